@@ -1,0 +1,1 @@
+//! Agent definitions, skills, plugins and instructions as they are on disk.

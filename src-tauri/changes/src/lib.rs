@@ -1,0 +1,1 @@
+//! Snapshots, isolated copies, merges and undo.

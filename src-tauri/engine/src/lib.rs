@@ -1,0 +1,1 @@
+//! The run loop, supervisor, mailbox and gate.

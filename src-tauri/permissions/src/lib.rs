@@ -1,0 +1,1 @@
+//! Permission rules, folder trust and the verdict on a tool call.

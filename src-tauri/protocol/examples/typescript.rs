@@ -1,0 +1,35 @@
+//! Prints the protocol as TypeScript. `scripts/generate-types` stores the result in the UI's sources.
+
+use banyan_protocol::{Command, Failure, SessionReplies, Update, agents::AgentsReplies, setup::SetupReplies};
+use std::collections::BTreeMap;
+use ts_rs::{Config, TS, TypeVisitor};
+
+struct Declarations {
+    config: Config,
+    by_name: BTreeMap<String, String>,
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if T::output_path().is_none() || self.by_name.contains_key(&T::ident(&self.config)) {
+            return;
+        }
+        let declaration = format!("{}export {}", T::docs().unwrap_or_default(), T::decl(&self.config));
+        self.by_name.insert(T::ident(&self.config), declaration);
+        T::visit_dependencies(self);
+    }
+}
+
+fn main() {
+    let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
+    declarations.visit::<Command>();
+    declarations.visit::<Failure>();
+    declarations.visit::<Update>();
+    declarations.visit::<SessionReplies>();
+    declarations.visit::<SetupReplies>();
+    declarations.visit::<AgentsReplies>();
+    println!("// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.");
+    for declaration in declarations.by_name.values() {
+        println!("\n{declaration}");
+    }
+}

@@ -1,0 +1,48 @@
+//! What a tool call would touch, and the modes that judge it.
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use ts_rs::TS;
+
+/// Ordered from the tightest to the loosest, and spelled as in Claude Code's settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Mode {
+    Plan,
+    DontAsk,
+    #[default]
+    #[serde(alias = "manual")]
+    Default,
+    AcceptEdits,
+    BypassPermissions,
+}
+
+impl Mode {
+    pub const ALL: [Self; 5] = [Self::Plan, Self::DontAsk, Self::Default, Self::AcceptEdits, Self::BypassPermissions];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plan => "plan",
+            Self::DontAsk => "dontAsk",
+            Self::Default => "default",
+            Self::AcceptEdits => "acceptEdits",
+            Self::BypassPermissions => "bypassPermissions",
+        }
+    }
+}
+
+/// Paths are absolute, with symlinks not yet resolved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Touches only the session, like the todo list. Allowed in every mode unless a rule says otherwise.
+    Session,
+    /// A file, or a folder that is searched.
+    Read { path: PathBuf },
+    Write { path: PathBuf },
+    Shell { command: String },
+    Fetch { url: String },
+    WebSearch,
+    Agent { id: String },
+    /// Unknown effects, like those of a server's tool.
+    Opaque,
+}

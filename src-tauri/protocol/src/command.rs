@@ -1,0 +1,89 @@
+//! The envelope of every command, and its failure.
+
+use crate::{
+    SessionCommand, SessionReply,
+    agents::{AgentsCommand, AgentsReply},
+    setup::{SetupCommand, SetupReply},
+};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use ts_rs::TS;
+
+/// Declares one area's commands with the type that each answers with. It yields the command enum, a reply enum
+/// with a variant of the same name for each, and a map from command name to reply type for TypeScript.
+#[macro_export]
+macro_rules! commands {
+    (
+        $commands:ident -> $reply:ident, $replies:ident;
+        $($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),* $(,)? } -> $answer:ty;)*
+    ) => {
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, ts_rs::TS)]
+        #[serde(tag = "type")]
+        pub enum $commands {
+            $($(#[$doc])* $name { $($field: $kind),* },)*
+        }
+
+        // A reply is built once and serialised at once, so its size does not matter.
+        #[allow(clippy::large_enum_variant)]
+        #[derive(Debug, serde::Serialize)]
+        #[serde(untagged)]
+        pub enum $reply {
+            $($name($answer),)*
+        }
+
+        #[allow(non_snake_case)]
+        #[derive(ts_rs::TS)]
+        pub struct $replies {
+            $(pub $name: $answer,)*
+        }
+    };
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "area", content = "command", rename_all = "snake_case")]
+pub enum Command {
+    Session(SessionCommand),
+    Setup(Box<SetupCommand>),
+    Agents(Box<AgentsCommand>),
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Reply {
+    Session(Box<SessionReply>),
+    Setup(Box<SetupReply>),
+    Agents(Box<AgentsReply>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Failure {
+    pub code: FailureCode,
+    pub message: String,
+}
+
+/// A code exists only where a client branches on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureCode {
+    /// No model is connected.
+    NoModel,
+    Other,
+}
+
+impl Failure {
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self { code: FailureCode::Other, message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}

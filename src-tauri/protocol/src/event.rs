@@ -1,0 +1,118 @@
+//! The journal's events. Everything else about a session is derived from them.
+
+use crate::{
+    Answer, Budget, CallId, Content, Effort, MailId, Millis, Mode, Reason, Report, Request, Role, RunId, RunIdentity,
+    SessionId, Spend, Status, ToolOutput, Turn,
+};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Event {
+    pub session: SessionId,
+    /// Counts from 1 within the session.
+    pub seq: u64,
+    pub run: RunId,
+    pub at: Millis,
+    pub body: EventBody,
+    /// Long text was shortened and images were emptied for display. The `event` command gives it whole.
+    pub clipped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EventBody {
+    /// The instructions, skill summaries and git status that every run of the session shares.
+    ContextFrozen { context: FrozenContext },
+    Started { identity: RunIdentity, source: RoleSource, model: String, effort: Option<Effort>, background: bool },
+    StatusChanged { status: Status, reason: Option<Reason> },
+    /// The run's conclusion. Its final status comes with it.
+    Reported { report: Report },
+    MovedToBackground,
+    ResultRead,
+
+    MailPosted { mail: Mail },
+    MailEdited { id: MailId, text: String },
+    MailWithdrawn { id: MailId },
+    /// The mail leaves the mailbox and joins the history. Transcripts show it here.
+    MailRead { mail: Mail },
+    /// Something that the engine tells the model. It joins the history.
+    Briefed { topic: Topic, text: String },
+
+    /// `began` is when the request was sent.
+    Replied { turn: Turn, began: Millis, context_window: Option<u64> },
+    /// Paid for, but not part of the history: a cut or refused turn, or a summary.
+    Charged { spend: Spend },
+    RetryScheduled { attempt: u32, until: Millis, cause: String },
+    /// The history so far is replaced by `summary`.
+    Compacted { summary: String },
+    /// Earlier thinking is no longer sent, because the provider stopped accepting it.
+    ThinkingDropped,
+
+    /// Recorded only for calls that can change something, and on disk before they run.
+    ToolStarted { call: CallId },
+    ToolFinished { call: CallId, output: ToolOutput },
+    Asked { request: Request },
+    Answered { call: CallId, answer: Answer },
+
+    ModelChanged { model: String, effort: Option<Effort> },
+    ModeChanged { mode: Mode },
+    RulesAllowed { rules: Vec<String> },
+    BudgetSet { budget: Budget },
+    Renamed { title: String },
+    /// For the user only.
+    Notice { level: Level, text: String },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct FrozenContext {
+    pub instructions: String,
+    pub skills: String,
+    pub environment: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum RoleSource {
+    Own { role: Role },
+    /// The parent's role, and its history before the event numbered `before`.
+    Fork { before: u64 },
+    Command { command: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    /// The agents that it can delegate to.
+    Agents,
+    Mode,
+    /// Its folder, and the git status when it was dispatched.
+    Place,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Mail {
+    pub id: MailId,
+    pub from: Sender,
+    pub content: Vec<Content>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Sender {
+    User,
+    /// The task that a parent dispatched the run with.
+    Task,
+    Agent { run: RunId, agent: String },
+    /// The outcome of a task that its parent was not waiting for.
+    Result { run: RunId, agent: String, description: String, status: Status, report: Report },
+}

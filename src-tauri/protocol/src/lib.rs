@@ -1,0 +1,36 @@
+//! Ids, commands and events shared by the engine and its clients. Nothing here does I/O.
+//!
+//! Events are stored as JSON, so a field added to anything they hold needs `#[serde(default)]`.
+
+mod access;
+pub mod agents;
+mod command;
+mod diff;
+mod event;
+mod ids;
+mod message;
+mod request;
+mod run;
+mod session;
+mod settings;
+pub mod setup;
+mod tool;
+mod update;
+mod usage;
+
+pub use access::*;
+pub use command::*;
+pub use diff::*;
+pub use event::*;
+pub use ids::*;
+pub use message::*;
+pub use request::*;
+pub use run::*;
+pub use session::*;
+pub use settings::*;
+pub use tool::*;
+pub use update::*;
+pub use usage::*;
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = u64;

@@ -1,0 +1,179 @@
+//! A run: the lead, a subagent, a fork or a background shell.
+
+use crate::{Budget, CallId, Effort, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Todo, ToolSpec};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    Lead,
+    Agent,
+    Fork,
+    Shell,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pending,
+    InProgress,
+    /// For the lead: idle.
+    Completed,
+    Failed,
+    Cancelled,
+}
+
+impl Status {
+    pub fn is_finished(self) -> bool {
+        !matches!(self, Self::Pending | Self::InProgress)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::InProgress => "in_progress",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Reason {
+    pub code: ReasonCode,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ReasonCode {
+    /// With `pending`: Banyan quit or crashed, and the run waits to be resumed.
+    Interrupted,
+    StoppedByUser,
+    StoppedByParent,
+    TurnLimit,
+    Budget,
+    Provider,
+    Refused,
+    ContextFull,
+    ExitCode,
+    Internal,
+}
+
+/// Who a run is and where it hangs in the tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunIdentity {
+    pub kind: RunKind,
+    pub parent: Option<RunId>,
+    /// The parent's call that started it.
+    pub call: Option<CallId>,
+    /// The definition's id, or `lead`, `fork` or `shell`.
+    pub agent: String,
+    /// A name by which messages can address it.
+    pub name: Option<String>,
+    /// Its task in a few words; for a shell, the command.
+    pub description: String,
+    pub color: Option<String>,
+    pub read_only: bool,
+}
+
+/// What a run is sent and may do, fixed at its start so that editing a definition cannot change it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Role {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    /// The definition's tool lists, whose patterns the gate enforces.
+    pub allowed: Option<Vec<String>>,
+    pub disallowed: Vec<String>,
+    /// The modes that its own and its ancestors' definitions tighten the session's to.
+    pub modes: Vec<Mode>,
+    pub max_turns: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Activity {
+    Queued,
+    Thinking,
+    Tool { name: String, subject: String },
+    WaitingForUser,
+    WaitingForTasks { agent: String, count: u32 },
+    Retrying { until: Millis, cause: String },
+    /// The provider cannot be reached. The run goes on by itself when it can.
+    Offline { cause: String },
+    Compacting,
+}
+
+/// What a finished run hands to its parent. Nothing in it is ever shortened.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Report {
+    pub scope: String,
+    /// All of the text when it has no headings.
+    pub result: String,
+    pub key_files: String,
+    /// What the run said that it changed.
+    pub claimed_changes: String,
+    /// What it and its descendants really changed.
+    pub files_changed: Vec<String>,
+}
+
+/// A run's present state, derived from its events.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunSummary {
+    pub id: RunId,
+    pub session: SessionId,
+    #[serde(flatten)]
+    pub identity: RunIdentity,
+    /// The number of the last event that this summary reflects.
+    pub seq: u64,
+    pub background: bool,
+    /// `provider/id`; empty for a shell.
+    pub model: String,
+    pub effort: Option<Effort>,
+    pub status: Status,
+    pub reason: Option<Reason>,
+    pub activity: Option<Activity>,
+    /// Nothing has come from its model or command for longer than the settings allow.
+    pub silent: bool,
+    pub created_at: Millis,
+    pub finished_at: Option<Millis>,
+    pub time: Clock,
+    /// Runs while this run or any descendant works.
+    pub tree_time: Clock,
+    pub own: Spend,
+    /// With all descendants.
+    pub total: Spend,
+    pub budget: Budget,
+    pub tool_calls: u32,
+    pub context_tokens: u64,
+    pub context_window: Option<u64>,
+    pub requests: Vec<Request>,
+    /// Mail that it has not read yet.
+    pub mailbox: Vec<Mail>,
+    pub todos: Vec<Todo>,
+    /// With its descendants, relative to the project.
+    pub files_changed: Vec<String>,
+    /// A finished background task that the user has not looked at.
+    pub unread: bool,
+}
+
+/// A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Clock {
+    pub elapsed: Millis,
+    pub since: Option<Millis>,
+}
+
+impl Clock {
+    pub fn read(&self, now: Millis) -> Millis {
+        self.elapsed + self.since.map_or(0, |since| now.saturating_sub(since))
+    }
+
+    pub fn set_running(&mut self, running: bool, now: Millis) {
+        if running != self.since.is_some() {
+            *self = Self { elapsed: self.read(now), since: running.then_some(now) };
+        }
+    }
+}

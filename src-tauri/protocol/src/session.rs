@@ -1,0 +1,146 @@
+//! Sessions, and the commands that drive them.
+
+use crate::{
+    Answer, Budget, CallId, Content, Effort, Event, MailId, Message, Millis, Mode, Report, RunId, RunSummary,
+    SessionId, ToolSpec, commands,
+};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct SessionSummary {
+    pub id: SessionId,
+    pub project: String,
+    pub title: String,
+    pub lead: RunId,
+    pub mode: Mode,
+    pub state: SessionState,
+    pub created_at: Millis,
+    pub updated_at: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionState {
+    Idle,
+    Working,
+    NeedsUser,
+    /// Some runs wait for `resume`.
+    Interrupted,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct SessionOptions {
+    #[ts(optional)]
+    pub model: Option<String>,
+    #[ts(optional)]
+    pub effort: Option<Effort>,
+    #[ts(optional)]
+    pub mode: Option<Mode>,
+    /// A definition that takes the lead's place.
+    #[ts(optional)]
+    pub agent: Option<String>,
+    #[ts(optional)]
+    pub budget: Option<Budget>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct OpenSession {
+    pub session: SessionSummary,
+    /// In the order in which they started.
+    pub runs: Vec<RunSummary>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct TranscriptPage {
+    /// Oldest first.
+    pub events: Vec<Event>,
+    pub has_earlier: bool,
+    /// What is streaming now. Only on the newest page.
+    pub live: Vec<LiveText>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct LiveText {
+    pub stream: Stream,
+    /// With each piece, this grows by one. A delta whose number is not greater is already included.
+    pub piece: u64,
+    pub text: String,
+}
+
+/// Text that is not journalled while it arrives. The run's next `replied`, `retry_scheduled`, `charged` or
+/// `status_changed` event ends `text` and `thinking`; a call's `tool_finished` ends its `output`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Stream {
+    Text,
+    Thinking,
+    /// A background shell's output carries the call that started it, and ends with its `reported` event.
+    Output { call: CallId },
+}
+
+/// A run's latest request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunContext {
+    pub model: String,
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    pub messages: Vec<Message>,
+    /// The HTTP body, byte for byte.
+    pub body: String,
+}
+
+/// A run that concerns the user whichever session is open: see [`RunSummary::needs_attention`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Attention {
+    pub runs: Vec<RunSummary>,
+    pub sessions: Vec<SessionSummary>,
+}
+
+impl RunSummary {
+    /// It belongs in the tray or the inbox.
+    pub fn needs_attention(&self) -> bool {
+        !self.requests.is_empty() || self.unread || (self.background && !self.status.is_finished())
+    }
+}
+
+commands! {
+    SessionCommand -> SessionReply, SessionReplies;
+
+    /// Newest first.
+    List { project: String } -> Vec<SessionSummary>;
+    /// Starts a session with its first message.
+    Start { project: String, content: Vec<Content>, options: SessionOptions } -> SessionSummary;
+    Open { session: SessionId } -> OpenSession;
+    /// The `limit` events of a run before the one numbered `before`, or its newest.
+    Transcript { run: RunId, before: Option<u64>, limit: u32 } -> TranscriptPage;
+    Event { session: SessionId, seq: u64 } -> Event;
+    Context { run: RunId } -> RunContext;
+    Report { run: RunId } -> Option<Report>;
+    Attention {} -> Attention;
+    Rename { session: SessionId, title: String } -> ();
+    /// Refused while the session works.
+    Delete { session: SessionId } -> ();
+
+    /// Queues a message for any agent, and wakes or resumes it.
+    Send { run: RunId, content: Vec<Content> } -> ();
+    EditMail { run: RunId, mail: MailId, text: String } -> ();
+    WithdrawMail { run: RunId, mail: MailId } -> ();
+    Answer { run: RunId, call: CallId, answer: Answer } -> ();
+    /// Stops a run and its foreground descendants.
+    Stop { run: RunId } -> ();
+    /// Stops background work too.
+    StopEverything { session: SessionId } -> ();
+    /// Goes on with a failed or stopped agent from where it ended.
+    Retry { run: RunId } -> ();
+    MoveToBackground { run: RunId } -> ();
+    /// Goes on with every interrupted run.
+    Resume { session: SessionId } -> ();
+    Compact { run: RunId, focus: String } -> ();
+    MarkRead { run: RunId } -> ();
+    /// Applies from the run's next request.
+    SetModel { run: RunId, model: String, effort: Option<Effort> } -> ();
+    SetMode { session: SessionId, mode: Mode } -> ();
+    SetBudget { run: RunId, budget: Budget } -> ();
+}

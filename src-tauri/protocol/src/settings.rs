@@ -1,0 +1,68 @@
+//! Banyan's own settings, kept in `settings.json` in its home folder.
+
+use crate::{Budget, setup::ModelSettings};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Settings {
+    pub models: ModelSettings,
+    pub limits: Limits,
+    pub features: Features,
+    pub theme: Theme,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Limits {
+    /// At once in one session.
+    pub foreground_agents: u32,
+    /// At once across sessions, as are shells.
+    pub background_agents: u32,
+    pub background_shells: u32,
+    /// How many levels of subagents the lead may have below it.
+    pub depth: u32,
+    /// A run is marked as silent after this long without output.
+    pub silence_seconds: u32,
+    pub session_budget: Budget,
+    /// For each subagent with its descendants.
+    pub agent_budget: Budget,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            foreground_agents: 3,
+            background_agents: 3,
+            background_shells: 5,
+            depth: 1,
+            silence_seconds: 120,
+            session_budget: Budget::default(),
+            agent_budget: Budget::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Features {
+    pub background_tasks: bool,
+    pub forks: bool,
+    pub notifications: bool,
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        Self { background_tasks: true, forks: true, notifications: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}

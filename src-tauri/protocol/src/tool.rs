@@ -1,0 +1,82 @@
+//! The outcome of a tool call: text for the model, and details for its card.
+
+use crate::{Content, FileDiff, Report, RunId};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed,
+    Denied,
+    Cancelled,
+    /// Banyan ended while the call ran.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ToolOutput {
+    pub outcome: Outcome,
+    pub content: Vec<Content>,
+    pub detail: Option<ToolDetail>,
+    /// The file as this run now knows it, so that a later edit can tell whether it changed.
+    pub seen: Option<FileStamp>,
+}
+
+impl ToolOutput {
+    pub fn new(outcome: Outcome, text: impl Into<String>) -> Self {
+        Self { outcome, content: vec![Content::text(text)], detail: None, seen: None }
+    }
+
+    pub fn done(text: impl Into<String>) -> Self {
+        Self::new(Outcome::Done, text)
+    }
+
+    pub fn failed(text: impl Into<String>) -> Self {
+        Self::new(Outcome::Failed, text)
+    }
+
+    pub fn with(self, detail: ToolDetail) -> Self {
+        Self { detail: Some(detail), ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct FileStamp {
+    /// Absolute, with symlinks resolved.
+    pub path: String,
+    pub hash: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ToolDetail {
+    Read { lines: u32 },
+    /// The image itself is in the output's content.
+    Image { bytes: u64 },
+    Diff { diff: FileDiff, created: bool },
+    /// The matches themselves are the output's text, one on each line.
+    Matches { files: u32, matches: Option<u32> },
+    /// `log` names the file with the whole output, when the model got only part of it.
+    Command { exit_code: Option<i32>, timed_out: bool, log: Option<String> },
+    Todos { todos: Vec<Todo> },
+    /// A background task was started, or a foreground one was moved there.
+    Task { run: RunId },
+    Report { run: RunId, report: Report },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Todo {
+    pub content: String,
+    pub status: TodoStatus,
+    pub active_form: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
+}

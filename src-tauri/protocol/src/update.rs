@@ -1,0 +1,24 @@
+//! What the engine pushes to its clients.
+
+use crate::{Event, LiveText, RunId, RunSummary, SessionId, SessionSummary};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Update {
+    /// Already stored.
+    Event { event: Event },
+    Delta { run: RunId, delta: LiveText },
+    /// Replaces a summary of the same run unless that has a greater `seq`.
+    Run { run: Box<RunSummary> },
+    Session { session: SessionSummary },
+    SessionDeleted { session: SessionId },
+    AgentsChanged { project: String },
+    /// Settings, providers or a folder's trust changed.
+    SetupChanged,
+    /// The journal cannot be written, so all work waits. `None` when it can again.
+    StoragePaused { cause: Option<String> },
+    /// This client fell behind and updates were dropped. It must ask again for what it shows.
+    Lagged,
+}

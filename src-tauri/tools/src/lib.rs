@@ -1,0 +1,1 @@
+//! The tools that work on files, the shell and the web.

@@ -1,0 +1,1 @@
+//! Processes, the sandbox, git and diffs.

@@ -1,0 +1,39 @@
+import { Check, CircleDashed, Pause, Square, TriangleAlert, X } from "lucide-react";
+import type { RunSummary, Status } from "../protocol";
+import { isInterrupted } from "../state/runs";
+import { common } from "../text/strings";
+
+export type SymbolKind = keyof typeof common.symbols;
+
+const ICONS = {
+  running: null,
+  waiting: null,
+  queued: CircleDashed,
+  paused: Pause,
+  done: Check,
+  failed: X,
+  stopped: Square,
+  warning: TriangleAlert,
+};
+
+export const STATUS_SYMBOLS: Record<Status, SymbolKind> = {
+  pending: "queued",
+  in_progress: "running",
+  completed: "done",
+  failed: "failed",
+  cancelled: "stopped",
+};
+
+export function symbolOf(run: RunSummary): SymbolKind {
+  if (isInterrupted(run)) return "paused";
+  return run.requests.length > 0 ? "waiting" : STATUS_SYMBOLS[run.status];
+}
+
+export function StatusSymbol({ kind }: { kind: SymbolKind }) {
+  const Icon = ICONS[kind];
+  return (
+    <span className={`symbol symbol-${kind}`} role="img" aria-label={common.symbols[kind]}>
+      {Icon && <Icon />}
+    </span>
+  );
+}

@@ -1,0 +1,32 @@
+import { setupCommand } from "../engine/client";
+import type { ProjectInfo, Settings } from "../protocol";
+import { route } from "./route";
+import { Cell, useCell } from "./store";
+
+/** Null until a folder is open. */
+export const project = new Cell<ProjectInfo | null>(null);
+export const settings = new Cell<Settings | null>(null);
+
+export async function openProject(path: string) {
+  const opened = await setupCommand("OpenProject", { path });
+  if (opened.path !== project.get()?.path) route.set({ type: "new" });
+  project.set(opened);
+}
+
+export async function loadSettings() {
+  settings.set(await setupCommand("Settings", {}));
+}
+
+export async function refreshProject() {
+  const path = project.get()?.path;
+  if (path === undefined) return;
+  const fresh = await setupCommand("OpenProject", { path });
+  if (project.get()?.path === path) project.set(fresh);
+}
+
+/** For screens, tabs and everything else that is drawn only while a project is open. */
+export function useProject(): ProjectInfo {
+  const open = useCell(project);
+  if (!open) throw new Error("No project is open.");
+  return open;
+}

@@ -1,0 +1,64 @@
+import type { CallId, RunId, RunSummary, SessionId } from "../protocol";
+import { Cell, Table, useEntry } from "./store";
+
+export const runs = new Table<RunSummary>();
+/** Each session's known runs, in the order in which they started. */
+export const sessionRuns = new Table<RunId[]>();
+/** The run that a call started, by `callKey`. */
+export const childOfCall = new Table<RunId>();
+/**
+ * The runs in the tray or the inbox, across sessions. The list changes only with a run's status, requests or unread
+ * mark: rows take anything livelier from `useRun`.
+ */
+export const attention = new Cell<RunSummary[]>([]);
+
+export const useRun = (id: RunId | undefined) => useEntry(runs, id);
+export const callKey = (run: RunId, call: CallId) => `${run}/${call}`;
+export const isFinished = (run: RunSummary) => run.status !== "pending" && run.status !== "in_progress";
+export const isInterrupted = (run: RunSummary) => run.status === "pending" && run.reason?.code === "interrupted";
+export const isWorking = (run: RunSummary) => !isFinished(run) && !isInterrupted(run);
+export const nameOf = (run: RunSummary) => run.name ?? run.agent;
+
+/** Empty for a run that needs no attention. */
+function attentionMark(run: RunSummary | undefined): string {
+  if (!run || !(run.requests.length > 0 || run.unread || (run.background && !isFinished(run)))) return "";
+  return [run.status, run.reason?.code, run.background, run.unread, ...run.requests.map(({ call }) => call)].join();
+}
+
+export function putRuns(summaries: RunSummary[]) {
+  const added = new Map<SessionId, RunId[]>();
+  let attentionChanged = false;
+  for (const run of summaries) {
+    const known = runs.get(run.id);
+    if (known && known.seq > run.seq) continue;
+    runs.set(run.id, run);
+    attentionChanged ||= attentionMark(known) !== attentionMark(run);
+    if (known) continue;
+    const ids = added.get(run.session) ?? [...(sessionRuns.get(run.session) ?? [])];
+    ids.push(run.id);
+    added.set(run.session, ids);
+    if (run.parent && run.call) childOfCall.set(callKey(run.parent, run.call), run.id);
+  }
+  const startOf = (id: RunId) => runs.get(id)?.created_at ?? 0;
+  for (const [session, ids] of added)
+    sessionRuns.set(
+      session,
+      ids.sort((a, b) => startOf(a) - startOf(b)),
+    );
+  if (attentionChanged) refreshAttention();
+}
+
+export function forgetRuns(session: SessionId) {
+  for (const id of sessionRuns.get(session) ?? []) {
+    const run = runs.get(id);
+    if (run?.parent && run.call) childOfCall.set(callKey(run.parent, run.call), undefined);
+    runs.set(id, undefined);
+  }
+  sessionRuns.set(session, undefined);
+  refreshAttention();
+}
+
+function refreshAttention() {
+  const all = Array.from(runs.entries(), ([, run]) => run);
+  attention.set(all.filter(attentionMark).sort((a, b) => a.created_at - b.created_at));
+}

@@ -1,0 +1,59 @@
+import { sessionCommand } from "../engine/client";
+import type { RunId, SessionId, SessionSummary } from "../protocol";
+import { openProject, project } from "./project";
+import { route } from "./route";
+import { forgetRuns, putRuns } from "./runs";
+import { Cell, Table, useEntry } from "./store";
+
+export const sessions = new Table<SessionSummary>();
+/** The open project's sessions, newest first. */
+export const sessionList = new Cell<SessionSummary[]>([]);
+
+export const useSession = (id: SessionId | undefined) => useEntry(sessions, id);
+
+function refreshList() {
+  const path = project.get()?.path;
+  const listed = Array.from(sessions.entries(), ([, session]) => session).filter(({ project }) => project === path);
+  sessionList.set(listed.sort((a, b) => b.updated_at - a.updated_at));
+}
+
+export function putSessions(summaries: SessionSummary[]) {
+  for (const session of summaries) {
+    if ((sessions.get(session.id)?.updated_at ?? 0) <= session.updated_at) sessions.set(session.id, session);
+  }
+  refreshList();
+}
+
+export function forgetSession(id: SessionId) {
+  const shown = route.get();
+  if (shown.type === "session" && shown.session === id) route.set({ type: "new" });
+  sessions.set(id, undefined);
+  forgetRuns(id);
+  refreshList();
+}
+
+export async function loadSessionList() {
+  refreshList();
+  const path = project.get()?.path;
+  if (path !== undefined) putSessions(await sessionCommand("List", { project: path }));
+}
+
+export async function loadAttention() {
+  const loaded = await sessionCommand("Attention", {});
+  putSessions(loaded.sessions);
+  putRuns(loaded.runs);
+}
+
+export async function loadSession(id: SessionId): Promise<SessionSummary> {
+  const opened = await sessionCommand("Open", { session: id });
+  putSessions([opened.session]);
+  putRuns(opened.runs);
+  return opened.session;
+}
+
+/** Goes to a session, and to its project first if that is another one. */
+export async function showSession(id: SessionId, run?: RunId, tab?: string) {
+  const session = sessions.get(id) ?? (await loadSession(id));
+  if (session.project !== project.get()?.path) await openProject(session.project);
+  route.set({ type: "session", session: id, run, tab });
+}

@@ -1,0 +1,71 @@
+import { useCallback, useSyncExternalStore } from "react";
+
+type Listener = () => void;
+
+/** One value that lives outside the components. */
+export class Cell<T> {
+  #value: T;
+  #listeners = new Set<Listener>();
+
+  constructor(value: T) {
+    this.#value = value;
+  }
+
+  get = (): T => this.#value;
+
+  set(value: T) {
+    if (Object.is(value, this.#value)) return;
+    this.#value = value;
+    for (const listener of this.#listeners) listener();
+  }
+
+  subscribe = (listener: Listener) => {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  };
+}
+
+/** Values by key, each with its own listeners, so that a change redraws only the rows that show it. */
+export class Table<T> {
+  #values = new Map<string, T>();
+  #listeners = new Map<string, Set<Listener>>();
+
+  get(key: string): T | undefined {
+    return this.#values.get(key);
+  }
+
+  entries() {
+    return this.#values.entries();
+  }
+
+  /** `undefined` removes the key. */
+  set(key: string, value: T | undefined) {
+    if (Object.is(value, this.#values.get(key))) return;
+    if (value === undefined) this.#values.delete(key);
+    else this.#values.set(key, value);
+    for (const listener of this.#listeners.get(key) ?? []) listener();
+  }
+
+  subscribe(key: string, listener: Listener) {
+    const listeners = this.#listeners.get(key) ?? new Set();
+    this.#listeners.set(key, listeners.add(listener));
+    return () => {
+      listeners.delete(listener);
+      if (listeners.size === 0) this.#listeners.delete(key);
+    };
+  }
+}
+
+export function useCell<T>(cell: Cell<T>): T {
+  return useSyncExternalStore(cell.subscribe, cell.get);
+}
+
+/** Redraws only when what `select` takes from the entry changes, so it must not build a new object. */
+export function useField<T, Field>(table: Table<T>, key: string | undefined, select: (value?: T) => Field): Field {
+  const subscribe = useCallback((listener: Listener) => table.subscribe(key ?? "", listener), [table, key]);
+  return useSyncExternalStore(subscribe, () => select(table.get(key ?? "")));
+}
+
+export function useEntry<T>(table: Table<T>, key: string | undefined): T | undefined {
+  return useField(table, key, (value) => value);
+}

@@ -1,0 +1,50 @@
+import { setupCommand } from "../engine/client";
+import { onUpdate, subscribe } from "../engine/feed";
+import { shell } from "../engine/shell";
+import type { Update } from "../protocol";
+import { loadSettings, openProject, project, refreshProject } from "./project";
+import { attention, putRuns } from "./runs";
+import { forgetSession, loadAttention, loadSession, loadSessionList, putSessions, showSession } from "./sessions";
+import { Cell } from "./store";
+import { attempt } from "./toasts";
+
+/** Why the journal cannot be written, while it cannot. */
+export const storagePause = new Cell<string | null>(null);
+
+const reloadSetup = () => Promise.all([loadSettings(), refreshProject()]);
+
+function reloadEverything() {
+  // A run that left the tray meanwhile is not in the new list, so its session is asked.
+  const watched = new Set(attention.get().map((run) => run.session));
+  return Promise.all([reloadSetup(), loadSessionList(), loadAttention(), ...Array.from(watched, loadSession)]);
+}
+
+function apply(update: Update) {
+  if (update.type === "run") putRuns([update.run]);
+  else if (update.type === "session") putSessions([update.session]);
+  else if (update.type === "session_deleted") forgetSession(update.session);
+  else if (update.type === "storage_paused") storagePause.set(update.cause);
+  else if (update.type === "setup_changed") void attempt(reloadSetup());
+  else if (update.type === "lagged") void attempt(reloadEverything());
+}
+
+async function openFirstProject() {
+  const [launched, recent] = await Promise.all([shell.launchFolder(), setupCommand("RecentProjects", {})]);
+  const path = launched ?? recent[0]?.path;
+  if (path !== undefined) await openProject(path);
+}
+
+/** Connects the store to the engine, and loads what the first screen needs. */
+export async function connect() {
+  let listed: string | undefined;
+  project.subscribe(() => {
+    if (listed === project.get()?.path) return;
+    listed = project.get()?.path;
+    void attempt(loadSessionList());
+  });
+  onUpdate(apply);
+  await subscribe();
+  void attempt(shell.onOpenSession((session) => attempt(showSession(session))));
+  void attempt(loadAttention());
+  await Promise.all([attempt(loadSettings()), attempt(openFirstProject())]);
+}

@@ -1,0 +1,53 @@
+import type { Clock, Content, Spend } from "../protocol";
+import { common } from "./strings";
+
+export function formatUsd(usd: number): string {
+  return usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`;
+}
+
+export function formatCost(spend: Spend): string {
+  return spend.unpriced ? common.unknownCost : formatUsd(spend.usd);
+}
+
+/** 9s, 2m 5s, 1h 12m. */
+export function formatDuration(millis: number): string {
+  const seconds = Math.floor(millis / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return common.seconds(seconds);
+  if (minutes < 60) return `${common.minutes(minutes)} ${common.seconds(seconds % 60)}`;
+  return `${common.hours(Math.floor(minutes / 60))} ${common.minutes(minutes % 60)}`;
+}
+
+/** now, 5m, 2h, 3d. */
+export function formatAge(at: number, now = Date.now()): string {
+  const minutes = Math.floor((now - at) / 60_000);
+  if (minutes < 1) return common.now;
+  if (minutes < 60) return common.minutes(minutes);
+  return minutes < 1440 ? common.hours(Math.floor(minutes / 60)) : common.days(Math.floor(minutes / 1440));
+}
+
+export function formatCount(count: number): string {
+  return count.toLocaleString(common.locale);
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function readClock(clock: Clock, now: number): number {
+  return clock.elapsed + (clock.since === null ? 0 : Math.max(0, now - clock.since));
+}
+
+export function relativePath(path: string, folder: string): string {
+  return path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
+}
+
+/** `provider/id` without the provider. */
+export function modelId(model: string): string {
+  return model.slice(model.indexOf("/") + 1);
+}
+
+export function textOf(content: Content[]): string {
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
+}

@@ -1,0 +1,44 @@
+import type { Effort, Mode } from "../protocol";
+import { catalogue } from "./catalogue";
+
+/** Words that several features share. */
+export const common = catalogue({
+  locale: "en",
+  cancel: "Cancel",
+  close: "Close",
+  save: "Save",
+  copy: "Copy",
+  copied: "Copied",
+  stop: "Stop",
+  tryAgain: "Try again",
+  loading: "Loading…",
+  unknownCost: "cost unknown",
+  now: "now",
+  seconds: (count: number) => `${count}s`,
+  minutes: (count: number) => `${count}m`,
+  hours: (count: number) => `${count}h`,
+  days: (count: number) => `${count}d`,
+  image: (label: string) => (label ? `Image: ${label}` : "Image"),
+  changesTo: (path: string) => `Changes to ${path}`,
+  symbols: {
+    running: "Running",
+    queued: "Queued",
+    waiting: "Needs you",
+    paused: "Interrupted",
+    done: "Done",
+    failed: "Failed",
+    stopped: "Stopped",
+    warning: "Warning",
+  },
+  modes: {
+    default: "Ask before acting",
+    acceptEdits: "Accept edits",
+    plan: "Plan first",
+    dontAsk: "Refuse instead of asking",
+    bypassPermissions: "Bypass permissions",
+  } satisfies Record<Mode, string>,
+  efforts: { low: "Low", medium: "Medium", high: "High", xhigh: "Extra high", max: "Max" } satisfies Record<
+    Effort,
+    string
+  >,
+});

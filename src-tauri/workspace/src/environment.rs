@@ -1,0 +1,89 @@
+//! The variables that child processes get.
+
+use crate::{login, secrets};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::{Arc, Once},
+};
+use tokio::sync::OnceCell;
+
+/// The variable with the key for web search. It is always a secret.
+pub const SEARCH_KEY: &str = "BRAVE_API_KEY";
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+#[derive(Clone)]
+pub struct Environment(Arc<Inner>);
+
+struct Inner {
+    variables: BTreeMap<String, String>,
+    secrets: Vec<String>,
+    concealed: Once,
+    merged_path: OnceCell<String>,
+}
+
+impl Environment {
+    /// Children get `variables` less those named in `secrets`. Before the first child starts, the secrets are also
+    /// erased from this process's own environment, so read that only once, beforehand.
+    pub fn new(variables: BTreeMap<String, String>, secrets: &[String]) -> Self {
+        let secrets = secrets.iter().cloned().chain([SEARCH_KEY.to_owned()]).collect();
+        Self(Arc::new(Inner { variables, secrets, concealed: Once::new(), merged_path: OnceCell::new() }))
+    }
+
+    /// A variable for Banyan's own use, secret or not. An empty one counts as unset.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// `program` with these variables and the login PATH, which the first call waits for.
+    pub async fn command(&self, program: impl AsRef<Path>) -> Command {
+        self.await_login().await;
+        self.command_now(program)
+    }
+
+    pub(crate) async fn await_login(&self) {
+        self.0.merged_path.get_or_init(|| login::merged_path(self)).await;
+    }
+
+    /// Has the login PATH only if that is known already.
+    pub(crate) fn command_now(&self, program: impl AsRef<Path>) -> Command {
+        let Inner { variables, secrets, concealed, .. } = &*self.0;
+        concealed.call_once(|| secrets::conceal(secrets));
+        // With a full path the standard library can spawn without copying this process first.
+        let program = program.as_ref();
+        let mut command = Command::new(self.which(program).as_deref().unwrap_or(program));
+        command.env_clear().envs(variables.iter().filter(|(name, _)| !secrets.contains(name)));
+        command.env("PATH", self.path());
+        command
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        self.0.merged_path.get().map(String::as_str).or_else(|| self.get("PATH")).unwrap_or(DEFAULT_PATH)
+    }
+
+    /// Relative entries of PATH are passed over: they would let a project supply its own `git` or `bash`.
+    pub(crate) fn which(&self, program: &Path) -> Option<PathBuf> {
+        if program.components().count() != 1 {
+            return None;
+        }
+        let folders = std::env::split_paths(self.path()).filter(|folder| folder.is_absolute());
+        folders.map(|folder| folder.join(program)).find(|path| is_program(path))
+    }
+}
+
+fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    if rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_err() {
+        return false;
+    }
+    path.is_file()
+}
+
+/// Names only: values may be keys.
+impl fmt::Debug for Environment {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_set().entries(self.0.variables.keys()).finish()
+    }
+}

@@ -1,0 +1,90 @@
+//! Following paths, and replacing files safely.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Component, Path, PathBuf},
+};
+
+/// As many as Linux follows before it reports a loop.
+const MAX_LINKS: u32 = 40;
+
+/// Where `path` really leads, even when its tail does not exist or a link dangles.
+pub fn resolve(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| {
+        let mut resolved = PathBuf::new();
+        follow(&mut resolved, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 0);
+        resolved
+    })
+}
+
+fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
+    for component in rest.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            Component::Prefix(_) | Component::RootDir => resolved.push(component),
+            Component::Normal(name) => {
+                resolved.push(name);
+                if *links < MAX_LINKS
+                    && let Ok(target) = fs::read_link(&*resolved)
+                {
+                    *links += 1;
+                    resolved.pop();
+                    follow(resolved, &target, links);
+                }
+            }
+        }
+    }
+}
+
+/// Replaces or creates the file that `path` leads to, with any missing folders. A crash leaves either the old
+/// bytes or the new. Symlinks, mode, owner and extended attributes stay; other hard links keep the old bytes.
+pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = resolve(path);
+    let existing = match fs::symlink_metadata(&path) {
+        Ok(metadata) if metadata.is_file() => Some(metadata),
+        Ok(_) => return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file")),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut builder = tempfile::Builder::new();
+    if existing.is_none() {
+        fs::create_dir_all(folder)?;
+        // The umask narrows this, as for any new file.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    let mut draft = builder.prefix(".banyan-").tempfile_in(folder)?;
+    draft.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        #[cfg(unix)]
+        inherit(draft.as_file(), &path, &metadata);
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    // The file is in place by now, and some file systems cannot sync a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+/// Copies the owner and the extended attributes, as far as this user may.
+#[cfg(unix)]
+fn inherit(draft: &File, original: &Path, metadata: &fs::Metadata) {
+    use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr};
+    use std::os::unix::fs::{MetadataExt, fchown};
+    const ATTRIBUTE_BYTES: usize = 64 * 1024;
+
+    let _ = fchown(draft, Some(metadata.uid()), Some(metadata.gid()))
+        .or_else(|_| fchown(draft, None, Some(metadata.gid())));
+    let mut names = vec![0; ATTRIBUTE_BYTES];
+    let listed = listxattr(original, &mut names[..]).unwrap_or(0);
+    for name in names[..listed].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+        let mut value = vec![0; ATTRIBUTE_BYTES];
+        if let Ok(length) = getxattr(original, name, &mut value[..]) {
+            let _ = fsetxattr(draft, name, &value[..length], XattrFlags::empty());
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The PATH of the user's login shell. An app started from a launcher does not inherit it.
+
+use crate::{Environment, process};
+use parking_lot::Mutex;
+use std::{collections::BTreeMap, fs::File, sync::Arc, time::Duration};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+const DEADLINE: Duration = Duration::from_secs(5);
+/// Sets the answer apart from whatever the profile prints.
+const MARK: &str = "banyan-login-path";
+const OUTPUT_BYTES: usize = 1 << 20;
+
+type Probe = Arc<OnceCell<Option<String>>>;
+
+/// By shell and home folder.
+static PROBES: Mutex<BTreeMap<(String, String), Probe>> = Mutex::new(BTreeMap::new());
+
+pub(crate) async fn merged_path(environment: &Environment) -> String {
+    let given = environment.path();
+    let (Some(shell), Some(home)) = (environment.get("SHELL"), environment.get("HOME")) else { return given.into() };
+    let probe = PROBES.lock().entry((shell.into(), home.into())).or_default().clone();
+    let login = probe.get_or_init(|| ask(shell, home, environment)).await;
+    login.as_deref().map_or_else(|| given.into(), |login| merge(given, login))
+}
+
+async fn ask(shell: &str, home: &str, environment: &Environment) -> Option<String> {
+    let mut command = environment.command_now(shell);
+    // Version managers are set up in interactive shells. Under a terminal, such a shell would fight for it, and the
+    // given PATH came from one anyway.
+    if File::open("/dev/tty").is_err() {
+        command.arg("-i");
+    }
+    command.args(["-l", "-c", &format!("echo {MARK}; printenv PATH")]).current_dir(home);
+    let mut printed = Vec::new();
+    let keep = |channel, bytes: &[u8]| {
+        if channel == process::Channel::Stdout && printed.len() < OUTPUT_BYTES {
+            printed.extend_from_slice(bytes);
+        }
+    };
+    let options = process::Options { timeout: Some(DEADLINE), separate_stderr: true, ..Default::default() };
+    let ending = process::supervise(command, &options, &CancellationToken::new(), keep).await;
+    let printed = String::from_utf8_lossy(&printed);
+    let path = printed.lines().skip_while(|line| !line.ends_with(MARK)).nth(1);
+    if path.is_none() {
+        tracing::warn!(shell, ?ending, "the login shell did not give its PATH");
+    }
+    path.map(str::to_owned)
+}
+
+/// Keeps the given order, so an activated virtual environment still wins. A folder that only the login shell has
+/// goes ahead of all that follow it there.
+fn merge(given: &str, login: &str) -> String {
+    let mut merged: Vec<_> = given.split(':').collect();
+    let mut place = merged.len();
+    let login: Vec<_> = login.split(':').filter(|folder| folder.starts_with('/')).collect();
+    for (index, folder) in login.iter().enumerate().rev() {
+        match merged.iter().position(|known| known == folder) {
+            Some(position) => place = place.min(position),
+            None if login[..index].contains(folder) => {}
+            None => merged.insert(place, folder),
+        }
+    }
+    merged.join(":")
+}

@@ -1,0 +1,138 @@
+//! A process group with a lifeline.
+
+use super::table::{self, Process};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
+use std::{
+    collections::HashSet,
+    io::{self, PipeWriter},
+    os::unix::process::CommandExt,
+    process::Stdio,
+    time::Duration,
+};
+use tokio::{
+    process::{Child, Command},
+    time::{Instant, sleep},
+};
+
+/// Leads the group. Its input closes when Banyan ends, however that happens.
+const WATCHER: &str = "trap '' HUP INT TERM TSTP TTIN TTOU; read -r _; kill -s KILL 0";
+/// Between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(15);
+
+/// A program and all that it starts. Dropping it kills them.
+pub struct Group {
+    id: Pid,
+    watcher: Child,
+    _lifeline: PipeWriter,
+    /// A variable that descendants inherit. It gives away those that left both the group and their parent.
+    mark: String,
+    /// Members by id and start time, remembered because stopping a parent cuts the link to its children.
+    known: HashSet<(i32, u64)>,
+    ended: bool,
+}
+
+impl Group {
+    /// Starts `command` with the streams that it was given. Needs a tokio runtime.
+    pub fn spawn(mut command: std::process::Command) -> io::Result<(Self, Child)> {
+        let (input, lifeline) = io::pipe()?;
+        let watcher = Command::new("/bin/sh")
+            .args(["-c", WATCHER])
+            .env_clear()
+            .current_dir("/")
+            .stdin(input)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let id = watcher.id().and_then(|id| Pid::from_raw(id as i32)).ok_or(io::ErrorKind::NotFound)?;
+        let mark = format!("BANYAN_GROUP_{}_{}", std::process::id(), id.as_raw_pid());
+        command.env(&mark, "1").process_group(id.as_raw_pid());
+        let child = Command::from(command).spawn()?;
+        Ok((Self { id, watcher, _lifeline: lifeline, mark, known: HashSet::new(), ended: false }, child))
+    }
+
+    /// SIGTERM to the whole tree, then SIGKILL to whatever outstays the grace period.
+    pub async fn stop(&mut self) {
+        if self.ended {
+            return;
+        }
+        let members = self.members();
+        self.signal(&members, Signal::TERM);
+        // A suspended process would not act on it.
+        self.signal(&members, Signal::CONT);
+        let deadline = Instant::now() + GRACE;
+        while !self.members().is_empty() && Instant::now() < deadline {
+            sleep(POLL).await;
+        }
+        self.kill();
+    }
+
+    /// For when the program ended by itself: kills the jobs that it left in the group, and counts them. Daemons that
+    /// detached themselves, like a build server, stay.
+    pub(super) async fn close(&mut self) -> usize {
+        self.ended = true;
+        let _ = self.watcher.start_kill();
+        let _ = self.watcher.wait().await;
+        if test_kill_process_group(self.id).is_err() {
+            return 0;
+        }
+        let processes = table::list();
+        let _ = kill_process_group(self.id, Signal::KILL);
+        let group = self.id.as_raw_pid();
+        let inside: HashSet<_> = processes.iter().filter(|it| it.group == group).map(|it| it.id).collect();
+        processes.iter().filter(|it| it.alive && (it.group == group || inside.contains(&it.parent))).count()
+    }
+
+    fn kill(&mut self) {
+        // A process outside the group can start another between being listed and being killed.
+        let mut killed = HashSet::new();
+        for _ in 0..16 {
+            let members = self.members();
+            self.signal(&members, Signal::KILL);
+            let before = killed.len();
+            killed.extend(members.iter().map(|member| member.id));
+            if killed.len() == before {
+                break;
+            }
+        }
+        self.ended = true;
+    }
+
+    fn signal(&self, members: &[Process], signal: Signal) {
+        let _ = kill_process_group(self.id, signal);
+        let outside = members.iter().filter(|member| member.group != self.id.as_raw_pid());
+        for id in outside.filter_map(|member| Pid::from_raw(member.id)) {
+            let _ = kill_process(id, signal);
+        }
+    }
+
+    /// The living members, the watcher aside.
+    fn members(&mut self) -> Vec<Process> {
+        let group = self.id.as_raw_pid();
+        let mut others = table::list();
+        let born = others.iter().find(|it| it.id == group).map_or(u64::MAX, |watcher| watcher.started);
+        others.retain(|it| it.alive && it.id != group);
+        let belongs = |it: &mut Process| {
+            it.group == group
+                || self.known.contains(&(it.id, it.started))
+                || (it.started >= born && table::has_variable(it.id, &self.mark))
+        };
+        let mut members: Vec<_> = others.extract_if(.., belongs).collect();
+        let mut next = 0;
+        while let Some(parent) = members.get(next).map(|member| member.id) {
+            members.extend(others.extract_if(.., |it| it.parent == parent));
+            next += 1;
+        }
+        self.known.extend(members.iter().map(|member| (member.id, member.started)));
+        members
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if !self.ended {
+            self.kill();
+        }
+    }
+}

@@ -1,0 +1,202 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { contains, until } from "../wait";
+import { type Driver, DriverError, type ElementReference } from "./webdriver";
+
+type Pattern = string | RegExp;
+type Encoded = string | { source: string; flags: string };
+type Query =
+  | { role: string; name?: Encoded }
+  | { text: Encoded }
+  | { label: Encoded }
+  | { css: string }
+  | { having: Encoded }
+  | { index: number };
+
+export interface Page {
+  driver: Driver;
+  hopeless(): string | undefined;
+}
+
+const LIBRARY = "@testing-library/dom/dist/@testing-library/dom.umd.min.js";
+
+/** Runs in the page. Returns null while Testing Library is not loaded there. */
+const FIND = `
+  const library = window.TestingLibraryDom;
+  if (!library) return null;
+  const pattern = (value) => (typeof value === "object" ? new RegExp(value.source, value.flags) : value);
+  const has = (text, value) => (typeof value === "object" ? pattern(value).test(text) : text.includes(value));
+  const within = (root, query) =>
+    query.role ? library.queryAllByRole(root, query.role, { name: pattern(query.name) })
+    : query.text ? library.queryAllByText(root, (text) => has(text, query.text))
+    : query.label ? library.queryAllByLabelText(root, pattern(query.label))
+    : [...root.querySelectorAll(query.css)];
+  return arguments[0].reduce(
+    (found, query) =>
+      "index" in query ? [found.at(query.index)].filter(Boolean)
+      : query.having ? found.filter((element) => has(element.innerText, query.having))
+      : [...new Set(found.flatMap((root) => within(root, query)))].filter((element) => element.getClientRects().length),
+    [document.documentElement],
+  );`;
+
+/** The page was redrawn between finding an element and using it. */
+const PASSING = ["stale element reference", "no such element", "element not interactable", "element click intercepted"];
+
+function encode(pattern: Pattern): Encoded {
+  return typeof pattern === "string" ? pattern : { source: pattern.source, flags: pattern.flags };
+}
+
+/** A way to find visible elements. It looks anew each time, and actions wait for the first match. */
+export class Locator {
+  constructor(
+    protected readonly page: Page,
+    private readonly queries: Query[] = [],
+  ) {}
+
+  /** By ARIA role and accessible name. A string must be the whole name. */
+  role(role: string, name?: Pattern): Locator {
+    return this.and({ role, name: name === undefined ? undefined : encode(name) });
+  }
+
+  button(name: Pattern): Locator {
+    return this.role("button", name);
+  }
+
+  /** Elements whose own text contains this. */
+  text(text: Pattern): Locator {
+    return this.and({ text: encode(text) });
+  }
+
+  label(label: Pattern): Locator {
+    return this.and({ label: encode(label) });
+  }
+
+  css(css: string): Locator {
+    return this.and({ css });
+  }
+
+  /** Keeps the matches that show this text anywhere inside. */
+  having(text: Pattern): Locator {
+    return this.and({ having: encode(text) });
+  }
+
+  /** A negative index counts from the end. */
+  nth(index: number): Locator {
+    return this.and({ index });
+  }
+
+  async count(): Promise<number> {
+    return (await this.elements()).length;
+  }
+
+  async appears(): Promise<void> {
+    await this.act("to appear", async () => true);
+  }
+
+  async disappears(): Promise<void> {
+    await this.wait("to go away", async () => (await this.count()) === 0);
+  }
+
+  /** Waits until some match shows this text anywhere inside. */
+  shows(text: Pattern): Promise<void> {
+    return this.having(text).appears();
+  }
+
+  async hides(text: Pattern): Promise<void> {
+    await this.wait(`to stop showing ${text}`, async () => !contains((await this.texts()).join("\n"), text));
+  }
+
+  /** The visible text of the first match. */
+  read(): Promise<string> {
+    return this.evaluate("return element.innerText");
+  }
+
+  /** The visible text of each match, without waiting for one. */
+  texts(): Promise<string[]> {
+    const script = "return arguments[0].map((element) => element.innerText)";
+    return this.wait("to be read", async () => this.page.driver.evaluate<string[]>(script, await this.elements()));
+  }
+
+  value(): Promise<string> {
+    return this.evaluate("return element.value");
+  }
+
+  attribute(name: string): Promise<string | null> {
+    return this.evaluate("return element.getAttribute(args[0])", name);
+  }
+
+  /** Runs a function body in the page, with `element` and `args` in scope. */
+  async evaluate<T>(body: string, ...args: unknown[]): Promise<T> {
+    const script = `const [element, ...args] = arguments; ${body}`;
+    const run = async (element: ElementReference) => ({
+      value: await this.page.driver.evaluate<T>(script, element, ...args),
+    });
+    return (await this.act("to appear", run)).value;
+  }
+
+  async click(): Promise<void> {
+    const { driver } = this.page;
+    await this.act("to take a click", async (element) => {
+      if (!(await driver.sendTo<boolean>(element, "enabled"))) return false;
+      await driver.sendTo(element, "click", {});
+      return true;
+    });
+  }
+
+  async hover(): Promise<void> {
+    await this.act("to take the pointer", async (origin) => {
+      await this.page.driver.point([{ type: "pointerMove", origin, x: 0, y: 0 }]);
+      return true;
+    });
+  }
+
+  /** Focuses it and presses a key for each character. */
+  async type(text: string): Promise<void> {
+    await this.act("to take keys", async (element) => {
+      await this.page.driver.sendTo(element, "value", { text });
+      return true;
+    });
+  }
+
+  /** Replaces what a field or editor holds in one go, as pasting does. Any character works. */
+  async fill(text: string): Promise<void> {
+    await this.evaluate("element.focus()");
+    await this.page.driver.press(["Control+a"]);
+    if (text) await this.page.driver.evaluate('document.execCommand("insertText", false, arguments[0])', text);
+    else await this.page.driver.press(["Backspace"]);
+  }
+
+  private and(query: Query): Locator {
+    return new Locator(this.page, [...this.queries, query]);
+  }
+
+  private async elements(): Promise<ElementReference[]> {
+    for (;;) {
+      const found = await this.page.driver.evaluate<ElementReference[] | null>(FIND, this.queries);
+      if (found) return found;
+      await this.page.driver.evaluate(readFileSync(createRequire(import.meta.url).resolve(LIBRARY), "utf8"));
+    }
+  }
+
+  private act<T>(what: string, action: (element: ElementReference) => Promise<T | false>): Promise<T> {
+    return this.wait(what, async () => {
+      const [element] = await this.elements();
+      return element ? action(element) : false;
+    });
+  }
+
+  private wait<T>(what: string, probe: () => Promise<T | false>): Promise<T> {
+    let passing = "";
+    const tolerant = () =>
+      probe().catch((error: unknown) => {
+        if (!(error instanceof DriverError && PASSING.includes(error.code))) throw error;
+        passing = `${error.message}\n`;
+        return false as const;
+      });
+    const shown = () => this.page.driver.evaluate<string>("return document.body.innerText.slice(0, 4000)");
+    return until<T>(`${JSON.stringify(this.queries)} ${what}`, tolerant, {
+      hopeless: this.page.hopeless,
+      state: async () => `${passing}The window shows:\n${await shown()}`,
+    });
+  }
+}

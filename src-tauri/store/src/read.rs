@@ -1,0 +1,161 @@
+//! Queries. Each sees what was stored before it began; `Store::flush` first to see all that was handed in.
+
+use crate::{Result, Store};
+use banyan_protocol::{CommandId, Event, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary};
+use futures_util::TryStreamExt;
+use serde::de::DeserializeOwned;
+use sqlx::{
+    Row, Sqlite,
+    query::Query,
+    sqlite::{SqliteArguments, SqliteRow},
+};
+
+type Select<'q> = Query<'q, Sqlite, SqliteArguments>;
+
+macro_rules! events_where {
+    ($condition:literal) => {
+        sqlx::query(concat!("SELECT session, seq, run, at, body FROM events WHERE ", $condition))
+    };
+}
+
+#[derive(Debug, PartialEq)]
+pub enum CommandState {
+    Unknown,
+    Queued,
+    Taken(std::result::Result<(), Failure>),
+}
+
+fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    // A tool's input that was just within the limit when it arrived lies deeper inside its event.
+    reader.disable_recursion_limit();
+    Ok(T::deserialize(&mut reader)?)
+}
+
+fn event(row: &SqliteRow) -> Result<Event> {
+    Ok(Event {
+        session: row.try_get::<&str, _>(0)?.into(),
+        seq: row.try_get(1)?,
+        run: row.try_get::<&str, _>(2)?.into(),
+        at: row.try_get(3)?,
+        body: decode(row.try_get(4)?)?,
+        clipped: false,
+    })
+}
+
+fn signed(number: u64) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
+
+impl Store {
+    async fn rows<T>(&self, query: Select<'_>, read: impl Fn(&SqliteRow) -> Result<T>) -> Result<Vec<T>> {
+        let mut rows = query.fetch(&self.readers);
+        let mut all = Vec::new();
+        while let Some(row) = rows.try_next().await? {
+            all.push(read(&row)?);
+        }
+        Ok(all)
+    }
+
+    async fn summaries<T: DeserializeOwned>(&self, query: Select<'_>) -> Result<Vec<T>> {
+        self.rows(query, |row| decode(row.try_get(0)?)).await
+    }
+
+    /// Newest first.
+    pub async fn sessions(&self, project: &str) -> Result<Vec<SessionSummary>> {
+        let query = sqlx::query("SELECT summary FROM sessions WHERE project = ? ORDER BY updated_at DESC, rowid DESC");
+        self.summaries(query.bind(project)).await
+    }
+
+    /// Those that were at work when last written. If nobody drives one, its driver crashed.
+    pub async fn sessions_at_work(&self) -> Result<Vec<SessionSummary>> {
+        self.summaries(sqlx::query("SELECT summary FROM sessions WHERE state IN ('working', 'needs_user')")).await
+    }
+
+    pub async fn session(&self, id: &SessionId) -> Result<Option<SessionSummary>> {
+        Ok(self.summaries(sqlx::query("SELECT summary FROM sessions WHERE id = ?").bind(id.as_str())).await?.pop())
+    }
+
+    /// In the order in which they started.
+    pub async fn runs(&self, session: &SessionId) -> Result<Vec<RunSummary>> {
+        let query = sqlx::query("SELECT summary FROM runs WHERE session = ? ORDER BY number");
+        self.summaries(query.bind(session.as_str())).await
+    }
+
+    /// The runs whose summaries reflect an event after `cursor`.
+    pub async fn runs_changed(&self, session: &SessionId, cursor: u64) -> Result<Vec<RunSummary>> {
+        let query = sqlx::query("SELECT summary FROM runs WHERE session = ? AND summary ->> 'seq' > ? ORDER BY number");
+        self.summaries(query.bind(session.as_str()).bind(signed(cursor))).await
+    }
+
+    pub async fn run(&self, id: &RunId) -> Result<Option<RunSummary>> {
+        Ok(self.summaries(sqlx::query("SELECT summary FROM runs WHERE id = ?").bind(id.as_str())).await?.pop())
+    }
+
+    /// A project's runs, newest first: those of one agent, or all.
+    pub async fn project_runs(&self, project: &str, agent: Option<&str>, limit: u32) -> Result<Vec<RunSummary>> {
+        let query = sqlx::query(
+            "SELECT runs.summary FROM runs JOIN sessions ON sessions.id = runs.session
+             WHERE project = ?1 AND (?2 IS NULL OR agent = ?2) ORDER BY number DESC LIMIT ?3",
+        );
+        self.summaries(query.bind(project).bind(agent).bind(limit)).await
+    }
+
+    pub async fn runs_for_attention(&self) -> Result<Vec<RunSummary>> {
+        self.summaries(sqlx::query("SELECT summary FROM runs WHERE attention ORDER BY attention, number")).await
+    }
+
+    pub async fn sessions_for_attention(&self) -> Result<Vec<SessionSummary>> {
+        let query = "SELECT summary FROM sessions WHERE id IN (SELECT session FROM runs WHERE attention)";
+        self.summaries(sqlx::query(query)).await
+    }
+
+    pub async fn event(&self, session: &SessionId, seq: u64) -> Result<Option<Event>> {
+        let query = events_where!("session = ? AND seq = ?").bind(session.as_str()).bind(signed(seq));
+        Ok(self.rows(query, event).await?.pop())
+    }
+
+    /// The number and time of a session's last event.
+    pub async fn head(&self, session: &SessionId) -> Result<(u64, Millis)> {
+        let query = sqlx::query_as("SELECT seq, at FROM events WHERE session = ? ORDER BY seq DESC LIMIT 1");
+        Ok(query.bind(session.as_str()).fetch_optional(&self.readers).await?.unwrap_or_default())
+    }
+
+    /// The events of all of a session's runs after `cursor`, oldest first.
+    pub async fn events_after(&self, session: &SessionId, cursor: u64) -> Result<Vec<Event>> {
+        let query = events_where!("session = ? AND seq > ? ORDER BY seq");
+        self.rows(query.bind(session.as_str()).bind(signed(cursor)), event).await
+    }
+
+    /// A run's last `limit` events before the one numbered `before`, oldest first.
+    pub async fn events_before(&self, run: &RunId, before: u64, limit: u32) -> Result<Vec<Event>> {
+        let query = events_where!("run = ? AND seq < ? ORDER BY seq DESC LIMIT ?");
+        let mut events = self.rows(query.bind(run.as_str()).bind(signed(before)).bind(limit), event).await?;
+        events.reverse();
+        Ok(events)
+    }
+
+    /// A run's events whose `type` is one of `kinds`, oldest first.
+    pub async fn events_of_kinds(&self, run: &RunId, kinds: &[&str]) -> Result<Vec<Event>> {
+        let query = events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY seq");
+        self.rows(query.bind(run.as_str()).bind(serde_json::to_string(kinds)?), event).await
+    }
+
+    pub async fn command_state(&self, id: &CommandId) -> Result<CommandState> {
+        let query = sqlx::query_as("SELECT body IS NOT NULL, failure FROM commands WHERE id = ?").bind(id.as_str());
+        let row: Option<(bool, Option<String>)> = query.fetch_optional(&self.readers).await?;
+        Ok(match row {
+            None => CommandState::Unknown,
+            Some((true, _)) => CommandState::Queued,
+            Some((false, None)) => CommandState::Taken(Ok(())),
+            Some((false, Some(failure))) => CommandState::Taken(Err(decode(&failure)?)),
+        })
+    }
+
+    /// Oldest first.
+    pub async fn queued_commands(&self, session: &SessionId) -> Result<Vec<(CommandId, SessionCommand)>> {
+        let query = sqlx::query("SELECT id, body FROM commands WHERE session = ? AND body IS NOT NULL ORDER BY number");
+        let read = |row: &SqliteRow| Ok((row.try_get::<&str, _>(0)?.into(), decode(row.try_get(1)?)?));
+        self.rows(query.bind(session.as_str()), read).await
+    }
+}

@@ -1,0 +1,143 @@
+//! Opening the database: recognising it, creating it and upgrading it.
+
+use crate::{Error, Result, lock::open_lock_file};
+use sqlx::{
+    AssertSqlSafe, Connection, SqliteConnection,
+    sqlite::{SqliteConnectOptions, SqliteSynchronous},
+};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+/// The format version is the number of these that have run. Released ones never change.
+pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_journal.sql")];
+
+/// "BNYN", in the file's header.
+const APPLICATION_ID: i64 = 0x424E_594E;
+const SQLITE_CORRUPT: i32 = 11;
+const SQLITE_NOTADB: i32 = 26;
+
+fn path(folder: &Path) -> PathBuf {
+    folder.join("journal.db")
+}
+
+pub(crate) fn options(folder: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new().filename(path(folder)).busy_timeout(Duration::from_secs(10))
+}
+
+/// Returns the writer's connection, and the lock that marks this process as a user of the database.
+pub(crate) async fn open(folder: &Path, migrations: &[&'static str]) -> Result<(SqliteConnection, File)> {
+    let file_error = |cause| Error::File { path: folder.to_owned(), cause };
+    let turnstile = open_lock_file(&folder.join("opening.lock"))?;
+    let presence = open_lock_file(&folder.join("journal.lock"))?;
+    // Processes that start together would otherwise both create the tables.
+    let turnstile = match turnstile.try_lock() {
+        Ok(()) => turnstile,
+        Err(_) => tokio::task::spawn_blocking(move || turnstile.lock().map(|()| turnstile))
+            .await
+            .map_err(|error| file_error(error.into()))?
+            .map_err(file_error)?,
+    };
+    let connection = prepare(folder, migrations, &presence).await.map_err(|error| name_damage(error, folder))?;
+    presence.lock_shared().map_err(file_error)?;
+    turnstile.unlock().map_err(file_error)?;
+    Ok((connection, presence))
+}
+
+async fn prepare(folder: &Path, migrations: &[&'static str], presence: &File) -> Result<SqliteConnection> {
+    let options = options(folder).create_if_missing(true).synchronous(SqliteSynchronous::Normal);
+    // Appending touches few pages, so a small cache costs no speed.
+    let mut connection = SqliteConnection::connect_with(&options.pragma("cache_size", "-256")).await?;
+    let (application, version, tables): (i64, u32, i64) = sqlx::query_as(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+         FROM pragma_application_id, pragma_user_version",
+    )
+    .fetch_one(&mut connection)
+    .await?;
+    if application != APPLICATION_ID && tables > 0 {
+        return Err(Error::Damaged { path: path(folder), cause: "it belongs to another program".into() });
+    }
+    let pending = migrations.get(version as usize..).ok_or_else(|| Error::Newer(path(folder)))?;
+    if pending.is_empty() {
+        return Ok(connection);
+    }
+    if version > 0 {
+        presence.try_lock().map_err(|_| Error::InUse(path(folder)))?;
+        let backup = folder.join(format!("journal.v{version}.backup.db"));
+        // VACUUM INTO takes only an empty file, and an upgrade that failed may have left a full one.
+        File::create(&backup).map_err(|cause| Error::File { path: backup.clone(), cause })?;
+        sqlx::query("VACUUM INTO ?").bind(backup.to_string_lossy().as_ref()).execute(&mut connection).await?;
+    }
+    let script = format!(
+        "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {}
+         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {}; COMMIT;",
+        pending.join("\n"),
+        migrations.len(),
+    );
+    sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut connection).await?;
+    Ok(connection)
+}
+
+fn name_damage(error: Error, folder: &Path) -> Error {
+    let Error::Sql(sqlx::Error::Database(cause)) = &error else { return error };
+    match cause.code().and_then(|code| code.parse::<i32>().ok()).map(|code| code & 0xff) {
+        Some(SQLITE_CORRUPT | SQLITE_NOTADB) => Error::Damaged { path: path(folder), cause: cause.message().into() },
+        _ => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIRST: &str = "CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept');";
+    const SECOND: &str = "ALTER TABLE notes ADD COLUMN author;";
+
+    async fn closed(folder: &Path, migrations: &[&'static str]) {
+        open(folder, migrations).await.unwrap().0.close().await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn an_upgrade_waits_to_be_alone_and_keeps_a_backup() {
+        let folder = tempfile::tempdir().unwrap();
+        let old = open(folder.path(), &[FIRST]).await.unwrap();
+        assert!(matches!(open(folder.path(), &[FIRST, SECOND]).await, Err(Error::InUse(_))));
+        drop(old);
+
+        let (mut connection, _) = open(folder.path(), &[FIRST, SECOND]).await.unwrap();
+        let row: (String, Option<String>) =
+            sqlx::query_as("SELECT text, author FROM notes").fetch_one(&mut connection).await.unwrap();
+        assert_eq!(row, ("kept".into(), None));
+        assert!(folder.path().join("journal.v1.backup.db").metadata().unwrap().len() > 0);
+    }
+
+    #[tokio::test]
+    async fn a_newer_journal_is_refused_and_untouched() {
+        let folder = tempfile::tempdir().unwrap();
+        closed(folder.path(), &[FIRST, SECOND]).await;
+        let before = std::fs::read(path(folder.path())).unwrap();
+        assert!(matches!(open(folder.path(), &[FIRST]).await, Err(Error::Newer(_))));
+        assert_eq!(std::fs::read(path(folder.path())).unwrap(), before);
+    }
+
+    #[tokio::test]
+    async fn a_damaged_journal_is_refused_and_untouched() {
+        let folder = tempfile::tempdir().unwrap();
+        closed(folder.path(), MIGRATIONS).await;
+        let whole = std::fs::read(path(folder.path())).unwrap();
+        for damaged in [&whole[..whole.len() / 2], &[7; 8192]] {
+            std::fs::write(path(folder.path()), damaged).unwrap();
+            assert!(matches!(open(folder.path(), MIGRATIONS).await, Err(Error::Damaged { .. })));
+            assert_eq!(std::fs::read(path(folder.path())).unwrap(), damaged);
+        }
+    }
+
+    #[tokio::test]
+    async fn processes_that_start_together_share_one_new_journal() {
+        let folder = tempfile::tempdir().unwrap();
+        let opened = futures_util::future::join_all((0..6).map(|_| open(folder.path(), MIGRATIONS))).await;
+        assert!(opened.iter().all(Result::is_ok));
+    }
+}

@@ -1,0 +1,199 @@
+//! The one writer. Batches are stored in the order in which they were handed in, each whole or not at all.
+
+use crate::Store;
+use banyan_protocol::{CommandId, Event, Failure, RunSummary, SessionCommand, SessionId, SessionSummary};
+use serde::Serialize;
+use sqlx::SqliteConnection;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
+use tokio::sync::{mpsc, oneshot};
+
+const RETRY_AFTER: Duration = Duration::from_millis(500);
+const MOST_BATCHES_PER_COMMIT: usize = 256;
+
+/// Every table's rows travel as one JSON array, so any commit is a single prepared round trip to SQLite's thread.
+const APPEND: &str = "
+    BEGIN IMMEDIATE;
+    INSERT OR IGNORE INTO events (session, seq, run, at, kind, body)
+        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> '$[4].type', value -> 4 FROM json_each(?);
+    INSERT INTO runs (id, session, agent, attention, summary)
+        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value -> 4 FROM json_each(?) WHERE true
+        ON CONFLICT (id) DO UPDATE SET attention = excluded.attention, summary = excluded.summary;
+    INSERT OR REPLACE INTO sessions (id, project, state, updated_at, summary)
+        SELECT value ->> 'id', value ->> 'project', value ->> 'state', value ->> 'updated_at', value FROM json_each(?);
+    INSERT INTO commands (id, session, body, failure)
+        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?) WHERE true
+        ON CONFLICT (id) DO UPDATE SET body = NULL, failure = excluded.failure WHERE excluded.body IS NULL;
+    COMMIT;";
+
+const DELETE: &str = "
+    BEGIN IMMEDIATE;
+    DELETE FROM events WHERE session = ?1;
+    DELETE FROM runs WHERE session = ?1;
+    DELETE FROM commands WHERE session = ?1;
+    DELETE FROM sessions WHERE id = ?1;
+    COMMIT;";
+
+/// What one transaction adds. Records are encoded as they come in, so the caller keeps its own.
+#[derive(Default)]
+pub struct Batch {
+    events: Rows,
+    runs: Rows,
+    sessions: Rows,
+    commands: Rows,
+    /// Survive a power cut too. This costs a sync, so it is for what precedes a side effect.
+    pub durable: bool,
+}
+
+impl Batch {
+    pub fn event(&mut self, event: &Event) {
+        self.events.push(&(&event.session, event.seq, &event.run, event.at, &event.body));
+    }
+
+    pub fn run(&mut self, run: &RunSummary) {
+        self.runs.push(&(&run.id, &run.session, &run.identity.agent, run.needs_attention(), run));
+    }
+
+    pub fn session(&mut self, session: &SessionSummary) {
+        self.sessions.push(session);
+    }
+
+    /// Leaves a command for the process that drives the session.
+    pub fn queue_command(&mut self, id: &CommandId, session: &SessionId, command: &SessionCommand) {
+        self.commands.push(&(id, session, command, ()));
+    }
+
+    pub fn command_taken(&mut self, id: &CommandId, session: &SessionId, failure: Option<&Failure>) {
+        self.commands.push(&(id, session, (), failure));
+    }
+
+    fn tables(&self) -> [&Rows; 4] {
+        [&self.events, &self.runs, &self.sessions, &self.commands]
+    }
+}
+
+/// JSON values, each followed by a comma.
+#[derive(Default)]
+struct Rows(String);
+
+impl Rows {
+    fn push(&mut self, row: &impl Serialize) {
+        self.0 += &serde_json::to_string(row).expect("protocol types have only string keys");
+        self.0.push(',');
+    }
+}
+
+enum Work {
+    Append(Batch),
+    Delete(SessionId),
+}
+
+struct Job {
+    work: Work,
+    stored: Box<dyn FnOnce() + Send + Sync>,
+}
+
+pub(crate) struct Writer {
+    jobs: mpsc::UnboundedSender<Job>,
+    unstored: Arc<AtomicUsize>,
+}
+
+type OnPause = Box<dyn Fn(Option<String>) + Send>;
+
+impl Writer {
+    pub(crate) fn start(connection: SqliteConnection, on_pause: OnPause) -> Self {
+        let (jobs, queue) = mpsc::unbounded_channel();
+        let unstored = Arc::new(AtomicUsize::new(0));
+        tokio::spawn(write_until_closed(connection, queue, unstored.clone(), on_pause));
+        Self { jobs, unstored }
+    }
+
+    fn submit(&self, work: Work, stored: impl FnOnce() + Send + Sync + 'static) {
+        self.unstored.fetch_add(1, Ordering::SeqCst);
+        // Fails only while the runtime shuts down.
+        let _ = self.jobs.send(Job { work, stored: Box::new(stored) });
+    }
+}
+
+impl Store {
+    /// Calls `stored` once the batch is in the journal. A failed write, as on a full disk, is tried again until it
+    /// succeeds, which holds back everything that waits for it.
+    pub fn append(&self, batch: Batch, stored: impl FnOnce() + Send + Sync + 'static) {
+        self.writer.submit(Work::Append(batch), stored);
+    }
+
+    pub async fn delete(&self, session: &SessionId) {
+        self.writer.submit(Work::Delete(session.clone()), || ());
+        self.flush().await;
+    }
+
+    /// Waits until all that was handed in so far is stored.
+    pub async fn flush(&self) {
+        if self.writer.unstored.load(Ordering::SeqCst) > 0 {
+            let (done, wait) = oneshot::channel();
+            self.append(Batch::default(), move || done.send(()).unwrap_or(()));
+            let _ = wait.await;
+        }
+    }
+}
+
+async fn write_until_closed(
+    mut connection: SqliteConnection,
+    mut queue: mpsc::UnboundedReceiver<Job>,
+    unstored: Arc<AtomicUsize>,
+    on_pause: OnPause,
+) {
+    let mut jobs = Vec::new();
+    while queue.recv_many(&mut jobs, MOST_BATCHES_PER_COMMIT).await > 0 {
+        let mut paused = false;
+        while let Err(error) = commit(&mut connection, &jobs).await {
+            // SQLite has already rolled back after some errors, and then refuses to do it again.
+            let _ = sqlx::raw_sql("ROLLBACK").execute(&mut connection).await;
+            if !std::mem::replace(&mut paused, true) {
+                on_pause(Some(error.as_database_error().map_or_else(|| error.to_string(), |e| e.message().into())));
+            }
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
+        if paused {
+            on_pause(None);
+        }
+        for job in jobs.drain(..) {
+            (job.stored)();
+            unstored.fetch_sub(1, Ordering::SeqCst);
+        }
+    }
+}
+
+/// Safe to repeat after a failure: every statement leaves the same rows the second time.
+async fn commit(connection: &mut SqliteConnection, jobs: &[Job]) -> sqlx::Result<()> {
+    let mut tables = [const { String::new() }; 4];
+    let mut durable = false;
+    for job in jobs {
+        if let Work::Append(batch) = &job.work {
+            durable |= batch.durable;
+            tables.iter_mut().zip(batch.tables()).for_each(|(table, rows)| *table += &rows.0);
+        }
+    }
+    if tables.iter().any(|table| !table.is_empty()) {
+        let arrays = tables.map(|rows| format!("[{}]", rows.trim_end_matches(',')));
+        let append = arrays.into_iter().fold(sqlx::query(APPEND), |query, array| query.bind(array));
+        if durable {
+            sqlx::raw_sql("PRAGMA synchronous = FULL").execute(&mut *connection).await?;
+        }
+        append.execute(&mut *connection).await?;
+        if durable {
+            sqlx::raw_sql("PRAGMA synchronous = NORMAL").execute(&mut *connection).await?;
+        }
+    }
+    for job in jobs {
+        if let Work::Delete(session) = &job.work {
+            sqlx::query(DELETE).bind(session.as_str()).execute(&mut *connection).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,426 @@
+// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.
+
+export type Activity = { "type": "queued" } | { "type": "thinking" } | { "type": "tool", name: string, subject: string, } | { "type": "waiting_for_user" } | { "type": "waiting_for_tasks", agent: string, count: number, } | { "type": "retrying", until: number, cause: string, } | { "type": "offline", cause: string, } | { "type": "compacting" };
+
+export type AgentsCommand = { "type": "Count", project: string, };
+
+export type AgentsReplies = { Count: number, };
+
+export type AllowScope = "once" | "session" | "always";
+
+export type Answer = { "type": "allow", scope: AllowScope, } | { "type": "deny", note: string, } | { "type": "choices", choices: Array<Array<string>>, } | { "type": "approve_plan", plan: string, mode: Mode, };
+
+export type Ask = { "type": "approval", tool: string, 
+/**
+ * The whole command, path or address.
+ */
+subject: string, 
+/**
+ * Why this is asked, when that is more than the mode.
+ */
+reason: string | null, diff: FileDiff | null, 
+/**
+ * What "for the session" and "always" would allow. When empty, only "once" can be offered.
+ */
+rules: Array<string>, } | { "type": "questions", questions: Array<Question>, } | { "type": "plan", plan: string, };
+
+/**
+ * A run that concerns the user whichever session is open: see [`RunSummary::needs_attention`].
+ */
+export type Attention = { runs: Array<RunSummary>, sessions: Array<SessionSummary>, };
+
+/**
+ * Limits on a run together with all its descendants. On the lead, they limit the session.
+ */
+export type Budget = { usd: number | null, tokens: number | null, 
+/**
+ * Time during which any of those runs was working.
+ */
+seconds: number | null, };
+
+/**
+ * Unique within one run's history.
+ */
+export type CallId = string;
+
+/**
+ * A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.
+ */
+export type Clock = { elapsed: number, since: number | null, };
+
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand };
+
+export type Content = { "type": "text", text: string, } | { "type": "image", media_type: string, data: string, };
+
+export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+
+export type Event = { session: SessionId, 
+/**
+ * Counts from 1 within the session.
+ */
+seq: number, run: RunId, at: number, body: EventBody, 
+/**
+ * Long text was shortened and images were emptied for display. The `event` command gives it whole.
+ */
+clipped: boolean, };
+
+export type EventBody = { "type": "context_frozen", context: FrozenContext, } | { "type": "started", identity: RunIdentity, source: RoleSource, model: string, effort: Effort | null, background: boolean, } | { "type": "status_changed", status: Status, reason: Reason | null, } | { "type": "reported", report: Report, } | { "type": "moved_to_background" } | { "type": "result_read" } | { "type": "mail_posted", mail: Mail, } | { "type": "mail_edited", id: MailId, text: string, } | { "type": "mail_withdrawn", id: MailId, } | { "type": "mail_read", mail: Mail, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, } | { "type": "thinking_dropped" } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+
+export type Failure = { code: FailureCode, message: string, };
+
+/**
+ * A code exists only where a client branches on it.
+ */
+export type FailureCode = "no_model" | "other";
+
+export type Features = { background_tasks: boolean, forks: boolean, notifications: boolean, };
+
+export type FileDiff = { path: string, added: number, removed: number, hunks: Array<Hunk>, };
+
+export type FileStamp = { 
+/**
+ * Absolute, with symlinks resolved.
+ */
+path: string, hash: string, };
+
+export type FrozenContext = { instructions: string, skills: string, environment: string, };
+
+export type Grant = { kind: GrantKind, text: string, file: string, };
+
+export type GrantKind = "allow_rule" | "directory" | "mode" | "variable" | "hook" | "server";
+
+export type Hunk = { 
+/**
+ * Line numbers start at 1.
+ */
+old_start: number, new_start: number, 
+/**
+ * Each begins with `+`, `-` or a space, and has no line ending.
+ */
+lines: Array<string>, };
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type Level = "info" | "warning" | "error";
+
+export type Limits = { 
+/**
+ * At once in one session.
+ */
+foreground_agents: number, 
+/**
+ * At once across sessions, as are shells.
+ */
+background_agents: number, background_shells: number, 
+/**
+ * How many levels of subagents the lead may have below it.
+ */
+depth: number, 
+/**
+ * A run is marked as silent after this long without output.
+ */
+silence_seconds: number, session_budget: Budget, 
+/**
+ * For each subagent with its descendants.
+ */
+agent_budget: Budget, };
+
+export type LiveText = { stream: Stream, 
+/**
+ * With each piece, this grows by one. A delta whose number is not greater is already included.
+ */
+piece: number, text: string, };
+
+export type Mail = { id: MailId, from: Sender, content: Array<Content>, };
+
+export type MailId = string;
+
+export type Message = { "role": "user", content: Array<Content>, } | { "role": "assistant", turn: Turn, } | { "role": "tool", results: Array<ToolResult>, };
+
+/**
+ * Ordered from the tightest to the loosest, and spelled as in Claude Code's settings.
+ */
+export type Mode = "plan" | "dontAsk" | "default" | "acceptEdits" | "bypassPermissions";
+
+/**
+ * A model that the composer can offer.
+ */
+export type ModelChoice = { 
+/**
+ * `provider/id`.
+ */
+model: string, 
+/**
+ * The tiers that map to it.
+ */
+tiers: Array<string>, };
+
+export type ModelSettings = { 
+/**
+ * What new sessions use.
+ */
+default_model: string | null, };
+
+export type OpenSession = { session: SessionSummary, 
+/**
+ * In the order in which they started.
+ */
+runs: Array<RunSummary>, };
+
+export type Outcome = "done" | "failed" | "denied" | "cancelled" | "unknown";
+
+export type ProjectInfo = { 
+/**
+ * Absolute, with symlinks resolved. Other commands name the project by it.
+ */
+path: string, name: string, branch: string | null, trusted: boolean, 
+/**
+ * What trusting the folder would switch on.
+ */
+grants: Array<Grant>, 
+/**
+ * The mode, model and effort that a new session would have. No model means that none is connected.
+ */
+mode: Mode, model: string | null, effort: Effort | null, 
+/**
+ * Settings that could not be read or are not supported, each naming its file.
+ */
+problems: Array<string>, };
+
+export type Question = { question: string, header: string, multi_select: boolean, options: Array<QuestionOption>, };
+
+export type QuestionOption = { label: string, description: string, };
+
+export type Reason = { code: ReasonCode, message: string, };
+
+export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "turn_limit" | "budget" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
+
+export type RecentProject = { path: string, name: string, opened_at: number, };
+
+/**
+ * What a finished run hands to its parent. Nothing in it is ever shortened.
+ */
+export type Report = { scope: string, 
+/**
+ * All of the text when it has no headings.
+ */
+result: string, key_files: string, 
+/**
+ * What the run said that it changed.
+ */
+claimed_changes: string, 
+/**
+ * What it and its descendants really changed.
+ */
+files_changed: Array<string>, };
+
+export type Request = { call: CallId, at: number, ask: Ask, };
+
+/**
+ * What a run is sent and may do, fixed at its start so that editing a definition cannot change it.
+ */
+export type Role = { system: string, tools: Array<ToolSpec>, 
+/**
+ * The definition's tool lists, whose patterns the gate enforces.
+ */
+allowed: Array<string> | null, disallowed: Array<string>, 
+/**
+ * The modes that its own and its ancestors' definitions tighten the session's to.
+ */
+modes: Array<Mode>, max_turns: number, };
+
+export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", before: number, } | { "type": "command", command: string, };
+
+/**
+ * A run's latest request.
+ */
+export type RunContext = { model: string, system: string, tools: Array<ToolSpec>, messages: Array<Message>, 
+/**
+ * The HTTP body, byte for byte.
+ */
+body: string, };
+
+/**
+ * Also the task id that models and users type, which is why it is short.
+ */
+export type RunId = string;
+
+/**
+ * Who a run is and where it hangs in the tree.
+ */
+export type RunIdentity = { kind: RunKind, parent: RunId | null, 
+/**
+ * The parent's call that started it.
+ */
+call: CallId | null, 
+/**
+ * The definition's id, or `lead`, `fork` or `shell`.
+ */
+agent: string, 
+/**
+ * A name by which messages can address it.
+ */
+name: string | null, 
+/**
+ * Its task in a few words; for a shell, the command.
+ */
+description: string, color: string | null, read_only: boolean, };
+
+export type RunKind = "lead" | "agent" | "fork" | "shell";
+
+/**
+ * A run's present state, derived from its events.
+ */
+export type RunSummary = { id: RunId, session: SessionId, 
+/**
+ * The number of the last event that this summary reflects.
+ */
+seq: number, background: boolean, 
+/**
+ * `provider/id`; empty for a shell.
+ */
+model: string, effort: Effort | null, status: Status, reason: Reason | null, activity: Activity | null, 
+/**
+ * Nothing has come from its model or command for longer than the settings allow.
+ */
+silent: boolean, created_at: number, finished_at: number | null, time: Clock, 
+/**
+ * Runs while this run or any descendant works.
+ */
+tree_time: Clock, own: Spend, 
+/**
+ * With all descendants.
+ */
+total: Spend, budget: Budget, tool_calls: number, context_tokens: number, context_window: number | null, requests: Array<Request>, 
+/**
+ * Mail that it has not read yet.
+ */
+mailbox: Array<Mail>, todos: Array<Todo>, 
+/**
+ * With its descendants, relative to the project.
+ */
+files_changed: Array<string>, 
+/**
+ * A finished background task that the user has not looked at.
+ */
+unread: boolean, kind: RunKind, parent: RunId | null, 
+/**
+ * The parent's call that started it.
+ */
+call: CallId | null, 
+/**
+ * The definition's id, or `lead`, `fork` or `shell`.
+ */
+agent: string, 
+/**
+ * A name by which messages can address it.
+ */
+name: string | null, 
+/**
+ * Its task in a few words; for a shell, the command.
+ */
+description: string, color: string | null, read_only: boolean, };
+
+export type Sender = { "type": "user" } | { "type": "task" } | { "type": "agent", run: RunId, agent: string, } | { "type": "result", run: RunId, agent: string, description: string, status: Status, report: Report, };
+
+export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
+
+export type SessionId = string;
+
+export type SessionOptions = { model?: string, effort?: Effort, mode?: Mode, 
+/**
+ * A definition that takes the lead's place.
+ */
+agent?: string, budget?: Budget, };
+
+export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, MoveToBackground: null, Resume: null, Compact: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
+
+export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
+
+export type SessionSummary = { id: SessionId, project: string, title: string, lead: RunId, mode: Mode, state: SessionState, created_at: number, updated_at: number, };
+
+export type Settings = { models: ModelSettings, limits: Limits, features: Features, theme: Theme, };
+
+export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", };
+
+export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, ForgetProject: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, };
+
+export type Spend = { usage: Usage, 
+/**
+ * The cost of the requests whose price is known.
+ */
+usd: number, 
+/**
+ * Some request had no known price, so `usd` is only a lower bound and must not be shown as the cost.
+ */
+unpriced: boolean, };
+
+export type Status = "pending" | "in_progress" | "completed" | "failed" | "cancelled";
+
+export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "interrupted";
+
+/**
+ * Text that is not journalled while it arrives. The run's next `replied`, `retry_scheduled`, `charged` or
+ * `status_changed` event ends `text` and `thinking`; a call's `tool_finished` ends its `output`.
+ */
+export type Stream = { "type": "text" } | { "type": "thinking" } | { "type": "output", call: CallId, };
+
+export type Theme = "system" | "light" | "dark";
+
+export type Todo = { content: string, status: TodoStatus, active_form: string, };
+
+export type TodoStatus = "pending" | "in_progress" | "completed";
+
+export type ToolCall = { id: CallId, name: string, input: JsonValue, };
+
+export type ToolDetail = { "type": "read", lines: number, } | { "type": "image", bytes: number, } | { "type": "diff", diff: FileDiff, created: boolean, } | { "type": "matches", files: number, matches: number | null, } | { "type": "command", exit_code: number | null, timed_out: boolean, log: string | null, } | { "type": "todos", todos: Array<Todo>, } | { "type": "task", run: RunId, } | { "type": "report", run: RunId, report: Report, };
+
+export type ToolOutput = { outcome: Outcome, content: Array<Content>, detail: ToolDetail | null, 
+/**
+ * The file as this run now knows it, so that a later edit can tell whether it changed.
+ */
+seen: FileStamp | null, };
+
+export type ToolResult = { call: CallId, content: Array<Content>, is_error: boolean, };
+
+export type ToolSpec = { name: string, description: string, schema: JsonValue, };
+
+export type Topic = "agents" | "mode" | "place" | "other";
+
+export type TranscriptPage = { 
+/**
+ * Oldest first.
+ */
+events: Array<Event>, has_earlier: boolean, 
+/**
+ * What is streaming now. Only on the newest page.
+ */
+live: Array<LiveText>, };
+
+/**
+ * One answer of a model.
+ */
+export type Turn = { 
+/**
+ * `provider/id`.
+ */
+model: string, text: string, thinking: string, 
+/**
+ * Whole calls only.
+ */
+calls: Array<ToolCall>, stop: Stop, usage: Usage, 
+/**
+ * `None` when the price is unknown.
+ */
+usd: number | null, 
+/**
+ * What only the same model can read back, such as signed thinking. Opaque outside the model crate.
+ */
+native: JsonValue | null, };
+
+export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "setup_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
+
+/**
+ * Token counts in one convention for every provider: `input` excludes both cache counts.
+ */
+export type Usage = { input: number, cache_read: number, cache_write: number, output: number, };

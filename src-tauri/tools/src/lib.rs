@@ -1,1 +1,127 @@
-//! The tools that work on files, the shell and the web.
+//! The tools that work on files, the shell and the web. None of them judges a call: that is the gate's job.
+
+mod files;
+mod output;
+mod place;
+mod schema;
+mod search;
+mod shell;
+mod web;
+
+pub use files::SeenFiles;
+pub use output::cut;
+pub use place::Place;
+pub use schema::{parse, spec_of};
+pub use shell::run_command;
+
+use banyan_protocol::{Access, FileDiff, Outcome, ToolOutput, ToolSpec};
+use banyan_workspace::{Environment, Sandbox};
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::{
+    marker::PhantomData,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+use tokio_util::sync::CancellationToken;
+
+pub const NAMES: &[&str] = &["Read", "Write", "Edit", "Glob", "Grep", "Bash", "WebFetch", "WebSearch"];
+
+/// In the order of [`NAMES`].
+static TOOLS: [&dyn Tool; NAMES.len()] = [
+    &Builtin::<files::Read>(PhantomData),
+    &Builtin::<files::Write>(PhantomData),
+    &Builtin::<files::Edit>(PhantomData),
+    &Builtin::<search::Glob>(PhantomData),
+    &Builtin::<search::Grep>(PhantomData),
+    &Builtin::<shell::Bash>(PhantomData),
+    &Builtin::<web::WebFetch>(PhantomData),
+    &Builtin::<web::WebSearch>(PhantomData),
+];
+
+pub fn find(name: &str) -> Option<&'static dyn Tool> {
+    NAMES.iter().position(|known| *known == name).map(|index| TOOLS[index])
+}
+
+pub trait Tool: Send + Sync {
+    fn spec(&self) -> ToolSpec;
+    /// Checks the input, without any I/O. The error is for the model.
+    fn prepare(&self, input: &Value, place: &Place) -> Result<Box<dyn Call>, String>;
+}
+
+pub trait Call: Send + Sync {
+    fn access(&self) -> Access;
+
+    /// What the call would change. Blocks. An error means that it would fail, so nobody need be asked.
+    fn preview(&self, _context: &Context) -> Result<Option<FileDiff>, String> {
+        Ok(None)
+    }
+
+    fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput>;
+}
+
+/// All that one call may use.
+#[derive(Clone)]
+pub struct Context {
+    pub place: Arc<Place>,
+    pub environment: Environment,
+    pub seen: SeenFiles,
+    /// Grep and Glob leave these out. It is given absolute paths.
+    pub unreadable: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
+    /// For shell commands.
+    pub sandbox: Option<Sandbox>,
+    /// For the call's whole output. It is created, with its folder, only when needed.
+    pub log: PathBuf,
+    pub cancel: CancellationToken,
+    /// Live output, at a bounded rate however much is printed.
+    pub on_output: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+/// A built-in tool's input. The one type gives the tool its description, its schema and its parser.
+trait Input: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+
+    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String>;
+}
+
+struct Builtin<I>(PhantomData<fn() -> I>);
+
+impl<I: Input> Tool for Builtin<I> {
+    fn spec(&self) -> ToolSpec {
+        spec_of::<I>(I::NAME)
+    }
+
+    fn prepare(&self, input: &Value, place: &Place) -> Result<Box<dyn Call>, String> {
+        parse::<I>(input)?.into_call(place)
+    }
+}
+
+/// One line for a call's card: its path, pattern, command or address.
+pub fn subject(name: &str, input: &Value, root: &Path) -> String {
+    const CHARS: usize = 200;
+    let field = |key: &str| input.get(key).and_then(Value::as_str);
+    let path = |key: &str| field(key).map(|path| place::relative(path.as_ref(), root).into_owned());
+    let text = match name {
+        "Read" | "Write" | "Edit" => path("file_path"),
+        "Glob" | "Grep" => field("pattern").map(|pattern| match path("path").filter(|path| path != ".") {
+            Some(path) => format!("{pattern} in {path}"),
+            None => pattern.into(),
+        }),
+        _ => ["command", "url", "query", "description"].into_iter().find_map(field).map(str::to_owned),
+    };
+    let text = text.unwrap_or_default();
+    let text = text.trim();
+    let line: String = text.chars().take_while(|letter| !matches!(letter, '\n' | '\r')).take(CHARS).collect();
+    if line.len() < text.len() { line + " …" } else { line }
+}
+
+async fn blocking(work: impl FnOnce() -> Result<ToolOutput, String> + Send + 'static) -> ToolOutput {
+    let result = tokio::task::spawn_blocking(work).await.map_err(|error| format!("The tool crashed: {error}"));
+    result.flatten().unwrap_or_else(ToolOutput::failed)
+}
+
+fn cancelled() -> ToolOutput {
+    ToolOutput::new(Outcome::Cancelled, "Stopped before it finished.")
+}

@@ -1,1 +1,30 @@
-//! Agent definitions, skills, plugins and instructions as they are on disk.
+//! What users keep on disk: agent definitions, skills, slash commands, plugins and instructions.
+//!
+//! Loading blocks and never fails. Whatever cannot be read becomes a [`Problem`] beside the rest.
+
+mod built_in;
+mod catalog;
+mod definition;
+mod disk;
+mod frontmatter;
+pub mod instructions;
+mod listing;
+mod memory;
+mod plugins;
+mod problems;
+mod reader;
+mod skills;
+mod sources;
+mod tool_names;
+mod watcher;
+
+pub use banyan_protocol::agents::{Isolation, MemoryScope, Problem, Scope, Severity};
+pub use catalog::{Catalog, Entry};
+pub use definition::{Definition, Origin};
+pub use instructions::Instructions;
+pub use listing::LISTING_BUDGET;
+pub use plugins::Plugin;
+pub use reader::Reading;
+pub use skills::Skill;
+pub use sources::Sources;
+pub use watcher::Watcher;

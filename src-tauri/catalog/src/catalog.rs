@@ -1,0 +1,244 @@
+//! Every definition that a project can see, and which of them wins each name.
+
+use crate::{
+    Definition, Origin, Plugin, Problem, Reading, Scope, Skill, Sources, built_in,
+    definition::{fold_id, slug},
+    disk::{self, Tree},
+    plugins,
+    problems::{Problems, nearest},
+    reader::is_shouted,
+    skills,
+};
+use std::{
+    collections::{HashMap, hash_map},
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+/// One file among the definitions, whether or not it loaded.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub origin: Origin,
+    pub definition: Option<Arc<Definition>>,
+    pub problems: Vec<Problem>,
+    /// The file is broken, and `definition` is its last good version.
+    pub stale: bool,
+    /// The index of the entry that has its name instead.
+    pub overridden_by: Option<usize>,
+    /// The `agents` folder that it was found in.
+    root: Arc<Path>,
+    name_line: u32,
+    pub model_line: u32,
+    /// `definition` was read without guessing.
+    sound: bool,
+}
+
+/// An immutable snapshot of the disk.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    sources: Sources,
+    entries: Vec<Entry>,
+    by_name: HashMap<String, usize>,
+    skills: Vec<Arc<Skill>>,
+    plugins: Vec<Arc<Plugin>>,
+    other_problems: Vec<Problem>,
+    pub(crate) is_shortened: OnceLock<bool>,
+}
+
+impl Catalog {
+    /// A file that broke since `previous` keeps the version that it had there.
+    pub fn load(sources: &Sources, previous: Option<&Catalog>) -> Self {
+        let mut other_problems = Vec::new();
+        let plugins: Vec<_> = plugins::discover(sources, &mut other_problems).into_iter().map(Arc::new).collect();
+        let skills = skills::discover(sources, &plugins, &mut other_problems);
+        let mut catalog =
+            Self { sources: sources.clone(), skills, plugins: plugins.clone(), other_problems, ..Self::default() };
+
+        let earlier = previous.into_iter().flat_map(|previous| &previous.entries).filter(|entry| entry.sound);
+        let earlier: Earlier =
+            earlier.filter_map(|entry| Some((entry.origin.path.as_path(), entry.definition.as_ref()?))).collect();
+        for folder in sources.project_folders() {
+            catalog.add_folder(&folder.join("agents"), Scope::Project, None, &earlier);
+        }
+        catalog.add_folder(&sources.user.join("agents"), Scope::User, None, &earlier);
+        for (file, text) in built_in::FILES {
+            let origin = Origin { scope: Scope::BuiltIn, path: PathBuf::from(file), plugin: None };
+            catalog.add(Reading::of(text, &origin), origin, Path::new("").into(), None);
+        }
+        for plugin in &plugins {
+            for place in plugin.places("agents") {
+                catalog.add_folder(&place, Scope::Plugin, Some(plugin), &earlier);
+            }
+        }
+        catalog.assign_names();
+        catalog
+    }
+
+    fn add_folder(&mut self, root: &Path, scope: Scope, plugin: Option<&Arc<Plugin>>, earlier: &Earlier) {
+        let root: Arc<Path> = root.into();
+        for path in Tree::walk(&root, disk::MAX_DEPTH).files {
+            let last_good = earlier.get(path.as_path()).copied();
+            let origin = Origin { scope, path, plugin: plugin.cloned() };
+            let mut problems = Problems::of(&origin.path);
+            let mut reading = match disk::read_text(&origin.path) {
+                Ok(text) => self.read(&text, &origin),
+                Err(refusal) => {
+                    problems.refuse(refusal);
+                    Reading::default()
+                }
+            };
+            reading.problems.append(&mut problems.list);
+            if reading.definition.is_none() && reading.problems.is_empty() {
+                if last_good.is_none() && is_supporting_file(&origin, &root) {
+                    continue;
+                }
+                reading.problems.push(no_frontmatter(&origin, last_good.is_some()));
+            }
+            self.add(reading, origin, root.clone(), last_good);
+        }
+    }
+
+    fn add(&mut self, reading: Reading, origin: Origin, root: Arc<Path>, last_good: Option<&Arc<Definition>>) {
+        let Reading { definition, problems, damaged, name_line, model_line, .. } = reading;
+        let is_sound = definition.is_some() && !damaged;
+        let kept = last_good.filter(|last_good| !is_sound || definition.as_ref() == Some(last_good)).cloned();
+        let stale = !is_sound && kept.is_some();
+        let definition = kept.or(definition.map(Arc::new));
+        let sound = is_sound || stale;
+        self.entries.push(Entry {
+            origin,
+            definition,
+            problems,
+            stale,
+            overridden_by: None,
+            root,
+            name_line,
+            model_line,
+            sound,
+        });
+    }
+
+    /// Reads text as if it were saved at `origin`, checking the skills that it names against this catalog.
+    pub fn read(&self, text: &str, origin: &Origin) -> Reading {
+        let mut reading = Reading::of(text, origin);
+        let mut problems = Problems::of(&origin.path);
+        let named = reading.definition.iter().flat_map(|definition| &definition.skills);
+        for name in named.take(100).filter(|name| self.skill(name).is_none()) {
+            let fix = match nearest(name, self.skills.iter().map(|skill| skill.name.as_str())) {
+                Some(meant) => format!("Write `{meant}`."),
+                None => format!("Remove it, or create .claude/skills/{name}/SKILL.md."),
+            };
+            problems.error(reading.skills_line, format!("Unknown skill `{name}`."), fix);
+        }
+        reading.problems.append(&mut problems.list);
+        reading
+    }
+
+    /// Entries are in order of precedence, so the first to claim a name has it. Aliases get what is left.
+    fn assign_names(&mut self) {
+        let mut aliases = Vec::new();
+        for index in 0..self.entries.len() {
+            let Some(definition) = self.entries[index].definition.clone() else { continue };
+            let stem = self.entries[index].origin.stem();
+            let id = definition.written_name.clone().unwrap_or_else(|| stem.clone());
+            let winner = *self.by_name.entry(fold_id(&id)).or_insert(index);
+            if winner != index {
+                self.override_entry(index, winner, &id);
+            }
+            let entry = &mut self.entries[index];
+            if let Some(plugin) = &entry.origin.plugin {
+                let qualified = format!("{}:{id}", plugin.name);
+                let nested = skills::nested_name(&entry.root, &entry.origin.path);
+                aliases.extend([(qualified.clone(), index), (format!("{}:{nested}", plugin.name), index)]);
+                // Rules and the journal must be able to tell it from the agent that took its name.
+                let id = if winner == index { id.clone() } else { qualified };
+                if id != definition.id {
+                    entry.definition = Some(Arc::new(Definition { id, ..Definition::clone(&definition) }));
+                }
+            }
+            aliases.extend([(stem, winner), (slug(&id), winner)]);
+        }
+        for (alias, index) in aliases {
+            if let hash_map::Entry::Vacant(free) = self.by_name.entry(fold_id(&alias)) {
+                free.insert(index);
+            }
+        }
+    }
+
+    fn override_entry(&mut self, index: usize, winner: usize, id: &str) {
+        self.entries[index].overridden_by = Some(winner);
+        if self.entries[index].root != self.entries[winner].root {
+            return;
+        }
+        for (own, other, outcome) in [(index, winner, "That one is used"), (winner, index, "This one is used")] {
+            let message = format!("{} is also named `{id}`. {outcome}.", self.entries[other].origin.path.display());
+            let entry = &mut self.entries[own];
+            let mut problems = Problems::of(&entry.origin.path);
+            problems.error(entry.name_line, message, "Rename one of them.");
+            entry.problems.append(&mut problems.list);
+        }
+    }
+
+    /// By id, file or folder name, or `plugin:name`, in any letter case.
+    pub fn find(&self, name: &str) -> Option<&Arc<Definition>> {
+        self.find_entry(name)?.definition.as_ref()
+    }
+
+    pub fn find_entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.get(*self.by_name.get(&fold_id(name))?)
+    }
+
+    /// The definitions that nothing overrides, by scope.
+    pub fn agents(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        self.entries.iter().filter(|entry| entry.overridden_by.is_none()).filter_map(|entry| entry.definition.as_ref())
+    }
+
+    /// With the overridden plugin agents, which still answer to `plugin:name`.
+    pub(crate) fn reachable(&self) -> impl Iterator<Item = &Arc<Definition>> {
+        let reachable =
+            self.entries.iter().filter(|entry| entry.overridden_by.is_none() || entry.origin.plugin.is_some());
+        reachable.filter_map(|entry| entry.definition.as_ref())
+    }
+
+    /// In order of precedence, with those that are overridden or broken.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Skills and slash commands.
+    pub fn skills(&self) -> &[Arc<Skill>] {
+        &self.skills
+    }
+
+    /// The enabled ones.
+    pub fn plugins(&self) -> &[Arc<Plugin>] {
+        &self.plugins
+    }
+
+    /// Those of skills, commands and plugin manifests.
+    pub fn other_problems(&self) -> &[Problem] {
+        &self.other_problems
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+}
+
+type Earlier<'a> = HashMap<&'a Path, &'a Arc<Definition>>;
+
+/// Documentation, or notes in the folder of a `NAME/agent.md`.
+fn is_supporting_file(origin: &Origin, root: &Path) -> bool {
+    let mut folders = origin.path.ancestors().skip(1).take_while(|folder| *folder != root && folder.starts_with(root));
+    is_shouted(origin) || (!origin.has_own_folder() && folders.any(|folder| folder.join("agent.md").exists()))
+}
+
+pub(crate) fn no_frontmatter(origin: &Origin, was_an_agent: bool) -> Problem {
+    Problem {
+        severity: if was_an_agent { crate::Severity::Error } else { crate::Severity::Warning },
+        file: origin.path.display().to_string(),
+        line: 1,
+        message: "The file does not start with frontmatter, so it defines no agent.".to_owned(),
+        fix: "Start it with `name:` and `description:` between two lines of three dashes (---).".to_owned(),
+    }
+}

@@ -1,0 +1,111 @@
+//! Decides which lines of a frontmatter block start a field, and which only look as if they did.
+
+use super::{AGENT_KEYS, Field, LIMITING_KEYS, fold_key};
+use std::ops::Range;
+
+/// Speakers in the sample dialogues that descriptions hold.
+const SPEAKERS: [&str; 4] = ["user", "assistant", "human", "commentary"];
+const MAX_KEY_BYTES: usize = 64;
+
+struct KeyLine<'a> {
+    key: String,
+    written: &'a str,
+    /// Where the value starts in the line.
+    value_at: usize,
+}
+
+fn key_line(line: &str) -> Option<KeyLine<'_>> {
+    let (at, colon) = line.char_indices().take(2 * MAX_KEY_BYTES).find(|(_, sign)| matches!(sign, ':' | '：' | '='))?;
+    let written = line[..at].trim().trim_matches(['"', '\'']);
+    let value_at = at + colon.len_utf8();
+    let key = fold_key(written);
+    let is_word = !written.is_empty()
+        && !written.starts_with('-')
+        && written.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-' | '.' | '<' | '$'));
+    let is_yaml = colon == ':' && line[value_at..].chars().next().is_none_or(char::is_whitespace);
+    let is_known = !written.starts_with('-') && AGENT_KEYS.contains(&key.as_str());
+    (is_known || (is_word && is_yaml)).then_some(KeyLine { key, written, value_at })
+}
+
+/// The length of a quoted value that is closed properly, on whichever line.
+fn quoted_length(value: &str) -> Option<usize> {
+    let mut letters = value.char_indices().skip_while(|(_, letter)| *letter == ' ').peekable();
+    let (_, quote) = letters.next().filter(|(_, letter)| matches!(letter, '"' | '\''))?;
+    while let Some((at, letter)) = letters.next() {
+        let doubled = letter == '\'' && letters.peek().is_some_and(|(_, next)| *next == '\'');
+        if (quote == '"' && letter == '\\') || (quote == '\'' && doubled) {
+            letters.next();
+        } else if letter == quote {
+            let rest = value[at + 1..].trim_start_matches([' ', '\t']);
+            return rest.starts_with(['\n', '#']).then_some(at);
+        }
+    }
+    None
+}
+
+fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+pub(super) fn fields(text: &str, block: Range<usize>, first_line: u32) -> Vec<Field<'_>> {
+    let source = &text[block.clone()];
+    let is_filler = |line: &str| line.trim().is_empty() || line.trim_start().starts_with('#');
+    let margin = source.lines().find(|line| !is_filler(line)).map_or(0, indent_of);
+    let last_example_end = source.rfind("</example>").map_or(0, |at| block.start + at);
+    let has_lowercase = AGENT_KEYS.map(|key| source.lines().any(|line| line.starts_with(key)));
+
+    let mut fields: Vec<Field> = Vec::new();
+    let mut suspects: Vec<(usize, Field)> = Vec::new();
+    let (mut start, mut value_start, mut quoted_until, mut in_example) = (block.start, 0, 0, false);
+    for (line, number) in source.split_inclusive('\n').zip(first_line..) {
+        let span = start..start + line.len();
+        start = span.end;
+        let at_margin = indent_of(line) <= margin;
+        let in_description = fields.last().is_some_and(|field| field.key == "description");
+        let mut continues = !line.trim().is_empty() && !(at_margin && is_filler(line) && !in_example);
+        if let Some(KeyLine { key, written, value_at }) = key_line(line) {
+            let known = AGENT_KEYS.iter().position(|known| *known == key);
+            let reads_as_prose = SPEAKERS.contains(&written)
+                || (!written
+                    .starts_with(|letter: char| letter.is_ascii_lowercase() || matches!(letter, '_' | '<' | '$'))
+                    && known.is_none_or(|index| has_lowercase[index]));
+            let is_plain = || !text[value_start..].trim_start_matches(' ').starts_with(['"', '\'', '|', '>']);
+            let is_text = span.start < quoted_until
+                || (in_description
+                    && ((in_example && span.start < last_example_end) || (reads_as_prose && is_plain())));
+            let raw = line[value_at..].trim_end_matches('\n');
+            let buried = is_text || !at_margin;
+            let field =
+                Field { key, written_key: written, line: number, raw, span: span.clone(), buried, resolved: None };
+            if !buried {
+                value_start = span.start + value_at;
+                quoted_until = quoted_length(&text[value_start..block.end]).map_or(0, |length| value_start + length);
+                (continues, in_example) = (false, false);
+                fields.push(field);
+            } else if LIMITING_KEYS.contains(&field.key.as_str())
+                && !fields.is_empty()
+                && (at_margin || !reads_as_prose)
+            {
+                suspects.push((fields.len() - 1, field));
+            }
+        }
+        if let Some(field) = fields.last_mut() {
+            if continues {
+                field.span.end = span.end;
+                field.raw = text[value_start..span.end].trim_end_matches('\n');
+            }
+            if field.key == "description" && line.contains("example>") {
+                in_example = line.rfind("<example>") > line.rfind("</example>");
+            }
+        }
+    }
+
+    // An indented line of a field that is valid YAML is certainly that field's own.
+    let mut validity = vec![None; fields.len()];
+    suspects.retain(|(owner, suspect)| {
+        indent_of(&text[suspect.span.clone()]) <= margin
+            || !*validity[*owner].get_or_insert_with(|| fields[*owner].yaml().is_some())
+    });
+    fields.extend(suspects.into_iter().map(|(_, suspect)| suspect));
+    fields
+}

@@ -1,0 +1,161 @@
+//! Skills and slash commands, which share one format.
+
+use crate::{
+    Catalog, Definition, Plugin, Problem, Scope, Sources,
+    disk::{self, Tree},
+    frontmatter::Document,
+    listing,
+    problems::{Problems, Refusal, shorten},
+    reader::{EFFORTS, own_hooks},
+};
+use banyan_protocol::Effort;
+use serde_json::Value;
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+const MAX_SUMMARY_BYTES: usize = 1_536;
+const SUMMARIES_BUDGET: usize = 8_000;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Skill {
+    /// What follows the slash: `deploy`, `ui:new` or `plugin:review`.
+    pub name: String,
+    /// With `when_to_use`; without either, the first paragraph.
+    pub description: String,
+    /// Plugin variables and `${CLAUDE_SKILL_DIR}` are filled in. Arguments and commands are not.
+    pub body: String,
+    pub argument_hint: Option<String>,
+    pub arguments: Vec<String>,
+    pub model_invocable: bool,
+    pub user_invocable: bool,
+    pub allowed_tools: Vec<String>,
+    pub disallowed_tools: Vec<String>,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    /// `context: fork`: it runs in a subagent of type `agent`, without the history.
+    pub fork: bool,
+    pub agent: Option<String>,
+    pub background: Option<bool>,
+    pub paths: Vec<String>,
+    pub hooks: Option<Value>,
+    pub scope: Scope,
+    pub path: PathBuf,
+    pub plugin: Option<Arc<Plugin>>,
+}
+
+fn read(path: &Path, mut name: String, scope: Scope, plugin: Option<&Arc<Plugin>>) -> Result<Skill, Refusal> {
+    // Any text is a command, so a link in a cloned repository could otherwise hand the model a key file.
+    if path.canonicalize().is_ok_and(|real| !disk::is_markdown(&real)) {
+        return Err(Refusal::new(1, "This links to a file that is not Markdown.", "Link to a .md file."));
+    }
+    let text = disk::read_text(path)?;
+    let document =
+        Document::parse(&text)?.unwrap_or(Document { fields: Vec::new(), block: 0..0, body: &text, body_line: 1 });
+    let mut body =
+        document.body.trim().replace("${CLAUDE_SKILL_DIR}", &path.parent().unwrap_or(path).to_string_lossy());
+    if let Some(plugin) = plugin {
+        let label = document.text("name").filter(|_| is_skill_file(path));
+        name = format!("{}:{}", plugin.name, label.unwrap_or(name));
+        body = plugin.expand(&body);
+    }
+    let first_paragraph = || body.split("\n\n").next().unwrap_or_default().trim_start_matches(['#', ' ']).to_owned();
+    let summary = [Some(document.text("description").unwrap_or_else(first_paragraph)), document.text("whentouse")];
+    let effort = document.text("effort");
+    Ok(Skill {
+        name,
+        description: shorten(&summary.into_iter().flatten().collect::<Vec<_>>().join(" "), MAX_SUMMARY_BYTES),
+        body,
+        argument_hint: document.text("argumenthint"),
+        arguments: document.list("arguments"),
+        model_invocable: document.flag("disablemodelinvocation") != Some(true),
+        user_invocable: document.flag("userinvocable") != Some(false),
+        allowed_tools: crate::tool_names::modernize(&document.list("allowedtools")),
+        disallowed_tools: crate::tool_names::denials(&document.list("disallowedtools")),
+        model: document.text("model"),
+        effort: EFFORTS.iter().find(|(name, _)| Some(*name) == effort.as_deref()).map(|(_, effort)| *effort),
+        fork: document.text("context").is_some_and(|context| context == "fork"),
+        agent: document.text("agent"),
+        background: document.flag("background"),
+        paths: document.list("paths"),
+        hooks: document.get("hooks").and_then(|field| field.yaml()).and_then(own_hooks),
+        scope,
+        path: path.to_owned(),
+        plugin: plugin.cloned(),
+    })
+}
+
+fn is_skill_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+}
+
+/// `commands/ui/new.md` is `ui:new`.
+pub(crate) fn nested_name(root: &Path, file: &Path) -> String {
+    let relative = file.strip_prefix(root).ok().filter(|relative| relative.file_name().is_some());
+    let relative = relative.map_or_else(|| PathBuf::from(disk::file_name(file)), Path::to_owned).with_extension("");
+    relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join(":")
+}
+
+/// Skills win over commands, and the user's over the project's.
+pub(crate) fn discover(sources: &Sources, plugins: &[Arc<Plugin>], found: &mut Vec<Problem>) -> Vec<Arc<Skill>> {
+    let mut skills = Vec::new();
+    let mut names = HashSet::new();
+    let project_folders = sources.project_folders();
+    for kind in ["skills", "commands"] {
+        let mut places = vec![(sources.user.join(kind), Scope::User, None)];
+        places.extend(project_folders.iter().map(|folder| (folder.join(kind), Scope::Project, None)));
+        for plugin in plugins {
+            places.extend(plugin.places(kind).into_iter().map(|place| (place, Scope::Plugin, Some(plugin))));
+        }
+        for (root, scope, plugin) in places {
+            for file in Tree::walk(&root, if kind == "skills" { 1 } else { disk::MAX_DEPTH }).files {
+                let name = match file.parent() {
+                    Some(folder) if is_skill_file(&file) => disk::file_name(folder),
+                    _ if kind == "commands" => nested_name(&root, &file),
+                    _ => continue,
+                };
+                match read(&file, name, scope, plugin) {
+                    Ok(skill) if names.insert(skill.name.to_lowercase()) => skills.push(Arc::new(skill)),
+                    Ok(_) => {}
+                    Err(refusal) => {
+                        let mut problems = Problems::of(&file);
+                        problems.refuse(refusal);
+                        found.append(&mut problems.list);
+                    }
+                }
+            }
+        }
+    }
+    skills
+}
+
+impl Catalog {
+    /// A plugin's skill also answers to its bare name when no other has that.
+    pub fn skill(&self, name: &str) -> Option<&Arc<Skill>> {
+        let name = name.trim().trim_start_matches('/');
+        let has_bare_name = |skill: &&Arc<Skill>| {
+            skill.plugin.is_some()
+                && skill.name.split_once(':').is_some_and(|(_, bare)| bare.eq_ignore_ascii_case(name))
+        };
+        let skills = self.skills();
+        skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(name)).or_else(|| skills.iter().find(has_bare_name))
+    }
+
+    /// A line for each skill that the model may use. Empty when there are none.
+    pub fn skill_summaries(&self) -> String {
+        let offered = self.skills().iter().filter(|skill| skill.model_invocable);
+        let items: Vec<_> = offered.map(|skill| (skill.name.as_str(), skill.description.as_str())).collect();
+        listing::fit(&items, SUMMARIES_BUDGET).text
+    }
+
+    /// The whole bodies of the skills that a definition names. Empty when it names none.
+    pub fn preloaded_skills(&self, definition: &Definition) -> String {
+        let sections = definition.skills.iter().filter_map(|name| self.skill(name)).map(|skill| {
+            let folder = skill.path.parent().unwrap_or(&skill.path).display();
+            format!("# Skill: {}\nIts files are in {folder}.\n\n{}", skill.name, skill.body)
+        });
+        sections.collect::<Vec<_>>().join("\n\n")
+    }
+}

@@ -1,0 +1,34 @@
+//! The folders that a project's catalog is read from.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sources {
+    pub project: PathBuf,
+    /// `~/.claude`, or `CLAUDE_CONFIG_DIR`.
+    pub user: PathBuf,
+    pub home: PathBuf,
+    /// By `name@marketplace`.
+    pub enabled_plugins: BTreeMap<String, bool>,
+    /// Each is a plugin, or a folder of plugins.
+    pub plugin_folders: Vec<PathBuf>,
+    /// Globs over the absolute paths of instruction files.
+    pub instruction_excludes: Vec<String>,
+}
+
+impl Sources {
+    /// The root of the repository around the project, or the project itself when there is none.
+    pub(crate) fn repository(&self) -> &Path {
+        self.project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&self.project)
+    }
+
+    /// The `.claude` folders from the project up to the repository's root, nearest first. They need not exist.
+    pub(crate) fn project_folders(&self) -> Vec<PathBuf> {
+        let repository = self.repository();
+        let inside = self.project.ancestors().take_while(|folder| folder.starts_with(repository));
+        inside.map(|folder| folder.join(".claude")).filter(|folder| *folder != self.user).collect()
+    }
+}

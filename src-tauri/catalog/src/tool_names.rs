@@ -1,0 +1,128 @@
+//! The tool names that definitions use, old and new.
+
+use crate::{
+    Severity,
+    problems::{Problems, nearest, shorten},
+};
+
+const CURRENT: [&str; 27] = [
+    "Read",
+    "Write",
+    "Edit",
+    "Glob",
+    "Grep",
+    "Bash",
+    "WebFetch",
+    "WebSearch",
+    "TodoWrite",
+    "AskUserQuestion",
+    "ExitPlanMode",
+    "Skill",
+    "Agent",
+    "SendMessage",
+    "TaskOutput",
+    "TaskStop",
+    "TaskApply",
+    "TaskCreate",
+    "TaskUpdate",
+    "TaskGet",
+    "TaskList",
+    "TeamCreate",
+    "TeamDelete",
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "Workflow",
+];
+
+const RENAMED: [(&str, &str); 10] = [
+    ("Task", "Agent"),
+    ("MultiEdit", "Edit"),
+    ("LS", "Glob"),
+    ("NotebookRead", "Read"),
+    ("TodoRead", "TodoWrite"),
+    ("BashOutput", "TaskOutput"),
+    ("AgentOutputTool", "TaskOutput"),
+    ("KillShell", "TaskStop"),
+    ("KillBash", "TaskStop"),
+    ("SlashCommand", "Skill"),
+];
+
+/// Claude Code has these and Banyan does not. Naming one is harmless.
+const ABSENT: [&str; 9] = [
+    "NotebookEdit",
+    "ListMcpResourcesTool",
+    "ReadMcpResourceTool",
+    "EnterPlanMode",
+    "EnterWorktree",
+    "ExitWorktree",
+    "ToolSearch",
+    "PowerShell",
+    "LSP",
+];
+
+const MAX_REPORTED: usize = 20;
+
+/// An entry's tool, and its pattern with the parentheses.
+fn parts(entry: &str) -> (&str, &str) {
+    let (name, pattern) = entry.split_at(entry.find('(').unwrap_or(entry.len()));
+    (name.trim_end(), pattern)
+}
+
+fn is_known(entry: &str) -> bool {
+    let name = parts(entry).0;
+    CURRENT.contains(&name) || ABSENT.contains(&name) || name.starts_with("mcp__") || name == "*"
+}
+
+/// Today's spelling of each entry, without repeats.
+pub(crate) fn modernize(entries: &[String]) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let modern = entries.iter().map(|entry| {
+        let (name, pattern) = parts(entry);
+        format!("{}{pattern}", RENAMED.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| new))
+    });
+    modern.filter(|entry| seen.insert(entry.clone())).collect()
+}
+
+/// The entry with its tool spelled properly, when that is evident.
+pub(crate) fn corrected(entry: &str) -> Option<String> {
+    let (name, pattern) = parts(entry);
+    nearest(name, CURRENT).map(|tool| format!("{tool}{pattern}"))
+}
+
+/// A denial is read generously, since missing one would widen rights: `write`, `Wrtie` and `Write Edit` all deny.
+pub(crate) fn denials(entries: &[String]) -> Vec<String> {
+    let mut denied = Vec::new();
+    for entry in modernize(entries) {
+        if is_known(&entry) && entry.contains('(') && !entry.ends_with(')') {
+            denied.push(parts(&entry).0.to_owned());
+        } else if is_known(&entry) {
+            denied.push(entry);
+        } else {
+            let words = modernize(&crate::frontmatter::split_list(&entry));
+            denied.extend(words.into_iter().map(|word| corrected(&word).unwrap_or(word)));
+        }
+    }
+    denied
+}
+
+pub(crate) fn check(written: &[String], line: u32, problems: &mut Problems) {
+    let entries = modernize(written);
+    let none_known = !entries.iter().any(|entry| is_known(entry));
+    let is_unclosed = |entry: &str| entry.contains('(') && !entry.ends_with(')');
+    for entry in entries.iter().filter(|entry| !is_known(entry) || is_unclosed(entry)).take(MAX_REPORTED) {
+        let shown = shorten(entry, 80);
+        if is_known(entry) {
+            problems.error(line, format!("The pattern of `{shown}` is never closed."), "End it with `)`.");
+            continue;
+        }
+        // Editors' tools are spelled like `search` or `edit/editFiles`, and files shared with them list both kinds.
+        let is_foreign = entry.starts_with(char::is_lowercase) || entry.contains(['/', '.']);
+        let severity = if is_foreign && !none_known { Severity::Warning } else { Severity::Error };
+        let fix = match corrected(&shown) {
+            Some(tool) => format!("Write `{tool}`."),
+            None => "Remove it. Tools are named like Read, Edit, Bash or mcp__server__tool.".to_owned(),
+        };
+        problems.add(severity, line, format!("Unknown tool `{shown}`."), fix);
+    }
+}

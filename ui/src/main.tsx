@@ -1,6 +1,7 @@
 import "./styles.css";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
+import { Pending } from "./controls/Placeholder";
 import { messageOf } from "./engine/client";
 import { settings } from "./state/project";
 import { connect } from "./state/sync";
@@ -12,8 +13,15 @@ settings.subscribe(() => {
   page.dataset.theme = settings.get()?.theme;
 });
 
+// The webview would leave the app for a file that is dropped on it.
+for (const type of ["dragover", "drop"] as const) {
+  addEventListener(type, (event) => {
+    if (event.dataTransfer?.types.some((kind) => kind === "Files" || kind === "text/uri-list")) event.preventDefault();
+  });
+}
+
 const root = createRoot(document.getElementById("root") as HTMLElement);
 connect().then(
   () => root.render(<App />),
-  (error) => root.render(<App failure={messageOf(error)} />),
+  (error) => root.render(<Pending error={messageOf(error)} />),
 );

@@ -1,7 +1,68 @@
-import { Pending } from "../controls/Placeholder";
-import { contributions } from "./features";
+import { lazy } from "react";
+import { StatusSymbol } from "../controls/StatusSymbol";
+import { NewSession } from "../session/NewSession";
+import { project } from "../state/project";
+import { type Route, route } from "../state/route";
+import { useCell } from "../state/store";
+import { storagePause } from "../state/sync";
+import { Tray } from "../tray/Tray";
+import { CloseDialog } from "./CloseDialog";
+import { ErrorBoundary } from "./ErrorBoundary";
+import { contributions, screens } from "./features";
+import { Sidebar } from "./Sidebar";
+import { t } from "./strings";
+import { Toasts } from "./Toasts";
 
-export function App({ failure }: { failure?: string }) {
-  if (failure) return <Pending error={failure} />;
-  return contributions("Overlay").map(({ key, Part }) => <Part key={key} />);
+// There is no Suspense boundary on purpose. Without one React keeps the last view until a chunk has loaded, which takes
+// a few milliseconds from disk; with one it would hold the fallback on screen for 300.
+const SessionView = lazy(() => import("../session/SessionView"));
+
+function View({ shown }: { shown: Route }) {
+  if (shown.type === "session") return <SessionView session={shown.session} run={shown.run} tab={shown.tab} />;
+  const Screen = shown.type === "screen" && screens.find(({ id }) => id === shown.screen)?.View;
+  if (!Screen) return <NewSession />;
+  return (
+    <main className="column grow">
+      <div className="pane grow">
+        <Screen item={shown.item} />
+      </div>
+      <Tray />
+    </main>
+  );
+}
+
+function viewKey(shown: Route): string {
+  if (shown.type === "new") return "new";
+  return shown.type === "session" ? shown.session : shown.screen;
+}
+
+export function App() {
+  const open = useCell(project);
+  const shown = useCell(route);
+  const pause = useCell(storagePause);
+  return (
+    <>
+      {pause !== null && (
+        <div className="banner row" role="alert">
+          <StatusSymbol kind="warning" />
+          {t.storagePaused(pause)}
+        </div>
+      )}
+      {open && (
+        <div className="pane grow">
+          <Sidebar shown={shown} />
+          <ErrorBoundary key={`${open.path}/${viewKey(shown)}`}>
+            <View shown={shown} />
+          </ErrorBoundary>
+        </div>
+      )}
+      {contributions("Overlay").map(({ key, Part }) => (
+        <ErrorBoundary key={key}>
+          <Part />
+        </ErrorBoundary>
+      ))}
+      <CloseDialog />
+      <Toasts />
+    </>
+  );
 }

@@ -5,6 +5,7 @@ import { shell } from "../engine/shell";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
 import { CodeBlock } from "./Code";
+import { LongText } from "./LongText";
 
 /** Longer text is drawn plain, because parsing it would stall the window. */
 const PARSE_LIMIT = 200_000;
@@ -15,7 +16,7 @@ export const Markdown = memo(({ text, streaming = false }: { text: string; strea
     if (text.length > PARSE_LIMIT) return undefined;
     return lexer(streaming ? remend(text, { linkMode: "text-only" }) : text);
   }, [text, streaming]);
-  if (!blocks) return <div className="verbatim">{text}</div>;
+  if (!blocks) return <LongText text={text} />;
   return <div className="markdown">{inOrder(blocks.map((token) => createElement(Block, { token })))}</div>;
 });
 

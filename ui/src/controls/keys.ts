@@ -19,3 +19,14 @@ export function stepInList(key: string, index: number, count: number): number | 
   const target = { ArrowDown: index + 1, ArrowUp: index - 1, Home: 0, End: count - 1 }[key];
   return target === undefined ? undefined : Math.max(0, Math.min(count - 1, target));
 }
+
+export const isMac = navigator.userAgent.includes("Macintosh");
+
+/** Ctrl, or Command on a Mac, together with `key`. */
+export function isShortcut(event: Pick<KeyboardEvent, "key" | "ctrlKey" | "metaKey" | "altKey">, key: string): boolean {
+  return (isMac ? event.metaKey : event.ctrlKey) && !event.altKey && event.key.toLowerCase() === key;
+}
+
+export function shortcutLabel(key: string): string {
+  return `${isMac ? "⌘" : "Ctrl"} ${key.toUpperCase()}`;
+}

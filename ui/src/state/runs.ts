@@ -2,7 +2,7 @@ import type { CallId, RunId, RunSummary, SessionId } from "../protocol";
 import { Cell, Table, useEntry } from "./store";
 
 export const runs = new Table<RunSummary>();
-/** Each session's known runs, in the order in which they started. */
+/** Each session's known runs, oldest first. The list is replaced whenever one's status or requests change. */
 export const sessionRuns = new Table<RunId[]>();
 /** The run that a call started, by `callKey`. */
 export const childOfCall = new Table<RunId>();
@@ -19,33 +19,43 @@ export const isInterrupted = (run: RunSummary) => run.status === "pending" && ru
 export const isWorking = (run: RunSummary) => !isFinished(run) && !isInterrupted(run);
 export const nameOf = (run: RunSummary) => run.name ?? run.agent;
 
-/** Empty for a run that needs no attention. */
-function attentionMark(run: RunSummary | undefined): string {
-  if (!run || !(run.requests.length > 0 || run.unread || (run.background && !isFinished(run)))) return "";
-  return [run.status, run.reason?.code, run.background, run.unread, ...run.requests.map(({ call }) => call)].join();
-}
+const needsAttention = (run?: RunSummary) =>
+  run !== undefined && (run.requests.length > 0 || run.unread || (run.background && !isFinished(run)));
+
+/** What decides where a run is listed and how it is grouped, unlike its cost or activity. */
+const standing = (run: RunSummary) =>
+  [run.status, run.reason?.code, run.background, run.unread, ...run.requests.map(({ call }) => call)].join();
 
 export function putRuns(summaries: RunSummary[]) {
-  const added = new Map<SessionId, RunId[]>();
+  const changed = new Map<SessionId, RunId[]>();
   let attentionChanged = false;
   for (const run of summaries) {
     const known = runs.get(run.id);
     if (known && known.seq > run.seq) continue;
     runs.set(run.id, run);
-    attentionChanged ||= attentionMark(known) !== attentionMark(run);
-    if (known) continue;
-    const ids = added.get(run.session) ?? [...(sessionRuns.get(run.session) ?? [])];
-    ids.push(run.id);
-    added.set(run.session, ids);
+    if (known && standing(known) === standing(run)) continue;
+    attentionChanged ||= needsAttention(known) || needsAttention(run);
+    const ids = changed.get(run.session) ?? [...(sessionRuns.get(run.session) ?? [])];
+    changed.set(run.session, ids);
+    if (!known) ids.push(run.id);
     if (run.parent && run.call) childOfCall.set(callKey(run.parent, run.call), run.id);
   }
   const startOf = (id: RunId) => runs.get(id)?.created_at ?? 0;
-  for (const [session, ids] of added)
+  for (const [session, ids] of changed)
     sessionRuns.set(
       session,
       ids.sort((a, b) => startOf(a) - startOf(b)),
     );
   if (attentionChanged) refreshAttention();
+}
+
+export function runsOf(ids: RunId[] | undefined): RunSummary[] {
+  return ids?.flatMap((id) => runs.get(id) ?? []) ?? [];
+}
+
+/** The run is `ancestor` itself, or below it. */
+export function isWithin(run: RunSummary | undefined, ancestor: RunId): boolean {
+  return run !== undefined && (run.id === ancestor || isWithin(runs.get(run.parent ?? ""), ancestor));
 }
 
 export function forgetRuns(session: SessionId) {
@@ -60,5 +70,5 @@ export function forgetRuns(session: SessionId) {
 
 function refreshAttention() {
   const all = Array.from(runs.entries(), ([, run]) => run);
-  attention.set(all.filter(attentionMark).sort((a, b) => a.created_at - b.created_at));
+  attention.set(all.filter(needsAttention).sort((a, b) => a.created_at - b.created_at));
 }

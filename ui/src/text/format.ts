@@ -51,3 +51,20 @@ export function modelId(model: string): string {
 export function textOf(content: Content[]): string {
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
 }
+
+/** 0:21, 3:02, 1:15:00. */
+export function formatStopwatch(millis: number): string {
+  const seconds = Math.floor(millis / 1000);
+  const pad = (count: number) => String(count % 60).padStart(2, "0");
+  const minutes = Math.floor(seconds / 60);
+  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${pad(minutes)}`}:${pad(seconds)}`;
+}
+
+/** A model's id without what only lengthens it: `anthropic/claude-opus-4-5-20251101` is `opus-4-5`. */
+export function shortModel(model: string): string {
+  return model.replace(/^.*\/(claude-)?|-\d{8}$/g, "");
+}
+
+export function firstLine(text: string): string {
+  return /\S.*/.exec(text)?.[0].slice(0, 300) ?? "";
+}

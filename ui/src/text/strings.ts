@@ -1,5 +1,5 @@
 import type { Effort, Mode } from "../protocol";
-import { catalogue } from "./catalogue";
+import { catalogue, plural } from "./catalogue";
 
 /** Words that several features share. */
 export const common = catalogue({
@@ -19,6 +19,7 @@ export const common = catalogue({
   hours: (count: number) => `${count}h`,
   days: (count: number) => `${count}d`,
   image: (label: string) => (label ? `Image: ${label}` : "Image"),
+  showMore: (characters: number) => `Show more (${plural(characters, "character")} left)`,
   changesTo: (path: string) => `Changes to ${path}`,
   symbols: {
     running: "Running",

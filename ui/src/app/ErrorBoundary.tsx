@@ -1,0 +1,21 @@
+import { Component, type ReactNode } from "react";
+import { Pending } from "../controls/Placeholder";
+import { messageOf } from "../engine/client";
+
+/** Keeps a fault in one view from blanking the window, whose sidebar and dialogs the user still needs. */
+export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: string }> {
+  state: { error?: string } = {};
+
+  static getDerivedStateFromError(error: unknown) {
+    return { error: messageOf(error) };
+  }
+
+  render() {
+    const { error } = this.state;
+    return error === undefined ? (
+      this.props.children
+    ) : (
+      <Pending error={error} reload={() => this.setState({ error: undefined })} />
+    );
+  }
+}

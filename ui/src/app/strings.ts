@@ -1,0 +1,18 @@
+import { catalogue } from "../text/catalogue";
+
+export const t = catalogue({
+  navigation: "Navigation",
+  newSession: "New session",
+  sessions: "Sessions",
+  today: "Today",
+  yesterday: "Yesterday",
+  thisWeek: "Last 7 days",
+  earlier: "Earlier",
+  dismiss: "Dismiss",
+  storagePaused: (cause: string) =>
+    `All work is paused, because it cannot be saved: ${cause}. It goes on by itself once it can.`,
+  closeTitle: "Agents are still working",
+  closeHelp: "Banyan can keep working behind its icon in the system tray. If you quit, you can resume the work later.",
+  keepRunning: "Keep running",
+  quit: "Quit",
+});

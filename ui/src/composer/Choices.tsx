@@ -1,0 +1,71 @@
+import { ChevronDown } from "lucide-react";
+import { Menu, type MenuItem } from "../controls/Menu";
+import { setupCommand } from "../engine/client";
+import { useQuery } from "../engine/useQuery";
+import type { Effort, Mode } from "../protocol";
+import { showScreen } from "../state/route";
+import { shortModel } from "../text/format";
+import { common } from "../text/strings";
+import { t } from "./strings";
+
+export function ChipMenu({ label, tone, items }: { label: string; tone?: string; items: MenuItem[] }) {
+  return (
+    <Menu variant="chip" className={tone} items={items}>
+      <span className="truncate">{label}</span>
+      <ChevronDown />
+    </Menu>
+  );
+}
+
+interface ModelMenusProps {
+  model: string | null;
+  effort: Effort | null;
+  onChange: (model: string, effort: Effort | null) => void;
+}
+
+export function ModelMenus({ model, effort, onChange }: ModelMenusProps) {
+  const { data: choices = [] } = useQuery(
+    "models",
+    () => setupCommand("ModelChoices", {}),
+    ({ type }) => type === "setup_changed",
+  );
+  const models = choices.map((choice) => ({
+    label: choice.model,
+    detail: choice.tiers.join(", "),
+    checked: choice.model === model,
+    onSelect: () => onChange(choice.model, effort),
+  }));
+  const manage = {
+    label: t.manageModels,
+    separated: models.length > 0,
+    onSelect: () => showScreen("settings", "models"),
+  };
+  const efforts = [null, ...(Object.keys(common.efforts) as Effort[])];
+  return (
+    <>
+      <ChipMenu label={model ? shortModel(model) : t.connectModel} items={[...models, manage]} />
+      {model && (
+        <ChipMenu
+          label={t.effort(effort ? common.efforts[effort] : undefined)}
+          items={efforts.map((choice) => ({
+            label: choice ? common.efforts[choice] : t.defaultEffort,
+            checked: choice === effort,
+            onSelect: () => onChange(model, choice),
+          }))}
+        />
+      )}
+    </>
+  );
+}
+
+export function ModeMenu({ mode, onChange }: { mode: Mode; onChange: (mode: Mode) => void }) {
+  const items = (Object.keys(common.modes) as Mode[]).map((choice) => ({
+    label: common.modes[choice],
+    detail: t.modeHelp[choice],
+    checked: choice === mode,
+    onSelect: () => onChange(choice),
+  }));
+  return (
+    <ChipMenu label={common.modes[mode]} tone={mode === "bypassPermissions" ? "composer-risky" : ""} items={items} />
+  );
+}

@@ -1,0 +1,77 @@
+import { Menu } from "../controls/Menu";
+import { sessionCommand } from "../engine/client";
+import type { RunSummary, SessionSummary } from "../protocol";
+import { openRun, stopRun } from "../runs/actions";
+import { focusComposer } from "../state/focus";
+import { isWorking, nameOf, runsOf, sessionRuns } from "../state/runs";
+import { showSession } from "../state/sessions";
+import { useEntry } from "../state/store";
+import { attempt } from "../state/toasts";
+import { formatCount } from "../text/format";
+import { ChipMenu, ModelMenus, ModeMenu } from "./Choices";
+import { Composer } from "./Composer";
+import { t } from "./strings";
+
+/** The menu offers the lead and this many of the newest agents. The tree reaches the rest. */
+const RECENT_AGENTS = 12;
+
+function Addressee({ run }: { run: RunSummary }) {
+  const [lead, ...others] = runsOf(useEntry(sessionRuns, run.session));
+  const agents = others.filter(({ kind }) => kind !== "shell").slice(-RECENT_AGENTS);
+  if (!lead || agents.length === 0) return null;
+  const items = [lead, ...agents].map((agent) => ({
+    label: nameOf(agent),
+    detail: agent === lead ? undefined : agent.description,
+    checked: agent.id === run.id,
+    onSelect: () => openRun(agent).then(focusComposer),
+  }));
+  return <ChipMenu label={t.to(nameOf(run))} items={items} />;
+}
+
+function ContextUse({ run }: { run: RunSummary }) {
+  const { context_tokens: used, context_window: window } = run;
+  if (used === 0) return null;
+  const percent = window ? Math.ceil((100 * used) / window) : undefined;
+  const items = [
+    {
+      label: t.showContext,
+      detail: t.contextDetail(formatCount(used), window ? formatCount(window) : undefined),
+      onSelect: () => attempt(showSession(run.session, run.id, "context")),
+    },
+    { label: t.compactNow, onSelect: () => attempt(sessionCommand("Compact", { run: run.id, focus: "" })) },
+  ];
+  return (
+    <Menu variant="quiet" items={items}>
+      <span className={`meta ${percent && percent >= 80 ? "ask" : ""}`}>
+        {percent === undefined ? t.contextTokens(formatCount(used)) : t.contextShare(percent)}
+      </span>
+    </Menu>
+  );
+}
+
+export function RunComposer({ session, run }: { session: SessionSummary; run: RunSummary }) {
+  return (
+    <Composer
+      draftKey={run.id}
+      run={run}
+      placeholder={t.messageTo(run.kind === "lead" ? t.theLead : nameOf(run))}
+      onSend={(content) => sessionCommand("Send", { run: run.id, content })}
+      onStop={isWorking(run) ? () => stopRun(run) : undefined}
+      status={<ContextUse run={run} />}
+      choices={
+        <>
+          <Addressee run={run} />
+          <ModelMenus
+            model={run.model}
+            effort={run.effort}
+            onChange={(model, effort) => attempt(sessionCommand("SetModel", { run: run.id, model, effort }))}
+          />
+          <ModeMenu
+            mode={session.mode}
+            onChange={(mode) => attempt(sessionCommand("SetMode", { session: session.id, mode }))}
+          />
+        </>
+      }
+    />
+  );
+}

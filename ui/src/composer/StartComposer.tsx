@@ -1,0 +1,49 @@
+import { useState } from "react";
+import { sessionCommand } from "../engine/client";
+import type { Content, Failure, ProjectInfo } from "../protocol";
+import { focusComposer } from "../state/focus";
+import { useProject } from "../state/project";
+import { route, showScreen } from "../state/route";
+import { loadSession } from "../state/sessions";
+import { attempt } from "../state/toasts";
+import { ModelMenus, ModeMenu } from "./Choices";
+import { Composer } from "./Composer";
+import { t } from "./strings";
+
+export function StartComposer() {
+  const project = useProject();
+  const [chosen, setChosen] = useState<Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>>({});
+  const { model, effort, mode } = { ...project, ...chosen };
+
+  async function start(content: Content[]) {
+    const options = { model: model ?? undefined, effort: effort ?? undefined, mode };
+    const { id } = await sessionCommand("Start", { project: project.path, content, options }).catch(
+      (failure: Failure) => {
+        if (failure.code === "no_model") showScreen("settings", "models");
+        throw failure;
+      },
+    );
+    await attempt(loadSession(id));
+    if (route.get().type !== "new") return;
+    route.set({ type: "session", session: id });
+    focusComposer();
+  }
+
+  return (
+    <Composer
+      draftKey={project.path}
+      placeholder={t.describeTask}
+      onSend={start}
+      choices={
+        <>
+          <ModelMenus
+            model={model}
+            effort={effort}
+            onChange={(model, effort) => setChosen({ ...chosen, model, effort })}
+          />
+          <ModeMenu mode={mode} onChange={(mode) => setChosen({ ...chosen, mode })} />
+        </>
+      }
+    />
+  );
+}

@@ -1,0 +1,18 @@
+import { catalogue, plural } from "../text/catalogue";
+
+export const t = catalogue({
+  context: "Context",
+  format: "Format",
+  parts: "Parts",
+  raw: "Raw request",
+  summary: (model: string, size: string) => `Its latest request to ${model}, ${size}`,
+  system: "System prompt",
+  tools: "Tools",
+  messages: "Messages",
+  user: "User",
+  assistant: "Assistant",
+  toolResults: "Tool results",
+  thinking: "Thinking",
+  characters: (count: number) => plural(count, "character"),
+  noModel: "A shell talks to no model",
+});

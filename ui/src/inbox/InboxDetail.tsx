@@ -1,0 +1,64 @@
+import { contributions } from "../app/features";
+import { Button } from "../controls/Button";
+import { Pending } from "../controls/Placeholder";
+import { sessionCommand } from "../engine/client";
+import { useQuery } from "../engine/useQuery";
+import type { RunSummary } from "../protocol";
+import { RequestCard } from "../requests/RequestCard";
+import { canRetry, openRun, retryRun } from "../runs/actions";
+import { t as runWords } from "../runs/strings";
+import { useMarkRead } from "../runs/useMarkRead";
+import { nameOf, useRun } from "../state/runs";
+import { useSession } from "../state/sessions";
+import { formatCost, formatDuration } from "../text/format";
+import { ReportView } from "../transcript/ReportView";
+import type { InboxItem } from "./items";
+import { t } from "./strings";
+
+export function InboxDetail({ item: { run: id, request }, onAnswered }: { item: InboxItem; onAnswered: () => void }) {
+  const run = useRun(id);
+  const session = useSession(run?.session);
+  if (!run) return null;
+  const facts = request ? [] : [formatDuration(run.time.elapsed), run.kind !== "shell" && formatCost(run.total)];
+  return (
+    <div className="column grow">
+      <header className="bar inbox-header">
+        <h2 className="truncate">{run.kind === "lead" ? session?.title : run.description}</h2>
+        <span className="meta grow truncate">{[nameOf(run), ...facts].filter(Boolean).join(" · ")}</span>
+        <div className="row wrap">
+          <Button aria-keyshortcuts="o" onClick={() => openRun(run)}>
+            {t.openRun}
+          </Button>
+          {canRetry(run) && <Button onClick={() => retryRun(run)}>{runWords.retry}</Button>}
+          {!request && contributions("ResultActions").map(({ key, Part }) => <Part key={key} run={run} />)}
+        </div>
+      </header>
+      <div className="inbox-body column grow scroll">
+        {session && <p className="meta truncate">{t.inSession(session.title, session.project)}</p>}
+        {request ? <RequestCard run={run} request={request} onAnswered={onAnswered} /> : <Result run={run} />}
+      </div>
+    </div>
+  );
+}
+
+function Result({ run }: { run: RunSummary }) {
+  const report = useQuery(`${run.id}/${run.finished_at}`, () => sessionCommand("Report", { run: run.id }));
+  useMarkRead(run);
+  return (
+    <>
+      <div className="inbox-summary">
+        <section className="card stack" aria-label={t.report}>
+          {run.reason && <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>{run.reason.message}</p>}
+          {report.data === undefined && <Pending {...report} />}
+          {report.data && <ReportView report={report.data} isOutput={run.kind === "shell"} />}
+        </section>
+        {contributions("ResultEvidence").map(({ key, Part }) => (
+          <Part key={key} run={run} />
+        ))}
+      </div>
+      {contributions("ResultDetail").map(({ key, Part }) => (
+        <Part key={key} run={run} />
+      ))}
+    </>
+  );
+}

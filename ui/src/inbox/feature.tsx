@@ -1,0 +1,15 @@
+import { lazy } from "react";
+import type { Feature } from "../app/feature";
+import { attention } from "../state/runs";
+import { useCell } from "../state/store";
+import { awaitsUser } from "./items";
+import { t } from "./strings";
+
+function Badge() {
+  const count = useCell(attention).reduce((sum, run) => sum + run.requests.length + Number(awaitsUser(run)), 0);
+  return count > 0 && <span className="count">{count}</span>;
+}
+
+export default {
+  screens: [{ id: "inbox", label: t.inbox, place: "top", order: 10, Badge, View: lazy(() => import("./InboxScreen")) }],
+} satisfies Feature;

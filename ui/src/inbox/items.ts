@@ -1,0 +1,36 @@
+import type { PickItem } from "../controls/PickList";
+import type { Request, RunId, RunSummary } from "../protocol";
+import { callKey } from "../state/runs";
+import { t } from "./strings";
+
+/** A request, or without one the run's result. */
+export interface InboxItem extends PickItem {
+  run: RunId;
+  request?: Request;
+}
+
+export const awaitsUser = (run: RunSummary) => run.unread;
+
+const section = (heading: string, items: InboxItem[]) =>
+  items.map((item, index) => (index ? item : { ...item, heading }));
+
+/**
+ * Requests, oldest first, then results, newest first. A result that was `seen` during this visit keeps its place, so
+ * that the list holds still under the keys; `earlier` ones close the list.
+ */
+export function inboxItems(attention: RunSummary[], seen: RunSummary[], earlier: RunSummary[]): InboxItem[] {
+  const requests = attention
+    .flatMap((run) => run.requests.map((request) => ({ key: callKey(run.id, request.call), run: run.id, request })))
+    .sort((a, b) => a.request.at - b.request.at);
+  const listed = new Set<RunId>();
+  const results = (runs: RunSummary[]) =>
+    runs
+      .filter(({ id }) => !listed.has(id) && listed.add(id))
+      .sort((a, b) => (b.finished_at ?? 0) - (a.finished_at ?? 0))
+      .map(({ id }) => ({ key: id, run: id }));
+  return [
+    ...section(t.needsYou, requests),
+    ...section(t.toReview, results([...attention.filter(awaitsUser), ...seen])),
+    ...section(t.done, results(earlier)),
+  ];
+}

@@ -1,0 +1,16 @@
+import { catalogue } from "../text/catalogue";
+
+export const t = catalogue({
+  inbox: "Inbox",
+  keys: "J / K to move",
+  needsYou: "Needs you",
+  toReview: "To review",
+  done: "Done",
+  plan: "A plan to approve",
+  empty: "Nothing needs you",
+  emptyHelp: "Approvals, questions and background results from every session gather here.",
+  choose: "Choose an entry",
+  openRun: "Open run",
+  report: "Report",
+  inSession: (title: string, project: string) => `${title} · ${project}`,
+});

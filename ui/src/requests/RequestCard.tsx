@@ -1,0 +1,56 @@
+import { type KeyboardEvent, useState } from "react";
+import { isTyping } from "../controls/keys";
+import { sessionCommand } from "../engine/client";
+import type { Answer, Request, RunSummary } from "../protocol";
+import { focusComposer } from "../state/focus";
+import { callKey } from "../state/runs";
+import { attempt } from "../state/toasts";
+import { Approval } from "./Approval";
+import { Plan } from "./Plan";
+import { Questions } from "./Questions";
+import { t } from "./strings";
+import "./requests.css";
+
+/** A letter presses the button within `scope` that names it as its shortcut. A held key never answers twice. */
+export function pressShortcut(event: KeyboardEvent, scope: Element | null) {
+  if (isTyping(event) || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const button = scope?.querySelector<HTMLElement>(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (!button) return;
+  event.preventDefault();
+  event.stopPropagation();
+  button.click();
+}
+
+interface RequestCardProps {
+  run: RunSummary;
+  request: Request;
+  /** Moves the focus on, since the card is about to go. */
+  onAnswered?: () => void;
+}
+
+export function RequestCard({ run, request, onAnswered = focusComposer }: RequestCardProps) {
+  const { ask, call } = request;
+  const [sent, setSent] = useState(false);
+
+  async function answer(answer: Answer) {
+    if (sent) return;
+    setSent(true);
+    onAnswered();
+    setSent(await attempt(sessionCommand("Answer", { run: run.id, call, answer })));
+  }
+
+  const card = { id: callKey(run.id, call), run, answer };
+  return (
+    <section
+      className="request card stack"
+      tabIndex={-1}
+      aria-label={t.waiting}
+      aria-busy={sent}
+      onKeyDown={(event) => pressShortcut(event, event.currentTarget)}
+    >
+      {ask.type === "approval" && <Approval {...card} ask={ask} />}
+      {ask.type === "questions" && <Questions {...card} ask={ask} />}
+      {ask.type === "plan" && <Plan {...card} ask={ask} />}
+    </section>
+  );
+}

@@ -1,0 +1,38 @@
+import { catalogue } from "../text/catalogue";
+
+const VERBS: Record<string, string> = {
+  Bash: "run",
+  Edit: "edit",
+  Write: "write",
+  Read: "read",
+  WebFetch: "fetch",
+  Agent: "start",
+};
+const verb = (tool: string) => VERBS[tool] ?? `use ${tool}`;
+
+export const t = catalogue({
+  wantsTo: (agent: string, tool: string) => `${agent} wants to ${verb(tool)}`,
+  action: (tool: string) => verb(tool).replace(/^./, (letter) => letter.toUpperCase()),
+  allow: "Allow",
+  allowSession: "Allow for this session",
+  allowAlways: "Always allow",
+  denyWithNote: "Deny with a note…",
+  deny: "Deny",
+  denyNote: "Why not, or what to do instead (optional)",
+  asks: (agent: string) => `${agent} asks`,
+  otherAnswer: "Or answer in your own words",
+  answer: "Answer",
+  decline: "Decline…",
+  declineNow: "Decline",
+  proposes: (agent: string) => `${agent} proposes a plan`,
+  plan: "Plan",
+  edit: "Edit",
+  preview: "Preview",
+  approve: "Approve",
+  approveAndAccept: "Approve and accept edits",
+  keepPlanning: "Keep planning…",
+  keepPlanningNow: "Keep planning",
+  planNote: "What should change? (optional)",
+  editedPlan: (plan: string) => `The plan as I edited it:\n\n${plan}`,
+  waiting: "Waiting for you",
+});

@@ -1,0 +1,46 @@
+import type { RunSummary } from "../protocol";
+import { useNow } from "../state/clock";
+import { isInterrupted } from "../state/runs";
+import { sessions } from "../state/sessions";
+import { firstLine, formatDuration, relativePath } from "../text/format";
+import { t } from "./strings";
+
+type Description = [text: string, tone?: "ask" | "bad"];
+
+function describe(run: RunSummary, now: number): Description {
+  const { activity } = run;
+  const [request] = run.requests;
+  if (isInterrupted(run)) return [t.interrupted, "ask"];
+  if (request) return [t.needs[request.ask.type], "ask"];
+  if (run.status === "failed") return [run.reason?.message ?? t.failed, "bad"];
+  if (run.status === "cancelled") return [t.stopped];
+  if (run.status === "completed") return [run.kind === "lead" ? t.idle : run.description];
+  switch (activity?.type) {
+    case "queued":
+    case "thinking":
+    case "compacting":
+      return [t[activity.type]];
+    case "tool": {
+      const subject = relativePath(firstLine(activity.subject), sessions.get(run.session)?.project ?? "");
+      return [run.kind === "shell" ? run.description : t.usingTool(activity.name, subject)];
+    }
+    case "waiting_for_tasks":
+      return [t.waitingFor(activity.agent, activity.count)];
+    case "retrying":
+      return [t.retryingIn(formatDuration(Math.max(0, activity.until - now) + 999), activity.cause), "ask"];
+    case "offline":
+      return [t.offline(activity.cause), "ask"];
+    default:
+      return [run.status === "pending" ? t.queued : run.description];
+  }
+}
+
+/** What a run is doing, or how it ended. A wait before a retry counts down. */
+export function ActivityText({ run, className }: { run: RunSummary; className: string }) {
+  const [text, tone = ""] = describe(run, useNow(run.activity?.type === "retrying"));
+  return (
+    <span className={`${className} ${tone}`} title={text}>
+      {text}
+    </span>
+  );
+}

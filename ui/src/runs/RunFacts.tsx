@@ -1,0 +1,42 @@
+import { Chip } from "../controls/Chip";
+import type { RunSummary } from "../protocol";
+import { useNow } from "../state/clock";
+import { isWorking } from "../state/runs";
+import { formatCost, formatDuration, readClock, shortModel } from "../text/format";
+import { t } from "./strings";
+
+export function Elapsed({ run, format = formatDuration }: { run: RunSummary; format?: (millis: number) => string }) {
+  return format(readClock(run.time, useNow(run.time.since !== null)));
+}
+
+export function SilentMark({ run }: { run: RunSummary }) {
+  if (!run.silent || !isWorking(run)) return null;
+  return (
+    <Chip tone="ask" title={t.silentFor}>
+      {t.silent}
+    </Chip>
+  );
+}
+
+export function RunTags({ run }: { run: RunSummary }) {
+  return (
+    <span className="run-tags grow">
+      <SilentMark run={run} />
+      {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
+      {run.background && <Chip>{t.background}</Chip>}
+      {run.read_only && <Chip>{t.readOnly}</Chip>}
+    </span>
+  );
+}
+
+/** Its own cost, and the total with its descendants where that is more. */
+export function RunCost({ run }: { run: RunSummary }) {
+  if (run.kind === "shell") return null;
+  const hasMore = !run.total.unpriced && run.total.usd - run.own.usd > 1e-9;
+  return (
+    <span className="meta run-cost">
+      <span title={t.ownCost}>{formatCost(run.own)}</span>
+      {hasMore && ` · ${t.total(formatCost(run.total))}`}
+    </span>
+  );
+}

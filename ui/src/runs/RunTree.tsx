@@ -1,0 +1,126 @@
+import { ChevronRight } from "lucide-react";
+import { type KeyboardEvent, memo, useMemo, useState } from "react";
+import { type PickItem, PickList } from "../controls/PickList";
+import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
+import type { RunId, RunSummary, SessionId } from "../protocol";
+import { useNow } from "../state/clock";
+import { isWorking, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
+import { useEntry } from "../state/store";
+import { ActivityText } from "./ActivityText";
+import { Elapsed, RunCost, RunTags } from "./RunFacts";
+import { t } from "./strings";
+
+interface Node extends PickItem {
+  parent: RunId | null;
+  depth: number;
+  /** Undefined for a run without children. */
+  open?: boolean;
+}
+
+function flatten(all: RunSummary[], closed: ReadonlySet<RunId>): Node[] {
+  const children = Map.groupBy(all, (run) => run.parent);
+  const nodes: Node[] = [];
+  function visit(parent: RunId | null, depth: number) {
+    const siblings = children.get(parent) ?? [];
+    for (const [index, { id }] of siblings.entries()) {
+      const open = parent !== null && children.has(id) ? !closed.has(id) : undefined;
+      const aria = {
+        "aria-level": depth + 1,
+        "aria-posinset": index + 1,
+        "aria-setsize": siblings.length,
+        "aria-expanded": open,
+      };
+      nodes.push({ key: id, parent, depth, open, aria });
+      if (!closed.has(id)) visit(id, depth + 1);
+    }
+  }
+  visit(null, 0);
+  return nodes;
+}
+
+interface RunTreeProps {
+  session: SessionId;
+  selected: RunId;
+  onSelect: (run: RunId) => void;
+}
+
+export const RunTree = memo(({ session, selected, onSelect }: RunTreeProps) => {
+  const ids = useEntry(sessionRuns, session);
+  const [closed, setClosed] = useState<ReadonlySet<RunId>>(new Set());
+  const all = useMemo(() => runsOf(ids), [ids]);
+  const nodes = useMemo(() => flatten(all, closed), [all, closed]);
+  const now = useNow(all.some(isWorking));
+  const from = all[0]?.created_at ?? 0;
+  const to = all.reduce((latest, run) => Math.max(latest, endOf(run, now)), from + 1);
+  const toggle = (id: RunId) => setClosed(closed.symmetricDifference(new Set([id])));
+
+  function handleKey({ key }: KeyboardEvent) {
+    const node = nodes.find((other) => other.key === selected);
+    if (!node) return;
+    if (node.open !== undefined && key === (node.open ? "ArrowLeft" : "ArrowRight")) toggle(node.key);
+    else if (key === "ArrowLeft" && node.parent) onSelect(node.parent);
+  }
+
+  return (
+    <PickList
+      role="tree"
+      className="run-tree grow"
+      label={t.runs}
+      items={nodes}
+      itemHeight={58}
+      selected={selected}
+      onSelect={(node) => onSelect(node.key)}
+      onKeyDown={handleKey}
+    >
+      {(node) => (
+        <>
+          <span className="run-guides" style={{ width: node.depth * 20 }} />
+          <RunNode id={node.key} from={from} to={to} />
+          {node.open !== undefined && (
+            <ChevronRight
+              className="run-twist"
+              data-open={node.open}
+              style={{ left: node.depth * 20 + 10 }}
+              onClick={(event) => {
+                event.stopPropagation();
+                toggle(node.key);
+              }}
+            />
+          )}
+        </>
+      )}
+    </PickList>
+  );
+});
+
+const endOf = (run: RunSummary, now: number) =>
+  isWorking(run) ? now : (run.finished_at ?? run.created_at + run.time.elapsed);
+
+/** `from` and `to` span the session, and the bar places the run within it. */
+const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number }) => {
+  const run = useRun(id);
+  if (!run) return null;
+  const share = (millis: number) => `${Math.min(100, Math.max(0, (100 * millis) / (to - from)))}%`;
+  return (
+    <div className="item run-node">
+      <div className="row">
+        <StatusSymbol kind={symbolOf(run)} />
+        <b className="agent-name truncate">{nameOf(run)}</b>
+        <RunTags run={run} />
+        <RunCost run={run} />
+      </div>
+      <div className="row">
+        <ActivityText run={run} className="meta grow truncate" />
+        <span className="meta">
+          <Elapsed run={run} />
+        </span>
+      </div>
+      <div className="run-span">
+        <i
+          data-live={isWorking(run)}
+          style={{ left: share(run.created_at - from), right: share(to - endOf(run, to)) }}
+        />
+      </div>
+    </div>
+  );
+});

@@ -1,0 +1,78 @@
+import { useCallback } from "react";
+import { sessionTabs } from "../app/features";
+import { Queue } from "../composer/Queue";
+import { RunComposer } from "../composer/RunComposer";
+import { Pending } from "../controls/Placeholder";
+import { Tabs } from "../controls/Tabs";
+import { useQuery } from "../engine/useQuery";
+import type { RunId, RunSummary, SessionId, SessionSummary } from "../protocol";
+import { RequestDock } from "../requests/RequestDock";
+import { RunsPanel } from "../runs/RunsPanel";
+import { useMarkRead } from "../runs/useMarkRead";
+import { route } from "../state/route";
+import { useRun } from "../state/runs";
+import { loadSession, useSession } from "../state/sessions";
+import { ConversationView } from "../transcript/ConversationView";
+import { Tray } from "../tray/Tray";
+import { RunStrip } from "./RunStrip";
+import { SessionMenu } from "./SessionMenu";
+import { Standstill } from "./Standstill";
+import { t } from "./strings";
+
+const CONVERSATION = "conversation";
+
+export default function SessionView(props: { session: SessionId; run?: RunId; tab?: string }) {
+  const opened = useQuery(props.session, () => loadSession(props.session));
+  const session = useSession(props.session);
+  const run = useRun(props.run ?? session?.lead);
+  if (!session || !run || opened.error) return <Pending {...opened} />;
+  return <OpenSession session={session} run={run} tab={props.tab ?? CONVERSATION} />;
+}
+
+function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunSummary; tab: string }) {
+  const { id } = session;
+  const selectRun = useCallback((run: RunId) => route.set({ type: "session", session: id, run, tab }), [id, tab]);
+  useMarkRead(run);
+  const View = sessionTabs.find((other) => other.id === tab)?.View;
+  const tabs = sessionTabs.map(({ id, label, Badge }) => ({
+    id,
+    label: (
+      <>
+        {label} {Badge && <Badge session={session} run={run} />}
+      </>
+    ),
+  }));
+  return (
+    <>
+      <main className="session column grow">
+        <header className="bar">
+          <h1 className="truncate">{session.title}</h1>
+          <SessionMenu session={session} />
+          <span className="grow" />
+          <Tabs
+            label={t.views}
+            tabs={[{ id: CONVERSATION, label: t.conversation }, ...tabs]}
+            selected={tab}
+            onSelect={(tab) => route.set({ type: "session", session: id, run: run.id, tab })}
+          />
+        </header>
+        <RunStrip run={run} onSelect={selectRun} />
+        <div className="column grow" role="tabpanel">
+          {View ? (
+            <View key={run.id} session={session} run={run} />
+          ) : (
+            <ConversationView key={run.id} session={id} run={run.id} />
+          )}
+        </div>
+        {View && <RequestDock session={id} />}
+        <div className="session-foot gutter stack">
+          <Standstill session={session} run={run} />
+          {!View && <Queue run={run} />}
+          {!View && run.kind !== "shell" && <RunComposer session={session} run={run} />}
+        </div>
+        <Tray />
+      </main>
+      <RunsPanel session={session} selected={run} onSelect={selectRun} />
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import { catalogue } from "../text/catalogue";
+
+export const t = catalogue({
+  newSession: "New session",
+  whatNext: (project: string) => `What shall we do in ${project}?`,
+  introduction: "The lead agent hands parts of the work to subagents. You can watch, steer and stop each of them.",
+  views: "Views of this session",
+  conversation: "Conversation",
+  actions: "Session actions",
+  rename: "Rename…",
+  renameTitle: "Rename this session",
+  title: "Title",
+  stopEverything: "Stop everything",
+  stopEverythingHelp: "Background work too",
+  delete: "Delete…",
+  deleteTitle: "Delete this session?",
+  deleteWarning: (title: string) =>
+    `“${title}” and the transcripts of all its runs will be gone for good. Your files stay as they are.`,
+  deleteNow: "Delete",
+  back: (agent: string) => `Back to ${agent}`,
+  interrupted: "This session was interrupted. Nothing was lost.",
+  resume: "Resume",
+});

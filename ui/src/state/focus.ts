@@ -1,0 +1,6 @@
+import { Cell } from "./store";
+
+/** Set until a composer has taken the focus, so it may be asked for before that composer is drawn. */
+export const composerWantsFocus = new Cell(true);
+
+export const focusComposer = () => composerWantsFocus.set(true);

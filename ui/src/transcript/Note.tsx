@@ -1,0 +1,49 @@
+import { Markdown } from "../controls/Markdown";
+import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
+import type { EventBody } from "../protocol";
+import { modelId } from "../text/format";
+import { common } from "../text/strings";
+import { Aside } from "./Messages";
+import type { RowOf } from "./rows";
+import { t } from "./strings";
+
+const LEVELS = { info: undefined, warning: "warning", error: "failed" } as const;
+
+function describe(body: EventBody): { text: string; symbol?: SymbolKind } | undefined {
+  switch (body.type) {
+    case "notice":
+      return { text: body.text, symbol: LEVELS[body.level] };
+    case "retry_scheduled":
+      return { text: t.retried(body.attempt, body.cause), symbol: "warning" };
+    case "mode_changed":
+      return { text: t.modeChanged(common.modes[body.mode]) };
+    case "model_changed":
+      return { text: t.modelChanged(modelId(body.model), body.effort ? common.efforts[body.effort] : undefined) };
+    case "status_changed": {
+      const symbol = body.status === "failed" ? "failed" : body.status === "cancelled" ? "stopped" : "paused";
+      return { text: body.reason?.message ?? "", symbol };
+    }
+  }
+}
+
+export function NoteLine({ text, symbol }: { text: string; symbol?: SymbolKind }) {
+  return (
+    <div className="note" data-symbol={symbol}>
+      {symbol && <StatusSymbol kind={symbol} />}
+      <span className="grow verbatim">{text}</span>
+    </div>
+  );
+}
+
+export function Note({ row }: { row: RowOf<"note"> }) {
+  const { body } = row.event;
+  if (body.type === "compacted") {
+    return (
+      <Aside row={row} label={t.compacted} preview={body.summary}>
+        <Markdown text={body.summary} />
+      </Aside>
+    );
+  }
+  const note = describe(body);
+  return note && <NoteLine {...note} />;
+}

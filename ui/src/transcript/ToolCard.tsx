@@ -1,0 +1,138 @@
+import { CodeBlock } from "../controls/Code";
+import { DiffView } from "../controls/Diff";
+import { DiffStat } from "../controls/DiffStat";
+import { Images } from "../controls/Images";
+import { LongText } from "../controls/LongText";
+import { Markdown } from "../controls/Markdown";
+import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
+import type { JsonValue, Outcome, ToolCall, ToolOutput } from "../protocol";
+import { TodoList } from "../runs/TodoList";
+import { useProject } from "../state/project";
+import { isWorking, runs } from "../state/runs";
+import { useEntry, useField } from "../state/store";
+import { firstLine, formatBytes, relativePath, textOf } from "../text/format";
+import { isError } from "./entries";
+import { useOpen, useWhole } from "./rowState";
+import type { RowOf } from "./rows";
+import { t } from "./strings";
+import { Terminal } from "./Terminal";
+import { outputKey } from "./Transcript";
+
+const SYMBOLS: Record<Outcome, SymbolKind> = {
+  done: "done",
+  failed: "failed",
+  denied: "failed",
+  cancelled: "stopped",
+  unknown: "warning",
+};
+
+/** The inputs that say what a call is about, the most telling first. */
+const SUBJECTS = ["command", "file_path", "pattern", "url", "query", "skill", "description", "to", "task_id", "plan"];
+
+function inputText({ input }: ToolCall, name: string): string | undefined {
+  const value = (input as Record<string, JsonValue> | null)?.[name];
+  return typeof value === "string" ? value : undefined;
+}
+
+const subjectOf = (call: ToolCall) => SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
+
+function opensByItself({ detail }: ToolOutput): boolean {
+  return detail?.type === "image" || (detail?.type === "diff" && !detail.created);
+}
+
+export function ToolCard({ row }: { row: RowOf<"call"> }) {
+  const { call, output, transcript } = row;
+  const folder = useProject().path;
+  const live = useEntry(transcript.live, outputKey(call.id))?.text;
+  const running = useField(runs, transcript.run, (run) => run !== undefined && isWorking(run));
+  const [chosen, setOpen] = useOpen(row.key, output ? opensByItself(output) : live !== undefined);
+  const failed = isError(output);
+  const open = chosen || failed;
+  useWhole(transcript, row.result, open);
+  useWhole(transcript, row.event, open && !output?.detail);
+  const subject = subjectOf(call);
+  return (
+    <div className="tool" data-tool={call.name}>
+      <button
+        type="button"
+        className="tool-line row"
+        aria-expanded={open}
+        disabled={failed}
+        onClick={() => setOpen(!open)}
+      >
+        <StatusSymbol kind={output ? SYMBOLS[output.outcome] : running ? "running" : "paused"} />
+        <b className="agent-name truncate">{call.name}</b>
+        <code className="dim grow truncate">
+          {firstLine(call.name === "Bash" ? subject : relativePath(subject, folder))}
+        </code>
+        {output && <Summary output={output} />}
+      </button>
+      {open && (
+        <div className="tool-body stack">
+          {call.name === "Bash" ? (
+            <CommandBody command={subject} output={output} live={live} />
+          ) : (
+            <Body call={call} output={output} folder={folder} />
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function summaryText({ detail, outcome }: ToolOutput): string {
+  switch (detail?.type) {
+    case "read":
+      return t.lines(detail.lines);
+    case "image":
+      return formatBytes(detail.bytes);
+    case "matches":
+      return detail.matches === null ? t.files(detail.files) : t.matches(detail.matches, detail.files);
+    case "command":
+      if (detail.timed_out) return t.timedOut;
+      return detail.exit_code === null ? t.outcomes[outcome] : t.exit(detail.exit_code);
+    default:
+      return t.outcomes[outcome];
+  }
+}
+
+function Summary({ output }: { output: ToolOutput }) {
+  if (output.detail?.type !== "diff") return <span className="meta">{summaryText(output)}</span>;
+  return <DiffStat added={output.detail.diff.added} removed={output.detail.diff.removed} />;
+}
+
+function CommandBody({ command, output, live }: { command: string; output?: ToolOutput; live?: string }) {
+  const log = output?.detail?.type === "command" && output.detail.log;
+  return (
+    <>
+      <Terminal command={command} output={output ? textOf(output.content) : (live ?? "")} />
+      {log && <span className="meta truncate">{t.wholeOutput(log)}</span>}
+    </>
+  );
+}
+
+function Body({ call, output, folder }: { call: ToolCall; output?: ToolOutput; folder: string }) {
+  const input = () => <CodeBlock language="json" code={JSON.stringify(call.input, null, 2)} />;
+  if (!output) return input();
+  const { detail, content } = output;
+  const text = textOf(content);
+  const plan = inputText(call, "plan");
+  if (isError(output)) return <LongText className="output bad" text={text} />;
+  if (detail?.type === "diff") return <DiffView diff={detail.diff} />;
+  if (detail?.type === "image") return <Images content={content} />;
+  if (detail?.type === "todos") return <TodoList todos={detail.todos} />;
+  const shown = detail?.type === "matches" ? text.replace(/^.*$/gm, (line) => relativePath(line, folder)) : text;
+  return (
+    <>
+      {plan ? <Markdown text={plan} /> : !detail && input()}
+      <LongText className="output mono dim" text={shown || t.noOutput} />
+      <Images content={content} />
+    </>
+  );
+}
+
+export function ShellOutput({ row }: { row: RowOf<"shell"> }) {
+  const live = useEntry(row.transcript.live, outputKey(row.call))?.text;
+  useWhole(row.transcript, row.result, true);
+  return <Terminal command={row.command} output={row.text ?? live ?? ""} />;
+}

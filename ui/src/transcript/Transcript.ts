@@ -1,0 +1,161 @@
+import { messageOf, sessionCommand } from "../engine/client";
+import type { Event, LiveText, RunId, Stream, TranscriptPage, Update } from "../protocol";
+import { Table } from "../state/store";
+import { type Entry, entriesOf } from "./entries";
+
+const PAGE = 300;
+/** A terminal shows the end of its output, so only that much is held while it streams. */
+const OUTPUT_TAIL = 16_000;
+const PROSE = ["thinking", "text"] as const;
+const ENDS_PROSE = new Set(["replied", "retry_scheduled", "charged", "status_changed"]);
+
+export const outputKey = (call: string) => `output/${call}`;
+const streamKey = (stream: Stream) => (stream.type === "output" ? outputKey(stream.call) : stream.type);
+
+/** The loaded end of one run's events, kept current from the feed. */
+export class Transcript {
+  /** What is streaming, by `text`, `thinking` or `outputKey`. Rows subscribe here, so a delta redraws one row. */
+  readonly live = new Table<LiveText>();
+  loaded = false;
+  hasEarlier = false;
+  error: string | undefined;
+
+  #events: Event[] = [];
+  #entries: Entry[] | undefined;
+  /** Updates that arrive while the newest page loads, to be applied after it. */
+  #held: Update[] | undefined;
+  #liveAtLoad: LiveText[] = [];
+  #loadingEarlier = false;
+  #generation = 0;
+  #streamedTurns = new Map<number, number>();
+  #expanding = new Set<number>();
+
+  constructor(
+    readonly run: RunId,
+    private readonly onChange: () => void,
+  ) {}
+
+  entries(): Entry[] {
+    const turnKey = (turn: number) => `${this.run}/turn/${turn}`;
+    this.#entries ??= [
+      ...entriesOf(this.#events, ({ seq }) => turnKey(this.#streamedTurns.get(seq) ?? -seq)),
+      ...PROSE.filter((type) => this.live.get(type)).map((type) => ({
+        type,
+        key: `${turnKey(this.#streamedTurns.size)}/${type}`,
+      })),
+    ];
+    return this.#entries;
+  }
+
+  /** Loads the newest page, and on a second call as far back as is shown already. */
+  async load() {
+    const generation = ++this.#generation;
+    this.#held = [];
+    const page = await this.#fetch(null, this.#events.length + PAGE);
+    if (generation !== this.#generation) return;
+    const held = this.#held;
+    this.#held = undefined;
+    if (page) {
+      this.loaded = true;
+      this.hasEarlier = page.has_earlier;
+      this.#events = page.events;
+      this.#liveAtLoad = page.live;
+      this.#restoreLive();
+      for (const update of held) this.apply(update);
+    }
+    this.#changed();
+  }
+
+  async loadEarlier() {
+    const [oldest] = this.#events;
+    if (!oldest || !this.hasEarlier || this.#loadingEarlier || this.error) return;
+    this.#loadingEarlier = true;
+    const page = await this.#fetch(oldest.seq, PAGE);
+    this.#loadingEarlier = false;
+    if (page && this.#events[0]?.seq === oldest.seq) {
+      this.#events = [...page.events, ...this.#events];
+      this.hasEarlier = page.has_earlier;
+    }
+    this.#changed();
+  }
+
+  /** Replaces a clipped event with the whole one. */
+  async expand({ session, seq, clipped }: Event) {
+    if (!clipped || this.#expanding.has(seq)) return;
+    this.#expanding.add(seq);
+    const whole = await sessionCommand("Event", { session, seq }).finally(() => this.#expanding.delete(seq));
+    this.#events = this.#events.map((event) => (event.seq === seq ? whole : event));
+    this.#changed();
+  }
+
+  /** Lets go of old events, so that a run which is watched for hours takes no more memory. */
+  trim() {
+    if (this.#events.length <= 8 * PAGE) return;
+    this.#events = this.#events.slice(-4 * PAGE);
+    this.hasEarlier = true;
+    this.#changed();
+  }
+
+  apply(update: Update) {
+    if (this.#held) this.#held.push(update);
+    else if (!this.loaded) return;
+    else if (update.type === "delta") this.#addDelta(update.delta);
+    else if (update.type === "event") this.#addEvent(update.event);
+  }
+
+  #addDelta(delta: LiveText) {
+    const key = streamKey(delta.stream);
+    const known = this.live.get(key);
+    if (known && delta.piece <= known.piece) return;
+    const text = (known?.text ?? "") + delta.text;
+    const isOutput = delta.stream.type === "output";
+    this.live.set(key, { ...delta, text: isOutput ? text.slice(-OUTPUT_TAIL) : text });
+    if (!known && !isOutput) this.#changed();
+  }
+
+  #addEvent(event: Event) {
+    const { body, seq } = event;
+    if (seq <= (this.#events.at(-1)?.seq ?? 0)) {
+      // The feed is behind the page, so the deltas that came before this event were older than the page too.
+      this.#restoreLive();
+    } else {
+      this.#events.push(event);
+      this.#liveAtLoad = [];
+      if (body.type === "replied") this.#streamedTurns.set(seq, this.#streamedTurns.size);
+      if (body.type === "tool_finished") this.live.set(outputKey(body.call), undefined);
+      if (ENDS_PROSE.has(body.type)) this.#endProse(event);
+    }
+    this.#changed();
+  }
+
+  #endProse(event: Event) {
+    const { body } = event;
+    if (body.type === "replied" && event.clipped) {
+      // What has been read while it streamed must not shrink.
+      for (const type of PROSE) {
+        const streamed = this.live.get(type)?.text ?? "";
+        if (streamed.length > body.turn[type].length) body.turn = { ...body.turn, [type]: streamed };
+      }
+    }
+    for (const type of PROSE) this.live.set(type, undefined);
+  }
+
+  #restoreLive() {
+    for (const [key] of [...this.live.entries()]) this.live.set(key, undefined);
+    for (const live of this.#liveAtLoad) this.live.set(streamKey(live.stream), live);
+  }
+
+  async #fetch(before: number | null, limit: number): Promise<TranscriptPage | undefined> {
+    this.error = undefined;
+    try {
+      return await sessionCommand("Transcript", { run: this.run, before, limit });
+    } catch (error) {
+      this.error = messageOf(error);
+    }
+  }
+
+  #changed() {
+    this.#entries = undefined;
+    this.onChange();
+  }
+}

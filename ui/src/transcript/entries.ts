@@ -1,0 +1,59 @@
+import type { CallId, Event, Mail, ToolCall, ToolOutput } from "../protocol";
+
+export type Prose = "text" | "thinking";
+
+/** One thing that a transcript shows. Its fields keep their identity between builds, so rows can be compared. */
+export type Entry = { key: string } & (
+  | { type: "mail"; event: Event; mail: Mail }
+  /** Without an event it is still streaming. */
+  | { type: Prose; event?: Event; text?: string }
+  /** Without a result it is still running. */
+  | { type: "call"; event: Event; call: ToolCall; result?: Event; output?: ToolOutput }
+  | { type: "shell"; command: string; call: CallId; result?: Event; text?: string }
+  | { type: "note"; event: Event }
+);
+
+export type EntryOf<Type> = Entry & { type: Type };
+
+function isNote({ body }: Event): boolean {
+  if (body.type === "status_changed") return body.reason !== null;
+  return ["retry_scheduled", "compacted", "notice", "mode_changed", "model_changed"].includes(body.type);
+}
+
+/** `turnKey` names a reply's rows, so that they can keep the keys that they had while streaming. */
+export function entriesOf(events: Event[], turnKey: (event: Event) => string): Entry[] {
+  const entries: Entry[] = [];
+  const calls = new Map<CallId, EntryOf<"call">>();
+  let shell: EntryOf<"shell"> | undefined;
+  for (const event of events) {
+    const { body } = event;
+    const key = `${event.run}/${event.seq}`;
+    if (body.type === "mail_read") {
+      entries.push({ key, type: "mail", event, mail: body.mail });
+    } else if (body.type === "replied") {
+      for (const type of ["thinking", "text"] as const) {
+        const text = body.turn[type];
+        if (text.trim()) entries.push({ key: `${turnKey(event)}/${type}`, type, event, text });
+      }
+      for (const call of body.turn.calls) {
+        const entry: EntryOf<"call"> = { key: `${key}/${call.id}`, type: "call", event, call };
+        calls.set(call.id, entry);
+        entries.push(entry);
+      }
+    } else if (body.type === "tool_finished") {
+      Object.assign(calls.get(body.call) ?? {}, { result: event, output: body.output });
+    } else if (body.type === "started" && body.source.type === "command") {
+      shell = { key, type: "shell", command: body.source.command, call: body.identity.call ?? "" };
+      entries.push(shell);
+    } else if (body.type === "reported") {
+      Object.assign(shell ?? {}, { result: event, text: body.report.result });
+    } else if (isNote(event)) {
+      entries.push({ key, type: "note", event });
+    }
+  }
+  return entries;
+}
+
+export function isError(output: ToolOutput | undefined): boolean {
+  return output !== undefined && output.outcome !== "done" && output.outcome !== "cancelled";
+}

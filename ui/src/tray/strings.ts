@@ -1,0 +1,9 @@
+import { catalogue } from "../text/catalogue";
+
+export const t = catalogue({
+  tasks: "Background tasks",
+  heading: (running: number) => (running > 0 ? `Background · ${running} running` : "Background"),
+  pools: (agents: string, shells: string) => `agents ${agents} · shells ${shells}`,
+  dismiss: "Dismiss",
+  resume: "Resume",
+});

@@ -20,6 +20,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 const DEFAULT_LINES: usize = 2000;
 const LINE_BYTES: usize = 4000;
 const TEXT_BYTES: usize = 80_000;
+/// A zero byte among the first of these marks a binary file, as in git.
+const SNIFFED_BYTES: usize = 8000;
 /// Up to this size, reading takes less time than handing the work to another thread.
 const INLINE_BYTES: u64 = 128 << 10;
 
@@ -78,16 +80,17 @@ impl Call for Reading {
 impl Reading {
     fn text(&self, path: &Path, name: &str, size: u64, cancel: &CancellationToken) -> io::Result<ToolOutput> {
         let mut source = Source { file: File::open(path)?, hash: Xxh3Default::new(), cancel };
-        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut source);
-        let mut reader = BufReader::with_capacity(size.clamp(4 << 10, 64 << 10) as usize, decoder);
-        let start = reader.fill_buf()?;
+        let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut source);
+        let mut start = Vec::with_capacity(SNIFFED_BYTES);
+        decoder.by_ref().take(SNIFFED_BYTES as u64).read_to_end(&mut start)?;
         if start.starts_with(b"%PDF-") {
             return Ok(ToolOutput::failed(format!("{name} is a PDF. Convert it first, with pdftotext for example.")));
         }
-        if memchr::memchr(0, &start[..start.len().min(8000)]).is_some() {
+        if start.contains(&0) {
             return Ok(ToolOutput::failed(format!("{name} is a binary file of {size} bytes, not text.")));
         }
 
+        let mut reader = BufReader::with_capacity(size.clamp(1 << 10, 64 << 10) as usize, start.chain(decoder));
         let mut passed = 0;
         while passed + 1 < self.first && reader.skip_until(b'\n')? > 0 {
             passed += 1;

@@ -2,7 +2,9 @@
 
 use super::{
     addresses::{PublicOnly, look_up},
-    body, build, client, explain, limited, markdown, proxy_for,
+    body, build, client, explain,
+    html::markdown,
+    limited, proxy_for,
 };
 use crate::{
     Call, Context, Input, Place, blocking,

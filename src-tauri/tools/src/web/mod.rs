@@ -2,6 +2,7 @@
 
 mod addresses;
 mod fetch;
+mod html;
 mod search;
 
 pub(crate) use fetch::WebFetch;
@@ -43,6 +44,7 @@ fn proxy_for(url: &Url, environment: &Environment) -> Result<Option<Url>, String
 /// It follows no redirects, and knows no proxy but the one given.
 fn client(proxy: Option<Url>, environment: &Environment) -> Result<ClientBuilder, String> {
     // This fails only when a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider needs a long C build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let agent = concat!("Banyan/", env!("CARGO_PKG_VERSION"));
     let builder = Client::builder().user_agent(agent).redirect(Policy::none()).no_proxy();
@@ -79,20 +81,4 @@ fn explain(error: reqwest::Error) -> String {
         cause = inner;
     }
     format!("The request failed: {cause}.")
-}
-
-fn markdown(html: &str) -> Result<String, String> {
-    use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
-
-    let options = Options {
-        bullet_list_marker: BulletListMarker::Dash,
-        ul_bullet_spacing: 1,
-        ol_number_spacing: 1,
-        // The converter recurses, and a page must not be able to overflow the stack.
-        nesting_depth_limit: NestingDepthLimit::Omit(128),
-        ..Options::default()
-    };
-    let unread = vec!["script", "style", "noscript", "template", "svg", "iframe", "img"];
-    let converter = htmd::HtmlToMarkdown::builder().options(options).skip_tags(unread).build();
-    converter.convert(html).map_err(|error| format!("The page could not be read: {error}."))
 }

@@ -1,6 +1,6 @@
 //! The WebSearch tool.
 
-use super::{body, build, client, explain, limited, markdown, proxy_for};
+use super::{body, build, client, explain, html::markdown, limited, proxy_for};
 use crate::{Call, Context, Input, Place, output::clip};
 use banyan_protocol::{Access, ToolOutput};
 use banyan_workspace::{Environment, SEARCH_KEY};
@@ -136,9 +136,9 @@ mod tests {
     fn brave_gets_the_query_as_a_parameter_and_its_markup_is_converted() {
         let brave = Service::Brave { key: "dummy" };
         assert_eq!(brave.url("a&b").unwrap().query(), Some("q=a%26b&count=20"));
-        let result = json!({"url": "https://a.test/", "title": "A &amp; B", "description": "<strong>x</strong> y"});
+        let result = json!({"url": "https://a.test/", "title": "A&#x27;s", "description": "<strong>x</strong> y"});
         let hits = brave.hits(&json!({"web": {"results": [result, {"title": "no address"}]}}));
         let read: Vec<_> = hits.iter().map(|hit| (hit.title.as_str(), hit.excerpt.as_str())).collect();
-        assert_eq!(read, [("A & B", "**x** y")]);
+        assert_eq!(read, [("A's", "**x** y")]);
     }
 }

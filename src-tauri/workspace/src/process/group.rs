@@ -14,8 +14,15 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-/// Leads the group. Its input closes when Banyan ends, however that happens.
-const WATCHER: &str = "trap '' HUP INT TERM TSTP TTIN TTOU; read -r _; kill -s KILL 0";
+/// Leads the group. Its input closes when Banyan ends, however that happens. It then kills the group, and the
+/// descendants that made a group of their own, as `timeout` does.
+const WATCHER: &str = r#"trap '' HUP INT TERM TSTP TTIN TTOU; read -r _
+kill -s KILL $(ps -A -o pid= -o ppid= -o pgid= | awk -v group=$$ '
+    { parent[$1] = $2; inside[$1] = $3 == group }
+    END {
+        for (id in parent) if (!inside[id])
+            for (up = parent[id]; up > 1 && up in parent; up = parent[up]) if (inside[up]) { print id; break }
+    }') 0"#;
 /// Between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(15);

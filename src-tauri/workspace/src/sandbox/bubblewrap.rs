@@ -3,6 +3,7 @@
 use super::{Layout, View};
 use crate::Environment;
 use std::{
+    collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
     process::Command,
@@ -19,10 +20,16 @@ pub(super) fn command(layout: &Layout, sealed: bool, dir: &Path, environment: &E
     let mut bwrap = environment.command_now(system_program("bwrap", "bubblewrap")?);
     // Root would otherwise keep the right to undo the mounts.
     bwrap.args(["--unshare-pid", "--cap-drop", "ALL"]);
+    let bind_host = if sealed { "--ro-bind" } else { "--dev-bind" };
+    bwrap.args([bind_host, "/", "/"]);
+    // Renaming a folder would carry what is protected inside it to a path that the next command's lists do not name.
+    // The kernel refuses to rename a mount point, even one that is covered up again.
+    for folder in movable_ancestors(layout, sealed).into_iter().rev() {
+        let is_top = folder.parent() == Some(Path::new("/"));
+        if is_top { bwrap.arg(bind_host).arg(folder) } else { bwrap.arg("--tmpfs") }.arg(folder);
+    }
     if sealed {
-        bwrap.args(["--unshare-net", "--unshare-ipc", "--ro-bind", "/", "/", "--dev", "/dev"]).env("TMPDIR", "/tmp");
-    } else {
-        bwrap.args(["--dev-bind", "/", "/"]);
+        bwrap.args(["--unshare-net", "--unshare-ipc", "--dev", "/dev"]).env("TMPDIR", "/tmp");
     }
     bwrap.args(["--proc", "/proc"]);
     for (path, view) in layout {
@@ -51,6 +58,17 @@ pub(super) fn command(layout: &Layout, sealed: bool, dir: &Path, environment: &E
     // init out of the process group, and killing that init is what ends everything inside.
     bwrap.arg("--chdir").arg(dir).arg("--").arg(system_program("setsid", "util-linux")?);
     Ok(bwrap)
+}
+
+/// The folders above each protected path that lies in a writable place, outermost first.
+fn movable_ancestors(layout: &Layout, sealed: bool) -> BTreeSet<&Path> {
+    let is_movable = |path: &Path| {
+        let around = layout.iter().rev().find(|(outer, _)| path != outer && path.starts_with(outer));
+        around.map_or(!sealed, |(_, view)| *view == View::Writable)
+    };
+    let protected =
+        layout.iter().filter(|(path, view)| !matches!(view, View::Private | View::Writable) && is_movable(path));
+    protected.flat_map(|(path, _)| path.ancestors().skip(1)).filter(|folder| folder.parent().is_some()).collect()
 }
 
 fn system_program(name: &str, package: &str) -> io::Result<PathBuf> {

@@ -25,7 +25,7 @@ reason: string | null, diff: FileDiff | null,
 rules: Array<string>, } | { "type": "questions", questions: Array<Question>, } | { "type": "plan", plan: string, };
 
 /**
- * A run that concerns the user whichever session is open: see [`RunSummary::needs_attention`].
+ * The runs that concern the user whichever session is open: see [`RunSummary::needs_attention`].
  */
 export type Attention = { runs: Array<RunSummary>, sessions: Array<SessionSummary>, };
 
@@ -43,14 +43,43 @@ seconds: number | null, };
  */
 export type CallId = string;
 
+export type ChangeKind = { "type": "added" } | { "type": "modified" } | { "type": "deleted" } | { "type": "renamed", from: string, };
+
+export type ChangedFile = { diff: FileDiff, kind: ChangeKind, form: FileForm, 
+/**
+ * The old and new permissions in octal, when they differ.
+ */
+modes: [string, string] | null, 
+/**
+ * Names exactly this diff, so that nothing but what was shown is accepted.
+ */
+version: string, };
+
 /**
  * A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.
  */
 export type Clock = { elapsed: number, since: number | null, };
 
-export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand };
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand };
+
+export type CommandRun = { call: CallId, command: string, 
+/**
+ * `None` when it was refused, stopped or timed out; `ending` then says which.
+ */
+exit_code: number | null, ending: string, };
+
+export type Conflict = { path: string, cause: string, 
+/**
+ * The clashing lines of both sides, between conflict markers. Empty when the clash is not about lines.
+ */
+excerpt: string, };
 
 export type Content = { "type": "text", text: string, } | { "type": "image", media_type: string, data: string, };
+
+/**
+ * In bytes.
+ */
+export type DiskUse = { snapshots: number, copies: number, outputs: number, };
 
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
@@ -64,7 +93,7 @@ seq: number, run: RunId, at: number, body: EventBody,
  */
 clipped: boolean, };
 
-export type EventBody = { "type": "context_frozen", context: FrozenContext, } | { "type": "started", identity: RunIdentity, source: RoleSource, model: string, effort: Effort | null, background: boolean, } | { "type": "status_changed", status: Status, reason: Reason | null, } | { "type": "reported", report: Report, } | { "type": "moved_to_background" } | { "type": "result_read" } | { "type": "mail_posted", mail: Mail, } | { "type": "mail_edited", id: MailId, text: string, } | { "type": "mail_withdrawn", id: MailId, } | { "type": "mail_read", mail: Mail, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, } | { "type": "thinking_dropped" } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+export type EventBody = { "type": "context_frozen", context: FrozenContext, } | { "type": "started", identity: RunIdentity, source: RoleSource, model: string, effort: Effort | null, background: boolean, } | { "type": "status_changed", status: Status, reason: Reason | null, } | { "type": "reported", report: Report, } | { "type": "moved_to_background" } | { "type": "result_read" } | { "type": "mail_posted", mail: Mail, } | { "type": "mail_edited", id: MailId, text: string, } | { "type": "mail_withdrawn", id: MailId, } | { "type": "mail_read", mail: Mail, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
 
 export type Failure = { code: FailureCode, message: string, };
 
@@ -76,6 +105,14 @@ export type FailureCode = "no_model" | "other";
 export type Features = { background_tasks: boolean, forks: boolean, notifications: boolean, };
 
 export type FileDiff = { path: string, added: number, removed: number, hunks: Array<Hunk>, };
+
+export type FileForm = { "type": "text" } | { "type": "symlink" } | { "type": "binary", before: number, after: number, };
+
+export type FilePick = { path: string, version: string, 
+/**
+ * Indexes into the file's hunks. `None` takes the whole file.
+ */
+hunks: Array<number> | null, };
 
 export type FileStamp = { 
 /**
@@ -98,6 +135,16 @@ old_start: number, new_start: number,
  * Each begins with `+`, `-` or a space, and has no line ending.
  */
 lines: Array<string>, };
+
+export type Isolation = { 
+/**
+ * The task whose unaccepted changes the copy starts with.
+ */
+from_task: RunId | null, 
+/**
+ * The copy is never offered for review.
+ */
+throwaway: boolean, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -125,9 +172,15 @@ silence_seconds: number, session_budget: Budget,
  */
 agent_budget: Budget, };
 
+export type LineComment = { path: string, line: number, 
+/**
+ * The line as the diff shows it, with its leading `+`, `-` or space.
+ */
+quote: string, text: string, };
+
 export type LiveText = { stream: Stream, 
 /**
- * With each piece, this grows by one. A delta whose number is not greater is already included.
+ * This grows with each piece. A delta whose number is not greater is already included.
  */
 piece: number, text: string, };
 
@@ -161,6 +214,12 @@ export type ModelSettings = {
  */
 default_model: string | null, };
 
+export type Offer = { stage: Stage, 
+/**
+ * The size of what has not been accepted.
+ */
+files: number, added: number, removed: number, };
+
 export type OpenSession = { session: SessionSummary, 
 /**
  * In the order in which they started.
@@ -193,7 +252,7 @@ export type QuestionOption = { label: string, description: string, };
 
 export type Reason = { code: ReasonCode, message: string, };
 
-export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "turn_limit" | "budget" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
+export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "turn_limit" | "budget" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
 
 export type RecentProject = { path: string, name: string, opened_at: number, };
 
@@ -216,6 +275,19 @@ files_changed: Array<string>, };
 
 export type Request = { call: CallId, at: number, ask: Ask, };
 
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+
+export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, };
+
+export type ReviewReplies = { Result: TaskResult, Accept: Array<Conflict>, Commit: Array<Conflict>, Branch: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
+
+export type ReviewState = { isolation: Isolation | null, offer: Offer | null, };
+
+/**
+ * A message of the user that the session can be rewound to.
+ */
+export type RewindPoint = { seq: number, at: number, text: string, };
+
 /**
  * What a run is sent and may do, fixed at its start so that editing a definition cannot change it.
  */
@@ -230,6 +302,23 @@ allowed: Array<string> | null, disallowed: Array<string>,
 modes: Array<Mode>, max_turns: number, };
 
 export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", before: number, } | { "type": "command", command: string, };
+
+/**
+ * What a run and its descendants changed.
+ */
+export type RunChanges = { 
+/**
+ * What is in the working tree now.
+ */
+files: Array<ChangedFile>, 
+/**
+ * The latest undo of these changes that can be taken back.
+ */
+undone: UndoId | null, 
+/**
+ * What could not be recorded, and why.
+ */
+gaps: Array<string>, };
 
 /**
  * A run's latest request.
@@ -303,7 +392,7 @@ files_changed: Array<string>,
 /**
  * A finished background task that the user has not looked at.
  */
-unread: boolean, kind: RunKind, parent: RunId | null, 
+unread: boolean, review: ReviewState, kind: RunKind, parent: RunId | null, 
 /**
  * The parent's call that started it.
  */
@@ -339,7 +428,11 @@ export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
 
 export type SessionSummary = { id: SessionId, project: string, title: string, lead: RunId, mode: Mode, state: SessionState, created_at: number, updated_at: number, };
 
-export type Settings = { models: ModelSettings, limits: Limits, features: Features, theme: Theme, };
+export type Settings = { models: ModelSettings, limits: Limits, features: Features, theme: Theme, 
+/**
+ * Plugins to load beside those that Claude Code has installed.
+ */
+plugin_folders: Array<string>, };
 
 export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", };
 
@@ -355,6 +448,8 @@ usd: number,
  */
 unpriced: boolean, };
 
+export type Stage = { "type": "unchanged" } | { "type": "awaiting" } | { "type": "accepted" } | { "type": "discarded" } | { "type": "branched", branch: string, };
+
 export type Status = "pending" | "in_progress" | "completed" | "failed" | "cancelled";
 
 export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "interrupted";
@@ -364,6 +459,31 @@ export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "int
  * `status_changed` event ends `text` and `thinking`; a call's `tool_finished` ends its `output`.
  */
 export type Stream = { "type": "text" } | { "type": "thinking" } | { "type": "output", call: CallId, };
+
+/**
+ * A task's report beside what really happened.
+ */
+export type TaskResult = { report: Report | null, 
+/**
+ * Its parent has read the report.
+ */
+delivered: boolean, commands: Array<CommandRun>, 
+/**
+ * Changed, but not named in the report.
+ */
+unreported: Array<string>, 
+/**
+ * Named as changed in the report, but not changed.
+ */
+unchanged: Array<string>, 
+/**
+ * For an isolated task, what has not been accepted. Otherwise what it changed in place.
+ */
+files: Array<ChangedFile>, conflicts: Array<Conflict>, 
+/**
+ * Some of its changes are in the working tree and can be undone.
+ */
+undoable: boolean, };
 
 export type Theme = "system" | "light" | "dark";
 
@@ -417,6 +537,24 @@ usd: number | null,
  * What only the same model can read back, such as signed thinking. Opaque outside the model crate.
  */
 native: JsonValue | null, };
+
+export type UndoId = number;
+
+export type UndoPreview = { 
+/**
+ * From the files as they are to the files as they would be.
+ */
+files: Array<ChangedFile>, 
+/**
+ * Later work in these files would be overwritten.
+ */
+conflicts: Array<Conflict>, 
+/**
+ * These changed while someone else was writing the same folder, so the change may not be this run's.
+ */
+shared: Array<string>, gaps: Array<string>, };
+
+export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
 
 export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "setup_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
 

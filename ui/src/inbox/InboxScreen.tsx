@@ -1,18 +1,18 @@
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { DiffStat } from "../controls/DiffStat";
 import { isTyping } from "../controls/keys";
 import { PickList } from "../controls/PickList";
 import { Placeholder } from "../controls/Placeholder";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
-import type { Ask, RunId } from "../protocol";
+import type { Ask, RunId, RunSummary } from "../protocol";
 import { pressShortcut } from "../requests/RequestCard";
 import { t as requestWords } from "../requests/strings";
-import { ActivityText } from "../runs/ActivityText";
-import { attention, nameOf, runsOf, useRun } from "../state/runs";
+import { attention, awaitsUser, nameOf, runsOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
 import { firstLine, formatAge, relativePath } from "../text/format";
 import { InboxDetail } from "./InboxDetail";
-import { awaitsUser, type InboxItem, inboxItems } from "./items";
+import { type InboxItem, inboxItems } from "./items";
 import { t } from "./strings";
 import "./inbox.css";
 
@@ -82,6 +82,14 @@ function AskText({ ask, folder }: { ask: Ask; folder: string }) {
   );
 }
 
+function Standing({ run }: { run: RunSummary }) {
+  const { offer } = run.review;
+  if (!offer || offer.stage.type === "unchanged")
+    return <span className="meta">{formatAge(run.finished_at ?? run.created_at)}</span>;
+  if (offer.stage.type === "awaiting") return <DiffStat added={offer.added} removed={offer.removed} />;
+  return <span className="meta">{t.stages[offer.stage.type]}</span>;
+}
+
 function Entry({ item: { run: id, request } }: { item: InboxItem }) {
   const run = useRun(id);
   const folder = useSession(run?.session)?.project ?? "";
@@ -91,10 +99,14 @@ function Entry({ item: { run: id, request } }: { item: InboxItem }) {
       <div className="row">
         <StatusSymbol kind={symbolOf(run)} />
         <b className="grow truncate">{nameOf(run)}</b>
-        <span className="meta">{formatAge(request?.at ?? run.finished_at ?? run.created_at)}</span>
+        {request ? <span className="meta">{formatAge(request.at)}</span> : <Standing run={run} />}
       </div>
       <div className="dim truncate">
-        {request ? <AskText ask={request.ask} folder={folder} /> : <ActivityText run={run} className="" />}
+        {request ? (
+          <AskText ask={request.ask} folder={folder} />
+        ) : (
+          (run.status === "failed" && run.reason?.message) || run.description
+        )}
       </div>
     </div>
   );

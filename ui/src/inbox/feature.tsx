@@ -1,8 +1,7 @@
 import { lazy } from "react";
 import type { Feature } from "../app/feature";
-import { attention } from "../state/runs";
+import { attention, awaitsUser } from "../state/runs";
 import { useCell } from "../state/store";
-import { awaitsUser } from "./items";
 import { t } from "./strings";
 
 function Badge() {

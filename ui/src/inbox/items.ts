@@ -1,6 +1,6 @@
 import type { PickItem } from "../controls/PickList";
 import type { Request, RunId, RunSummary } from "../protocol";
-import { callKey } from "../state/runs";
+import { awaitsUser, callKey } from "../state/runs";
 import { t } from "./strings";
 
 /** A request, or without one the run's result. */
@@ -8,8 +8,6 @@ export interface InboxItem extends PickItem {
   run: RunId;
   request?: Request;
 }
-
-export const awaitsUser = (run: RunSummary) => run.unread;
 
 const section = (heading: string, items: InboxItem[]) =>
   items.map((item, index) => (index ? item : { ...item, heading }));

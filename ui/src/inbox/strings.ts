@@ -6,6 +6,7 @@ export const t = catalogue({
   needsYou: "Needs you",
   toReview: "To review",
   done: "Done",
+  stages: { accepted: "accepted", discarded: "discarded", branched: "on a branch" },
   plan: "A plan to approve",
   empty: "Nothing needs you",
   emptyHelp: "Approvals, questions and background results from every session gather here.",

@@ -1,6 +1,6 @@
 import type { RunSummary } from "../protocol";
 import { useNow } from "../state/clock";
-import { isInterrupted } from "../state/runs";
+import { awaitsReview, isFinished, isInterrupted } from "../state/runs";
 import { sessions } from "../state/sessions";
 import { firstLine, formatDuration, relativePath } from "../text/format";
 import { t } from "./strings";
@@ -13,6 +13,7 @@ function describe(run: RunSummary, now: number): Description {
   if (isInterrupted(run)) return [t.interrupted, "ask"];
   if (request) return [t.needs[request.ask.type], "ask"];
   if (run.status === "failed") return [run.reason?.message ?? t.failed, "bad"];
+  if (awaitsReview(run) && isFinished(run)) return [t.awaitReview(run.review.offer?.files ?? 0)];
   if (run.status === "cancelled") return [t.stopped];
   if (run.status === "completed") return [run.kind === "lead" ? t.idle : run.description];
   switch (activity?.type) {

@@ -23,6 +23,7 @@ export function RunTags({ run }: { run: RunSummary }) {
     <span className="run-tags grow">
       <SilentMark run={run} />
       {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
+      {run.review.isolation && <Chip>{t.worktree}</Chip>}
       {run.background && <Chip>{t.background}</Chip>}
       {run.read_only && <Chip>{t.readOnly}</Chip>}
     </span>

@@ -4,6 +4,8 @@ export const t = catalogue({
   runs: "Runs",
   readOnly: "read-only",
   background: "background",
+  worktree: "worktree",
+  awaitReview: (files: number) => plural(files, "file awaits review", "files await review"),
   silent: "silent",
   silentFor: "Nothing has come from it for a while.",
   queued: "Queued",

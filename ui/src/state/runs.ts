@@ -19,12 +19,23 @@ export const isInterrupted = (run: RunSummary) => run.status === "pending" && ru
 export const isWorking = (run: RunSummary) => !isFinished(run) && !isInterrupted(run);
 export const nameOf = (run: RunSummary) => run.name ?? run.agent;
 
+export const awaitsReview = (run: RunSummary) => run.review.offer?.stage.type === "awaiting";
+/** Its result belongs in the inbox. */
+export const awaitsUser = (run: RunSummary) => run.unread || (awaitsReview(run) && isFinished(run));
+
 const needsAttention = (run?: RunSummary) =>
-  run !== undefined && (run.requests.length > 0 || run.unread || (run.background && !isFinished(run)));
+  run !== undefined && (run.requests.length > 0 || awaitsUser(run) || (run.background && !isFinished(run)));
 
 /** What decides where a run is listed and how it is grouped, unlike its cost or activity. */
 const standing = (run: RunSummary) =>
-  [run.status, run.reason?.code, run.background, run.unread, ...run.requests.map(({ call }) => call)].join();
+  [
+    run.status,
+    run.reason?.code,
+    run.background,
+    run.unread,
+    awaitsReview(run),
+    ...run.requests.map(({ call }) => call),
+  ].join();
 
 export function putRuns(summaries: RunSummary[]) {
   const changed = new Map<SessionId, RunId[]>();

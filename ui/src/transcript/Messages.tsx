@@ -19,8 +19,11 @@ import type { RowOf } from "./rows";
 import { t } from "./strings";
 import type { Transcript } from "./Transcript";
 
-function ShowAll({ transcript, event }: { transcript: Transcript; event?: Event }) {
-  if (!event?.clipped) return null;
+/** An event is also clipped for a long tool input or an image. Text shorter than this was not what was cut. */
+const SHORTEST_CLIPPED = 15_000;
+
+function ShowAll({ transcript, event, text }: { transcript: Transcript; event?: Event; text: string }) {
+  if (!event?.clipped || text.length < SHORTEST_CLIPPED) return null;
   return (
     <Button variant="chip" className="show-all" onClick={() => attempt(transcript.expand(event))}>
       {t.showAll}
@@ -65,7 +68,7 @@ export function ProseRow({ row }: { row: RowOf<Prose> }) {
   return (
     <>
       {markdown}
-      <ShowAll transcript={row.transcript} event={row.event} />
+      <ShowAll transcript={row.transcript} event={row.event} text={text} />
     </>
   );
 }
@@ -87,7 +90,7 @@ export function MailRow({ row }: { row: RowOf<"mail"> }) {
       {from.type !== "user" && <span className="caption">{from.type === "task" ? t.task : t.from(from.agent)}</span>}
       <Images content={content} />
       {text && (from.type === "user" ? <LongText text={text} /> : <Markdown text={text} />)}
-      <ShowAll transcript={row.transcript} event={row.event} />
+      <ShowAll transcript={row.transcript} event={row.event} text={text} />
     </div>
   );
 }

@@ -14,7 +14,10 @@ function describe(body: EventBody): { text: string; symbol?: SymbolKind } | unde
     case "notice":
       return { text: body.text, symbol: LEVELS[body.level] };
     case "retry_scheduled":
-      return { text: t.retried(body.attempt, body.cause), symbol: "warning" };
+      return {
+        text: body.attempt === 0 ? t.wentOffline(body.cause) : t.retried(body.attempt, body.cause),
+        symbol: "warning",
+      };
     case "mode_changed":
       return { text: t.modeChanged(common.modes[body.mode]) };
     case "model_changed":

@@ -123,21 +123,10 @@ export class Transcript {
       this.#liveAtLoad = [];
       if (body.type === "replied") this.#streamedTurns.set(seq, this.#streamedTurns.size);
       if (body.type === "tool_finished") this.live.set(outputKey(body.call), undefined);
-      if (ENDS_PROSE.has(body.type)) this.#endProse(event);
+      if (ENDS_PROSE.has(body.type)) for (const type of PROSE) this.live.set(type, undefined);
+      if (body.type === "rewound") void this.load();
     }
     this.#changed();
-  }
-
-  #endProse(event: Event) {
-    const { body } = event;
-    if (body.type === "replied" && event.clipped) {
-      // What has been read while it streamed must not shrink.
-      for (const type of PROSE) {
-        const streamed = this.live.get(type)?.text ?? "";
-        if (streamed.length > body.turn[type].length) body.turn = { ...body.turn, [type]: streamed };
-      }
-    }
-    for (const type of PROSE) this.live.set(type, undefined);
   }
 
   #restoreLive() {

@@ -37,6 +37,7 @@ export const t = catalogue({
     cancelled: "was stopped in the background",
   } satisfies Record<Status, string>,
   retried: (attempt: number, cause: string) => `Retry ${attempt}: ${cause}`,
+  wentOffline: (cause: string) => `Went offline: ${cause}`,
   compacted: "The history was compacted",
   modeChanged: (mode: string) => `Mode: ${mode}`,
   modelChanged: (model: string, effort?: string) =>

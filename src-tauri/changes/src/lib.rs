@@ -1,1 +1,36 @@
-//! Snapshots, isolated copies, merges and undo.
+//! Snapshots, isolated copies, merges and undo. Every call blocks.
+//!
+//! All state is in a [`Store`] outside the user's repository. Files are compared as raw bytes, by Banyan itself, so
+//! git's attributes and configuration have no say, and folders outside git work the same.
+
+mod apply;
+mod clone;
+mod commit;
+mod disk;
+mod entry;
+mod error;
+mod folder;
+mod git;
+mod merge;
+mod offer;
+mod prune;
+mod records;
+mod step;
+mod store;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod undo;
+mod view;
+mod walk;
+mod worktree;
+
+pub use disk::folder_size;
+pub use error::{Error, Result};
+pub use folder::Folder;
+pub use offer::Review;
+pub use records::Author;
+pub use step::Step;
+pub use store::Store;
+pub use undo::Scope;
+pub use worktree::{Worktree, WorktreeRequest};

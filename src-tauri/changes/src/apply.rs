@@ -1,0 +1,109 @@
+//! Writing many files, all or nothing.
+//!
+//! The intent is on disk before the first file is touched, and the record is closed after the last. Whoever next
+//! finds an open record puts its files back.
+
+use crate::{
+    Author, disk,
+    entry::Change,
+    error::{At, Result, refuse},
+    records::Kind,
+    store::{Db, Store, lock},
+};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+/// Not empty while files are being written.
+const LOCK: &str = "write.lock";
+
+/// The right to write to working trees and to remove stored bytes. One exists at a time, across processes.
+pub(crate) struct Writer<'a> {
+    store: &'a Store,
+    lock: File,
+}
+
+impl Store {
+    /// Whether a crash interrupted an accept or an undo. This costs one `stat`; [`Store::open`] does the repair.
+    pub fn needs_recovery(folder: &Path) -> bool {
+        folder.join(LOCK).metadata().is_ok_and(|lock| lock.len() > 0)
+    }
+
+    pub(crate) fn writer(&self) -> Result<Writer<'_>> {
+        let writer = Writer { store: self, lock: lock(&self.folder.join(LOCK))? };
+        if Self::needs_recovery(&self.folder) {
+            writer.roll_back()?;
+        }
+        Ok(writer)
+    }
+}
+
+impl Writer<'_> {
+    /// `settle` is committed together with the record, whose id it is given. If it fails, the files are put back.
+    pub fn apply(
+        &self,
+        kind: Kind,
+        root: &Path,
+        author: &Author,
+        changes: &[Change],
+        settle: impl FnOnce(&Db, i64) -> Result<()>,
+    ) -> Result<i64> {
+        let record = self.announce(kind, root, author, changes)?;
+        let written = self.store.with(|db| {
+            for change in removals_first(changes.to_vec()) {
+                if disk::read(db, root, &change.path)? != change.before {
+                    return refuse(format!("{} was edited just now, so nothing was changed", change.path.display()));
+                }
+                disk::write(db, root, &change.path, change.after)?;
+            }
+            db.note(root, changes.iter().map(|change| change.path.as_path()))?;
+            db.close_record(record)?;
+            settle(db, record)
+        });
+        match written {
+            Ok(()) => self.mark(false).map(|()| record),
+            Err(error) => self.roll_back().and(Err(error)),
+        }
+    }
+
+    pub(crate) fn announce(&self, kind: Kind, root: &Path, author: &Author, changes: &[Change]) -> Result<i64> {
+        self.mark(true)?;
+        self.store.maintain("PRAGMA synchronous = FULL")?;
+        let record = self.store.with(|db| {
+            let record = db.new_record(kind, root, author)?;
+            db.add_changes(record, changes, false).map(|()| record)
+        });
+        self.store.maintain("PRAGMA synchronous = NORMAL")?;
+        record
+    }
+
+    /// A file that someone has edited since it was written is left alone.
+    fn roll_back(&self) -> Result<()> {
+        self.store.with(|db| {
+            let open = "SELECT id, root FROM records WHERE process IS NOT NULL AND kind IN ('accept', 'undo')";
+            let read = |row: &rusqlite::Row| Ok((row.get(0)?, disk::path_of(row.get_ref(1)?.as_blob()?)));
+            for (record, root) in db.rows::<(i64, PathBuf)>(open, [], read)? {
+                for change in removals_first(db.changes(record)?.iter().map(Change::reversed).collect()) {
+                    disk::discard_partial(&root.join(&change.path));
+                    if root.is_dir() && disk::read(db, &root, &change.path)? == change.before {
+                        disk::write(db, &root, &change.path, change.after)?;
+                    }
+                }
+                db.delete_record(record)?;
+            }
+            Ok(())
+        })?;
+        self.mark(false)
+    }
+
+    fn mark(&self, writing: bool) -> Result<()> {
+        self.lock.set_len(writing.into()).and_then(|()| self.lock.sync_all()).at(&self.store.folder)
+    }
+}
+
+/// A removal may make room for a folder of the same name, or the other way round.
+pub(crate) fn removals_first(mut changes: Vec<Change>) -> Vec<Change> {
+    changes.sort_by_key(|change| change.after.is_some());
+    changes
+}

@@ -1,0 +1,166 @@
+//! Turning a task's changes into a commit. This runs the repository's filters, so it is for trusted folders.
+
+use crate::{
+    Author, Folder,
+    disk::bytes_of,
+    entry::{Change, Entry, SYMLINK},
+    error::{At, Result, refuse},
+    git::Git,
+    merge::merge,
+    store::{Db, Store},
+    view::Item,
+};
+use banyan_protocol::{
+    RunId,
+    review::{Conflict, FilePick},
+};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+struct Commit {
+    id: String,
+    /// Input for `git update-index -z --index-info`.
+    entries: Vec<u8>,
+}
+
+impl Store {
+    /// Accepts, and commits those changes alone. What else the user has edited or staged stays as it is.
+    pub fn commit(
+        &self,
+        folder: &Folder,
+        author: &Author,
+        picks: Option<&[FilePick]>,
+        message: &str,
+    ) -> Result<Vec<Conflict>> {
+        let git = Git::new(&folder.root, &self.environment);
+        self.accept_and(folder, author, picks, |db, changes| {
+            let head = git.head();
+            let staged = match &head {
+                Some(head) => git.bytes(&["diff-index", "--cached", "--name-only", "-z", head])?,
+                None => git.bytes(&["ls-files", "-z"])?,
+            };
+            let is_staged = |change: &&Change| staged.split(|byte| *byte == 0).any(|it| it == bytes_of(&change.path));
+            if let Some(change) = changes.iter().find(is_staged) {
+                return refuse(format!(
+                    "{} has staged changes; commit or unstage them first",
+                    folder.name(&change.path)
+                ));
+            }
+            let commit = self.write_commit(db, folder, head.as_deref(), changes, message)?;
+            let old = head.as_deref().unwrap_or_default();
+            git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", &commit.id, old])?;
+            let staging = git.feed(&["update-index", "-z", "--index-info"], &commit.entries);
+            if staging.is_err() {
+                match &head {
+                    Some(head) => git.bytes(&["update-ref", "HEAD", head, &commit.id])?,
+                    None => git.bytes(&["update-ref", "-d", "HEAD", &commit.id])?,
+                };
+            }
+            staging.map(drop)
+        })
+    }
+
+    /// The branch grows from the commit that the task started on.
+    pub fn branch(&self, run: &RunId, folder: &Folder, name: &str, message: &str) -> Result<()> {
+        let git = Git::new(&folder.root, &self.environment);
+        let reference = format!("refs/heads/{name}");
+        if name.starts_with('-') || name == "HEAD" || git.bytes(&["check-ref-format", &reference]).is_err() {
+            return refuse(format!("\"{name}\" is not a valid branch name"));
+        }
+        if git.bytes(&["show-ref", "--verify", "--quiet", &reference]).is_ok() {
+            return refuse(format!("the branch {name} already exists"));
+        }
+        self.with(|db| {
+            let changes = Item::flatten(db.pick(run, folder, None)?);
+            let commit = self.write_commit(db, folder, db.copy(run)?.base_commit.as_deref(), &changes, message)?;
+            git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &commit.id, ""])?;
+            db.set_branched(run, name)
+        })
+    }
+
+    /// Each change is merged onto the parent's file, which leaves out what the user had not committed.
+    fn write_commit(
+        &self,
+        db: &Db,
+        folder: &Folder,
+        parent: Option<&str>,
+        changes: &[Change],
+        message: &str,
+    ) -> Result<Commit> {
+        if message.trim().is_empty() {
+            return refuse("a commit needs a message");
+        }
+        let scratch = tempfile::tempdir_in(&self.folder).at(&self.folder)?;
+        let git = Git::new(&folder.root, &self.environment).with_index(scratch.path().join("index"));
+        let empty_tree = git.text(&["write-tree"])?;
+        let base = parent.unwrap_or(&empty_tree);
+        git.bytes(&["read-tree", base])?;
+
+        let mut entries = Vec::new();
+        for Change { path, before, after } in changes {
+            let mut inner = path.ancestors().skip(1).filter(|inner| !inner.as_os_str().is_empty());
+            if inner.any(|inner| folder.root.join(inner).join(".git").exists()) {
+                let name = folder.name(path);
+                return refuse(format!("{name} is in a nested repository; accept it and commit it there"));
+            }
+            let committed = committed(db, &git, base, path)?;
+            let is_ignored =
+                || git.feed(&["check-ignore", "--no-index", "-z", "--stdin"], bytes_of(&dotted(path))).is_ok();
+            if committed.is_none() && is_ignored() {
+                continue;
+            }
+            let change = Change { path: path.clone(), before: before.map(as_git), after: after.map(as_git) };
+            let line = match merge(db, &change, committed)?.entry {
+                None => format!("0 {}\t", "0".repeat(empty_tree.len())),
+                Some(entry) => {
+                    let filters = if entry.is_symlink() { "--no-filters".into() } else { path_option(path) };
+                    let store = ["hash-object".into(), "-w".into(), "--stdin".into(), filters];
+                    let id = git.feed(&store, &db.get(&entry)?)?;
+                    let mode = if entry.is_symlink() { SYMLINK } else { 0o100_000 | entry.mode };
+                    format!("{mode:o} {}\t", String::from_utf8_lossy(&id).trim())
+                }
+            };
+            entries.extend([line.as_bytes(), bytes_of(path), &[0]].concat());
+        }
+        if entries.is_empty() {
+            return refuse("git ignores every one of these files, so there is nothing to commit");
+        }
+        git.feed(&["update-index", "-z", "--index-info"], &entries)?;
+        let tree = git.text(&["write-tree"])?;
+        let mut arguments = vec!["commit-tree", &tree];
+        arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
+        if git.text(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|signs| signs == "true") {
+            arguments.push("-S");
+        }
+        let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
+        Ok(Commit { id: String::from_utf8_lossy(&id).trim().to_owned(), entries })
+    }
+}
+
+/// Git knows only whether a file is executable.
+fn as_git(entry: Entry) -> Entry {
+    let mode = if entry.mode & 0o100 == 0 { 0o644 } else { 0o755 };
+    if entry.is_symlink() { entry } else { Entry { mode, ..entry } }
+}
+
+/// So that a leading colon is not read as an instruction.
+fn dotted(path: &Path) -> PathBuf {
+    Path::new(".").join(path)
+}
+
+fn path_option(path: &Path) -> OsString {
+    OsString::from_iter(["--path=".as_ref(), path.as_os_str()])
+}
+
+/// The file as a checkout of `tree` would write it.
+fn committed(db: &Db, git: &Git, tree: &str, path: &Path) -> Result<Option<Entry>> {
+    let listed = git.text(&["ls-tree".as_ref(), tree.as_ref(), "--".as_ref(), dotted(path).as_os_str()])?;
+    let [mode, "blob", id, ..] = listed.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
+    let (mode, bytes) = match u32::from_str_radix(mode, 8).unwrap_or_default() {
+        SYMLINK => (SYMLINK, git.bytes(&["cat-file", "blob", id])?),
+        mode => (mode & 0o777, git.bytes(&["cat-file".into(), "--filters".into(), path_option(path), id.into()])?),
+    };
+    db.put(&bytes, mode).map(Some)
+}

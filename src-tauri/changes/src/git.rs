@@ -1,0 +1,68 @@
+//! Running git's plumbing.
+
+use crate::error::{Error, Result};
+use banyan_workspace::Environment;
+use std::{
+    ffi::OsStr,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::{Output, Stdio},
+};
+
+#[derive(Clone)]
+pub(crate) struct Git<'a> {
+    dir: PathBuf,
+    environment: &'a Environment,
+    index: Option<PathBuf>,
+}
+
+impl<'a> Git<'a> {
+    /// For the repository whose top is `dir`. One further up is never used instead.
+    pub fn new(dir: &Path, environment: &'a Environment) -> Self {
+        Self { dir: dir.to_owned(), environment, index: None }
+    }
+
+    pub fn with_index(&self, index: PathBuf) -> Self {
+        Self { index: Some(index), ..self.clone() }
+    }
+
+    pub fn text(&self, arguments: &[impl AsRef<OsStr>]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(arguments)?).trim_end().to_owned())
+    }
+
+    pub fn bytes(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+        self.feed(arguments, &[])
+    }
+
+    pub fn feed(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        let mut git = banyan_workspace::git::command(&self.dir, self.environment);
+        // Each of these would let a repository's configuration start a program.
+        git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
+        git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
+        git.envs(self.dir.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
+        git.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+        git.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut run = || -> io::Result<Output> {
+            let mut child = git.spawn()?;
+            let stdin = child.stdin.take();
+            std::thread::scope(|scope| {
+                if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
+                    scope.spawn(move || stdin.write_all(input));
+                }
+                child.wait_with_output()
+            })
+        };
+        let message = match run() {
+            Ok(output) if output.status.success() => return Ok(output.stdout),
+            Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+            Err(error) => error.to_string(),
+        };
+        let command = arguments.first().map(|name| name.as_ref().to_string_lossy().into_owned()).unwrap_or_default();
+        Err(Error::Git { command, message })
+    }
+
+    /// `None` before the first commit.
+    pub fn head(&self) -> Option<String> {
+        self.text(&["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
+    }
+}

@@ -1,0 +1,173 @@
+//! Three-way merging, of one file and of many.
+
+use crate::{
+    Folder, disk,
+    entry::{Change, Entry},
+    error::Result,
+    store::Db,
+};
+use banyan_protocol::review::Conflict;
+use similar::{MergeResolution, TextMerge};
+use std::{
+    collections::{BTreeMap, btree_map},
+    path::{Path, PathBuf},
+};
+
+const EXCERPT_LINES: usize = 80;
+
+pub(crate) struct Merged {
+    /// Where the two sides clash, the change wins.
+    pub entry: Option<Entry>,
+    pub clash: Option<Clash>,
+}
+
+pub(crate) struct Clash {
+    pub cause: &'static str,
+    /// The file with conflict markers.
+    pub marked: Option<Entry>,
+}
+
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(8000)].contains(&0)
+}
+
+/// Applies `change` to a file that now holds `current`.
+pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<Merged> {
+    let clean = |entry| Ok(Merged { entry, clash: None });
+    let clash = |entry, cause| Ok(Merged { entry, clash: Some(Clash { cause, marked: None }) });
+    if current == change.after || change.before == change.after {
+        return clean(current);
+    }
+    if [current, change.after].iter().flatten().any(|entry| !entry.kept) {
+        return clash(current, "is larger than 64 MB or unreadable, so it is left as it is");
+    }
+    if current == change.before {
+        return clean(change.after);
+    }
+    let (ours, theirs) = match (current, change.after) {
+        (Some(ours), Some(theirs)) => (ours, theirs),
+        (None, _) => return clash(change.after, "has been deleted since"),
+        (_, None) => return clash(None, "would be deleted, but has been edited since"),
+    };
+    let sides = [change.before, current, change.after];
+    if sides.iter().flatten().any(|entry| entry.is_symlink() || !entry.kept) {
+        return clash(change.after, "was changed on both sides and cannot be merged");
+    }
+    let mode = if change.before.is_some_and(|base| base.mode == theirs.mode) { ours.mode } else { theirs.mode };
+    let base_hash = change.before.map(|base| base.hash);
+    if ours.hash == theirs.hash || base_hash == Some(theirs.hash) {
+        return clean(Some(Entry { mode, ..ours }));
+    }
+    if base_hash == Some(ours.hash) {
+        return clean(Some(Entry { mode, ..theirs }));
+    }
+    let base = change.before.map_or(Ok(Vec::new()), |base| db.get(&base))?;
+    let (ours, theirs) = (db.get(&ours)?, db.get(&theirs)?);
+    if is_binary(&base) || is_binary(&ours) || is_binary(&theirs) {
+        return clash(change.after, "is binary and was changed on both sides");
+    }
+
+    let mut lines = TextMerge::from_lines(&base[..], &ours[..], &theirs[..]);
+    let mut merged = Vec::with_capacity(ours.len());
+    for region in lines.regions() {
+        if matches!(region.resolution(), MergeResolution::Theirs | MergeResolution::Conflict) {
+            merged.extend(region.theirs_range().filter_map(|line| lines.theirs_line(line)).flatten());
+        } else {
+            merged.extend(region.ours_range().filter_map(|line| lines.ours_line(line)).flatten());
+        }
+    }
+    let entry = Some(db.put(&merged, mode)?);
+    if !lines.is_conflicted() {
+        return clean(entry);
+    }
+    let mut marked = Vec::new();
+    // Writing to memory cannot fail.
+    let _ = lines.labels("base", "working tree", "this change").to_writer(&mut marked);
+    let cause = if change.before.is_some() { "was changed in the same lines" } else { "was created on both sides" };
+    Ok(Merged { entry, clash: Some(Clash { cause, marked: Some(db.put(&marked, mode)?) }) })
+}
+
+/// Changes merged one after another onto a folder, in memory.
+pub(crate) struct Plan<'a> {
+    db: &'a Db<'a>,
+    folder: &'a Folder,
+    /// From what is on disk to what is planned.
+    files: BTreeMap<PathBuf, Change>,
+    clashes: BTreeMap<PathBuf, Clash>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(db: &'a Db<'a>, folder: &'a Folder) -> Self {
+        Self { db, folder, files: BTreeMap::new(), clashes: BTreeMap::new() }
+    }
+
+    fn planned(&mut self, path: &Path) -> Result<&mut Option<Entry>> {
+        Ok(match self.files.entry(path.to_owned()) {
+            btree_map::Entry::Occupied(known) => &mut known.into_mut().after,
+            btree_map::Entry::Vacant(slot) => {
+                let current = disk::read(self.db, &self.folder.root, path)?;
+                &mut slot.insert(Change { path: path.to_owned(), before: current, after: current }).after
+            }
+        })
+    }
+
+    pub fn add(&mut self, change: &Change) -> Result<()> {
+        let db = self.db;
+        let planned = self.planned(&change.path)?;
+        let merged = merge(db, change, *planned)?;
+        *planned = merged.entry;
+        self.clashes.extend(merged.clash.map(|clash| (change.path.clone(), clash)));
+        Ok(())
+    }
+
+    /// Carries edits that were made under the old name over to the new one.
+    pub fn add_rename(&mut self, removal: &Change, addition: &Change) -> Result<()> {
+        let current = *self.planned(&removal.path)?;
+        if current.is_some_and(|entry| entry.kept) && self.planned(&addition.path)?.is_none() {
+            *self.planned(&removal.path)? = None;
+            *self.planned(&addition.path)? = current;
+            return self.add(&Change { before: removal.before, ..addition.clone() });
+        }
+        self.add(removal)?;
+        self.add(addition)
+    }
+
+    /// A file that cannot be put in its place is a conflict, and is left out of the changes.
+    pub fn finish(mut self) -> Result<(Vec<Change>, Vec<Conflict>)> {
+        let root = &self.folder.root;
+        let goes = |path: &Path| self.files.get(path).is_some_and(|change| change.after.is_none());
+        let is_blocked = |path: &Path| {
+            let inside = walkdir::WalkDir::new(root.join(path)).follow_root_links(false).min_depth(1);
+            let mut inside = inside.into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+            match disk::obstacle(root, path) {
+                Some(obstacle) => !goes(obstacle),
+                None => inside.any(|entry| !goes(entry.path().strip_prefix(root).unwrap_or(entry.path()))),
+            }
+        };
+        let mut changes = Vec::new();
+        for change in self.files.values().filter(|change| change.before != change.after) {
+            if change.before.is_none() && is_blocked(&change.path) {
+                let clash = Clash { cause: "has another file, folder or link in its way", marked: None };
+                self.clashes.insert(change.path.clone(), clash);
+            } else {
+                changes.push(change.clone());
+            }
+        }
+        let conflicts = self.clashes.iter().map(|(path, clash)| {
+            let marked = clash.marked.map(|marked| self.db.get(&marked)).transpose()?.unwrap_or_default();
+            let excerpt = excerpt(&String::from_utf8_lossy(&marked));
+            Ok(Conflict { path: self.folder.name(path), cause: clash.cause.to_owned(), excerpt })
+        });
+        Ok((changes, conflicts.collect::<Result<_>>()?))
+    }
+}
+
+fn excerpt(marked: &str) -> String {
+    let mut inside = false;
+    let clashing = marked.lines().filter(|line| {
+        let shown = inside || line.starts_with("<<<<<<< ");
+        inside = shown && !line.starts_with(">>>>>>> ");
+        shown
+    });
+    clashing.take(EXCERPT_LINES).collect::<Vec<_>>().join("\n")
+}

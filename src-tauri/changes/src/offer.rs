@@ -1,0 +1,276 @@
+//! What a copy offers for review, and accepting it.
+//!
+//! An offer's `after` follows the copy. Its `before` is the base of the merge, and accepting moves it forward.
+
+use crate::{
+    Author, Folder,
+    disk::{self, bytes_of, path_of},
+    entry::Change,
+    error::{Result, refuse},
+    merge::{Plan, merge},
+    records::{Kind, read_change},
+    store::{Db, Store},
+    view::{self, Item},
+};
+use banyan_protocol::{
+    RunId,
+    review::{ChangedFile, Conflict, FilePick, Offer, Stage},
+};
+use std::path::{Path, PathBuf};
+
+const DISCARDED: &str = "discarded";
+const BRANCH: &str = "branch ";
+
+pub(crate) struct CopyRow {
+    pub root: PathBuf,
+    pub offer: i64,
+    pub throwaway: bool,
+    pub layout: Option<String>,
+    pub base_commit: Option<String>,
+    from_task: Option<String>,
+    inherited: Option<i64>,
+    /// Its own agent changed something.
+    touched: bool,
+    set_aside: Option<String>,
+}
+
+pub struct Review {
+    pub offer: Offer,
+    pub files: Vec<ChangedFile>,
+    pub conflicts: Vec<Conflict>,
+}
+
+impl Db<'_> {
+    pub fn find_copy(&self, run: &RunId) -> Result<Option<CopyRow>> {
+        self.row("SELECT * FROM copies WHERE run = ?", [run.as_str()], |row| {
+            Ok(CopyRow {
+                root: path_of(row.get_ref("root")?.as_blob()?),
+                offer: row.get("offer")?,
+                throwaway: row.get("throwaway")?,
+                layout: row.get("layout")?,
+                base_commit: row.get("base_commit")?,
+                from_task: row.get("from_task")?,
+                inherited: row.get("inherited")?,
+                touched: row.get("touched")?,
+                set_aside: row.get("set_aside")?,
+            })
+        })
+    }
+
+    pub fn copy(&self, run: &RunId) -> Result<CopyRow> {
+        self.find_copy(run)?.map_or_else(|| refuse(format!("task {run} has no isolated changes")), Ok)
+    }
+
+    /// Does nothing unless `root` is a finished copy.
+    pub fn extend_offer(&self, root: &Path, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let touch = "UPDATE copies SET touched = 1, set_aside = NULL, used_at = unixepoch()
+                     WHERE root = ? AND layout IS NOT NULL RETURNING offer";
+        let offer = self.row(touch, [bytes_of(root)], |row| row.get(0))?;
+        offer.map_or(Ok(()), |offer| self.add_changes(offer, changes, false))
+    }
+
+    pub fn standing(&self, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> {
+        if copy.throwaway || !copy.touched {
+            return Ok((Stage::Unchanged, Vec::new()));
+        }
+        let changes = self.changes(copy.offer)?;
+        let taken = "SELECT 1 FROM taken JOIN records ON id = accept WHERE offer = ? AND undone_by IS NULL";
+        let is_accepted = self.row(taken, [copy.offer], |_| Ok(()))?.is_some();
+        let stage = match copy.set_aside.as_deref().filter(|_| !changes.is_empty()) {
+            Some(DISCARDED) => Stage::Discarded,
+            Some(branch) => Stage::Branched { branch: branch.trim_start_matches(BRANCH).to_owned() },
+            None if !changes.is_empty() => Stage::Awaiting,
+            None if is_accepted => Stage::Accepted,
+            None => Stage::Unchanged,
+        };
+        Ok((stage, changes))
+    }
+
+    /// The items that are picked, each cut down to its picked hunks.
+    pub fn pick(&self, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Vec<Item>> {
+        let changes = match self.standing(&self.copy(run)?)? {
+            (Stage::Awaiting, changes) => changes,
+            (Stage::Accepted, _) => return refuse(format!("the changes of task {run} are already accepted")),
+            (Stage::Unchanged, _) => return refuse(format!("task {run} has no changes to review")),
+            _ => return refuse(format!("the changes of task {run} were set aside; undo that first")),
+        };
+        let items = view::items(self, &changes)?;
+        match picks {
+            None => Ok(items),
+            Some([]) => refuse("no change is selected"),
+            Some(picks) => view::pick(self, folder, items, picks),
+        }
+    }
+
+    fn plan_accept(&self, folder: &Folder, items: &[Item]) -> Result<(Vec<Change>, Vec<Conflict>)> {
+        let mut plan = Plan::new(self, folder);
+        for item in items {
+            match &item.renamed_from {
+                Some(removal) => plan.add_rename(removal, &item.change)?,
+                None => plan.add(&item.change)?,
+            }
+        }
+        plan.finish()
+    }
+
+    /// Moves the base of this offer past an accepted change, and of the offers that hold the same work.
+    fn take(&self, accept: i64, run: &RunId, change: &Change) -> Result<()> {
+        let copy = self.copy(run)?;
+        let is_whole = self.change(copy.offer, &change.path)?.is_some_and(|offered| offered.after == change.after);
+        self.record_taken(accept, copy.offer, change)?;
+        self.take_from_followers(accept, run, change)?;
+
+        let mut follower = copy;
+        while let Some((task, inherited)) = follower.from_task.as_deref().zip(follower.inherited).filter(|_| is_whole) {
+            let Some(earlier) = self.find_copy(&task.into())? else { break };
+            let Some(inherited) = self.change(inherited, &change.path)? else { break };
+            if let Some(offered) = self.change(earlier.offer, &change.path)?.filter(|it| it.before != it.after) {
+                self.record_taken(accept, earlier.offer, &Change { before: offered.before, ..inherited })?;
+            }
+            follower = earlier;
+        }
+        Ok(())
+    }
+
+    fn take_from_followers(&self, accept: i64, run: &RunId, change: &Change) -> Result<()> {
+        let followers = "SELECT run, offer, inherited FROM copies WHERE from_task = ? AND inherited IS NOT NULL";
+        for (follower, offer, inherited) in
+            self.rows(followers, [run.as_str()], |row| <(String, i64, i64)>::try_from(row))?
+        {
+            let Some(inherited) = self.change(inherited, &change.path)? else { continue };
+            let Some(offered) = self.change(offer, &change.path)? else { continue };
+            // Work done after the follower started is not in its copy, and must not look reverted by it.
+            let after =
+                if merge(self, change, inherited.after)?.entry == inherited.after { change } else { &inherited };
+            let moved = merge(self, after, offered.before)?;
+            if moved.clash.is_none() {
+                self.record_taken(accept, offer, &Change { after: moved.entry, ..offered })?;
+                self.take_from_followers(accept, &follower.as_str().into(), change)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn record_taken(&self, accept: i64, offer: i64, change: &Change) -> Result<()> {
+        let values = (accept, offer, bytes_of(&change.path), change.before, change.after);
+        self.run("INSERT INTO taken VALUES (?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    /// Applies, or takes back, what an accept did to the bases of offers.
+    pub fn move_offers(&self, accept: i64, forward: bool) -> Result<()> {
+        let taken = "SELECT path, before, after, offer FROM taken WHERE accept = ?";
+        for (taken, offer) in self.rows(taken, [accept], |row| Ok((read_change(row)?, row.get(3)?)))? {
+            let step = if forward { taken.clone() } else { taken.reversed() };
+            let offered = self.change(offer, &step.path)?.unwrap_or(Change { before: taken.after, ..taken });
+            let before =
+                if offered.before == step.before { step.after } else { merge(self, &step, offered.before)?.entry };
+            self.set_change(offer, &Change { before, ..offered })?;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Looks at a copy's files once more, in case something wrote them outside a recorded step.
+    pub fn refresh(&self, run: &RunId) -> Result<()> {
+        match self.with(|db| db.find_copy(run))? {
+            Some(copy) if copy.layout.is_some() && !copy.throwaway && copy.root.is_dir() => self.scan(&copy.root),
+            _ => Ok(()),
+        }
+    }
+
+    /// What the run offers, and how that would merge into `folder`. `None` for a run without a copy.
+    pub fn review(&self, run: &RunId, folder: &Folder) -> Result<Option<Review>> {
+        self.with(|db| {
+            let Some(copy) = db.find_copy(run)? else { return Ok(None) };
+            let (stage, changes) = db.standing(&copy)?;
+            let items = view::items(db, &changes)?;
+            let files = items.iter().map(|item| item.describe(db, folder)).collect::<Result<Vec<_>>>()?;
+            let conflicts = if stage == Stage::Awaiting { db.plan_accept(folder, &items)?.1 } else { Vec::new() };
+            let added = files.iter().map(|file| file.diff.added).sum();
+            let removed = files.iter().map(|file| file.diff.removed).sum();
+            Ok(Some(Review { offer: Offer { stage, files: files.len() as u32, added, removed }, files, conflicts }))
+        })
+    }
+
+    /// Merges the changes of `author.run` into `folder`. If there are conflicts, they are all that happens.
+    pub fn accept(&self, folder: &Folder, author: &Author, picks: Option<&[FilePick]>) -> Result<Vec<Conflict>> {
+        self.accept_and(folder, author, picks, |_, _| Ok(()))
+    }
+
+    /// If `also` fails, nothing is accepted.
+    pub(crate) fn accept_and(
+        &self,
+        folder: &Folder,
+        author: &Author,
+        picks: Option<&[FilePick]>,
+        also: impl FnOnce(&Db, &[Change]) -> Result<()>,
+    ) -> Result<Vec<Conflict>> {
+        if !folder.root.is_dir() {
+            return refuse(format!("{} no longer exists", folder.root.display()));
+        }
+        let writer = self.writer()?;
+        let (items, (changes, conflicts)) = self.with(|db| {
+            let items = db.pick(&author.run, folder, picks)?;
+            db.plan_accept(folder, &items).map(|planned| (items, planned))
+        })?;
+        if conflicts.is_empty() {
+            let picked = Item::flatten(items);
+            writer.apply(Kind::Accept, &folder.root, author, &changes, |db, accept| {
+                picked.iter().try_for_each(|change| db.take(accept, &author.run, change))?;
+                db.move_offers(accept, true)?;
+                also(db, &picked)
+            })?;
+        }
+        Ok(conflicts)
+    }
+
+    pub fn discard(&self, run: &RunId) -> Result<()> {
+        self.with(|db| match db.standing(&db.copy(run)?)?.0 {
+            Stage::Awaiting => db.set_aside(run, Some(DISCARDED)),
+            _ => refuse(format!("task {run} has no changes that await review")),
+        })
+    }
+
+    /// Takes back a discard. A branch that was made stays.
+    pub fn restore(&self, run: &RunId) -> Result<()> {
+        self.with(|db| match db.standing(&db.copy(run)?)?.0 {
+            Stage::Discarded | Stage::Branched { .. } => db.set_aside(run, None),
+            _ => refuse(format!("task {run} has no discarded changes")),
+        })
+    }
+
+    /// Brings the user's side of each conflict into the copy, which must exist, for its agent to resolve.
+    pub fn mark_conflicts(&self, run: &RunId, folder: &Folder) -> Result<Vec<Conflict>> {
+        let _writer = self.writer()?;
+        self.with(|db| {
+            let copy = db.copy(run)?;
+            let changes = db.standing(&copy)?.1;
+            let conflicts = db.plan_accept(folder, &view::items(db, &changes)?)?.1;
+            let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));
+            for change in changes.iter().filter(clashes) {
+                let current = disk::read(db, &folder.root, &change.path)?;
+                let Some(clash) = merge(db, change, current)?.clash else { continue };
+                if clash.marked.is_some() {
+                    disk::write(db, &copy.root, &change.path, clash.marked)?;
+                }
+                db.set_change(copy.offer, &Change { before: current, ..change.clone() })?;
+                db.note(&copy.root, [change.path.as_path()])?;
+            }
+            Ok(conflicts)
+        })
+    }
+}
+
+impl Db<'_> {
+    fn set_aside(&self, run: &RunId, how: Option<&str>) -> Result<()> {
+        self.run("UPDATE copies SET set_aside = ?, used_at = unixepoch() WHERE run = ?", (how, run.as_str())).map(drop)
+    }
+
+    pub fn set_branched(&self, run: &RunId, branch: &str) -> Result<()> {
+        self.set_aside(run, Some(&format!("{BRANCH}{branch}")))
+    }
+}

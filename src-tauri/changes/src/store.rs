@@ -1,0 +1,133 @@
+//! The snapshot store: one SQLite file in Banyan's data folder, shared by all its processes.
+
+use crate::{
+    entry::Entry,
+    error::{At, Result, refuse},
+    tree::Index,
+};
+use banyan_workspace::Environment;
+use parking_lot::Mutex;
+use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    fs::{DirBuilder, File},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+pub struct Store {
+    pub(crate) folder: PathBuf,
+    pub(crate) environment: Environment,
+    state: Mutex<(Connection, Indexes)>,
+    /// Repositories whose tracked files this process has listed.
+    pub(crate) listed: Mutex<HashSet<PathBuf>>,
+    /// Roots past a limit, which are not walked again.
+    pub(crate) oversized: Mutex<HashMap<PathBuf, &'static str>>,
+}
+
+type Indexes = RefCell<HashMap<PathBuf, Index>>;
+
+/// The store within one transaction.
+pub(crate) struct Db<'a> {
+    connection: &'a Connection,
+    pub indexes: &'a Indexes,
+}
+
+impl Store {
+    /// Also completes whatever a crashed process left half done.
+    pub fn open(folder: &Path, environment: Environment) -> Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)?;
+        let folder = folder.canonicalize().at(folder)?;
+        let opening = lock(&folder.join("open.lock"))?;
+        let connection = Connection::open(folder.join("snapshots.db"))?;
+        connection.busy_timeout(Duration::from_secs(300))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        connection.execute_batch(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+             PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
+        )?;
+        match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
+            0 => connection.execute_batch(concat!("BEGIN IMMEDIATE;", include_str!("schema.sql"), "COMMIT;"))?,
+            1 => {}
+            _ => return refuse(format!("the snapshots in {} were made by a newer Banyan", folder.display())),
+        }
+        drop(opening);
+        let state = Mutex::new((connection, Indexes::default()));
+        let store = Self { folder, environment, state, listed: Mutex::default(), oversized: Mutex::default() };
+        if Self::needs_recovery(&store.folder) {
+            drop(store.writer()?);
+        }
+        store.finish_abandoned_steps()?;
+        Ok(store)
+    }
+
+    pub(crate) fn with<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let (connection, indexes) = &mut *self.state.lock();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let outcome = work(&Db { connection: &transaction, indexes }).and_then(|value| {
+            transaction.commit()?;
+            Ok(value)
+        });
+        if outcome.is_err() {
+            indexes.borrow_mut().clear();
+        }
+        outcome
+    }
+
+    /// Runs statements that cannot be part of a transaction, reading all the rows that they yield.
+    pub(crate) fn maintain(&self, statement: &str) -> Result<()> {
+        let (connection, _) = &*self.state.lock();
+        let mut statement = connection.prepare(statement)?;
+        let mut rows = statement.query([])?;
+        while rows.next()?.is_some() {}
+        Ok(())
+    }
+}
+
+/// Waits for other processes. The lock ends with the file.
+pub(crate) fn lock(path: &Path) -> Result<File> {
+    let file = File::options().create(true).truncate(false).write(true).open(path).at(path)?;
+    file.lock().at(path)?;
+    Ok(file)
+}
+
+impl Db<'_> {
+    pub fn run(&self, statement: &str, values: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(statement)?.execute(values)?)
+    }
+
+    pub fn rows<T>(
+        &self,
+        statement: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.connection.prepare_cached(statement)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn row<T>(
+        &self,
+        statement: &str,
+        values: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(statement)?.query_row(values, read).optional()?)
+    }
+
+    pub fn last_id(&self) -> i64 {
+        self.connection.last_insert_rowid()
+    }
+
+    pub fn put(&self, bytes: &[u8], mode: u32) -> Result<Entry> {
+        let hash: [u8; 32] = blake3::hash(bytes).into();
+        self.run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (hash, bytes))?;
+        Ok(Entry { hash, mode, size: bytes.len() as u64, kept: true })
+    }
+
+    pub fn get(&self, entry: &Entry) -> Result<Vec<u8>> {
+        let bytes = self.row("SELECT data FROM blobs WHERE hash = ?", [entry.hash], |row| row.get(0))?;
+        bytes.map_or_else(|| refuse("a file's contents are not in the snapshots"), Ok)
+    }
+}

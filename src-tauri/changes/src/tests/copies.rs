@@ -1,0 +1,140 @@
+use super::*;
+
+#[test]
+fn a_copy_starts_from_the_working_tree_as_it_is_and_shares_nothing_writable() {
+    let project = Project::new("printf '.env\\n*.log\\n' > .gitignore; echo .env > .worktreeinclude; echo 1 > gone");
+    project
+        .sh("echo staged > s; git add s; echo loose > u; echo more >> a.txt; rm gone; echo k > .env; echo 1 > x.log");
+    let git_state = || project.sh("git for-each-ref; git stash list; cksum .git/index; find .git -type f | wc -l");
+    let status = project.sh("git status --short --branch");
+    let (before, git_before) = (project.state(), git_state());
+
+    let copy = project.copy("coder");
+    assert_eq!(project.sh_in(&copy.folder.root, "git status --short --branch"), status);
+    assert_eq!(project.sh_in(&copy.folder.root, "cat .env; test ! -e x.log; git log --format=%s"), "k\nstart");
+    assert_eq!(project.stage("coder"), Stage::Unchanged);
+
+    project.command_in(
+        &copy.folder,
+        "coder",
+        "git switch -qc work; git add -A; git commit -qm mine; echo 2 > s; git stash -q",
+    );
+    assert_eq!((project.state(), git_state()), (before, git_before));
+}
+
+#[test]
+fn a_submodule_works_in_a_copy_and_its_changes_are_accepted() {
+    let project = Project::new(
+        "git init -qb main ../library; echo 1 > ../library/code; git -C ../library add -A; git -C ../library commit -qm library
+         git -c protocol.file.allow=always submodule -q add ../library lib",
+    );
+    let copy = project.copy("coder");
+    assert_eq!(project.sh_in(&copy.folder.root, "git status --short; git -C lib log --format=%s"), "library");
+    project.command_in(&copy.folder, "coder", "echo 2 > lib/code");
+    project.accept("coder", None);
+    assert_eq!(project.sh("git -C lib status --short"), " M code");
+}
+
+#[test]
+fn dependency_folders_are_copied_or_overlaid_and_links_stay_inside_the_copy() {
+    let project = Project::new("echo node_modules > .gitignore; mkdir -p app lib; echo 1 > app/x; echo main > lib/x");
+    project.sh("mkdir app/node_modules; ln -s ../../lib app/node_modules/lib");
+    let copy = project.task("copied", "echo copy > lib/x");
+    assert_eq!(project.sh_in(&copy.folder.root, "cat app/node_modules/lib/x"), "copy");
+
+    let copy = project.store.worktree(&WorktreeRequest { overlays: true, ..project.request("overlaid") }).unwrap();
+    let [overlay] = &copy.overlays()[..] else { panic!("one overlay") };
+    assert_eq!(overlay.lower, project.folder.root.join("app/node_modules"));
+    assert_eq!(copy.for_reading(&overlay.at.join("y")), overlay.lower.join("y"));
+}
+
+#[test]
+fn paths_of_the_main_checkout_map_into_the_copy_even_through_a_link() {
+    let project = Project::new("ln -s \"$PWD/a.txt\" absolute");
+    let copy = project.copy("coder");
+    let own = copy.folder.root.join("a.txt");
+    assert_eq!(copy.inward(&project.folder.root.join("a.txt")), own);
+    assert_eq!(copy.inward(&copy.folder.root.join("absolute")), own);
+    assert_eq!(copy.inward(&project.home.join("other")), project.home.join("other"));
+}
+
+#[test]
+fn files_denied_to_read_are_left_out_and_not_taken_for_deleted() {
+    let project = Project::new("echo secret > key.pem");
+    let hidden = vec![project.folder.root.join("key.pem")];
+    let copy = project.store.worktree(&WorktreeRequest { hidden, ..project.request("coder") }).unwrap();
+    assert_eq!(project.sh_in(&copy.folder.root, "test ! -e key.pem; git diff"), "");
+    project.command_in(&copy.folder, "coder", "echo 1 > new");
+    assert_eq!(names(&project.review("coder").files), ["new"]);
+}
+
+#[test]
+fn clean_up_keeps_a_dirty_copy_an_unmerged_commit_and_a_broken_repository() {
+    let project = Project::new("");
+    let cases = [
+        ("unchanged", "git status", true),
+        ("dirty", "echo 1 > new", false),
+        ("committed", "git switch -qc side; echo 1 > new; git add new; git commit -qm new; git switch -q main", false),
+        ("stashed", "echo 1 >> a.txt; git stash -q", false),
+        ("broken", "echo nonsense > .git/HEAD", false),
+    ];
+    for (run, script, removed) in cases {
+        let copy = project.task(run, script);
+        assert_eq!((run, project.clean_up(run), copy.folder.root.exists()), (run, removed, !removed));
+    }
+}
+
+#[test]
+fn a_discard_is_taken_back_after_the_folder_is_gone_and_the_agent_resumes_in_it() {
+    let project = Project::new("");
+    project.task("coder", "sed -i.bak 's/^line 2$/coder/' a.txt; rm a.txt.bak; git commit -qam work");
+    project.store.discard(&"coder".into()).unwrap();
+    assert!(project.clean_up("coder"));
+    project.write("a.txt", numbered(&[(20, "user")]));
+    project.store.restore(&"coder".into()).unwrap();
+
+    let copy = project.copy("coder");
+    assert_eq!(fs::read_to_string(copy.folder.root.join("a.txt")).unwrap(), numbered(&[(2, "coder"), (20, "user")]));
+    assert_eq!(project.review("coder").offer.added, 1);
+}
+
+#[test]
+fn what_the_set_up_command_writes_is_not_offered() {
+    let project = Project::new("");
+    let copy = project.copy("coder");
+    project.sh_in(&copy.folder.root, "echo generated > lock");
+    project.store.absorb_setup(&"coder".into()).unwrap();
+    project.command_in(&copy.folder, "coder", "echo 1 > new");
+    assert_eq!(names(&project.review("coder").files), ["new"]);
+}
+
+fn with_follower() -> Project {
+    let project = Project::new("");
+    project.task("first", "echo one > new; echo first > only");
+    for run in ["second", "reader"] {
+        let request = WorktreeRequest { from_task: Some("first".into()), ..project.request(run) };
+        assert_eq!(project.sh_in(&project.store.worktree(&request).unwrap().folder.root, "cat new"), "one");
+    }
+    project.task("second", "echo two > new");
+    project
+}
+
+#[test]
+fn a_follower_offers_only_its_own_part_once_the_first_task_is_accepted() {
+    let project = with_follower();
+    assert_eq!(project.stage("reader"), Stage::Unchanged);
+    assert_eq!(names(&project.review("second").files), ["new", "only"]);
+    project.accept("first", None);
+    assert_eq!(names(&project.review("second").files), ["new"]);
+    project.accept("second", None);
+    assert_eq!(project.sh("cat new only"), "two\nfirst");
+}
+
+#[test]
+fn accepting_a_follower_settles_the_task_that_it_followed() {
+    let project = with_follower();
+    project.accept("second", None);
+    assert_eq!(project.stage("first"), Stage::Accepted);
+    project.undo(&runs("second"));
+    assert_eq!(project.stage("first"), Stage::Awaiting);
+}

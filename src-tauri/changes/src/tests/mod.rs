@@ -1,0 +1,169 @@
+mod accepting;
+mod copies;
+mod undoing;
+
+use crate::{Author, Folder, Review, Scope, Store, Worktree, WorktreeRequest};
+use banyan_protocol::{
+    RunId, SessionId,
+    review::{ChangedFile, FilePick, Stage},
+};
+use banyan_workspace::Environment;
+use std::{
+    cell::Cell,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+struct Project {
+    store: Store,
+    folder: Folder,
+    home: PathBuf,
+    seq: Cell<u64>,
+    _scratch: tempfile::TempDir,
+}
+
+fn environment(home: &Path) -> Environment {
+    let variables = [("HOME", home.display().to_string()), ("PATH", std::env::var("PATH").unwrap())];
+    Environment::new(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(), &[])
+}
+
+fn session() -> SessionId {
+    "session".into()
+}
+
+fn numbered(edits: &[(usize, &str)]) -> String {
+    let edited = |line| edits.iter().find(|(number, _)| *number == line).map(|(_, text)| format!("{text}\n"));
+    (1..=30).map(|line| edited(line).unwrap_or(format!("line {line}\n"))).collect()
+}
+
+fn names(files: &[ChangedFile]) -> Vec<&str> {
+    files.iter().map(|file| file.diff.path.as_str()).collect()
+}
+
+fn pick(file: &ChangedFile, hunks: Option<Vec<u32>>) -> FilePick {
+    FilePick { path: file.diff.path.clone(), version: file.version.clone(), hunks }
+}
+
+fn runs(run: &str) -> Scope {
+    Scope::Runs(vec![run.into()])
+}
+
+impl Project {
+    /// `script` fills the folder, which is not a repository.
+    fn plain(script: &str) -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path().canonicalize().unwrap();
+        let root = home.join("project");
+        fs::create_dir(&root).unwrap();
+        fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n").unwrap();
+        fs::write(root.join("a.txt"), numbered(&[])).unwrap();
+        let store = Store::open(&home.join("data/changes"), environment(&home)).unwrap();
+        let folder = Folder { project: root.clone(), root };
+        let project = Self { store, folder, home, seq: Cell::new(0), _scratch: scratch };
+        project.sh(script);
+        project
+    }
+
+    /// What `script` makes is committed.
+    fn new(script: &str) -> Self {
+        Self::plain(&format!("git init -qb main\n{script}\ngit add -A && git commit -qm start"))
+    }
+
+    fn reopen(&mut self) {
+        self.store = Store::open(&self.home.join("data/changes"), environment(&self.home)).unwrap();
+    }
+
+    fn sh_in(&self, dir: &Path, script: &str) -> String {
+        let mut shell = Command::new("sh");
+        shell.env_clear().env("HOME", &self.home).env("PATH", std::env::var("PATH").unwrap());
+        let output = shell.current_dir(dir).args(["-ec", script]).output().unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+    }
+
+    fn sh(&self, script: &str) -> String {
+        self.sh_in(&self.folder.root, script)
+    }
+
+    /// Every path, mode and byte outside `.git`.
+    fn state(&self) -> Vec<(PathBuf, fs::Permissions, Vec<u8>)> {
+        let entries = walkdir::WalkDir::new(&self.folder.root).sort_by_file_name().into_iter();
+        let describe = |entry: walkdir::DirEntry| {
+            let link = fs::read_link(entry.path()).map(|target| target.into_os_string().into_encoded_bytes());
+            let bytes = link.or_else(|_| fs::read(entry.path())).unwrap_or_default();
+            (entry.path().to_owned(), entry.metadata().unwrap().permissions(), bytes)
+        };
+        entries.filter_entry(|entry| entry.file_name() != ".git").flatten().map(describe).collect()
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.folder.root.join(path)).unwrap()
+    }
+
+    fn write(&self, path: &str, text: impl AsRef<[u8]>) {
+        fs::write(self.folder.root.join(path), text).unwrap();
+    }
+
+    fn author(&self, run: &str) -> Author {
+        self.seq.set(self.seq.get() + 1);
+        Author { session: session(), run: run.into(), seq: self.seq.get() }
+    }
+
+    fn command_in(&self, folder: &Folder, run: &str, script: &str) -> Vec<String> {
+        let step = self.store.begin_command(folder, &self.author(run), false).unwrap();
+        self.sh_in(&folder.project, script);
+        self.store.finish(folder, step).unwrap()
+    }
+
+    fn command(&self, run: &str, script: &str) -> Vec<String> {
+        self.command_in(&self.folder, run, script)
+    }
+
+    fn edit_in(&self, folder: &Folder, run: &str, path: &str, text: impl AsRef<[u8]>) -> Vec<String> {
+        let file = folder.root.join(path);
+        let step = self.store.begin_edit(folder, &self.author(run), &file).unwrap();
+        fs::write(file, text).unwrap();
+        self.store.finish(folder, step).unwrap()
+    }
+
+    fn edit(&self, run: &str, path: &str, text: impl AsRef<[u8]>) -> Vec<String> {
+        self.edit_in(&self.folder, run, path, text)
+    }
+
+    fn undo(&self, scope: &Scope) -> Scope {
+        Scope::Undo(self.store.undo(&self.folder, &self.author("user"), scope, false).unwrap())
+    }
+
+    fn request(&self, run: &str) -> WorktreeRequest {
+        let (author, source) = (self.author(run), self.folder.clone());
+        WorktreeRequest { author, source, from_task: None, throwaway: false, hidden: Vec::new(), overlays: false }
+    }
+
+    fn copy(&self, run: &str) -> Worktree {
+        self.store.worktree(&self.request(run)).unwrap()
+    }
+
+    /// An isolated task that runs `script`.
+    fn task(&self, run: &str, script: &str) -> Worktree {
+        let copy = self.copy(run);
+        self.command_in(&copy.folder, run, script);
+        copy
+    }
+
+    fn review(&self, run: &str) -> Review {
+        self.store.review(&run.into(), &self.folder).unwrap().unwrap()
+    }
+
+    fn stage(&self, run: &str) -> Stage {
+        self.review(run).offer.stage
+    }
+
+    fn accept(&self, run: &str, picks: Option<&[FilePick]>) {
+        assert_eq!(self.store.accept(&self.folder, &self.author(run), picks).unwrap(), []);
+    }
+
+    fn clean_up(&self, run: &str) -> bool {
+        self.store.clean_up(&RunId::from(run)).unwrap()
+    }
+}

@@ -1,0 +1,179 @@
+use super::*;
+use banyan_protocol::review::{ChangeKind, FileForm};
+use std::time::Duration;
+
+#[test]
+fn every_kind_of_shell_change_is_shown_undone_and_redone_exactly() {
+    let project = Project::new(
+        "printf 'a\\0b' > logo.png; seq 50 > old.txt; echo x > gone; echo y > run.sh; ln -s a.txt link
+         mkdir was_folder; echo z > was_folder/z; echo w > was_file",
+    );
+    let before = project.state();
+    project.command(
+        "coder",
+        "printf 'a\\0c' > logo.png; mv old.txt new.txt; echo 51 >> new.txt; rm gone; chmod +x run.sh
+         ln -sfn run.sh link; mkdir -p deep/er; echo n > \"deep/er/$(printf 'odd\\377 name')\"
+         rm -r was_folder; echo file > was_folder; rm was_file; mkdir was_file; echo v > was_file/v",
+    );
+    let after = project.state();
+
+    let files = project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap().files;
+    let file = |name: &str| files.iter().find(|file| file.diff.path == name).unwrap();
+    assert_eq!(file("logo.png").form, FileForm::Binary { before: 3, after: 3 });
+    assert_eq!(file("new.txt").kind, ChangeKind::Renamed { from: "old.txt".into() });
+    assert_eq!(file("new.txt").diff.added, 1);
+    assert_eq!(file("gone").kind, ChangeKind::Deleted);
+    assert!(file("run.sh").modes.is_some());
+    assert_eq!(file("link").form, FileForm::Symlink);
+
+    let undo = project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+    project.undo(&undo);
+    assert_eq!(project.state(), after);
+    project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+}
+
+#[test]
+fn undo_keeps_raw_bytes_and_runs_no_program_that_the_repository_names() {
+    let project = Project::new("printf '\\357\\273\\277one\\r\\ntwo\\r\\n' > crlf.txt");
+    project.sh("echo '* text eol=lf filter=spy' > .gitattributes
+         git config filter.spy.clean 'touch ../ran; cat'; git config core.fsmonitor 'touch ../ran'");
+    let before = project.state();
+    project.command("coder", "echo lf > crlf.txt");
+    project.undo(&runs("coder"));
+    project.task("isolated", "true");
+    assert!(project.clean_up("isolated"));
+    assert_eq!(project.state(), before);
+    assert!(!project.home.join("ran").exists());
+}
+
+#[test]
+fn undoing_one_agent_keeps_what_others_did_to_the_same_file() {
+    let project = Project::plain("");
+    project.edit("first", "a.txt", numbered(&[(2, "first")]));
+    project.edit("second", "a.txt", numbered(&[(2, "first"), (15, "second")]));
+    project.edit("first", "a.txt", numbered(&[(2, "first"), (8, "again"), (15, "second")]));
+    project.write("a.txt", numbered(&[(2, "first"), (8, "again"), (15, "second"), (29, "user")]));
+
+    let files = project.store.changes_of(&project.folder, &session(), vec!["first".into()]).unwrap().files;
+    assert_eq!((files[0].diff.added, files[0].diff.removed), (2, 2));
+    project.undo(&runs("first"));
+    assert_eq!(project.read("a.txt"), numbered(&[(15, "second"), (29, "user")]));
+}
+
+#[test]
+fn an_undo_that_would_overwrite_later_work_needs_confirmation_and_can_be_taken_back() {
+    let project = Project::plain("");
+    project.edit("coder", "a.txt", numbered(&[(2, "coder")]));
+    let edited = numbered(&[(2, "user"), (20, "elsewhere")]);
+    project.write("a.txt", &edited);
+
+    let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
+    assert!(preview.conflicts[0].excerpt.contains("user"));
+    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), false).is_err());
+    assert_eq!(project.read("a.txt"), edited);
+
+    let undo = project.store.undo(&project.folder, &project.author("user"), &runs("coder"), true).unwrap();
+    assert_eq!(project.read("a.txt"), numbered(&[(20, "elsewhere")]));
+    project.undo(&Scope::Undo(undo));
+    assert_eq!(project.read("a.txt"), edited);
+}
+
+#[test]
+fn snapshots_cover_nested_repositories_tracked_ignored_files_and_whatever_an_edit_touches() {
+    let project = Project::new("printf '*.log\\n.env\\n' > .gitignore; echo 1 > kept.log; git add -f kept.log");
+    project.sh("git init -q inner; echo 1 > inner/x; echo 1 > .env; echo 1 > ../outside");
+    let changed = project.command("coder", "echo 2 > inner/x; echo 2 > kept.log; echo 2 > other.log");
+    assert_eq!(changed, ["inner/x", "kept.log"]);
+    assert_eq!(project.edit("coder", ".env", "2"), [".env"]);
+    project.edit("coder", project.home.join("outside").to_str().unwrap(), "2");
+    project.undo(&runs("coder"));
+    assert_eq!(project.sh("cat inner/x kept.log .env ../outside other.log"), "1\n1\n1\n1\n2");
+}
+
+#[test]
+fn changing_ignore_rules_neither_deletes_nor_creates_files() {
+    let project = Project::new("echo notes > .gitignore; echo mine > notes");
+    project.sh("echo draft > draft");
+    let notes = project.folder.root.join("draft");
+    while !crate::disk::is_settled(&notes.metadata().unwrap()) {
+        std::thread::yield_now();
+    }
+    assert_eq!(project.command("coder", "echo draft > .gitignore"), [".gitignore"]);
+}
+
+#[test]
+fn only_changes_made_beside_another_command_are_shared() {
+    let project = Project::plain("");
+    project.write("by_user", "before the command");
+    let slow = project.store.begin_command(&project.folder, &project.author("slow"), false).unwrap();
+    project.edit("editor", "edited", "1");
+    project.command("quick", "echo 1 > either");
+    project.sh("echo 1 > own");
+    assert_eq!(project.store.finish(&project.folder, slow).unwrap(), ["either", "own"]);
+
+    let shared = |run| project.store.preview_undo(&project.folder, &session(), &runs(run)).unwrap().shared;
+    assert_eq!(shared("slow"), ["either"]);
+    assert!(shared("editor").is_empty());
+    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("quick"), false).is_err());
+}
+
+#[test]
+fn a_rewind_takes_back_every_run_since_the_message() {
+    let project = Project::new("");
+    project.edit("lead", "early", "1");
+    let (before, message) = (project.state(), project.author("user").seq);
+    project.command("child", "echo 2 > early; echo 2 > late");
+    project.task("isolated", "echo 3 > accepted");
+    project.accept("isolated", None);
+    project.undo(&Scope::Since(message));
+    assert_eq!(project.state(), before);
+    assert_eq!(project.stage("isolated"), Stage::Awaiting);
+}
+
+#[test]
+fn a_step_cut_short_by_a_crash_can_still_be_undone() {
+    let mut project = Project::plain("");
+    let before = project.state();
+    let _cut = project.store.begin_command(&project.folder, &project.author("coder"), false).unwrap();
+    project.sh("rm a.txt");
+    project.reopen();
+    project.store.undo(&project.folder, &project.author("user"), &runs("coder"), true).unwrap();
+    assert_eq!(project.state(), before);
+}
+
+#[test]
+fn a_file_too_large_to_keep_is_named_and_left_alone() {
+    let project = Project::plain("truncate -s 70M big");
+    assert_eq!(project.command("coder", "truncate -s 71M big; echo 1 > small"), ["big", "small"]);
+    let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
+    assert_eq!(names(&preview.files), ["small"]);
+    assert_eq!(preview.conflicts[0].path, "big");
+}
+
+#[test]
+fn names_are_relative_to_a_project_inside_a_repository() {
+    let project = Project::new("mkdir -p apps/web untracked; echo 1 > apps/web/x");
+    let of = |path: &str| Folder::of(&project.folder.root.join(path), &environment(&project.home));
+    assert_eq!(project.command_in(&of("apps/web"), "coder", "echo 2 > x; rm ../../a.txt"), ["../../a.txt", "x"]);
+    assert!(!of("untracked").is_repository());
+}
+
+#[test]
+fn pruning_frees_old_snapshots_but_never_unreviewed_work() {
+    let project = Project::new("");
+    project.command("old", "head -c 3000000 /dev/urandom > noise");
+    project.command("old", "rm noise");
+    let waiting = project.task("waiting", "echo 1 > new");
+    let dropped = project.task("dropped", "echo 1 > other");
+    project.store.discard(&"dropped".into()).unwrap();
+
+    project.store.prune(Duration::from_secs(3600), &[]).unwrap();
+    assert!(project.store.disk_use().snapshots > 3_000_000);
+    project.store.prune(Duration::ZERO, &[]).unwrap();
+    assert!(project.store.disk_use().snapshots < 1_000_000);
+    assert!(waiting.folder.root.exists() && !dropped.folder.root.exists());
+    project.accept("waiting", None);
+    assert_eq!(project.read("new"), "1\n");
+}

@@ -1,0 +1,162 @@
+//! Snapshots. Each folder has an index of what it last held, and a scan reads only what differs from it.
+
+use crate::{
+    disk::{self, Stamp, bytes_of, path_of},
+    entry::{Change, Entry},
+    error::Result,
+    records::Kind,
+    store::{Db, Store},
+    walk::Listing,
+};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    ffi::OsString,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+pub(crate) struct Index {
+    id: i64,
+    version: i64,
+    /// A file without a stamp is read again by the next scan.
+    files: HashMap<OsString, (Option<Stamp>, Entry)>,
+    scanned_at: Option<SystemTime>,
+}
+
+impl Index {
+    fn load(db: &Db, root: &Path) -> Result<Self> {
+        let touch = "INSERT INTO trees (root) VALUES (?) ON CONFLICT DO UPDATE SET used_at = unixepoch()
+                     RETURNING id, version";
+        let (id, version) = db.row(touch, [bytes_of(root)], |row| row.try_into())?.unwrap_or_default();
+        let cached = db.indexes.borrow_mut().remove(root);
+        if let Some(index) = cached.filter(|index| (index.id, index.version) == (id, version)) {
+            return Ok(index);
+        }
+        let files = db.rows("SELECT path, stamp, entry FROM files WHERE tree = ?", [id], |row| {
+            Ok((path_of(row.get_ref(0)?.as_blob()?).into(), (row.get(1)?, row.get(2)?)))
+        })?;
+        Ok(Self { id, version, files: files.into_iter().collect(), scanned_at: None })
+    }
+
+    /// Brings one path up to date.
+    pub fn observe(&mut self, db: &Db, root: &Path, path: &Path) -> Result<Option<Change>> {
+        let known = self.files.get(path.as_os_str()).copied();
+        let mut found = None;
+        // A file that cannot be looked at has not thereby been deleted.
+        let Ok(metadata) = disk::inspect(root, path) else { return Ok(None) };
+        if let Some(metadata) = metadata {
+            let stamp = disk::is_settled(&metadata).then(|| disk::stamp(&metadata));
+            found = match known {
+                Some(known) if stamp.is_some() && known.0 == stamp => return Ok(None),
+                _ => disk::capture(db, &root.join(path), &metadata)?.map(|entry| (stamp, entry)),
+            };
+        }
+        if found == known {
+            return Ok(None);
+        }
+        self.version += 1;
+        if let Some((stamp, entry)) = found {
+            db.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", (self.id, bytes_of(path), stamp, entry))?;
+            self.files.insert(path.into(), (stamp, entry));
+        } else {
+            db.run("DELETE FROM files WHERE tree = ? AND path = ?", (self.id, bytes_of(path)))?;
+            self.files.remove(path.as_os_str());
+        }
+        let (before, after) = (known.map(|known| known.1), found.map(|found| found.1));
+        Ok((before != after).then(|| Change { path: path.to_owned(), before, after }))
+    }
+
+    /// Known files stay covered even when the walk no longer finds them, as after a new ignore rule.
+    fn suspects(&self, listing: &Listing, extra: Vec<PathBuf>) -> BTreeSet<OsString> {
+        let mut suspects = BTreeSet::new();
+        let mut met = 0;
+        for (path, stamp) in &listing.files {
+            let known = self.files.get(path);
+            met += usize::from(known.is_some());
+            if known.is_none_or(|known| known.0 != Some(*stamp)) {
+                suspects.insert(path.clone());
+            }
+        }
+        if met < self.files.len() {
+            let walked: HashSet<_> = listing.files.iter().map(|(path, _)| path).collect();
+            suspects.extend(self.files.keys().filter(|path| !walked.contains(path)).cloned());
+        }
+        suspects.extend(extra.into_iter().map(OsString::from).filter(|path| !self.files.contains_key(path)));
+        suspects
+    }
+}
+
+impl Db<'_> {
+    pub fn index<T>(&self, root: &Path, work: impl FnOnce(&mut Index) -> Result<T>) -> Result<T> {
+        let mut index = Index::load(self, root)?;
+        let version = index.version;
+        let value = work(&mut index)?;
+        if index.version != version {
+            self.run("UPDATE trees SET version = ? WHERE id = ?", (index.version, index.id))?;
+        }
+        self.indexes.borrow_mut().insert(root.to_owned(), index);
+        Ok(value)
+    }
+
+    /// Takes note of paths whose author is known, so that no running command is blamed for them.
+    pub fn note<'a>(&self, root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        let changes = self.index(root, |index| {
+            let inside = paths.into_iter().filter(|path| path.is_relative());
+            inside.filter_map(|path| index.observe(self, root, path).transpose()).collect::<Result<Vec<_>>>()
+        })?;
+        self.extend_offer(root, &changes)
+    }
+
+    pub fn forget_tree(&self, root: &Path) -> Result<()> {
+        self.indexes.borrow_mut().remove(root);
+        self.run("DELETE FROM trees WHERE root = ?", [bytes_of(root)]).map(drop)
+    }
+}
+
+impl Store {
+    /// Finds what changed since the last scan, and adds it to the commands running there and to a copy's offer.
+    pub(crate) fn scan(&self, root: &Path) -> Result<()> {
+        let began = SystemTime::now();
+        let listing = self.walk(root)?;
+        let mut extra = Vec::new();
+        // A copy's repositories are its agent's to configure, so git is not run on them.
+        if !root.starts_with(&self.folder) {
+            for repository in &listing.repositories {
+                if self.listed.lock().insert(root.join(repository)) {
+                    extra.extend(self.tracked(root, repository));
+                }
+            }
+        }
+        self.with(|db| {
+            let editing = db.paths_being_written(root)?;
+            let changes = db.index(root, |index| {
+                let mut changes = Vec::new();
+                for path in index.suspects(&listing, extra).difference(&editing) {
+                    changes.extend(index.observe(db, root, Path::new(path))?);
+                }
+                if let Some(since) = index.scanned_at.replace(began) {
+                    drop_uncovered(root, &mut changes, since);
+                }
+                Ok(changes)
+            })?;
+            let commands = db.open_records(root, Kind::Command)?;
+            for command in &commands {
+                db.add_changes(*command, &changes, commands.len() > 1)?;
+            }
+            db.extend_offer(root, &changes)
+        })
+    }
+}
+
+/// Removing an ignore rule shows old files for the first time. An undo must not delete them as if they were new.
+fn drop_uncovered(root: &Path, changes: &mut Vec<Change>, since: SystemTime) {
+    let removed: HashSet<_> = changes.iter().filter(|it| it.after.is_none()).filter_map(|it| it.before).collect();
+    let rules_changed = changes.iter().any(|change| change.path.ends_with(".gitignore") && change.before.is_some());
+    if rules_changed {
+        changes.retain(|change| {
+            let is_new = change.before.is_none() && change.after.is_some_and(|entry| !removed.contains(&entry));
+            let older = |metadata| disk::changed_at(&metadata) + disk::TICK < since;
+            !(is_new && root.join(&change.path).symlink_metadata().is_ok_and(older))
+        });
+    }
+}

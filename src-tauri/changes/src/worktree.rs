@@ -1,0 +1,295 @@
+//! Isolated copies of a working tree.
+
+use crate::{
+    Author, Folder,
+    clone::Repository,
+    disk::{self, bytes_of},
+    entry::Change,
+    error::{At, Result, refuse},
+    git::Git,
+    merge::merge,
+    records::Kind,
+    store::{Db, Store},
+    walk::Listing,
+};
+use banyan_protocol::{RunId, review::Stage};
+use banyan_workspace::{Overlay, files::resolve};
+use ignore::gitignore::Gitignore;
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs,
+    path::{Path, PathBuf},
+};
+use walkdir::WalkDir;
+
+/// Where package managers and compilers keep what is slow to make again. Only ignored ones count.
+const DEPENDENCY_FOLDERS: [&str; 9] =
+    ["node_modules", "target", ".venv", "venv", "vendor", "deps", "_build", ".gradle", "Pods"];
+
+pub struct WorktreeRequest {
+    pub author: Author,
+    pub source: Folder,
+    pub from_task: Option<RunId>,
+    pub throwaway: bool,
+    /// Absolute paths in the source that are left out.
+    pub hidden: Vec<PathBuf>,
+    /// Dependency folders will be overlaid by the sandbox, and need not be copied.
+    pub overlays: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Worktree {
+    pub folder: Folder,
+    pub source: Folder,
+    /// It was made just now, so the project's set-up command has not run in it.
+    pub is_new: bool,
+    home: PathBuf,
+    layout: Layout,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Layout {
+    repositories: Vec<Repository>,
+    overlaid: Vec<PathBuf>,
+}
+
+impl Worktree {
+    pub fn overlays(&self) -> Vec<Overlay> {
+        let overlay = |(index, path): (usize, &PathBuf)| Overlay {
+            lower: self.source.root.join(path),
+            at: self.folder.root.join(path),
+            scratch: self.home.join("overlays").join(index.to_string()),
+        };
+        self.layout.overlaid.iter().enumerate().map(overlay).collect()
+    }
+
+    /// What commands in the copy must be able to read, and must not change.
+    pub fn borrowed(&self) -> Vec<PathBuf> {
+        let git_folders = self.layout.repositories.iter().filter_map(|repository| repository.objects.parent());
+        git_folders.chain([self.source.root.as_path()]).map(Path::to_owned).collect()
+    }
+
+    /// The copy's own version of a path in the main checkout, also of one that a symlink leads back to.
+    pub fn inward(&self, path: &Path) -> PathBuf {
+        let map = |path: &Path| match path.strip_prefix(&self.source.root) {
+            Ok(inner) if !path.starts_with(&self.home) => Some(self.folder.root.join(inner)),
+            _ => None,
+        };
+        let mapped = map(path).unwrap_or_else(|| path.to_owned());
+        map(&resolve(&mapped)).unwrap_or(mapped)
+    }
+
+    /// The path in the main checkout that a path in the copy stands for.
+    pub fn outward(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.folder.root).map_or_else(|_| path.to_owned(), |inner| self.source.root.join(inner))
+    }
+
+    /// Outside the sandbox an overlaid folder is empty, so its files are read in the main checkout.
+    pub fn for_reading(&self, path: &Path) -> PathBuf {
+        let inward = self.inward(path);
+        let is_overlaid = self.layout.overlaid.iter().any(|folder| inward.starts_with(self.folder.root.join(folder)));
+        if is_overlaid { self.outward(&inward) } else { inward }
+    }
+}
+
+impl Store {
+    pub(crate) fn copies_folder(&self) -> PathBuf {
+        self.folder.join("copies")
+    }
+
+    /// Finds the run's copy. One that was cleaned up is made again, with the changes that it still offers.
+    pub fn worktree(&self, request: &WorktreeRequest) -> Result<Worktree> {
+        let WorktreeRequest { author, source, .. } = request;
+        let run = author.run.as_str();
+        let home = self.copies_folder().join(run);
+        let root = home.join("tree").join(source.root.file_name().unwrap_or("project".as_ref()));
+        let folder = source.moved_to(&root);
+        let layout = self.with(|db| {
+            let touch = "UPDATE copies SET used_at = unixepoch() WHERE run = ? RETURNING layout";
+            match db.row(touch, [run], |row| row.get::<_, Option<String>>(0))? {
+                Some(layout) => Ok(layout.and_then(|layout| serde_json::from_str(&layout).ok())),
+                None => register(db, request, &root).map(|()| None),
+            }
+        })?;
+        if let Some(layout) = layout.filter(|_| root.is_dir()) {
+            return Ok(Worktree { folder, source: source.clone(), is_new: false, home, layout });
+        }
+
+        self.remove_folder_of(&author.run)?;
+        let (layout, files) = self.fill(request, &root)?;
+        fs::create_dir_all(&folder.project).at(&folder.project)?;
+        let base_commit = Git::new(&source.root, &self.environment).head();
+        // Short transactions let other runs take their snapshots in between.
+        for files in Vec::from_iter(files).chunks(2000) {
+            self.with(|db| db.note(&root, files.iter().map(PathBuf::as_path)))?;
+        }
+        self.with(|db| {
+            replay_offer(db, db.copy(&author.run)?.offer, &root)?;
+            let layout = serde_json::to_string(&layout).or_else(|error| refuse(error.to_string()))?;
+            db.run("UPDATE copies SET layout = ?, base_commit = ? WHERE run = ?", (layout, base_commit, run))
+        })?;
+        Ok(Worktree { folder, source: source.clone(), is_new: true, home, layout })
+    }
+
+    fn fill(&self, request: &WorktreeRequest, root: &Path) -> Result<(Layout, BTreeSet<PathBuf>)> {
+        let source = &request.source.root;
+        let listing = self.walk(source)?;
+        let mut files: BTreeSet<_> = listing.files.iter().map(|(path, _)| PathBuf::from(path)).collect();
+        for path in listing.repositories.iter().flat_map(|repository| self.tracked(source, repository)) {
+            if !files.contains(&path) && disk::inspect(source, &path)?.is_some() {
+                files.insert(path);
+            }
+        }
+        let dependencies = dependency_folders(source, &listing, &files);
+        files.extend(included_files(source, &dependencies));
+        let is_hidden = |path: &Path| request.hidden.iter().any(|hidden| source.join(path).starts_with(hidden));
+        let absent: Vec<_> = files.extract_if(.., |path| is_hidden(path)).collect();
+
+        let folders = listing.folders.iter().map(PathBuf::as_path).filter(|folder| !is_hidden(folder));
+        for folder in folders.chain(files.iter().filter_map(|file| file.parent())).collect::<BTreeSet<_>>() {
+            fs::create_dir_all(root.join(folder)).at(root)?;
+        }
+        files.iter().try_for_each(|path| disk::duplicate(&source.join(path), &root.join(path)))?;
+
+        let mut layout = Layout::default();
+        for path in listing.repositories.iter().filter(|path| !is_hidden(path)) {
+            match Repository::create(source, root, path, &absent, &self.environment) {
+                Ok(repository) => layout.repositories.push(repository),
+                // Its files are there, and review does not depend on git.
+                Err(error) => {
+                    tracing::warn!(%error, "a repository was copied without its history");
+                    disk::remove_folder(&root.join(path).join(".git"))?;
+                }
+            }
+        }
+        for folder in dependencies.into_iter().filter(|folder| !is_hidden(folder)) {
+            if request.overlays {
+                layout.overlaid.push(folder);
+            } else {
+                copy_dependencies(&source.join(&folder), &root.join(&folder), &request.hidden)?;
+            }
+        }
+        Ok((layout, files))
+    }
+
+    /// Removes a copy's folder unless it holds work that exists nowhere else. Says whether it is gone.
+    pub fn clean_up(&self, run: &RunId) -> Result<bool> {
+        let Some(copy) = self.with(|db| db.find_copy(run))? else { return Ok(true) };
+        if let Some(layout) = copy.layout.as_ref().filter(|_| !copy.throwaway && copy.root.is_dir()) {
+            self.scan(&copy.root)?;
+            let (stage, changes) = self.with(|db| db.standing(&db.copy(run)?))?;
+            let Ok(Layout { repositories, .. }) = serde_json::from_str(layout) else { return Ok(false) };
+            let has_commits = |repository: &Repository| {
+                repository.has_own_commits(&copy.root, stage != Stage::Unchanged, &self.environment).unwrap_or(true)
+            };
+            let has_unstored = changes.iter().any(|change| change.after.is_some_and(|entry| !entry.kept));
+            if stage == Stage::Awaiting || has_unstored || repositories.iter().any(has_commits) {
+                return Ok(false);
+            }
+        }
+        self.remove_folder_of(run).map(|()| true)
+    }
+
+    fn remove_folder_of(&self, run: &RunId) -> Result<()> {
+        self.with(|db| {
+            db.run("UPDATE copies SET layout = NULL WHERE run = ?", [run.as_str()])?;
+            db.forget_tree(&db.copy(run)?.root)
+        })?;
+        disk::remove_folder(&self.copies_folder().join(run.as_str()))
+    }
+
+    pub fn setup_command(&self, project: &Path) -> Result<String> {
+        let command = "SELECT command FROM setup_commands WHERE root = ?";
+        Ok(self.with(|db| db.row(command, [bytes_of(project)], |row| row.get(0)))?.unwrap_or_default())
+    }
+
+    pub fn save_setup_command(&self, project: &Path, command: &str) -> Result<()> {
+        let save = "INSERT OR REPLACE INTO setup_commands VALUES (?, ?)";
+        self.with(|db| db.run(save, (bytes_of(project), command.trim())).map(drop))
+    }
+
+    /// Takes what the set-up command wrote as part of the copy's starting point, not as the agent's work.
+    pub fn absorb_setup(&self, run: &RunId) -> Result<()> {
+        let copy = self.with(|db| db.copy(run))?;
+        let set_layout =
+            |layout| self.with(|db| db.run("UPDATE copies SET layout = ? WHERE run = ?", (layout, run.as_str())));
+        set_layout(None)?;
+        self.scan(&copy.root)?;
+        set_layout(copy.layout.as_deref()).map(drop)
+    }
+}
+
+fn register(db: &Db, request: &WorktreeRequest, root: &Path) -> Result<()> {
+    let WorktreeRequest { author, from_task, throwaway, .. } = request;
+    let offer = db.new_record(Kind::Offer, root, author)?;
+    let mut inherited = None;
+    if let Some(earlier) = from_task.as_ref().map(|task| db.find_copy(task)).transpose()?.flatten() {
+        let changes = db.changes(earlier.offer)?;
+        let record = db.new_record(Kind::Inherited, root, author)?;
+        db.add_changes(record, &changes, false)?;
+        db.add_changes(offer, &changes, false)?;
+        inherited = Some(record);
+    }
+    let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway) VALUES (?, ?, ?, ?, ?, ?)";
+    let from_task = from_task.as_ref().map(RunId::as_str);
+    db.run(insert, (author.run.as_str(), bytes_of(root), offer, from_task, inherited, throwaway)).map(drop)
+}
+
+/// Puts offered changes into a fresh copy. A file that no longer merges keeps its old base, and so its conflict.
+fn replay_offer(db: &Db, offer: i64, root: &Path) -> Result<()> {
+    db.run("DELETE FROM changes WHERE record = ? AND before IS after", [offer])?;
+    let changes = crate::apply::removals_first(db.changes(offer)?);
+    for change in changes.iter().filter(|change| change.after.is_none_or(|entry| entry.kept)) {
+        let current = disk::read(db, root, &change.path)?;
+        let merged = merge(db, change, current)?;
+        if merged.clash.is_some() {
+            disk::write(db, root, &change.path, change.after)?;
+        } else {
+            disk::write(db, root, &change.path, merged.entry)?;
+            db.set_change(offer, &Change { path: change.path.clone(), before: current, after: merged.entry })?;
+        }
+    }
+    db.note(root, changes.iter().map(|change| change.path.as_path()))
+}
+
+fn dependency_folders(source: &Path, listing: &Listing, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let walked: HashSet<_> = listing.folders.iter().collect();
+    let has_files = |folder: &PathBuf| files.range(folder.clone()..).next().is_some_and(|it| it.starts_with(folder));
+    let candidates = listing.folders.iter().flat_map(|folder| DEPENDENCY_FOLDERS.map(|name| folder.join(name)));
+    candidates.filter(|folder| source.join(folder).is_dir() && !walked.contains(folder) && !has_files(folder)).collect()
+}
+
+/// The ignored files that `.worktreeinclude` names, in the syntax of `.gitignore`.
+fn included_files(source: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
+    let list = source.join(".worktreeinclude");
+    if !list.is_file() {
+        return Vec::new();
+    }
+    let (patterns, _) = Gitignore::new(list);
+    let entries = WalkDir::new(source).into_iter().filter_entry(|entry| {
+        let is_dependency =
+            entry.path().strip_prefix(source).is_ok_and(|path| dependencies.iter().any(|it| it == path));
+        entry.file_name() != ".git" && !is_dependency
+    });
+    let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
+    let files = files.filter_map(|entry| Some(entry.path().strip_prefix(source).ok()?.to_owned()));
+    files.filter(|path| patterns.matched_path_or_any_parents(path, false).is_ignore()).collect()
+}
+
+/// Times are kept, so that build tools still see what is up to date and what the copied sources have overtaken.
+fn copy_dependencies(from: &Path, to: &Path, hidden: &[PathBuf]) -> Result<()> {
+    let entries = WalkDir::new(from).into_iter().filter_entry(|entry| !hidden.iter().any(|path| path == entry.path()));
+    for entry in entries.flatten() {
+        let target = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
+        if entry.depth() == 0 || entry.file_type().is_dir() {
+            fs::create_dir_all(&target).at(&target)?;
+            continue;
+        }
+        disk::duplicate(entry.path(), &target)?;
+        if let Some(time) = entry.metadata().ok().filter(|it| it.is_file()).and_then(|file| file.modified().ok()) {
+            let _ = fs::File::open(&target).and_then(|file| file.set_modified(time));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,243 @@
+//! Where runs work, what they changed, and accepting or undoing it.
+
+use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, commands};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ReviewEvent {
+    /// The run gets a copy of its own. A run without this event works where its parent does.
+    Isolated { isolation: Isolation },
+    /// A step changed these files, named relative to the project.
+    Changed { files: Vec<String> },
+    /// What its copy offers for review changed, or the user decided about it.
+    Offered { offer: Offer },
+}
+
+impl ReviewEvent {
+    pub fn files_changed(&self) -> &[String] {
+        match self {
+            Self::Changed { files } => files,
+            Self::Isolated { .. } | Self::Offered { .. } => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Isolation {
+    /// The task whose unaccepted changes the copy starts with.
+    pub from_task: Option<RunId>,
+    /// The copy is never offered for review.
+    pub throwaway: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Offer {
+    pub stage: Stage,
+    /// The size of what has not been accepted.
+    pub files: u32,
+    pub added: u32,
+    pub removed: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Stage {
+    Unchanged,
+    Awaiting,
+    Accepted,
+    Discarded,
+    Branched { branch: String },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct ReviewState {
+    pub isolation: Option<Isolation>,
+    pub offer: Option<Offer>,
+}
+
+impl ReviewState {
+    pub fn apply(&mut self, event: &ReviewEvent) {
+        match event {
+            ReviewEvent::Isolated { isolation } => self.isolation = Some(isolation.clone()),
+            ReviewEvent::Offered { offer } => self.offer = Some(offer.clone()),
+            ReviewEvent::Changed { .. } => {}
+        }
+    }
+
+    pub fn awaits_review(&self) -> bool {
+        self.offer.as_ref().is_some_and(|offer| offer.stage == Stage::Awaiting)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ChangedFile {
+    pub diff: FileDiff,
+    pub kind: ChangeKind,
+    pub form: FileForm,
+    /// The old and new permissions in octal, when they differ.
+    pub modes: Option<(String, String)>,
+    /// Names exactly this diff, so that nothing but what was shown is accepted.
+    pub version: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ChangeKind {
+    Added,
+    Modified,
+    Deleted,
+    Renamed { from: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FileForm {
+    Text,
+    /// The diff is of the link's target.
+    Symlink,
+    /// Binary, or too large to show as lines. The sizes are in bytes.
+    Binary {
+        before: u64,
+        after: u64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Conflict {
+    pub path: String,
+    pub cause: String,
+    /// The clashing lines of both sides, between conflict markers. Empty when the clash is not about lines.
+    pub excerpt: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct FilePick {
+    pub path: String,
+    pub version: String,
+    /// Indexes into the file's hunks. `None` takes the whole file.
+    pub hunks: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct LineComment {
+    pub path: String,
+    pub line: u32,
+    /// The line as the diff shows it, with its leading `+`, `-` or space.
+    pub quote: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct CommandRun {
+    pub call: CallId,
+    pub command: String,
+    /// `None` when it was refused, stopped or timed out; `ending` then says which.
+    pub exit_code: Option<i32>,
+    pub ending: String,
+}
+
+/// A task's report beside what really happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct TaskResult {
+    pub report: Option<Report>,
+    /// Its parent has read the report.
+    pub delivered: bool,
+    pub commands: Vec<CommandRun>,
+    /// Changed, but not named in the report.
+    pub unreported: Vec<String>,
+    /// Named as changed in the report, but not changed.
+    pub unchanged: Vec<String>,
+    /// For an isolated task, what has not been accepted. Otherwise what it changed in place.
+    pub files: Vec<ChangedFile>,
+    pub conflicts: Vec<Conflict>,
+    /// Some of its changes are in the working tree and can be undone.
+    pub undoable: bool,
+}
+
+/// What a run and its descendants changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunChanges {
+    /// What is in the working tree now.
+    pub files: Vec<ChangedFile>,
+    /// The latest undo of these changes that can be taken back.
+    pub undone: Option<UndoId>,
+    /// What could not be recorded, and why.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct UndoId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum UndoTarget {
+    /// What this run changed or had accepted; with `subtree`, its descendants' changes too.
+    Run { run: RunId, subtree: bool },
+    /// The files and the conversation, back to just before the user's message with this event number.
+    Rewind { session: SessionId, seq: u64 },
+    /// An earlier undo or rewind.
+    Undo { session: SessionId, id: UndoId },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct UndoPreview {
+    /// From the files as they are to the files as they would be.
+    pub files: Vec<ChangedFile>,
+    /// Later work in these files would be overwritten.
+    pub conflicts: Vec<Conflict>,
+    /// These changed while someone else was writing the same folder, so the change may not be this run's.
+    pub shared: Vec<String>,
+    pub gaps: Vec<String>,
+}
+
+/// A message of the user that the session can be rewound to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RewindPoint {
+    pub seq: u64,
+    pub at: Millis,
+    pub text: String,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct DiskUse {
+    pub snapshots: u64,
+    pub copies: u64,
+    pub outputs: u64,
+}
+
+commands! {
+    ReviewCommand -> ReviewReply, ReviewReplies;
+
+    Result { run: RunId } -> TaskResult;
+    /// Merges the picked changes, or all, into the working tree. With any conflict, nothing is written.
+    Accept { run: RunId, picks: Option<Vec<FilePick>> } -> Vec<Conflict>;
+    /// Accepts, and commits just those changes on the current branch.
+    Commit { run: RunId, picks: Option<Vec<FilePick>>, message: String } -> Vec<Conflict>;
+    /// Puts the changes on a new branch and leaves the working tree alone.
+    Branch { run: RunId, name: String, message: String } -> ();
+    Discard { run: RunId } -> ();
+    /// Offers discarded or branched changes for review again.
+    Restore { run: RunId } -> ();
+    /// Resumes the agent in its copy with the comments, and with any conflicts marked in its files.
+    SendBack { run: RunId, comments: Vec<LineComment>, note: String } -> ();
+    /// Starts `agent` in the background on a copy that holds the task's changes.
+    Examine { run: RunId, agent: String } -> RunId;
+
+    Changes { run: RunId, subtree: bool } -> RunChanges;
+    RewindPoints { session: SessionId } -> Vec<RewindPoint>;
+    PreviewUndo { target: UndoTarget } -> UndoPreview;
+    /// Refused unless `confirmed` when the preview has conflicts or shared files.
+    Undo { target: UndoTarget, confirmed: bool } -> UndoId;
+
+    /// Why commands cannot be sandboxed here, if they cannot.
+    SandboxProblem {} -> Option<String>;
+    /// What runs once in each new copy of the project. Empty for nothing.
+    SetupCommand { project: String } -> String;
+    SaveSetupCommand { project: String, command: String } -> ();
+    DiskUse {} -> DiskUse;
+    /// Removes snapshots and outputs older than `days`, but never unreviewed work.
+    Prune { days: u32 } -> DiskUse;
+}

@@ -59,7 +59,7 @@ export function DiffView({ diff, maxLines = 16 }: { diff: FileDiff; maxLines?: n
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
       tabIndex={0}
       aria-label={common.changesTo(diff.path)}
-      style={{ maxHeight: maxLines * LINE_HEIGHT + 12 }}
+      style={{ maxHeight: maxLines * LINE_HEIGHT + 20 }}
     >
       <div style={{ height: list.getTotalSize(), paddingTop: visible[0]?.start }}>
         {visible.map(({ index }) => {

@@ -2,7 +2,7 @@ import { Chip } from "../controls/Chip";
 import type { RunSummary } from "../protocol";
 import { useNow } from "../state/clock";
 import { isWorking } from "../state/runs";
-import { formatCost, formatDuration, readClock, shortModel } from "../text/format";
+import { formatDuration, readClock, shortModel } from "../text/format";
 import { t } from "./strings";
 
 export function Elapsed({ run, format = formatDuration }: { run: RunSummary; format?: (millis: number) => string }) {
@@ -26,18 +26,6 @@ export function RunTags({ run }: { run: RunSummary }) {
       {run.review.isolation && <Chip>{t.worktree}</Chip>}
       {run.background && <Chip>{t.background}</Chip>}
       {run.read_only && <Chip>{t.readOnly}</Chip>}
-    </span>
-  );
-}
-
-/** Its own cost, and the total with its descendants where that is more. */
-export function RunCost({ run }: { run: RunSummary }) {
-  if (run.kind === "shell") return null;
-  const hasMore = !run.total.unpriced && run.total.usd - run.own.usd > 1e-9;
-  return (
-    <span className="meta run-cost">
-      <span title={t.ownCost}>{formatCost(run.own)}</span>
-      {hasMore && ` · ${t.total(formatCost(run.total))}`}
     </span>
   );
 }

@@ -6,8 +6,9 @@ import type { RunId, RunSummary, SessionId } from "../protocol";
 import { useNow } from "../state/clock";
 import { isWorking, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
 import { useEntry } from "../state/store";
+import { formatCost } from "../text/format";
 import { ActivityText } from "./ActivityText";
-import { Elapsed, RunCost, RunTags } from "./RunFacts";
+import { Elapsed, RunTags } from "./RunFacts";
 import { t } from "./strings";
 
 interface Node extends PickItem {
@@ -107,11 +108,16 @@ const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number })
         <StatusSymbol kind={symbolOf(run)} />
         <b className="agent-name truncate">{nameOf(run)}</b>
         <RunTags run={run} />
-        <RunCost run={run} />
+        {run.kind !== "shell" && (
+          <span className="meta" title={t.ownCost}>
+            {formatCost(run.own)}
+          </span>
+        )}
       </div>
       <div className="row">
         <ActivityText run={run} className="meta grow truncate" />
         <span className="meta">
+          {!run.total.unpriced && run.total.usd > run.own.usd && `${t.total(formatCost(run.total))} · `}
           <Elapsed run={run} />
         </span>
       </div>

@@ -1,4 +1,4 @@
-import { type RefObject, useEffect, useLayoutEffect } from "react";
+import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { type Cell, useCell } from "../state/store";
 
 const distanceToEnd = (view: HTMLElement) => view.scrollHeight - view.clientHeight - view.scrollTop;
@@ -8,29 +8,31 @@ const isAtEnd = (view: HTMLElement) => distanceToEnd(view) < 2;
 export function useFollowing(scroller: RefObject<HTMLElement | null>, following: Cell<boolean>): boolean {
   const isFollowing = useCell(following);
 
-  useLayoutEffect(() => {
-    if (isFollowing && scroller.current) scroller.current.scrollTop = scroller.current.scrollHeight;
-  });
+  const lastTop = useRef(0);
+
+  function keepUp() {
+    const view = scroller.current;
+    if (!view) return;
+    if (following.get()) view.scrollTop = view.scrollHeight;
+    else if (view.scrollHeight <= view.clientHeight) following.set(true);
+    lastTop.current = view.scrollTop;
+  }
+  useLayoutEffect(keepUp);
+  const handleResize = useEffectEvent(keepUp);
 
   useEffect(() => {
     const view = scroller.current;
-    if (!view?.firstElementChild) return;
+    if (!view) return;
     const listening = new AbortController();
     const options = { passive: true, signal: listening.signal };
-    let lastTop = view.scrollTop;
-
-    const resizes = new ResizeObserver(() => {
-      if (following.get()) view.scrollTop = view.scrollHeight;
-      else if (view.scrollHeight <= view.clientHeight) following.set(true);
-      lastTop = view.scrollTop;
-    });
+    const resizes = new ResizeObserver(() => handleResize());
     resizes.observe(view);
-    resizes.observe(view.firstElementChild);
 
-    function handleScroll(this: HTMLElement) {
+    function handleScroll(this: HTMLElement, { target }: Event) {
+      if (target !== this) return;
       if (isAtEnd(this)) following.set(true);
-      else if (this.scrollTop < lastTop) following.set(false);
-      lastTop = this.scrollTop;
+      else if (this.scrollTop < lastTop.current) following.set(false);
+      lastTop.current = this.scrollTop;
     }
     // What the user opens grows downwards from where they clicked, instead of pushing that line out of view.
     function handleClick(this: HTMLElement, { target }: MouseEvent) {
@@ -38,7 +40,8 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
       following.set(false);
       requestAnimationFrame(() => requestAnimationFrame(() => following.set(isAtEnd(this))));
     }
-    view.addEventListener("scroll", handleScroll, options);
+    // Before the list's own listener, whose redraw would otherwise pull the view back down.
+    view.addEventListener("scroll", handleScroll, { ...options, capture: true });
     view.addEventListener("click", handleClick, options);
     return () => {
       resizes.disconnect();

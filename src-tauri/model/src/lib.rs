@@ -1,1 +1,39 @@
 //! Model providers: wire formats, retries and prices.
+//!
+//! [`Providers`] turns a name into a [`Model`]. A [`Conversation`] holds one run's history, encoded once for that
+//! model, and sends it. This crate never reads the process's environment: callers pass [`Variables`].
+
+mod conversation;
+mod endpoint;
+mod family;
+mod fault;
+mod history;
+mod http;
+mod keychain;
+mod lane;
+mod naming;
+mod presets;
+mod prices;
+mod providers;
+mod reply;
+mod schema;
+mod send;
+mod stream;
+mod wire;
+
+pub use conversation::Conversation;
+pub use fault::ModelError;
+pub use http::{BadProxy, Proxies, client_builder};
+pub use naming::ResolveError;
+pub use providers::{Model, Providers};
+pub use send::Progress;
+
+use send::Report;
+
+/// The process's environment, overlaid with that of trusted settings.
+pub type Variables = std::collections::BTreeMap<String, String>;
+
+/// An empty variable counts as unset.
+fn variable<'v>(variables: &'v Variables, name: &str) -> Option<&'v str> {
+    variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+}

@@ -2,6 +2,7 @@
 
 use crate::{Effort, Millis, Mode, Settings, commands};
 use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fmt};
 use ts_rs::TS;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -9,6 +10,127 @@ use ts_rs::TS;
 pub struct ModelSettings {
     /// What new sessions use.
     pub default_model: Option<String>,
+    /// From `haiku`, `sonnet`, `opus` or `fable` to `provider/id`.
+    pub tiers: BTreeMap<String, String>,
+    pub providers: BTreeMap<String, ProviderSettings>,
+    /// By `provider/id`. These win over the built-in figures.
+    pub facts: BTreeMap<String, ModelFacts>,
+    /// Wins over the proxy variables.
+    pub proxy: Option<String>,
+}
+
+/// What differs from the preset of the same name. A provider without a preset needs `url`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ProviderSettings {
+    pub wire: Option<Wire>,
+    pub url: Option<String>,
+    /// The system keychain holds a key for this provider at this URL.
+    pub keychain: bool,
+    /// Requests in flight, across sessions.
+    pub max_requests: Option<u32>,
+    /// The ids that the composer offers.
+    pub models: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Wire {
+    Anthropic,
+    Chat,
+    Responses,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ModelFacts {
+    pub context_window: Option<u64>,
+    pub price: Option<Price>,
+}
+
+/// Dollars for a million tokens. A cache price that is left out equals the input price.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+}
+
+/// A key on its way in. It is never printed.
+#[derive(Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Secret(pub String);
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Secret(..)")
+    }
+}
+
+/// A preset or a provider of the user's own, as the settings and the environment leave it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ProviderInfo {
+    pub id: String,
+    pub label: String,
+    pub kind: ProviderKind,
+    pub wire: Wire,
+    pub url: String,
+    /// The variable that sets `url`, if one does.
+    pub url_variable: Option<String>,
+    pub key: KeySource,
+    pub connected: bool,
+    /// The id to offer first.
+    pub suggested_model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ProviderKind {
+    Hosted,
+    Local,
+    Custom,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum KeySource {
+    None,
+    Variable { name: String },
+    Keychain,
+}
+
+/// A provider as the connection form has it. Without `key`, the provider's present key is used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ProviderDraft {
+    pub id: String,
+    pub wire: Wire,
+    pub url: String,
+    pub key: Option<Secret>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct LocalServer {
+    pub provider: String,
+    pub models: Vec<String>,
+}
+
+/// What a trial request showed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ModelCheck {
+    pub calls_tools: bool,
+    pub context_window: Option<u64>,
+    /// The window is too small for an agent's prompt, tools and a few files.
+    pub context_is_small: bool,
+}
+
+/// A model in use, with the figures that apply to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ModelDetail {
+    /// `provider/id`.
+    pub model: String,
+    pub facts: ModelFacts,
+    /// The provider states the cost of each request.
+    pub reports_cost: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

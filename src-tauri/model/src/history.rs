@@ -1,0 +1,84 @@
+//! A request's messages as the JSON that is sent. It only grows; cache markers are spliced in on the way out.
+
+use serde_json::Value;
+use std::ops::Range;
+
+const CACHE_MARKER: &str = r#","cache_control":{"type":"ephemeral"}"#;
+const BYTES_PER_TOKEN: usize = 4;
+const TOKENS_PER_IMAGE: usize = 1600;
+
+#[derive(Default)]
+pub(crate) struct History {
+    /// The items of a JSON array, without its brackets.
+    json: String,
+    /// Each image part, without its braces.
+    images: Vec<Range<usize>>,
+    image_bytes: usize,
+    /// Where the previous request ended, which a wide batch of results would push out of the server's look-back.
+    previous_tail: Option<usize>,
+    /// The ends of the last two messages. A fork adds one to its parent's, and so marks the same place.
+    tails: [Option<usize>; 2],
+}
+
+impl History {
+    /// Starts an item, which `text` need not finish.
+    pub fn item(&mut self, text: &str) {
+        if !self.json.is_empty() {
+            self.json.push(',');
+        }
+        self.raw(text);
+    }
+
+    pub fn raw(&mut self, text: &str) {
+        self.json.push_str(text);
+    }
+
+    pub fn image(&mut self, part: &Value) {
+        let start = self.json.len();
+        self.raw(&part.to_string());
+        self.images.push(start + 1..self.json.len() - 1);
+        self.image_bytes += self.json.len() - start;
+    }
+
+    /// Call after writing `}]}`, the end of a message's last block and of the message.
+    pub fn mark_tail(&mut self) {
+        self.tails = [self.tails[1], Some(self.json.len() - "}]}".len())];
+    }
+
+    pub fn close_request(&mut self) {
+        self.previous_tail = std::mem::take(&mut self.tails)[1].or(self.previous_tail);
+    }
+
+    pub fn has_images(&self) -> bool {
+        !self.images.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.json.len()
+    }
+
+    pub fn estimated_tokens(&self) -> u64 {
+        ((self.json.len() - self.image_bytes) / BYTES_PER_TOKEN + self.images.len() * TOKENS_PER_IMAGE) as u64
+    }
+
+    /// With `instead_of_images`, every image part holds those members in place of its own.
+    pub fn write(&self, body: &mut String, instead_of_images: Option<&str>) {
+        let markers = [self.previous_tail, self.tails[0], self.tails[1]];
+        let mut splices: Vec<_> = markers.into_iter().flatten().map(|at| (at..at, CACHE_MARKER)).collect();
+        if let Some(members) = instead_of_images {
+            splices.extend(self.images.iter().map(|image| (image.clone(), members)));
+            splices.sort_by_key(|(range, _)| range.start);
+        }
+        let mut written = 0;
+        for (range, text) in splices {
+            body.push_str(&self.json[written..range.start]);
+            body.push_str(text);
+            written = range.end;
+        }
+        body.push_str(&self.json[written..]);
+    }
+}
+
+pub(crate) fn estimate_tokens(text: &str) -> u64 {
+    (text.len() / BYTES_PER_TOKEN) as u64
+}

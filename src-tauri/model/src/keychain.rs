@@ -1,0 +1,72 @@
+//! Keys in the system keychain. Nothing connects to it before a key is needed.
+
+use crate::ModelError;
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+use tokio::sync::Mutex;
+
+const SERVICE: &str = "Banyan";
+
+pub(crate) struct Keychain {
+    home: PathBuf,
+    /// Held across a look-up, so that many runs cause one unlock prompt.
+    known: Mutex<HashMap<String, String>>,
+}
+
+impl Keychain {
+    pub fn new(home: &Path) -> Self {
+        Self { home: home.into(), known: Mutex::default() }
+    }
+
+    /// The URL is part of the name, so a key can only ever go to the server that it was entered for.
+    pub fn account(&self, provider: &str, url: &str) -> String {
+        format!("{provider} at {url} for {}", self.home.display())
+    }
+
+    pub async fn read(&self, account: &str) -> Result<String, ModelError> {
+        let mut known = self.known.lock().await;
+        if let Some(key) = known.get(account) {
+            return Ok(key.clone());
+        }
+        let key = with_entry(account, |entry| entry.get_password()).await?;
+        known.insert(account.into(), key.clone());
+        Ok(key)
+    }
+
+    pub async fn write(&self, account: &str, key: &str) -> Result<(), ModelError> {
+        let stored = key.to_owned();
+        with_entry(account, move |entry| entry.set_password(&stored)).await?;
+        self.known.lock().await.insert(account.into(), key.into());
+        Ok(())
+    }
+
+    pub async fn delete(&self, account: &str) -> Result<(), ModelError> {
+        self.known.lock().await.remove(account);
+        with_entry(account, |entry| match entry.delete_credential() {
+            Err(keyring::Error::NoEntry) => Ok(()),
+            other => other,
+        })
+        .await
+    }
+}
+
+async fn with_entry<T: Send + 'static>(
+    account: &str,
+    action: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
+) -> Result<T, ModelError> {
+    let account = account.to_owned();
+    let outcome = tokio::task::spawn_blocking(move || action(keyring::Entry::new(SERVICE, &account)?)).await;
+    outcome.map_err(|error| ModelError::Other(error.to_string()))?.map_err(|error| {
+        ModelError::Other(match error {
+            keyring::Error::NoEntry => {
+                "The system keychain has no key for this provider and URL. Connect it again in Settings.".into()
+            }
+            keyring::Error::NoDefaultStore => "No system keychain is running. Start one, such as GNOME Keyring or \
+                 KWallet, and restart Banyan, or give the key in an environment variable."
+                .into(),
+            other => format!("The system keychain failed: {other}. Unlock it and try again."),
+        })
+    })
+}

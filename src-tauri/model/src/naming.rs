@@ -1,0 +1,178 @@
+//! From what users call a model (a tier, an id or `provider/id`) to a provider and an id.
+
+use crate::{
+    Variables,
+    endpoint::Endpoint,
+    presets::{ANTHROPIC, PRESETS, Preset, TIERS},
+    prices::maker,
+    variable,
+};
+use banyan_protocol::setup::{ModelSettings, ProviderKind};
+
+pub(crate) const LONG_CONTEXT: &str = "[1m]";
+/// Stands in for the session's model where a tier must resolve on Anthropic's endpoint.
+const ANY_CLAUDE_MODEL: &str = "anthropic/claude-sonnet-5-6";
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ResolveError {
+    #[error("No model is connected. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or connect one in Banyan's window.")]
+    NoProvider,
+    #[error("{provider} is not connected. Set {variable}, or connect it in Banyan's settings.")]
+    NotConnected { provider: &'static str, variable: &'static str },
+    #[error("{provider} has no model for `{name}`. Name one as provider/id.")]
+    NoModel { provider: String, name: String },
+}
+
+type Resolution = Result<(Endpoint, String), ResolveError>;
+
+pub(crate) struct Naming<'a> {
+    pub settings: &'a ModelSettings,
+    pub variables: &'a Variables,
+}
+
+impl Naming<'_> {
+    pub fn endpoints(&self) -> impl Iterator<Item = Endpoint> {
+        let own = self.settings.providers.keys().map(String::as_str).filter(|id| Preset::named(id).is_none());
+        PRESETS.iter().map(|preset| preset.id).chain(own).filter_map(|id| self.endpoint(id))
+    }
+
+    pub fn stored_models(&self, provider: &str) -> &[String] {
+        self.settings.providers.get(provider).map_or(&[], |stored| &stored.models)
+    }
+
+    pub fn full_name(&self, name: &str, inherit: Option<&str>) -> Option<String> {
+        self.resolve(name, inherit).ok().map(|(endpoint, id)| format!("{}/{id}", endpoint.id))
+    }
+
+    pub fn default_model(&self, claude_setting: Option<&str>) -> Option<String> {
+        // Claude Code's choices describe its provider, and say nothing about any other.
+        let has_anthropic = self.connected(ANTHROPIC).is_some();
+        let of_claude = |name: Option<&str>| {
+            name.filter(|name| has_anthropic || self.split(name).is_some())
+                .and_then(|name| self.claude_name(name).ok())
+                .map(|(endpoint, id)| format!("{}/{id}", endpoint.id))
+        };
+        of_claude(variable(self.variables, "ANTHROPIC_MODEL"))
+            .or_else(|| self.full_name(self.settings.default_model.as_deref()?, None))
+            .or_else(|| of_claude(claude_setting))
+            .or_else(|| of_claude(variable(self.variables, "ANTHROPIC_DEFAULT_MODEL")))
+            .or_else(|| self.full_name("sonnet", None))
+    }
+
+    pub fn is_known(&self, name: &str) -> bool {
+        let name = name.trim();
+        name.eq_ignore_ascii_case("inherit")
+            || tier(name).is_some()
+            || maker(name).is_some()
+            || self.split(name).is_some()
+            || self.settings.providers.values().any(|stored| stored.models.iter().any(|id| id == name))
+    }
+
+    pub fn resolve(&self, name: &str, inherit: Option<&str>) -> Resolution {
+        let name = name.trim();
+        if name.is_empty() || name.eq_ignore_ascii_case("inherit") {
+            let inherited = inherit.map(String::from).or_else(|| self.default_model(None));
+            return self.id(&inherited.ok_or(ResolveError::NoProvider)?, None);
+        }
+        let Some(tier) = tier(name) else { return self.id(name, inherit) };
+        let (endpoint, id) = self.tier(tier, inherit)?;
+        let is_long = name.ends_with(LONG_CONTEXT) && id.starts_with("claude-") && !id.ends_with(LONG_CONTEXT);
+        Ok((endpoint, if is_long { id + LONG_CONTEXT } else { id }))
+    }
+
+    fn tier(&self, tier: &str, inherit: Option<&str>) -> Resolution {
+        if let Some(name) = self.settings.tiers.get(tier) {
+            return self.id(name, None);
+        }
+        let session = inherit.or(self.settings.default_model.as_deref()).and_then(|name| self.qualified(name)?.ok());
+        let (endpoint, session_id) = match session {
+            Some((endpoint, id)) => (endpoint, Some(id)),
+            None => (self.first_connected()?, None),
+        };
+        let named = variable(self.variables, &format!("ANTHROPIC_DEFAULT_{}_MODEL", tier.to_uppercase()))
+            .or_else(|| variable(self.variables, "ANTHROPIC_SMALL_FAST_MODEL").filter(|_| tier == "haiku"));
+        if let Some(name) = named.filter(|name| endpoint.id == ANTHROPIC || self.split(name).is_some()) {
+            return self.qualified(name).unwrap_or(Ok((endpoint, name.into())));
+        }
+        // A server that only imitates the maker's API has the maker's models only if the session uses one.
+        let has_usual_models = endpoint.is_official()
+            || session_id.as_ref().is_none_or(|id| endpoint.id == ANTHROPIC && id.starts_with("claude-"));
+        let usual = endpoint.preset.filter(|_| has_usual_models).and_then(|preset| preset.model_for(tier));
+        match usual.map(String::from).or(session_id).or_else(|| self.stored_models(&endpoint.id).first().cloned()) {
+            Some(id) => Ok((endpoint, id)),
+            None => Err(ResolveError::NoModel { provider: endpoint.label().into(), name: tier.into() }),
+        }
+    }
+
+    fn id(&self, name: &str, inherit: Option<&str>) -> Resolution {
+        if let Some(resolution) = self.qualified(name) {
+            return resolution;
+        }
+        let lists_it = self.settings.providers.iter().find(|(_, stored)| stored.models.iter().any(|id| id == name));
+        let owners = lists_it.map(|(provider, _)| provider.as_str()).into_iter().chain(maker(name));
+        let session = inherit.and_then(|name| self.qualified(name)?.ok());
+        let shares_maker = session.as_ref().is_some_and(|(_, id)| maker(id).is_some() && maker(id) == maker(name));
+        let owner = owners.filter(|_| !shares_maker).find_map(|provider| self.connected(provider));
+        // A definition written for Claude Code may name a Claude model that this user has no way to reach.
+        let stand_in = TIERS.into_iter().find(|tier| name.starts_with("claude-") && name.contains(tier));
+        let endpoint = match (owner, session, stand_in) {
+            (Some(owner), ..) => owner,
+            (None, Some(_), Some(tier)) if !shares_maker => return self.tier(tier, inherit),
+            (None, Some((endpoint, _)), _) => endpoint,
+            (None, None, _) => self.default_provider()?,
+        };
+        Ok((endpoint, name.into()))
+    }
+
+    /// A name from Claude Code's settings or variables, where a bare id or tier is one of Anthropic's endpoint.
+    fn claude_name(&self, name: &str) -> Resolution {
+        match self.connected(ANTHROPIC).filter(|_| tier(name).is_none() && self.split(name).is_none()) {
+            Some(endpoint) => Ok((endpoint, name.into())),
+            None => self.resolve(name, Some(ANY_CLAUDE_MODEL)),
+        }
+    }
+
+    /// `None` unless `name` starts with a provider. Ids such as `Qwen/Qwen3-8B` have a slash of their own.
+    fn qualified(&self, name: &str) -> Option<Resolution> {
+        let (endpoint, id) = self.split(name)?;
+        Some(match endpoint.preset {
+            Some(preset) if preset.kind == ProviderKind::Hosted && !endpoint.connected => {
+                let variable = preset.key_variables.last().copied().unwrap_or_default();
+                Err(ResolveError::NotConnected { provider: preset.label, variable })
+            }
+            _ if id.is_empty() => Err(ResolveError::NoModel { provider: endpoint.label().into(), name: name.into() }),
+            _ => Ok((endpoint, id.into())),
+        })
+    }
+
+    fn split<'n>(&self, name: &'n str) -> Option<(Endpoint, &'n str)> {
+        let (provider, id) = name.split_once('/')?;
+        Some((self.endpoint(provider)?, id))
+    }
+
+    fn default_provider(&self) -> Result<Endpoint, ResolveError> {
+        let chosen = self.settings.default_model.as_deref().and_then(|name| self.qualified(name)?.ok());
+        chosen.map_or_else(|| self.first_connected(), |(endpoint, _)| Ok(endpoint))
+    }
+
+    fn first_connected(&self) -> Result<Endpoint, ResolveError> {
+        self.endpoints().find(|endpoint| endpoint.connected).ok_or(ResolveError::NoProvider)
+    }
+
+    fn connected(&self, provider: &str) -> Option<Endpoint> {
+        self.endpoint(provider).filter(|endpoint| endpoint.connected)
+    }
+
+    fn endpoint(&self, provider: &str) -> Option<Endpoint> {
+        Endpoint::find(provider, self.settings, self.variables)
+    }
+}
+
+/// Also reads Claude Code's other aliases.
+fn tier(name: &str) -> Option<&'static str> {
+    match name.trim_end_matches(LONG_CONTEXT).to_ascii_lowercase().as_str() {
+        "default" | "opusplan" => Some("sonnet"),
+        "best" => Some("opus"),
+        name => TIERS.into_iter().find(|tier| *tier == name),
+    }
+}

@@ -1,0 +1,112 @@
+//! An answer as it streams in, the same for every wire, and the turn that it becomes.
+
+use crate::{Conversation, Progress, Report, fault::Fault};
+use banyan_protocol::{Stop, ToolCall, Turn, Usage};
+use serde_json::{Value, json};
+
+#[derive(Default)]
+pub(crate) struct Reply {
+    pub text: String,
+    pub thinking: String,
+    pub refusal: String,
+    pub calls: Vec<Call>,
+    /// The server's own word.
+    pub reason: Option<String>,
+    /// The output limit was hit, whatever `reason` says.
+    pub hit_limit: bool,
+    /// The stream's last event has come.
+    pub ended: bool,
+    pub usage: Option<Usage>,
+    pub reported_usd: Option<f64>,
+    pub native: Option<Value>,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Default)]
+pub(crate) struct Call {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+impl Reply {
+    pub fn say(&mut self, text: &str, report: &mut Report<'_>) {
+        if !text.is_empty() {
+            self.text.push_str(text);
+            report(Progress::Text(text));
+        }
+    }
+
+    pub fn think(&mut self, text: &str, report: &mut Report<'_>) {
+        if !text.is_empty() {
+            self.thinking.push_str(text);
+            report(Progress::Thinking(text));
+        }
+    }
+
+    pub fn output_bytes(&self) -> usize {
+        self.text.len() + self.thinking.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
+    }
+
+    pub fn stop(&self) -> Stop {
+        let last_is_unfinished = || {
+            let arguments = self.calls.last().map(|call| call.arguments.trim()).filter(|text| !text.is_empty());
+            arguments.is_some_and(|text| serde_json::from_str::<Value>(text).is_err_and(|error| error.is_eof()))
+        };
+        match self.reason.as_deref().map(str::to_lowercase).as_deref() {
+            _ if !self.refusal.is_empty() => Stop::Refused,
+            Some("refusal" | "content_filter" | "sensitive") => Stop::Refused,
+            Some("model_context_window_exceeded" | "model_length") => Stop::ContextFull,
+            _ if self.hit_limit => Stop::Cut,
+            Some("pause_turn") => Stop::Paused,
+            Some(
+                "end_turn" | "stop_sequence" | "tool_use" | "stop" | "tool_calls" | "function_call" | "completed"
+                | "eos" | "eos_token",
+            ) => Stop::Done,
+            None if !last_is_unfinished() => Stop::Done,
+            _ => Stop::Cut,
+        }
+    }
+
+    /// The input of each call, or `None` for one that must not run. A cut call can look whole, as when it was cut
+    /// before its arguments or the server closed its brackets, so the last call of a cut turn never counts.
+    pub fn inputs(&self) -> Vec<Option<Value>> {
+        let whole = match self.stop() {
+            Stop::Done | Stop::Paused => self.calls.len(),
+            Stop::Refused => 0,
+            _ if self.reason.as_deref() == Some("schema_enforcement_failed") => 0,
+            _ => self.calls.len().saturating_sub(1),
+        };
+        self.calls.iter().enumerate().map(|(index, call)| (index < whole).then(|| parse(&call.arguments))).collect()
+    }
+
+    pub fn into_turn(self, conversation: &Conversation) -> Turn {
+        let (stop, inputs) = (self.stop(), self.inputs());
+        let mut calls: Vec<ToolCall> = Vec::new();
+        for (call, input) in self.calls.into_iter().zip(inputs.into_iter().flatten()) {
+            let id = conversation.call_id(&call.id, |id| calls.iter().any(|other| other.id.as_str() == id));
+            calls.push(ToolCall { id, name: call.name, input });
+        }
+        let is_refused = stop == Stop::Refused;
+        Turn {
+            model: conversation.model.name().into(),
+            text: if is_refused { self.refusal } else { self.text },
+            thinking: self.thinking,
+            calls,
+            stop,
+            usage: self.usage.unwrap_or_default(),
+            usd: conversation.model.cost(self.usage, self.reported_usd),
+            native: self.native.filter(|_| !is_refused),
+        }
+    }
+}
+
+/// Anything but an object comes back as the raw text, for the engine to answer with an error.
+fn parse(arguments: &str) -> Value {
+    match serde_json::from_str(arguments) {
+        Ok(Value::Object(input)) => input.into(),
+        Ok(Value::Null) => json!({}),
+        _ if arguments.trim().is_empty() => json!({}),
+        _ => arguments.into(),
+    }
+}

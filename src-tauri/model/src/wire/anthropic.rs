@@ -1,0 +1,89 @@
+//! Requests in the Anthropic Messages format.
+
+use super::{NO_TEXT, Opening, Options, is_blank, list_of, native, parts, replayable, text_of, text_part};
+use crate::{Model, family::Family, history::History, schema::portable};
+use banyan_protocol::{Effort, ToolCall, ToolResult, ToolSpec, Turn, setup::Wire};
+use serde_json::{Value, json};
+
+pub(super) const NATIVE: &str = "anthropic";
+const SMALLEST_BUDGET: u32 = 1024;
+
+pub(super) fn open(opening: &Opening<'_>, head: &mut Value) -> &'static str {
+    let tool = |tool: &ToolSpec| json!({ "name": tool.name, "description": tool.description, "input_schema": portable(&tool.schema) });
+    if !opening.tools.is_empty() {
+        head["tools"] = opening.tools.iter().map(tool).collect();
+    }
+    if !is_blank(opening.system) {
+        head["system"] = json!([{ "type": "text", "text": opening.system, "cache_control": { "type": "ephemeral" } }]);
+    }
+    "messages"
+}
+
+pub(super) fn options(model: &Model, options: Options) -> Value {
+    let mut members = json!({ "max_tokens": options.max_output });
+    let family = Family::of(model.id());
+    match (family, options.effort) {
+        _ if !options.reasoning => {}
+        (Family::Claude(version), effort) if version >= (4, 6) => {
+            members["thinking"] = json!({ "type": "adaptive" });
+            if version >= (4, 7) {
+                members["thinking"]["display"] = "summarized".into();
+            }
+            if let Some(effort) = effort.and_then(|effort| family.effort(effort)) {
+                members["output_config"] = json!({ "effort": effort });
+            }
+        }
+        (Family::Claude(version), _) if version < (3, 7) => {}
+        (_, Some(effort)) if options.max_output >= 2 * SMALLEST_BUDGET => {
+            let wanted = match effort {
+                Effort::Low => SMALLEST_BUDGET,
+                Effort::Medium => 4096,
+                Effort::High => 10_000,
+                Effort::Xhigh | Effort::Max => 16_000,
+            };
+            members["thinking"] = json!({ "type": "enabled", "budget_tokens": wanted.min(options.max_output / 2) });
+        }
+        _ => {}
+    }
+    members
+}
+
+/// Native blocks hold a bare `tool_use` for each call, which the turn's own calls fill in order.
+pub(super) fn assistant(model: &Model, turn: &Turn, history: &mut History) {
+    let tool_use = |call: &ToolCall| {
+        let (name, input) = replayable(call);
+        json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
+    };
+    let plain = || vec![text_part(Wire::Anthropic, &turn.text)];
+    let mut calls = turn.calls.iter().map(tool_use);
+    let mut blocks: Vec<Value> = native(model, turn, NATIVE)
+        .map_or_else(plain, |blocks| list_of(blocks).to_vec())
+        .into_iter()
+        .filter_map(|block| match text_of(&block["type"]) {
+            "tool_use" => calls.next(),
+            "text" if is_blank(text_of(&block["text"])) => None,
+            _ => Some(block),
+        })
+        .collect();
+    blocks.extend(calls);
+    if blocks.last().is_none_or(|block| text_of(&block["type"]).ends_with("thinking")) {
+        blocks.push(text_part(Wire::Anthropic, NO_TEXT));
+    }
+    history.item(&json!({ "role": "assistant", "content": blocks }).to_string());
+}
+
+pub(super) fn results(results: &[ToolResult], history: &mut History) {
+    if results.is_empty() {
+        return;
+    }
+    history.item(r#"{"role":"user","content":"#);
+    for (index, result) in results.iter().enumerate() {
+        let (separator, id) = (if index == 0 { '[' } else { ',' }, json!(result.call));
+        let error = if result.is_error { r#""is_error":true,"# } else { "" };
+        history.raw(&format!(r#"{separator}{{"type":"tool_result","tool_use_id":{id},{error}"content":"#));
+        parts(Wire::Anthropic, &result.content, history);
+        history.raw("}");
+    }
+    history.raw("]}");
+    history.mark_tail();
+}

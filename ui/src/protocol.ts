@@ -2,9 +2,112 @@
 
 export type Activity = { "type": "queued" } | { "type": "thinking" } | { "type": "tool", name: string, subject: string, } | { "type": "waiting_for_user" } | { "type": "waiting_for_tasks", agent: string, count: number, } | { "type": "retrying", until: number, cause: string, } | { "type": "offline", cause: string, } | { "type": "compacting" };
 
-export type AgentsCommand = { "type": "Count", project: string, };
+/**
+ * A definition's text, saved or not. Texts in this area have line feeds only; a file keeps its own line endings.
+ */
+export type AgentDraft = { 
+/**
+ * The entry that it would replace. Without one it is new, in `scope`.
+ */
+key: string | null, scope: Scope, text: string, };
 
-export type AgentsReplies = { Count: number, };
+/**
+ * One definition file, or a built-in.
+ */
+export type AgentEntry = { 
+/**
+ * Names it in commands: its path, or for a built-in a bare file name.
+ */
+key: string, id: string, 
+/**
+ * Cut to a few hundred bytes in a list.
+ */
+description: string, 
+/**
+ * As written, like `model`.
+ */
+tools: Array<string> | null, model: string | null, scope: Scope, path: string | null, plugin: string | null, problems: Array<Problem>, state: EntryState, 
+/**
+ * The key of the entry that has its name instead.
+ */
+overridden_by: string | null, };
+
+/**
+ * What the form edits. Empty text stands for an absent field.
+ */
+export type AgentFields = { name: string, description: string, 
+/**
+ * `None` is every tool.
+ */
+tools: Array<string> | null, disallowed_tools: Array<string>, model: string, max_turns: number | null, permission_mode: Mode | null, skills: Array<string>, background: boolean, isolation: AgentIsolation | null, effort: Effort | null, color: string, memory: MemoryScope | null, omit_claude_md: boolean, prompt: string, };
+
+export type AgentIsolation = "worktree" | "none";
+
+export type AgentList = { 
+/**
+ * In order of precedence.
+ */
+entries: Array<AgentEntry>, 
+/**
+ * Those of skills, commands and plugins.
+ */
+other_problems: Array<Problem>, 
+/**
+ * What a definition can name.
+ */
+skills: Array<string>, tools: Array<string>, };
+
+export type AgentMerge = { 
+/**
+ * Both sets of changes, with markers around those that clash.
+ */
+text: string, conflicts: number, disk_changes: FileDiff, };
+
+/**
+ * What dispatching a definition from a new session would give it.
+ */
+export type AgentPreview = { tools: Array<string>, 
+/**
+ * The patterns that narrow those tools.
+ */
+only: Array<string>, never: Array<string>, 
+/**
+ * `provider/id`.
+ */
+model: string, mode: Mode, max_turns: number, read_only: boolean, 
+/**
+ * Why its commands would run without a sandbox, if they would.
+ */
+sandbox_problem: string | null, 
+/**
+ * The HTTP body of its first request.
+ */
+body: string, bytes: number, 
+/**
+ * An estimate.
+ */
+tokens: number, };
+
+export type AgentRevision = { text: string, 
+/**
+ * `None` when the text is too broken for the form.
+ */
+fields: AgentFields | null, 
+/**
+ * `None` when it could not run.
+ */
+id: string | null, problems: Array<Problem>, };
+
+export type AgentSave = { "type": "saved", key: string, } | { "type": "changed_on_disk" };
+
+/**
+ * What a new definition starts from.
+ */
+export type AgentSeed = { "type": "blank" } | { "type": "duplicate", key: string, } | { "type": "customize", key: string, } | { "type": "run", run: RunId, } | { "type": "description", text: string, };
+
+export type AgentsCommand = { "type": "List", project: string, } | { "type": "Find", project: string, name: string, } | { "type": "Source", project: string, key: string, } | { "type": "Revise", project: string, draft: AgentDraft, fields: AgentFields | null, } | { "type": "Merge", base: string, draft: string, disk: string, } | { "type": "Save", project: string, draft: AgentDraft, base: string, } | { "type": "Compose", project: string, seed: AgentSeed, } | { "type": "PastRuns", project: string, } | { "type": "Rename", project: string, key: string, name: string, } | { "type": "Move", project: string, key: string, scope: Scope, } | { "type": "Delete", project: string, key: string, } | { "type": "Restore", project: string, receipt: string, } | { "type": "Preview", project: string, draft: AgentDraft, prompt: string, } | { "type": "Try", project: string, draft: AgentDraft, prompt: string, } | { "type": "Samples", project: string, agent: string, } | { "type": "SaveSamples", project: string, agent: string, samples: Array<string>, } | { "type": "AskLead", project: string, draft: AgentDraft, request: string, } | { "type": "TrackRecord", project: string, agent: string, };
+
+export type AgentsReplies = { List: AgentList, Find: AgentEntry, Source: string | null, Revise: AgentRevision, Merge: AgentMerge, Save: AgentSave, Compose: string, PastRuns: Array<RunSummary>, Rename: string, Move: string, Delete: string, Restore: string, Preview: AgentPreview, Try: SessionSummary, Samples: Array<string>, SaveSamples: null, AskLead: LeadChoice, TrackRecord: TrackRecord, };
 
 export type AllowScope = "once" | "session" | "always";
 
@@ -83,6 +186,8 @@ export type DiskUse = { snapshots: number, copies: number, outputs: number, };
 
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
+export type EntryState = "loaded" | "stale" | "unusable";
+
 export type Event = { session: SessionId, 
 /**
  * Counts from 1 within the session.
@@ -148,6 +253,19 @@ throwaway: boolean, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+/**
+ * What the lead did first with a sample request.
+ */
+export type LeadChoice = { picked: boolean, 
+/**
+ * The agents that it delegated to.
+ */
+agents: Array<string>, 
+/**
+ * The other tools that it called. None was run.
+ */
+tools: Array<string>, spend: Spend, };
+
 export type Level = "info" | "warning" | "error";
 
 export type Limits = { 
@@ -188,6 +306,8 @@ export type Mail = { id: MailId, from: Sender, content: Array<Content>, };
 
 export type MailId = string;
 
+export type MemoryScope = "user" | "project" | "local";
+
 export type Message = { "role": "user", content: Array<Content>, } | { "role": "assistant", turn: Turn, } | { "role": "tool", results: Array<ToolResult>, };
 
 /**
@@ -208,11 +328,25 @@ model: string,
  */
 tiers: Array<string>, };
 
+export type ModelFacts = { context_window: number | null, price: Price | null, };
+
 export type ModelSettings = { 
 /**
  * What new sessions use.
  */
-default_model: string | null, };
+default_model: string | null, 
+/**
+ * From `haiku`, `sonnet`, `opus` or `fable` to `provider/id`.
+ */
+tiers: { [key in string]: string }, providers: { [key in string]: ProviderSettings }, 
+/**
+ * By `provider/id`. These win over the built-in figures.
+ */
+facts: { [key in string]: ModelFacts }, 
+/**
+ * Wins over the proxy variables.
+ */
+proxy: string | null, };
 
 export type Offer = { stage: Stage, 
 /**
@@ -227,6 +361,17 @@ export type OpenSession = { session: SessionSummary,
 runs: Array<RunSummary>, };
 
 export type Outcome = "done" | "failed" | "denied" | "cancelled" | "unknown";
+
+/**
+ * Dollars for a million tokens. A cache price that is left out equals the input price.
+ */
+export type Price = { input: number, output: number, cache_read: number | null, cache_write: number | null, };
+
+export type Problem = { severity: Severity, file: string, 
+/**
+ * Counts from 1.
+ */
+line: number, message: string, fix: string, };
 
 export type ProjectInfo = { 
 /**
@@ -245,6 +390,23 @@ mode: Mode, model: string | null, effort: Effort | null,
  * Settings that could not be read or are not supported, each naming its file.
  */
 problems: Array<string>, };
+
+/**
+ * What differs from the preset of the same name. A provider without a preset needs `url`.
+ */
+export type ProviderSettings = { wire: Wire | null, url: string | null, 
+/**
+ * The system keychain holds a key for this provider at this URL.
+ */
+keychain: boolean, 
+/**
+ * Requests in flight, across sessions.
+ */
+max_requests: number | null, 
+/**
+ * The ids that the composer offers.
+ */
+models: Array<string>, };
 
 export type Question = { question: string, header: string, multi_select: boolean, options: Array<QuestionOption>, };
 
@@ -410,6 +572,11 @@ name: string | null,
  */
 description: string, color: string | null, read_only: boolean, };
 
+/**
+ * Where a definition comes from. An earlier scope overrides a later one.
+ */
+export type Scope = "project" | "user" | "built-in" | "plugin";
+
 export type Sender = { "type": "user" } | { "type": "task" } | { "type": "agent", run: RunId, agent: string, } | { "type": "result", run: RunId, agent: string, description: string, status: Status, report: Report, };
 
 export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
@@ -437,6 +604,8 @@ plugin_folders: Array<string>, };
 export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", };
 
 export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, ForgetProject: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, };
+
+export type Severity = "warning" | "error";
 
 export type Spend = { usage: Usage, 
 /**
@@ -507,6 +676,19 @@ export type ToolSpec = { name: string, description: string, schema: JsonValue, }
 
 export type Topic = "agents" | "mode" | "place" | "other";
 
+/**
+ * An agent's runs in one project, trials aside.
+ */
+export type TrackRecord = { runs: number, completed: number, failed: number, cancelled: number, 
+/**
+ * Of the finished runs whose price is known.
+ */
+median_usd: number | null, median_time: number | null, 
+/**
+ * The runs that offered changes for review, and those whose changes were taken.
+ */
+offered: number, accepted: number, };
+
 export type TranscriptPage = { 
 /**
  * Oldest first.
@@ -562,3 +744,5 @@ export type Update = { "type": "event", event: Event, } | { "type": "delta", run
  * Token counts in one convention for every provider: `input` excludes both cache counts.
  */
 export type Usage = { input: number, cache_read: number, cache_write: number, output: number, };
+
+export type Wire = "anthropic" | "chat" | "responses";

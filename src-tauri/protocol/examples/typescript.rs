@@ -1,6 +1,8 @@
 //! Prints the protocol as TypeScript. `scripts/generate-types` stores the result in the UI's sources.
 
-use banyan_protocol::{Command, Failure, SessionReplies, Update, agents::AgentsReplies, setup::SetupReplies};
+use banyan_protocol::{
+    Command, Failure, SessionReplies, Update, agents::AgentsReplies, review::ReviewReplies, setup::SetupReplies,
+};
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -28,6 +30,7 @@ fn main() {
     declarations.visit::<SessionReplies>();
     declarations.visit::<SetupReplies>();
     declarations.visit::<AgentsReplies>();
+    declarations.visit::<ReviewReplies>();
     println!("// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.");
     for declaration in declarations.by_name.values() {
         println!("\n{declaration}");

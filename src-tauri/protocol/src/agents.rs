@@ -1,6 +1,6 @@
 //! Agent definitions and their editor.
 
-use crate::commands;
+use crate::{Effort, FileDiff, Millis, Mode, RunId, RunSummary, SessionSummary, Spend, commands};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use ts_rs::TS;
@@ -53,6 +53,7 @@ impl fmt::Display for Problem {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
+#[ts(rename = "AgentIsolation")]
 pub enum Isolation {
     Worktree,
     None,
@@ -66,8 +67,204 @@ pub enum MemoryScope {
     Local,
 }
 
+/// One definition file, or a built-in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentEntry {
+    /// Names it in commands: its path, or for a built-in a bare file name.
+    pub key: String,
+    pub id: String,
+    /// Cut to a few hundred bytes in a list.
+    pub description: String,
+    /// As written, like `model`.
+    pub tools: Option<Vec<String>>,
+    pub model: Option<String>,
+    pub scope: Scope,
+    pub path: Option<String>,
+    pub plugin: Option<String>,
+    pub problems: Vec<Problem>,
+    pub state: EntryState,
+    /// The key of the entry that has its name instead.
+    pub overridden_by: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryState {
+    Loaded,
+    /// The file is broken, and its last good version is used.
+    Stale,
+    Unusable,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentList {
+    /// In order of precedence.
+    pub entries: Vec<AgentEntry>,
+    /// Those of skills, commands and plugins.
+    pub other_problems: Vec<Problem>,
+    /// What a definition can name.
+    pub skills: Vec<String>,
+    pub tools: Vec<String>,
+}
+
+/// A definition's text, saved or not. Texts in this area have line feeds only; a file keeps its own line endings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentDraft {
+    /// The entry that it would replace. Without one it is new, in `scope`.
+    pub key: Option<String>,
+    pub scope: Scope,
+    pub text: String,
+}
+
+/// What the form edits. Empty text stands for an absent field.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentFields {
+    pub name: String,
+    pub description: String,
+    /// `None` is every tool.
+    pub tools: Option<Vec<String>>,
+    pub disallowed_tools: Vec<String>,
+    pub model: String,
+    pub max_turns: Option<u32>,
+    pub permission_mode: Option<Mode>,
+    pub skills: Vec<String>,
+    pub background: bool,
+    pub isolation: Option<Isolation>,
+    pub effort: Option<Effort>,
+    pub color: String,
+    pub memory: Option<MemoryScope>,
+    pub omit_claude_md: bool,
+    pub prompt: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentRevision {
+    pub text: String,
+    /// `None` when the text is too broken for the form.
+    pub fields: Option<AgentFields>,
+    /// `None` when it could not run.
+    pub id: Option<String>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentMerge {
+    /// Both sets of changes, with markers around those that clash.
+    pub text: String,
+    pub conflicts: u32,
+    pub disk_changes: FileDiff,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum AgentSave {
+    Saved {
+        key: String,
+    },
+    /// The file is no longer what the edit began from, so nothing was written.
+    ChangedOnDisk,
+}
+
+/// What a new definition starts from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum AgentSeed {
+    Blank,
+    /// Under a free name.
+    Duplicate {
+        key: String,
+    },
+    /// Under the same name, to override it.
+    Customize {
+        key: String,
+    },
+    /// Its task, its model and the tools that it used.
+    Run {
+        run: RunId,
+    },
+    /// The model writes it.
+    Description {
+        text: String,
+    },
+}
+
+/// What dispatching a definition from a new session would give it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct AgentPreview {
+    pub tools: Vec<String>,
+    /// The patterns that narrow those tools.
+    pub only: Vec<String>,
+    pub never: Vec<String>,
+    /// `provider/id`.
+    pub model: String,
+    pub mode: Mode,
+    pub max_turns: u32,
+    pub read_only: bool,
+    /// Why its commands would run without a sandbox, if they would.
+    pub sandbox_problem: Option<String>,
+    /// The HTTP body of its first request.
+    pub body: String,
+    pub bytes: u32,
+    /// An estimate.
+    pub tokens: u32,
+}
+
+/// What the lead did first with a sample request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct LeadChoice {
+    pub picked: bool,
+    /// The agents that it delegated to.
+    pub agents: Vec<String>,
+    /// The other tools that it called. None was run.
+    pub tools: Vec<String>,
+    pub spend: Spend,
+}
+
+/// An agent's runs in one project, trials aside.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct TrackRecord {
+    pub runs: u32,
+    pub completed: u32,
+    pub failed: u32,
+    pub cancelled: u32,
+    /// Of the finished runs whose price is known.
+    pub median_usd: Option<f64>,
+    pub median_time: Option<Millis>,
+    /// The runs that offered changes for review, and those whose changes were taken.
+    pub offered: u32,
+    pub accepted: u32,
+}
+
 commands! {
     AgentsCommand -> AgentsReply, AgentsReplies;
 
-    Count { project: String } -> u32;
+    List { project: String } -> AgentList;
+    /// The entry that answers to a name, with its whole description.
+    Find { project: String, name: String } -> AgentEntry;
+    /// The text on disk now, or `None` when there is no such entry.
+    Source { project: String, key: String } -> Option<String>;
+    /// Reads a draft, after changing those of its fields that differ from `fields`.
+    Revise { project: String, draft: AgentDraft, fields: Option<AgentFields> } -> AgentRevision;
+    Merge { base: String, draft: String, disk: String } -> AgentMerge;
+    /// `base` is the text that the edit began from.
+    Save { project: String, draft: AgentDraft, base: String } -> AgentSave;
+    /// The text of a new definition. Nothing is saved.
+    Compose { project: String, seed: AgentSeed } -> String;
+    /// Finished runs to compose from, newest first.
+    PastRuns { project: String } -> Vec<RunSummary>;
+    /// Renames the file too, if it was named after the agent. Answers with the new key, as `Move` does.
+    Rename { project: String, key: String, name: String } -> String;
+    Move { project: String, key: String, scope: Scope } -> String;
+    /// Answers with a receipt for `Restore`.
+    Delete { project: String, key: String } -> String;
+    Restore { project: String, receipt: String } -> String;
+
+    Preview { project: String, draft: AgentDraft, prompt: String } -> AgentPreview;
+    /// Runs a draft in a copy of the project that is thrown away.
+    Try { project: String, draft: AgentDraft, prompt: String } -> SessionSummary;
+    Samples { project: String, agent: String } -> Vec<String>;
+    SaveSamples { project: String, agent: String, samples: Vec<String> } -> ();
+    /// Puts a request to the lead's model for one turn, with the draft among its agents.
+    AskLead { project: String, draft: AgentDraft, request: String } -> LeadChoice;
+    TrackRecord { project: String, agent: String } -> TrackRecord;
 }

@@ -3,6 +3,7 @@
 use crate::{
     SessionCommand, SessionReply,
     agents::{AgentsCommand, AgentsReply},
+    review::{ReviewCommand, ReviewReply},
     setup::{SetupCommand, SetupReply},
 };
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,7 @@ pub enum Command {
     Session(SessionCommand),
     Setup(Box<SetupCommand>),
     Agents(Box<AgentsCommand>),
+    Review(Box<ReviewCommand>),
 }
 
 #[derive(Debug, Serialize)]
@@ -53,6 +55,7 @@ pub enum Reply {
     Session(Box<SessionReply>),
     Setup(Box<SetupReply>),
     Agents(Box<AgentsReply>),
+    Review(Box<ReviewReply>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -2,7 +2,7 @@
 
 use crate::{
     Answer, Budget, CallId, Content, Effort, MailId, Millis, Mode, Reason, Report, Request, Role, RunId, RunIdentity,
-    SessionId, Spend, Status, ToolOutput, Turn,
+    SessionId, Spend, Status, ToolOutput, Turn, review::ReviewEvent,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -23,45 +23,116 @@ pub struct Event {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventBody {
     /// The instructions, skill summaries and git status that every run of the session shares.
-    ContextFrozen { context: FrozenContext },
-    Started { identity: RunIdentity, source: RoleSource, model: String, effort: Option<Effort>, background: bool },
-    StatusChanged { status: Status, reason: Option<Reason> },
+    ContextFrozen {
+        context: FrozenContext,
+    },
+    Started {
+        identity: RunIdentity,
+        source: RoleSource,
+        model: String,
+        effort: Option<Effort>,
+        background: bool,
+    },
+    StatusChanged {
+        status: Status,
+        reason: Option<Reason>,
+    },
     /// The run's conclusion. Its final status comes with it.
-    Reported { report: Report },
+    Reported {
+        report: Report,
+    },
     MovedToBackground,
     ResultRead,
 
-    MailPosted { mail: Mail },
-    MailEdited { id: MailId, text: String },
-    MailWithdrawn { id: MailId },
+    MailPosted {
+        mail: Mail,
+    },
+    MailEdited {
+        id: MailId,
+        text: String,
+    },
+    MailWithdrawn {
+        id: MailId,
+    },
     /// The mail leaves the mailbox and joins the history. Transcripts show it here.
-    MailRead { mail: Mail },
+    MailRead {
+        mail: Mail,
+    },
     /// Something that the engine tells the model. It joins the history.
-    Briefed { topic: Topic, text: String },
+    Briefed {
+        topic: Topic,
+        text: String,
+    },
 
     /// `began` is when the request was sent.
-    Replied { turn: Turn, began: Millis, context_window: Option<u64> },
+    Replied {
+        turn: Turn,
+        began: Millis,
+        context_window: Option<u64>,
+    },
     /// Paid for, but not part of the history: a cut or refused turn, or a summary.
-    Charged { spend: Spend },
-    RetryScheduled { attempt: u32, until: Millis, cause: String },
-    /// The history so far is replaced by `summary`.
-    Compacted { summary: String },
+    Charged {
+        spend: Spend,
+    },
+    RetryScheduled {
+        attempt: u32,
+        until: Millis,
+        cause: String,
+    },
+    /// The history so far is replaced by `summary`, and by `kept`: what the run had not answered yet.
+    Compacted {
+        summary: String,
+        kept: Vec<Content>,
+    },
     /// Earlier thinking is no longer sent, because the provider stopped accepting it.
     ThinkingDropped,
+    /// The history is again what it was just before the event numbered `to`, which may be an earlier rewind.
+    /// Transcripts leave out what lies between, so a client that shows this run loads it anew.
+    Rewound {
+        to: u64,
+    },
 
     /// Recorded only for calls that can change something, and on disk before they run.
-    ToolStarted { call: CallId },
-    ToolFinished { call: CallId, output: ToolOutput },
-    Asked { request: Request },
-    Answered { call: CallId, answer: Answer },
+    ToolStarted {
+        call: CallId,
+    },
+    ToolFinished {
+        call: CallId,
+        output: ToolOutput,
+    },
+    Asked {
+        request: Request,
+    },
+    Answered {
+        call: CallId,
+        answer: Answer,
+    },
 
-    ModelChanged { model: String, effort: Option<Effort> },
-    ModeChanged { mode: Mode },
-    RulesAllowed { rules: Vec<String> },
-    BudgetSet { budget: Budget },
-    Renamed { title: String },
+    Review {
+        event: ReviewEvent,
+    },
+
+    ModelChanged {
+        model: String,
+        effort: Option<Effort>,
+    },
+    ModeChanged {
+        mode: Mode,
+    },
+    RulesAllowed {
+        rules: Vec<String>,
+    },
+    BudgetSet {
+        budget: Budget,
+    },
+    Renamed {
+        title: String,
+    },
     /// For the user only.
-    Notice { level: Level, text: String },
+    Notice {
+        level: Level,
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -74,10 +145,16 @@ pub struct FrozenContext {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum RoleSource {
-    Own { role: Role },
+    Own {
+        role: Role,
+    },
     /// The parent's role, and its history before the event numbered `before`.
-    Fork { before: u64 },
-    Command { command: String },
+    Fork {
+        before: u64,
+    },
+    Command {
+        command: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
@@ -112,7 +189,16 @@ pub enum Sender {
     User,
     /// The task that a parent dispatched the run with.
     Task,
-    Agent { run: RunId, agent: String },
+    Agent {
+        run: RunId,
+        agent: String,
+    },
     /// The outcome of a task that its parent was not waiting for.
-    Result { run: RunId, agent: String, description: String, status: Status, report: Report },
+    Result {
+        run: RunId,
+        agent: String,
+        description: String,
+        status: Status,
+        report: Report,
+    },
 }

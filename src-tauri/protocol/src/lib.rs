@@ -10,6 +10,7 @@ mod event;
 mod ids;
 mod message;
 mod request;
+pub mod review;
 mod run;
 mod session;
 mod settings;

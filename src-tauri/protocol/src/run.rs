@@ -1,6 +1,9 @@
 //! A run: the lead, a subagent, a fork or a background shell.
 
-use crate::{Budget, CallId, Effort, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Todo, ToolSpec};
+use crate::{
+    Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Todo, ToolSpec,
+    review::ReviewState,
+};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -53,6 +56,8 @@ pub enum ReasonCode {
     Interrupted,
     StoppedByUser,
     StoppedByParent,
+    /// A shell was still running when `banyan run` finished.
+    SessionEnded,
     TurnLimit,
     Budget,
     Provider,
@@ -97,12 +102,23 @@ pub struct Role {
 pub enum Activity {
     Queued,
     Thinking,
-    Tool { name: String, subject: String },
+    Tool {
+        name: String,
+        subject: String,
+    },
     WaitingForUser,
-    WaitingForTasks { agent: String, count: u32 },
-    Retrying { until: Millis, cause: String },
+    WaitingForTasks {
+        agent: String,
+        count: u32,
+    },
+    Retrying {
+        until: Millis,
+        cause: String,
+    },
     /// The provider cannot be reached. The run goes on by itself when it can.
-    Offline { cause: String },
+    Offline {
+        cause: String,
+    },
     Compacting,
 }
 
@@ -157,6 +173,48 @@ pub struct RunSummary {
     pub files_changed: Vec<String>,
     /// A finished background task that the user has not looked at.
     pub unread: bool,
+    pub review: ReviewState,
+}
+
+impl RunSummary {
+    /// A run that has done nothing yet.
+    pub fn new(started: &Event, identity: RunIdentity) -> Self {
+        Self {
+            id: started.run.clone(),
+            session: started.session.clone(),
+            identity,
+            seq: started.seq,
+            background: false,
+            model: String::new(),
+            effort: None,
+            status: Status::Pending,
+            reason: None,
+            activity: None,
+            silent: false,
+            created_at: started.at,
+            finished_at: None,
+            time: Clock::default(),
+            tree_time: Clock::default(),
+            own: Spend::default(),
+            total: Spend::default(),
+            budget: Budget::default(),
+            tool_calls: 0,
+            context_tokens: 0,
+            context_window: None,
+            requests: Vec::new(),
+            mailbox: Vec::new(),
+            todos: Vec::new(),
+            files_changed: Vec::new(),
+            unread: false,
+            review: ReviewState::default(),
+        }
+    }
+
+    /// It belongs in the tray or the inbox.
+    pub fn needs_attention(&self) -> bool {
+        let in_tray = self.background && !self.status.is_finished();
+        in_tray || self.unread || !self.requests.is_empty() || self.review.awaits_review()
+    }
 }
 
 /// A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.

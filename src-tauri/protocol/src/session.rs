@@ -64,7 +64,7 @@ pub struct TranscriptPage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct LiveText {
     pub stream: Stream,
-    /// With each piece, this grows by one. A delta whose number is not greater is already included.
+    /// This grows with each piece. A delta whose number is not greater is already included.
     pub piece: u64,
     pub text: String,
 }
@@ -77,7 +77,9 @@ pub enum Stream {
     Text,
     Thinking,
     /// A background shell's output carries the call that started it, and ends with its `reported` event.
-    Output { call: CallId },
+    Output {
+        call: CallId,
+    },
 }
 
 /// A run's latest request.
@@ -91,18 +93,11 @@ pub struct RunContext {
     pub body: String,
 }
 
-/// A run that concerns the user whichever session is open: see [`RunSummary::needs_attention`].
+/// The runs that concern the user whichever session is open: see [`RunSummary::needs_attention`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Attention {
     pub runs: Vec<RunSummary>,
     pub sessions: Vec<SessionSummary>,
-}
-
-impl RunSummary {
-    /// It belongs in the tray or the inbox.
-    pub fn needs_attention(&self) -> bool {
-        !self.requests.is_empty() || self.unread || (self.background && !self.status.is_finished())
-    }
 }
 
 commands! {

@@ -11,6 +11,8 @@ pub struct Settings {
     pub limits: Limits,
     pub features: Features,
     pub theme: Theme,
+    /// Plugins to load beside those that Claude Code has installed.
+    pub plugin_folders: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

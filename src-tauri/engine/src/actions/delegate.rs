@@ -1,0 +1,259 @@
+//! The Agent tool: starting a subagent or a fork, in the foreground or the background.
+
+use super::{Acting, SessionAction, check_background};
+use crate::{
+    blocking,
+    review::{self, Placement},
+    run::{Casting, Group, Runner, find_agent, is_read_only, not_run, resolve_model},
+    session::{Session, Transaction, git_status},
+};
+use banyan_catalog::{Definition, Isolation};
+use banyan_protocol::{
+    Access, Budget, CallId, Content, Effort, EventBody, Mode, Outcome, RoleSource, RunId, RunIdentity, RunKind, Sender,
+    ToolCall, ToolDetail, ToolOutput, Topic,
+};
+use banyan_tools::parse;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+const FALLBACK_AGENT: &str = "general-purpose";
+const HEADINGS: &str = include_str!("../prompts/headings.md");
+
+/// Hand a task to a subagent, which works in a context of its own and returns only its conclusion.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Agent {
+    /// The task in three to six words, for the user.
+    #[serde(default)]
+    description: String,
+    /// The whole task. Unless it is a fork, the agent knows nothing else.
+    prompt: String,
+    /// One of the agents that you were told of. Default: general-purpose.
+    subagent_type: Option<String>,
+    /// haiku, sonnet, opus or a model id, instead of the agent's own.
+    model: Option<String>,
+    /// Start a copy of yourself that knows this whole conversation, instead of a subagent_type.
+    fork: Option<bool>,
+    /// Return at once; the result arrives later as a message. Its file changes wait for review.
+    run_in_background: Option<bool>,
+    /// A name to reach it by with SendMessage.
+    name: Option<String>,
+    /// worktree: work in a copy of the project. none: work in place.
+    isolation: Option<IsolationInput>,
+    /// A task id: start from that task's unaccepted changes.
+    from_task: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum IsolationInput {
+    Worktree,
+    None,
+}
+
+/// A child that is ready to be recorded.
+pub(crate) struct Dispatch {
+    pub identity: RunIdentity,
+    source: RoleSource,
+    model: String,
+    effort: Option<Effort>,
+    pub placement: Placement,
+    pub prompt: String,
+}
+
+pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionAction>, String> {
+    let input: Agent = parse(input)?;
+    let settings = runner.session.engine.settings();
+    if runner.identity.kind == RunKind::Fork {
+        return Err("A fork cannot delegate. Do the work yourself.".into());
+    }
+    if runner.read(|state| state.lineage(&runner.id).count()) > settings.limits.depth as usize {
+        return Err("The limit on the depth of subagents is reached. Do the work yourself.".into());
+    }
+    if input.prompt.trim().is_empty() {
+        return Err("The prompt is empty.".into());
+    }
+    let asked = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+    let agent = asked(input.subagent_type);
+    let mut dispatch = if input.fork == Some(true) || agent.as_deref() == Some("fork") {
+        if !settings.features.forks {
+            return Err("Forks are switched off. Use a subagent_type instead.".into());
+        }
+        Dispatch::fork(runner, input.prompt)
+    } else {
+        let (project, policy) = runner.rules().map_err(|output| Content::joined(&output.content))?;
+        let definition = find_agent(&project, &policy, agent.as_deref().unwrap_or(FALLBACK_AGENT))?;
+        let modes = runner.ledger().role.modes.clone();
+        Dispatch::agent(&runner.session, &runner.id, &modes, &definition, asked(input.model), input.prompt)?
+    };
+    if input.run_in_background == Some(true) {
+        check_background(runner)?;
+        dispatch.placement.background = true;
+    }
+    if let Some(isolation) = input.isolation {
+        let in_copy = matches!(isolation, IsolationInput::Worktree);
+        dispatch.placement.isolation = Some(if in_copy { Isolation::Worktree } else { Isolation::None });
+    }
+    if let Some(task) = asked(input.from_task) {
+        dispatch.placement.from_task = Some(runner.find_task(&task, false)?);
+    }
+    dispatch.identity.name = asked(input.name);
+    if !input.description.trim().is_empty() {
+        dispatch.identity.description = input.description;
+    }
+    Ok(Box::new(dispatch))
+}
+
+impl Dispatch {
+    /// `modes` are those of the parent's role, and `model` overrides the definition's.
+    pub fn agent(
+        session: &Session,
+        parent: &RunId,
+        modes: &[Mode],
+        definition: &Definition,
+        model: Option<String>,
+        prompt: String,
+    ) -> Result<Self, String> {
+        let (project, settings) = (session.project().map_err(|failure| failure.message)?, session.engine.settings());
+        let (depth, parent_model, effort, session_model) = session.read(|state| {
+            let (run, lead) = (state.run(parent), state.run(&state.summary.lead));
+            (state.lineage(parent).count() as u32, run.model.clone(), run.effort, lead.model.clone())
+        });
+        let named =
+            model.as_ref().or(definition.model.as_ref()).or(project.variables.get("CLAUDE_CODE_SUBAGENT_MODEL"));
+        let named = named.filter(|name| *name != "inherit").unwrap_or(&parent_model);
+        let model = resolve_model(&session.engine, &project, named, Some(&session_model));
+        let model =
+            model.map_err(|failure| format!("Agent {} cannot start: {failure}", definition.id))?.name().to_owned();
+        let role =
+            Casting { project: &project, settings: &settings, frozen: &session.frozen, depth, modes }.role(definition);
+        let read_only = is_read_only(&role);
+        Ok(Self {
+            identity: RunIdentity {
+                color: definition.color.clone(),
+                ..child_identity(RunKind::Agent, parent, &definition.id, &prompt, read_only)
+            },
+            source: RoleSource::Own { role },
+            effort: definition.effort.or(effort),
+            placement: Placement {
+                isolation: definition.isolation,
+                background: definition.background && settings.features.background_tasks,
+                read_only,
+                ..Placement::default()
+            },
+            model,
+            prompt,
+        })
+    }
+
+    fn fork(runner: &Runner, prompt: String) -> Self {
+        let ledger = runner.ledger();
+        let read_only = runner.identity.read_only;
+        Self {
+            identity: child_identity(RunKind::Fork, &runner.id, "fork", &prompt, read_only),
+            source: RoleSource::Fork { before: ledger.open_turn.as_ref().map_or(0, |turn| turn.seq) },
+            model: ledger.model.clone(),
+            effort: ledger.effort,
+            placement: Placement { read_only, ..Placement::default() },
+            prompt,
+        }
+    }
+
+    /// Records the child with its task, and queues it.
+    pub fn record(
+        self,
+        transaction: &mut Transaction,
+        call: Option<CallId>,
+        git: Option<&str>,
+    ) -> Result<RunId, String> {
+        let Self { identity, source, model, effort, placement, prompt } = self;
+        let placed = review::plan(transaction.state, identity.parent.as_ref(), &placement)?;
+        let directive = match (identity.kind, placement.background) {
+            (RunKind::Fork, _) => {
+                Some(format!("{}{HEADINGS}Keep the report within 500 words.", include_str!("../prompts/fork.md")))
+            }
+            (_, true) => Some(HEADINGS.trim_end().to_owned()),
+            (_, false) => None,
+        };
+        let (id, background) = (RunId::random(), placement.background);
+        let identity = RunIdentity { call, ..identity };
+        transaction.record(&id, EventBody::Started { identity, source, model, effort, background });
+        placed.into_iter().for_each(|event| transaction.record(&id, EventBody::Review { event }));
+        let budget = transaction.session.engine.settings().limits.agent_budget;
+        if budget != Budget::default() {
+            transaction.record(&id, EventBody::BudgetSet { budget });
+        }
+        for text in directive.into_iter().chain(git.map(|status| format!("Git now:\n{status}"))) {
+            transaction.record(&id, EventBody::Briefed { topic: Topic::Other, text });
+        }
+        transaction.post(&id, Sender::Task, vec![Content::text(prompt)]);
+        Ok(id)
+    }
+}
+
+fn child_identity(kind: RunKind, parent: &RunId, agent: &str, prompt: &str, read_only: bool) -> RunIdentity {
+    let description = crate::session::title(prompt);
+    RunIdentity {
+        kind,
+        parent: Some(parent.clone()),
+        call: None,
+        agent: agent.into(),
+        name: None,
+        description,
+        color: None,
+        read_only,
+    }
+}
+
+impl SessionAction for Dispatch {
+    fn access(&self) -> Access {
+        Access::Agent { id: self.identity.agent.clone() }
+    }
+
+    fn is_safe(&self) -> bool {
+        self.identity.read_only || self.placement.background || self.placement.isolation == Some(Isolation::Worktree)
+    }
+
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, group: &'a Group) -> Acting<'a> {
+        Box::pin(async move {
+            let (project, _) = runner.rules()?;
+            let git = group.git_status.get_or_init(|| blocking(move || git_status(&project))).await;
+            let (background, arrival) = (self.placement.background, runner.how_results_arrive(false));
+            let child = runner.session.change(|transaction| {
+                // Checked under the lock, so that a stop either prevents the child or finds it.
+                if runner.cancel.is_cancelled() {
+                    return Err(not_run());
+                }
+                let child =
+                    self.record(transaction, Some(call.id.clone()), git.as_deref()).map_err(ToolOutput::failed)?;
+                if background {
+                    let output = ToolOutput::new(Outcome::Done, format!("Started as task {child}. {arrival}"));
+                    transaction.finish_call(&runner.id, &call.id, output.with(ToolDetail::Task { run: child.clone() }));
+                }
+                Ok(child)
+            })?;
+            if !background {
+                runner.wait_for_child(&child).await;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Search all agents by name and description. The list that you were given is shortened.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct FindAgents {
+    /// A few words on the work to be done.
+    query: String,
+}
+
+impl SessionAction for FindAgents {
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
+        Box::pin(async move {
+            let (project, policy) = runner.rules()?;
+            let found = project.catalog.search(&self.query, |definition| !policy.hides_agent(&definition.id));
+            runner.finish(call, ToolOutput::done(found));
+            Ok(())
+        })
+    }
+}

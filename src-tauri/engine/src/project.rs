@@ -1,0 +1,136 @@
+//! A project's definitions and settings as they are on disk now.
+
+use crate::Engine;
+use banyan_catalog::{Catalog, Sources, Watcher};
+use banyan_permissions::{ClaudeSettings, Folders, Policy, split_rules};
+use banyan_protocol::{Failure, Update};
+use banyan_workspace::Environment;
+use parking_lot::Mutex;
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+/// Never changes: a reload makes a new one.
+pub(crate) struct Project {
+    pub path: PathBuf,
+    pub folders: Folders,
+    pub sources: Sources,
+    pub claude: ClaudeSettings,
+    pub catalog: Catalog,
+    /// The settings' rules, and those of the command line.
+    pub policy: Policy,
+    /// The process's environment under the settings' `env`. It holds keys, so it is for providers only.
+    pub variables: BTreeMap<String, String>,
+    /// What tools get.
+    pub environment: Environment,
+}
+
+impl Project {
+    fn load(engine: &Engine, path: &Path, previous: Option<&Self>) -> Result<Self, Failure> {
+        let user = &engine.folders;
+        let folders = Folders {
+            project: path.to_owned(),
+            user: user.claude.clone(),
+            home: user.home.clone(),
+            banyan: user.banyan.clone(),
+        };
+        let claude = ClaudeSettings::load(&folders, engine.options.trust);
+        let sources = Sources {
+            project: path.to_owned(),
+            user: user.claude.clone(),
+            home: user.home.clone(),
+            enabled_plugins: claude.enabled_plugins.clone(),
+            plugin_folders: engine.settings().plugin_folders.iter().map(PathBuf::from).collect(),
+            instruction_excludes: claude.instruction_excludes.clone(),
+        };
+        let allowed: Vec<_> = engine.options.allowed_tools.iter().flat_map(|rules| split_rules(rules)).collect();
+        let mut variables = engine.options.variables.clone();
+        variables.extend(claude.env.clone());
+        Ok(Self {
+            path: path.to_owned(),
+            catalog: Catalog::load(&sources, previous.map(|project| &project.catalog)),
+            policy: claude.policy.allowing(&allowed)?,
+            environment: Environment::new(variables.clone(), &engine.providers.secret_variables()),
+            folders,
+            sources,
+            claude,
+            variables,
+        })
+    }
+
+    /// How commands and summaries name it.
+    pub fn key(&self) -> String {
+        self.path.to_string_lossy().into_owned()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Projects {
+    loaded: Mutex<HashMap<PathBuf, Arc<Project>>>,
+    /// Held for a whole reload, so that an older reading never replaces a newer one.
+    watchers: Mutex<HashMap<PathBuf, (Sources, Watcher)>>,
+    watching: AtomicBool,
+}
+
+impl Engine {
+    /// The project as last loaded.
+    pub(crate) fn project(&self, path: impl AsRef<Path>) -> Result<Arc<Project>, Failure> {
+        let loaded = self.projects.loaded.lock().get(path.as_ref()).cloned();
+        loaded.map_or_else(|| self.reload_project(path), Ok)
+    }
+
+    /// Reads the project from disk. Blocking.
+    pub(crate) fn reload_project(&self, path: impl AsRef<Path>) -> Result<Arc<Project>, Failure> {
+        let path = folder(path.as_ref())?;
+        let mut watchers = self.projects.watchers.lock();
+        let previous = self.projects.loaded.lock().get(&path).cloned();
+        let project = Arc::new(Project::load(self, &path, previous.as_deref())?);
+        self.projects.loaded.lock().insert(path.clone(), project.clone());
+        let watched = watchers.get(&path).is_some_and(|(sources, _)| *sources == project.sources);
+        if self.projects.watching.load(Ordering::Relaxed) && !watched {
+            let replaced = watchers.insert(path, (project.sources.clone(), self.watcher(&project)));
+            // This may be the old watcher's own thread, which cannot wait for itself to end.
+            replaced.map(|old| std::thread::spawn(|| drop(old)));
+        }
+        Ok(project)
+    }
+
+    pub(crate) fn reload_projects(&self) {
+        let paths: Vec<_> = self.projects.loaded.lock().keys().cloned().collect();
+        paths.iter().for_each(|path| self.announce_reload(path));
+    }
+
+    pub(crate) fn watch_projects(&self) {
+        if !self.projects.watching.swap(true, Ordering::Relaxed) {
+            self.reload_projects();
+        }
+    }
+
+    fn watcher(&self, project: &Project) -> Watcher {
+        let (engine, path) = (self.downgrade(), project.path.clone());
+        Watcher::start(&project.sources, move || {
+            engine.upgrade().inspect(|engine| engine.announce_reload(&path));
+        })
+    }
+
+    fn announce_reload(&self, path: &Path) {
+        match self.reload_project(path) {
+            Ok(project) => self.feed.publish([Update::AgentsChanged { project: project.key() }, Update::SetupChanged]),
+            Err(failure) => tracing::warn!("cannot reload {}: {failure}", path.display()),
+        }
+    }
+}
+
+/// The name by which a project is known: absolute, with symlinks resolved.
+pub(crate) fn folder(path: &Path) -> Result<PathBuf, Failure> {
+    match path.canonicalize() {
+        Ok(folder) if folder.is_dir() => Ok(folder),
+        Ok(_) => Err(Failure::new(format!("{} is not a folder.", path.display()))),
+        Err(error) => Err(Failure::new(format!("Cannot open {}: {error}", path.display()))),
+    }
+}

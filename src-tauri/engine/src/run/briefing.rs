@@ -1,0 +1,56 @@
+//! What the engine tells a run as things change. It is appended, so nothing that was sent is rewritten.
+
+use crate::project::Project;
+use banyan_catalog::Catalog;
+use banyan_permissions::Policy;
+use banyan_protocol::{Message, Mode, Role, Topic};
+use std::path::Path;
+
+pub(crate) struct Briefing<'a> {
+    pub role: &'a Role,
+    pub session_mode: Mode,
+    pub project: &'a Project,
+    /// Where the run works.
+    pub folder: &'a Path,
+    /// What its workplace adds about that folder.
+    pub place_note: Option<String>,
+}
+
+impl Briefing<'_> {
+    pub fn mode(&self) -> Mode {
+        self.role.modes.iter().copied().fold(self.session_mode, Mode::min)
+    }
+
+    /// Everything that can change between two steps, apart from the agents.
+    pub fn situation(&self) -> [(Topic, String); 2] {
+        let mode = match self.mode() {
+            Mode::Plan if self.has_tool("ExitPlanMode") => {
+                format!(
+                    "{}When your plan is ready, present it with ExitPlanMode.",
+                    include_str!("../prompts/plan_mode.md")
+                )
+            }
+            Mode::Plan => include_str!("../prompts/plan_mode.md").trim_end().to_owned(),
+            Mode::DontAsk => "Mode: dontAsk. A call that no rule allows is refused.".to_owned(),
+            mode => format!("Mode: {}.", mode.name()),
+        };
+        let folder = format!("Your folder: {}", self.folder.display());
+        let place = [Some(folder), self.place_note.clone()].into_iter().flatten().collect::<Vec<_>>().join("\n");
+        [(Topic::Place, place), (Topic::Mode, mode)]
+    }
+
+    pub fn agents(&self, catalog: &Catalog, policy: &Policy) -> Option<(Topic, String)> {
+        let listing = || catalog.listing(|definition| !policy.hides_agent(&definition.id));
+        self.has_tool("Agent").then(|| (Topic::Agents, format!("The agents that you can start now:\n{}", listing())))
+    }
+
+    /// The messages that precede a new run's task.
+    pub fn opening(&self, catalog: &Catalog) -> Vec<Message> {
+        let topics = self.agents(catalog, &self.project.policy).into_iter().chain(self.situation());
+        topics.map(|(_, text)| Message::User { content: vec![super::ledger::reminder(&text)] }).collect()
+    }
+
+    fn has_tool(&self, name: &str) -> bool {
+        self.role.tools.iter().any(|tool| tool.name == name)
+    }
+}

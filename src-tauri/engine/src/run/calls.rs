@@ -1,0 +1,191 @@
+//! Runs a turn's calls. Every one of them gets a result, however it ends.
+
+use super::Runner;
+use crate::{
+    actions::{self, Action},
+    review::Confinement,
+};
+use banyan_protocol::{Access, Activity, CallId, EventBody, Outcome, RunId, Stream, ToolCall, ToolOutput};
+use banyan_tools::{Call, Context};
+use futures_util::future::join_all;
+use std::sync::Arc;
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+/// What the calls that run together share.
+#[derive(Default)]
+pub(crate) struct Group {
+    pub git_status: OnceCell<Option<String>>,
+}
+
+impl Runner {
+    pub(super) async fn run_open_calls(&self) {
+        let calls: Vec<_> = match &self.ledger().open_turn {
+            Some(turn) => turn.calls.iter().filter(|call| !turn.results.contains_key(&call.id)).cloned().collect(),
+            None => return,
+        };
+        let is_safe = |call| calls.len() > 1 && self.prepare(call).map_or(true, |action| action.is_safe());
+        let calls: Vec<_> = calls.iter().map(|call| (call, is_safe(call))).collect();
+        for together in calls.chunk_by(|(_, first), (_, second)| *first && *second) {
+            let group = Group::default();
+            join_all(together.iter().map(|(call, _)| Box::pin(self.run_call(call, &group)))).await;
+        }
+    }
+
+    async fn run_call(&self, call: &ToolCall, group: &Group) {
+        if let Err(output) = self.attempt(call, group).await {
+            self.finish(call, output);
+        }
+    }
+
+    /// `Ok` means that the call's result was recorded.
+    async fn attempt(&self, call: &ToolCall, group: &Group) -> Result<(), ToolOutput> {
+        let child = self.read(|state| {
+            let mut awaited = state.children(&self.id).filter(|child| child.is_awaited());
+            awaited
+                .find(|child| child.summary.identity.call.as_ref() == Some(&call.id))
+                .map(|child| child.summary.id.clone())
+        });
+        if let Some(child) = child {
+            self.wait_for_child(&child).await;
+            return Ok(());
+        }
+        // A resumed child can finish, and so answer its call, before this run gets to it.
+        let (answered, started) = match &self.ledger().open_turn {
+            Some(turn) => (turn.results.contains_key(&call.id), turn.started.contains(&call.id)),
+            None => (true, false),
+        };
+        if answered {
+            return Ok(());
+        }
+        if started {
+            let text = "Banyan ended while this call ran, so its outcome is unknown: it may have taken effect wholly, \
+                        partly or not at all. Check before you repeat it.";
+            return Err(ToolOutput::new(Outcome::Unknown, text));
+        }
+        self.check_stop().map_err(|_| not_run())?;
+        let action = self.prepare(call)?;
+        // Waiting for a child or the user needs no place, and a sibling call may just have given it up.
+        if action.needs_place() {
+            self.take_place().await.map_err(|halt| {
+                if self.cancel.is_cancelled() { not_run() } else { ToolOutput::failed(halt.0.message) }
+            })?;
+        }
+        let confinement = self.pass_gate(call, &action).await?;
+        match action {
+            Action::Workspace(tool) => self.run_tool(call, tool, confinement).await,
+            Action::BackgroundShell(shell) => self.start_shell(call, shell, confinement).await,
+            Action::Session(action) => action.run(self, call, group).await,
+        }
+    }
+
+    fn prepare(&self, call: &ToolCall) -> Result<Action, ToolOutput> {
+        let role = self.ledger().role.clone();
+        if !role.tools.iter().any(|tool| tool.name == call.name) {
+            let names: Vec<_> = role.tools.iter().map(|tool| tool.name.as_str()).collect();
+            let text = format!("You have no tool named {}. Your tools: {}.", call.name, names.join(", "));
+            return Err(ToolOutput::new(Outcome::Denied, text));
+        }
+        if !call.input.is_object() {
+            return Err(ToolOutput::failed("The arguments are not a valid JSON object. Make the call again."));
+        }
+        actions::prepare(self, call).map_err(ToolOutput::failed)
+    }
+
+    async fn run_tool(&self, call: &ToolCall, tool: Box<dyn Call>, confinement: Confinement) -> Result<(), ToolOutput> {
+        let access = tool.access();
+        let context = self.context(&self.id, &call.id, self.cancel.clone(), confinement)?;
+        let subject = banyan_tools::subject(&call.name, &call.input, &self.workplace.place.root);
+        let activity = Activity::Tool { name: call.name.clone(), subject };
+        self.session.change(|transaction| transaction.set_activity(&self.id, activity));
+        let output = if actions::only_reads(&access) {
+            tool.run(context).await
+        } else {
+            let run = async {
+                self.mark_started(call).await;
+                tool.run(context).await
+            };
+            self.workplace.track(&self.id, &access, run).await
+        };
+        self.finish(call, output);
+        Ok(())
+    }
+
+    /// From here on, a crash leaves the call's outcome unknown, and it is never run again.
+    pub async fn mark_started(&self, call: &ToolCall) {
+        self.session
+            .commit(|transaction| {
+                transaction.record(&self.id, EventBody::ToolStarted { call: call.id.clone() });
+                transaction.sync();
+            })
+            .await;
+    }
+
+    /// What a tool needs to run for `run`: this run, or a shell that it starts.
+    pub(super) fn context(
+        &self,
+        run: &RunId,
+        call: &CallId,
+        cancel: CancellationToken,
+        confinement: Confinement,
+    ) -> Result<Context, ToolOutput> {
+        let (project, policy) = self.rules()?;
+        let (session, workplace) = (self.session.clone(), self.workplace.clone());
+        let log = if *run == self.id {
+            self.session.outputs().join(format!("{run}-{call}.log"))
+        } else {
+            self.session.shell_log(run)
+        };
+        let (run, call) = (run.clone(), call.clone());
+        Ok(Context {
+            place: self.workplace.place.clone(),
+            environment: project.environment.clone(),
+            seen: self.ledger().seen.clone(),
+            unreadable: Arc::new(move |path| workplace.is_unreadable(&policy, path)),
+            sandbox: confinement.sandbox,
+            log,
+            cancel,
+            on_output: Arc::new(move |text| session.stream(&run, Stream::Output { call: call.clone() }, text)),
+        })
+    }
+
+    /// Stored with the next commit at the latest, which precedes the next request or side effect.
+    pub fn finish(&self, call: &ToolCall, output: ToolOutput) {
+        self.session.change(|transaction| transaction.finish_call(&self.id, &call.id, output));
+    }
+
+    /// The child's last transaction answers the call. Stopping this run stops the child, so this always ends.
+    pub async fn wait_for_child(&self, child: &RunId) {
+        self.session.change(|transaction| {
+            transaction.yield_places(&self.id);
+            transaction.show_wait(&self.id);
+        });
+        self.until(|| self.read(|state| !state.node(child).is_awaited()).then_some(())).await;
+    }
+}
+
+pub(crate) fn not_run() -> ToolOutput {
+    ToolOutput::new(Outcome::Cancelled, "Not run: you were stopped.")
+}
+
+impl Action {
+    fn is_safe(&self) -> bool {
+        match self {
+            Self::Workspace(tool) => actions::only_reads(&tool.access()),
+            Self::BackgroundShell(_) => false,
+            Self::Session(action) => action.is_safe(),
+        }
+    }
+
+    fn needs_place(&self) -> bool {
+        !matches!(self, Self::Session(action) if action.is_safe())
+    }
+
+    pub(super) fn access(&self) -> Access {
+        match self {
+            Self::Workspace(tool) => tool.access(),
+            Self::BackgroundShell(shell) => Access::Shell { command: shell.command.clone() },
+            Self::Session(action) => action.access(),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Replaces a history with a summary. It happens only between steps, when every call has its result.
+
+use super::{Halt, Runner, Thread};
+use banyan_model::{Conversation, Model, ModelError};
+use banyan_protocol::{Activity, Content, EventBody, Level, Message, ReasonCode, Stop, TodoStatus};
+use std::fmt::Write;
+
+const FULL_AT_PERCENT: u64 = 85;
+/// Assumed when the model's context size is unknown.
+const USUAL_WINDOW: u64 = 128_000;
+/// Each shorter copy of the history is a third of the one before.
+const SHORTENINGS: u32 = 3;
+const MOST_RESULT_BYTES: usize = 2_000;
+
+impl Runner {
+    pub(super) fn is_nearly_full(&self, tokens: u64, model: &Model) -> bool {
+        self.ledger().has_replies
+            && model.context_window().is_some_and(|window| tokens > window * FULL_AT_PERCENT / 100)
+    }
+
+    /// A compaction that the user asked for never fails the run.
+    pub(super) async fn compact_on_request(&self, thread: &mut Thread) {
+        let Some(focus) = self.session.live(&self.id, |live| live.compact.take()).flatten() else { return };
+        if !self.ledger().has_replies {
+            self.notice(Level::Info, "There is nothing to compact yet.").await;
+        } else if let Err(Halt(reason)) = self.compact(thread, &focus, false).await {
+            self.notice(Level::Warning, format!("Nothing was compacted. {}", reason.message)).await;
+        }
+    }
+
+    /// `overflowed` says that the history is known not to fit.
+    pub(super) async fn compact(&self, thread: &mut Thread, focus: &str, overflowed: bool) -> Result<(), Halt> {
+        self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Compacting));
+        self.reload(thread).await?;
+        let history = self.ledger().unsent.clone();
+        // What it has been told but has not answered is kept word for word.
+        let answered = history.iter().rposition(|message| !matches!(message, Message::User { .. }));
+        let (history, unanswered) = history.split_at(answered.map_or(0, |last| last + 1));
+
+        let mut summary = String::from("The conversation so far was replaced by this summary.\n\n");
+        summary += &self.summarise(history, focus, overflowed).await?;
+        summary += &self.open_work();
+        let mut kept = Vec::new();
+        for message in unanswered {
+            if let Message::User { content } = message {
+                kept.extend(content.iter().cloned());
+            }
+        }
+        self.session.record(&self.id, EventBody::Compacted { summary, kept }).await;
+        Ok(())
+    }
+
+    async fn summarise(&self, history: &[Message], focus: &str, overflowed: bool) -> Result<String, Halt> {
+        let mut instruction = include_str!("../prompts/compact.md").to_owned();
+        if !focus.trim().is_empty() {
+            instruction += &format!("\nThe user asks you to concentrate on: {focus}");
+        }
+        let said = |text: String| Message::User { content: vec![Content::text(text)] };
+        let model = self.model()?;
+        if !overflowed {
+            // The run's own prefix, so that this request reads its prompt cache.
+            let project = self.session.project()?;
+            let mut conversation =
+                self.ledger().empty_conversation(&self.session.engine, &project, &self.session.id)?;
+            history.iter().chain([&said(instruction.clone())]).for_each(|message| conversation.push(message));
+            if let Some(summary) = self.ask_for_summary(&conversation, &model).await? {
+                return Ok(summary);
+            }
+        }
+        let transcript = as_text(history);
+        let mut room = transcript.len().min(2 * model.context_window().unwrap_or(USUAL_WINDOW) as usize);
+        for _ in 0..SHORTENINGS {
+            let system = "You summarise the record of an agent's work so that the agent can go on with it.";
+            let mut conversation = Conversation::new(model.clone(), system, &[], None, self.session.id.as_str());
+            conversation.push(&said(format!("{}\n\n{instruction}", without_middle(&transcript, room))));
+            if let Some(summary) = self.ask_for_summary(&conversation, &model).await? {
+                return Ok(summary);
+            }
+            room /= 3;
+        }
+        let message = "The context is full, and the model could not summarise it. The history is unchanged: choose a \
+                       model with a larger context, or start a new session.";
+        Err(Halt::new(ReasonCode::ContextFull, message))
+    }
+
+    /// `None` when a shorter or plainer request might succeed.
+    async fn ask_for_summary(&self, conversation: &Conversation, model: &Model) -> Result<Option<String>, Halt> {
+        self.check_budgets(model)?;
+        match self.unless_stopped(self.send(conversation, false)).await? {
+            Ok(turn) => {
+                self.charge(&turn).await;
+                let is_summary = turn.stop == Stop::Done && turn.calls.is_empty() && !turn.text.trim().is_empty();
+                Ok(is_summary.then_some(turn.text))
+            }
+            Err(ModelError::ContextOverflow(_) | ModelError::ThinkingRejected(_)) => Ok(None),
+            Err(error) => Err(Halt::new(ReasonCode::Provider, error)),
+        }
+    }
+
+    /// Taken from the tree, because a summary could forget it.
+    fn open_work(&self) -> String {
+        self.read(|state| {
+            let mut text = String::new();
+            for task in state.children(&self.id).map(|child| &child.summary).filter(|task| !task.status.is_finished()) {
+                let (agent, description) = (&task.identity.agent, &task.identity.description);
+                let _ = write!(text, "\n\nTask {} ({agent}) is still at work, and will report: {description}", task.id);
+            }
+            for todo in state.run(&self.id).todos.iter().filter(|todo| todo.status != TodoStatus::Completed) {
+                let _ = write!(text, "\n\nStill on your todo list: {}", todo.content);
+            }
+            text
+        })
+    }
+}
+
+fn as_text(history: &[Message]) -> String {
+    let mut text = String::new();
+    for message in history {
+        match message {
+            Message::User { content } => text += &format!("[told]\n{}\n", Content::joined(content)),
+            Message::Assistant { turn } => {
+                text += &format!("[agent]\n{}\n", turn.text);
+                for call in &turn.calls {
+                    text += &format!(
+                        "[call] {} {}\n",
+                        call.name,
+                        without_middle(&call.input.to_string(), MOST_RESULT_BYTES)
+                    );
+                }
+            }
+            Message::Tool { results } => {
+                for result in results {
+                    text += &format!(
+                        "[result]\n{}\n",
+                        without_middle(&Content::joined(&result.content), MOST_RESULT_BYTES)
+                    );
+                }
+            }
+        }
+    }
+    text
+}
+
+/// Keeps the start, which holds the task, and more of the end, which holds the present.
+fn without_middle(text: &str, room: usize) -> String {
+    if text.len() <= room {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(room / 4), text.ceil_char_boundary(text.len() - room * 3 / 4));
+    format!("{}\n[…]\n{}", &text[..head], &text[tail..])
+}

@@ -1,0 +1,232 @@
+//! A run's events, folded into what its loop needs. A live run and a resumed one use this same fold.
+
+use super::role::resolve_model;
+use crate::{Engine, project::Project};
+use banyan_model::Conversation;
+use banyan_protocol::{
+    Answer, CallId, Content, Effort, Event, EventBody, Failure, Mail, Message, Outcome, Role, RoleSource, Sender,
+    SessionId, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn,
+};
+use banyan_store::Store;
+use banyan_tools::SeenFiles;
+use std::{
+    collections::{HashMap, HashSet},
+    ops::RangeInclusive,
+    sync::Arc,
+};
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub role: Arc<Role>,
+    pub model: String,
+    pub effort: Option<Effort>,
+    /// The history that the conversation does not hold yet. After a replay, all of it.
+    pub unsent: Vec<Message>,
+    /// What was sent before no longer stands, so the conversation must be rebuilt from a replay.
+    pub new_epoch: bool,
+    pub open_turn: Option<OpenTurn>,
+    pub needs_reply: bool,
+    /// Replies since it last finished.
+    pub turns: u32,
+    /// The history holds a reply, so compacting it can gain something.
+    pub has_replies: bool,
+    /// The last thing that it was told on each topic.
+    pub told: HashMap<Topic, String>,
+    pub seen: SeenFiles,
+    /// What it said since it last finished: on the way, and at the end of a turn.
+    remarks: Vec<String>,
+    answers: Vec<String>,
+    answer_is_cut: bool,
+}
+
+/// A reply whose calls do not all have results yet.
+pub(crate) struct OpenTurn {
+    /// The number of the reply's event.
+    pub seq: u64,
+    pub calls: Vec<ToolCall>,
+    pub started: HashSet<CallId>,
+    pub answers: HashMap<CallId, Answer>,
+    pub results: HashMap<CallId, ToolResult>,
+}
+
+/// The events that rewinds have taken out of a run's history.
+pub(crate) fn rewound_ranges(events: &[Event]) -> Vec<RangeInclusive<u64>> {
+    let mut ranges: Vec<RangeInclusive<u64>> = Vec::new();
+    for event in events.iter().rev() {
+        if let EventBody::Rewound { to } = event.body
+            && ranges.last().is_none_or(|later| event.seq < *later.start())
+        {
+            ranges.push(to..=event.seq - 1);
+        }
+    }
+    ranges
+}
+
+impl Ledger {
+    /// `events` are all of one run's, from its start.
+    pub async fn replay(store: &Store, events: Vec<Event>) -> Result<Self, Failure> {
+        let mut ledger = Self::default();
+        if let Some(EventBody::Started { identity, source: RoleSource::Fork { before }, .. }) =
+            events.first().map(|event| &event.body)
+            && let Some(parent) = &identity.parent
+        {
+            ledger.apply_all(store.events_before(parent, *before, u32::MAX).await?);
+            ledger.begin_afresh();
+            Arc::make_mut(&mut ledger.role).max_turns = super::role::DEFAULT_MAX_TURNS;
+        }
+        ledger.apply_all(events);
+        ledger.new_epoch = false;
+        Ok(ledger)
+    }
+
+    fn apply_all(&mut self, events: Vec<Event>) {
+        let rewound = rewound_ranges(&events);
+        for event in events {
+            // A rewind takes back what was said, not the user's choice of model.
+            let is_setting = matches!(event.body, EventBody::ModelChanged { .. });
+            if is_setting || !rewound.iter().any(|range| range.contains(&event.seq)) {
+                self.apply(event);
+            }
+        }
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        match event.body {
+            EventBody::Started { source, model, effort, .. } => {
+                if let RoleSource::Own { role } = source {
+                    self.role = Arc::new(role);
+                }
+                self.switch_model(model, effort);
+            }
+            EventBody::ModelChanged { model, effort } => self.switch_model(model, effort),
+            EventBody::ThinkingDropped => self.drop_thinking(),
+            EventBody::Rewound { .. } => {
+                // Its files were rewound too.
+                (self.seen, self.new_epoch) = (SeenFiles::default(), true);
+                self.begin_afresh();
+            }
+            EventBody::Compacted { summary, kept } => {
+                self.unsent =
+                    vec![Message::User { content: [Content::text(summary)].into_iter().chain(kept).collect() }];
+                (self.has_replies, self.new_epoch) = (false, true);
+                self.told.clear();
+            }
+            EventBody::Reported { .. } => self.begin_afresh(),
+            EventBody::MailRead { mail } => self.hear(as_heard(mail)),
+            EventBody::Briefed { topic, text } => {
+                self.hear(vec![reminder(&text)]);
+                self.told.insert(topic, text);
+            }
+            EventBody::Replied { turn, .. } => self.reply(event.seq, turn),
+            EventBody::ToolStarted { call } => drop(self.open_turn.as_mut().map(|turn| turn.started.insert(call))),
+            EventBody::Answered { call, answer } => {
+                self.open_turn.as_mut().map(|turn| turn.answers.insert(call, answer));
+            }
+            EventBody::ToolFinished { call, output } => self.finish_call(call, output),
+            _ => {}
+        }
+    }
+
+    pub fn empty_conversation(
+        &self,
+        engine: &Engine,
+        project: &Project,
+        session: &SessionId,
+    ) -> Result<Conversation, Failure> {
+        let model = resolve_model(engine, project, &self.model, None)?;
+        Ok(Conversation::new(model, &self.role.system, &self.role.tools, self.effort, session.as_str()))
+    }
+
+    /// A message that arrives late draws a second answer, which must not replace the first. The lead's user has
+    /// seen every answer already. A run that was cut short hands over everything that it said.
+    pub fn conclusion(&self, is_lead: bool, completed: bool) -> String {
+        match self.answers.last() {
+            Some(last) if completed && is_lead => last.clone(),
+            Some(_) if completed => self.answers.join("\n\n"),
+            _ => self.remarks.join("\n\n"),
+        }
+    }
+
+    fn begin_afresh(&mut self) {
+        (self.turns, self.answer_is_cut) = (0, false);
+        self.remarks.clear();
+        self.answers.clear();
+    }
+
+    fn switch_model(&mut self, model: String, effort: Option<Effort>) {
+        if model != self.model {
+            self.drop_thinking();
+        }
+        (self.model, self.effort, self.new_epoch) = (model, effort, true);
+    }
+
+    fn drop_thinking(&mut self) {
+        self.new_epoch = true;
+        for message in &mut self.unsent {
+            if let Message::Assistant { turn } = message {
+                turn.native = None;
+            }
+        }
+    }
+
+    fn hear(&mut self, content: Vec<Content>) {
+        self.unsent.push(Message::User { content });
+        self.needs_reply = true;
+    }
+
+    fn reply(&mut self, seq: u64, turn: Turn) {
+        self.turns += 1;
+        self.has_replies = true;
+        self.needs_reply = turn.stop != Stop::Done || !turn.calls.is_empty();
+        if !turn.text.trim().is_empty() {
+            self.remarks.push(turn.text.clone());
+            match self.answers.last_mut() {
+                _ if !turn.calls.is_empty() => {}
+                Some(answer) if self.answer_is_cut => *answer += &turn.text,
+                _ => self.answers.push(turn.text.clone()),
+            }
+            self.answer_is_cut = matches!(turn.stop, Stop::Cut | Stop::Paused);
+        }
+        if !turn.calls.is_empty() {
+            let (started, answers, results) = Default::default();
+            self.open_turn = Some(OpenTurn { seq, calls: turn.calls.clone(), started, answers, results });
+        }
+        self.unsent.push(Message::Assistant { turn });
+    }
+
+    fn finish_call(&mut self, call: CallId, output: ToolOutput) {
+        output.seen.iter().for_each(|stamp| self.seen.record(stamp));
+        let Some(turn) = &mut self.open_turn else { return };
+        let result =
+            ToolResult { call: call.clone(), content: output.content, is_error: output.outcome != Outcome::Done };
+        turn.results.entry(call).or_insert(result);
+        if turn.results.len() >= turn.calls.len() {
+            let results = turn.calls.iter().filter_map(|call| turn.results.remove(&call.id)).collect();
+            self.unsent.push(Message::Tool { results });
+            self.open_turn = None;
+        }
+    }
+}
+
+// Stored histories are rebuilt with these wrappers, so changing one breaks their prompt caches and signatures.
+
+pub(super) fn reminder(text: &str) -> Content {
+    tagged("system-reminder", "", text)
+}
+
+fn as_heard(mail: Mail) -> Vec<Content> {
+    let text = || Content::joined(&mail.content);
+    match &mail.from {
+        Sender::User | Sender::Task => mail.content,
+        Sender::Agent { run, .. } => vec![tagged("agent-message", &format!(" from=\"{run}\""), &text())],
+        Sender::Result { run, status, .. } => {
+            vec![tagged("task-result", &format!(" id=\"{run}\" status=\"{}\"", status.name()), &text())]
+        }
+    }
+}
+
+fn tagged(tag: &str, attributes: &str, text: &str) -> Content {
+    // Text that closed the tag could pass for the user's words.
+    let text = text.replace(&format!("</{tag}"), &format!("<\\/{tag}"));
+    Content::text(format!("<{tag}{attributes}>\n{text}\n</{tag}>"))
+}

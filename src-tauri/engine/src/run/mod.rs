@@ -1,0 +1,236 @@
+//! The one loop that every agent runs in.
+
+mod briefing;
+mod budget;
+mod calls;
+mod compaction;
+mod gate;
+mod ledger;
+pub(crate) mod report;
+mod request;
+mod role;
+mod shell;
+
+pub(crate) use briefing::Briefing;
+pub(crate) use calls::{Group, not_run};
+pub(crate) use gate::declined;
+pub(crate) use ledger::{Ledger, rewound_ranges};
+pub(crate) use role::{Casting, find_agent, is_read_only, lead_definition, resolve_model};
+pub(crate) use shell::{BackgroundShell, shell_was_interrupted};
+
+use crate::{
+    project::Project,
+    review::Workplace,
+    session::{Ending, Session, State},
+};
+use banyan_model::Conversation;
+use banyan_protocol::{Activity, EventBody, Failure, Level, Reason, ReasonCode, RunId, RunIdentity, RunKind, Status};
+use futures_util::future::BoxFuture;
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::{Arc, Weak};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+/// Why the loop ends before the agent has finished.
+pub(crate) struct Halt(Reason);
+
+impl Halt {
+    fn new(code: ReasonCode, message: impl ToString) -> Self {
+        Self(Reason { code, message: message.to_string() })
+    }
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::new(ReasonCode::Internal, failure)
+    }
+}
+
+pub(crate) fn stopped(code: ReasonCode) -> Reason {
+    let message = match code {
+        ReasonCode::StoppedByUser => "Stopped by the user.",
+        ReasonCode::SessionEnded => "Stopped because the session ended.",
+        _ => "Stopped by its parent.",
+    };
+    Reason { code, message: message.into() }
+}
+
+/// A run at work. Its calls share it, so what they change is behind locks.
+pub(crate) struct Runner {
+    pub session: Arc<Session>,
+    pub id: RunId,
+    pub identity: RunIdentity,
+    pub cancel: CancellationToken,
+    pub workplace: Arc<Workplace>,
+    signal: watch::Sender<()>,
+    ledger: Mutex<Ledger>,
+}
+
+/// What the loop carries from one request to the next.
+#[derive(Default)]
+struct Thread {
+    /// The history as the provider reads it. `None` until it is built for the ledger's epoch.
+    conversation: Option<Conversation>,
+    /// The project whose agents the run was last told about.
+    listed: Weak<Project>,
+    /// Requests in a row that brought no whole reply.
+    setbacks: u32,
+}
+
+/// Works on a run from wherever its journal ends. Boxed, because a run launches others.
+pub(crate) fn work(session: Arc<Session>, id: RunId) -> BoxFuture<'static, Ending> {
+    Box::pin(async move {
+        match Runner::open(session, id).await {
+            Ok(runner) => runner.work().await,
+            Err(failure) => Ending::failed(ReasonCode::Internal, failure),
+        }
+    })
+}
+
+impl Runner {
+    async fn open(session: Arc<Session>, id: RunId) -> Result<Self, Failure> {
+        let handles = session.live(&id, |live| (live.cancel.clone(), live.signal.clone()));
+        let (cancel, signal) = handles.ok_or_else(|| Failure::new("Banyan is closing."))?;
+        let ledger = Mutex::new(load_ledger(&session, &id).await?);
+        let workplace = Arc::new(Workplace::of(&session, &id)?);
+        Ok(Self { identity: session.summary(&id).identity, session, id, cancel, workplace, signal, ledger })
+    }
+
+    async fn work(self) -> Ending {
+        let mut thread = Thread::default();
+        if self.session.live(&self.id, |live| live.only_compacts) == Some(true) {
+            self.compact_on_request(&mut thread).await;
+            return Ending::new(None, Default::default());
+        }
+        let reason = self.steps(&mut thread).await.err().map(|Halt(reason)| reason);
+        let text = self.ledger().conclusion(self.identity.kind == RunKind::Lead, reason.is_none());
+        let has_headings = self.identity.kind == RunKind::Fork || self.read(|state| state.run(&self.id).background);
+        let postscript = self.workplace.collect().await;
+        Ending { postscript, ..Ending::new(reason, report::parse(&text, has_headings)) }
+    }
+
+    async fn steps(&self, thread: &mut Thread) -> Result<(), Halt> {
+        loop {
+            self.run_open_calls().await;
+            self.check_stop()?;
+            self.compact_on_request(thread).await;
+            if !self.ledger().needs_reply && self.read(|state| state.run(&self.id).mailbox.is_empty()) {
+                if !self.has_tasks_to_hear_from() {
+                    return Ok(());
+                }
+                self.wait_for_mail().await;
+                continue;
+            }
+            self.take_place().await?;
+            self.check_turn_limit()?;
+            self.request(thread).await?;
+        }
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&State) -> T) -> T {
+        self.session.read(read)
+    }
+
+    /// The ledger, with every event so far folded in. Never call this inside a transaction.
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        let mut ledger = self.ledger.lock();
+        let unfolded = self.session.live(&self.id, |live| std::mem::take(&mut live.unfolded));
+        unfolded.into_iter().flatten().for_each(|event| ledger.apply(event));
+        ledger
+    }
+
+    /// Waits until `ready` gives a value, asking again after each of the run's events.
+    pub async fn until<T>(&self, ready: impl Fn() -> Option<T>) -> T {
+        let mut signal = self.signal.subscribe();
+        loop {
+            if let Some(value) = ready() {
+                return value;
+            }
+            let _ = signal.changed().await;
+        }
+    }
+
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Halt> {
+        self.cancel.run_until_cancelled(work).await.ok_or_else(|| self.stop_reason())
+    }
+
+    fn check_stop(&self) -> Result<(), Halt> {
+        if self.cancel.is_cancelled() { Err(self.stop_reason()) } else { Ok(()) }
+    }
+
+    fn stop_reason(&self) -> Halt {
+        let by = self.session.live(&self.id, |live| live.stopped_by).flatten();
+        Halt(stopped(by.unwrap_or(ReasonCode::StoppedByParent)))
+    }
+
+    fn check_turn_limit(&self) -> Result<(), Halt> {
+        let ledger = self.ledger();
+        let asked = self.session.engine.options.max_turns.filter(|_| self.identity.kind == RunKind::Lead);
+        match asked.unwrap_or(ledger.role.max_turns) {
+            limit if ledger.turns < limit => Ok(()),
+            limit => Err(Halt::new(ReasonCode::TurnLimit, format!("It reached its limit of {limit} turns."))),
+        }
+    }
+
+    /// Waits for the run's turn in its pools, and for its folder to be ready.
+    async fn take_place(&self) -> Result<(), Halt> {
+        let holds_place = |state: &State| {
+            let node = state.node(&self.id);
+            let tickets = node.live.as_ref().map_or(&[][..], |live| &live.tickets);
+            let served = !tickets.is_empty() && tickets.iter().all(|ticket| ticket.is_served());
+            node.summary.identity.parent.is_none() || (served && node.summary.status == Status::InProgress)
+        };
+        if !self.read(holds_place) {
+            // Asked anew each time, since a move to the background changes which pools it needs.
+            let served = || {
+                self.session.change(|transaction| {
+                    transaction.queue(&self.id);
+                    let (served, run) = (transaction.is_served(&self.id), transaction.state.run(&self.id));
+                    if served && run.status != Status::InProgress {
+                        transaction
+                            .record(&self.id, EventBody::StatusChanged { status: Status::InProgress, reason: None });
+                    } else if !served && run.activity != Some(Activity::Queued) {
+                        transaction.set_activity(&self.id, Activity::Queued);
+                    }
+                    served.then_some(())
+                })
+            };
+            self.unless_stopped(self.until(served)).await?;
+        }
+        Ok(self.unless_stopped(self.workplace.prepare()).await??)
+    }
+
+    /// A subagent reports only after its own tasks have. The lead goes idle instead, and their results wake it.
+    fn has_tasks_to_hear_from(&self) -> bool {
+        let unfinished = |state: &State| state.children(&self.id).any(|child| !child.summary.status.is_finished());
+        self.identity.parent.is_some() && self.read(unfinished)
+    }
+
+    async fn wait_for_mail(&self) {
+        self.session.change(|transaction| {
+            transaction.yield_places(&self.id);
+            transaction.set_activity(&self.id, Activity::WaitingForTasks { agent: String::new(), count: 0 });
+            transaction.show_wait(&self.id);
+        });
+        let called_on = |state: &State| {
+            let node = state.node(&self.id);
+            !node.summary.mailbox.is_empty() || node.live.as_ref().is_some_and(|live| live.compact.is_some())
+        };
+        self.cancel.run_until_cancelled(self.until(|| self.read(called_on).then_some(()))).await;
+    }
+
+    pub async fn notice(&self, level: Level, text: impl ToString) {
+        self.session.record(&self.id, EventBody::Notice { level, text: text.to_string() }).await;
+    }
+}
+
+/// Replays the run's journal up to now. Later events arrive through `Live::unfolded`.
+async fn load_ledger(session: &Arc<Session>, id: &RunId) -> Result<Ledger, Failure> {
+    let (unfolded, end) = session.take_unfolded(id);
+    let store = &session.engine.store;
+    // Nothing is acted on before it is stored.
+    store.flush().await;
+    let is_whole = unfolded.first().is_some_and(|event| matches!(event.body, EventBody::Started { .. }));
+    let events = if is_whole { unfolded } else { store.events_before(id, end, u32::MAX).await? };
+    Ledger::replay(store, events).await
+}

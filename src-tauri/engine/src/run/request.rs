@@ -1,0 +1,242 @@
+//! One request to the model: what goes into the history before it, and what is made of its answer.
+
+use super::{Briefing, Halt, Runner, Thread, load_ledger, resolve_model};
+use crate::now;
+use banyan_model::{Conversation, Model, ModelError, Progress};
+use banyan_protocol::{Activity, EventBody, Level, Millis, ReasonCode, Spend, Stop, Stream, Topic, Turn, Usage};
+use std::sync::Arc;
+
+const MOST_SETBACKS: u32 = 4;
+
+impl Runner {
+    pub(super) async fn request(&self, thread: &mut Thread) -> Result<(), Halt> {
+        let model = self.model()?;
+        self.check_budgets(&model)?;
+        let tokens = self.conversation(thread).await?.estimated_tokens();
+        if self.is_nearly_full(tokens, &model) {
+            self.compact(thread, "", false).await?;
+            self.check_budgets(&model)?;
+        }
+        self.check_stop()?;
+        self.brief_and_read_mail(thread).await?;
+        if !self.ledger().needs_reply {
+            // The mail was withdrawn.
+            return Ok(());
+        }
+
+        let began = now();
+        let conversation = self.conversation(thread).await?;
+        match self.unless_stopped(self.send(conversation, true)).await {
+            Ok(Ok(turn)) => self.take_turn(thread, turn, began, &model).await,
+            Ok(Err(ModelError::ContextOverflow(cause))) => self.make_room(thread, &cause).await,
+            Ok(Err(ModelError::ThinkingRejected(cause))) => {
+                setback(thread, ReasonCode::Provider, &cause)?;
+                self.session.record(&self.id, EventBody::ThinkingDropped).await;
+                Ok(())
+            }
+            Ok(Err(error)) => Err(Halt::new(ReasonCode::Provider, error)),
+            Err(stop) => {
+                self.keep_partial_reply(began, &model);
+                Err(stop)
+            }
+        }
+    }
+
+    pub(super) fn model(&self) -> Result<Model, Halt> {
+        let name = self.ledger().model.clone();
+        resolve_model(&self.session.engine, &*self.session.project()?, &name, None)
+            .map_err(|failure| Halt::new(ReasonCode::Provider, failure))
+    }
+
+    /// The conversation, brought up to date with the ledger.
+    pub(super) async fn conversation<'a>(&self, thread: &'a mut Thread) -> Result<&'a mut Conversation, Halt> {
+        loop {
+            {
+                let mut ledger = self.ledger();
+                if !ledger.new_epoch {
+                    let conversation = match thread.conversation.take() {
+                        Some(conversation) => conversation,
+                        None => ledger.empty_conversation(
+                            &self.session.engine,
+                            &*self.session.project()?,
+                            &self.session.id,
+                        )?,
+                    };
+                    let conversation = thread.conversation.insert(conversation);
+                    std::mem::take(&mut ledger.unsent).iter().for_each(|message| conversation.push(message));
+                    return Ok(conversation);
+                }
+            }
+            self.reload(thread).await?;
+        }
+    }
+
+    /// Forgets the conversation. The ledger then holds the whole history again.
+    pub(super) async fn reload(&self, thread: &mut Thread) -> Result<(), Halt> {
+        *thread = Thread { setbacks: thread.setbacks, ..Thread::default() };
+        let ledger = load_ledger(&self.session, &self.id).await?;
+        *self.ledger.lock() = ledger;
+        Ok(())
+    }
+
+    /// Reading mail and appending it are one event, so it is read exactly once.
+    async fn brief_and_read_mail(&self, thread: &mut Thread) -> Result<(), Halt> {
+        let (project, role) = (self.session.project()?, self.ledger().role.clone());
+        let briefing = Briefing {
+            role: &role,
+            session_mode: self.read(|state| state.summary.mode),
+            project: &project,
+            folder: &self.workplace.place.root,
+            place_note: self.workplace.note(),
+        };
+        let reloaded =
+            std::mem::replace(&mut thread.listed, Arc::downgrade(&project)).as_ptr() != Arc::as_ptr(&project);
+        let agents = reloaded.then(|| briefing.agents(&project.catalog, &project.policy)).flatten();
+        let (news, needs_reply) = {
+            let ledger = self.ledger();
+            let topics = agents.into_iter().chain(briefing.situation());
+            (
+                topics.filter(|(topic, text)| ledger.told.get(topic) != Some(text)).collect::<Vec<_>>(),
+                ledger.needs_reply,
+            )
+        };
+        self.session
+            .commit(|transaction| {
+                let mailbox = transaction.state.run(&self.id).mailbox.clone();
+                if needs_reply || !mailbox.is_empty() {
+                    news.into_iter()
+                        .for_each(|(topic, text)| transaction.record(&self.id, EventBody::Briefed { topic, text }));
+                    mailbox.into_iter().for_each(|mail| transaction.record(&self.id, EventBody::MailRead { mail }));
+                    transaction.set_activity(&self.id, Activity::Thinking);
+                }
+            })
+            .await;
+        Ok(())
+    }
+
+    /// Sends the conversation, showing its waits, and its text if `is_reply`.
+    pub(super) async fn send(&self, conversation: &Conversation, is_reply: bool) -> Result<Turn, ModelError> {
+        let (session, id) = (&self.session, &self.id);
+        let show = |activity: Activity| {
+            if session.read(|state| state.run(id).activity.as_ref() != Some(&activity)) {
+                session.change(|transaction| transaction.set_activity(id, activity));
+            }
+        };
+        let retry = |attempt, until, cause: &str, activity| {
+            session.change(|transaction| {
+                transaction.record(id, EventBody::RetryScheduled { attempt, until, cause: cause.into() });
+                transaction.set_activity(id, activity);
+            });
+        };
+        let mut is_offline = false;
+        let mut progress = |progress: Progress<'_>| match progress {
+            Progress::Queued => show(Activity::Queued),
+            // Each try while offline would otherwise flicker, and fill the journal.
+            Progress::Sent if is_offline => {}
+            Progress::Offline { .. } if is_offline => {}
+            Progress::Offline { cause } => {
+                is_offline = true;
+                retry(0, now(), cause, Activity::Offline { cause: cause.into() });
+            }
+            Progress::Retrying { attempt, wait, cause } => {
+                let until = now() + wait.as_millis() as Millis;
+                is_offline = false;
+                retry(attempt, until, cause, Activity::Retrying { until, cause: cause.into() });
+            }
+            progress => {
+                is_offline = false;
+                show(if is_reply { Activity::Thinking } else { Activity::Compacting });
+                match progress {
+                    Progress::Text(text) if is_reply => session.stream(id, Stream::Text, text),
+                    Progress::Thinking(text) if is_reply => session.stream(id, Stream::Thinking, text),
+                    _ => session.sign_of_life(id),
+                }
+            }
+        };
+        conversation.send(&mut progress).await
+    }
+
+    async fn take_turn(&self, thread: &mut Thread, mut turn: Turn, began: Millis, model: &Model) -> Result<(), Halt> {
+        let context_window = model.context_window();
+        match turn.stop {
+            Stop::Done => {
+                thread.setbacks = 0;
+                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                Ok(())
+            }
+            Stop::Paused => {
+                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                setback(thread, ReasonCode::Provider, "The provider keeps pausing this turn.")
+            }
+            Stop::Cut | Stop::Interrupted => {
+                // A cut turn's calls never run, and its thinking may be unsigned.
+                (turn.calls, turn.native) = (Vec::new(), None);
+                let text = "Your reply hit the output limit, and no tool call in it ran. Go on from where it ended, \
+                            in smaller pieces.";
+                self.session.change(|transaction| {
+                    transaction.record(&self.id, EventBody::Replied { turn, began, context_window });
+                    transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.into() });
+                });
+                self.notice(Level::Warning, "The reply hit the model's output limit.").await;
+                setback(thread, ReasonCode::Provider, "Its replies keep hitting the model's output limit.")
+            }
+            Stop::ContextFull => {
+                self.charge(&turn).await;
+                self.make_room(thread, "the reply did not fit").await
+            }
+            Stop::Refused => {
+                self.charge(&turn).await;
+                Err(Halt::new(
+                    ReasonCode::Refused,
+                    format!("The model declined this request. {}", turn.text).trim_end(),
+                ))
+            }
+        }
+    }
+
+    pub(super) async fn charge(&self, turn: &Turn) {
+        self.session.record(&self.id, EventBody::Charged { spend: Spend::of(turn.usage, turn.usd) }).await;
+    }
+
+    async fn make_room(&self, thread: &mut Thread, cause: &str) -> Result<(), Halt> {
+        let message = format!(
+            "The context is full, and compacting does not free enough ({cause}). Choose a model with a larger \
+             context, or start a new session."
+        );
+        if !self.ledger().has_replies {
+            return Err(Halt::new(ReasonCode::ContextFull, message));
+        }
+        setback(thread, ReasonCode::ContextFull, &message)?;
+        self.compact(thread, "", true).await
+    }
+
+    fn keep_partial_reply(&self, began: Millis, model: &Model) {
+        self.session.change(|transaction| {
+            let streams = transaction.state.node(&self.id).live.iter().flat_map(|live| &live.streams);
+            let text: String =
+                streams.filter(|live| live.stream == Stream::Text).map(|live| live.text.as_str()).collect();
+            if text.trim().is_empty() {
+                return;
+            }
+            // A provider reports usage at the end of a reply, so this one has none.
+            let turn = Turn {
+                model: model.name().into(),
+                text,
+                thinking: String::new(),
+                calls: Vec::new(),
+                stop: Stop::Interrupted,
+                usage: Usage::default(),
+                usd: model.is_priced().then_some(0.0),
+                native: None,
+            };
+            transaction.record(&self.id, EventBody::Replied { turn, began, context_window: model.context_window() });
+            let text = "That reply was stopped before its end.".into();
+            transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text });
+        });
+    }
+}
+
+fn setback(thread: &mut Thread, code: ReasonCode, message: &str) -> Result<(), Halt> {
+    thread.setbacks += 1;
+    if thread.setbacks < MOST_SETBACKS { Ok(()) } else { Err(Halt::new(code, message)) }
+}

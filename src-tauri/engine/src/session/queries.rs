@@ -1,0 +1,129 @@
+//! Answers that change nothing. They work for any stored session, whoever drives it.
+
+use crate::{Engine, clip, project, run};
+use banyan_protocol::{
+    Activity, Attention, Event, EventBody, Failure, OpenSession, ReasonCode, Report, RunContext, RunId, RunKind,
+    RunSummary, SessionId, SessionSummary, TranscriptPage,
+};
+use std::path::Path;
+
+const MOST_EVENTS_PER_PAGE: u32 = 5_000;
+
+impl Engine {
+    pub(crate) async fn run_summary(&self, run: &RunId) -> Result<RunSummary, Failure> {
+        match self.drivers.holding(run) {
+            Some(session) => Ok(session.summary(run)),
+            None => self.store.run(run).await?.ok_or_else(|| Failure::new(format!("There is no task {run}."))),
+        }
+    }
+
+    /// The run's latest conclusion, whole.
+    pub(crate) async fn report(&self, run: &RunId) -> Result<Option<Report>, Failure> {
+        self.store.flush().await;
+        Ok(match self.store.events_of_kinds(run, &["reported"]).await?.pop().map(|event| event.body) {
+            Some(EventBody::Reported { report }) => Some(report),
+            _ => None,
+        })
+    }
+
+    /// A stored summary, or the live one where that is newer.
+    fn freshest(&self, stored: RunSummary) -> RunSummary {
+        let live = self.drivers.get(&stored.session).map(|session| session.summary(&stored.id));
+        clip::summary(live.unwrap_or(stored))
+    }
+}
+
+pub(super) async fn list(engine: &Engine, project: &str) -> Result<Vec<SessionSummary>, Failure> {
+    // The sessions of a folder that is gone can still be read.
+    let folder = project::folder(Path::new(project)).unwrap_or_else(|_| project.into());
+    engine.check_sessions_at_work().await;
+    Ok(engine.store.sessions(&folder.to_string_lossy()).await?)
+}
+
+pub(super) async fn open(engine: &Engine, id: &SessionId) -> Result<OpenSession, Failure> {
+    engine.check_sessions_at_work().await;
+    engine.drivers.mark_shown(id, engine.store.head(id).await?.0);
+    let session = engine.stored_session(id).await?;
+    let runs = engine.store.runs(id).await?.into_iter().map(|run| engine.freshest(run)).collect();
+    Ok(OpenSession { session, runs })
+}
+
+pub(super) async fn attention(engine: &Engine) -> Result<Attention, Failure> {
+    let runs = engine.store.runs_for_attention().await?.into_iter().map(|run| engine.freshest(run)).collect();
+    Ok(Attention { runs, sessions: engine.store.sessions_for_attention().await? })
+}
+
+pub(super) async fn event(engine: &Engine, session: &SessionId, seq: u64) -> Result<Event, Failure> {
+    engine
+        .store
+        .event(session, seq)
+        .await?
+        .ok_or_else(|| Failure::new(format!("Session {session} has no event {seq}.")))
+}
+
+pub(super) async fn transcript(
+    engine: &Engine,
+    run: &RunId,
+    before: Option<u64>,
+    limit: u32,
+) -> Result<TranscriptPage, Failure> {
+    let (mut before, mut live) = (before, Vec::new());
+    if before.is_none()
+        && let Some(session) = engine.drivers.holding(run)
+    {
+        let streaming = session.read(|state| {
+            engine.feed.separate_deltas(run);
+            let streams = &state.node(run).live.as_ref()?.streams;
+            (!streams.is_empty()).then(|| (state.seq + 1, streams.clone()))
+        });
+        // The page must end exactly where the live text begins.
+        if let Some((end, streams)) = streaming {
+            (before, live) = (Some(end), streams);
+            engine.store.flush().await;
+        }
+    }
+    let limit = limit.clamp(1, MOST_EVENTS_PER_PAGE) as usize;
+    let rewound = run::rewound_ranges(&engine.store.events_of_kinds(run, &["rewound"]).await?);
+    let (mut before, mut events) = (before.unwrap_or(u64::MAX), Vec::new());
+    while events.len() <= limit {
+        let mut page = engine.store.events_before(run, before, limit as u32 + 1).await?;
+        let Some(first) = page.first() else { break };
+        before = first.seq;
+        page.retain(|event| !rewound.iter().any(|range| range.contains(&event.seq)));
+        events.splice(..0, page.into_iter().map(clip::event));
+    }
+    let earlier = events.drain(..events.len().saturating_sub(limit)).count();
+    Ok(TranscriptPage { events, has_earlier: earlier > 0, live })
+}
+
+/// Rebuilds the latest request with the code that sent it.
+pub(super) async fn context(engine: &Engine, id: &RunId) -> Result<RunContext, Failure> {
+    let summary = engine.run_summary(id).await?;
+    if summary.identity.kind == RunKind::Shell {
+        return Err(Failure::new("A shell command is not sent to a model."));
+    }
+    engine.store.flush().await;
+    let mut events = engine.store.events_before(id, u64::MAX, u32::MAX).await?;
+    let awaits_reply =
+        matches!(summary.activity, Some(Activity::Thinking | Activity::Retrying { .. } | Activity::Offline { .. }))
+            || summary
+                .reason
+                .is_some_and(|reason| matches!(reason.code, ReasonCode::Provider | ReasonCode::ContextFull));
+    if !awaits_reply
+        && let Some(reply) = events.iter().rposition(|event| matches!(event.body, EventBody::Replied { .. }))
+    {
+        events.truncate(reply);
+    }
+    let ledger = run::Ledger::replay(&engine.store, events).await?;
+    let project = engine.project(engine.stored_session(&summary.session).await?.project)?;
+    let mut conversation = ledger.empty_conversation(engine, &project, &summary.session)?;
+    ledger.unsent.iter().for_each(|message| conversation.push(message));
+    let run::Ledger { model, role, unsent: messages, .. } = ledger;
+    Ok(RunContext {
+        model,
+        system: role.system.clone(),
+        tools: role.tools.clone(),
+        messages,
+        body: conversation.body(),
+    })
+}

@@ -1,0 +1,183 @@
+//! Opening a new session: its frozen context and its lead.
+
+use super::{
+    Session, State,
+    control::{check_budget, check_mode},
+};
+use crate::{
+    Engine, blocking, now,
+    project::Project,
+    review::{self, Placement},
+    run::{self, Casting},
+};
+use banyan_catalog::{Definition, instructions};
+use banyan_protocol::{
+    Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, RoleSource, RunId, RunIdentity,
+    RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary,
+};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+const TITLE_CHARACTERS: usize = 60;
+/// No provider takes a larger request.
+const MOST_MESSAGE_BYTES: usize = 32_000_000;
+
+#[derive(Default)]
+pub(crate) struct Opening {
+    pub content: Vec<Content>,
+    pub options: SessionOptions,
+    /// An unsaved definition to try. It runs as a subagent would, in a copy of the project that is thrown away.
+    pub draft: Option<Arc<Definition>>,
+}
+
+impl Engine {
+    pub(crate) async fn start_session(
+        &self,
+        command: Option<CommandId>,
+        folder: &str,
+        Opening { content, options, draft }: Opening,
+    ) -> Result<SessionSummary, Failure> {
+        check_message(&content)?;
+        let id = command.as_ref().map_or_else(SessionId::random, session_of_command);
+        let _loading = self.drivers.loading.lock().await;
+        if command.is_some()
+            && let Some(started) = self.store.session(&id).await?
+        {
+            return Ok(started);
+        }
+        let (engine, folder) = (self.clone(), folder.to_owned());
+        let (project, frozen) = blocking(move || {
+            let project = engine.reload_project(folder)?;
+            let frozen = freeze(&project);
+            Ok::<_, Failure>((project, frozen))
+        })
+        .await?;
+
+        let settings = self.settings();
+        let mode = options.mode.or(project.claude.mode).unwrap_or_default();
+        check_mode(mode, project.claude.bypass_disabled)?;
+        let budget = or_default_budget(options.budget.unwrap_or_default(), settings.limits.session_budget);
+        check_budget(&budget)?;
+        let definition = match (&draft, &options.agent) {
+            (Some(draft), _) => draft.clone(),
+            (None, Some(name)) => run::find_agent(&project, &project.policy, name).map_err(Failure::new)?,
+            (None, None) => Arc::new(run::lead_definition()),
+        };
+        let default = self.providers.default_model(&project.variables, project.claude.model.as_deref());
+        let default = default.and_then(|name| run::resolve_model(self, &project, &name, None).ok());
+        let default = default.as_ref().map(|model| model.name());
+        let named = options.model.as_deref().or(definition.model.as_deref()).filter(|name| *name != "inherit");
+        let model = run::resolve_model(self, &project, named.or(default).ok_or_else(no_model)?, default)?;
+
+        let depth = u32::from(draft.is_some());
+        let casting = Casting { project: &project, settings: &settings, frozen: &frozen, depth, modes: &[] };
+        let role = casting.role(&definition);
+        let title = title(&Content::joined(&content));
+        let identity = RunIdentity {
+            kind: RunKind::Lead,
+            parent: None,
+            call: None,
+            agent: definition.id.clone(),
+            name: None,
+            description: title.clone(),
+            color: definition.color.clone(),
+            read_only: run::is_read_only(&role),
+        };
+        let placement = Placement { throwaway: draft.is_some(), read_only: identity.read_only, ..Placement::default() };
+        let lead = RunId::random();
+        let summary = SessionSummary {
+            id: id.clone(),
+            project: project.key(),
+            title: title.clone(),
+            lead: lead.clone(),
+            mode,
+            state: SessionState::Idle,
+            created_at: now(),
+            updated_at: now(),
+        };
+        let lock = self.store.try_drive(&id)?.ok_or_else(|| Failure::new("This session is already starting."))?;
+        let state = State::new(summary, 0, Vec::new(), Vec::new());
+        let placed = review::plan(&state, None, &placement).map_err(Failure::new)?;
+        let session = Session::new(self, state, frozen.clone(), lock);
+        let effort = options.effort.or(definition.effort).or(project.claude.effort);
+        let (source, model) = (RoleSource::Own { role }, model.name().to_owned());
+        session
+            .commit(|transaction| {
+                transaction.record(&lead, EventBody::Started { identity, source, model, effort, background: false });
+                transaction.record(&lead, EventBody::ContextFrozen { context: frozen });
+                if budget != Budget::default() {
+                    transaction.record(&lead, EventBody::BudgetSet { budget });
+                }
+                placed.into_iter().for_each(|event| transaction.record(&lead, EventBody::Review { event }));
+                transaction.post(&lead, Sender::User, content);
+            })
+            .await;
+        Ok(session.read(|state| state.summary.clone()))
+    }
+}
+
+/// What every run of a session is told about the project, whatever happens on disk later. Blocking.
+pub(crate) fn freeze(project: &Project) -> FrozenContext {
+    let date = jiff::Timestamp::now().strftime("%Y-%m-%d");
+    let mut environment =
+        format!("Project: {}\nPlatform: {}\nDate (UTC): {date}", project.path.display(), std::env::consts::OS);
+    if let Some(status) = git_status(project) {
+        environment += &format!("\n\nGit when the session began:\n{status}");
+    }
+    let instructions = instructions::load(&project.sources).text;
+    FrozenContext { instructions, skills: project.catalog.skill_summaries(), environment }
+}
+
+/// Blocking. Git can run programs that a repository names, so an untrusted one only gives its branch.
+pub(crate) fn git_status(project: &Project) -> Option<String> {
+    let folder = &project.path;
+    if project.claude.trusted {
+        banyan_workspace::git::root(folder)?;
+        banyan_workspace::git::status(folder, &project.environment)
+    } else {
+        banyan_workspace::git::branch(folder).map(|branch| format!("On branch {branch}."))
+    }
+}
+
+pub(super) fn check_message(content: &[Content]) -> Result<(), Failure> {
+    let bytes = |part: &Content| match part {
+        Content::Text { text } => text.trim().len(),
+        Content::Image { data, .. } => data.len(),
+    };
+    match content.iter().map(bytes).sum() {
+        0 => Err(Failure::new("The message is empty.")),
+        1..=MOST_MESSAGE_BYTES => Ok(()),
+        _ => Err(Failure::new("The message is larger than 32 MB. Put the material in a file and name it instead.")),
+    }
+}
+
+pub(crate) fn title(text: &str) -> String {
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("Image");
+    match line.char_indices().nth(TITLE_CHARACTERS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.to_owned(),
+    }
+}
+
+/// What is asked for at the start wins over the settings, limit by limit.
+fn or_default_budget(asked: Budget, settings: Budget) -> Budget {
+    Budget {
+        usd: asked.usd.or(settings.usd),
+        tokens: asked.tokens.or(settings.tokens),
+        seconds: asked.seconds.or(settings.seconds),
+    }
+}
+
+/// The same command always names the same session, so repeating it finds the first.
+fn session_of_command(command: &CommandId) -> SessionId {
+    let mut hasher = DefaultHasher::new();
+    command.hash(&mut hasher);
+    format!("{:014x}", hasher.finish() >> 8).as_str().into()
+}
+
+fn no_model() -> Failure {
+    let message = "No model is connected. Connect one in the app, or set ANTHROPIC_API_KEY or OPENAI_API_KEY.";
+    Failure { code: FailureCode::NoModel, message: message.into() }
+}

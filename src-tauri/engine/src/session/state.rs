@@ -1,0 +1,286 @@
+//! A session's tree of runs, and the one function that derives it from events.
+
+use crate::pool::Ticket;
+use banyan_protocol::{
+    Activity, Content, Event, EventBody, LiveText, Millis, Reason, ReasonCode, RunId, RunKind, RunSummary, Sender,
+    SessionState, SessionSummary, Spend, Status, Stop, Stream, ToolDetail,
+};
+use std::collections::HashMap;
+use tokio::{sync::watch, time::Instant};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) struct State {
+    pub summary: SessionSummary,
+    /// The number of the last event.
+    pub seq: u64,
+    /// What the user allowed for this session.
+    pub rules: Vec<String>,
+    nodes: Vec<Node>,
+    index: HashMap<RunId, usize>,
+}
+
+pub(crate) struct Node {
+    pub summary: RunSummary,
+    pub children: Vec<RunId>,
+    /// Set while a task in this process works on the run.
+    pub live: Option<Live>,
+    working: bool,
+    /// Itself included.
+    working_in_tree: u32,
+}
+
+pub(crate) struct Live {
+    pub cancel: CancellationToken,
+    pub stopped_by: Option<ReasonCode>,
+    /// The task only compacts a finished run, and leaves its status alone.
+    pub only_compacts: bool,
+    /// Something asked for the run while this task was ending, so another follows it.
+    pub relaunch: bool,
+    /// The user asked for a compaction, with this focus.
+    pub compact: Option<String>,
+    /// Fires on each event of the run, and when a pool serves it.
+    pub signal: watch::Sender<()>,
+    /// Events that the task has not folded into its ledger yet.
+    pub unfolded: Vec<Event>,
+    pub tickets: Vec<Ticket>,
+    pub streams: Vec<LiveText>,
+    pub last_sign: Instant,
+}
+
+impl Live {
+    pub fn new() -> Self {
+        Self {
+            cancel: CancellationToken::new(),
+            stopped_by: None,
+            only_compacts: false,
+            relaunch: false,
+            compact: None,
+            signal: watch::Sender::new(()),
+            unfolded: Vec::new(),
+            tickets: Vec::new(),
+            streams: Vec::new(),
+            last_sign: Instant::now(),
+        }
+    }
+
+    pub fn take(&mut self, event: Event) {
+        self.streams.retain(|live| match (&live.stream, &event.body) {
+            (Stream::Output { call }, EventBody::ToolFinished { call: finished, .. }) => call != finished,
+            (Stream::Output { .. }, _) => true,
+            (_, body) => !matches!(
+                body,
+                EventBody::Replied { .. }
+                    | EventBody::RetryScheduled { .. }
+                    | EventBody::Charged { .. }
+                    | EventBody::StatusChanged { .. }
+            ),
+        });
+        self.unfolded.push(event);
+        self.signal.send_replace(());
+    }
+}
+
+impl Node {
+    pub fn is_interrupted(&self) -> bool {
+        self.live.is_none() && !self.summary.status.is_finished()
+    }
+
+    /// Its parent's call is open and waits for it.
+    pub fn is_awaited(&self) -> bool {
+        self.summary.identity.parent.is_some() && !self.summary.background && !self.summary.status.is_finished()
+    }
+}
+
+impl State {
+    pub fn new(summary: SessionSummary, seq: u64, rules: Vec<String>, runs: Vec<RunSummary>) -> Self {
+        let mut state = Self { summary, seq, rules, nodes: Vec::new(), index: HashMap::new() };
+        runs.into_iter().for_each(|run| state.insert(run));
+        state
+    }
+
+    /// In the order in which they started.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter()
+    }
+
+    pub fn ids_where(&self, wanted: impl Fn(&Node) -> bool) -> Vec<RunId> {
+        self.nodes().filter(|node| wanted(node)).map(|node| node.summary.id.clone()).collect()
+    }
+
+    pub fn contains(&self, run: &RunId) -> bool {
+        self.index.contains_key(run)
+    }
+
+    pub fn node(&self, run: &RunId) -> &Node {
+        &self.nodes[self.index[run]]
+    }
+
+    pub fn node_mut(&mut self, run: &RunId) -> &mut Node {
+        &mut self.nodes[self.index[run]]
+    }
+
+    pub fn run(&self, run: &RunId) -> &RunSummary {
+        &self.node(run).summary
+    }
+
+    pub fn children(&self, run: &RunId) -> impl Iterator<Item = &Node> {
+        self.node(run).children.iter().map(|child| self.node(child))
+    }
+
+    /// The run, its parent, and so on up to the lead.
+    pub fn lineage(&self, run: &RunId) -> impl Iterator<Item = &RunSummary> {
+        std::iter::successors(Some(self.run(run)), |run| run.identity.parent.as_ref().map(|parent| self.run(parent)))
+    }
+
+    pub fn overall(&self) -> SessionState {
+        if self.nodes().any(Node::is_interrupted) {
+            SessionState::Interrupted
+        } else if self.nodes().any(|node| !node.summary.requests.is_empty()) {
+            SessionState::NeedsUser
+        } else if self.nodes().any(|node| node.live.is_some()) {
+            SessionState::Working
+        } else {
+            SessionState::Idle
+        }
+    }
+
+    fn insert(&mut self, summary: RunSummary) {
+        if let Some(parent) = &summary.identity.parent {
+            self.node_mut(parent).children.push(summary.id.clone());
+        }
+        self.index.insert(summary.id.clone(), self.nodes.len());
+        self.nodes.push(Node { summary, children: Vec::new(), live: None, working: false, working_in_tree: 0 });
+    }
+
+    /// Returns whether the summaries of the run's ancestors changed too.
+    pub(super) fn apply(&mut self, event: &Event) -> bool {
+        self.seq = event.seq;
+        let id = &event.run;
+        if let EventBody::Started { identity, model, effort, background, .. } = &event.body {
+            let (model, effort, background) = (model.clone(), *effort, *background);
+            self.insert(RunSummary { model, effort, background, ..RunSummary::new(event, identity.clone()) });
+        }
+        let run = &mut self.nodes[self.index[id]].summary;
+        match &event.body {
+            EventBody::StatusChanged { status, reason } => set_status(run, *status, reason.clone(), event.at),
+            EventBody::Reported { .. } => run.unread = run.background,
+            EventBody::MovedToBackground => run.background = true,
+            EventBody::ResultRead => run.unread = false,
+            EventBody::MailPosted { mail } => run.mailbox.push(mail.clone()),
+            EventBody::MailEdited { id, text } => {
+                for mail in run.mailbox.iter_mut().filter(|mail| mail.id == *id && mail.from == Sender::User) {
+                    mail.content.retain(|part| matches!(part, Content::Image { .. }));
+                    mail.content.push(Content::text(text));
+                }
+            }
+            EventBody::MailWithdrawn { id } => run.mailbox.retain(|mail| mail.id != *id),
+            EventBody::MailRead { mail } => run.mailbox.retain(|unread| unread.id != mail.id),
+            EventBody::Replied { turn, context_window, .. } => {
+                run.tool_calls += turn.calls.len() as u32;
+                if turn.stop != Stop::Interrupted {
+                    run.context_tokens = turn.usage.total();
+                }
+                run.context_window = *context_window;
+                return self.charge(id, Spend::of(turn.usage, turn.usd));
+            }
+            EventBody::Charged { spend } => return self.charge(id, *spend),
+            EventBody::Compacted { .. } => run.context_tokens = 0,
+            EventBody::Asked { request } => run.requests.push(request.clone()),
+            EventBody::Answered { call, .. } => run.requests.retain(|request| request.call != *call),
+            EventBody::ToolFinished { call, output } => {
+                run.requests.retain(|request| request.call != *call);
+                match &output.detail {
+                    Some(ToolDetail::Todos { todos }) => run.todos.clone_from(todos),
+                    Some(ToolDetail::Diff { diff, .. }) => {
+                        return self.note_changed(id, std::slice::from_ref(&diff.path));
+                    }
+                    _ => {}
+                }
+            }
+            EventBody::Review { event } => {
+                run.review.apply(event);
+                return self.note_changed(id, event.files_changed());
+            }
+            EventBody::ModelChanged { model, effort } => (run.model, run.effort) = (model.clone(), *effort),
+            EventBody::BudgetSet { budget } => run.budget = *budget,
+            EventBody::ModeChanged { mode } => self.summary.mode = *mode,
+            EventBody::RulesAllowed { rules } => self.rules.extend(rules.iter().cloned()),
+            EventBody::Renamed { title } => self.summary.title.clone_from(title),
+            EventBody::Started { .. }
+            | EventBody::ContextFrozen { .. }
+            | EventBody::Briefed { .. }
+            | EventBody::RetryScheduled { .. }
+            | EventBody::ThinkingDropped
+            | EventBody::Rewound { .. }
+            | EventBody::ToolStarted { .. }
+            | EventBody::Notice { .. } => {}
+        }
+        false
+    }
+
+    fn up_from(&mut self, run: &RunId, mut change: impl FnMut(&mut Node) -> bool) {
+        let mut next = Some(run.clone());
+        while let Some(id) = next {
+            let node = self.node_mut(&id);
+            next = change(node).then(|| node.summary.identity.parent.clone()).flatten();
+        }
+    }
+
+    fn charge(&mut self, run: &RunId, spend: Spend) -> bool {
+        self.node_mut(run).summary.own += spend;
+        self.up_from(run, |node| {
+            node.summary.total += spend;
+            true
+        });
+        true
+    }
+
+    fn note_changed(&mut self, run: &RunId, files: &[String]) -> bool {
+        self.up_from(run, |node| {
+            let changed = &mut node.summary.files_changed;
+            changed.extend_from_slice(files);
+            changed.sort_unstable();
+            changed.dedup();
+            // What an isolated run changes has not reached its parent's tree.
+            !crate::review::is_isolated(&node.summary)
+        });
+        !files.is_empty()
+    }
+
+    /// Starts or stops the clocks that depend on the run. Returns whether those of its ancestors may have changed.
+    pub(super) fn wind_clocks(&mut self, run: &RunId, now: Millis) -> bool {
+        let node = self.node_mut(run);
+        let in_progress = node.summary.status == Status::InProgress;
+        node.summary.time.set_running(in_progress, now);
+        let waits = matches!(
+            node.summary.activity,
+            Some(
+                Activity::Queued
+                    | Activity::WaitingForUser
+                    | Activity::WaitingForTasks { .. }
+                    | Activity::Offline { .. }
+            )
+        );
+        // A server left running in the background must not use up a time budget.
+        let working = in_progress && !waits && node.summary.identity.kind != RunKind::Shell;
+        let changed = std::mem::replace(&mut node.working, working) != working;
+        self.up_from(run, |node| {
+            if changed {
+                node.working_in_tree = if working { node.working_in_tree + 1 } else { node.working_in_tree - 1 };
+            }
+            node.summary.tree_time.set_running(node.working_in_tree > 0, now);
+            changed
+        });
+        changed
+    }
+}
+
+fn set_status(run: &mut RunSummary, status: Status, reason: Option<Reason>, at: Millis) {
+    run.activity = (status == Status::Pending && reason.is_none()).then_some(Activity::Queued);
+    run.finished_at = status.is_finished().then_some(at);
+    run.silent = false;
+    if status.is_finished() {
+        run.requests.clear();
+    }
+    (run.status, run.reason) = (status, reason);
+}

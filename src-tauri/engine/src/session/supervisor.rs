@@ -1,0 +1,238 @@
+//! Starts, stops and concludes runs. Who waits for whom is read from the tree, never held in a future.
+
+use super::{Live, Session, Transaction, state::Node};
+use crate::run::{self, report};
+use banyan_protocol::{
+    Activity, Content, EventBody, Mail, MailId, Outcome, Reason, ReasonCode, Report, RunId, RunKind, Sender, Status,
+    ToolDetail, ToolOutput,
+};
+use futures_util::FutureExt;
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use tokio::time::Instant;
+
+/// How a run's task ended.
+pub(crate) struct Ending {
+    pub status: Status,
+    pub reason: Option<Reason>,
+    pub report: Report,
+    /// Said to the parent after the report.
+    pub postscript: Option<String>,
+}
+
+impl Ending {
+    pub fn new(reason: Option<Reason>, report: Report) -> Self {
+        let status = match reason.as_ref().map(|reason| reason.code) {
+            None => Status::Completed,
+            Some(ReasonCode::StoppedByUser | ReasonCode::StoppedByParent | ReasonCode::SessionEnded) => {
+                Status::Cancelled
+            }
+            Some(_) => Status::Failed,
+        };
+        Self { status, reason, report, postscript: None }
+    }
+
+    pub fn failed(code: ReasonCode, message: impl ToString) -> Self {
+        Self::new(Some(Reason { code, message: message.to_string() }), Report::default())
+    }
+}
+
+impl Transaction<'_> {
+    /// Gives an agent a task, unless it has one. It goes on from wherever its journal ends.
+    pub fn launch(&mut self, id: &RunId) {
+        let node = self.state.node_mut(id);
+        if let Some(live) = &mut node.live {
+            live.relaunch |= live.only_compacts || live.stopped_by.is_some();
+            return;
+        }
+        if node.summary.identity.kind == RunKind::Shell {
+            return self.conclude(id, run::shell_was_interrupted(self.session, id));
+        }
+        let is_lead = node.summary.identity.parent.is_none();
+        // The call that waited for it has its result, so the next one arrives by mail.
+        if !is_lead && node.summary.status.is_finished() && !node.summary.background {
+            self.record(id, EventBody::MovedToBackground);
+        }
+        self.spawn(id, run::work(self.session.clone(), id.clone()));
+        self.queue(id);
+        let status = if self.is_served(id) { Status::InProgress } else { Status::Pending };
+        self.record(id, EventBody::StatusChanged { status, reason: None });
+    }
+
+    /// Runs `work` as the run's task. Unless the engine closes first, the run is concluded however that ends.
+    pub fn spawn(&mut self, id: &RunId, work: impl Future<Output = Ending> + Send + 'static) {
+        self.state.node_mut(id).live = Some(Live::new());
+        let (session, id) = (self.session.clone(), id.clone());
+        let work = Box::pin(work);
+        self.session.engine.tasks.spawn(async move {
+            let ending = tokio::select! {
+                biased;
+                () = session.engine.closing.cancelled() => return,
+                ending = AssertUnwindSafe(work).catch_unwind() => ending,
+                never = mark_silence(&session, &id) => match never {},
+            };
+            let ending =
+                ending.unwrap_or_else(|_| Ending::failed(ReasonCode::Internal, "Banyan hit a bug in this run."));
+            session.change(|transaction| transaction.retire(&id, ending));
+        });
+    }
+
+    /// Asks for the places that the run needs, unless it has already.
+    pub fn queue(&mut self, id: &RunId) {
+        let node = self.state.node_mut(id);
+        if let Some(live) = node.live.as_mut().filter(|live| live.tickets.is_empty()) {
+            let join = |kind| self.session.engine.pools.join(kind, &live.signal);
+            live.tickets = self.session.pools_of(&node.summary).into_iter().map(join).collect();
+        }
+    }
+
+    pub fn is_served(&self, id: &RunId) -> bool {
+        self.state.node(id).live.iter().flat_map(|live| &live.tickets).all(|ticket| ticket.is_served())
+    }
+
+    /// Gives up the run's places, so that what it waits for can have them.
+    pub fn yield_places(&mut self, id: &RunId) {
+        if let Some(live) = &mut self.state.node_mut(id).live {
+            live.tickets.clear();
+        }
+    }
+
+    pub fn post(&mut self, to: &RunId, from: Sender, content: Vec<Content>) {
+        let node = self.state.node(to);
+        let wakes = match from {
+            // A run that was stopped, failed or was interrupted keeps results unread until someone resumes it.
+            Sender::Result { ref run, .. } => {
+                let session_ended =
+                    matches!(&self.state.run(run).reason, Some(why) if why.code == ReasonCode::SessionEnded);
+                node.summary.status == Status::Completed && !session_ended
+            }
+            _ => true,
+        };
+        self.record(to, EventBody::MailPosted { mail: Mail { id: MailId::random(), from, content } });
+        if wakes {
+            self.launch(to);
+        }
+    }
+
+    /// Stops a run and those that it waits for. Each reports what it has.
+    pub fn stop(&mut self, id: &RunId, by: ReasonCode) {
+        if self.state.node(id).is_interrupted() {
+            self.launch(id);
+        }
+        if let Some(live) = &mut self.state.node_mut(id).live {
+            live.stopped_by.get_or_insert(by);
+            live.relaunch = false;
+            live.cancel.cancel();
+        }
+        let awaited = self.state.children(id).filter(|child| child.is_awaited());
+        for child in awaited.map(|child| child.summary.id.clone()).collect::<Vec<_>>() {
+            self.stop(&child, ReasonCode::StoppedByParent);
+        }
+    }
+
+    pub fn resume_all(&mut self) {
+        self.state.ids_where(Node::is_interrupted).iter().for_each(|id| self.launch(id));
+    }
+
+    /// For when no task is left: after a crash, or on quitting.
+    pub fn interrupt_all(&mut self) {
+        for id in self.state.ids_where(|_| true) {
+            let node = self.state.node_mut(&id);
+            node.live = None;
+            if !node.summary.status.is_finished() && node.summary.reason.is_none() {
+                let reason = Reason { code: ReasonCode::Interrupted, message: "Banyan ended while it worked.".into() };
+                self.record(&id, EventBody::StatusChanged { status: Status::Pending, reason: Some(reason) });
+            }
+        }
+    }
+
+    /// Answers the call that waits for the run, and lets the run go on as a background task.
+    pub fn move_to_background(&mut self, id: &RunId) {
+        let run = self.state.run(id);
+        let (Some(parent), Some(call)) = (run.identity.parent.clone(), run.identity.call.clone()) else { return };
+        self.record(id, EventBody::MovedToBackground);
+        let text = format!(
+            "The user moved this agent to the background as task {id}. Its result will reach you as a message."
+        );
+        self.finish_call(&parent, &call, ToolOutput::done(text).with(ToolDetail::Task { run: id.clone() }));
+        self.yield_places(id);
+        self.show_wait(&parent);
+    }
+
+    /// Shows which children a run is waiting for, if any.
+    pub fn show_wait(&mut self, id: &RunId) {
+        let waits_for_all = matches!(self.state.run(id).activity, Some(Activity::WaitingForTasks { .. }));
+        let waited = |child: &&Node| child.is_awaited() || (waits_for_all && !child.summary.status.is_finished());
+        let waited: Vec<_> = self.state.children(id).filter(waited).collect();
+        if let Some(first) = waited.first().filter(|_| self.state.node(id).live.is_some()) {
+            let (agent, count) = (first.summary.identity.agent.clone(), waited.len() as u32);
+            self.set_activity(id, Activity::WaitingForTasks { agent, count });
+        }
+    }
+
+    fn retire(&mut self, id: &RunId, mut ending: Ending) {
+        let Some(live) = self.state.node_mut(id).live.take() else { return };
+        if live.only_compacts {
+            self.show(id, |summary| summary.activity = None);
+            self.session.statuses.send_replace(());
+        } else {
+            let run = self.state.run(id);
+            if ending.status == Status::Completed && !run.mailbox.is_empty() {
+                if let Some(by) = live.stopped_by {
+                    ending =
+                        Ending { postscript: ending.postscript, ..Ending::new(Some(run::stopped(by)), ending.report) };
+                } else {
+                    // Mail came after the loop's last look. A run finishes only with an empty mailbox.
+                    return self.spawn(id, run::work(self.session.clone(), id.clone()));
+                }
+            }
+            self.conclude(id, ending);
+        }
+        if live.relaunch {
+            self.launch(id);
+        }
+    }
+
+    /// Finishes a run and hands its result to its parent, in this one transaction.
+    fn conclude(&mut self, id: &RunId, ending: Ending) {
+        let Ending { status, reason, mut report, postscript } = ending;
+        let node = self.state.node(id);
+        let awaited = node.is_awaited();
+        report.files_changed.clone_from(&node.summary.files_changed);
+        let identity = node.summary.identity.clone();
+        self.record(id, EventBody::Reported { report: report.clone() });
+        self.record(id, EventBody::StatusChanged { status, reason });
+        self.session.statuses.send_replace(());
+
+        let Some(parent) = identity.parent else { return };
+        let text = report::for_parent(self.state.run(id), &report, postscript.as_deref());
+        if let Some(call) = identity.call.filter(|_| awaited) {
+            let outcome = match status {
+                Status::Completed => Outcome::Done,
+                Status::Cancelled => Outcome::Cancelled,
+                _ => Outcome::Failed,
+            };
+            let output = ToolOutput::new(outcome, text).with(ToolDetail::Report { run: id.clone(), report });
+            self.finish_call(&parent, &call, output);
+        } else {
+            let (agent, description) = (identity.agent, identity.description);
+            let from = Sender::Result { run: id.clone(), agent, description, status, report };
+            self.post(&parent, from, vec![Content::text(text)]);
+        }
+        self.show_wait(&parent);
+    }
+}
+
+async fn mark_silence(session: &Arc<Session>, id: &RunId) -> std::convert::Infallible {
+    loop {
+        let patience = Duration::from_secs(session.engine.settings().limits.silence_seconds.max(1).into());
+        let quiet = session.live(id, |live| live.last_sign.elapsed()).unwrap_or_default();
+        let expects_output = |run: &banyan_protocol::RunSummary| {
+            !run.silent
+                && matches!(run.activity, Some(Activity::Thinking | Activity::Tool { .. } | Activity::Compacting))
+        };
+        if quiet >= patience && session.read(|state| expects_output(state.run(id))) {
+            session.change(|transaction| transaction.show(id, |summary| summary.silent = true));
+        }
+        tokio::time::sleep_until(Instant::now() + patience.checked_sub(quiet).unwrap_or(patience)).await;
+    }
+}

@@ -64,6 +64,9 @@ export class Banyan {
       OPENAI_BASE_URL: `${model.url}/v1`,
       OPENAI_API_KEY: "dummy-openai-key",
       HTTPS_PROXY: model.url,
+      OLLAMA_HOST: "off",
+      LMSTUDIO_HOST: "off",
+      LLAMACPP_HOST: "off",
     };
     this.home.write({ ".gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n" });
     this.project = this.newProject("project");
@@ -79,10 +82,8 @@ export class Banyan {
   }
 
   /** Runs `banyan` in the project to its end, with `stdin` as its input. */
-  cli(args: string[], { stdin = "", ...overrides }: Overrides & { stdin?: string } = {}): Promise<Ended> {
-    const process = this.spawn(args, overrides);
-    process.child.stdin.end(stdin);
-    return process.ended();
+  cli(args: string[], overrides: Overrides & { stdin?: string | Uint8Array } = {}): Promise<Ended> {
+    return this.spawn(args, overrides).ended();
   }
 
   /** `banyan run ...` */
@@ -98,8 +99,10 @@ export class Banyan {
   }
 
   /** Starts `banyan` without waiting for it. */
-  spawn(args: string[], overrides: Overrides = {}): Process {
-    return this.program(CLI, args, overrides);
+  spawn(args: string[], { stdin = "", ...overrides }: Overrides & { stdin?: string | Uint8Array } = {}): Process {
+    const process = this.program(CLI, args, overrides);
+    process.child.stdin.end(stdin);
+    return process;
   }
 
   /** Starts any program, to be ended with the test. */
@@ -115,7 +118,7 @@ export class Banyan {
 
   /** Starts `banyan worker`. Call it again after `quit` or `kill` to restart on the same data. */
   async client(args: string[] = [], overrides: Overrides = {}): Promise<Client> {
-    const client = new Client(this.spawn(["worker", ...args], overrides), overrides.cwd ?? this.project.root);
+    const client = new Client(this.program(CLI, ["worker", ...args], overrides), overrides.cwd ?? this.project.root);
     await client.setup("Settings");
     return client;
   }

@@ -46,6 +46,7 @@ export class Client {
   readonly session = this.area<Protocol.SessionCommand, Protocol.SessionReplies>("session");
   readonly setup = this.area<Protocol.SetupCommand, Protocol.SetupReplies>("setup");
   readonly agents = this.area<Protocol.AgentsCommand, Protocol.AgentsReplies>("agents");
+  readonly review = this.area<Protocol.ReviewCommand, Protocol.ReviewReplies>("review");
   /** The latest summary of each session. */
   readonly sessions = new Map<string, Protocol.SessionSummary>();
   private readonly summaries = new Map<string, Protocol.RunSummary>();
@@ -66,7 +67,7 @@ export class Client {
     });
   }
 
-  area<Commands, Replies>(area: Protocol.Command["area"]): Area<Commands, Replies> {
+  private area<Commands, Replies>(area: Protocol.Command["area"]): Area<Commands, Replies> {
     return (type, ...[fields]) => this.execute({ area, command: { type, ...fields } } as Protocol.Command);
   }
 

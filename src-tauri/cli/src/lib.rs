@@ -1,1 +1,96 @@
-//! The banyan command.
+//! The `banyan` command.
+
+/// Sends a session command and gives the reply of the same name.
+macro_rules! query {
+    ($engine:expr, $name:ident $fields:tt) => {
+        match $engine.session(banyan_protocol::SessionCommand::$name $fields).await? {
+            banyan_protocol::SessionReply::$name(reply) => reply,
+            _ => unreachable!("a reply is named after its command"),
+        }
+    };
+}
+
+mod describe;
+pub mod host;
+mod journal;
+mod output;
+mod run;
+mod sessions;
+mod worker;
+
+use banyan_engine::{Engine, Options};
+use banyan_protocol::Failure;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::process::ExitCode;
+
+const USAGE_ERROR: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+#[derive(Parser)]
+#[command(name = "banyan", version, about = "Runs a lead agent and its subagents in the current folder")]
+struct Arguments {
+    /// Trust this folder's allow rules, mode and variables for this call
+    #[arg(long, global = true)]
+    trust: bool,
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Give the lead a task and print its answer
+    Run(run::RunArguments),
+    /// List, show or delete this folder's sessions
+    #[command(subcommand)]
+    Sessions(sessions::SessionsArguments),
+    /// Serve the protocol as JSON lines on stdin and stdout
+    Worker,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    // One thread starts sooner and takes less memory, and the engine's own work between requests is slight.
+    let outcome =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::from).and_then(|runtime| {
+            let outcome = runtime.block_on(dispatch(arguments));
+            // A read of stdin cannot be cancelled, and must not hold up the exit.
+            runtime.shutdown_background();
+            outcome
+        });
+    outcome.unwrap_or_else(|failure| {
+        output::error(failure);
+        ExitCode::FAILURE
+    })
+}
+
+async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Failure> {
+    let options = Options { variables: host::variables(), trust, ..Options::default() };
+    match action {
+        Action::Run(arguments) => run::run(options, arguments).await,
+        Action::Sessions(arguments) => {
+            with_engine(options, async |engine| sessions::run(engine, &project()?, arguments).await).await
+        }
+        Action::Worker => worker::serve(options).await,
+        Action::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "banyan", &mut script);
+            output::print_bytes(&script).map(|()| ExitCode::SUCCESS)
+        }
+    }
+}
+
+/// The engine is shut down however `work` ends.
+async fn with_engine<T>(options: Options, work: impl AsyncFnOnce(&Engine) -> Result<T, Failure>) -> Result<T, Failure> {
+    let engine = Engine::open(options).await?;
+    let outcome = work(&engine).await;
+    engine.shutdown().await;
+    outcome
+}
+
+fn project() -> Result<String, Failure> {
+    let folder =
+        std::env::current_dir().map_err(|error| Failure::new(format!("Cannot open the current folder: {error}")))?;
+    folder.into_os_string().into_string().map_err(|_| Failure::new("The current folder's path is not UTF-8."))
+}

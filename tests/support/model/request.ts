@@ -108,7 +108,7 @@ export class ModelRequest {
   readonly body: Body;
   /** The conversation, in order. */
   readonly parts: Part[];
-  readonly received = performance.now();
+  readonly received = Date.now();
   /** The cue of the script that answered it. */
   cue: string | RegExp | undefined;
   /** How many turns the model had taken since the cue. */

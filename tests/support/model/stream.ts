@@ -149,7 +149,7 @@ export function framesOf(request: ModelRequest, reply: Reply, serial: number): F
     text: reply.text ?? "",
     thinking: reply.thinking ?? "",
     calls: (reply.calls ?? []).map(({ name, input }, index) => ({
-      id: `call_${serial}_${index}`,
+      id: `call_${String(serial).padStart(6, "0")}_${index}`,
       name,
       json: JSON.stringify(input),
     })),

@@ -14,6 +14,8 @@ function busConfiguration(address: string): string {
 </busconfig>`;
 }
 
+const NOTIFICATIONS = "org.freedesktop.Notifications";
+
 export interface Notification {
   summary: string;
   body: string;
@@ -58,12 +60,19 @@ export class Desktop {
   /** Starts a notification service. The list grows as notifications arrive. */
   async notifications(): Promise<Notification[]> {
     const received: Notification[] = [];
-    await this.serve("org.freedesktop.Notifications", {
+    await this.serve(NOTIFICATIONS, {
       Notify: ([, , , summary, body]) => ["u", received.push({ summary: String(summary), body: String(body) })],
       GetCapabilities: () => ["as", ["body", "body-markup"]],
       GetServerInformation: () => ["ssss", "test", "test", "1", "1.2"],
     });
     return received;
+  }
+
+  /** Notifications count from 1. */
+  async clickNotification(id: number): Promise<void> {
+    const { Message } = await import("@jellybrick/dbus-next");
+    const path = "/org/freedesktop/Notifications";
+    (await this.bus()).send(Message.newSignal(path, NOTIFICATIONS, "ActionInvoked", "us", [id, "default"]));
   }
 
   /** Owns `name` on the bus and answers the methods of the interface of that name, each with a signature and values. */
@@ -83,7 +92,7 @@ export class Desktop {
     await bus.requestName(name, 0);
   }
 
-  async bus(): Promise<MessageBus> {
+  private async bus(): Promise<MessageBus> {
     const { sessionBus } = await import("@jellybrick/dbus-next");
     this.connection ??= sessionBus({ busAddress: this.banyan.env.DBUS_SESSION_BUS_ADDRESS });
     return this.connection;

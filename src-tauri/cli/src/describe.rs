@@ -1,0 +1,89 @@
+//! Runs, in words.
+
+use crate::output::one_line;
+use banyan_protocol::{Activity, Millis, RunId, RunSummary, Spend, Status};
+use std::{
+    collections::HashMap,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+pub fn now() -> Millis {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
+}
+
+pub fn duration(millis: Millis) -> String {
+    match millis / 1000 {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds @ 3600..86400 => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
+        seconds => format!("{}d", seconds / 86400),
+    }
+}
+
+pub fn cost(spend: &Spend) -> String {
+    match spend.usd {
+        _ if spend.unpriced => "cost unknown".to_owned(),
+        usd if usd > 0.0 && usd < 0.01 => "<$0.01".to_owned(),
+        usd => format!("${usd:.2}"),
+    }
+}
+
+pub fn symbol(status: Status) -> &'static str {
+    match status {
+        Status::Pending => "○",
+        Status::InProgress => "●",
+        Status::Completed => "✓",
+        Status::Failed => "✗",
+        Status::Cancelled => "■",
+    }
+}
+
+fn activity(activity: &Activity, now: Millis) -> String {
+    match activity {
+        Activity::Queued => "queued".to_owned(),
+        Activity::Thinking => "thinking".to_owned(),
+        Activity::Tool { name, subject } => format!("{name} {subject}"),
+        Activity::WaitingForUser => "waiting for you".to_owned(),
+        Activity::WaitingForTasks { agent, count: 1 } => format!("waiting for {agent}"),
+        Activity::WaitingForTasks { count, .. } => format!("waiting for {count} tasks"),
+        Activity::Retrying { until, cause } => format!("retrying in {}: {cause}", duration(until.saturating_sub(now))),
+        Activity::Offline { cause } => format!("offline: {cause}"),
+        Activity::Compacting => "compacting".to_owned(),
+    }
+}
+
+/// Like `coder: Add a limiter · background · 12s · $0.03 · Edit src/limit.rs`.
+pub fn run(run: &RunSummary, now: Millis) -> String {
+    let identity = &run.identity;
+    let parts = [
+        Some(match identity.parent {
+            Some(_) => format!("{}: {}", identity.agent, identity.description),
+            None => identity.agent.clone(),
+        }),
+        run.background.then(|| "background".to_owned()),
+        Some(duration(run.tree_time.read(now))),
+        (run.total.usage.total() > 0).then(|| cost(&run.total)),
+        run.silent.then(|| "silent".to_owned()),
+        run.reason.as_ref().map(|reason| reason.message.clone()),
+        run.activity.as_ref().map(|doing| activity(doing, now)),
+    ];
+    one_line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+}
+
+/// Each run after its parent, with its depth. A run whose parent is missing counts as a root.
+pub fn tree<'a>(runs: &[&'a RunSummary]) -> Vec<(usize, &'a RunSummary)> {
+    let mut children: HashMap<&RunId, Vec<&RunSummary>> = runs.iter().map(|run| (&run.id, Vec::new())).collect();
+    let mut stack = Vec::new();
+    for &run in runs.iter().rev() {
+        match run.identity.parent.as_ref().and_then(|parent| children.get_mut(parent)) {
+            Some(siblings) => siblings.push(run),
+            None => stack.push((0, run)),
+        }
+    }
+    let mut rows = Vec::new();
+    while let Some((depth, run)) = stack.pop() {
+        rows.push((depth, run));
+        stack.extend(children[&run.id].iter().map(|&child| (depth + 1, child)));
+    }
+    rows
+}

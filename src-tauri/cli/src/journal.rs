@@ -1,0 +1,29 @@
+//! Reading stored events in full.
+
+use banyan_engine::Engine;
+use banyan_protocol::{Event, Failure, RunId};
+
+const PAGE: u32 = 1000;
+
+pub async fn unclipped(engine: &Engine, event: Event) -> Result<Event, Failure> {
+    if !event.clipped {
+        return Ok(event);
+    }
+    Ok(query!(engine, Event { session: event.session, seq: event.seq }))
+}
+
+/// The events of a run that are `wanted`, oldest first.
+pub async fn events(engine: &Engine, run: &RunId, wanted: impl Fn(&Event) -> bool) -> Result<Vec<Event>, Failure> {
+    let (mut found, mut before) = (Vec::new(), None);
+    loop {
+        let page = query!(engine, Transcript { run: run.clone(), before, limit: PAGE });
+        before = page.events.first().map(|event| event.seq);
+        for event in page.events.into_iter().rev().filter(&wanted) {
+            found.push(unclipped(engine, event).await?);
+        }
+        if !page.has_earlier {
+            found.reverse();
+            return Ok(found);
+        }
+    }
+}

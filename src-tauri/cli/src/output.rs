@@ -1,0 +1,79 @@
+//! Printing. Text from models, tools and files must never act on a terminal.
+
+use banyan_protocol::Failure;
+use console::{Alignment, measure_text_width, pad_str, style};
+use serde::Serialize;
+use std::{
+    fmt::{Display, Write as _},
+    io::{self, IsTerminal, Write},
+};
+
+/// Spells out control characters, except line ends and tabs, and the marks that reorder text.
+pub fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (character.is_control() && !matches!(character, '\n' | '\t')) {
+            let _ = write!(safe, "\\u{:04x}", u32::from(character));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+pub fn one_line(text: &str) -> String {
+    harmless(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// A pipe or file gets the bytes as they are. A reader that has gone, like `head`, is not an error.
+pub fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    let written = if stdout.is_terminal() {
+        stdout.write_all(harmless(&String::from_utf8_lossy(bytes)).as_bytes())
+    } else {
+        stdout.write_all(bytes)
+    };
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("Cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    print_bytes(format!("{text}\n").as_bytes())
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    print(serde_json::to_string_pretty(value)?)
+}
+
+pub fn print_table(headings: &[&str], rows: Vec<Vec<String>>) -> Result<(), Failure> {
+    let headings = headings.iter().map(|heading| heading.to_string()).collect();
+    let rows = rows.iter().map(|row| row.iter().map(|cell| one_line(cell)).collect());
+    let rows: Vec<Vec<String>> = std::iter::once(headings).chain(rows).collect();
+    let width =
+        |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| measure_text_width(cell)).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let lines = rows.iter().map(|row| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| pad_str(cell, *width, Alignment::Left, None));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    });
+    print(lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// Writes to stderr as it is, so the text must be harmless already. There is nowhere to report a failure.
+pub fn draw(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// A line on stderr.
+pub fn note(text: impl Display) {
+    draw(&harmless(&format!("{text}\n")));
+}
+
+pub fn error(text: impl Display) {
+    draw(&format!("{} {}\n", style("error:").for_stderr().red().bold(), harmless(&text.to_string())));
+}

@@ -1,0 +1,123 @@
+//! An approval, questions or a plan, put to the user on the terminal.
+
+use crate::output::{draw, harmless, one_line};
+use banyan_protocol::{AllowScope, Answer, Ask, CallId, FileDiff, Mode, Question, Request, RunId, RunSummary};
+use console::style;
+
+pub struct Dialogue {
+    pub run: RunId,
+    pub call: CallId,
+    ask: Ask,
+    /// The answers to the questions so far.
+    choices: Vec<Vec<String>>,
+}
+
+impl Dialogue {
+    pub fn begin(run: &RunSummary, request: &Request) -> Self {
+        let (wish, details) = match &request.ask {
+            Ask::Approval { tool, subject, reason, diff, .. } => {
+                let (diff, reason) = (diff.as_ref().map(quoted_diff), reason.as_deref().map(one_line));
+                let reason = reason.map(|reason| format!("{reason}\n"));
+                (format!("wants to use {tool}"), [Some(quoted(subject)), diff, reason].into_iter().flatten().collect())
+            }
+            Ask::Questions { .. } => ("asks".to_owned(), String::new()),
+            Ask::Plan { plan } => ("has a plan".to_owned(), quoted(plan)),
+        };
+        let heading = one_line(&format!("{} {wish}", run.identity.agent));
+        draw(&format!("\n{}\n{details}", style(heading).for_stderr().yellow().bold()));
+        let dialogue =
+            Self { run: run.id.clone(), call: request.call.clone(), ask: request.ask.clone(), choices: Vec::new() };
+        dialogue.prompt();
+        dialogue
+    }
+
+    /// Takes a typed line, or `None` for Ctrl-D. Without a whole answer yet, it prompts again.
+    pub fn hear(&mut self, line: Option<String>) -> Option<Answer> {
+        let Some(line) = line else {
+            draw("\n");
+            return Some(Answer::Deny { note: String::new() });
+        };
+        let answer = self.understand(line.trim());
+        if answer.is_none() {
+            self.prompt();
+        }
+        answer
+    }
+
+    fn understand(&mut self, line: &str) -> Option<Answer> {
+        let (word, note) = line.split_once([' ', ',']).unwrap_or((line, ""));
+        let allow = |scope| Some(Answer::Allow { scope });
+        let approve = |plan: &String, mode| Some(Answer::ApprovePlan { plan: plan.clone(), mode });
+        match (&self.ask, word.to_lowercase().as_str()) {
+            (Ask::Questions { questions }, _) => {
+                let choice = choose(questions.get(self.choices.len())?, line)?;
+                self.choices.push(choice);
+                (self.choices.len() == questions.len()).then(|| Answer::Choices { choices: self.choices.clone() })
+            }
+            (_, "n" | "no") => Some(Answer::Deny { note: note.trim().to_owned() }),
+            // A sentence that merely begins like a yes, such as "a smaller change", is not one.
+            _ if !note.is_empty() => None,
+            (Ask::Approval { .. }, "y" | "yes") => allow(AllowScope::Once),
+            (Ask::Approval { rules, .. }, "s" | "session") if !rules.is_empty() => allow(AllowScope::Session),
+            (Ask::Approval { rules, .. }, "a" | "always") if !rules.is_empty() => allow(AllowScope::Always),
+            (Ask::Plan { plan }, "y" | "yes") => approve(plan, Mode::Default),
+            (Ask::Plan { plan }, "e" | "edits") => approve(plan, Mode::AcceptEdits),
+            _ => None,
+        }
+    }
+
+    fn prompt(&self) {
+        let text = match &self.ask {
+            Ask::Approval { rules, .. } if rules.is_empty() => "y: allow · n [note]: deny".to_owned(),
+            Ask::Approval { rules, .. } => format!(
+                "y: allow once · s: allow {} for the session · a: allow that always · n [note]: deny",
+                one_line(&rules.join(", "))
+            ),
+            Ask::Plan { .. } => "y: approve · e: approve and accept edits · n [note]: keep planning".to_owned(),
+            Ask::Questions { questions } => questions.get(self.choices.len()).map(menu).unwrap_or_default(),
+        };
+        draw(&format!("{text}\n> "));
+    }
+}
+
+/// A margin on each line keeps quoted text from passing for the prompt.
+fn quoted(text: &str) -> String {
+    harmless(text).lines().map(|line| format!("  │ {line}\n")).collect()
+}
+
+fn quoted_diff(diff: &FileDiff) -> String {
+    let mut text = String::new();
+    for hunk in &diff.hunks {
+        text += &quoted(&format!("@@ line {}", hunk.new_start));
+        for line in &hunk.lines {
+            let shown = style(quoted(line)).for_stderr();
+            let shown = match line.chars().next() {
+                Some('+') => shown.green(),
+                Some('-') => shown.red(),
+                _ => shown,
+            };
+            text += &shown.to_string();
+        }
+    }
+    text
+}
+
+fn menu(question: &Question) -> String {
+    let options = question.options.iter().zip(1..).map(|(option, number): (_, u32)| {
+        format!("  {number}. {}\n", one_line(&format!("{}: {}", option.label, option.description)))
+    });
+    let wanted = if question.multi_select { "One or more numbers" } else { "A number" };
+    format!("{}{}{wanted}, or your own words", quoted(&question.question), options.collect::<String>())
+}
+
+/// The labels that the numbers in `line` pick, or else the line itself. Numbers that do not fit are no answer.
+fn choose(question: &Question, line: &str) -> Option<Vec<String>> {
+    let words = line.split([' ', ',']).filter(|word| !word.is_empty());
+    let Ok(numbers) = words.map(str::parse).collect::<Result<Vec<usize>, _>>() else {
+        return Some(vec![line.to_owned()]);
+    };
+    if numbers.is_empty() || (numbers.len() > 1 && !question.multi_select) {
+        return None;
+    }
+    numbers.into_iter().map(|number| Some(question.options.get(number.checked_sub(1)?)?.label.clone())).collect()
+}

@@ -1,0 +1,201 @@
+//! Follows a working session: shows its progress and puts its requests to the user.
+
+use super::{
+    arguments::Format,
+    dialogue::Dialogue,
+    keyboard::Keyboard,
+    outcome::{Denial, Outcome},
+    progress::Progress,
+};
+use crate::{journal, output};
+use banyan_engine::{Engine, Subscription};
+use banyan_protocol::{
+    CallId, Command, CommandId, Event, EventBody, Failure, OpenSession, Reply, RunId, RunSummary, SessionCommand,
+    SessionSummary, ToolCall, Update,
+    setup::{SetupCommand, SetupReply},
+};
+use futures_util::FutureExt;
+use std::{
+    collections::{HashMap, HashSet},
+    pin::pin,
+    time::Duration,
+};
+use tokio::time::{MissedTickBehavior, interval};
+
+const FRAME: Duration = Duration::from_millis(100);
+
+pub struct Follower<'a> {
+    engine: &'a Engine,
+    session: SessionSummary,
+    format: Format,
+    runs: HashMap<RunId, RunSummary>,
+    /// The calls that have no result yet.
+    calls: HashMap<(RunId, CallId), ToolCall>,
+    turns: u32,
+    denials: Vec<Denial>,
+    progress: Progress,
+    keyboard: Option<Keyboard>,
+    dialogue: Option<Dialogue>,
+    /// A summary may list a request for a moment after it was answered.
+    answered: HashSet<(RunId, CallId)>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(engine: &'a Engine, opened: OpenSession, format: Format, keyboard: Option<Keyboard>) -> Self {
+        Self {
+            engine,
+            session: opened.session,
+            format,
+            runs: opened.runs.into_iter().map(|run| (run.id.clone(), run)).collect(),
+            calls: HashMap::new(),
+            turns: 0,
+            denials: Vec::new(),
+            progress: Progress::new(),
+            keyboard,
+            dialogue: None,
+            answered: HashSet::new(),
+        }
+    }
+
+    pub async fn follow(
+        mut self,
+        mut subscription: Subscription,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Outcome, Failure> {
+        let (engine, session) = (self.engine, self.session.id.clone());
+        let (mut settled, mut stop) = (pin!(engine.settled(&session)), pin!(stop));
+        let mut frames = interval(FRAME);
+        frames.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let interrupted = loop {
+            let live = self.progress.is_live();
+            tokio::select! {
+                () = &mut stop => break true,
+                _ = &mut settled => break false,
+                updates = subscription.next() => self.take(updates).await?,
+                line = Keyboard::line(&mut self.keyboard), if self.dialogue.is_some() => self.answer(line).await,
+                _ = frames.tick(), if live && self.dialogue.is_none() => self.progress.draw(self.runs.values()),
+            }
+            if !live && self.dialogue.is_none() {
+                self.progress.flush();
+            }
+            self.converse();
+        };
+        if let Some(updates) = tokio::task::unconstrained(subscription.next()).now_or_never() {
+            self.take(updates).await?;
+        }
+        Outcome::of(engine, &session, interrupted, self.turns, self.denials).await
+    }
+
+    async fn take(&mut self, updates: Vec<Update>) -> Result<(), Failure> {
+        // Summaries first: an event is described by its run.
+        let mut ended = Vec::new();
+        for update in &updates {
+            match update {
+                Update::Run { run } if run.session == self.session.id => ended.extend(self.remember(run)),
+                Update::Lagged => ended.extend(self.reload().await?),
+                Update::StoragePaused { cause: Some(cause) } => self.progress.warn(&format!("Paused: {cause}")),
+                _ => {}
+            }
+        }
+        for update in updates {
+            let update = match update {
+                Update::Event { event } if self.format != Format::Text => {
+                    Update::Event { event: journal::unclipped(self.engine, event).await? }
+                }
+                other => other,
+            };
+            if self.format == Format::StreamJson {
+                self.progress.flush();
+                output::print(serde_json::to_string(&update)?)?;
+            }
+            if let Update::Event { event } = update {
+                self.note(event).await;
+            }
+        }
+        for run in ended.iter().filter_map(|id| self.runs.get(id)) {
+            self.progress.run(run);
+        }
+        Ok(())
+    }
+
+    /// Gives the run's id if it is a child that has just ended.
+    fn remember(&mut self, run: &RunSummary) -> Option<RunId> {
+        let known = self.runs.get(&run.id);
+        if known.is_some_and(|known| known.seq > run.seq) {
+            return None;
+        }
+        let is_news = known.is_none_or(|known| known.finished_at != run.finished_at);
+        self.progress.changed(known, run);
+        self.runs.insert(run.id.clone(), run.clone());
+        (is_news && run.status.is_finished() && run.id != self.session.lead).then(|| run.id.clone())
+    }
+
+    async fn reload(&mut self) -> Result<Vec<RunId>, Failure> {
+        let opened = query!(self.engine, Open { session: self.session.id.clone() });
+        Ok(opened.runs.iter().filter_map(|run| self.remember(run)).collect())
+    }
+
+    /// The project's settings that are not in force. Reading them would delay the first request.
+    async fn warn_of_settings(&mut self) {
+        let command = Command::Setup(Box::new(SetupCommand::OpenProject { path: self.session.project.clone() }));
+        let Ok(Reply::Setup(reply)) = self.engine.execute(CommandId::random(), command).await else { return };
+        let SetupReply::OpenProject(project) = *reply else { return };
+        project.problems.iter().for_each(|problem| self.progress.warn(problem));
+        if let Some(grant) = project.grants.first().filter(|_| !project.trusted) {
+            self.progress
+                .warn(&format!("This folder is not trusted, so {} applies only in part. See --trust.", grant.file));
+        }
+    }
+
+    async fn note(&mut self, Event { run, body, .. }: Event) {
+        if self.turns == 0 && run == self.session.lead && matches!(body, EventBody::Replied { .. }) {
+            self.warn_of_settings().await;
+        }
+        let agent = self.runs.get(&run).map_or("", |run| &run.identity.agent);
+        match body {
+            EventBody::Replied { turn, .. } => {
+                if run == self.session.lead {
+                    self.turns += 1;
+                    self.progress.lead_said(turn.text, turn.calls.is_empty());
+                }
+                self.calls.extend(turn.calls.into_iter().map(|call| ((run.clone(), call.id.clone()), call)));
+            }
+            EventBody::ToolFinished { call, output } => {
+                let Some(call) = self.calls.remove(&(run, call)) else { return };
+                self.progress.tool_finished(agent, &call, &output, &self.session.project);
+                if output.outcome == banyan_protocol::Outcome::Denied {
+                    self.denials.push(Denial::new(agent, call));
+                }
+            }
+            other => self.progress.event(agent, &other),
+        }
+    }
+
+    /// Keeps the oldest open request before the user. The window may answer it first.
+    fn converse(&mut self) {
+        let Some(keyboard) = &mut self.keyboard else { return };
+        let open = || self.runs.values().flat_map(|run| run.requests.iter().map(move |request| (run, request)));
+        if let Some(Dialogue { run: asker, call, .. }) = &self.dialogue {
+            if open().any(|(run, request)| run.id == *asker && request.call == *call) {
+                return;
+            }
+            output::note("\nThis no longer needs an answer.");
+        }
+        let unanswered =
+            open().filter(|(run, request)| !self.answered.contains(&(run.id.clone(), request.call.clone())));
+        self.dialogue = unanswered.min_by_key(|(_, request)| request.at).map(|(run, request)| {
+            self.progress.flush();
+            keyboard.discard_typed();
+            Dialogue::begin(run, request)
+        });
+    }
+
+    async fn answer(&mut self, line: Option<String>) {
+        let Some(answer) = self.dialogue.as_mut().and_then(|dialogue| dialogue.hear(line)) else { return };
+        let Some(Dialogue { run, call, .. }) = self.dialogue.take() else { return };
+        self.answered.insert((run.clone(), call.clone()));
+        if let Err(failure) = self.engine.session(SessionCommand::Answer { run, call, answer }).await {
+            self.progress.warn(&failure.message);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! How a run ended, as text or as Claude Code's `result` object.
+
+use super::arguments::Format;
+use crate::{INTERRUPTED, describe, output};
+use banyan_engine::Engine;
+use banyan_protocol::{CallId, Failure, ReasonCode, RunSummary, SessionId, Spend, Status, ToolCall};
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::{process::ExitCode, time::Duration};
+
+#[derive(Serialize)]
+pub struct Denial {
+    tool_name: String,
+    tool_use_id: CallId,
+    tool_input: Value,
+    agent: String,
+}
+
+impl Denial {
+    pub fn new(agent: &str, call: ToolCall) -> Self {
+        Self { tool_name: call.name, tool_use_id: call.id, tool_input: call.input, agent: agent.to_owned() }
+    }
+}
+
+pub struct Outcome {
+    /// Why the lead did not complete, or `None` when it did.
+    failure: Option<ReasonCode>,
+    /// The answer, or else what went wrong.
+    text: String,
+    lead: Option<RunSummary>,
+    awaiting_review: Vec<RunSummary>,
+    turns: u32,
+    denials: Vec<Denial>,
+}
+
+impl From<Failure> for Outcome {
+    fn from(failure: Failure) -> Self {
+        Self {
+            failure: Some(ReasonCode::Internal),
+            text: failure.message,
+            lead: None,
+            awaiting_review: Vec::new(),
+            turns: 0,
+            denials: Vec::new(),
+        }
+    }
+}
+
+impl Outcome {
+    pub async fn of(
+        engine: &Engine,
+        session: &SessionId,
+        interrupted: bool,
+        turns: u32,
+        denials: Vec<Denial>,
+    ) -> Result<Self, Failure> {
+        let opened = query!(engine, Open { session: session.clone() });
+        let lead = super::lead_of(&opened)?;
+        let (failure, text) = match &lead.reason {
+            _ if interrupted => {
+                (Some(ReasonCode::Interrupted), format!("Interrupted. Go on with: banyan run --resume {session}"))
+            }
+            _ if lead.status == Status::Completed => {
+                (None, query!(engine, Report { run: lead.id.clone() }).unwrap_or_default().result)
+            }
+            Some(reason) => (Some(reason.code), reason.message.clone()),
+            None => (Some(ReasonCode::Internal), format!("The lead ended as {}.", lead.status.name())),
+        };
+        let awaiting_review = opened.runs.iter().filter(|run| run.review.awaits_review()).cloned().collect();
+        Ok(Self { failure, text, lead: Some(lead.clone()), awaiting_review, turns, denials })
+    }
+
+    pub fn print(self, format: Format, took: Duration) -> Result<ExitCode, Failure> {
+        if let Some(lead) = &self.lead {
+            let (took, cost) = (describe::duration(took.as_millis() as u64), describe::cost(&lead.total));
+            output::note(format!("Session {} · {took} · {cost}", lead.session));
+        }
+        match format {
+            Format::Json | Format::StreamJson => output::print(self.to_json(took))?,
+            Format::Text if self.failure.is_none() => output::print(&self.text)?,
+            Format::Text => {}
+        }
+        self.list_reviews();
+        Ok(match self.failure {
+            None => ExitCode::SUCCESS,
+            Some(ReasonCode::Interrupted) => {
+                output::note(&self.text);
+                ExitCode::from(INTERRUPTED)
+            }
+            Some(_) => {
+                output::error(&self.text);
+                ExitCode::FAILURE
+            }
+        })
+    }
+
+    fn list_reviews(&self) {
+        for RunSummary { id, identity, review, .. } in &self.awaiting_review {
+            let size =
+                review.offer.as_ref().map(|offer| format!("+{} -{}", offer.added, offer.removed)).unwrap_or_default();
+            output::note(output::one_line(&format!(
+                "Awaits review: {id} {}: {} · {size}",
+                identity.agent, identity.description
+            )));
+        }
+        if !self.awaiting_review.is_empty() {
+            output::note("See a task's changes with `banyan tasks diff ID`, then `accept` or `discard` them.");
+        }
+    }
+
+    fn to_json(&self, took: Duration) -> Value {
+        let Spend { usage, usd, unpriced } = self.lead.as_ref().map(|lead| lead.total).unwrap_or_default();
+        json!({
+            "type": "result",
+            "subtype": match self.failure {
+                None => "success",
+                Some(ReasonCode::TurnLimit) => "error_max_turns",
+                Some(ReasonCode::Budget) => "error_max_budget_usd",
+                Some(_) => "error_during_execution",
+            },
+            "is_error": self.failure.is_some(),
+            "result": self.text,
+            "session_id": self.lead.as_ref().map(|lead| &lead.session),
+            "num_turns": self.turns,
+            "duration_ms": took.as_millis() as u64,
+            "total_cost_usd": (!unpriced).then_some(usd),
+            "usage": {
+                "input_tokens": usage.input,
+                "cache_creation_input_tokens": usage.cache_write,
+                "cache_read_input_tokens": usage.cache_read,
+                "output_tokens": usage.output,
+            },
+            "permission_denials": self.denials,
+            "awaiting_review": self.awaiting_review.iter().map(|run| &run.id).collect::<Vec<_>>(),
+        })
+    }
+}

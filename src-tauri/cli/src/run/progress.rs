@@ -1,0 +1,152 @@
+//! Progress on stderr. A terminal gets a tree that is redrawn in place, below lines that stay; anything else gets
+//! only lines, and one for every tool call.
+
+use crate::{
+    describe,
+    output::{draw, harmless, one_line},
+};
+use banyan_protocol::{Activity, Content, EventBody, Level, Outcome, RunSummary, Status, ToolCall, ToolOutput};
+use console::{Style, Term, truncate_str};
+
+const LONGEST_REASON: usize = 200;
+
+pub struct Progress {
+    terminal: Option<Term>,
+    /// Lines that stay, not yet written.
+    lines: String,
+    /// The height of the tree on screen.
+    drawn: usize,
+    /// What the lead last ended a turn with. It is the answer, for stdout, unless the lead speaks again.
+    answer: String,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let redraws = |terminal: &Term| terminal.is_term() && !console::is_dumb();
+        Self { terminal: Some(Term::stderr()).filter(redraws), lines: String::new(), drawn: 0, answer: String::new() }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.terminal.is_some()
+    }
+
+    /// Removes the tree and writes the lines that wait.
+    pub fn flush(&mut self) {
+        self.replace_tree(&[]);
+    }
+
+    pub fn draw<'a>(&mut self, runs: impl Iterator<Item = &'a RunSummary>) {
+        let Some(terminal) = &self.terminal else { return };
+        let (height, width) = terminal.size();
+        let mut runs: Vec<_> = runs.filter(|run| !run.status.is_finished() || run.identity.parent.is_none()).collect();
+        runs.sort_by_key(|run| (run.created_at, &run.id));
+        let now = describe::now();
+        let mut rows: Vec<_> = describe::tree(&runs)
+            .into_iter()
+            .map(|(depth, run)| format!("{}{}", "  ".repeat(depth), row(run, now)))
+            .collect();
+        // The cursor cannot climb above the screen, and a wrapped row would be counted as one.
+        let room = usize::from(height).saturating_sub(2).max(1);
+        if rows.len() > room + 1 {
+            let more = format!("  … {} more", rows.len() - room);
+            rows.splice(room.., [more]);
+        }
+        let width = usize::from(width).saturating_sub(1);
+        self.replace_tree(&rows.iter().map(|row| format!("{}\n", truncate_str(row, width, "…"))).collect::<Vec<_>>());
+    }
+
+    fn replace_tree(&mut self, rows: &[String]) {
+        let erase = if self.drawn > 0 { format!("\r\x1b[{}A\x1b[J", self.drawn) } else { String::new() };
+        draw(&format!("{erase}{}{}", std::mem::take(&mut self.lines), rows.concat()));
+        self.drawn = rows.len();
+    }
+
+    pub fn warn(&mut self, text: &str) {
+        self.say(&paint().yellow().apply_to(harmless(text)).to_string());
+    }
+
+    pub fn lead_said(&mut self, text: String, ends_turn: bool) {
+        let earlier = std::mem::take(&mut self.answer);
+        self.say(&harmless(&earlier));
+        if ends_turn {
+            self.answer = text;
+        } else {
+            self.say(&harmless(&text));
+        }
+    }
+
+    /// The tree shows that a run is offline. Lines alone must say it, or the wait would have no explanation.
+    pub fn changed(&mut self, before: Option<&RunSummary>, run: &RunSummary) {
+        let offline = |run: &RunSummary| matches!(run.activity, Some(Activity::Offline { .. }));
+        if !self.is_live() && offline(run) && !before.is_some_and(offline) {
+            self.run(run);
+        }
+    }
+
+    pub fn run(&mut self, run: &RunSummary) {
+        self.say(&row(run, describe::now()));
+    }
+
+    pub fn event(&mut self, agent: &str, body: &EventBody) {
+        match body {
+            EventBody::Started { identity, .. } if identity.parent.is_some() && !self.is_live() => {
+                self.say(&one_line(&format!(
+                    "{} {agent}: {}",
+                    describe::symbol(Status::InProgress),
+                    identity.description
+                )));
+            }
+            EventBody::RetryScheduled { until, cause, .. } if !self.is_live() => {
+                let wait = describe::duration(until.saturating_sub(describe::now()) + 500);
+                self.warn(&one_line(&format!("{agent} retries in {wait}: {cause}")));
+            }
+            EventBody::Notice { level: Level::Info, text } => self.say(&harmless(text)),
+            EventBody::Notice { text, .. } => self.warn(text),
+            _ => {}
+        }
+    }
+
+    pub fn tool_finished(&mut self, agent: &str, call: &ToolCall, output: &ToolOutput, project: &str) {
+        let is_plain_success = output.outcome == Outcome::Done && (self.is_live() || call.name == "Agent");
+        if is_plain_success {
+            return;
+        }
+        let subject = banyan_tools::subject(&call.name, &call.input, project.as_ref());
+        let what = one_line(&format!("{agent} {} {subject}", call.name));
+        let ending = match output.outcome {
+            Outcome::Done => return self.say(&format!("  {what}")),
+            Outcome::Failed => "failed",
+            Outcome::Denied => "was refused",
+            Outcome::Cancelled => "was stopped",
+            Outcome::Unknown => "was interrupted",
+        };
+        let reason = one_line(&Content::joined(&output.content));
+        self.warn(&format!("  {what} {ending}: {}", truncate_str(&reason, LONGEST_REASON, "…")));
+    }
+
+    fn say(&mut self, line: &str) {
+        if !line.trim().is_empty() {
+            self.lines.extend([line.trim_end(), "\n"]);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
+
+fn paint() -> Style {
+    Style::new().for_stderr()
+}
+
+fn row(run: &RunSummary, now: u64) -> String {
+    let color = match run.status {
+        Status::Pending | Status::Cancelled => paint().dim(),
+        Status::InProgress => paint().blue(),
+        Status::Completed => paint().green(),
+        Status::Failed => paint().red(),
+    };
+    format!("{} {}", color.apply_to(describe::symbol(run.status)), describe::run(run, now))
+}

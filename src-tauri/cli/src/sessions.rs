@@ -1,0 +1,105 @@
+//! `banyan sessions`.
+
+use crate::{describe, journal, output};
+use banyan_engine::Engine;
+use banyan_protocol::{Content, Event, EventBody, Failure, OpenSession, Sender, SessionId, SessionState};
+use serde::Serialize;
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum SessionsArguments {
+    /// List this folder's sessions, newest first
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a session's runs and its conversation with the lead
+    Show {
+        id: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a session that is not working
+    Delete { id: String },
+}
+
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    opened: OpenSession,
+    conversation: Vec<Said>,
+}
+
+#[derive(Serialize)]
+struct Said {
+    from: String,
+    text: String,
+}
+
+pub async fn run(engine: &Engine, project: &str, arguments: SessionsArguments) -> Result<ExitCode, Failure> {
+    match arguments {
+        SessionsArguments::List { json } => list(engine, project, json).await?,
+        SessionsArguments::Show { id, json } => show(engine, id.as_str().into(), json).await?,
+        SessionsArguments::Delete { id } => query!(engine, Delete { session: id.as_str().into() }),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure> {
+    let sessions = query!(engine, List { project: project.to_owned() });
+    if json {
+        return output::print_json(&sessions);
+    }
+    if sessions.is_empty() {
+        output::note(format!("No sessions in {project}."));
+        return Ok(());
+    }
+    let now = describe::now();
+    let rows = sessions.into_iter().map(|session| {
+        let age = format!("{} ago", describe::duration(now.saturating_sub(session.updated_at)));
+        vec![session.id.to_string(), state_name(session.state).to_owned(), age, session.title]
+    });
+    output::print_table(&["ID", "STATE", "UPDATED", "TITLE"], rows.collect())
+}
+
+async fn show(engine: &Engine, session: SessionId, json: bool) -> Result<(), Failure> {
+    let opened = query!(engine, Open { session });
+    let events = journal::events(engine, &opened.session.lead, |event| said(event).is_some()).await?;
+    let shown = Shown { opened, conversation: events.iter().filter_map(said).collect() };
+    if json {
+        return output::print_json(&shown);
+    }
+    let Shown { opened: OpenSession { session, runs }, conversation } = shown;
+    let (state, mode) = (state_name(session.state), session.mode.name());
+    let mut lines = vec![session.title, format!("{} · {state} · {mode} mode\n", session.project)];
+    let now = describe::now();
+    lines.extend(describe::tree(&runs.iter().collect::<Vec<_>>()).into_iter().map(|(depth, run)| {
+        format!("{}  {}{} {}", run.id, "  ".repeat(depth), describe::symbol(run.status), describe::run(run, now))
+    }));
+    lines.extend(conversation.iter().map(|Said { from, text }| format!("\n{from}:\n  {}", text.replace('\n', "\n  "))));
+    output::print(lines.join("\n"))
+}
+
+fn said(event: &Event) -> Option<Said> {
+    let (from, text) = match &event.body {
+        EventBody::Replied { turn, .. } if !turn.text.is_empty() => ("lead", turn.text.clone()),
+        EventBody::MailRead { mail } => match &mail.from {
+            Sender::User | Sender::Task => ("user", Content::joined(&mail.content)),
+            Sender::Agent { agent, .. } => (agent.as_str(), Content::joined(&mail.content)),
+            Sender::Result { agent, report, .. } => (agent.as_str(), report.result.clone()),
+        },
+        _ => return None,
+    };
+    Some(Said { from: from.to_owned(), text })
+}
+
+fn state_name(state: SessionState) -> &'static str {
+    match state {
+        SessionState::Idle => "idle",
+        SessionState::Working => "working",
+        SessionState::NeedsUser => "needs you",
+        SessionState::Interrupted => "interrupted",
+    }
+}

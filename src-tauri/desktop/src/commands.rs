@@ -1,0 +1,69 @@
+//! All that the page can ask of the shell.
+
+use crate::{Shell, tray};
+use banyan_protocol::{Command, CommandId, Failure, Reply, Update};
+use std::{path::PathBuf, time::Duration};
+use tauri::{
+    AppHandle, State, Url, WebviewWindow, async_runtime,
+    ipc::{Channel, Invoke},
+};
+use tauri_plugin_dialog::DialogExt;
+
+/// The page draws once a frame, and each message costs a script evaluation.
+const FRAME: Duration = Duration::from_millis(16);
+
+pub fn handler() -> impl Fn(Invoke) -> bool {
+    tauri::generate_handler![execute, subscribe, launch_folder, pick_folder, open_link, hide_window, quit]
+}
+
+#[tauri::command]
+async fn execute(shell: State<'_, Shell>, id: CommandId, command: Command) -> Result<Reply, Failure> {
+    shell.engine().await?.execute(id, command).await
+}
+
+/// Replaces the earlier subscription, whose page has been reloaded.
+#[tauri::command]
+async fn subscribe(shell: State<'_, Shell>, channel: Channel<Vec<Update>>) -> Result<(), Failure> {
+    let mut subscription = shell.engine().await?.subscribe();
+    let feed = async_runtime::spawn(async move {
+        while channel.send(subscription.next().await).is_ok() {
+            tokio::time::sleep(FRAME).await;
+        }
+    });
+    if let Some(earlier) = shell.feed.lock().replace(feed) {
+        earlier.abort();
+    }
+    Ok(())
+}
+
+#[tauri::command]
+fn launch_folder(shell: State<'_, Shell>) -> Option<PathBuf> {
+    shell.launch_folder.clone()
+}
+
+#[tauri::command]
+async fn pick_folder(window: WebviewWindow) -> Result<Option<PathBuf>, Failure> {
+    let (sender, picked) = tokio::sync::oneshot::channel();
+    window.dialog().file().set_parent(&window).set_title("Open a project").pick_folder(|folder| {
+        let _ = sender.send(folder);
+    });
+    Ok(picked.await?.map(|folder| folder.into_path()).transpose()?)
+}
+
+/// Links come from models and web pages, and other schemes can open files or start programs.
+#[tauri::command]
+async fn open_link(url: String) -> Result<(), Failure> {
+    let link = Url::parse(&url).ok().filter(|link| matches!(link.scheme(), "http" | "https" | "mailto"));
+    let link = link.ok_or_else(|| Failure::new(format!("Only http, https and mailto links are opened, not {url}")))?;
+    open::that_detached(link.as_str()).map_err(|error| Failure::new(format!("Cannot open {link}: {error}")))
+}
+
+#[tauri::command]
+async fn hide_window(window: WebviewWindow) -> Result<(), Failure> {
+    tray::put_away(&window).await
+}
+
+#[tauri::command]
+fn quit(app: AppHandle) {
+    app.exit(0);
+}

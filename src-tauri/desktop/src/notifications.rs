@@ -1,0 +1,73 @@
+//! Desktop notifications for results and questions that arrive while the user looks elsewhere.
+
+use crate::{Shell, window};
+use banyan_engine::Engine;
+use banyan_protocol::{
+    Ask, Event, EventBody, Failure, OpenSession, RunSummary, SessionCommand, SessionReply, Status, Update,
+};
+use std::time::Duration;
+use tauri::{AppHandle, Emitter, Manager};
+use tauri_plugin_notification::NotificationExt;
+
+/// Lets the updates of streaming agents gather, since none of those matter here.
+const PAUSE: Duration = Duration::from_millis(200);
+const SESSION: &str = "session";
+
+pub async fn announce(app: AppHandle) -> Result<(), Failure> {
+    let engine = app.state::<Shell>().engine().await?;
+    let mut subscription = engine.subscribe();
+    let clicked = app.clone();
+    app.notification().on_action(move |action| {
+        if let Some(session) = action.notification().and_then(|notification| notification.extra().get(SESSION)) {
+            window::bring_back(&clicked);
+            let _ = clicked.emit("open-session", session);
+        }
+    })?;
+    loop {
+        for update in subscription.next().await {
+            if let Update::Event { event } = update
+                && let Some(news) = news(&event.body)
+                && engine.settings().features.notifications
+                && !window::is_watched(&app)
+            {
+                // A desktop without a notification service is no reason to stop: the inbox has the same news.
+                let _ = notify(&app, &engine, &event, news).await;
+            }
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}
+
+fn news(body: &EventBody) -> Option<&'static str> {
+    match body {
+        EventBody::Asked { request } => Some(match request.ask {
+            Ask::Approval { .. } => "needs your approval",
+            Ask::Questions { .. } => "has a question",
+            Ask::Plan { .. } => "has a plan",
+        }),
+        EventBody::StatusChanged { status: Status::Completed, .. } => Some("finished"),
+        EventBody::StatusChanged { status: Status::Failed, .. } => Some("failed"),
+        _ => None,
+    }
+}
+
+async fn notify(app: &AppHandle, engine: &Engine, event: &Event, news: &str) -> Result<(), Failure> {
+    let reply = engine.session(SessionCommand::Open { session: event.session.clone() }).await?;
+    let SessionReply::Open(OpenSession { session, runs }) = reply else { return Ok(()) };
+    // A foreground subagent's result is for its parent, not for the user.
+    let concerns_user =
+        |run: &RunSummary| run.background || run.id == session.lead || matches!(event.body, EventBody::Asked { .. });
+    let Some(run) = runs.iter().find(|run| run.id == event.run && concerns_user(run)) else { return Ok(()) };
+    let subject = if run.id == session.lead { &session.title } else { &run.identity.description };
+    let notification = app.notification().builder().title(format!("{} {news}", run.identity.agent));
+    Ok(notification.body(as_text(subject)).extra(SESSION, &session.id).show()?)
+}
+
+/// Linux desktops read a notification's body as markup, with links and images.
+fn as_text(text: &str) -> String {
+    if cfg!(target_os = "linux") {
+        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    } else {
+        text.to_owned()
+    }
+}

@@ -1,0 +1,70 @@
+//! The system tray icon, shown only while the window is hidden.
+
+use crate::window;
+use banyan_protocol::Failure;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use tauri::{
+    AppHandle, Manager, WebviewWindow,
+    menu::{MenuBuilder, MenuEvent},
+    tray::TrayIconBuilder,
+};
+
+const ICON: &str = "banyan";
+const SHOW: &str = "show";
+const QUIT: &str = "quit";
+
+/// Where no icon can be shown, the window is minimised instead: hidden, it could not be brought back.
+pub async fn put_away(window: &WebviewWindow) -> Result<(), Failure> {
+    let (sender, shown) = tokio::sync::oneshot::channel();
+    if desktop_has_tray().await {
+        let app = window.app_handle().clone();
+        window.run_on_main_thread(move || {
+            // On Linux the library behind the icon is loaded now, and its absence is a panic.
+            let _ = sender.send(matches!(catch_unwind(AssertUnwindSafe(|| show(&app))), Ok(Ok(()))));
+        })?;
+        if shown.await? {
+            return Ok(window.hide()?);
+        }
+    }
+    Ok(window.minimize()?)
+}
+
+#[cfg(target_os = "linux")]
+async fn desktop_has_tray() -> bool {
+    let ask = async {
+        let bus = zbus::fdo::DBusProxy::new(&zbus::Connection::session().await?).await?;
+        zbus::Result::Ok(bus.name_has_owner("org.kde.StatusNotifierWatcher".try_into()?).await?)
+    };
+    ask.await.unwrap_or(false)
+}
+
+#[cfg(not(target_os = "linux"))]
+async fn desktop_has_tray() -> bool {
+    true
+}
+
+fn show(app: &AppHandle) -> tauri::Result<()> {
+    if let Some(icon) = app.tray_by_id(ICON) {
+        return icon.set_visible(true);
+    }
+    let menu = MenuBuilder::new(app).text(SHOW, "Show Banyan").text(QUIT, "Quit").build()?;
+    let mut builder = TrayIconBuilder::with_id(ICON).tooltip("Banyan").menu(&menu);
+    if let Some(picture) = app.default_window_icon() {
+        builder = builder.icon(picture.clone());
+    }
+    builder.build(app).map(drop)
+}
+
+pub fn hide(app: &AppHandle) {
+    if let Some(icon) = app.tray_by_id(ICON) {
+        let _ = icon.set_visible(false);
+    }
+}
+
+pub fn on_menu_event(app: &AppHandle, event: MenuEvent) {
+    match event.id().as_ref() {
+        SHOW => window::bring_back(app),
+        QUIT => app.exit(0),
+        _ => {}
+    }
+}

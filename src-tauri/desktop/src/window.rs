@@ -1,0 +1,53 @@
+//! The one window. It shows the embedded page and nothing else.
+
+use crate::{Shell, tray};
+use std::path::PathBuf;
+use tauri::{
+    AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, webview::NewWindowResponse,
+};
+
+const LABEL: &str = "main";
+
+/// With `home`, the page's storage is kept there and not in the platform's usual folder.
+pub fn create(app: &AppHandle, home: Option<PathBuf>) -> tauri::Result<()> {
+    let mut builder = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+        .title("Banyan")
+        .inner_size(1440.0, 900.0)
+        .min_inner_size(900.0, 600.0)
+        .prevent_overflow()
+        // The page takes dropped images itself.
+        .disable_drag_drop_handler()
+        .on_navigation(is_own_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny);
+    if let Some(home) = home {
+        builder = builder.data_directory(home.join("window"));
+    }
+    let app = app.clone();
+    builder.build()?.on_window_event(move |event| {
+        if let WindowEvent::CloseRequested { api, .. } = event
+            && app.state::<Shell>().is_working()
+            && app.emit("close-requested", ()).is_ok()
+        {
+            api.prevent_close();
+        }
+    });
+    Ok(())
+}
+
+fn is_own_page(url: &Url) -> bool {
+    let origin = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
+    (url.scheme(), url.host_str()) == origin
+}
+
+pub fn is_watched(app: &AppHandle) -> bool {
+    let window = app.get_webview_window(LABEL);
+    window.is_some_and(|window| matches!((window.is_visible(), window.is_focused()), (Ok(true), Ok(true))))
+}
+
+pub fn bring_back(app: &AppHandle) {
+    if let Some(window) = app.get_webview_window(LABEL)
+        && window.show().and_then(|()| window.unminimize()).and_then(|()| window.set_focus()).is_ok()
+    {
+        tray::hide(app);
+    }
+}

@@ -1,1 +1,59 @@
 //! Permission rules, folder trust and the verdict on a tool call.
+//!
+//! [`ClaudeSettings::load`] reads the layered settings into a [`Policy`], and [`Policy::check`] judges a call. Neither
+//! runs a program or asks anyone.
+
+mod check;
+mod paths;
+mod pattern;
+mod policy;
+mod role;
+mod rule;
+mod settings;
+mod shell;
+
+pub use check::{Check, Verdict};
+pub use policy::Policy;
+pub use role::offers;
+pub use rule::split_rules;
+pub use settings::{ClaudeSettings, allow_always, set_trust};
+pub use shell::is_read_only_command;
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub project: PathBuf,
+    /// `~/.claude`, or `CLAUDE_CONFIG_DIR`.
+    pub user: PathBuf,
+    pub home: PathBuf,
+    /// Banyan's own data and settings.
+    pub banyan: PathBuf,
+}
+
+impl Folders {
+    fn resolved(&self) -> Self {
+        Self {
+            project: paths::resolve(&self.project),
+            user: paths::resolve(&self.user),
+            home: paths::resolve(&self.home),
+            banyan: paths::resolve(&self.banyan),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the rule `{rule}` is not valid: {cause}")]
+    Rule { rule: String, cause: String },
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("the folder now asks for more than was shown ({0}); review it again")]
+    GrantsChanged(String),
+}
+
+impl Error {
+    fn file(path: impl Into<PathBuf>, cause: impl ToString) -> Self {
+        Self::File { path: path.into(), cause: cause.to_string() }
+    }
+}

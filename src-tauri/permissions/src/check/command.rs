@@ -1,0 +1,156 @@
+//! The verdict on a shell command: every step and every redirect must pass.
+
+use super::files::{Action, Target};
+use super::{Judge, Verdict, suggest};
+use crate::pattern::matches_words;
+use crate::rule::Rule;
+use crate::shell::{Effect, Operand, Places, Reach, Script, Step, Word};
+use banyan_protocol::Mode;
+
+pub fn restricts(rule: &Rule, script: &Script) -> bool {
+    rule.command().is_some_and(|pattern| script.spellings.iter().any(|text| matches_words(pattern, text)))
+}
+
+fn approves(rule: &Rule, step: &Step) -> bool {
+    rule.command().is_some_and(|pattern| {
+        let matches = |text: &String| match step.effect {
+            Effect::Escapes => pattern == text,
+            _ => matches_words(pattern, text),
+        };
+        step.spellings.iter().any(matches)
+    })
+}
+
+/// Whether the command stays within a role's patterns.
+pub fn keeps_to(limits: &[Rule], script: &Script) -> bool {
+    limits.iter().any(|rule| rule.command() == Some(&script.source))
+        || script.doubt.is_none()
+            && script.redirects.iter().all(|(operand, _)| !operand.writes)
+            && script.steps.iter().all(|step| limits.iter().any(|rule| approves(rule, step)))
+}
+
+fn action(operand: &Operand) -> Action {
+    if operand.writes { Action::Write } else { Action::Read }
+}
+
+impl Judge<'_> {
+    pub(super) fn command(&self, script: &Script, mode: Mode) -> Verdict {
+        if mode == Mode::Plan && !script.is_read_only() {
+            return Verdict::planning();
+        }
+        let approved = self.call.sealed
+            || mode == Mode::BypassPermissions
+            || self.allow_rules().any(|rule| {
+                rule.matches_call(self.call.tool, self.call.input) || rule.command() == Some(&script.source)
+            });
+        let doubt = match script.doubt {
+            _ if script.hides_commands && self.restricting_rules().any(|rule| rule.command().is_some()) => {
+                Verdict::forced("Part of this command cannot be checked against the deny and ask rules.".into())
+            }
+            Some(doubt) if !approved => Verdict::ask(Some(format!("This command cannot be checked: {doubt}.")), None),
+            _ => Verdict::Allow,
+        };
+        let steps = script.steps.iter().map(|step| self.step(step, mode, approved));
+        let redirects = script.redirects.iter().map(|(operand, places)| {
+            let limits = self.limits_on(operand, places, mode);
+            if approved { limits } else { limits.and(self.operand(operand, places, mode)) }
+        });
+        steps.chain(redirects).fold(doubt, Verdict::and)
+    }
+
+    fn step(&self, step: &Step, mode: Mode, approved: bool) -> Verdict {
+        let operands = step.effect.operands();
+        let limits = match step.effect {
+            Effect::Unknown | Effect::Escapes => self.mentions(step),
+            _ => operands
+                .iter()
+                .map(|operand| self.limits_on(operand, &step.places, mode))
+                .fold(Verdict::Allow, Verdict::and),
+        };
+        if approved || self.allow_rules().any(|rule| approves(rule, step)) {
+            return limits;
+        }
+        let ask = |reason| Verdict::ask(reason, suggest::for_step(step));
+        limits.and(match &step.effect {
+            Effect::Unknown | Effect::Escapes => ask(None),
+            _ if step.changes_environment => ask(None),
+            Effect::Git(_) if !self.trusts_repository(&step.places) => ask(Some(
+                "git runs programs that a repository's configuration names, and this one is not trusted.".into(),
+            )),
+            Effect::Touches(_) | Effect::Git(_) => {
+                let verdicts = operands.iter().map(|operand| self.operand(operand, &step.places, mode));
+                match verdicts.fold(Verdict::Allow, Verdict::and) {
+                    Verdict::Ask { reason, forced: false, .. } => ask(reason),
+                    verdict => verdict,
+                }
+            }
+        })
+    }
+
+    /// Trust covers the project's own repository, and none nested in it.
+    fn trusts_repository(&self, places: &Places) -> bool {
+        let is_own = |place: &Target| {
+            let mut between = place.real.ancestors().take_while(|folder| *folder != self.root);
+            place.real.starts_with(&self.root)
+                && !between.any(|folder| folder.join(".git").exists() || folder.join("HEAD").exists())
+                && (self.root.join(".git").exists() || !self.root.join("HEAD").exists())
+        };
+        self.policy.rules.trusted && self.targets(&Word::plain("."), places).is_some_and(|all| all.iter().all(is_own))
+    }
+
+    fn targets(&self, word: &Word, places: &Places) -> Option<Vec<Target>> {
+        let paths = word.paths(places, &self.policy.rules.folders.home)?;
+        Some(paths.iter().map(|path| self.target(path)).collect())
+    }
+
+    /// What no allow rule lifts: deny and ask rules on paths, and protected paths.
+    fn limits_on(&self, operand: &Operand, places: &Places, mode: Mode) -> Verdict {
+        let guarded = operand.writes && mode != Mode::BypassPermissions && !self.call.sealed;
+        let targets = self.targets(&operand.word, places).unwrap_or_default();
+        let verdicts = targets.iter().map(|target| {
+            let restriction = self.restriction(|rule| self.restricts_file(rule, action(operand), target));
+            if guarded { restriction.and(self.protection(target)) } else { restriction }
+        });
+        verdicts.fold(Verdict::Allow, Verdict::and)
+    }
+
+    /// An unknown program may read any file that it is given, unless the sandbox hides it.
+    fn mentions(&self, step: &Step) -> Verdict {
+        let rules = self.restricting_rules().filter(|rule| rule.names("Read") && rule.path().is_some());
+        if self.call.sealed || rules.clone().next().is_none() {
+            return Verdict::Allow;
+        }
+        let words = step.words.iter().skip(1).flat_map(|word| [Some(word.clone()), word.attached_value()]).flatten();
+        let mut targets = words.flat_map(|word| self.targets(&word, &step.places).unwrap_or_default());
+        let named = targets.find(|target| {
+            target.real.exists() && rules.clone().any(|rule| self.restricts_file(rule, Action::Read, target))
+        });
+        named.map_or(Verdict::Allow, |target| {
+            Verdict::forced(format!("The command names {}, which a Read rule restricts.", target.real.display()))
+        })
+    }
+
+    fn operand(&self, operand: &Operand, places: &Places, mode: Mode) -> Verdict {
+        let ask = |reason: String| Verdict::ask(Some(reason), None);
+        let Some(targets) = self.targets(&operand.word, places) else {
+            return ask(format!("Which file `{}` means is not known before the command runs.", operand.word.text));
+        };
+        let verdicts = targets.iter().map(|target| {
+            let shown = target.real.display();
+            let beyond = match operand.reach {
+                Reach::Itself => Verdict::Allow,
+                _ if !target.real.is_dir() => Verdict::Allow,
+                Reach::Linked => ask(format!("{shown} is a folder, and may hold links that lead elsewhere.")),
+                Reach::Tree if operand.writes && self.root.starts_with(&target.real) => {
+                    ask(format!("{shown} holds the whole project."))
+                }
+                Reach::Tree if self.holds_restricted(action(operand), target) => {
+                    ask(format!("{shown} may hold files that a deny or ask rule covers."))
+                }
+                Reach::Tree => Verdict::Allow,
+            };
+            self.file(action(operand), target, mode).and(beyond)
+        });
+        verdicts.fold(Verdict::Allow, Verdict::and)
+    }
+}

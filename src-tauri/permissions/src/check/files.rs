@@ -1,0 +1,149 @@
+//! Reading and writing one path, whether by a file tool or by a command.
+
+use super::{Judge, Verdict, suggest};
+use crate::paths;
+use crate::rule::Rule;
+use banyan_protocol::Mode;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+/// A folder with more entries than this is assumed to hold something restricted.
+const MAX_ENTRIES: usize = 20_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    Read,
+    Write,
+}
+
+pub struct Target {
+    pub real: PathBuf,
+    /// The path as written and as resolved, each moved from an isolated copy to the project, where rules point.
+    views: [PathBuf; 2],
+}
+
+impl Judge<'_> {
+    pub(super) fn target(&self, path: &Path) -> Target {
+        let path = self.call.root.join(path);
+        let real = paths::resolve(&path);
+        Target { views: [self.in_project(&paths::normalize(&path)), self.in_project(&real)], real }
+    }
+
+    fn in_project(&self, path: &Path) -> PathBuf {
+        let project = &self.policy.rules.folders.project;
+        let moved = paths::rebase(path, &self.root, project).or_else(|| paths::rebase(path, self.call.root, project));
+        moved.unwrap_or_else(|| path.to_owned())
+    }
+
+    /// A denial of reading also stops writing, since an edit shows what the file held.
+    fn concerns(&self, rule: &Rule, action: Action) -> bool {
+        match (action, rule.is_bare()) {
+            (Action::Read, _) => rule.names("Read"),
+            (Action::Write, true) => rule.names("Edit"),
+            (Action::Write, false) => ["Edit", "Write", "Read"].iter().any(|tool| rule.names(tool)),
+        }
+    }
+
+    pub(super) fn restricts_file(&self, rule: &Rule, action: Action, target: &Target) -> bool {
+        match rule.path() {
+            Some(pattern) => {
+                (self.concerns(rule, action) || rule.names(self.call.tool))
+                    && target.views.iter().any(|path| pattern.matches(path))
+            }
+            None => rule.is_bare() && self.concerns(rule, action),
+        }
+    }
+
+    pub(super) fn permits_file(&self, rule: &Rule, action: Action, target: &Target) -> bool {
+        let family = if action == Action::Read { "Read" } else { "Edit" };
+        match rule.path() {
+            Some(pattern) => {
+                (rule.names(family) || rule.names(self.call.tool))
+                    && target.views.iter().all(|path| pattern.matches(path))
+            }
+            None => rule.is_bare() && (rule.names(family) || rule.matches_call(self.call.tool, self.call.input)),
+        }
+    }
+
+    /// Whether a deny or ask rule covers anything inside the folder.
+    pub(super) fn holds_restricted(&self, action: Action, folder: &Target) -> bool {
+        let view = &folder.views[1];
+        let rules = self.restricting_rules().filter(|rule| self.concerns(rule, action));
+        let mut wild = Vec::new();
+        for pattern in rules.filter_map(Rule::path) {
+            let (base, depth) = pattern.extent();
+            match paths::rebase(base, view, &folder.real) {
+                Some(inside) if depth == 0 && inside.exists() => return true,
+                inside if depth > 0 && (inside.is_some() || view.starts_with(base)) => wild.push(pattern),
+                _ => {}
+            }
+        }
+        !wild.is_empty()
+            && WalkDir::new(&folder.real).into_iter().flatten().enumerate().any(|(count, entry)| {
+                let path = self.in_project(entry.path());
+                count > MAX_ENTRIES || wild.iter().any(|pattern| pattern.matches(&path))
+            })
+    }
+
+    /// Banyan's folder, except for a root that lives inside it.
+    fn is_banyans(&self, real: &Path) -> bool {
+        let banyan = &self.policy.rules.folders.banyan;
+        real.starts_with(banyan) && !(self.root.starts_with(banyan) && real.starts_with(&self.root))
+    }
+
+    fn in_workspace(&self, real: &Path) -> bool {
+        let rules = &self.policy.rules;
+        let mut folders = [&self.root, &rules.folders.project].into_iter().chain(&rules.directories);
+        folders.any(|folder| real.starts_with(folder)) && !self.is_banyans(real)
+    }
+
+    pub(super) fn leaves_copy(&self, target: &Target) -> bool {
+        self.call.isolated
+            && !target.real.starts_with(&self.root)
+            && target.real.starts_with(&self.policy.rules.folders.project)
+    }
+
+    pub(super) fn protection(&self, target: &Target) -> Verdict {
+        let folders = &self.policy.rules.folders;
+        let protected_name =
+            |path: &PathBuf| paths::has_protected_name(path.strip_prefix(&folders.project).unwrap_or(path));
+        // Settings may be links to files with ordinary names.
+        let is_linked = |name: &str| target.views[1].starts_with(paths::resolve(&folders.project.join(name)));
+        let protected = self.is_banyans(&target.real)
+            || target.real.starts_with(&folders.user) && !self.root.starts_with(&folders.user)
+            || target.views.iter().any(protected_name)
+            || [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"].into_iter().any(is_linked);
+        if protected {
+            Verdict::forced(format!("{} is protected: it configures tools that run programs.", target.real.display()))
+        } else {
+            Verdict::Allow
+        }
+    }
+
+    /// What the mode and the allow rules say. Deny and ask rules are judged apart.
+    pub(super) fn file(&self, action: Action, target: &Target, mode: Mode) -> Verdict {
+        let inside = self.in_workspace(&target.real);
+        let passes = match (action, mode) {
+            (_, Mode::BypassPermissions) => true,
+            (Action::Read, _) => {
+                inside || self.call.readable.iter().any(|folder| target.real.starts_with(paths::resolve(folder)))
+            }
+            (Action::Write, Mode::Plan) => return Verdict::planning(),
+            (Action::Write, _) => match self.protection(target) {
+                Verdict::Allow if self.leaves_copy(target) => return Verdict::ask(None, None),
+                Verdict::Allow => {
+                    inside && mode == Mode::AcceptEdits || self.call.isolated && target.real.starts_with(&self.root)
+                }
+                forced => return forced,
+            },
+        };
+        if passes || self.allow_rules().any(|rule| self.permits_file(rule, action, target)) {
+            return Verdict::Allow;
+        }
+        let reason = (!inside).then(|| format!("{} is outside the project.", target.real.display()));
+        // No one rule matches both a link and its target.
+        let [written, real] = &target.views;
+        let rule = (written == real).then(|| suggest::for_path(action, real, &self.policy.rules.folders));
+        Verdict::ask(reason, rule.flatten())
+    }
+}

@@ -1,0 +1,41 @@
+//! The host that a fetch would reach.
+
+use crate::pattern::wildcard;
+use crate::rule::{Rule, Scope};
+use std::net::Ipv4Addr;
+use url::{Host, Url};
+
+const LOCAL_SUFFIXES: &[&str] = &[".localhost", ".local", ".localdomain", ".internal", ".home.arpa"];
+
+pub struct Site {
+    pub host: String,
+    /// As far as the name tells. Where a public name resolves to is for the fetch itself to check.
+    pub is_private: bool,
+}
+
+impl Site {
+    pub fn parse(address: &str) -> Option<Self> {
+        let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let host = url.host_str()?.trim_end_matches('.').to_owned();
+        let is_private = match url.host()? {
+            Host::Domain(_) => !host.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| host.ends_with(suffix)),
+            Host::Ipv4(ip) => is_private(ip),
+            // Global addresses are in 2000::/3, where only 6to4 can wrap a private one.
+            Host::Ipv6(ip) => ip.segments()[0] >> 13 != 1 || ip.segments()[0] == 0x2002,
+        };
+        Some(Self { host, is_private })
+    }
+
+    pub fn matches(&self, rule: &Rule) -> bool {
+        matches!(&rule.scope, Scope::Domain(pattern) if wildcard(pattern, &self.host))
+    }
+
+    pub fn rule(&self) -> Option<String> {
+        (!self.host.contains('*')).then(|| format!("WebFetch(domain:{})", self.host))
+    }
+}
+
+fn is_private(ip: Ipv4Addr) -> bool {
+    let reserved = matches!(ip.octets(), [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
+    reserved || ip.is_private() || ip.is_loopback() || ip.is_link_local()
+}

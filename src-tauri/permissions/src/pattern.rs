@@ -1,0 +1,106 @@
+//! The two kinds of pattern in rules: `*` wildcards over text, and gitignore-style paths.
+
+use crate::{Folders, paths};
+use globset::{Glob, GlobBuilder, GlobSet};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// `*` stands for any text, and nothing else is special.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
+    between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+}
+
+/// A wildcard whose final ` *` also stands for no arguments at all.
+pub fn matches_words(pattern: &str, text: &str) -> bool {
+    wildcard(pattern, text) || pattern.strip_suffix(" *").is_some_and(|bare| wildcard(bare, text))
+}
+
+/// Where a rule was written, and to what end.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub folders: &'a Folders,
+    /// What a single leading `/` means.
+    pub slash: &'a Path,
+    /// Deny and ask rules are read broadly, allow rules narrowly.
+    pub restricts: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct PathPattern {
+    /// The part before the first wildcard.
+    base: PathBuf,
+    real_base: OnceLock<PathBuf>,
+    /// Relative to the base. With none, the base and all below it match.
+    globs: Vec<Glob>,
+    compiled: OnceLock<Option<GlobSet>>,
+    /// How far below the base the topmost match can lie.
+    depth: usize,
+    restricts: bool,
+}
+
+impl PathPattern {
+    pub fn parse(text: &str, origin: Origin) -> Result<Self, String> {
+        let Origin { folders, slash, restricts } = origin;
+        let anchors =
+            [("//", Path::new("/")), ("~/", folders.home.as_path()), ("/", slash), ("./", folders.project.as_path())];
+        let text = if text == "~" { "~/" } else { text };
+        let anchored = anchors.into_iter().find_map(|(prefix, anchor)| Some((anchor, text.strip_prefix(prefix)?)));
+        let (anchor, rest) = anchored.unwrap_or((&folders.project, text));
+
+        let mut names: Vec<&str> = rest.split('/').filter(|name| !name.is_empty()).collect();
+        let whole_folder = names.pop_if(|name| *name == "**").is_some() || rest.ends_with('/');
+        let is_glob = |name: &str| name.contains(['*', '?', '[', '{', '\\']);
+        let covers_below = restricts || whole_folder || names.last().is_some_and(|name| !is_glob(name));
+        if anchored.is_none()
+            && matches!(names[..], [name] if name != "." && name != "..")
+            && (restricts || !whole_folder)
+        {
+            names.insert(0, "**");
+        }
+
+        let (literal, wild) = names.split_at(names.iter().position(|name| is_glob(name)).unwrap_or(names.len()));
+        let base = paths::normalize(&anchor.join(literal.join("/")));
+        let mut globs = Vec::new();
+        if !wild.is_empty() {
+            for suffix in [""].into_iter().chain(covers_below.then_some("/**")) {
+                let glob = GlobBuilder::new(&(wild.join("/") + suffix))
+                    .literal_separator(true)
+                    .case_insensitive(restricts && cfg!(target_os = "macos"))
+                    .build();
+                globs.push(glob.map_err(|error| error.kind().to_string())?);
+            }
+        }
+        // A link in the project must not carry an allow rule to wherever it points.
+        let keeps_base = !restricts && base.starts_with(&folders.project);
+        Ok(Self {
+            real_base: if keeps_base { base.clone().into() } else { OnceLock::new() },
+            base,
+            globs,
+            compiled: OnceLock::new(),
+            depth: if wild.contains(&"**") { usize::MAX } else { wild.len() },
+            restricts,
+        })
+    }
+
+    pub fn matches(&self, path: &Path) -> bool {
+        [&self.base, self.real_base()].into_iter().filter_map(|base| path.strip_prefix(base).ok()).any(|rest| {
+            if self.globs.is_empty() {
+                return true;
+            }
+            let compiled = self.compiled.get_or_init(|| GlobSet::new(&self.globs).ok());
+            !rest.as_os_str().is_empty() && compiled.as_ref().map_or(self.restricts, |set| set.is_match(rest))
+        })
+    }
+
+    /// The folder that holds every match, and how deep to look for them.
+    pub fn extent(&self) -> (&Path, usize) {
+        (self.real_base(), self.depth)
+    }
+
+    fn real_base(&self) -> &PathBuf {
+        self.real_base.get_or_init(|| paths::resolve(&self.base))
+    }
+}

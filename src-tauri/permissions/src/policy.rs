@@ -1,0 +1,129 @@
+//! The rules in force for a session, and what they hide.
+
+use crate::pattern::{Origin, PathPattern};
+use crate::rule::Rule;
+use crate::{Error, Folders, paths};
+use banyan_protocol::Mode;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use walkdir::WalkDir;
+
+/// Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) approvals: Arc<[Rule]>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Rules {
+    /// With symlinks resolved, as are `directories`.
+    pub folders: Folders,
+    pub directories: Vec<PathBuf>,
+    pub allow: Vec<Rule>,
+    pub ask: Vec<Rule>,
+    pub deny: Vec<Rule>,
+    pub trusted: bool,
+    pub bypass_disabled: bool,
+    /// Why some deny rules may be missing.
+    pub damage: Option<String>,
+}
+
+impl Rules {
+    /// The mode that holds when this one is asked for.
+    pub fn permitted(&self, mode: Mode) -> Mode {
+        if self.bypass_disabled && mode == Mode::BypassPermissions { Mode::Default } else { mode }
+    }
+}
+
+impl Policy {
+    pub(crate) fn new(rules: Rules) -> Self {
+        Self { rules: Arc::new(rules), approvals: Arc::new([]) }
+    }
+
+    pub(crate) fn origin(&self, restricts: bool) -> Origin<'_> {
+        Origin { folders: &self.rules.folders, slash: &self.rules.folders.project, restricts }
+    }
+
+    /// This policy with more allow rules: a session's approvals, or `--allowedTools`.
+    pub fn allowing(&self, rules: &[String]) -> Result<Self, Error> {
+        let added = rules.iter().map(|rule| Rule::parse(rule, self.origin(false)));
+        let approvals = self.approvals.iter().cloned().map(Ok).chain(added).collect::<Result<_, _>>()?;
+        Ok(Self { rules: self.rules.clone(), approvals })
+    }
+
+    /// Whether every call of the tool is denied, so that the model need not be told of it.
+    pub fn hides_tool(&self, name: &str) -> bool {
+        let family = match name {
+            "Grep" | "Glob" => "Read",
+            "Write" => "Edit",
+            other => other,
+        };
+        self.rules.deny.iter().any(|rule| rule.is_bare() && (rule.names(name) || rule.names(family)))
+    }
+
+    pub fn hides_agent(&self, id: &str) -> bool {
+        self.hides_tool("Agent") || self.rules.deny.iter().any(|rule| rule.matches_agent(id))
+    }
+
+    fn read_denials(&self) -> impl Iterator<Item = &PathPattern> {
+        self.rules.deny.iter().filter(|rule| rule.names("Read")).filter_map(Rule::path)
+    }
+
+    /// Whether a `Read(path)` rule denies this absolute path, or what it links to.
+    pub fn unreadable(&self, path: &Path) -> bool {
+        if self.read_denials().next().is_none() {
+            return false;
+        }
+        let Folders { project, banyan, .. } = &self.rules.folders;
+        let denied = |path: &Path| self.read_denials().any(|pattern| pattern.matches(path));
+        [paths::normalize(path), paths::resolve(path)].iter().any(|path| {
+            if !path.starts_with(banyan) || path.starts_with(project) && project.starts_with(banyan) {
+                return denied(path);
+            }
+            // Any folder in Banyan's own may be the root of an isolated copy.
+            let roots = path.ancestors().skip(1).take_while(|root| root.starts_with(banyan));
+            roots.filter_map(|root| paths::rebase(path, root, project)).any(|original| denied(&original))
+        })
+    }
+
+    /// The files and folders that `Read(path)` rules deny, in `root`, the project and beyond, with symlinks resolved.
+    /// None lies inside another. Walks the disk below each rule's first wildcard.
+    pub fn unreadable_paths(&self, root: &Path) -> Vec<PathBuf> {
+        let patterns: Vec<_> = self.read_denials().collect();
+        if patterns.is_empty() {
+            return Vec::new();
+        }
+        let (root, project) = (paths::resolve(root), &self.rules.folders.project);
+        let mut starts = BTreeMap::<PathBuf, usize>::new();
+        for (base, depth) in patterns.iter().map(|pattern| pattern.extent()) {
+            let in_copy =
+                paths::rebase(base, project, &root).or_else(|| project.starts_with(base).then(|| root.clone()));
+            for start in in_copy.into_iter().chain([base.to_owned()]) {
+                let deepest = starts.entry(start).or_default();
+                *deepest = depth.max(*deepest);
+            }
+        }
+        let mut found = BTreeSet::new();
+        for (start, depth) in starts {
+            let mut entries = WalkDir::new(start).max_depth(depth).follow_root_links(false).into_iter();
+            while let Some(entry) = entries.next() {
+                let Ok(entry) = entry else { continue };
+                let original = paths::rebase(entry.path(), &root, project);
+                let denied =
+                    patterns.iter().any(|pattern| pattern.matches(original.as_deref().unwrap_or(entry.path())));
+                if denied {
+                    found.extend(entry.path().canonicalize());
+                }
+                let is_virtual = ["/proc", "/sys", "/dev"].iter().any(|folder| entry.path() == Path::new(folder));
+                if entry.file_type().is_dir() && (denied || is_virtual) {
+                    entries.skip_current_dir();
+                }
+            }
+        }
+        let mut topmost: Vec<_> = found.into_iter().collect();
+        topmost.dedup_by(|inner, outer| inner.starts_with(outer));
+        topmost
+    }
+}

@@ -1,0 +1,185 @@
+//! Claude Code's settings files, merged into what is in force.
+
+mod json;
+mod layer;
+mod trust;
+
+pub use trust::{allow_always, set_trust};
+
+use crate::policy::{Policy, Rules};
+use crate::rule::Rule;
+use crate::{Error, Folders, paths};
+use banyan_protocol::setup::{Grant, GrantKind};
+use banyan_protocol::{Effort, Mode};
+use layer::{Layer, describe_command};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use trust::Record;
+
+const SHARED_FILE: &str = ".claude/settings.json";
+const LOCAL_FILE: &str = ".claude/settings.local.json";
+const MANAGED_FOLDER: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+
+/// Only what is in force: a project that is not trusted adds deny and ask rules and a tighter mode, and nothing else.
+#[derive(Clone, Debug)]
+pub struct ClaudeSettings {
+    pub trusted: bool,
+    /// What trusting the folder switches on.
+    pub grants: Vec<Grant>,
+    /// Each names its file and the cause.
+    pub problems: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    pub mode: Option<Mode>,
+    pub bypass_disabled: bool,
+    pub enabled_plugins: BTreeMap<String, bool>,
+    pub instruction_excludes: Vec<String>,
+    /// Each file with the value of its `hooks` key.
+    pub hooks: Vec<(PathBuf, Value)>,
+    /// The hooks of plugins and definitions must not run either.
+    pub hooks_disabled: bool,
+    /// File, name and entry. Each name appears once.
+    pub mcp_servers: Vec<(PathBuf, String, Value)>,
+    pub policy: Policy,
+}
+
+/// The shape of `.mcp.json`, of `~/.claude.json`, and of each project in the latter.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ServerFile {
+    mcp_servers: Map<String, Value>,
+    disabled_mcpjson_servers: Vec<String>,
+    projects: BTreeMap<PathBuf, ServerFile>,
+}
+
+/// What a project's own files say, trusted or not.
+struct ProjectFiles {
+    /// Shared, then local.
+    layers: Vec<Layer>,
+    /// The local file's allow rules that the user gave through Banyan.
+    approved: Vec<Rule>,
+    server_file: PathBuf,
+    servers: Result<ServerFile, Error>,
+}
+
+impl ProjectFiles {
+    fn read(folders: &Folders, record: &Record) -> Self {
+        let project = &folders.project;
+        let read = |name| Layer::read(project.join(name), project, folders);
+        // In the home folder, the shared file is the user's own.
+        let shared = (project.join(".claude") != folders.user).then(|| read(SHARED_FILE));
+        let mut local = read(LOCAL_FILE);
+        let approved = local.allow.extract_if(.., |rule| record.approved.contains(&rule.text)).collect();
+        let server_file = project.join(".mcp.json");
+        let layers = shared.into_iter().chain([local]).collect();
+        Self { layers, approved, servers: json::read(&server_file), server_file }
+    }
+
+    fn grants(&self) -> Vec<Grant> {
+        let servers = self.servers.iter().flat_map(|file| &file.mcp_servers).map(|(name, config)| Grant {
+            kind: GrantKind::Server,
+            text: format!("{name}: {}", describe_command(config)),
+            file: self.server_file.display().to_string(),
+        });
+        self.layers.iter().flat_map(Layer::grants).chain(servers).collect()
+    }
+}
+
+impl ClaudeSettings {
+    /// Blocks on a few small files. `trust_now` trusts the folder without recording it.
+    pub fn load(folders: &Folders, trust_now: bool) -> Self {
+        Self::load_under(Path::new(MANAGED_FOLDER), folders, trust_now)
+    }
+
+    pub(crate) fn load_under(managed_folder: &Path, given: &Folders, trust_now: bool) -> Self {
+        let folders = given.resolved();
+        let mut problems = Vec::new();
+        let record = or_report(Record::read(&folders), &mut problems);
+        let project = ProjectFiles::read(&folders, &record);
+        let grants = project.grants();
+        let trusted = trust_now || record.covers(&grants);
+
+        // From the weakest to the strongest.
+        let mut layers = vec![Layer::read(folders.user.join("settings.json"), &folders.user, &folders)];
+        for layer in project.layers {
+            let mode = strongest(&layers, |layer| layer.mode).unwrap_or_default();
+            layers.push(if trusted { layer } else { layer.restrictions_only(mode) });
+        }
+        layers.push(Layer { allow: project.approved, ..Layer::default() });
+        let managed = Layer::read(managed_folder.join("managed-settings.json"), &folders.project, &folders);
+        let hooks_disabled = managed.only_managed_hooks
+            || managed.hooks_disabled.or(strongest(&layers, |layer| layer.hooks_disabled)).unwrap_or_default();
+        for layer in &mut layers {
+            layer.allow.retain(|_| !managed.only_managed_rules);
+            layer.hooks.retain(|_, _| !hooks_disabled);
+        }
+        layers.push(managed);
+        problems.extend(gather(&layers, |layer| &layer.problems));
+
+        let mut project_servers = or_report(project.servers, &mut problems).mcp_servers;
+        project_servers.retain(|name, _| trusted && !layers.iter().any(|layer| layer.disabled_servers.contains(name)));
+        let user_file = if given.user == given.home.join(".claude") { &given.home } else { &given.user };
+        let user_file = user_file.join(".claude.json");
+        let mut user: ServerFile = or_report(json::read(&user_file), &mut problems);
+        let local = user.projects.remove(&folders.project).unwrap_or_default();
+        project_servers.retain(|name, _| !local.disabled_mcpjson_servers.contains(name));
+        let sources =
+            [(&user_file, user.mcp_servers), (&project.server_file, project_servers), (&user_file, local.mcp_servers)];
+        let mut servers = BTreeMap::new();
+        for (file, entries) in sources {
+            servers.extend(entries.into_iter().map(|(name, config)| (name.clone(), (file.clone(), name, config))));
+        }
+
+        let rules = pool_rules(&layers, folders, trusted);
+        let with_hooks = layers.iter().filter(|layer| !layer.hooks.is_empty() && layer.hooks_disabled != Some(true));
+        Self {
+            trusted,
+            grants,
+            problems,
+            env: layers.iter().flat_map(|layer| layer.env.clone()).collect(),
+            model: strongest(&layers, |layer| layer.model.clone()),
+            effort: strongest(&layers, |layer| layer.effort),
+            mode: strongest(&layers, |layer| layer.mode).map(|mode| rules.permitted(mode)),
+            bypass_disabled: rules.bypass_disabled,
+            enabled_plugins: layers.iter().flat_map(|layer| layer.plugins.clone()).collect(),
+            instruction_excludes: gather(&layers, |layer| &layer.instruction_excludes),
+            hooks: with_hooks.map(|layer| (layer.file.clone(), Value::Object(layer.hooks.clone()))).collect(),
+            hooks_disabled,
+            mcp_servers: servers.into_values().collect(),
+            policy: Policy::new(rules),
+        }
+    }
+}
+
+fn pool_rules(layers: &[Layer], folders: Folders, trusted: bool) -> Rules {
+    let locate = |directory: &String| match Path::new(directory).strip_prefix("~") {
+        Ok(rest) => paths::resolve(&folders.home.join(rest)),
+        Err(_) => paths::resolve(&folders.project.join(directory)),
+    };
+    Rules {
+        directories: layers.iter().flat_map(|layer| &layer.directories).map(locate).collect(),
+        allow: gather(layers, |layer| &layer.allow),
+        ask: gather(layers, |layer| &layer.ask),
+        deny: gather(layers, |layer| &layer.deny),
+        bypass_disabled: layers.iter().any(|layer| layer.bypass_disabled),
+        damage: layers.iter().find_map(|layer| layer.damage.clone()),
+        trusted,
+        folders,
+    }
+}
+
+fn strongest<T>(layers: &[Layer], value: impl Fn(&Layer) -> Option<T>) -> Option<T> {
+    layers.iter().rev().find_map(value)
+}
+
+fn gather<T: Clone>(layers: &[Layer], list: impl Fn(&Layer) -> &Vec<T>) -> Vec<T> {
+    layers.iter().flat_map(list).cloned().collect()
+}
+
+fn or_report<T: Default>(result: Result<T, Error>, problems: &mut Vec<String>) -> T {
+    result.map_err(|error| problems.push(error.to_string())).unwrap_or_default()
+}

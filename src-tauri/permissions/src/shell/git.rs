@@ -1,0 +1,93 @@
+//! Which git commands only read.
+
+use super::options::Arguments;
+use super::programs::reads;
+use super::{Effect, Operand, Reach, Word};
+
+const READING: &[&str] = &[
+    "blame",
+    "cat-file",
+    "describe",
+    "diff",
+    "diff-tree",
+    "grep",
+    "log",
+    "ls-files",
+    "ls-tree",
+    "merge-base",
+    "rev-list",
+    "rev-parse",
+    "shortlog",
+    "show",
+    "show-ref",
+    "status",
+];
+
+/// Options that only choose what `git branch` and `git tag` list.
+const LISTING: &[&str] = &["-a", "-r", "-v", "-vv", "-l", "--all", "--remotes", "--list", "--merged", "--no-merged"];
+
+/// These read no object and no working file, so nothing in a repository's configuration makes them run a program.
+const INERT: &[&[&str]] = &[
+    &["--version"],
+    &["branch", "--show-current"],
+    &["remote"],
+    &["remote", "-v"],
+    &["rev-parse", "HEAD"],
+    &["rev-parse", "--abbrev-ref", "HEAD"],
+    &["rev-parse", "--show-toplevel"],
+    &["rev-parse", "--is-inside-work-tree"],
+];
+
+pub fn without_global_options(mut words: &[Word]) -> &[Word] {
+    while let Some(option) = words.first().filter(|word| word.text.starts_with('-')) {
+        let takes_value = ["-C", "-c", "--git-dir", "--work-tree", "--namespace"].contains(&option.text.as_str());
+        words = words.get(1 + usize::from(takes_value)..).unwrap_or_default();
+    }
+    words
+}
+
+pub fn effect(words: &[Word]) -> Effect {
+    let harmless = words.iter().take_while(|word| matches!(word.literal(), Some("--no-pager" | "--no-optional-locks")));
+    let words = &words[harmless.count()..];
+    let texts: Vec<_> = words.iter().map(|word| word.text.as_str()).collect();
+    let here = Word::plain(".");
+    if INERT.contains(&&texts[..]) {
+        return Effect::Touches(reads([&here], Reach::Itself));
+    }
+    let Some((subcommand, rest)) = texts.split_first() else { return Effect::Unknown };
+    let arguments = Arguments { words: &words[1..], valued: "GSn" };
+    let only_reads = match (*subcommand, rest) {
+        ("branch" | "tag", options) => options.iter().all(|option| LISTING.contains(option)),
+        ("stash" | "worktree", ["list"]) | ("reflog", []) => true,
+        _ => READING.contains(subcommand),
+    };
+    if !only_reads {
+        return Effect::Unknown;
+    }
+    // `git grep -n` takes no value, so risky letters are sought in whole clusters there.
+    let options = Arguments { valued: if *subcommand == "grep" { "" } else { "GS" }, ..arguments };
+    if options.has("-O --output --ext-diff --open-files-in-pager") {
+        return Effect::Escapes;
+    }
+    let reads_other_files = match *subcommand {
+        "blame" => Arguments { valued: "", ..arguments }.has("-S --contents --ignore-revs-file"),
+        "grep" => options.has("-f --file"),
+        "ls-files" => options.has("-X --exclude-from"),
+        _ => false,
+    };
+    let options_end = rest.iter().position(|text| *text == "--").unwrap_or(rest.len());
+    let is_vague = |(index, word): (usize, &Word)| word.is_dynamic() || index < options_end && word.may_become_option();
+    if reads_other_files || options.has("--no-index --help") || arguments.words.iter().enumerate().any(is_vague) {
+        return Effect::Unknown;
+    }
+    let shows_working_files =
+        matches!(*subcommand, "diff" | "grep") || *subcommand == "status" && options.has("-v --verbose");
+    let reach = if shows_working_files { Reach::Tree } else { Reach::Itself };
+    // Revisions are taken for paths too, and `HEAD:file` for that file.
+    let named =
+        Arguments { valued: "", ..arguments }.operands().into_iter().map(|word| match word.text.split_once(':') {
+            Some((_, path)) => Operand::read(&Word::plain(path), Reach::Itself),
+            None => Operand::read(word, if *subcommand == "diff" { Reach::Tree } else { Reach::Itself }),
+        });
+    Effect::Git(named.chain([Operand::read(&here, reach)]).collect())
+}

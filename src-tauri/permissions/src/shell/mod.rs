@@ -1,0 +1,105 @@
+//! What a bash command would run and touch, as far as its text tells.
+
+mod git;
+mod options;
+mod parse;
+mod programs;
+mod word;
+mod wrappers;
+
+pub use word::Word;
+
+use std::path::{Path, PathBuf};
+
+/// Every folder that a step may start in, or `None` if that is not known.
+pub type Places = Option<Vec<PathBuf>>;
+
+#[derive(Default)]
+pub struct Script {
+    pub source: String,
+    /// Every simple command, those in substitutions, loops and `bash -c` included.
+    pub steps: Vec<Step>,
+    pub redirects: Vec<(Operand, Places)>,
+    /// Each way to spell anything that may run, for deny and ask rules to match.
+    pub spellings: Vec<String>,
+    /// Why the steps are not the whole story.
+    pub doubt: Option<&'static str>,
+    /// The doubt is of a kind that can conceal a command.
+    pub hides_commands: bool,
+}
+
+pub struct Step {
+    /// As written, with its variables and wrappers.
+    pub source: String,
+    /// The program and its arguments, without those.
+    pub words: Vec<Word>,
+    /// What allow rules may match.
+    pub spellings: Vec<String>,
+    /// It sets a variable that may change what the program does.
+    pub changes_environment: bool,
+    pub effect: Effect,
+    pub places: Places,
+}
+
+pub enum Effect {
+    /// Reads or writes these files, and does nothing else.
+    Touches(Vec<Operand>),
+    /// Reads these, and runs whatever the repository's configuration names.
+    Git(Vec<Operand>),
+    /// Does more than its name suggests, so a rule with a wildcard does not approve it.
+    Escapes,
+    Unknown,
+}
+
+impl Effect {
+    pub fn operands(&self) -> &[Operand] {
+        match self {
+            Self::Touches(operands) | Self::Git(operands) => operands,
+            Self::Escapes | Self::Unknown => &[],
+        }
+    }
+}
+
+pub struct Operand {
+    pub word: Word,
+    pub writes: bool,
+    pub reach: Reach,
+}
+
+/// What happens when an operand is a folder.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// At most the names in it are read.
+    Itself,
+    /// So does everything in it, without following links.
+    Tree,
+    /// Links in it may be followed or moved.
+    Linked,
+}
+
+impl Operand {
+    fn read(word: &Word, reach: Reach) -> Self {
+        Self { word: word.clone(), writes: false, reach }
+    }
+
+    fn write(word: &Word, reach: Reach) -> Self {
+        Self { word: word.clone(), writes: true, reach }
+    }
+}
+
+impl Script {
+    pub fn is_read_only(&self) -> bool {
+        let reads = |step: &Step| {
+            !step.changes_environment
+                && matches!(&step.effect, Effect::Touches(all) | Effect::Git(all) if all.iter().all(|one| !one.writes))
+        };
+        self.doubt.is_none()
+            && self.steps.iter().all(reads)
+            && self.redirects.iter().all(|(operand, _)| !operand.writes)
+    }
+}
+
+/// Whether the command is known to change nothing, wherever it runs. It may still need approval.
+pub fn is_read_only_command(command: &str) -> bool {
+    Script::parse(command, Path::new("/"), Path::new("/")).is_read_only()
+}

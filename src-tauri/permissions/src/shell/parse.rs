@@ -1,0 +1,335 @@
+//! Flattens a command's syntax tree into its steps and redirects.
+
+use super::{Operand, Places, Reach, Script, Step, Word, programs, wrappers};
+use crate::paths;
+use brush_parser::ast::{
+    self, AndOr, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand,
+    CompoundList, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
+};
+use brush_parser::{ParserOptions, Token};
+use std::path::Path;
+
+const MAX_BYTES: usize = 100_000;
+const MAX_STEPS: usize = 200;
+/// How deep substitutions and `bash -c` may nest.
+const MAX_DEPTH: usize = 4;
+/// The parser recurses and backtracks, so what can nest is counted before it starts.
+const MAX_EXPANSIONS: usize = 64;
+const MAX_BLOCKS: usize = 16;
+const MAX_PLACES: usize = 16;
+
+const BLOCK_OPENERS: &[&str] = &["(", "{", "if", "while", "until", "for", "case", "[[", "!", "coproc", "function"];
+const STREAMS: &[&str] = &["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"];
+
+impl Script {
+    pub fn parse(command: &str, start: &Path, home: &Path) -> Self {
+        let source = command.trim_matches([' ', '\t', '\n']).to_owned();
+        let script = Self { spellings: vec![source.clone()], source, ..Self::default() };
+        let mut reader = Reader { script, places: Some(vec![start.to_owned()]), home, depth: 0 };
+        reader.text(command);
+        reader.script
+    }
+}
+
+struct Reader<'a> {
+    script: Script,
+    places: Places,
+    home: &'a Path,
+    depth: usize,
+}
+
+fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
+    const INVALID: &str = "its syntax is not understood";
+    const NESTED: &str = "it has too many nested parts";
+    if text.len() > MAX_BYTES {
+        return Err("it is over 100,000 bytes long");
+    }
+    if text.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
+        return Err("it holds control characters");
+    }
+    if ["$(", "${", "$["].iter().map(|opener| text.matches(opener).count()).sum::<usize>() > MAX_EXPANSIONS {
+        return Err(NESTED);
+    }
+    let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
+    // The parser panics on some input, such as a descriptor number that overflows.
+    let parse = || {
+        let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).map_err(|_| INVALID)?;
+        if tokens.iter().map(Token::to_str).filter(|token| BLOCK_OPENERS.contains(token)).count() > MAX_BLOCKS {
+            return Err(NESTED);
+        }
+        brush_parser::parse_tokens(&tokens, &options).map_err(|_| INVALID)
+    };
+    std::panic::catch_unwind(parse).unwrap_or(Err(INVALID))
+}
+
+fn union(first: &Places, second: &Places) -> Places {
+    let mut all = [first.as_deref()?, second.as_deref()?].concat();
+    all.sort();
+    all.dedup();
+    (all.len() <= MAX_PLACES).then_some(all)
+}
+
+impl Reader<'_> {
+    fn doubt(&mut self, why: &'static str) {
+        self.script.doubt.get_or_insert(why);
+    }
+
+    /// Gives up on a piece of text, keeping what deny rules can still see of it.
+    fn skip(&mut self, text: &str, why: &'static str) {
+        self.doubt(why);
+        self.script.hides_commands = true;
+        wrappers::spell_roughly(text, &mut self.script.spellings);
+    }
+
+    fn skip_expression(&mut self, text: &str) {
+        const WHY: &str = "it uses an expansion or a test that is not followed";
+        let text = text.replace("\\\n", "");
+        let runs = text.replace("$((", "").contains("$(")
+            || ["`", "${ ", "${|", "<(", ">("].iter().any(|mark| text.contains(mark));
+        if runs { self.skip(&text, WHY) } else { self.doubt(WHY) }
+    }
+
+    /// Text that runs in a shell of its own.
+    fn text(&mut self, text: &str) {
+        let tree = if self.depth > MAX_DEPTH { Err("it has too many nested parts") } else { syntax_tree(text) };
+        match tree {
+            Ok(program) => {
+                self.depth += 1;
+                self.subshell(&program.complete_commands);
+                self.depth -= 1;
+            }
+            Err(why) => self.skip(text, why),
+        }
+    }
+
+    fn subshell<'t>(&mut self, lists: impl IntoIterator<Item = &'t CompoundList>) {
+        let outer = self.places.clone();
+        lists.into_iter().for_each(|list| self.list(list));
+        self.places = outer;
+    }
+
+    /// A `cd` may fail, so it is only known to have happened in the `&&` chain that follows it.
+    fn list(&mut self, list: &CompoundList) {
+        for ast::CompoundListItem(chain, _) in &list.0 {
+            let mut possible = self.places.clone();
+            let mut certain = true;
+            let rest = chain.additional.iter().map(|link| match link {
+                AndOr::And(pipeline) => (true, pipeline),
+                AndOr::Or(pipeline) => (false, pipeline),
+            });
+            for (after_success, pipeline) in [(true, &chain.first)].into_iter().chain(rest) {
+                certain &= after_success && !pipeline.bang;
+                if !certain {
+                    self.places = possible.clone();
+                }
+                for command in &pipeline.seq {
+                    let before = self.places.clone();
+                    self.command(command);
+                    if pipeline.seq.len() > 1 {
+                        self.places = before;
+                    }
+                }
+                possible = union(&possible, &self.places);
+            }
+            self.places = possible;
+        }
+    }
+
+    fn command(&mut self, command: &Command) {
+        let redirects = match command {
+            Command::Simple(simple) => return self.simple(simple),
+            Command::Compound(_, redirects) | Command::ExtendedTest(_, redirects) => redirects,
+            Command::Function(function) => &function.body.1,
+        };
+        redirects.iter().flat_map(|list| &list.0).for_each(|redirect| self.redirect(redirect));
+        match command {
+            Command::Compound(compound, _) => self.compound(compound),
+            Command::Function(function) => {
+                self.doubt("it defines a function");
+                self.compound(&function.body.0);
+            }
+            other => self.skip_expression(&other.to_string()),
+        }
+    }
+
+    fn compound(&mut self, compound: &CompoundCommand) {
+        match compound {
+            CompoundCommand::BraceGroup(group) => self.list(&group.list),
+            CompoundCommand::Subshell(subshell) => self.subshell([&subshell.list]),
+            CompoundCommand::IfClause(clause) => {
+                let others =
+                    clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
+                [&clause.condition, &clause.then].into_iter().chain(others).for_each(|list| self.list(list));
+            }
+            CompoundCommand::CaseClause(clause) => {
+                self.word(&clause.value.value);
+                for case in &clause.cases {
+                    case.patterns.iter().for_each(|pattern| drop(self.word(&pattern.value)));
+                    case.cmd.iter().for_each(|list| self.list(list));
+                }
+            }
+            CompoundCommand::ForClause(clause) => {
+                self.assign(&clause.variable_name);
+                clause.values.iter().flatten().for_each(|value| drop(self.word(&value.value)));
+                self.repeat(&[&clause.body.list]);
+            }
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                self.repeat(&[&clause.0, &clause.1.list]);
+            }
+            CompoundCommand::Arithmetic(_)
+            | CompoundCommand::ArithmeticForClause(_)
+            | CompoundCommand::Coprocess(_) => {
+                self.skip(&compound.to_string(), "it uses arithmetic or a coprocess");
+            }
+        }
+    }
+
+    fn repeat(&mut self, lists: &[&CompoundList]) {
+        let before = self.places.clone();
+        lists.iter().for_each(|list| self.list(list));
+        if self.places != before {
+            self.doubt("it changes folder in a loop");
+        }
+    }
+
+    fn assign(&mut self, name: &str) {
+        if !wrappers::is_scratch_variable(name) {
+            self.doubt("it sets a variable that programs may read");
+        }
+    }
+
+    fn word(&mut self, source: &str) -> Word {
+        self.expand(source, false)
+    }
+
+    fn expand(&mut self, source: &str, is_here_document: bool) -> Word {
+        let (word, findings) = Word::parse(source, is_here_document);
+        findings.substitutions.iter().for_each(|command| self.text(command));
+        if findings.unclear {
+            self.skip_expression(source);
+        }
+        word
+    }
+
+    fn simple(&mut self, command: &ast::SimpleCommand) {
+        if self.script.steps.len() >= MAX_STEPS {
+            return self.skip(&command.to_string(), "it has over 200 parts");
+        }
+        let mut variables = Vec::new();
+        let mut words = Vec::new();
+        for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
+            let Item::AssignmentWord(assignment, written) = item else {
+                words.extend(self.item(item));
+                continue;
+            };
+            match (&assignment.name, &assignment.value) {
+                (AssignmentName::VariableName(name), AssignmentValue::Scalar(_)) => {
+                    variables.push((name.as_str(), self.word(&written.value)));
+                }
+                _ => self.skip_expression(&written.value),
+            }
+        }
+        words.extend(command.word_or_name.iter().map(|name| self.word(&name.value)));
+        words.extend(command.suffix.iter().flat_map(|suffix| &suffix.0).filter_map(|item| self.item(item)));
+        if words.is_empty() {
+            variables.iter().for_each(|(name, _)| self.assign(name));
+        } else {
+            self.step(&variables, words);
+        }
+    }
+
+    fn item(&mut self, item: &Item) -> Option<Word> {
+        match item {
+            Item::Word(word) | Item::AssignmentWord(_, word) => Some(self.word(&word.value)),
+            Item::IoRedirect(redirect) => {
+                self.redirect(redirect);
+                None
+            }
+            Item::ProcessSubstitution(_, subshell) => {
+                self.subshell([&subshell.list]);
+                // A pipe, which like this names no file.
+                Some(Word::plain("/dev/null"))
+            }
+        }
+    }
+
+    fn step(&mut self, variables: &[(&str, Word)], written: Vec<Word>) {
+        let all = variables.iter().map(|(_, word)| word).chain(&written);
+        let source = all.map(|word| word.source.as_str()).collect::<Vec<_>>().join(" ");
+        self.script.spellings.push(source.clone());
+        wrappers::spell(&written, &mut self.script.spellings);
+        let written_length = written.len();
+        let words = wrappers::unwrap(written);
+        let changes_environment = !variables.iter().all(|(name, _)| wrappers::is_harmless_variable(name));
+        if let Some(script) = wrappers::inline_script(&words) {
+            self.text(script);
+            if !changes_environment {
+                return;
+            }
+        }
+        if wrappers::runs_unknown_text(&words) {
+            self.skip(&source, "what it runs is only known once it starts");
+        }
+
+        let mut spellings = vec![source.clone()];
+        if !changes_environment {
+            spellings.push(wrappers::join(&words, |word| &word.source));
+            // Quotes that keep a word together matter; others do not.
+            let unquoted = |word: &'_ Word| !word.text.contains(char::is_whitespace) && word.literal().is_some();
+            spellings.push(wrappers::join(&words, |word| if unquoted(word) { &word.text } else { &word.source }));
+        }
+        let places = self.places.clone();
+        match words[0].text.as_str() {
+            "cd" if words.len() == written_length => self.places = self.enter(&words[1..]),
+            "cd" | "pushd" | "popd" | "eval" | "source" | "." => self.places = None,
+            _ => {}
+        }
+        let effect = programs::effect(&words);
+        self.script.steps.push(Step { source, words, spellings, changes_environment, effect, places });
+    }
+
+    /// The shell drops `..` from the text of a path, and falls back to the disk's view of it.
+    fn enter(&self, arguments: &[Word]) -> Places {
+        let physical = programs::destination(arguments)?.paths(&self.places, self.home)?;
+        union(&Some(physical.iter().map(|path| paths::normalize(path)).collect()), &Some(physical))
+    }
+
+    fn redirect(&mut self, redirect: &IoRedirect) {
+        let (target, writes) = match redirect {
+            IoRedirect::HereDocument(_, document) if !document.requires_expansion => return,
+            IoRedirect::HereDocument(_, document) => {
+                // A joined line can spell the delimiter.
+                if document.doc.value.contains("\\\n") {
+                    self.skip(&document.doc.value, "a here-document joins lines");
+                }
+                return drop(self.expand(&document.doc.value, true));
+            }
+            IoRedirect::HereString(_, word) => return drop(self.word(&word.value)),
+            IoRedirect::OutputAndError(word, _) => (word, true),
+            IoRedirect::File(_, kind, target) => match target {
+                IoFileRedirectTarget::Fd(_) => return,
+                IoFileRedirectTarget::ProcessSubstitution(_, subshell) => return self.subshell([&subshell.list]),
+                IoFileRedirectTarget::Duplicate(word)
+                    if word.value == "-" || word.value.bytes().all(|c| c.is_ascii_digit()) =>
+                {
+                    return;
+                }
+                IoFileRedirectTarget::Duplicate(word) => {
+                    // Bash expands this word twice.
+                    if word.value.contains(['$', '`']) {
+                        self.skip(&word.value, "it redirects to a computed descriptor");
+                    }
+                    (word, true)
+                }
+                IoFileRedirectTarget::Filename(word) => (word, !matches!(kind, IoFileRedirectKind::Read)),
+            },
+        };
+        let word = self.word(&target.value);
+        if word.text.starts_with("/dev/tcp/") || word.text.starts_with("/dev/udp/") {
+            self.doubt("it opens a network connection");
+        }
+        if !word.literal().is_some_and(|path| STREAMS.contains(&path)) {
+            self.script.redirects.push((Operand { word, writes, reach: Reach::Itself }, self.places.clone()));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Programs that run other programs, and variables that change them.
+
+use super::{Word, git};
+
+const HARMLESS_VARIABLES: &[&str] = &[
+    "CARGO_TERM_COLOR",
+    "CGO_ENABLED",
+    "CI",
+    "COLUMNS",
+    "FORCE_COLOR",
+    "GOARCH",
+    "GOOS",
+    "LANG",
+    "LC_ALL",
+    "LC_COLLATE",
+    "LC_CTYPE",
+    "NODE_ENV",
+    "NO_COLOR",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONUNBUFFERED",
+    "RUST_BACKTRACE",
+    "RUST_LOG",
+    "TERM",
+    "TZ",
+];
+
+/// Any of their arguments may begin a command.
+const RUNNERS: &[&str] = &[
+    "builtin", "busybox", "chroot", "command", "doas", "env", "exec", "flock", "ionice", "nice", "nohup", "parallel",
+    "setsid", "stdbuf", "strace", "su", "sudo", "time", "timeout", "watch", "xargs",
+];
+
+/// Their arguments are shell text.
+const INTERPRETERS: &[&str] = &["alias", "bash", "dash", "eval", "fish", "ksh", "sh", "trap", "zsh"];
+
+/// How many leading arguments of a runner are tried as the start of its command.
+const MAX_RUNNER_ARGUMENTS: usize = 24;
+
+pub fn is_harmless_variable(name: &str) -> bool {
+    HARMLESS_VARIABLES.contains(&name)
+}
+
+/// A script's own variable: by convention, those that programs read are in capitals.
+pub fn is_scratch_variable(name: &str) -> bool {
+    is_harmless_variable(name)
+        || name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
+            && !name.ends_with("_proxy")
+            && !name.starts_with("npm_")
+}
+
+/// The command inside wrappers that change neither what it does nor where.
+pub fn unwrap(mut words: Vec<Word>) -> Vec<Word> {
+    for _ in 0..MAX_RUNNER_ARGUMENTS {
+        let texts: Vec<_> = words.iter().map_while(Word::literal).take(5).collect();
+        let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+        let length = match texts[..] {
+            ["timeout", "-k" | "-s", _, duration, ..] if is_number(duration) => 4,
+            ["timeout", duration, ..] if is_number(duration) => 2,
+            ["nice", "-n", _, ..] => 3,
+            ["time", "-p", ..] | ["stdbuf", "-oL" | "-o0" | "-eL", ..] => 2,
+            ["time" | "nice" | "nohup" | "command" | "builtin" | "noglob" | "xargs", ..] => 1,
+            _ => break,
+        };
+        if texts.get(length).is_none_or(|program| program.starts_with('-')) {
+            break;
+        }
+        if texts[0] == "xargs" {
+            words.push(Word::dynamic("$@"));
+        }
+        words.drain(..length);
+    }
+    words
+}
+
+/// The text that `bash -c` would run.
+pub fn inline_script(words: &[Word]) -> Option<&str> {
+    match words {
+        [shell, option, script]
+            if shell.literal() == Some("bash") && matches!(option.literal(), Some("-c" | "-lc")) =>
+        {
+            script.literal().filter(|script| !script.starts_with(['-', '+']))
+        }
+        _ => None,
+    }
+}
+
+fn program_name(word: &Word) -> &str {
+    word.text.rsplit('/').next().unwrap_or_default()
+}
+
+/// Whether the command runs shell text that is only known once it runs.
+pub fn runs_unknown_text(words: &[Word]) -> bool {
+    words.split_first().is_some_and(|(program, arguments)| {
+        let takes_text = program.text == "eval"
+            || arguments.iter().any(|word| word.text.starts_with('-') && word.text.ends_with('c'));
+        program.literal().is_none()
+            || INTERPRETERS.contains(&program_name(program)) && takes_text && arguments.iter().any(Word::is_dynamic)
+    })
+}
+
+pub fn join(words: &[Word], part: impl Fn(&Word) -> &str) -> String {
+    words.iter().map(part).collect::<Vec<_>>().join(" ")
+}
+
+/// Adds the ways in which a deny rule may spell this command, or one that it hands to another program.
+pub fn spell(words: &[Word], spellings: &mut Vec<String>) {
+    let Some(program) = words.first().map(program_name) else { return };
+    let runs_arguments = RUNNERS.contains(&program) || INTERPRETERS.contains(&program);
+    let mut runners_left = MAX_RUNNER_ARGUMENTS;
+    for (start, word) in words.iter().enumerate() {
+        let follows_exec =
+            start > 0 && matches!(words[start - 1].text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir");
+        if start > 0 && !runs_arguments && !follows_exec || runners_left == 0 {
+            continue;
+        }
+        runners_left -= 1;
+        let (name, arguments) = (program_name(word), &words[start + 1..]);
+        let named = |arguments| format!("{name} {}", join(arguments, |word| &word.text)).trim_end().to_owned();
+        spellings.extend([join(&words[start..], |word| &word.source), join(&words[start..], |word| &word.text)]);
+        spellings.push(named(arguments));
+        if name == "git" {
+            spellings.push(named(git::without_global_options(arguments)));
+        }
+        if start > 0 {
+            spell_roughly(&word.text, spellings);
+        }
+    }
+}
+
+/// Adds whatever looks like a command in text that was not parsed.
+pub fn spell_roughly(text: &str, spellings: &mut Vec<String>) {
+    const LEADING: &[&str] = &["if", "then", "elif", "else", "while", "until", "do", "!", "-c"];
+    for fragment in text.split([';', '&', '|', '\n', '(', ')', '{', '}', '`']) {
+        let fragment = fragment.replace(['\'', '"', '\\'], "");
+        let leads =
+            |word: &&str| word.contains('=') || [LEADING, RUNNERS, INTERPRETERS].iter().any(|set| set.contains(word));
+        let words: Vec<_> = fragment.split_whitespace().collect();
+        let command = &words[words.iter().take_while(|word| leads(word)).count()..];
+        spellings.extend([words.join(" "), command.join(" ")].into_iter().filter(|text| !text.is_empty()));
+    }
+}

@@ -11,6 +11,8 @@ mod role;
 mod rule;
 mod settings;
 mod shell;
+#[cfg(all(test, unix))]
+mod tests;
 
 pub use check::{Check, Verdict};
 pub use policy::Policy;

@@ -1,10 +1,9 @@
 //! Where a path really leads, and which paths configure the tools that would run them.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-/// More links than a kernel follows, so a path that exceeds it cannot be opened.
-const MAX_LINKS: u32 = 64;
+// The file tools use the same function, so the path that is judged is the one that is opened.
+pub use banyan_workspace::files::resolve;
 
 const PROTECTED_FOLDERS: &[&str] = &[".git", ".claude", ".vscode", ".idea", ".husky", ".ssh"];
 const PROTECTED_FILES: &[&str] = &[
@@ -25,41 +24,17 @@ const PROTECTED_FILES: &[&str] = &[
     "config.fish",
 ];
 
-/// Follows every symlink, dangling ones too: writing to one creates its target.
-pub fn resolve(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| {
-        let mut resolved = PathBuf::new();
-        follow(&mut resolved, path, &mut 0);
-        resolved
-    })
-}
-
-fn follow(resolved: &mut PathBuf, path: &Path, links: &mut u32) {
-    for component in path.components() {
-        push(resolved, component);
-        if *links < MAX_LINKS
-            && let Ok(target) = fs::read_link(&resolved)
-        {
-            *links += 1;
-            resolved.pop();
-            follow(resolved, &target, links);
-        }
-    }
-}
-
 /// Removes `.` and `..` without looking at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
-    path.components().for_each(|component| push(&mut normal, component));
-    normal
-}
-
-fn push(path: &mut PathBuf, component: Component) {
-    match component {
-        Component::CurDir => {}
-        Component::ParentDir => drop(path.pop()),
-        other => path.push(other),
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
     }
+    normal
 }
 
 /// The same place below `to` as `path` has below `from`.

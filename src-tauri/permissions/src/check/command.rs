@@ -17,7 +17,9 @@ fn approves(rule: &Rule, step: &Step) -> bool {
             Effect::Escapes => pattern == text,
             _ => matches_words(pattern, text),
         };
-        step.spellings.iter().any(matches)
+        // Otherwise `Bash(go*)` would approve `go=1 anything`.
+        let names_variables = pattern.split(' ').next().is_some_and(|first| first.contains('='));
+        (names_variables || !step.changes_environment) && step.spellings.iter().any(matches)
     })
 }
 

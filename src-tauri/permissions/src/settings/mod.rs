@@ -71,7 +71,7 @@ impl ProjectFiles {
         let project = &folders.project;
         let read = |name| Layer::read(project.join(name), project, folders);
         // In the home folder, the shared file is the user's own.
-        let shared = (project.join(".claude") != folders.user).then(|| read(SHARED_FILE));
+        let shared = (paths::resolve(&project.join(".claude")) != folders.user).then(|| read(SHARED_FILE));
         let mut local = read(LOCAL_FILE);
         let approved = local.allow.extract_if(.., |rule| record.approved.contains(&rule.text)).collect();
         let server_file = project.join(".mcp.json");

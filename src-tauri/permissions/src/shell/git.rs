@@ -84,10 +84,10 @@ pub fn effect(words: &[Word]) -> Effect {
         matches!(*subcommand, "diff" | "grep") || *subcommand == "status" && options.has("-v --verbose");
     let reach = if shows_working_files { Reach::Tree } else { Reach::Itself };
     // Revisions are taken for paths too, and `HEAD:file` for that file.
-    let named =
-        Arguments { valued: "", ..arguments }.operands().into_iter().map(|word| match word.text.split_once(':') {
-            Some((_, path)) => Operand::read(&Word::plain(path), Reach::Itself),
-            None => Operand::read(word, if *subcommand == "diff" { Reach::Tree } else { Reach::Itself }),
-        });
-    Effect::Git(named.chain([Operand::read(&here, reach)]).collect())
+    let named = Arguments { valued: "", ..arguments }.operands();
+    let mut operands = reads(named.iter().copied(), if *subcommand == "diff" { Reach::Tree } else { Reach::Itself });
+    let in_revisions = named.iter().filter_map(|word| word.text.split_once(':'));
+    operands.extend(in_revisions.map(|(_, path)| Operand::read(&Word::plain(path), Reach::Itself)));
+    operands.push(Operand::read(&here, reach));
+    Effect::Git(operands)
 }

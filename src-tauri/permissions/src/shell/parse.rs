@@ -248,7 +248,9 @@ impl Reader<'_> {
             Item::ProcessSubstitution(_, subshell) => {
                 self.subshell([&subshell.list]);
                 // A pipe, which like this names no file.
-                Some(Word::plain("/dev/null"))
+                let mut pipe = Word::plain("/dev/null");
+                pipe.source = item.to_string();
+                Some(pipe)
             }
         }
     }

@@ -154,8 +154,10 @@ fn sed(words: &[Word]) -> Option<Vec<Operand>> {
     {
         return None;
     }
-    let operand = if options.iter().any(|option| option.text == "-i") { Operand::write } else { Operand::read };
-    Some(files.iter().map(|file| operand(file, Reach::Itself)).collect())
+    let edits = options.iter().any(|option| option.text == "-i");
+    let operand = if edits { Operand::write } else { Operand::read };
+    // Elsewhere `-i` takes the next word, which makes a file's name the script.
+    (!edits || cfg!(target_os = "linux")).then(|| files.iter().map(|file| operand(file, Reach::Itself)).collect())
 }
 
 fn file_command(name: &str, words: &[Word]) -> Option<Vec<Operand>> {

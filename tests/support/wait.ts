@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const LIMIT_MS = Number(process.env.BANYAN_TEST_WAIT_MS ?? 45_000);
+export const LIMIT_MS = Number(process.env.BANYAN_TEST_WAIT_MS ?? 45_000);
 
 type Nothing = undefined | null | false;
 

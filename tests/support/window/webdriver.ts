@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
+import { LIMIT_MS } from "../wait";
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 export type ElementReference = { [ELEMENT]: string };
@@ -25,7 +26,7 @@ export async function freePort(): Promise<number> {
 
 export async function request<T>(url: string, body?: object): Promise<T> {
   const response = await fetch(url, {
-    signal: AbortSignal.timeout(90_000),
+    signal: AbortSignal.timeout(LIMIT_MS),
     ...(body && { method: "POST", body: JSON.stringify(body) }),
   });
   const { value } = await response.json();

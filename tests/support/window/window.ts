@@ -26,7 +26,7 @@ export class AppWindow extends Locator {
   static async open(banyan: Banyan, desktop: Desktop, args: string[], overrides: Overrides): Promise<AppWindow> {
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
-    const env = { TAURI_WEBVIEW_AUTOMATION: "true", WEBKIT_DISABLE_COMPOSITING_MODE: "1", ...overrides.env };
+    const env = { TAURI_WEBVIEW_AUTOMATION: "true", ...overrides.env };
     const process = banyan.program("WebKitWebDriver", [`--port=${port}`], { ...overrides, env });
     const state = () => process.stderr;
     await until("WebKitWebDriver", () => request(`${url}/status`).catch(() => false), { state });

@@ -163,7 +163,7 @@ version: string, };
  */
 export type Clock = { elapsed: number, since: number | null, };
 
-export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand };
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand };
 
 export type CommandRun = { call: CallId, command: string, 
 /**
@@ -198,7 +198,19 @@ seq: number, run: RunId, at: number, body: EventBody,
  */
 clipped: boolean, };
 
-export type EventBody = { "type": "context_frozen", context: FrozenContext, } | { "type": "started", identity: RunIdentity, source: RoleSource, model: string, effort: Effort | null, background: boolean, } | { "type": "status_changed", status: Status, reason: Reason | null, } | { "type": "reported", report: Report, } | { "type": "moved_to_background" } | { "type": "result_read" } | { "type": "mail_posted", mail: Mail, } | { "type": "mail_edited", id: MailId, text: string, } | { "type": "mail_withdrawn", id: MailId, } | { "type": "mail_read", mail: Mail, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+export type EventBody = { "type": "context_frozen", context: FrozenContext, } | { "type": "started", identity: RunIdentity, source: RoleSource, model: string, effort: Effort | null, background: boolean, } | { "type": "status_changed", status: Status, reason: Reason | null, } | { "type": "reported", report: Report, } | { "type": "moved_to_background" } | { "type": "result_read" } | { "type": "mail_posted", mail: Mail, } | { "type": "mail_edited", id: MailId, text: string, } | { "type": "mail_withdrawn", id: MailId, } | { "type": "mail_read", mail: Mail, 
+/**
+ * What hooks, mentions and slash commands added for the model.
+ */
+additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+
+export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, };
+
+export type ExtensionSettings = { attribution: boolean | null, };
+
+export type ExtensionsCommand = { "type": "Commands", project: string, };
+
+export type ExtensionsReplies = { Commands: Array<string>, };
 
 export type Failure = { code: FailureCode, message: string, };
 
@@ -231,6 +243,19 @@ export type Grant = { kind: GrantKind, text: string, file: string, };
 
 export type GrantKind = "allow_rule" | "directory" | "mode" | "variable" | "hook" | "server";
 
+/**
+ * Spelled as in Claude Code's settings.
+ */
+export type HookEvent = "SessionStart" | "SessionEnd" | "UserPromptSubmit" | "PreToolUse" | "PermissionRequest" | "PostToolUse" | "Stop" | "SubagentStart" | "SubagentStop" | "PreCompact" | "Notification" | "TeammateIdle" | "TaskCompleted";
+
+export type HookOutcome = "passed" | "blocked" | "failed";
+
+export type HookRun = { event: HookEvent, command: string, outcome: HookOutcome, 
+/**
+ * Its reason, its message for the user, and the context that it added.
+ */
+text: string, began: number, };
+
 export type Hunk = { 
 /**
  * Line numbers start at 1.
@@ -252,6 +277,8 @@ from_task: RunId | null,
 throwaway: boolean, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type KeySource = { "type": "none" } | { "type": "variable", name: string, } | { "type": "keychain" };
 
 /**
  * What the lead did first with a sample request.
@@ -302,6 +329,8 @@ export type LiveText = { stream: Stream,
  */
 piece: number, text: string, };
 
+export type LocalServer = { provider: string, models: Array<string>, };
+
 export type Mail = { id: MailId, from: Sender, content: Array<Content>, };
 
 export type MailId = string;
@@ -316,6 +345,15 @@ export type Message = { "role": "user", content: Array<Content>, } | { "role": "
 export type Mode = "plan" | "dontAsk" | "default" | "acceptEdits" | "bypassPermissions";
 
 /**
+ * What a trial request showed.
+ */
+export type ModelCheck = { calls_tools: boolean, context_window: number | null, 
+/**
+ * The window is too small for an agent's prompt, tools and a few files.
+ */
+context_is_small: boolean, };
+
+/**
  * A model that the composer can offer.
  */
 export type ModelChoice = { 
@@ -327,6 +365,19 @@ model: string,
  * The tiers that map to it.
  */
 tiers: Array<string>, };
+
+/**
+ * A model in use, with the figures that apply to it.
+ */
+export type ModelDetail = { 
+/**
+ * `provider/id`.
+ */
+model: string, facts: ModelFacts, 
+/**
+ * The provider states the cost of each request.
+ */
+reports_cost: boolean, };
 
 export type ModelFacts = { context_window: number | null, price: Price | null, };
 
@@ -383,6 +434,10 @@ path: string, name: string, branch: string | null, trusted: boolean,
  */
 grants: Array<Grant>, 
 /**
+ * The folder has grants that the user has neither accepted nor declined.
+ */
+asks_trust: boolean, 
+/**
  * The mode, model and effort that a new session would have. No model means that none is connected.
  */
 mode: Mode, model: string | null, effort: Effort | null, 
@@ -390,6 +445,26 @@ mode: Mode, model: string | null, effort: Effort | null,
  * Settings that could not be read or are not supported, each naming its file.
  */
 problems: Array<string>, };
+
+/**
+ * A provider as the connection form has it. Without `key`, the provider's present key is used.
+ */
+export type ProviderDraft = { id: string, wire: Wire, url: string, key: Secret | null, };
+
+/**
+ * A preset or a provider of the user's own, as the settings and the environment leave it.
+ */
+export type ProviderInfo = { id: string, label: string, kind: ProviderKind, wire: Wire, url: string, 
+/**
+ * The variable that sets `url`, if one does.
+ */
+url_variable: string | null, key: KeySource, connected: boolean, 
+/**
+ * The id to offer first.
+ */
+suggested_model: string | null, };
+
+export type ProviderKind = "hosted" | "local" | "custom";
 
 /**
  * What differs from the preset of the same name. A provider without a preset needs `url`.
@@ -414,7 +489,7 @@ export type QuestionOption = { label: string, description: string, };
 
 export type Reason = { code: ReasonCode, message: string, };
 
-export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "turn_limit" | "budget" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
+export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "budget" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
 
 export type RecentProject = { path: string, name: string, opened_at: number, };
 
@@ -437,13 +512,23 @@ files_changed: Array<string>, };
 
 export type Request = { call: CallId, at: number, ask: Ask, };
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
-export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, };
+export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, } | { "type": "rewound", rewind: Rewind | null, };
 
-export type ReviewReplies = { Result: TaskResult, Accept: Array<Conflict>, Commit: Array<Conflict>, Branch: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
+export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, Commit: Array<Conflict>, Branch: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
-export type ReviewState = { isolation: Isolation | null, offer: Offer | null, };
+export type ReviewState = { isolation: Isolation | null, offer: Offer | null, undone: UndoId | null, 
+/**
+ * The latest rewind.
+ */
+rewind: Rewind | null, };
+
+export type Rewind = { id: UndoId, 
+/**
+ * The number of the conversation's `rewound` event.
+ */
+seq: number, };
 
 /**
  * A message of the user that the session can be rewound to.
@@ -461,7 +546,11 @@ allowed: Array<string> | null, disallowed: Array<string>,
 /**
  * The modes that its own and its ancestors' definitions tighten the session's to.
  */
-modes: Array<Mode>, max_turns: number, };
+modes: Array<Mode>, max_turns: number, 
+/**
+ * Its definition's `hooks` and `mcpServers`, unless those wait for trust.
+ */
+hooks: JsonValue | null, servers: JsonValue | null, };
 
 export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", before: number, } | { "type": "command", command: string, };
 
@@ -577,9 +666,18 @@ description: string, color: string | null, read_only: boolean, };
  */
 export type Scope = "project" | "user" | "built-in" | "plugin";
 
+/**
+ * A key on its way in. It is never printed.
+ */
+export type Secret = string;
+
 export type Sender = { "type": "user" } | { "type": "task" } | { "type": "agent", run: RunId, agent: string, } | { "type": "result", run: RunId, agent: string, description: string, status: Status, report: Report, };
 
-export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
+export type ServersCommand = { "type": "List", project: string, };
+
+export type ServersReplies = { List: Array<string>, };
+
+export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
 
 export type SessionId = string;
 
@@ -589,21 +687,21 @@ export type SessionOptions = { model?: string, effort?: Effort, mode?: Mode,
  */
 agent?: string, budget?: Budget, };
 
-export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, MoveToBackground: null, Resume: null, Compact: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
+export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
 export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
 
 export type SessionSummary = { id: SessionId, project: string, title: string, lead: RunId, mode: Mode, state: SessionState, created_at: number, updated_at: number, };
 
-export type Settings = { models: ModelSettings, limits: Limits, features: Features, theme: Theme, 
+export type Settings = { models: ModelSettings, limits: Limits, features: Features, extensions: ExtensionSettings, web: WebSettings, theme: Theme, 
 /**
  * Plugins to load beside those that Claude Code has installed.
  */
 plugin_folders: Array<string>, };
 
-export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", };
+export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, };
 
-export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, ForgetProject: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, };
+export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
 
 export type Severity = "warning" | "error";
 
@@ -652,7 +750,11 @@ files: Array<ChangedFile>, conflicts: Array<Conflict>,
 /**
  * Some of its changes are in the working tree and can be undone.
  */
-undoable: boolean, };
+undoable: boolean, 
+/**
+ * Its copy, while that exists.
+ */
+folder: string | null, };
 
 export type Theme = "system" | "light" | "dark";
 
@@ -674,7 +776,7 @@ export type ToolResult = { call: CallId, content: Array<Content>, is_error: bool
 
 export type ToolSpec = { name: string, description: string, schema: JsonValue, };
 
-export type Topic = "agents" | "mode" | "place" | "other";
+export type Topic = "agents" | "mode" | "place" | "context" | "other";
 
 /**
  * An agent's runs in one project, trials aside.
@@ -738,11 +840,13 @@ shared: Array<string>, gaps: Array<string>, };
 
 export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
 
-export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "setup_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
+export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "servers_changed" } | { "type": "schedules_changed" } | { "type": "setup_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
 
 /**
  * Token counts in one convention for every provider: `input` excludes both cache counts.
  */
 export type Usage = { input: number, cache_read: number, cache_write: number, output: number, };
+
+export type WebSettings = { searxng_url: string | null, };
 
 export type Wire = "anthropic" | "chat" | "responses";

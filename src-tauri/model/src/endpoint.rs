@@ -34,7 +34,7 @@ pub(crate) struct Endpoint {
 
 pub(crate) enum Key {
     None,
-    Variable(&'static str, String),
+    Variable(String, String),
     Keychain,
     /// Typed into the connection form and not stored yet.
     Typed(String),
@@ -57,8 +57,8 @@ impl Endpoint {
         let key = if stored.is_some_and(|stored| stored.keychain) && url == stored_url {
             Key::Keychain
         } else {
-            let mut names = preset.into_iter().flat_map(|preset| preset.key_variables);
-            names.find_map(|name| Some(Key::Variable(name, variable(variables, name)?.into()))).unwrap_or(Key::None)
+            let from = |name: String| variable(variables, &name).map(|key| Key::Variable(name, key.into()));
+            key_variables(id).into_iter().find_map(from).unwrap_or(Key::None)
         };
         let connected = match preset {
             Some(preset) if preset.kind == ProviderKind::Hosted => !matches!(key, Key::None) || url != preset.url,
@@ -104,7 +104,7 @@ impl Endpoint {
             url_variable: self.url_variable.map(String::from),
             key: match &self.key {
                 Key::None | Key::Typed(_) => KeySource::None,
-                Key::Variable(name, _) => KeySource::Variable { name: (*name).into() },
+                Key::Variable(name, _) => KeySource::Variable { name: name.clone() },
                 Key::Keychain => KeySource::Keychain,
             },
             connected: self.connected,
@@ -160,11 +160,12 @@ impl Endpoint {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
         if let Some(key) = key {
-            let (name, value) = if self.wire == Wire::Anthropic && !matches!(self.key, Key::Variable(AUTH_TOKEN, _)) {
-                (HeaderName::from_static("x-api-key"), key)
-            } else {
-                (AUTHORIZATION, format!("Bearer {key}"))
-            };
+            let (name, value) =
+                if self.wire == Wire::Anthropic && !matches!(&self.key, Key::Variable(name, _) if name == AUTH_TOKEN) {
+                    (HeaderName::from_static("x-api-key"), key)
+                } else {
+                    (AUTHORIZATION, format!("Bearer {key}"))
+                };
             let bad_key = || ModelError::Other(format!("The key for {} holds a control character.", self.label()));
             headers.insert(name, secret(&value).ok_or_else(bad_key)?);
         }
@@ -176,6 +177,13 @@ impl Endpoint {
             headers.insert(name, value);
         }
         Ok(headers)
+    }
+}
+
+pub(crate) fn key_variables(id: &str) -> Vec<String> {
+    match Preset::named(id).map(|preset| preset.key_variables) {
+        None | Some([]) => vec![format!("BANYAN_{}_API_KEY", id.to_uppercase().replace('-', "_"))],
+        Some(names) => names.iter().map(ToString::to_string).collect(),
     }
 }
 

@@ -33,6 +33,7 @@ impl Proxies {
 /// `http` URLs.
 pub fn client_builder(proxies: &Proxies, tls: bool) -> Result<ClientBuilder, BadProxy> {
     // An error only means that a provider is installed already.
+    #[expect(deprecated, reason = "the post-quantum provider needs a long C build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("banyan/", env!("CARGO_PKG_VERSION")))

@@ -64,7 +64,7 @@ async fn with_entry<T: Send + 'static>(
                 "The system keychain has no key for this provider and URL. Connect it again in Settings.".into()
             }
             keyring::Error::NoDefaultStore => "No system keychain is running. Start one, such as GNOME Keyring or \
-                 KWallet, and restart Banyan, or give the key in an environment variable."
+                 KWallet, and restart Banyan."
                 .into(),
             other => format!("The system keychain failed: {other}. Unlock it and try again."),
         })

@@ -3,6 +3,7 @@
 //! [`Providers`] turns a name into a [`Model`]. A [`Conversation`] holds one run's history, encoded once for that
 //! model, and sends it. This crate never reads the process's environment: callers pass [`Variables`].
 
+mod connect;
 mod conversation;
 mod endpoint;
 mod family;
@@ -19,14 +20,17 @@ mod reply;
 mod schema;
 mod send;
 mod stream;
+mod validate;
 mod wire;
 
+pub use connect::Connection;
 pub use conversation::Conversation;
 pub use fault::ModelError;
 pub use http::{BadProxy, Proxies, client_builder};
 pub use naming::ResolveError;
 pub use providers::{Model, Providers};
 pub use send::Progress;
+pub use validate::validate;
 
 use send::Report;
 

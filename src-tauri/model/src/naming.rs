@@ -48,12 +48,12 @@ impl Naming<'_> {
         // Claude Code's choices describe its provider, and say nothing about any other.
         let has_anthropic = self.connected(ANTHROPIC).is_some();
         let of_claude = |name: Option<&str>| {
-            name.filter(|name| has_anthropic || self.split(name).is_some())
+            name.filter(|name| !inherits(name) && (has_anthropic || self.split(name).is_some()))
                 .and_then(|name| self.claude_name(name).ok())
                 .map(|(endpoint, id)| format!("{}/{id}", endpoint.id))
         };
         of_claude(variable(self.variables, "ANTHROPIC_MODEL"))
-            .or_else(|| self.full_name(self.settings.default_model.as_deref()?, None))
+            .or_else(|| self.full_name(self.settings.default_model.as_deref().filter(|name| !inherits(name))?, None))
             .or_else(|| of_claude(claude_setting))
             .or_else(|| of_claude(variable(self.variables, "ANTHROPIC_DEFAULT_MODEL")))
             .or_else(|| self.full_name("sonnet", None))
@@ -61,7 +61,7 @@ impl Naming<'_> {
 
     pub fn is_known(&self, name: &str) -> bool {
         let name = name.trim();
-        name.eq_ignore_ascii_case("inherit")
+        inherits(name)
             || tier(name).is_some()
             || maker(name).is_some()
             || self.split(name).is_some()
@@ -70,7 +70,7 @@ impl Naming<'_> {
 
     pub fn resolve(&self, name: &str, inherit: Option<&str>) -> Resolution {
         let name = name.trim();
-        if name.is_empty() || name.eq_ignore_ascii_case("inherit") {
+        if inherits(name) {
             let inherited = inherit.map(String::from).or_else(|| self.default_model(None));
             return self.id(&inherited.ok_or(ResolveError::NoProvider)?, None);
         }
@@ -166,6 +166,10 @@ impl Naming<'_> {
     fn endpoint(&self, provider: &str) -> Option<Endpoint> {
         Endpoint::find(provider, self.settings, self.variables)
     }
+}
+
+fn inherits(name: &str) -> bool {
+    name.trim().is_empty() || name.trim().eq_ignore_ascii_case("inherit")
 }
 
 /// Also reads Claude Code's other aliases.

@@ -2,7 +2,7 @@
 
 use crate::{
     Proxies, ResolveError, Variables,
-    endpoint::Endpoint,
+    endpoint::{Endpoint, key_variables},
     keychain::Keychain,
     lane::Lane,
     naming::{LONG_CONTEXT, Naming},
@@ -15,7 +15,7 @@ use banyan_protocol::{
 };
 use parking_lot::{Mutex, RwLock};
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     fmt,
     path::Path,
     sync::Arc,
@@ -55,7 +55,8 @@ impl Providers {
     /// `name` is a tier, an id or `provider/id`. `inherit` is the session's `provider/id`.
     pub fn resolve(&self, name: &str, inherit: Option<&str>, variables: &Variables) -> Result<Model, ResolveError> {
         let (endpoint, id) = Naming { settings: &self.settings(), variables }.resolve(name, inherit)?;
-        Ok(self.model(endpoint, &id))
+        let lane = self.lane(&endpoint);
+        Ok(self.model(endpoint, &id, lane))
     }
 
     /// Whether a definition's `model` means anything, connected or not.
@@ -67,9 +68,10 @@ impl Providers {
     pub fn secret_variables(&self) -> Vec<String> {
         let others =
             [CUSTOM_HEADERS, "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"];
-        let mut names: Vec<_> = PRESETS.iter().flat_map(|preset| preset.key_variables).chain(&others).collect();
-        names.dedup();
-        names.into_iter().map(ToString::to_string).collect()
+        let settings = self.settings();
+        let ids = PRESETS.iter().map(|preset| preset.id).chain(settings.providers.keys().map(String::as_str));
+        let names: BTreeSet<_> = ids.flat_map(key_variables).chain(others.map(String::from)).collect();
+        names.into_iter().collect()
     }
 
     /// The proxies for other requests than those to models.
@@ -105,12 +107,11 @@ impl Providers {
         choices
     }
 
-    pub(crate) fn model(&self, endpoint: Endpoint, id: &str) -> Model {
-        let lane = self.lane(&endpoint);
+    pub(crate) fn model(&self, endpoint: Endpoint, id: &str, lane: Arc<Lane>) -> Model {
         Model(Arc::new(Resolved { name: format!("{}/{id}", endpoint.id), endpoint, lane, providers: self.clone() }))
     }
 
-    pub(crate) fn lane(&self, endpoint: &Endpoint) -> Arc<Lane> {
+    fn lane(&self, endpoint: &Endpoint) -> Arc<Lane> {
         let mut lanes = self.0.lanes.lock();
         let lane = lanes.entry((endpoint.id.clone(), endpoint.url.clone())).or_default();
         lane.set_cap(self.request_cap(&endpoint.id));

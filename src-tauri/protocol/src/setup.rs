@@ -149,6 +149,8 @@ pub struct ProjectInfo {
     pub trusted: bool,
     /// What trusting the folder would switch on.
     pub grants: Vec<Grant>,
+    /// The folder has grants that the user has neither accepted nor declined.
+    pub asks_trust: bool,
     /// The mode, model and effort that a new session would have. No model means that none is connected.
     pub mode: Mode,
     pub model: Option<String>,
@@ -191,6 +193,8 @@ commands! {
     RecentProjects {} -> Vec<RecentProject>;
     /// Also puts it first among the recent ones.
     OpenProject { path: String } -> ProjectInfo;
+    /// As last loaded. Writes nothing.
+    Project { path: String } -> ProjectInfo;
     ForgetProject { path: String } -> ();
     /// `grants` is what the user was shown; trust is refused if the folder now asks for more.
     Trust { project: String, trusted: bool, grants: Vec<Grant> } -> ProjectInfo;
@@ -198,4 +202,18 @@ commands! {
     SaveSettings { settings: Settings } -> ();
     /// Answers from what is stored, without asking any provider.
     ModelChoices {} -> Vec<ModelChoice>;
+    /// Like all commands below, it sees the variables of the project that was opened last.
+    Providers {} -> Vec<ProviderInfo>;
+    /// The choices, and any other model with figures in the settings.
+    ModelDetails {} -> Vec<ModelDetail>;
+    /// The local servers that answer now.
+    FindLocalServers {} -> Vec<LocalServer>;
+    /// Asks the provider for its ids.
+    ListModels { provider: ProviderDraft } -> Vec<String>;
+    /// Sends one short request that asks for a tool call. Nothing is stored.
+    CheckModel { provider: ProviderDraft, model: String } -> ModelCheck;
+    /// Stores the provider, its key and the model.
+    Connect { provider: ProviderDraft, model: String, context_window: Option<u64>, make_default: bool } -> ();
+    /// Removes the provider's settings and stored key, and the default and tiers that name it.
+    Disconnect { provider: String } -> ();
 }

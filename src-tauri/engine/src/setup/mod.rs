@@ -1,44 +1,93 @@
 //! Projects, trust, settings and connecting a model.
 
-use crate::Engine;
-use banyan_protocol::{
-    Failure, Settings,
-    setup::{ProjectInfo, SetupCommand, SetupReply},
-};
-use std::path::Path;
+mod models;
+mod projects;
+mod recent;
+mod settings;
 
-pub(crate) fn load_settings(home: &Path) -> Result<Settings, Failure> {
-    let path = home.join("settings.json");
-    match std::fs::read_to_string(&path) {
-        Ok(text) => serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| Failure::new(format!("{}: {error}", path.display()))),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Settings::default()),
-        Err(error) => Err(Failure::new(format!("Cannot read {}: {error}", path.display()))),
-    }
-}
+pub(crate) use settings::load_settings;
+
+use crate::{Engine, blocking};
+use banyan_protocol::{
+    Failure,
+    setup::{SetupCommand, SetupReply},
+};
+use std::{fs::File, path::Path};
 
 pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<SetupReply, Failure> {
-    match command {
-        SetupCommand::Settings {} => Ok(SetupReply::Settings((*engine.settings()).clone())),
-        SetupCommand::OpenProject { path } => project_info(engine, &path).map(SetupReply::OpenProject),
-        _ => Err(Failure::new("This command is not available.")),
-    }
+    use {SetupCommand as Command, SetupReply as Reply};
+    let providers = &engine.providers;
+    let variables = || on_disk(engine, models::variables);
+    Ok(match command {
+        Command::RecentProjects {} => {
+            Reply::RecentProjects(on_disk(engine, |engine| recent::list(engine.home())).await)
+        }
+        Command::OpenProject { path } => {
+            Reply::OpenProject(on_disk(engine, move |engine| projects::open(engine, &path)).await?)
+        }
+        Command::Project { path } => Reply::Project(
+            on_disk(engine, move |engine| engine.project(path).map(|it| projects::info(engine, &it))).await?,
+        ),
+        Command::ForgetProject { path } => {
+            Reply::ForgetProject(on_disk(engine, move |engine| recent::forget(engine.home(), &path)).await?)
+        }
+        Command::Trust { project, trusted, grants } => {
+            Reply::Trust(on_disk(engine, move |engine| projects::trust(engine, &project, trusted, &grants)).await?)
+        }
+        Command::Settings {} => Reply::Settings((*engine.settings()).clone()),
+        Command::SaveSettings { settings } => {
+            Reply::SaveSettings(change_settings(engine, |old| *old = settings).await?)
+        }
+        Command::ModelChoices {} => Reply::ModelChoices(providers.choices(&variables().await)),
+        Command::Providers {} => Reply::Providers(providers.list(&variables().await)),
+        Command::ModelDetails {} => Reply::ModelDetails(models::details(engine, &variables().await)),
+        Command::FindLocalServers {} => Reply::FindLocalServers(providers.find_local_servers(&variables().await).await),
+        Command::ListModels { provider } => {
+            Reply::ListModels(providers.list_models(&provider, &variables().await).await?)
+        }
+        Command::CheckModel { provider, model } => {
+            Reply::CheckModel(providers.check(&provider, &model, &variables().await).await?)
+        }
+        Command::Connect { provider, model, context_window, make_default } => {
+            let connection = providers.connect(&provider, &model, context_window, &variables().await).await?;
+            Reply::Connect(
+                change_settings(engine, move |it| models::add(&mut it.models, connection, make_default)).await?,
+            )
+        }
+        Command::Disconnect { provider } => {
+            // A keychain that is gone must not keep the provider in the settings for ever.
+            let forgotten = providers.forget_key(&provider).await;
+            change_settings(engine, move |settings| models::remove(&mut settings.models, &provider)).await?;
+            let leftover = |error| Failure::new(format!("Disconnected, but the key is still in the keychain. {error}"));
+            Reply::Disconnect(forgotten.map_err(leftover)?)
+        }
+    })
 }
 
-fn project_info(engine: &Engine, path: &str) -> Result<ProjectInfo, Failure> {
-    let project = engine.project(path)?;
-    let claude = &project.claude;
-    let default = engine.providers.default_model(&project.variables, claude.model.as_deref());
-    let model = default.and_then(|name| crate::run::resolve_model(engine, &project, &name, None).ok());
-    Ok(ProjectInfo {
-        path: project.key(),
-        name: project.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        branch: banyan_workspace::git::branch(&project.path),
-        trusted: claude.trusted,
-        grants: claude.grants.clone(),
-        mode: claude.mode.unwrap_or_default(),
-        model: model.map(|model| model.name().to_owned()),
-        effort: claude.effort,
-        problems: claude.problems.clone(),
-    })
+async fn on_disk<T: Send + 'static>(engine: &Engine, work: impl FnOnce(&Engine) -> T + Send + 'static) -> T {
+    let engine = engine.clone();
+    blocking(move || work(&engine)).await
+}
+
+async fn change_settings(
+    engine: &Engine,
+    edit: impl FnOnce(&mut banyan_protocol::Settings) + Send + 'static,
+) -> Result<(), Failure> {
+    on_disk(engine, |engine| settings::change(engine, edit)).await
+}
+
+/// Keeps other threads and processes from changing `file` until the result is dropped.
+fn lock(file: &Path) -> Result<File, Failure> {
+    File::create(file.with_extension("lock"))
+        .and_then(|lock| lock.lock().map(|()| lock))
+        .map_err(|error| cannot_write(file, error))
+}
+
+fn write_json(file: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
+    let text = serde_json::to_string_pretty(value)? + "\n";
+    banyan_workspace::files::write_atomic(file, text.as_bytes()).map_err(|error| cannot_write(file, error))
+}
+
+fn cannot_write(file: &Path, error: std::io::Error) -> Failure {
+    Failure::new(format!("Cannot write {}: {error}", file.display()))
 }

@@ -1,0 +1,100 @@
+//! Banyan's `settings.json`. Saving writes only what changed, so edits by hand and unknown keys survive.
+
+use super::{lock, write_json};
+use crate::Engine;
+use banyan_protocol::{Failure, Settings};
+use serde_json::{Map, Value};
+use std::{fmt::Display, io::ErrorKind, path::Path};
+
+const FILE: &str = "settings.json";
+
+pub(crate) fn load_settings(home: &Path) -> Result<Settings, Failure> {
+    let file = home.join(FILE);
+    // Parsing the text rather than a `Value` gives errors a line and a column.
+    let settings = serde_json::from_str(&read(&file)?).map_err(|error| in_file(&file, error))?;
+    validate(&settings).map_err(|problem| in_file(&file, problem))?;
+    Ok(settings)
+}
+
+pub(super) fn change(engine: &Engine, edit: impl FnOnce(&mut Settings)) -> Result<(), Failure> {
+    let file = engine.home().join(FILE);
+    let _lock = lock(&file)?;
+    let before = engine.settings();
+    let mut after = (*before).clone();
+    edit(&mut after);
+    let mut stored = stored(&file)?;
+    apply_difference(&mut stored, &serde_json::to_value(&*before)?, &serde_json::to_value(after)?);
+    let settings = serde_json::from_value(stored.clone()).map_err(|error| in_file(&file, error))?;
+    validate(&settings).map_err(Failure::new)?;
+    write_json(&file, &stored)?;
+    engine.apply_settings(settings);
+    Ok(())
+}
+
+/// Keys that mean nothing, which are usually misspelt, or why the file can no longer be read.
+pub(super) fn problems(home: &Path) -> Vec<String> {
+    let file = home.join(FILE);
+    let both = load_settings(home).and_then(|settings| Ok((stored(&file)?, serde_json::to_value(settings)?)));
+    match both {
+        Ok((stored, known)) => unknown_keys(&stored, &known)
+            .into_iter()
+            .map(|key| in_file(&file, format!("`{key}` is not a setting, and is ignored")).message)
+            .collect(),
+        Err(failure) => vec![failure.message],
+    }
+}
+
+fn read(file: &Path) -> Result<String, Failure> {
+    let text = match std::fs::read_to_string(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        outcome => outcome.map_err(|error| in_file(file, error))?,
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(if text.trim().is_empty() { "{}" } else { text }.into())
+}
+
+fn stored(file: &Path) -> Result<Value, Failure> {
+    serde_json::from_str::<Map<_, _>>(&read(file)?).map(Value::from).map_err(|error| in_file(file, error))
+}
+
+fn in_file(file: &Path, problem: impl Display) -> Failure {
+    Failure::new(format!("{}: {problem}", file.display()))
+}
+
+fn validate(settings: &Settings) -> Result<(), String> {
+    let limits = &settings.limits;
+    let counts = [
+        ("foreground_agents", limits.foreground_agents),
+        ("background_agents", limits.background_agents),
+        ("background_shells", limits.background_shells),
+        ("silence_seconds", limits.silence_seconds),
+    ];
+    if let Some((name, _)) = counts.iter().find(|(_, count)| *count == 0) {
+        return Err(format!("`limits.{name}` must be at least 1."));
+    }
+    if [limits.session_budget, limits.agent_budget].iter().any(|budget| budget.usd.is_some_and(|usd| usd < 0.0)) {
+        return Err("A budget cannot be below 0.".into());
+    }
+    banyan_model::validate(&settings.models)
+}
+
+fn apply_difference(stored: &mut Value, before: &Value, after: &Value) {
+    let Some(members) = after.as_object() else { return *stored = after.clone() };
+    if !stored.is_object() {
+        *stored = Map::new().into();
+    }
+    for (key, value) in members.iter().filter(|(key, value)| before[key] != **value) {
+        apply_difference(&mut stored[key], &before[key], value);
+    }
+    let was_removed = |key: &str| !before[key].is_null() && after[key].is_null();
+    stored.as_object_mut().into_iter().for_each(|stored| stored.retain(|key, _| !was_removed(key)));
+}
+
+fn unknown_keys(stored: &Value, known: &Value) -> Vec<String> {
+    let members = stored.as_object().into_iter().flatten();
+    let below = |(key, value): (&String, &Value)| match known.get(key) {
+        Some(known) => unknown_keys(value, known).into_iter().map(|inner| format!("{key}.{inner}")).collect(),
+        None => vec![key.clone()],
+    };
+    members.flat_map(below).collect()
+}

@@ -1,0 +1,57 @@
+//! What makes model settings unusable.
+
+use crate::{
+    http::proxy_url,
+    presets::{Preset, TIERS},
+    wire::is_name_character,
+};
+use banyan_protocol::setup::{ModelSettings, ProviderSettings};
+use reqwest::Url;
+
+/// The first problem, in words that name the setting.
+pub fn validate(settings: &ModelSettings) -> Result<(), String> {
+    if let Some(tier) = settings.tiers.keys().find(|tier| !TIERS.contains(&tier.as_str())) {
+        return Err(format!("`{tier}` is not a tier. The tiers are {}.", TIERS.join(", ")));
+    }
+    if let Some((tier, _)) = settings.tiers.iter().find(|(_, model)| !model.contains('/')) {
+        return Err(format!("The model for the {tier} tier must be given as provider/id."));
+    }
+    settings.providers.iter().try_for_each(|(id, stored)| provider(id, stored))?;
+    for (model, facts) in &settings.facts {
+        let rates = facts.price.iter().flat_map(|it| [Some(it.input), Some(it.output), it.cache_read, it.cache_write]);
+        if rates.flatten().any(|rate| rate < 0.0) {
+            return Err(format!("A price of {model} is below 0."));
+        }
+        if facts.context_window == Some(0) {
+            return Err(format!("The context size of {model} must be above 0."));
+        }
+    }
+    match settings.proxy.as_deref().map(proxy_url) {
+        Some(Err(error)) => Err(error.to_string()),
+        Some(Ok(url)) if has_credentials(&url) => {
+            Err("Settings hold no passwords. Give a proxy that needs one in HTTPS_PROXY.".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn provider(id: &str, stored: &ProviderSettings) -> Result<(), String> {
+    if id.is_empty() || !id.chars().all(is_name_character) {
+        return Err(format!("A provider's name takes letters, digits, - and _, so `{id}` will not do."));
+    }
+    if stored.max_requests == Some(0) {
+        return Err(format!("The request cap of {id} must be at least 1."));
+    }
+    let Some(url) = stored.url.as_deref().or(Preset::named(id).map(|preset| preset.url)) else {
+        return Err(format!("The provider {id} needs a `url`."));
+    };
+    match Url::parse(url) {
+        Ok(url) if has_credentials(&url) => Err(format!("The URL of {id} holds a password. Enter it as the key.")),
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(()),
+        _ => Err(format!("The URL of {id} must start with http:// or https://.")),
+    }
+}
+
+fn has_credentials(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}

@@ -1,6 +1,7 @@
 //! The tools that work on files, the shell and the web. None of them judges a call: that is the gate's job.
 
 mod files;
+pub mod mcp;
 mod output;
 mod place;
 mod schema;
@@ -9,10 +10,11 @@ mod shell;
 mod web;
 
 pub use files::SeenFiles;
-pub use output::cut;
+pub use output::{clip, cut};
 pub use place::Place;
 pub use schema::{parse, spec_of};
 pub use shell::run_command;
+pub use web::{Fetch, SearchEndpoint, WebSearch};
 
 use banyan_protocol::{Access, FileDiff, Outcome, ToolOutput, ToolSpec};
 use banyan_workspace::{Environment, Sandbox};
@@ -21,6 +23,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::{
+    error::Error,
     marker::PhantomData,
     path::{Path, PathBuf},
     sync::Arc,
@@ -122,6 +125,11 @@ async fn blocking(work: impl FnOnce() -> Result<ToolOutput, String> + Send + 'st
     result.flatten().unwrap_or_else(ToolOutput::failed)
 }
 
-fn cancelled() -> ToolOutput {
+/// The innermost cause is the one that says what went wrong.
+fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    error.source().map_or(error, root_cause)
+}
+
+pub fn cancelled() -> ToolOutput {
     ToolOutput::new(Outcome::Cancelled, "Stopped before it finished.")
 }

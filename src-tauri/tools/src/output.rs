@@ -25,7 +25,7 @@ pub fn cut(text: String, log: &Path) -> String {
 }
 
 /// At most `bytes` of `text`, and a mark where more followed.
-pub(crate) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]).into() }
 }
 

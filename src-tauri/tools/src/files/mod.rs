@@ -2,7 +2,7 @@
 
 mod change;
 mod document;
-mod picture;
+pub(crate) mod picture;
 mod read;
 mod replace;
 

@@ -4,7 +4,7 @@ use super::unreadable;
 use banyan_protocol::{Content, ToolDetail, ToolOutput};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, codecs::jpeg::JpegEncoder};
-use std::{fs, io::Cursor, path::Path};
+use std::{error::Error, fs, io::Cursor, path::Path};
 
 const FILE_BYTES: u64 = 64 << 20;
 /// The tightest limit, which applies once a request holds many images.
@@ -24,10 +24,17 @@ pub(super) fn read(path: &Path, name: &str, size: u64) -> Result<ToolOutput, Str
     let bytes = fs::read(path).map_err(|error| unreadable(name, &error))?;
     let (caption, format, bytes) = fit(bytes).map_err(|error| format!("Cannot show {name} as an image: {error}"))?;
     let mut output = ToolOutput::done(format!("{name}: {caption}")).with(ToolDetail::Image { bytes: size });
-    output
-        .content
-        .push(Content::Image { media_type: format.to_mime_type().into(), data: BASE64_STANDARD.encode(bytes) });
+    output.content.push(content(format, &bytes));
     Ok(output)
+}
+
+pub(crate) fn from_base64(data: &str) -> Result<Content, Box<dyn Error>> {
+    let (_, format, bytes) = fit(BASE64_STANDARD.decode(data)?)?;
+    Ok(content(format, &bytes))
+}
+
+fn content(format: ImageFormat, bytes: &[u8]) -> Content {
+    Content::Image { media_type: format.to_mime_type().into(), data: BASE64_STANDARD.encode(bytes) }
 }
 
 fn fit(bytes: Vec<u8>) -> ImageResult<(String, ImageFormat, Vec<u8>)> {

@@ -25,7 +25,10 @@ pub(super) async fn look_up(host: &str, is_exempt: bool) -> io::Result<Vec<Socke
     let addresses: Vec<_> = tokio::net::lookup_host((host, 0)).await?.collect();
     match addresses.iter().map(SocketAddr::ip).find(|address| !is_exempt && is_private(*address)) {
         Some(address) => {
-            let refusal = format!("{host} leads to the private address {address}; a URL must name that itself");
+            let refusal = format!(
+                "{host} leads to the private address {address}, and the user has not listed it as a private host under \
+                 Servers"
+            );
             Err(io::Error::new(io::ErrorKind::PermissionDenied, refusal))
         }
         None => Ok(addresses),

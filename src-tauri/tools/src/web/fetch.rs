@@ -20,6 +20,7 @@ use reqwest::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 use std::io;
 
 const REDIRECTS: usize = 10;
@@ -37,18 +38,15 @@ impl Input for WebFetch {
     const NAME: &str = "WebFetch";
 
     fn into_call(self, _: &Place) -> Result<Box<dyn Call>, String> {
-        match Url::parse(&self.url) {
-            Ok(url) if matches!(url.scheme(), "http" | "https") => {
-                Ok(Box::new(Fetch { url, offset: self.offset.unwrap_or(0) }))
-            }
-            _ => Err("url must be a whole address that starts with https:// or http://.".into()),
-        }
+        Ok(Box::new(Fetch::new(self)?))
     }
 }
 
-struct Fetch {
+pub struct Fetch {
     url: Url,
     offset: usize,
+    /// The user approves this host as a private one, so its name may lead to a private address.
+    pub is_private: bool,
 }
 
 impl Call for Fetch {
@@ -62,10 +60,24 @@ impl Call for Fetch {
 }
 
 impl Fetch {
+    pub fn parse(input: &Value) -> Result<Self, String> {
+        Self::new(crate::parse(input)?)
+    }
+
+    fn new(input: WebFetch) -> Result<Self, String> {
+        let url = Url::parse(&input.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or("url must be a whole address that starts with https:// or http://.")?;
+        Ok(Self { url, offset: input.offset.unwrap_or(0), is_private: false })
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     async fn fetch(&self, environment: &Environment) -> Result<ToolOutput, String> {
         let mut url = self.url.clone();
         for _ in 0..=REDIRECTS {
-            let response = get(&url, environment).await?;
+            let response = get(&url, self.is_private, environment).await?;
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             let Some(location) = location else { return self.present(response).await };
             let next = url.join(&String::from_utf8_lossy(location.as_bytes()));
@@ -97,9 +109,9 @@ impl Fetch {
     }
 }
 
-async fn get(url: &Url, environment: &Environment) -> Result<Response, String> {
+async fn get(url: &Url, is_private: bool, environment: &Environment) -> Result<Response, String> {
     let proxy = proxy_for(url, environment)?;
-    let name = url.domain().filter(|name| *name != "localhost");
+    let name = url.domain().filter(|_| !is_private);
     // A proxy looks the name up itself, and may know names that this machine does not.
     if let (Some(name), Some(_)) = (name, &proxy)
         && let Err(refusal) = look_up(name, false).await
@@ -107,7 +119,7 @@ async fn get(url: &Url, environment: &Environment) -> Result<Response, String> {
     {
         return Err(format!("The request failed: {refusal}."));
     }
-    let exempt = proxy.iter().filter_map(Url::host_str).chain(["localhost"]).map(str::to_owned).collect();
+    let exempt = proxy.iter().chain(is_private.then_some(url)).filter_map(Url::host_str).map(str::to_owned).collect();
     let client = build(client(proxy, environment)?.dns_resolver(PublicOnly { exempt })).await?;
     let request = client.get(url.clone()).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.8");
     request.send().await.map_err(explain)

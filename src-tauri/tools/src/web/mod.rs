@@ -5,14 +5,15 @@ mod fetch;
 mod html;
 mod search;
 
+pub use fetch::Fetch;
 pub(crate) use fetch::WebFetch;
-pub(crate) use search::WebSearch;
+pub use search::{SearchEndpoint, WebSearch};
 
-use crate::{Context, cancelled};
+use crate::{Context, cancelled, root_cause};
 use banyan_protocol::ToolOutput;
 use banyan_workspace::Environment;
 use reqwest::{Client, ClientBuilder, NoProxy, Proxy, Response, Url, redirect::Policy};
-use std::{error::Error, time::Duration};
+use std::time::Duration;
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const BODY_BYTES: usize = 10 << 20;
@@ -54,7 +55,7 @@ fn client(proxy: Option<Url>, environment: &Environment) -> Result<ClientBuilder
 }
 
 /// Off the async threads, because it reads the system's certificates.
-async fn build(client: ClientBuilder) -> Result<Client, String> {
+pub(crate) async fn build(client: ClientBuilder) -> Result<Client, String> {
     tokio::task::spawn_blocking(|| client.build()).await.map_err(|error| error.to_string())?.map_err(explain)
 }
 
@@ -73,12 +74,6 @@ async fn body(mut response: Response) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-/// The innermost cause is the one that says what went wrong.
 fn explain(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut cause: &dyn Error = &error;
-    while let Some(inner) = cause.source() {
-        cause = inner;
-    }
-    format!("The request failed: {cause}.")
+    format!("The request failed: {}.", root_cause(&error.without_url()))
 }

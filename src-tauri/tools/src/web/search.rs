@@ -16,19 +16,17 @@ const LISTED: usize = 10;
 
 /// Search the web. Gives titles, addresses and excerpts: read a page with WebFetch before you rely on it, and cite it.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct WebSearch {
-    query: String,
-    allowed_domains: Option<Vec<String>>,
-    blocked_domains: Option<Vec<String>>,
+pub struct WebSearch {
+    pub query: String,
+    pub allowed_domains: Option<Vec<String>>,
+    pub blocked_domains: Option<Vec<String>>,
 }
 
 impl Input for WebSearch {
     const NAME: &str = "WebSearch";
 
     fn into_call(self, _: &Place) -> Result<Box<dyn Call>, String> {
-        if self.query.trim().is_empty() {
-            return Err("The query is empty.".into());
-        }
+        self.check()?;
         Ok(Box::new(self))
     }
 }
@@ -39,21 +37,21 @@ impl Call for WebSearch {
     }
 
     fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput> {
-        Box::pin(async move { limited(&context, self.search(&context.environment)).await })
+        Box::pin(async move { self.ask(SearchEndpoint::find(None, None, &context.environment), &context).await })
     }
 }
 
-enum Service<'a> {
-    Searxng { base: &'a str },
-    Brave { key: &'a str },
+pub enum SearchEndpoint {
+    Searxng { base: String },
+    Brave { url: String, key: String },
 }
 
-impl<'a> Service<'a> {
-    fn configured(environment: &'a Environment) -> Result<Self, String> {
-        let searxng = environment.get(SEARXNG_URL).map(|base| Self::Searxng { base });
-        searxng.or_else(|| environment.get(SEARCH_KEY).map(|key| Self::Brave { key })).ok_or_else(|| {
-            format!("Web search is not set up. The user can set {SEARXNG_URL} or {SEARCH_KEY}. WebFetch still works.")
-        })
+impl SearchEndpoint {
+    /// The addresses are those of the settings, which win over the environment's.
+    pub fn find(searxng: Option<&str>, brave: Option<&str>, environment: &Environment) -> Option<Self> {
+        let searxng = searxng.or(environment.get(SEARXNG_URL)).map(|base| Self::Searxng { base: base.trim().into() });
+        let url = brave.unwrap_or(BRAVE_URL).into();
+        searxng.or(environment.get(SEARCH_KEY).map(|key| Self::Brave { url, key: key.into() }))
     }
 
     fn url(&self, query: &str) -> Result<Url, String> {
@@ -61,10 +59,10 @@ impl<'a> Service<'a> {
             Self::Searxng { base } => {
                 (format!("{}/search", base.trim_end_matches('/').trim_end_matches("/search")), ("format", "json"))
             }
-            Self::Brave { .. } => (BRAVE_URL.into(), ("count", "20")),
+            Self::Brave { url, .. } => (url.clone(), ("count", "20")),
         };
         Url::parse_with_params(&address, [("q", query), option])
-            .map_err(|error| format!("{SEARXNG_URL} is not a valid address: {error}."))
+            .map_err(|error| format!("The search service's address is not valid: {error}."))
     }
 
     fn hits(&self, answer: &Value) -> Vec<Hit> {
@@ -92,22 +90,40 @@ struct Hit {
 }
 
 impl WebSearch {
-    async fn search(&self, environment: &Environment) -> Result<ToolOutput, String> {
-        let service = Service::configured(environment)?;
+    pub fn check(&self) -> Result<(), String> {
+        if self.query.trim().is_empty() { Err("The query is empty.".into()) } else { Ok(()) }
+    }
+
+    pub async fn ask(&self, endpoint: Option<SearchEndpoint>, context: &Context) -> ToolOutput {
+        match endpoint {
+            Some(endpoint) => limited(context, self.search(endpoint, &context.environment)).await,
+            None => ToolOutput::failed(format!(
+                "Web search is not set up. The user can name a SearXNG instance under Servers, or set {SEARXNG_URL} or \
+                 {SEARCH_KEY}. WebFetch still works."
+            )),
+        }
+    }
+
+    /// Whether the address is within the call's domains.
+    pub fn admits(&self, url: &str) -> bool {
         let allowed = self.allowed_domains.as_deref().unwrap_or_default();
         let blocked = self.blocked_domains.as_deref().unwrap_or_default();
-        let sites: Vec<_> = allowed.iter().map(|domain| format!("site:{domain}")).collect();
+        Url::parse(url).is_ok_and(|url| (allowed.is_empty() || is_under(&url, allowed)) && !is_under(&url, blocked))
+    }
+
+    async fn search(&self, service: SearchEndpoint, environment: &Environment) -> Result<ToolOutput, String> {
+        let sites: Vec<_> = self.allowed_domains.iter().flatten().map(|domain| format!("site:{domain}")).collect();
         let url = service.url(format!("{} {}", self.query, sites.join(" OR ")).trim())?;
 
         let client = build(client(proxy_for(&url, environment)?, environment)?).await?;
         let mut request = client.get(url).header(ACCEPT, "application/json");
-        if let Service::Brave { key } = service {
+        if let SearchEndpoint::Brave { key, .. } = &service {
             request = request.header("X-Subscription-Token", key);
         }
         let response = request.send().await.map_err(explain)?;
         match (response.status(), &service) {
             (status, _) if status.is_success() => {}
-            (StatusCode::FORBIDDEN, Service::Searxng { .. }) => {
+            (StatusCode::FORBIDDEN, SearchEndpoint::Searxng { .. }) => {
                 return Err("SearXNG refused the search. Its settings must list json under search.formats.".into());
             }
             (status, _) => return Err(format!("The search service answered {status}.")),
@@ -115,8 +131,7 @@ impl WebSearch {
         let answer = serde_json::from_slice(&body(response).await?)
             .map_err(|error| format!("The search service's answer is not JSON: {error}."))?;
 
-        let is_wanted = |hit: &Hit| (allowed.is_empty() || is_under(&hit.url, allowed)) && !is_under(&hit.url, blocked);
-        let hits = service.hits(&answer).into_iter().filter(is_wanted).take(LISTED);
+        let hits = service.hits(&answer).into_iter().filter(|hit| self.admits(hit.url.as_str())).take(LISTED);
         let entries: Vec<_> = hits.map(|Hit { url, title, excerpt }| format!("{title}\n{url}\n{excerpt}")).collect();
         Ok(ToolOutput::done(if entries.is_empty() { "No results.".into() } else { entries.join("\n\n") }))
     }
@@ -134,7 +149,7 @@ mod tests {
 
     #[test]
     fn brave_gets_the_query_as_a_parameter_and_its_markup_is_converted() {
-        let brave = Service::Brave { key: "dummy" };
+        let brave = SearchEndpoint::Brave { url: BRAVE_URL.into(), key: "dummy".into() };
         assert_eq!(brave.url("a&b").unwrap().query(), Some("q=a%26b&count=20"));
         let result = json!({"url": "https://a.test/", "title": "A&#x27;s", "description": "<strong>x</strong> y"});
         let hits = brave.hits(&json!({"web": {"results": [result, {"title": "no address"}]}}));

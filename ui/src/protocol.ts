@@ -70,23 +70,11 @@ export type AgentPreview = { tools: Array<string>,
 /**
  * The patterns that narrow those tools.
  */
-only: Array<string>, never: Array<string>, 
-/**
- * `provider/id`.
- */
-model: string, mode: Mode, max_turns: number, read_only: boolean, 
+only: Array<string>, never: Array<string>, mode: Mode, max_turns: number, read_only: boolean, 
 /**
  * Why its commands would run without a sandbox, if they would.
  */
-sandbox_problem: string | null, 
-/**
- * The HTTP body of its first request.
- */
-body: string, bytes: number, 
-/**
- * An estimate.
- */
-tokens: number, };
+sandbox_problem: string | null, request: FirstRequest, };
 
 export type AgentRevision = { text: string, 
 /**
@@ -236,6 +224,20 @@ export type FileStamp = {
  * Absolute, with symlinks resolved.
  */
 path: string, hash: string, };
+
+export type FirstRequest = { "type": "ready", 
+/**
+ * `provider/id`.
+ */
+model: string, 
+/**
+ * The HTTP body, byte for byte.
+ */
+body: string, bytes: number, 
+/**
+ * An estimate.
+ */
+tokens: number, } | { "type": "no_model", cause: string, };
 
 export type FrozenContext = { instructions: string, skills: string, environment: string, };
 

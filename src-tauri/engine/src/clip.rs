@@ -40,7 +40,11 @@ impl Clipper {
                 self.clipped = true;
             }
             EventBody::Reported { report } => self.report(report),
-            EventBody::MailPosted { mail } | EventBody::MailRead { mail } => self.mail(mail),
+            EventBody::MailPosted { mail } => self.mail(mail),
+            EventBody::MailRead { mail, additions } => {
+                self.mail(mail);
+                self.content(additions, MOST_TOOL_BYTES);
+            }
             EventBody::Briefed { text, .. } => self.text(text, MOST_PROSE_BYTES),
             EventBody::Compacted { summary, kept } => {
                 self.text(summary, MOST_PROSE_BYTES);

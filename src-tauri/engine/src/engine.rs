@@ -1,10 +1,13 @@
 //! The engine as its clients see it.
 
 use crate::{
+    extensions,
     feed::{Feed, Subscription},
     folders::UserFolders,
+    hooks::OpenedSessions,
     pool::Pools,
     project::Projects,
+    review, servers,
     session::{self, Drivers},
     setup, studio,
 };
@@ -27,7 +30,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 /// A command that ends sooner than this is spared the cost of setting up file watchers.
 const WATCH_AFTER: Duration = Duration::from_millis(500);
 /// How long quitting waits for the journal, which may be stuck on a full disk.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(3);
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -54,6 +57,10 @@ pub struct Shared {
     pub(crate) projects: Projects,
     pub(crate) drivers: Drivers,
     pub(crate) pools: Pools,
+    pub(crate) review: review::Shared,
+    pub(crate) extensions: extensions::Shared,
+    pub(crate) servers: servers::Servers,
+    pub(crate) opened: OpenedSessions,
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
     settings: Mutex<Arc<Settings>>,
@@ -91,6 +98,10 @@ impl Engine {
             providers: Providers::new(&folders.banyan, &settings.models),
             projects: Projects::default(),
             drivers: Drivers::default(),
+            review: review::Shared::default(),
+            extensions: extensions::Shared::default(),
+            servers: servers::Servers::default(),
+            opened: OpenedSessions::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
             settings: Mutex::new(Arc::new(settings)),
@@ -101,6 +112,7 @@ impl Engine {
             feed,
             pools,
         }));
+        review::recover(&engine).await;
         let weak = engine.downgrade();
         tokio::spawn(async move {
             tokio::time::sleep(WATCH_AFTER).await;
@@ -115,7 +127,9 @@ impl Engine {
             Command::Session(command) => Reply::Session(session::execute(self, Some(id), command).await?.into()),
             Command::Setup(command) => Reply::Setup(setup::execute(self, *command).await?.into()),
             Command::Agents(command) => Reply::Agents(studio::execute(self, *command).await?.into()),
-            Command::Review(command) => Reply::Review(crate::review::execute(self, *command).await?.into()),
+            Command::Extensions(command) => Reply::Extensions(extensions::execute(self, *command).await?.into()),
+            Command::Servers(command) => Reply::Servers(servers::execute(self, *command).await?.into()),
+            Command::Review(command) => Reply::Review(review::execute(self, *command).await?.into()),
         })
     }
 
@@ -133,6 +147,7 @@ impl Engine {
         self.long_lived.store(true, Ordering::Relaxed);
         self.start_watchers();
         self.check_sessions_at_work().await;
+        extensions::start(self).await;
     }
 
     fn start_watchers(&self) {
@@ -162,6 +177,7 @@ impl Engine {
             for session in sessions {
                 session.change(|transaction| transaction.interrupt_all());
             }
+            tokio::join!(self.end_opened_sessions(), self.servers.shutdown());
             self.store.flush().await;
         })
         .await;

@@ -3,12 +3,15 @@
 mod actions;
 mod clip;
 mod engine;
+mod extensions;
 mod feed;
 mod folders;
+mod hooks;
 mod pool;
 mod project;
 mod review;
 mod run;
+mod servers;
 mod session;
 mod setup;
 mod studio;

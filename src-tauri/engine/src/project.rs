@@ -1,6 +1,6 @@
 //! A project's definitions and settings as they are on disk now.
 
-use crate::Engine;
+use crate::{Engine, hooks::Hooks};
 use banyan_catalog::{Catalog, Sources, Watcher};
 use banyan_permissions::{ClaudeSettings, Folders, Policy, split_rules};
 use banyan_protocol::{Failure, Update};
@@ -22,6 +22,7 @@ pub(crate) struct Project {
     pub sources: Sources,
     pub claude: ClaudeSettings,
     pub catalog: Catalog,
+    pub hooks: Hooks,
     /// The settings' rules, and those of the command line.
     pub policy: Policy,
     /// The process's environment under the settings' `env`. It holds keys, so it is for providers only.
@@ -51,9 +52,11 @@ impl Project {
         let allowed: Vec<_> = engine.options.allowed_tools.iter().flat_map(|rules| split_rules(rules)).collect();
         let mut variables = engine.options.variables.clone();
         variables.extend(claude.env.clone());
+        let catalog = Catalog::load(&sources, previous.map(|project| &project.catalog));
         Ok(Self {
             path: path.to_owned(),
-            catalog: Catalog::load(&sources, previous.map(|project| &project.catalog)),
+            hooks: Hooks::load(&claude, &catalog),
+            catalog,
             policy: claude.policy.allowing(&allowed)?,
             environment: Environment::new(variables.clone(), &engine.providers.secret_variables()),
             folders,
@@ -91,6 +94,7 @@ impl Engine {
         let previous = self.projects.loaded.lock().get(&path).cloned();
         let project = Arc::new(Project::load(self, &path, previous.as_deref())?);
         self.projects.loaded.lock().insert(path.clone(), project.clone());
+        self.servers.configure(self, &project);
         let watched = watchers.get(&path).is_some_and(|(sources, _)| *sources == project.sources);
         if self.projects.watching.load(Ordering::Relaxed) && !watched {
             let replaced = watchers.insert(path, (project.sources.clone(), self.watcher(&project)));

@@ -1,7 +1,8 @@
 //! Prints the protocol as TypeScript. `scripts/generate-types` stores the result in the UI's sources.
 
 use banyan_protocol::{
-    Command, Failure, SessionReplies, Update, agents::AgentsReplies, review::ReviewReplies, setup::SetupReplies,
+    Command, Failure, SessionReplies, Update, agents::AgentsReplies, extensions::ExtensionsReplies,
+    review::ReviewReplies, servers::ServersReplies, setup::SetupReplies,
 };
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -31,6 +32,8 @@ fn main() {
     declarations.visit::<SetupReplies>();
     declarations.visit::<AgentsReplies>();
     declarations.visit::<ReviewReplies>();
+    declarations.visit::<ExtensionsReplies>();
+    declarations.visit::<ServersReplies>();
     println!("// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.");
     for declaration in declarations.by_name.values() {
         println!("\n{declaration}");

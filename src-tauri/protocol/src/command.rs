@@ -3,7 +3,9 @@
 use crate::{
     SessionCommand, SessionReply,
     agents::{AgentsCommand, AgentsReply},
+    extensions::{ExtensionsCommand, ExtensionsReply},
     review::{ReviewCommand, ReviewReply},
+    servers::{ServersCommand, ServersReply},
     setup::{SetupCommand, SetupReply},
 };
 use serde::{Deserialize, Serialize};
@@ -47,6 +49,8 @@ pub enum Command {
     Setup(Box<SetupCommand>),
     Agents(Box<AgentsCommand>),
     Review(Box<ReviewCommand>),
+    Servers(Box<ServersCommand>),
+    Extensions(Box<ExtensionsCommand>),
 }
 
 #[derive(Debug, Serialize)]
@@ -56,6 +60,8 @@ pub enum Reply {
     Setup(Box<SetupReply>),
     Agents(Box<AgentsReply>),
     Review(Box<ReviewReply>),
+    Servers(Box<ServersReply>),
+    Extensions(Box<ExtensionsReply>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

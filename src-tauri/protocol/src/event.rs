@@ -1,8 +1,8 @@
 //! The journal's events. Everything else about a session is derived from them.
 
 use crate::{
-    Answer, Budget, CallId, Content, Effort, MailId, Millis, Mode, Reason, Report, Request, Role, RunId, RunIdentity,
-    SessionId, Spend, Status, ToolOutput, Turn, review::ReviewEvent,
+    Answer, Budget, CallId, Content, Effort, HookRun, MailId, Millis, Mode, Reason, Report, Request, Role, RunId,
+    RunIdentity, SessionId, Spend, Status, ToolOutput, ToolSpec, Turn, extensions::ExtensionEvent, review::ReviewEvent,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -57,6 +57,8 @@ pub enum EventBody {
     /// The mail leaves the mailbox and joins the history. Transcripts show it here.
     MailRead {
         mail: Mail,
+        /// What hooks, mentions and slash commands added for the model.
+        additions: Vec<Content>,
     },
     /// Something that the engine tells the model. It joins the history.
     Briefed {
@@ -112,6 +114,19 @@ pub enum EventBody {
         event: ReviewEvent,
     },
 
+    Extension {
+        event: ExtensionEvent,
+    },
+    HookRan {
+        hook: HookRun,
+    },
+    /// The run has nothing left to do. Recorded only before stop hooks, which may keep it going.
+    LoopStopped,
+    /// Servers' tools that its definition names. This precedes its first request.
+    ToolsAdded {
+        tools: Vec<ToolSpec>,
+    },
+
     ModelChanged {
         model: String,
         effort: Option<Effort>,
@@ -165,6 +180,8 @@ pub enum Topic {
     Mode,
     /// Its folder, and the git status when it was dispatched.
     Place,
+    /// The frozen context, after the user reloaded it.
+    Context,
     Other,
 }
 

@@ -5,6 +5,7 @@ use crate::{
     review::ReviewState,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use ts_rs::TS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -58,6 +59,8 @@ pub enum ReasonCode {
     StoppedByParent,
     /// A shell was still running when `banyan run` finished.
     SessionEnded,
+    /// By a hook, or because its only message could not be sent.
+    Blocked,
     TurnLimit,
     Budget,
     Provider,
@@ -95,6 +98,9 @@ pub struct Role {
     /// The modes that its own and its ancestors' definitions tighten the session's to.
     pub modes: Vec<Mode>,
     pub max_turns: u32,
+    /// Its definition's `hooks` and `mcpServers`, unless those wait for trust.
+    pub hooks: Option<Value>,
+    pub servers: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -133,6 +133,8 @@ commands! {
     /// Goes on with every interrupted run.
     Resume { session: SessionId } -> ();
     Compact { run: RunId, focus: String } -> ();
+    /// Reads the instructions, skills and git status anew, for the lead and for runs that start later.
+    ReloadContext { session: SessionId } -> ();
     MarkRead { run: RunId } -> ();
     /// Applies from the run's next request.
     SetModel { run: RunId, model: String, effort: Option<Effort> } -> ();

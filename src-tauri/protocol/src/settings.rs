@@ -1,6 +1,6 @@
 //! Banyan's own settings, kept in `settings.json` in its home folder.
 
-use crate::{Budget, setup::ModelSettings};
+use crate::{Budget, extensions::ExtensionSettings, servers::WebSettings, setup::ModelSettings};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -10,6 +10,8 @@ pub struct Settings {
     pub models: ModelSettings,
     pub limits: Limits,
     pub features: Features,
+    pub extensions: ExtensionSettings,
+    pub web: WebSettings,
     pub theme: Theme,
     /// Plugins to load beside those that Claude Code has installed.
     pub plugin_folders: Vec<String>,

@@ -8,17 +8,36 @@ use ts_rs::TS;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Update {
     /// Already stored.
-    Event { event: Event },
-    Delta { run: RunId, delta: LiveText },
+    Event {
+        event: Event,
+    },
+    Delta {
+        run: RunId,
+        delta: LiveText,
+    },
     /// Replaces a summary of the same run unless that has a greater `seq`.
-    Run { run: Box<RunSummary> },
-    Session { session: SessionSummary },
-    SessionDeleted { session: SessionId },
-    AgentsChanged { project: String },
+    Run {
+        run: Box<RunSummary>,
+    },
+    Session {
+        session: SessionSummary,
+    },
+    SessionDeleted {
+        session: SessionId,
+    },
+    AgentsChanged {
+        project: String,
+    },
+    /// An MCP server started, ended or changed its tools.
+    ServersChanged,
+    /// A scheduled prompt was added, removed or fired.
+    SchedulesChanged,
     /// Settings, providers or a folder's trust changed.
     SetupChanged,
     /// The journal cannot be written, so all work waits. `None` when it can again.
-    StoragePaused { cause: Option<String> },
+    StoragePaused {
+        cause: Option<String>,
+    },
     /// This client fell behind and updates were dropped. It must ask again for what it shows.
     Lagged,
 }

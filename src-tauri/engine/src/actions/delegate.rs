@@ -5,7 +5,7 @@ use crate::{
     blocking,
     review::{self, Placement},
     run::{Casting, Group, Runner, find_agent, is_read_only, not_run, resolve_model},
-    session::{Session, Transaction, git_status},
+    session::{Session, State, Transaction, git_status},
 };
 use banyan_catalog::{Definition, Isolation};
 use banyan_protocol::{
@@ -126,7 +126,8 @@ impl Dispatch {
         let model =
             model.map_err(|failure| format!("Agent {} cannot start: {failure}", definition.id))?.name().to_owned();
         let role =
-            Casting { project: &project, settings: &settings, frozen: &session.frozen, depth, modes }.role(definition);
+            Casting { project: &project, settings: &settings, frozen: &session.read(State::context), depth, modes }
+                .role(definition);
         let read_only = is_read_only(&role);
         Ok(Self {
             identity: RunIdentity {

@@ -7,8 +7,9 @@ mod tasks;
 pub(crate) use delegate::Dispatch;
 
 use crate::{
-    review,
+    extensions, review,
     run::{BackgroundShell, Group, Runner},
+    servers,
 };
 use banyan_protocol::{Access, Features, ToolCall, ToolOutput, ToolSpec};
 use banyan_tools::{Call, parse, spec_of};
@@ -40,16 +41,18 @@ pub(crate) trait SessionAction: Send + Sync {
 pub(crate) type Acting<'a> = BoxFuture<'a, Result<(), ToolOutput>>;
 type Prepare = fn(&Runner, &Value) -> Result<Box<dyn SessionAction>, String>;
 
-struct SessionTool {
-    name: &'static str,
-    spec: fn(&str) -> ToolSpec,
-    prepare: Prepare,
+pub(crate) struct SessionTool {
+    pub name: &'static str,
+    pub spec: fn(&str) -> ToolSpec,
+    pub prepare: Prepare,
     /// Having it keeps a run from being read-only.
-    can_write: bool,
+    pub can_write: bool,
 }
 
 /// A tool whose input is its action.
-const fn plain<T: SessionAction + JsonSchema + DeserializeOwned + 'static>(name: &'static str) -> SessionTool {
+pub(crate) const fn plain<T: SessionAction + JsonSchema + DeserializeOwned + 'static>(
+    name: &'static str,
+) -> SessionTool {
     SessionTool { name, spec: spec_of::<T>, prepare: |_, input| Ok(Box::new(parse::<T>(input)?)), can_write: false }
 }
 
@@ -70,16 +73,25 @@ const TOOLS: &[SessionTool] = &[
     plain::<dialogue::ExitPlanMode>("ExitPlanMode"),
 ];
 
+fn tools() -> impl Iterator<Item = &'static SessionTool> {
+    [TOOLS, extensions::TOOLS].into_iter().flatten()
+}
+
 fn find(name: &str) -> Option<&'static SessionTool> {
-    TOOLS.iter().find(|tool| tool.name == name)
+    tools().find(|tool| tool.name == name)
 }
 
 pub(crate) fn specs(offered: impl Fn(&str) -> bool) -> impl Iterator<Item = ToolSpec> {
-    TOOLS.iter().filter(move |tool| offered(tool.name)).map(|tool| (tool.spec)(tool.name))
+    tools().filter(move |tool| offered(tool.name)).map(|tool| (tool.spec)(tool.name))
 }
 
 pub(crate) fn changes_nothing(name: &str) -> bool {
     find(name).is_some_and(|tool| !tool.can_write)
+}
+
+/// It comes with another tool, so no definition needs to list it.
+pub(crate) fn is_implied(name: &str) -> bool {
+    name == "FindAgents" || servers::is_implied(name)
 }
 
 /// Such a call can run beside others, and again after a crash.
@@ -113,6 +125,9 @@ pub(crate) fn prepare(runner: &Runner, call: &ToolCall) -> Result<Action, String
 }
 
 pub(crate) fn workspace_call(runner: &Runner, call: &ToolCall) -> Result<Box<dyn Call>, String> {
+    if let Some(prepared) = servers::prepare(runner, call) {
+        return prepared;
+    }
     let tool = banyan_tools::find(&call.name).ok_or_else(|| format!("The tool {} no longer exists.", call.name))?;
     tool.prepare(&call.input, &runner.workplace.place)
 }

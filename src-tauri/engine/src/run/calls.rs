@@ -1,9 +1,11 @@
 //! Runs a turn's calls. Every one of them gets a result, however it ends.
 
-use super::Runner;
+use super::{Runner, gate::Admitted};
 use crate::{
     actions::{self, Action},
+    extensions, hooks,
     review::Confinement,
+    servers,
 };
 use banyan_protocol::{Access, Activity, CallId, EventBody, Outcome, RunId, Stream, ToolCall, ToolOutput};
 use banyan_tools::{Call, Context};
@@ -24,7 +26,7 @@ impl Runner {
             Some(turn) => turn.calls.iter().filter(|call| !turn.results.contains_key(&call.id)).cloned().collect(),
             None => return,
         };
-        let is_safe = |call| calls.len() > 1 && self.prepare(call).map_or(true, |action| action.is_safe());
+        let is_safe = |call| calls.len() > 1 && self.prepare(call).map_or(true, |(_, action)| action.is_safe());
         let calls: Vec<_> = calls.iter().map(|call| (call, is_safe(call))).collect();
         for together in calls.chunk_by(|(_, first), (_, second)| *first && *second) {
             let group = Group::default();
@@ -64,22 +66,30 @@ impl Runner {
             return Err(ToolOutput::new(Outcome::Unknown, text));
         }
         self.check_stop().map_err(|_| not_run())?;
-        let action = self.prepare(call)?;
+        let (call, action) = self.prepare(call)?;
         // Waiting for a child or the user needs no place, and a sibling call may just have given it up.
         if action.needs_place() {
             self.take_place().await.map_err(|halt| {
                 if self.cancel.is_cancelled() { not_run() } else { ToolOutput::failed(halt.0.message) }
             })?;
         }
-        let confinement = self.pass_gate(call, &action).await?;
+        let Admitted { call, action, confinement } = self.pass_gate(call, action).await?;
+        let access = action.access();
         match action {
-            Action::Workspace(tool) => self.run_tool(call, tool, confinement).await,
-            Action::BackgroundShell(shell) => self.start_shell(call, shell, confinement).await,
-            Action::Session(action) => action.run(self, call, group).await,
+            Action::Workspace(tool) => return self.run_tool(&call, tool, confinement).await,
+            Action::BackgroundShell(shell) => self.start_shell(&call, shell, confinement).await?,
+            Action::Session(action) => action.run(self, &call, group).await?,
         }
+        // These results are recorded with their effects, so a hook can comment on them but not replace them.
+        let result = self.ledger().result_of(&call.id).filter(|result| !result.is_error).cloned();
+        if let Some(result) = result {
+            self.after_tool(&call, &access, &mut ToolOutput { content: result.content, ..ToolOutput::done("") }).await;
+        }
+        Ok(())
     }
 
-    fn prepare(&self, call: &ToolCall) -> Result<Action, ToolOutput> {
+    /// Checks the run's tool list and the input. Returns the call under its real name.
+    fn prepare(&self, call: &ToolCall) -> Result<(ToolCall, Action), ToolOutput> {
         let role = self.ledger().role.clone();
         if !role.tools.iter().any(|tool| tool.name == call.name) {
             let names: Vec<_> = role.tools.iter().map(|tool| tool.name.as_str()).collect();
@@ -89,7 +99,9 @@ impl Runner {
         if !call.input.is_object() {
             return Err(ToolOutput::failed("The arguments are not a valid JSON object. Make the call again."));
         }
-        actions::prepare(self, call).map_err(ToolOutput::failed)
+        let call = servers::unwrap(call).unwrap_or_else(|| call.clone());
+        let action = actions::prepare(self, &call).map_err(ToolOutput::failed)?;
+        Ok((call, action))
     }
 
     async fn run_tool(&self, call: &ToolCall, tool: Box<dyn Call>, confinement: Confinement) -> Result<(), ToolOutput> {
@@ -98,15 +110,18 @@ impl Runner {
         let subject = banyan_tools::subject(&call.name, &call.input, &self.workplace.place.root);
         let activity = Activity::Tool { name: call.name.clone(), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
-        let output = if actions::only_reads(&access) {
-            tool.run(context).await
-        } else {
-            let run = async {
+        let only_reads = actions::only_reads(&access);
+        let run = async {
+            if !only_reads {
                 self.mark_started(call).await;
-                tool.run(context).await
-            };
-            self.workplace.track(&self.id, &access, run).await
+            }
+            let mut output = tool.run(context).await;
+            self.after_tool(call, &access, &mut output).await;
+            output
         };
+        let mut output =
+            if only_reads { run.await } else { Box::pin(self.workplace.track(&self.id, &access, run)).await };
+        extensions::after_call(self, call, &access, &mut output).await;
         self.finish(call, output);
         Ok(())
     }
@@ -138,8 +153,8 @@ impl Runner {
         };
         let (run, call) = (run.clone(), call.clone());
         Ok(Context {
-            place: self.workplace.place.clone(),
-            environment: project.environment.clone(),
+            place: confinement.place.unwrap_or_else(|| self.workplace.place.clone()),
+            environment: hooks::environment(&self.session, &project),
             seen: self.ledger().seen.clone(),
             unreadable: Arc::new(move |path| workplace.is_unreadable(&policy, path)),
             sandbox: confinement.sandbox,

@@ -1,8 +1,10 @@
 //! Replaces a history with a summary. It happens only between steps, when every call has its result.
 
 use super::{Halt, Runner, Thread};
+use crate::hooks::Firing;
 use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{Activity, Content, EventBody, Level, Message, ReasonCode, Stop, TodoStatus};
+use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Message, ReasonCode, RunKind, Stop, TodoStatus};
+use serde_json::json;
 use std::fmt::Write;
 
 const FULL_AT_PERCENT: u64 = 85;
@@ -11,6 +13,16 @@ const USUAL_WINDOW: u64 = 128_000;
 /// Each shorter copy of the history is a third of the one before.
 const SHORTENINGS: u32 = 3;
 const MOST_RESULT_BYTES: usize = 2_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Trigger<'a> {
+    User {
+        focus: &'a str,
+    },
+    NearlyFull,
+    /// The history is known not to fit.
+    Overflow,
+}
 
 impl Runner {
     pub(super) fn is_nearly_full(&self, tokens: u64, model: &Model) -> bool {
@@ -23,13 +35,28 @@ impl Runner {
         let Some(focus) = self.session.live(&self.id, |live| live.compact.take()).flatten() else { return };
         if !self.ledger().has_replies {
             self.notice(Level::Info, "There is nothing to compact yet.").await;
-        } else if let Err(Halt(reason)) = self.compact(thread, &focus, false).await {
+        } else if let Err(Halt(reason)) = self.compact(thread, Trigger::User { focus: &focus }).await {
             self.notice(Level::Warning, format!("Nothing was compacted. {}", reason.message)).await;
         }
     }
 
-    /// `overflowed` says that the history is known not to fit.
-    pub(super) async fn compact(&self, thread: &mut Thread, focus: &str, overflowed: bool) -> Result<(), Halt> {
+    /// Boxed, so that runs which never compact do not carry its state.
+    pub(super) async fn compact(&self, thread: &mut Thread, trigger: Trigger<'_>) -> Result<(), Halt> {
+        Box::pin(self.replace_history(thread, trigger)).await
+    }
+
+    async fn replace_history(&self, thread: &mut Thread, trigger: Trigger<'_>) -> Result<(), Halt> {
+        let (name, focus) = match trigger {
+            Trigger::User { focus } => ("manual", focus),
+            _ => ("auto", ""),
+        };
+        let fields = || json!({ "trigger": name, "custom_instructions": focus });
+        match self.fire(Firing::new(HookEvent::PreCompact, Some(name)), fields).await.blocked() {
+            Some(_) if trigger == Trigger::NearlyFull => return Ok(()),
+            Some(reason) => return Err(Halt::new(ReasonCode::Blocked, format!("A hook blocked compaction: {reason}"))),
+            None => {}
+        }
+        let overflowed = trigger == Trigger::Overflow;
         self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Compacting));
         self.reload(thread).await?;
         let history = self.ledger().unsent.clone();
@@ -47,6 +74,9 @@ impl Runner {
             }
         }
         self.session.record(&self.id, EventBody::Compacted { summary, kept }).await;
+        if self.identity.kind == RunKind::Lead {
+            self.fire_session_start("compact").await;
+        }
         Ok(())
     }
 

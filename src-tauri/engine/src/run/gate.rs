@@ -1,14 +1,17 @@
-//! The one gate that every call of every run passes: its role's patterns, the rules, the mode, then the user.
+//! The one gate that every call of every run passes: its role, the rules, the hooks, the mode, then the user.
 
 use super::{Runner, not_run};
 use crate::{
     actions::{self, Action},
-    blocking, now,
+    blocking,
+    hooks::{Decision, Firing},
+    now,
     project::Project,
     review::Confinement,
 };
 use banyan_permissions::{Check, Policy, Verdict};
-use banyan_protocol::{Access, Answer, Ask, EventBody, Mode, Outcome, Request, ToolCall, ToolOutput};
+use banyan_protocol::{Access, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, ToolCall, ToolOutput};
+use serde_json::json;
 use std::sync::Arc;
 
 fn denied(text: impl Into<String>) -> ToolOutput {
@@ -22,18 +25,69 @@ pub(crate) fn declined(text: &str, answer: Answer) -> ToolOutput {
     }
 }
 
+/// A call that may run, as the hooks left it.
+pub(super) struct Admitted {
+    pub call: ToolCall,
+    pub action: Action,
+    pub confinement: Confinement,
+}
+
 impl Runner {
-    /// Returns how the call must be confined. The run's tool list was checked when the call was prepared.
-    pub(super) async fn pass_gate(&self, call: &ToolCall, action: &Action) -> Result<Confinement, ToolOutput> {
+    /// The run's tool list was checked when the call was prepared.
+    pub(super) async fn pass_gate(&self, call: ToolCall, action: Action) -> Result<Admitted, ToolOutput> {
+        let (mut admitted, mut verdict) = self.judge(call, action).await?;
+        for event in [HookEvent::PreToolUse, HookEvent::PermissionRequest] {
+            if event == HookEvent::PermissionRequest && verdict == Verdict::Allow {
+                break;
+            }
+            let access = admitted.action.access();
+            let effects = self.fire(Firing::tool(event, &admitted.call, &access), || json!({})).await;
+            if let Some(reason) = effects.blocked() {
+                return Err(denied(format!("A hook blocked this call: {reason}")));
+            }
+            self.check_stop().map_err(|_| not_run())?;
+            if let Some(input) = effects.updated_input {
+                let call = ToolCall { input, ..admitted.call };
+                let action = actions::prepare(self, &call).map_err(ToolOutput::failed)?;
+                (admitted, verdict) = self.judge(call, action).await?;
+            }
+            verdict = match (effects.decision, verdict) {
+                (Decision::Allow, Verdict::Ask { forced: false, .. }) => Verdict::Allow,
+                (Decision::Ask, _) => {
+                    let reason = Some(format!("A hook asks about this. {}", effects.reason).trim_end().to_owned());
+                    Verdict::Ask { reason, rules: Vec::new(), forced: true }
+                }
+                (_, verdict) => verdict,
+            };
+        }
+        match verdict {
+            Verdict::Ask { reason, rules, .. } => Box::pin(self.seek_approval(&admitted, reason, rules)).await?,
+            _ if self.was_asked(&admitted.call) => Box::pin(self.seek_approval(&admitted, None, Vec::new())).await?,
+            _ => {}
+        }
+        Ok(admitted)
+    }
+
+    /// The verdict of the role, the rules and the mode, unless it is a denial.
+    async fn judge(&self, call: ToolCall, action: Action) -> Result<(Admitted, Verdict), ToolOutput> {
         let access = action.access();
         let confinement = self.workplace.confine(&access, &call.input, self.rules()?.1).await?;
-        let (reason, rules) = match (self.verdict(call, &access, &confinement)?, &confinement.unprotected) {
+        let verdict = match (self.verdict(&call, &access, &confinement)?, &confinement.unprotected) {
             (Verdict::Deny { reason }, _) => return Err(denied(reason)),
-            (Verdict::Allow, None) if !self.was_asked(call) => return Ok(confinement),
-            (Verdict::Allow, warning) => (warning.clone(), Vec::new()),
-            (Verdict::Ask { .. }, Some(warning)) => (Some(warning.clone()), Vec::new()),
-            (Verdict::Ask { reason, rules, .. }, None) => (reason, rules),
+            (_, Some(warning)) => Verdict::Ask { reason: Some(warning.clone()), rules: Vec::new(), forced: true },
+            (verdict, None) => verdict,
         };
+        Ok((Admitted { call, action, confinement }, verdict))
+    }
+
+    async fn seek_approval(
+        &self,
+        admitted: &Admitted,
+        reason: Option<String>,
+        rules: Vec<String>,
+    ) -> Result<(), ToolOutput> {
+        let Admitted { call, action, confinement } = admitted;
+        let access = action.access();
         let diff = match action {
             Action::Workspace(_) => {
                 let context = self.context(&self.id, &call.id, self.cancel.clone(), Confinement::default())?;
@@ -54,9 +108,9 @@ impl Runner {
         match self.ask(call, Ask::Approval { tool: call.name.clone(), subject, reason, diff, rules }).await? {
             answer @ Answer::Deny { .. } => Err(declined("The user denied this call.", answer)),
             // The mode or the rules may have tightened while the question was open.
-            _ => match self.verdict(call, &access, &confinement)? {
+            _ => match self.verdict(call, &access, confinement)? {
                 Verdict::Deny { reason } => Err(denied(reason)),
-                _ => Ok(confinement),
+                _ => Ok(()),
             },
         }
     }
@@ -72,22 +126,41 @@ impl Runner {
         [self.read(|state| state.summary.mode)].into_iter().chain(role.modes.iter().copied()).collect()
     }
 
-    fn verdict(&self, call: &ToolCall, access: &Access, confinement: &Confinement) -> Result<Verdict, ToolOutput> {
-        let role = self.ledger().role.clone();
-        // It comes with Agent, so no definition lists it.
-        let allowed = role.allowed.as_deref().filter(|_| call.name != "FindAgents");
-        Ok(self.rules()?.1.check(&Check {
+    pub fn verdict(&self, call: &ToolCall, access: &Access, confinement: &Confinement) -> Result<Verdict, ToolOutput> {
+        let mut policy = self.rules()?.1;
+        let for_now = self.ledger().extensions.allowed.clone();
+        if !for_now.is_empty() {
+            policy = Arc::new(policy.allowing(&for_now).map_err(|error| ToolOutput::failed(error.to_string()))?);
+        }
+        Ok(self.with_check(call, access, confinement.sealed, |check| policy.check(check)))
+    }
+
+    /// For a hook's `if`. The call has passed the deny rules, so only this rule can be what denies it here.
+    pub fn matches_rule(&self, rule: &str, call: &ToolCall, access: &Access) -> bool {
+        let denies = |policy: &Policy, check: &Check| {
+            let (modes, disallowed) = (&[Mode::Default], &[rule.to_owned()]);
+            matches!(policy.check(&Check { modes, disallowed, ..*check }), Verdict::Deny { .. })
+        };
+        self.rules().is_ok_and(|(_, policy)| self.with_check(call, access, false, |check| denies(&policy, check)))
+    }
+
+    fn with_check<T>(&self, call: &ToolCall, access: &Access, sealed: bool, judge: impl FnOnce(&Check) -> T) -> T {
+        let (role, disallowed) = {
+            let ledger = self.ledger();
+            (ledger.role.clone(), [&ledger.role.disallowed[..], &ledger.extensions.disallowed].concat())
+        };
+        judge(&Check {
             tool: &call.name,
             input: &call.input,
             access,
             root: &self.workplace.place.root,
             isolated: self.workplace.place.main_checkout.is_some(),
-            sealed: confinement.sealed,
+            sealed,
             modes: &self.modes(),
-            allowed,
-            disallowed: &role.disallowed,
+            allowed: role.allowed.as_deref().filter(|_| !actions::is_implied(&call.name)),
+            disallowed: &disallowed,
             readable: &[self.session.outputs()],
-        }))
+        })
     }
 
     /// An approval from before a restart stands, whatever the rules say by now.
@@ -122,6 +195,7 @@ impl Runner {
             return Err(denied("Refused: this needs an answer from the user, and the mode is dontAsk."));
         }
         if !is_pending {
+            self.notify("permission_prompt", format!("{} needs your answer about {}.", self.identity.agent, call.name));
             let request = Request { call: call.id.clone(), at: now(), ask };
             self.session.record(&self.id, EventBody::Asked { request }).await;
         }

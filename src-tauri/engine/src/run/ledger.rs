@@ -1,7 +1,7 @@
 //! A run's events, folded into what its loop needs. A live run and a resumed one use this same fold.
 
 use super::role::resolve_model;
-use crate::{Engine, project::Project};
+use crate::{Engine, extensions, project::Project};
 use banyan_model::Conversation;
 use banyan_protocol::{
     Answer, CallId, Content, Effort, Event, EventBody, Failure, Mail, Message, Outcome, Role, RoleSource, Sender,
@@ -33,6 +33,9 @@ pub(crate) struct Ledger {
     /// The last thing that it was told on each topic.
     pub told: HashMap<Topic, String>,
     pub seen: SeenFiles,
+    pub extensions: extensions::Memory,
+    /// Its tool list is final: it has read its task, or has had its servers' tools added.
+    pub is_equipped: bool,
     /// What it said since it last finished: on the way, and at the end of a turn.
     remarks: Vec<String>,
     answers: Vec<String>,
@@ -47,6 +50,8 @@ pub(crate) struct OpenTurn {
     pub started: HashSet<CallId>,
     pub answers: HashMap<CallId, Answer>,
     pub results: HashMap<CallId, ToolResult>,
+    /// What the run was told meanwhile. It follows the results.
+    held: Vec<Message>,
 }
 
 /// The events that rewinds have taken out of a run's history.
@@ -91,7 +96,12 @@ impl Ledger {
     }
 
     pub fn apply(&mut self, event: Event) {
+        self.extensions.apply(&event);
         match event.body {
+            EventBody::ToolsAdded { tools } => {
+                Arc::make_mut(&mut self.role).tools.extend(tools);
+                self.is_equipped = true;
+            }
             EventBody::Started { source, model, effort, .. } => {
                 if let RoleSource::Own { role } = source {
                     self.role = Arc::new(role);
@@ -112,7 +122,10 @@ impl Ledger {
                 self.told.clear();
             }
             EventBody::Reported { .. } => self.begin_afresh(),
-            EventBody::MailRead { mail } => self.hear(as_heard(mail)),
+            EventBody::MailRead { mail, additions } => {
+                self.hear(as_heard(mail).into_iter().chain(additions).collect());
+                self.is_equipped = true;
+            }
             EventBody::Briefed { topic, text } => {
                 self.hear(vec![reminder(&text)]);
                 self.told.insert(topic, text);
@@ -147,6 +160,15 @@ impl Ledger {
         }
     }
 
+    /// The result of a call of the latest turn.
+    pub fn result_of(&self, call: &CallId) -> Option<&ToolResult> {
+        let closed = self.unsent.iter().rev().find_map(|message| match message {
+            Message::Tool { results } => results.iter().find(|result| result.call == *call),
+            _ => None,
+        });
+        self.open_turn.as_ref().and_then(|turn| turn.results.get(call)).or(closed)
+    }
+
     fn begin_afresh(&mut self) {
         (self.turns, self.answer_is_cut) = (0, false);
         self.remarks.clear();
@@ -170,7 +192,7 @@ impl Ledger {
     }
 
     fn hear(&mut self, content: Vec<Content>) {
-        self.unsent.push(Message::User { content });
+        self.open_turn.as_mut().map_or(&mut self.unsent, |turn| &mut turn.held).push(Message::User { content });
         self.needs_reply = true;
     }
 
@@ -188,8 +210,8 @@ impl Ledger {
             self.answer_is_cut = matches!(turn.stop, Stop::Cut | Stop::Paused);
         }
         if !turn.calls.is_empty() {
-            let (started, answers, results) = Default::default();
-            self.open_turn = Some(OpenTurn { seq, calls: turn.calls.clone(), started, answers, results });
+            let (started, answers, results, held) = Default::default();
+            self.open_turn = Some(OpenTurn { seq, calls: turn.calls.clone(), started, answers, results, held });
         }
         self.unsent.push(Message::Assistant { turn });
     }
@@ -203,6 +225,7 @@ impl Ledger {
         if turn.results.len() >= turn.calls.len() {
             let results = turn.calls.iter().filter_map(|call| turn.results.remove(&call.id)).collect();
             self.unsent.push(Message::Tool { results });
+            self.unsent.append(&mut turn.held);
             self.open_turn = None;
         }
     }
@@ -210,7 +233,7 @@ impl Ledger {
 
 // Stored histories are rebuilt with these wrappers, so changing one breaks their prompt caches and signatures.
 
-pub(super) fn reminder(text: &str) -> Content {
+pub(crate) fn reminder(text: &str) -> Content {
     tagged("system-reminder", "", text)
 }
 

@@ -6,6 +6,7 @@ mod calls;
 mod compaction;
 mod gate;
 mod ledger;
+mod mail;
 pub(crate) mod report;
 mod request;
 mod role;
@@ -14,7 +15,7 @@ mod shell;
 pub(crate) use briefing::Briefing;
 pub(crate) use calls::{Group, not_run};
 pub(crate) use gate::declined;
-pub(crate) use ledger::{Ledger, rewound_ranges};
+pub(crate) use ledger::{Ledger, reminder, rewound_ranges};
 pub(crate) use role::{Casting, find_agent, is_read_only, lead_definition, resolve_model};
 pub(crate) use shell::{BackgroundShell, shell_was_interrupted};
 
@@ -50,6 +51,7 @@ pub(crate) fn stopped(code: ReasonCode) -> Reason {
     let message = match code {
         ReasonCode::StoppedByUser => "Stopped by the user.",
         ReasonCode::SessionEnded => "Stopped because the session ended.",
+        ReasonCode::Blocked => "Stopped by a hook.",
         _ => "Stopped by its parent.",
     };
     Reason { code, message: message.into() }
@@ -103,6 +105,10 @@ impl Runner {
             return Ending::new(None, Default::default());
         }
         let reason = self.steps(&mut thread).await.err().map(|Halt(reason)| reason);
+        if reason.is_some() && self.identity.parent.is_some() && !self.cancel.is_cancelled() {
+            // It cannot go on, whatever the hooks say.
+            self.fire_stop_hooks(&mut { u32::MAX }).await;
+        }
         let text = self.ledger().conclusion(self.identity.kind == RunKind::Lead, reason.is_none());
         let has_headings = self.identity.kind == RunKind::Fork || self.read(|state| state.run(&self.id).background);
         let postscript = self.workplace.collect().await;
@@ -110,15 +116,18 @@ impl Runner {
     }
 
     async fn steps(&self, thread: &mut Thread) -> Result<(), Halt> {
+        self.fire_start_hooks().await;
+        let mut continued_by_hooks = 0;
         loop {
             self.run_open_calls().await;
             self.check_stop()?;
             self.compact_on_request(thread).await;
             if !self.ledger().needs_reply && self.read(|state| state.run(&self.id).mailbox.is_empty()) {
-                if !self.has_tasks_to_hear_from() {
+                if self.has_tasks_to_hear_from() {
+                    self.wait_for_mail().await;
+                } else if !self.fire_stop_hooks(&mut continued_by_hooks).await {
                     return Ok(());
                 }
-                self.wait_for_mail().await;
                 continue;
             }
             self.take_place().await?;

@@ -1,10 +1,9 @@
 //! One request to the model: what goes into the history before it, and what is made of its answer.
 
-use super::{Briefing, Halt, Runner, Thread, load_ledger, resolve_model};
-use crate::now;
+use super::{Halt, Runner, Thread, compaction::Trigger, load_ledger, resolve_model};
+use crate::{now, servers};
 use banyan_model::{Conversation, Model, ModelError, Progress};
 use banyan_protocol::{Activity, EventBody, Level, Millis, ReasonCode, Spend, Stop, Stream, Topic, Turn, Usage};
-use std::sync::Arc;
 
 const MOST_SETBACKS: u32 = 4;
 
@@ -12,9 +11,15 @@ impl Runner {
     pub(super) async fn request(&self, thread: &mut Thread) -> Result<(), Halt> {
         let model = self.model()?;
         self.check_budgets(&model)?;
+        if !self.ledger().is_equipped {
+            let tools = self.unless_stopped(Box::pin(servers::named_specs(self))).await?;
+            if !tools.is_empty() {
+                self.session.record(&self.id, EventBody::ToolsAdded { tools }).await;
+            }
+        }
         let tokens = self.conversation(thread).await?.estimated_tokens();
         if self.is_nearly_full(tokens, &model) {
-            self.compact(thread, "", false).await?;
+            self.compact(thread, Trigger::NearlyFull).await?;
             self.check_budgets(&model)?;
         }
         self.check_stop()?;
@@ -24,7 +29,8 @@ impl Runner {
             return Ok(());
         }
 
-        let began = now();
+        // A slash command can change the model.
+        let (began, model) = (now(), self.model()?);
         let conversation = self.conversation(thread).await?;
         match self.unless_stopped(self.send(conversation, true)).await {
             Ok(Ok(turn)) => self.take_turn(thread, turn, began, &model).await,
@@ -76,41 +82,6 @@ impl Runner {
         *thread = Thread { setbacks: thread.setbacks, ..Thread::default() };
         let ledger = load_ledger(&self.session, &self.id).await?;
         *self.ledger.lock() = ledger;
-        Ok(())
-    }
-
-    /// Reading mail and appending it are one event, so it is read exactly once.
-    async fn brief_and_read_mail(&self, thread: &mut Thread) -> Result<(), Halt> {
-        let (project, role) = (self.session.project()?, self.ledger().role.clone());
-        let briefing = Briefing {
-            role: &role,
-            session_mode: self.read(|state| state.summary.mode),
-            project: &project,
-            folder: &self.workplace.place.root,
-            place_note: self.workplace.note(),
-        };
-        let reloaded =
-            std::mem::replace(&mut thread.listed, Arc::downgrade(&project)).as_ptr() != Arc::as_ptr(&project);
-        let agents = reloaded.then(|| briefing.agents(&project.catalog, &project.policy)).flatten();
-        let (news, needs_reply) = {
-            let ledger = self.ledger();
-            let topics = agents.into_iter().chain(briefing.situation());
-            (
-                topics.filter(|(topic, text)| ledger.told.get(topic) != Some(text)).collect::<Vec<_>>(),
-                ledger.needs_reply,
-            )
-        };
-        self.session
-            .commit(|transaction| {
-                let mailbox = transaction.state.run(&self.id).mailbox.clone();
-                if needs_reply || !mailbox.is_empty() {
-                    news.into_iter()
-                        .for_each(|(topic, text)| transaction.record(&self.id, EventBody::Briefed { topic, text }));
-                    mailbox.into_iter().for_each(|mail| transaction.record(&self.id, EventBody::MailRead { mail }));
-                    transaction.set_activity(&self.id, Activity::Thinking);
-                }
-            })
-            .await;
         Ok(())
     }
 
@@ -207,7 +178,7 @@ impl Runner {
             return Err(Halt::new(ReasonCode::ContextFull, message));
         }
         setback(thread, ReasonCode::ContextFull, &message)?;
-        self.compact(thread, "", true).await
+        self.compact(thread, Trigger::Overflow).await
     }
 
     fn keep_partial_reply(&self, began: Millis, model: &Model) {

@@ -1,7 +1,7 @@
 //! Turns a definition into what a run is sent and may do.
 
-use crate::{Engine, actions, project::Project};
-use banyan_catalog::Definition;
+use crate::{Engine, actions, extensions, project::Project, servers};
+use banyan_catalog::{Definition, Scope};
 use banyan_model::{Model, ResolveError};
 use banyan_permissions::{Policy, offers};
 use banyan_protocol::{Failure, FailureCode, FrozenContext, Mode, Role, Settings};
@@ -35,9 +35,10 @@ impl Casting<'_> {
         actions::hide_switched_off(&mut tools, &self.settings.features);
 
         let catalog = &self.project.catalog;
+        let lead_prompt = if self.depth == 0 { extensions::lead_prompt(self) } else { String::new() };
         let sections = [
             definition.prompt.as_str(),
-            if self.depth > 0 { include_str!("../prompts/subagent.md") } else { "" },
+            if self.depth > 0 { include_str!("../prompts/subagent.md") } else { &lead_prompt },
             &catalog.preloaded_skills(definition),
             &catalog.memory(definition).unwrap_or_default(),
             if definition.omit_claude_md { "" } else { &self.frozen.instructions },
@@ -46,14 +47,20 @@ impl Casting<'_> {
         ];
         let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|text| !text.is_empty()).collect();
         let usual_turns = if self.depth == 0 { u32::MAX } else { DEFAULT_MAX_TURNS };
-        Role {
+        let may_run_programs = definition.scope != Scope::Project || self.project.claude.trusted;
+        let mut role = Role {
             system: sections.join("\n\n"),
             tools,
             allowed: definition.tools.clone(),
             disallowed: definition.disallowed_tools.clone(),
             modes: self.modes.iter().copied().chain(definition.permission_mode).collect(),
             max_turns: definition.max_turns.unwrap_or(usual_turns),
-        }
+            hooks: definition.hooks.clone().filter(|_| may_run_programs),
+            servers: definition.mcp_servers.clone().filter(|_| may_run_programs),
+        };
+        let server_tools = servers::fixed_specs(self.project, &role);
+        role.tools.extend(server_tools);
+        role
     }
 
     fn offers(&self, definition: &Definition, name: &str) -> bool {
@@ -68,6 +75,9 @@ impl Casting<'_> {
             // It changes the whole session's mode.
             "ExitPlanMode" => is_lead && listed,
             "TaskOutput" | "TaskStop" => listed && self.settings.features.background_tasks,
+            _ if extensions::TOOLS.iter().any(|tool| tool.name == name) => {
+                listed && extensions::offers(self, definition, name)
+            }
             _ => listed,
         };
         fits && !self.project.policy.hides_tool(name)
@@ -77,11 +87,13 @@ impl Casting<'_> {
 pub(crate) fn is_read_only(role: &Role) -> bool {
     let shell_is_confined =
         role.modes.contains(&Mode::Plan) || ["Write", "Edit"].iter().all(|tool| !offers(tool, None, &role.disallowed));
-    role.tools.iter().all(|tool| match tool.name.as_str() {
-        "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch" => true,
-        "Bash" => shell_is_confined,
-        name => actions::changes_nothing(name),
-    })
+    let has_server_tools = role.allowed.iter().flatten().any(|entry| entry.starts_with("mcp__"));
+    !has_server_tools
+        && role.tools.iter().all(|tool| match tool.name.as_str() {
+            "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch" => true,
+            "Bash" => shell_is_confined,
+            name => actions::changes_nothing(name),
+        })
 }
 
 pub(crate) fn find_agent(project: &Project, policy: &Policy, name: &str) -> Result<Arc<Definition>, String> {

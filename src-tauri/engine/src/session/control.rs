@@ -1,10 +1,10 @@
 //! The user's commands to a session. Each is checked first, and then applied in one transaction.
 
-use super::{Session, State, Transaction, start::check_message};
+use super::{Session, State, Transaction, freeze, start::check_message};
 use crate::{blocking, run};
 use banyan_protocol::{
-    AllowScope, Answer, Ask, Budget, CallId, CommandId, Content, EventBody, Failure, MailId, Mode, ReasonCode, RunId,
-    RunKind, Sender, SessionCommand, Status,
+    AllowScope, Answer, Ask, Budget, CallId, CommandId, Content, EventBody, Failure, Level, MailId, Mode, ReasonCode,
+    RunId, RunKind, Sender, SessionCommand, Status,
 };
 use banyan_store::CommandState;
 use std::sync::Arc;
@@ -39,11 +39,21 @@ impl Session {
     }
 
     /// The part of a command that needs the disk or the settings.
-    async fn prepare(&self, command: &mut SessionCommand) -> Result<(), Failure> {
+    async fn prepare(self: &Arc<Self>, command: &mut SessionCommand) -> Result<(), Failure> {
         match command {
             SessionCommand::SetModel { model, .. } => {
                 let current = self.read(|state| state.run(&state.summary.lead).model.clone());
                 *model = run::resolve_model(&self.engine, &*self.project()?, model, Some(&current))?.name().to_owned();
+            }
+            SessionCommand::ReloadContext { .. } => {
+                let (engine, root) = (self.engine.clone(), self.root.clone());
+                let context = blocking(move || engine.reload_project(root).map(|project| freeze(&project))).await?;
+                self.change(|transaction| {
+                    let lead = transaction.state.summary.lead.clone();
+                    transaction.record(&lead, EventBody::ContextFrozen { context });
+                    let text = "The instructions, skills and git status were reloaded.".into();
+                    transaction.record(&lead, EventBody::Notice { level: Level::Info, text });
+                });
             }
             SessionCommand::SetMode { mode, .. }
             | SessionCommand::Answer { answer: Answer::ApprovePlan { mode, .. }, .. } => {

@@ -2,9 +2,7 @@
 
 use super::{Session, State, outputs_folder, peers::Peers};
 use crate::{Engine, blocking};
-use banyan_protocol::{
-    EventBody, Failure, FrozenContext, ReasonCode, RunId, RunKind, SessionId, SessionSummary, Update,
-};
+use banyan_protocol::{Failure, ReasonCode, RunId, RunKind, SessionId, SessionSummary, Update};
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
@@ -92,17 +90,14 @@ impl Engine {
         self.catch_up(id).await?;
 
         let summary = self.stored_session(id).await?;
-        let (mut frozen, mut rules) = (FrozenContext::default(), Vec::new());
-        for event in self.store.events_of_kinds(&summary.lead, &["context_frozen", "rules_allowed"]).await? {
-            match event.body {
-                EventBody::ContextFrozen { context } => frozen = context,
-                EventBody::RulesAllowed { rules: allowed } => rules.extend(allowed),
-                _ => {}
-            }
-        }
+        let settings = self.store.events_of_kinds(&summary.lead, &["context_frozen", "rules_allowed"]).await?;
         let (seq, last_event_at) = self.store.head(id).await?;
-        let state = State::new(summary, seq, rules, self.store.runs(id).await?);
-        let session = Session::new(self, state, frozen, lock);
+        let mut state = State::new(summary, self.store.runs(id).await?);
+        for event in &settings {
+            state.apply(event);
+        }
+        state.seq = seq;
+        let session = Session::new(self, state, lock);
         session.change(|transaction| {
             // Clocks stop where the journal does, not now.
             transaction.now = last_event_at;

@@ -19,8 +19,7 @@ pub(crate) use transaction::Transaction;
 use crate::{Engine, pool, project::Project};
 use banyan_permissions::Policy;
 use banyan_protocol::{
-    CommandId, Event, Failure, FrozenContext, LiveText, RunId, RunSummary, SessionCommand, SessionId, SessionReply,
-    Stream, Update,
+    CommandId, Event, Failure, LiveText, RunId, RunSummary, SessionCommand, SessionId, SessionReply, Stream, Update,
 };
 use banyan_store::DriverLock;
 use parking_lot::Mutex;
@@ -43,7 +42,6 @@ pub(crate) struct Session {
     pub engine: Engine,
     pub id: SessionId,
     pub root: PathBuf,
-    pub frozen: FrozenContext,
     /// Fires when any of its runs starts or ends.
     pub statuses: watch::Sender<()>,
     state: Mutex<State>,
@@ -60,12 +58,11 @@ struct CachedPolicy {
 }
 
 impl Session {
-    fn new(engine: &Engine, state: State, frozen: FrozenContext, lock: DriverLock) -> Arc<Self> {
+    fn new(engine: &Engine, state: State, lock: DriverLock) -> Arc<Self> {
         let session = Arc::new(Self {
             engine: engine.clone(),
             id: state.summary.id.clone(),
             root: PathBuf::from(&state.summary.project),
-            frozen,
             statuses: watch::Sender::new(()),
             state: Mutex::new(state),
             policy: Mutex::default(),
@@ -196,6 +193,7 @@ pub(crate) async fn execute(
 
         Command::Rename { session, .. } => (session.clone(), Reply::Rename(())),
         Command::StopEverything { session } => (session.clone(), Reply::StopEverything(())),
+        Command::ReloadContext { session } => (session.clone(), Reply::ReloadContext(())),
         Command::Resume { session } => (session.clone(), Reply::Resume(())),
         Command::SetMode { session, .. } => (session.clone(), Reply::SetMode(())),
         Command::Send { run, .. } => (engine.session_of(run).await?, Reply::Send(())),

@@ -98,9 +98,9 @@ impl Engine {
             updated_at: now(),
         };
         let lock = self.store.try_drive(&id)?.ok_or_else(|| Failure::new("This session is already starting."))?;
-        let state = State::new(summary, 0, Vec::new(), Vec::new());
+        let state = State::new(summary, Vec::new());
         let placed = review::plan(&state, None, &placement).map_err(Failure::new)?;
-        let session = Session::new(self, state, frozen.clone(), lock);
+        let session = Session::new(self, state, lock);
         let effort = options.effort.or(definition.effort).or(project.claude.effort);
         let (source, model) = (RoleSource::Own { role }, model.name().to_owned());
         session

@@ -2,10 +2,10 @@
 
 use crate::pool::Ticket;
 use banyan_protocol::{
-    Activity, Content, Event, EventBody, LiveText, Millis, Reason, ReasonCode, RunId, RunKind, RunSummary, Sender,
-    SessionState, SessionSummary, Spend, Status, Stop, Stream, ToolDetail,
+    Activity, Content, Event, EventBody, FrozenContext, LiveText, Millis, Reason, ReasonCode, RunId, RunKind,
+    RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Stream, ToolDetail,
 };
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 use tokio::{sync::watch, time::Instant};
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +15,8 @@ pub(crate) struct State {
     pub seq: u64,
     /// What the user allowed for this session.
     pub rules: Vec<String>,
+    /// The frozen context, then each reload of it.
+    pub contexts: Vec<Arc<FrozenContext>>,
     nodes: Vec<Node>,
     index: HashMap<RunId, usize>,
 }
@@ -92,10 +94,19 @@ impl Node {
 }
 
 impl State {
-    pub fn new(summary: SessionSummary, seq: u64, rules: Vec<String>, runs: Vec<RunSummary>) -> Self {
-        let mut state = Self { summary, seq, rules, nodes: Vec::new(), index: HashMap::new() };
+    pub fn new(summary: SessionSummary, runs: Vec<RunSummary>) -> Self {
+        let mut state =
+            Self { summary, seq: 0, rules: Vec::new(), contexts: Vec::new(), nodes: Vec::new(), index: HashMap::new() };
         runs.into_iter().for_each(|run| state.insert(run));
         state
+    }
+
+    pub fn context(&self) -> Arc<FrozenContext> {
+        self.contexts.last().cloned().unwrap_or_default()
+    }
+
+    pub fn reloaded_context(&self) -> Option<Arc<FrozenContext>> {
+        self.contexts.get(1..)?.last().cloned()
     }
 
     /// In the order in which they started.
@@ -174,7 +185,7 @@ impl State {
                 }
             }
             EventBody::MailWithdrawn { id } => run.mailbox.retain(|mail| mail.id != *id),
-            EventBody::MailRead { mail } => run.mailbox.retain(|unread| unread.id != mail.id),
+            EventBody::MailRead { mail, .. } => run.mailbox.retain(|unread| unread.id != mail.id),
             EventBody::Replied { turn, context_window, .. } => {
                 run.tool_calls += turn.calls.len() as u32;
                 if turn.stop != Stop::Interrupted {
@@ -203,11 +214,15 @@ impl State {
             }
             EventBody::ModelChanged { model, effort } => (run.model, run.effort) = (model.clone(), *effort),
             EventBody::BudgetSet { budget } => run.budget = *budget,
+            EventBody::ContextFrozen { context } => self.contexts.push(Arc::new(context.clone())),
             EventBody::ModeChanged { mode } => self.summary.mode = *mode,
             EventBody::RulesAllowed { rules } => self.rules.extend(rules.iter().cloned()),
             EventBody::Renamed { title } => self.summary.title.clone_from(title),
             EventBody::Started { .. }
-            | EventBody::ContextFrozen { .. }
+            | EventBody::Extension { .. }
+            | EventBody::HookRan { .. }
+            | EventBody::LoopStopped
+            | EventBody::ToolsAdded { .. }
             | EventBody::Briefed { .. }
             | EventBody::RetryScheduled { .. }
             | EventBody::ThinkingDropped

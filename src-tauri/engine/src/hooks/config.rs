@@ -1,0 +1,187 @@
+//! Reads the value of a `hooks` key into handlers. Whatever cannot run becomes a problem.
+
+use banyan_catalog::{Catalog, Plugin};
+use banyan_permissions::ClaudeSettings;
+use banyan_protocol::HookEvent;
+use regress::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+use std::{path::Path, sync::Arc, time::Duration};
+
+#[derive(Clone, Default)]
+pub(crate) struct Hooks {
+    pub(super) handlers: Vec<Arc<Handler>>,
+    pub problems: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Handler {
+    pub event: HookEvent,
+    matcher: Matcher,
+    pub command: String,
+    /// With these, `command` is a program that runs without a shell.
+    pub args: Option<Vec<String>>,
+    pub timeout: Duration,
+    pub detached: bool,
+    /// A permission rule that the call must match.
+    pub condition: Option<String>,
+    pub plugin: Option<Arc<Plugin>>,
+}
+
+#[derive(Clone)]
+enum Matcher {
+    Any,
+    Names(Vec<String>),
+    Pattern(Regex),
+}
+
+#[derive(Deserialize)]
+struct WrittenGroup {
+    matcher: Option<String>,
+    hooks: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct WrittenHandler {
+    command: String,
+    args: Option<Vec<String>>,
+    timeout: Option<f64>,
+    #[serde(rename = "async")]
+    detached: Option<bool>,
+    #[serde(rename = "if")]
+    condition: Option<String>,
+}
+
+impl Hooks {
+    /// Blocking.
+    pub fn load(claude: &ClaudeSettings, catalog: &Catalog) -> Self {
+        let mut hooks = Self::default();
+        for (file, value) in &claude.hooks {
+            hooks.add(&file.display().to_string(), value, None);
+        }
+        for plugin in catalog.plugins().iter().filter(|_| !claude.hooks_disabled) {
+            hooks.add_plugin(plugin);
+        }
+        hooks
+    }
+
+    fn add_plugin(&mut self, plugin: &Arc<Plugin>) {
+        let usual = plugin.root.join("hooks/hooks.json");
+        let listed = match &plugin.manifest["hooks"] {
+            Value::Array(entries) => entries.clone(),
+            Value::Null => Vec::new(),
+            single => vec![single.clone()],
+        };
+        let mut files: Vec<_> = usual.exists().then_some(usual).into_iter().collect();
+        for entry in listed {
+            match entry.as_str().map(|path| plugin.root.join(path)) {
+                Some(file) if files.contains(&file) => {}
+                Some(file) => files.push(file),
+                None => {
+                    self.add(&format!("Plugin {}", plugin.name), entry.get("hooks").unwrap_or(&entry), Some(plugin))
+                }
+            }
+        }
+        for file in files {
+            let origin = file.display().to_string();
+            match read_json(&file) {
+                Ok(value) => self.add(&origin, value.get("hooks").unwrap_or(&value), Some(plugin)),
+                Err(error) => self.problems.push(format!("{origin}: {error}")),
+            }
+        }
+    }
+
+    pub fn add(&mut self, origin: &str, value: &Value, plugin: Option<&Arc<Plugin>>) {
+        for (name, groups) in value.as_object().into_iter().flatten() {
+            if let Err(cause) = self.add_event(origin, name, groups, plugin) {
+                self.problems.push(format!("{origin}: the {name} hooks do not run: {cause}"));
+            }
+        }
+    }
+
+    fn add_event(
+        &mut self,
+        origin: &str,
+        name: &str,
+        groups: &Value,
+        plugin: Option<&Arc<Plugin>>,
+    ) -> Result<(), String> {
+        let event = HookEvent::deserialize(Value::from(name)).map_err(|_| "this event is not supported")?;
+        for group in groups.as_array().ok_or("they must be a list")? {
+            let handlers = match WrittenGroup::deserialize(group) {
+                Ok(group) => group.hooks.iter().map(|written| Handler::read(event, &group, written, plugin)).collect(),
+                Err(error) => vec![Err(error.to_string())],
+            };
+            for handler in handlers {
+                match handler {
+                    Ok(handler) => self.handlers.push(Arc::new(handler)),
+                    Err(cause) => self.problems.push(format!("{origin}: a {name} hook does not run: {cause}")),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_json(file: &Path) -> std::io::Result<Value> {
+    Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
+}
+
+impl Handler {
+    fn read(
+        event: HookEvent,
+        group: &WrittenGroup,
+        written: &Value,
+        plugin: Option<&Arc<Plugin>>,
+    ) -> Result<Self, String> {
+        if let Some(kind) = written["type"].as_str().filter(|kind| *kind != "command") {
+            return Err(format!("the type {kind:?} is not supported, only \"command\""));
+        }
+        let WrittenHandler { command, args, timeout, detached, condition } =
+            WrittenHandler::deserialize(written).map_err(|error| error.to_string())?;
+        let usual = if event == HookEvent::UserPromptSubmit { 30.0 } else { 600.0 };
+        let timeout = Duration::try_from_secs_f64(timeout.unwrap_or(usual)).map_err(|_| "its timeout is not valid")?;
+        let matcher = Matcher::read(group.matcher.as_deref().unwrap_or_default())?;
+        Ok(Self {
+            event,
+            matcher,
+            command,
+            args,
+            timeout,
+            detached: detached == Some(true),
+            condition,
+            plugin: plugin.cloned(),
+        })
+    }
+
+    pub fn for_event(&self, event: HookEvent) -> Arc<Self> {
+        Arc::new(Self { event, ..self.clone() })
+    }
+
+    /// An event without a subject ignores the matcher.
+    pub fn matches(&self, subject: Option<&str>) -> bool {
+        let Some(subject) = subject else { return true };
+        // Older hooks know the Agent tool as Task, and Claude Code's explorer is Explore.
+        let alias = [("Agent", "Task"), ("explorer", "Explore"), ("plan", "Plan")]
+            .into_iter()
+            .find(|(name, _)| *name == subject);
+        [subject].into_iter().chain(alias.map(|(_, alias)| alias)).any(|subject| match &self.matcher {
+            Matcher::Any => true,
+            Matcher::Names(names) => names.iter().any(|name| name == subject),
+            Matcher::Pattern(pattern) => pattern.find(subject).is_some(),
+        })
+    }
+}
+
+impl Matcher {
+    fn read(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if text.is_empty() || text == "*" {
+            Ok(Self::Any)
+        } else if text.chars().all(|character| character.is_alphanumeric() || " _-,|".contains(character)) {
+            Ok(Self::Names(text.split([',', '|']).map(|name| name.trim().to_owned()).collect()))
+        } else {
+            Regex::new(text).map(Self::Pattern).map_err(|error| format!("its matcher {text:?} is not valid: {error}"))
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Claude Code's command hooks: choosing those of an event, and running them.
+
+mod config;
+mod lifecycle;
+mod process;
+mod transcript;
+
+pub(crate) use config::Hooks;
+pub(crate) use lifecycle::{OpenedSessions, environment};
+pub(crate) use process::{Decision, Effects};
+
+use crate::{run::Runner, session::Session};
+use banyan_protocol::{
+    Access, Activity, Content, EventBody, HookEvent, Outcome, ReasonCode, RunId, RunKind, ToolCall, ToolOutput, Topic,
+};
+use config::Handler;
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
+
+/// One occurrence of an event.
+pub(crate) struct Firing<'a> {
+    pub event: HookEvent,
+    /// What matchers are held against.
+    pub subject: Option<&'a str>,
+    pub call: Option<(&'a ToolCall, &'a Access)>,
+}
+
+impl<'a> Firing<'a> {
+    pub fn new(event: HookEvent, subject: Option<&'a str>) -> Self {
+        Self { event, subject, call: None }
+    }
+
+    pub fn tool(event: HookEvent, call: &'a ToolCall, access: &'a Access) -> Self {
+        Self { event, subject: Some(&call.name), call: Some((call, access)) }
+    }
+}
+
+impl Runner {
+    /// Runs the event's hooks, if it has any. `fields` gives what the event adds to their input.
+    pub async fn fire(&self, firing: Firing<'_>, fields: impl FnOnce() -> Value) -> Effects {
+        let handlers = self.handlers(&firing);
+        if handlers.is_empty() {
+            return Effects::default();
+        }
+        let mut input = json!({ "cwd": self.workplace.place.root });
+        if let Some((call, access)) = firing.call {
+            let mut tool_input = call.input.clone();
+            if let (Access::Read { path } | Access::Write { path }, Some(written)) =
+                (access, tool_input.get_mut("file_path"))
+            {
+                *written = json!(path);
+            }
+            extend(&mut input, json!({ "tool_name": call.name, "tool_input": tool_input, "tool_use_id": call.id }));
+        }
+        extend(&mut input, fields());
+        let activity = Activity::Tool { name: format!("{:?}", firing.event), subject: handlers[0].command.clone() };
+        self.session.change(|transaction| transaction.set_activity(&self.id, activity));
+        let effects = Box::pin(run(&self.session, &self.id, handlers, input, &self.cancel)).await;
+        self.session.change(|transaction| {
+            // What comes with a prompt is appended with it, and only if the prompt is not blocked.
+            for text in effects.context.iter().filter(|_| firing.event != HookEvent::UserPromptSubmit) {
+                transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.clone() });
+            }
+            if effects.halt {
+                transaction.stop(&self.id, ReasonCode::Blocked);
+            }
+        });
+        effects
+    }
+
+    /// Tells the hooks, without waiting for them.
+    pub fn notify(&self, kind: &str, message: String) {
+        let handlers = self.handlers(&Firing::new(HookEvent::Notification, Some(kind)));
+        if !handlers.is_empty() {
+            let input = json!({ "cwd": self.workplace.place.root, "notification_type": kind, "message": message });
+            detach(&self.session, &self.id, handlers, input);
+        }
+    }
+
+    pub async fn after_tool(&self, call: &ToolCall, access: &Access, output: &mut ToolOutput) {
+        if output.outcome != Outcome::Done {
+            return;
+        }
+        let fields = || {
+            let text = Content::joined(&output.content);
+            let response = match access {
+                Access::Shell { .. } => json!({ "stdout": text, "stderr": "", "interrupted": false }),
+                Access::Read { path } | Access::Write { path } => {
+                    json!({ "filePath": path, "success": true, "output": text })
+                }
+                _ => json!({ "output": text }),
+            };
+            json!({ "tool_response": response })
+        };
+        let effects = self.fire(Firing::tool(HookEvent::PostToolUse, call, access), fields).await;
+        if let Some(reason) = effects.blocked() {
+            let text = format!("A hook objects to your {} call: {reason}", call.name);
+            self.session
+                .change(|transaction| transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text }));
+        }
+        if let Some(text) = effects.updated_output {
+            output.content = vec![Content::text(text)];
+        }
+    }
+
+    pub fn has_hooks(&self, firing: &Firing) -> bool {
+        !self.handlers(firing).is_empty()
+    }
+
+    fn handlers(&self, firing: &Firing) -> Vec<Arc<Handler>> {
+        let Ok(project) = self.session.project() else { return Vec::new() };
+        let mut own = Hooks::default();
+        if !project.claude.hooks_disabled {
+            let ledger = self.ledger();
+            ledger.role.hooks.iter().chain(&ledger.extensions.hooks).for_each(|value| own.add("", value, None));
+        }
+        // In a subagent's definition, Stop means its own stop.
+        let own_event = |handler: &Handler| match handler.event {
+            HookEvent::Stop if self.identity.kind != RunKind::Lead => HookEvent::SubagentStop,
+            event => event,
+        };
+        let shared = project.hooks.handlers.iter().filter(|handler| handler.event == firing.event);
+        let own = own.handlers.iter().filter(|handler| own_event(handler) == firing.event);
+        let holds = |rule: &String| firing.call.is_some_and(|(call, access)| self.matches_rule(rule, call, access));
+        let applies =
+            |handler: &&Arc<Handler>| handler.matches(firing.subject) && handler.condition.as_ref().is_none_or(holds);
+        let mut handlers: Vec<Arc<Handler>> = Vec::new();
+        for handler in shared.chain(own).filter(applies) {
+            let key = |handler: &Handler| {
+                (
+                    handler.command.clone(),
+                    handler.args.clone(),
+                    handler.plugin.as_ref().map(|plugin| plugin.root.clone()),
+                )
+            };
+            if !handlers.iter().any(|earlier| key(earlier) == key(handler)) {
+                handlers.push(if handler.event == firing.event {
+                    handler.clone()
+                } else {
+                    handler.for_event(firing.event)
+                });
+            }
+        }
+        handlers
+    }
+}
+
+fn extend(object: &mut Value, more: Value) {
+    if let (Value::Object(object), Value::Object(more)) = (object, more) {
+        object.extend(more);
+    }
+}
+
+fn detach(session: &Arc<Session>, id: &RunId, handlers: Vec<Arc<Handler>>, input: Value) {
+    let (session, id) = (session.clone(), id.clone());
+    session.clone().engine.tasks.spawn(async move {
+        run_together(&session, &id, &handlers, input, &session.engine.closing).await;
+    });
+}
+
+async fn run(
+    session: &Arc<Session>,
+    id: &RunId,
+    handlers: Vec<Arc<Handler>>,
+    input: Value,
+    cancel: &CancellationToken,
+) -> Effects {
+    let (detached, awaited): (Vec<_>, Vec<_>) = handlers.into_iter().partition(|handler| handler.detached);
+    if !detached.is_empty() {
+        detach(session, id, detached, input.clone());
+    }
+    run_together(session, id, &awaited, input, cancel).await
+}
+
+async fn run_together(
+    session: &Arc<Session>,
+    id: &RunId,
+    handlers: &[Arc<Handler>],
+    mut input: Value,
+    cancel: &CancellationToken,
+) -> Effects {
+    let mut effects = Effects::default();
+    let (Some(event), Ok(project)) = (handlers.first().map(|handler| handler.event), session.project()) else {
+        return effects;
+    };
+    let (lead, mode, agent) =
+        session.read(|state| (state.summary.lead.clone(), state.summary.mode, state.run(id).identity.agent.clone()));
+    let transcript = transcript::path(session, &lead);
+    extend(
+        &mut input,
+        json!({ "session_id": session.id, "transcript_path": transcript, "hook_event_name": event, "permission_mode": mode }),
+    );
+    if *id != lead {
+        extend(
+            &mut input,
+            json!({ "agent_id": id, "agent_type": agent, "agent_transcript_path": transcript::path(session, id) }),
+        );
+    }
+    // Rewriting it costs as much as the history is long, which is too much for every call.
+    if !matches!(event, HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PermissionRequest)
+        && let Err(failure) = transcript::write(session, id).await
+    {
+        tracing::warn!("cannot write a transcript for hooks: {failure}");
+    }
+    let (input, env_file) = (input.to_string(), lifecycle::env_file(session));
+    for (hook, more) in join_all(handlers.iter().map(|handler| handler.run(&project, &input, &env_file, cancel))).await
+    {
+        session.change(|transaction| transaction.record(id, EventBody::HookRan { hook }));
+        effects.merge(more);
+    }
+    effects
+}

@@ -1,0 +1,173 @@
+//! Runs one hook's command, and reads its exit code and output as Claude Code does.
+
+use super::config::Handler;
+use crate::{now, project::Project};
+use banyan_protocol::{HookEvent, HookOutcome, HookRun};
+use banyan_workspace::process::{self, Channel, Ending, Options};
+use serde_json::Value;
+use std::path::Path;
+use tokio_util::sync::CancellationToken;
+
+const MOST_OUTPUT_BYTES: usize = 4_000_000;
+const MOST_CHARACTERS: usize = 10_000;
+
+/// From the weakest to the strongest.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Decision {
+    #[default]
+    None,
+    Allow,
+    Ask,
+    Block,
+}
+
+/// What the hooks of one event ask for, together.
+#[derive(Default)]
+pub(crate) struct Effects {
+    pub decision: Decision,
+    pub reason: String,
+    /// For the model.
+    pub context: Vec<String>,
+    pub updated_input: Option<Value>,
+    pub updated_output: Option<String>,
+    /// The run must stop.
+    pub halt: bool,
+}
+
+impl Effects {
+    pub fn blocked(&self) -> Option<&str> {
+        (self.decision == Decision::Block).then_some(if self.reason.is_empty() {
+            "No reason was given."
+        } else {
+            &self.reason
+        })
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        if other.decision > self.decision {
+            (self.decision, self.reason) = (other.decision, other.reason);
+        } else if other.decision == self.decision && !other.reason.is_empty() {
+            self.reason = format!("{}\n{}", self.reason, other.reason).trim_start().to_owned();
+        }
+        self.context.extend(other.context);
+        self.updated_input = other.updated_input.or(self.updated_input.take());
+        self.updated_output = other.updated_output.or(self.updated_output.take());
+        self.halt |= other.halt;
+    }
+}
+
+impl Handler {
+    /// It runs in the project itself, never in a copy, where an agent could have rewritten the hook's script.
+    pub async fn run(
+        &self,
+        project: &Project,
+        input: &str,
+        env_file: &Path,
+        cancel: &CancellationToken,
+    ) -> (HookRun, Effects) {
+        let mut variables = vec![("CLAUDE_PROJECT_DIR", project.key())];
+        if self.event == HookEvent::SessionStart {
+            variables.push(("CLAUDE_ENV_FILE", env_file.display().to_string()));
+        }
+        if let Some(plugin) = &self.plugin {
+            variables.push(("CLAUDE_PLUGIN_ROOT", plugin.root.display().to_string()));
+            variables.push(("CLAUDE_PLUGIN_DATA", plugin.data.display().to_string()));
+        }
+        let variables: Vec<_> = variables.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let options = Options {
+            timeout: Some(self.timeout),
+            variables: &variables,
+            stdin: Some(input.as_bytes()),
+            separate_stderr: true,
+            sandbox: None,
+        };
+        let (began, mut stdout, mut stderr) = (now(), Vec::new(), Vec::new());
+        let keep = |channel, bytes: &[u8]| {
+            let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
+            kept.extend(bytes.iter().take(MOST_OUTPUT_BYTES - kept.len()));
+        };
+        let ending =
+            process::run(&self.script(&variables), &project.path, &project.environment, &options, cancel, keep).await;
+        let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        let (effects, failure, shown) = match ending {
+            Ok(Ending::Exited { code, .. }) => read_output(self.event, code, stdout.trim(), stderr.trim()),
+            Ok(Ending::TimedOut) => (Effects::default(), Some(format!("It timed out after {:?}.", self.timeout)), None),
+            Ok(Ending::Cancelled) => (Effects::default(), Some("It was stopped.".into()), None),
+            Err(error) => (Effects::default(), Some(format!("It could not start: {error}")), None),
+        };
+        let outcome = match &failure {
+            _ if effects.halt || effects.blocked().is_some() => HookOutcome::Blocked,
+            Some(_) => HookOutcome::Failed,
+            None => HookOutcome::Passed,
+        };
+        let said =
+            [failure, Some(effects.reason.clone()), shown].into_iter().flatten().chain(effects.context.iter().cloned());
+        let text = said.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+        (HookRun { event: self.event, command: self.command.clone(), outcome, text, began }, effects)
+    }
+
+    fn script(&self, variables: &[(&str, &str)]) -> String {
+        let quote = |word: &String| {
+            let filled =
+                variables.iter().fold(word.clone(), |word, (name, value)| word.replace(&format!("${{{name}}}"), value));
+            format!("'{}'", filled.replace('\'', "'\\''"))
+        };
+        match &self.args {
+            Some(args) => {
+                format!("exec {}", [&self.command].into_iter().chain(args).map(quote).collect::<Vec<_>>().join(" "))
+            }
+            None => self.command.clone(),
+        }
+    }
+}
+
+fn capped(text: &str) -> String {
+    text.chars().take(MOST_CHARACTERS).collect()
+}
+
+/// Returns the effects, why the hook failed if it did, and what it wants the user to see.
+fn read_output(event: HookEvent, code: i32, stdout: &str, stderr: &str) -> (Effects, Option<String>, Option<String>) {
+    let mut failure = (code != 0 && code != 2).then(|| format!("Exit code {code}. {}", capped(stderr)));
+    let json = if stdout.starts_with('{') { serde_json::from_str(stdout) } else { Ok(Value::Null) };
+    let json: Value = json.unwrap_or_else(|error| {
+        failure.get_or_insert(format!("Its output is not valid JSON: {error}"));
+        Value::Null
+    });
+    let text = |value: &Value| value.as_str().map(capped);
+    let specific = &json["hookSpecificOutput"];
+    let request = &specific["decision"];
+    let word =
+        [&specific["permissionDecision"], &request["behavior"], &json["decision"]].into_iter().find_map(Value::as_str);
+    let reasons = [&specific["permissionDecisionReason"], &request["message"], &json["reason"], &json["stopReason"]];
+    let mut effects = Effects {
+        decision: match word {
+            Some("deny" | "block") => Decision::Block,
+            Some("ask" | "defer") => Decision::Ask,
+            Some("allow" | "approve") => Decision::Allow,
+            _ => Decision::None,
+        },
+        reason: reasons.into_iter().find_map(text).unwrap_or_default(),
+        context: text(&specific["additionalContext"]).into_iter().collect(),
+        updated_input: [&specific["updatedInput"], &request["updatedInput"]]
+            .into_iter()
+            .find(|input| input.is_object())
+            .cloned(),
+        updated_output: specific
+            .get("updatedToolOutput")
+            .map(|output| output.as_str().map_or_else(|| output.to_string(), str::to_owned)),
+        halt: json["continue"] == false || request["interrupt"] == true,
+    };
+    use HookEvent::{Notification, PermissionRequest, SessionEnd, SessionStart, SubagentStart, UserPromptSubmit};
+    match code {
+        2 if matches!(event, SessionStart | SessionEnd | SubagentStart | Notification | PermissionRequest) => {
+            failure = Some(format!("Exit code 2. {}", capped(stderr)));
+        }
+        2 if stderr.is_empty() => effects.decision = Decision::Block,
+        2 => (effects.decision, effects.reason) = (Decision::Block, capped(stderr)),
+        0 if json.is_null() && !stdout.is_empty() && matches!(event, SessionStart | UserPromptSubmit) => {
+            effects.context.push(capped(stdout));
+        }
+        _ => {}
+    }
+    (effects, failure, text(&json["systemMessage"]))
+}

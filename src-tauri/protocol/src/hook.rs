@@ -1,0 +1,42 @@
+//! Hook runs, as transcripts show them.
+
+use crate::Millis;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// Spelled as in Claude Code's settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub enum HookEvent {
+    SessionStart,
+    SessionEnd,
+    UserPromptSubmit,
+    PreToolUse,
+    PermissionRequest,
+    PostToolUse,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    PreCompact,
+    Notification,
+    TeammateIdle,
+    TaskCompleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum HookOutcome {
+    Passed,
+    Blocked,
+    /// It broke or timed out, which blocks nothing.
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct HookRun {
+    pub event: HookEvent,
+    pub command: String,
+    pub outcome: HookOutcome,
+    /// Its reason, its message for the user, and the context that it added.
+    pub text: String,
+    pub began: Millis,
+}

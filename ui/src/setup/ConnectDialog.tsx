@@ -1,0 +1,66 @@
+import { useState } from "react";
+import { Button } from "../controls/Button";
+import { Dialog } from "../controls/Dialog";
+import { Pending } from "../controls/Placeholder";
+import { setupCommand } from "../engine/client";
+import { useQuery } from "../engine/useQuery";
+import type { ProviderInfo } from "../protocol";
+import { describeKey, ProviderForm } from "./ProviderForm";
+import { useProviders } from "./state";
+import { t } from "./strings";
+
+const NEW_PROVIDER: ProviderInfo = {
+  id: "",
+  label: t.custom,
+  kind: "custom",
+  wire: "chat",
+  url: "",
+  url_variable: null,
+  key: { type: "none" },
+  connected: false,
+  suggested_model: null,
+};
+
+export default function ConnectDialog({ onClose }: { onClose: () => void }) {
+  const [chosen, setChosen] = useState<ProviderInfo>();
+  const providers = useProviders();
+  const local = useQuery("local", () => setupCommand("FindLocalServers", {}));
+  if (chosen) return <ProviderForm provider={chosen} onBack={() => setChosen(undefined)} onClose={onClose} />;
+
+  const tile = (provider: ProviderInfo, status: string, isReady: boolean) => (
+    <button key={provider.id} type="button" className="setup-tile card column" onClick={() => setChosen(provider)}>
+      <b className="truncate">{provider.label}</b>
+      <span className={`meta truncate ${isReady ? "good" : ""}`}>{status}</span>
+    </button>
+  );
+  const localTile = (provider: ProviderInfo) => {
+    const server = local.data?.find((server) => server.provider === provider.id);
+    const absent = local.data || local.error ? t.notRunning : t.looking;
+    return tile(provider, server ? t.running(server.models.length) : absent, server !== undefined);
+  };
+  const remoteTile = (provider: ProviderInfo) =>
+    tile(provider, provider.connected ? describeKey(provider.key) : t.needsKey, provider.connected);
+  return (
+    <Dialog wide title={t.connectTitle} onClose={onClose} actions={<Button onClick={onClose}>{t.later}</Button>}>
+      <p className="dim">{t.subscriptions}</p>
+      {providers.data ? (
+        <>
+          <h2 className="caption">{t.withKey}</h2>
+          <div className="setup-tiles">
+            {providers.data.filter(({ kind }) => kind !== "local").map(remoteTile)}
+            {tile(NEW_PROVIDER, t.customHelp, false)}
+          </div>
+          <div className="row">
+            <h2 className="caption grow">{t.onThisMachine}</h2>
+            <Button variant="quiet" onClick={local.reload}>
+              {t.lookAgain}
+            </Button>
+          </div>
+          <div className="setup-tiles">{providers.data.filter(({ kind }) => kind === "local").map(localTile)}</div>
+        </>
+      ) : (
+        <Pending {...providers} />
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,35 @@
+import { Pending } from "../controls/Placeholder";
+import { Tabs } from "../controls/Tabs";
+import { settings } from "../state/project";
+import { showScreen } from "../state/route";
+import { useCell } from "../state/store";
+import { GeneralSection } from "./GeneralSection";
+import { LimitsSection } from "./LimitsSection";
+import { ModelsSection } from "./ModelsSection";
+import { PricesSection } from "./PricesSection";
+import { t } from "./strings";
+
+const SECTIONS = { models: ModelsSection, prices: PricesSection, limits: LimitsSection, general: GeneralSection };
+const IDS = Object.keys(SECTIONS) as (keyof typeof SECTIONS)[];
+
+export default function SettingsScreen({ item }: { item?: string }) {
+  const current = useCell(settings);
+  const selected = IDS.find((id) => id === item) ?? "models";
+  const Section = SECTIONS[selected];
+  return (
+    <div className="column grow">
+      <header className="bar">
+        <h1 className="grow">{t.settings}</h1>
+        <Tabs
+          label={t.settings}
+          tabs={IDS.map((id) => ({ id, label: t.sections[id] }))}
+          selected={selected}
+          onSelect={(id) => showScreen("settings", id)}
+        />
+      </header>
+      <div key={selected} className="grow scroll" role="tabpanel" aria-label={t.sections[selected]}>
+        <div className="setup-page">{current ? <Section settings={current} /> : <Pending />}</div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+import { X } from "lucide-react";
+import { useState } from "react";
+import { Logo } from "../app/Logo";
+import { Button, IconButton } from "../controls/Button";
+import { Input } from "../controls/Field";
+import { setupCommand } from "../engine/client";
+import { openProject } from "../state/project";
+import { attempt } from "../state/toasts";
+import { chooseProject, useRecentProjects } from "./state";
+import { t } from "./strings";
+
+export default function Welcome() {
+  const [typed, setTyped] = useState("");
+  const { data: recent = [], reload } = useRecentProjects();
+  return (
+    <main className="grow column scroll">
+      <div className="setup-welcome">
+        <Logo size={48} />
+        <h1>{t.welcome}</h1>
+        <p className="dim">{t.welcomeHelp}</p>
+        <Button variant="primary" autoFocus onClick={() => attempt(chooseProject())}>
+          {t.chooseFolder}
+        </Button>
+        <form
+          className="row"
+          onSubmit={(event) => {
+            event.preventDefault();
+            void attempt(openProject(typed.trim()));
+          }}
+        >
+          <Input
+            aria-label={t.folderPath}
+            placeholder={t.folderExample}
+            value={typed}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+          <Button type="submit" disabled={typed.trim() === ""}>
+            {t.open}
+          </Button>
+        </form>
+        {recent.length > 0 && (
+          <section className="stack" aria-label={t.recent}>
+            <h2 className="caption">{t.recent}</h2>
+            {recent.map(({ name, path }) => (
+              <div key={path} className="row">
+                <button type="button" className="item row grow" onClick={() => attempt(openProject(path))}>
+                  <b>{name}</b>
+                  <span className="meta truncate">{path}</span>
+                </button>
+                <IconButton
+                  icon={X}
+                  label={t.forget(name)}
+                  onClick={() => attempt(setupCommand("ForgetProject", { path }).then(reload))}
+                />
+              </div>
+            ))}
+          </section>
+        )}
+      </div>
+    </main>
+  );
+}

@@ -18,7 +18,7 @@ pub use check::{Check, Verdict};
 pub use policy::Policy;
 pub use role::offers;
 pub use rule::split_rules;
-pub use settings::{ClaudeSettings, allow_always, set_trust};
+pub use settings::{ClaudeSettings, allow_always, describe_command, describe_hooks, set_trust};
 pub use shell::is_read_only_command;
 
 use std::path::PathBuf;

@@ -179,7 +179,8 @@ fn entries(list: Option<Value>) -> Vec<Value> {
     }
 }
 
-fn describe_hooks(event: &str, groups: &Value) -> Vec<String> {
+/// One line for each handler in an event's list of matcher groups.
+pub fn describe_hooks(event: &str, groups: &Value) -> Vec<String> {
     let describe_group = |group: Value| {
         let is_plain =
             group.as_object().is_some_and(|group| group.keys().all(|key| key == "matcher" || key == "hooks"));

@@ -4,6 +4,7 @@ mod json;
 mod layer;
 mod trust;
 
+pub use layer::{describe_command, describe_hooks};
 pub use trust::{allow_always, set_trust};
 
 use crate::policy::{Policy, Rules};
@@ -11,7 +12,7 @@ use crate::rule::Rule;
 use crate::{Error, Folders, paths};
 use banyan_protocol::setup::{Grant, GrantKind};
 use banyan_protocol::{Effort, Mode};
-use layer::{Layer, describe_command};
+use layer::Layer;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -92,15 +93,20 @@ impl ProjectFiles {
 impl ClaudeSettings {
     /// Blocks on a few small files. `trust_now` trusts the folder without recording it.
     pub fn load(folders: &Folders, trust_now: bool) -> Self {
-        Self::load_under(Path::new(MANAGED_FOLDER), folders, trust_now)
+        Self::load_with(folders, trust_now, &[])
     }
 
-    pub(crate) fn load_under(managed_folder: &Path, given: &Folders, trust_now: bool) -> Self {
+    /// Trust must also cover `extra`: what the project's definitions and skills would switch on.
+    pub fn load_with(folders: &Folders, trust_now: bool, extra: &[Grant]) -> Self {
+        Self::load_under(Path::new(MANAGED_FOLDER), folders, trust_now, extra)
+    }
+
+    pub(crate) fn load_under(managed_folder: &Path, given: &Folders, trust_now: bool, extra: &[Grant]) -> Self {
         let folders = given.resolved();
         let mut problems = Vec::new();
         let record = or_report(Record::read(&folders), &mut problems);
         let project = ProjectFiles::read(&folders, &record);
-        let grants = project.grants();
+        let grants = [&project.grants(), extra].concat();
         let trusted = trust_now || record.covers(&grants);
 
         // From the weakest to the strongest.

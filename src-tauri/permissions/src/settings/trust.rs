@@ -60,7 +60,7 @@ fn fingerprint(grant: &Grant) -> String {
     digest(json!([grant.kind, grant.text]).to_string().as_bytes())
 }
 
-/// Trust is refused if the folder now asks for anything that is not in `shown`.
+/// Trust covers all of `shown`. It is refused if the folder's settings now ask for anything that is not in `shown`.
 pub fn set_trust(folders: &Folders, trusted: bool, shown: &[Grant]) -> Result<(), Error> {
     let folders = folders.resolved();
     let (mut record, _lock) = Record::lock(&folders)?;
@@ -69,7 +69,7 @@ pub fn set_trust(folders: &Folders, trusted: bool, shown: &[Grant]) -> Result<()
         return Err(Error::GrantsChanged(new.text.clone()));
     }
     record.trusted = trusted;
-    record.grants = grants.iter().map(fingerprint).collect();
+    record.grants = shown.iter().filter(|_| trusted).map(fingerprint).collect();
     record.write(&folders)
 }
 

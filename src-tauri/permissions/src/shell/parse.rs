@@ -16,9 +16,11 @@ const MAX_DEPTH: usize = 4;
 /// The parser recurses and backtracks, so what can nest is counted before it starts.
 const MAX_EXPANSIONS: usize = 64;
 const MAX_BLOCKS: usize = 16;
+const MAX_CASES: usize = 4;
 const MAX_PLACES: usize = 16;
 
 const BLOCK_OPENERS: &[&str] = &["(", "{", "if", "while", "until", "for", "case", "[[", "!", "coproc", "function"];
+const EXPANSION_OPENERS: &[&str] = &["$(", "${", "$["];
 const STREAMS: &[&str] = &["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
 impl Script {
@@ -47,19 +49,40 @@ fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
     if text.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
         return Err("it holds control characters");
     }
-    if ["$(", "${", "$["].iter().map(|opener| text.matches(opener).count()).sum::<usize>() > MAX_EXPANSIONS {
+    if EXPANSION_OPENERS.iter().map(|opener| text.matches(opener).count()).sum::<usize>() > MAX_EXPANSIONS {
         return Err(NESTED);
+    }
+    // The tokenizer takes the second half of `$$` for the start of an expansion.
+    let joined = text.replace("\\\n", "");
+    if ["$${", "$$(", "$$[", "$$'"].iter().any(|mark| joined.contains(mark)) || may_have_empty_delimiter(&joined) {
+        return Err(INVALID);
     }
     let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
     // The parser panics on some input, such as a descriptor number that overflows.
     let parse = || {
         let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).map_err(|_| INVALID)?;
-        if tokens.iter().map(Token::to_str).filter(|token| BLOCK_OPENERS.contains(token)).count() > MAX_BLOCKS {
+        let count = |openers: &[&str]| tokens.iter().map(Token::to_str).filter(|token| openers.contains(token)).count();
+        if count(BLOCK_OPENERS) > MAX_BLOCKS || count(&["case"]) > MAX_CASES {
             return Err(NESTED);
         }
         brush_parser::parse_tokens(&tokens, &options).map_err(|_| INVALID)
     };
     std::panic::catch_unwind(parse).unwrap_or(Err(INVALID))
+}
+
+/// The tokenizer never returns from a here-document whose delimiter is empty, as in `<<''`. Inside an expansion it
+/// also takes a stray blank for one.
+fn may_have_empty_delimiter(text: &str) -> bool {
+    const QUOTES: [char; 3] = ['\'', '"', '\\'];
+    // Neither a here-string nor a conflict marker opens a here-document.
+    let text = text.replace("<<<<<<<", "<").replace(" <<< ", " ").replace(" <<<\"", " ");
+    let has_expansion = EXPANSION_OPENERS.iter().any(|opener| text.contains(opener));
+    text.match_indices('<').filter_map(|(start, _)| text[start..].strip_prefix("<<")).any(|rest| {
+        let rest = rest.strip_prefix('-').unwrap_or(rest);
+        let delimiter = rest.strip_prefix(' ').unwrap_or(rest).trim_start_matches(QUOTES);
+        let is_name = delimiter.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        !is_name && (has_expansion || rest.trim_start().starts_with(QUOTES) || rest.trim_start().starts_with('$'))
+    })
 }
 
 fn union(first: &Places, second: &Places) -> Places {

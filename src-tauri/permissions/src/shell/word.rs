@@ -167,11 +167,12 @@ fn is_tractable(source: &str) -> bool {
             && !operation.contains(['$', '`', '\'', '"', '\\', '(', '{', '['])
     };
     let substitutions = source.find("$(").map_or("", |start| &source[start..]);
-    let overflows_parser = source.starts_with('~') && !source[1..].starts_with(|c: char| c == '/' || c.is_alphabetic());
-    !source.contains("$((")
-        && !source.contains("$[")
-        && !(source.contains('$') && source.contains("\\\n"))
-        && (source == "~" || !overflows_parser)
+    // The parser panics on some forms of `~N`.
+    let names_folder_stack =
+        source.strip_prefix('~').is_some_and(|rest| rest.starts_with(|c: char| c != '/' && !c.is_alphabetic()));
+    let is_arithmetic = source.contains("$((") || source.contains("$[");
+    let may_be_split = source.contains('$') && source.contains("\\\n");
+    !(is_arithmetic || may_be_split || names_folder_stack)
         && source.split("${").skip(1).all(is_simple)
         && substitutions.matches('(').count() <= MAX_PARENTHESES
 }

@@ -17,6 +17,7 @@ fn everyday_reading_passes_unasked_even_in_plan_mode() {
         "rg --files | sort | uniq -c",
         "find . -name '*.rs' -not -path './target/*'",
         "wc -l src/*.rs",
+        "grep -rn '<<<<<<<' src",
         "sed -n '1,20p' src/main.rs",
         "git status --short && git diff HEAD~1 -- src && git log --oneline -n5",
         "git --no-pager show HEAD@{1}:README.md",
@@ -56,6 +57,7 @@ fn a_change_is_found_wherever_it_stands() {
         "echo \"$(echo # )\ntouch x)\"",
         "echo \"$(case a in a) touch x;; esac)\"",
         "echo \"$\\\n(touch x)\"",
+        "echo $${a#\ntouch x\n}",
         "cat <(touch x)",
         "cat <<END\n$(touch x)\nEND",
         "cat <<< $(touch x)",
@@ -284,5 +286,6 @@ fn commands_past_the_limits_are_asked_without_exhausting_the_parser() {
             run.expect("Bash", Ask, &[&closed, &format!("{nested}touch x"), &format!("touch x \"{closed}\"")]);
         }
     }
+    run.expect("Bash", Ask, &["cat <<'';ls #", "echo ${a#$(cat <<  ", "cat <<- \"\";ls #"]);
     run.expect("Bash", Ask, &[&"ls;".repeat(300), &format!("echo {}", "a".repeat(200_000))]);
 }

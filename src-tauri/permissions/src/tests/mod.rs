@@ -75,7 +75,7 @@ impl World {
     }
 
     fn load(&self, trust_now: bool) -> ClaudeSettings {
-        ClaudeSettings::load_under(&self.path("../managed"), &self.folders, trust_now)
+        ClaudeSettings::load_under(&self.path("../managed"), &self.folders, trust_now, &[])
     }
 
     fn run(&self, trust_now: bool) -> Run {

@@ -92,8 +92,9 @@ fn bash_changes_nothing_when_a_command_is_called_read_only() {
             let mut bash = Command::new("bash");
             bash.args(["--norc", "-c", &command]).env_clear().env("PATH", "/usr/bin:/bin").current_dir(&folder);
             bash.stdin(Stdio::null()).output().unwrap();
-            let made = fs::read_dir(&folder).unwrap().map(|entry| fs::remove_file(entry.unwrap().path())).count();
-            prop_assert_eq!(made, 0, "{:?}", command);
+            let made: Vec<_> = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+            made.iter().for_each(|file| fs::remove_file(file).unwrap());
+            prop_assert!(made.is_empty(), "{:?}", command);
             ran.set(ran.get() + 1);
         }
         Ok(())

@@ -1,7 +1,7 @@
 use super::*;
 use crate::{Error, allow_always, set_trust};
 use banyan_protocol::Effort;
-use banyan_protocol::setup::GrantKind;
+use banyan_protocol::setup::{Grant, GrantKind};
 
 fn hook(command: &str) -> Value {
     json!({ "PreToolUse": [{ "matcher": "Write", "hooks": [{ "type": "command", "command": command }] }] })
@@ -68,6 +68,19 @@ fn trust_lasts_until_the_folder_asks_for_more() {
     trust(&world);
     set_trust(&world.folders, false, &[]).unwrap();
     assert!(world.load(true).trusted && !world.load(false).trusted);
+}
+
+#[test]
+fn trust_also_covers_what_definitions_ask_for() {
+    let world = eager_project();
+    let load = |text: &str| {
+        let extra = [Grant { kind: GrantKind::Hook, text: text.into(), file: "agent.md".into() }];
+        ClaudeSettings::load_under(&world.path("../managed"), &world.folders, false, &extra)
+    };
+    trust(&world);
+    assert!(!load("Stop: ./check").trusted);
+    set_trust(&world.folders, true, &load("Stop: ./check").grants).unwrap();
+    assert!(load("Stop: ./check").trusted && !load("Stop: ./other").trusted);
 }
 
 #[test]

@@ -20,6 +20,8 @@ mod reply;
 mod schema;
 mod send;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod wire;
 

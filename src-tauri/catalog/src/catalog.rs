@@ -5,7 +5,7 @@ use crate::{
     definition::{fold_id, slug},
     disk::{self, Tree},
     plugins,
-    problems::{Problems, nearest},
+    problems::{Problems, Refusal, nearest},
     reader::is_shouted,
     skills,
 };
@@ -31,6 +31,20 @@ pub struct Entry {
     pub model_line: u32,
     /// `definition` was read without guessing.
     sound: bool,
+}
+
+impl Entry {
+    /// The name that it claims, even if it lost it or did not load.
+    pub fn name(&self) -> String {
+        let written = self.definition.as_ref().and_then(|definition| definition.written_name.clone());
+        written.unwrap_or_else(|| self.origin.stem())
+    }
+
+    /// The text as it is on disk now.
+    pub fn text(&self) -> Result<String, Refusal> {
+        let built_in = built_in::FILES.iter().find(|(file, _)| self.origin.path == Path::new(file));
+        built_in.map_or_else(|| disk::read_text(&self.origin.path), |(_, text)| Ok((*text).to_owned()))
+    }
 }
 
 /// An immutable snapshot of the disk.
@@ -134,13 +148,26 @@ impl Catalog {
         reading
     }
 
+    /// The catalog as it would be with `definition` saved at `origin`.
+    pub fn with(&self, origin: Origin, definition: Definition) -> Self {
+        let mut catalog = Self { sources: self.sources.clone(), skills: self.skills.clone(), ..Self::default() };
+        let others = self.entries.iter().filter(|entry| entry.origin.path != origin.path);
+        catalog.entries.extend(others.map(|entry| Entry { overridden_by: None, ..entry.clone() }));
+        let place = self.entries.iter().position(|entry| entry.origin.path == origin.path);
+        let place = place.unwrap_or_else(|| self.entries.partition_point(|entry| entry.origin.scope <= origin.scope));
+        let reading = Reading { definition: Some(definition), ..Reading::default() };
+        catalog.add(reading, origin, Path::new("").into(), None);
+        catalog.entries[place..].rotate_right(1);
+        catalog.assign_names();
+        catalog
+    }
+
     /// Entries are in order of precedence, so the first to claim a name has it. Aliases get what is left.
     fn assign_names(&mut self) {
         let mut aliases = Vec::new();
         for index in 0..self.entries.len() {
             let Some(definition) = self.entries[index].definition.clone() else { continue };
-            let stem = self.entries[index].origin.stem();
-            let id = definition.written_name.clone().unwrap_or_else(|| stem.clone());
+            let (id, stem) = (self.entries[index].name(), self.entries[index].origin.stem());
             let winner = *self.by_name.entry(fold_id(&id)).or_insert(index);
             if winner != index {
                 self.override_entry(index, winner, &id);
@@ -188,6 +215,17 @@ impl Catalog {
         self.entries.get(*self.by_name.get(&fold_id(name))?)
     }
 
+    /// The entry, other than the file `own`, that would clash with a definition called `name` at `origin`.
+    pub fn rival(&self, name: &str, origin: &Origin, own: Option<&Path>) -> Option<&Entry> {
+        let beside = self
+            .entries
+            .iter()
+            .filter(|entry| entry.origin.scope == origin.scope && origin.path.starts_with(&entry.root));
+        beside
+            .filter(|entry| entry.definition.is_some() && Some(entry.origin.path.as_path()) != own)
+            .find(|entry| fold_id(&entry.name()) == fold_id(name))
+    }
+
     /// The definitions that nothing overrides, by scope.
     pub fn agents(&self) -> impl Iterator<Item = &Arc<Definition>> {
         self.entries.iter().filter(|entry| entry.overridden_by.is_none()).filter_map(|entry| entry.definition.as_ref())
@@ -233,9 +271,10 @@ fn is_supporting_file(origin: &Origin, root: &Path) -> bool {
     is_shouted(origin) || (!origin.has_own_folder() && folders.any(|folder| folder.join("agent.md").exists()))
 }
 
-pub(crate) fn no_frontmatter(origin: &Origin, was_an_agent: bool) -> Problem {
+/// `expected` makes it an error: the file is known to be meant as a definition.
+pub fn no_frontmatter(origin: &Origin, expected: bool) -> Problem {
     Problem {
-        severity: if was_an_agent { crate::Severity::Error } else { crate::Severity::Warning },
+        severity: if expected { crate::Severity::Error } else { crate::Severity::Warning },
         file: origin.path.display().to_string(),
         line: 1,
         message: "The file does not start with frontmatter, so it defines no agent.".to_owned(),

@@ -32,9 +32,10 @@ pub struct Definition {
     pub omit_claude_md: bool,
     pub scope: Scope,
     pub path: Option<PathBuf>,
-    /// `name`, `tools` and `model` as the file spells them.
+    /// Four of the fields as the file spells them.
     pub written_name: Option<String>,
     pub written_tools: Option<Vec<String>>,
+    pub written_disallowed_tools: Vec<String>,
     pub written_model: Option<String>,
 }
 
@@ -56,7 +57,8 @@ impl Origin {
         }
     }
 
-    pub(crate) fn has_own_folder(&self) -> bool {
+    /// It is a `NAME/agent.md`.
+    pub fn has_own_folder(&self) -> bool {
         let is_named = |path: &Path, name| path.file_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
         is_named(&self.path, "agent.md") && self.path.parent().is_some_and(|folder| !is_named(folder, "agents"))
     }
@@ -69,7 +71,7 @@ pub(crate) fn fold_id(name: &str) -> String {
 }
 
 /// A name as a single, harmless path component: `Load Checker` is `load-checker`.
-pub(crate) fn slug(name: &str) -> String {
+pub fn slug(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase()
 }

@@ -30,10 +30,10 @@ impl Problems {
     }
 }
 
-/// Why nothing could be read from a file.
+/// Why a file could not be read or changed.
 #[derive(Debug, thiserror::Error)]
 #[error("{message} {fix}")]
-pub(crate) struct Refusal {
+pub struct Refusal {
     pub(crate) line: u32,
     pub(crate) message: String,
     pub(crate) fix: &'static str,
@@ -55,7 +55,7 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
 }
 
 /// At most `limit` bytes of `text`, cut between characters and marked where it was cut.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
+pub fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }

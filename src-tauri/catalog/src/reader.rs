@@ -30,7 +30,7 @@ pub struct Reading {
     pub problems: Vec<Problem>,
     /// Some limit had to be guessed, so an earlier version of the file is the better one to run.
     pub(crate) damaged: bool,
-    pub(crate) name_line: u32,
+    pub name_line: u32,
     pub(crate) skills_line: u32,
     pub model_line: u32,
 }
@@ -71,7 +71,7 @@ pub(crate) fn is_shouted(origin: &Origin) -> bool {
 }
 
 /// Takes a misspelt limit for the one that was meant, and reports limits that are easy to miss.
-fn mend_keys(document: &mut Document, problems: &mut Problems) {
+pub(crate) fn mend_keys(document: &mut Document, problems: &mut Problems) {
     let has_tools = document.get("tools").is_some();
     for field in &mut document.fields {
         let meant = match field.key.as_str() {
@@ -313,6 +313,7 @@ impl Reader<'_> {
         if denied.iter().any(|tool| tool == "*") {
             definition.tools = Some(Vec::new());
         }
+        definition.written_disallowed_tools = denied;
     }
 }
 

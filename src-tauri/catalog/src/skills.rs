@@ -143,11 +143,14 @@ impl Catalog {
         skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(name)).or_else(|| skills.iter().find(has_bare_name))
     }
 
-    /// A line for each skill that the model may use. Empty when there are none.
+    /// A prompt section with a line for each skill that the model may use. Empty when there are none.
     pub fn skill_summaries(&self) -> String {
         let offered = self.skills().iter().filter(|skill| skill.model_invocable);
         let items: Vec<_> = offered.map(|skill| (skill.name.as_str(), skill.description.as_str())).collect();
-        listing::fit(&items, SUMMARIES_BUDGET).text
+        if items.is_empty() {
+            return String::new();
+        }
+        format!("# Skills\n{}", listing::fit(&items, SUMMARIES_BUDGET).text)
     }
 
     /// The whole bodies of the skills that a definition names. Empty when it names none.

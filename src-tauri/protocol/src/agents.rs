@@ -195,18 +195,29 @@ pub struct AgentPreview {
     /// The patterns that narrow those tools.
     pub only: Vec<String>,
     pub never: Vec<String>,
-    /// `provider/id`.
-    pub model: String,
     pub mode: Mode,
     pub max_turns: u32,
     pub read_only: bool,
     /// Why its commands would run without a sandbox, if they would.
     pub sandbox_problem: Option<String>,
-    /// The HTTP body of its first request.
-    pub body: String,
-    pub bytes: u32,
-    /// An estimate.
-    pub tokens: u32,
+    pub request: FirstRequest,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FirstRequest {
+    Ready {
+        /// `provider/id`.
+        model: String,
+        /// The HTTP body, byte for byte.
+        body: String,
+        bytes: u32,
+        /// An estimate.
+        tokens: u32,
+    },
+    NoModel {
+        cause: String,
+    },
 }
 
 /// What the lead did first with a sample request.

@@ -96,6 +96,10 @@ impl<'a> Document<'a> {
             }
         };
         let first_line = line_at(text, start);
+        if let Some(marker) = text[start - 1..end].find("\n<<<<<<< ") {
+            let fix = "Keep one version of the marked lines, and remove the markers.";
+            return Err(Refusal::new(line_at(text, start + marker), "The frontmatter holds a merge conflict.", fix));
+        }
         let has_aliases = bounds::check(&text[start..end], first_line)?;
         let mut fields = split::fields(text, start..end, first_line);
         if has_aliases || fields.is_empty() {

@@ -1,14 +1,19 @@
 //! A project's definitions and settings as they are on disk now.
 
 use crate::{Engine, hooks::Hooks};
-use banyan_catalog::{Catalog, Sources, Watcher};
-use banyan_permissions::{ClaudeSettings, Folders, Policy, split_rules};
-use banyan_protocol::{Failure, Update};
+use banyan_catalog::{Catalog, Scope, Sources, Watcher};
+use banyan_permissions::{ClaudeSettings, Folders, Policy, describe_command, describe_hooks, split_rules};
+use banyan_protocol::{
+    Failure, Update,
+    setup::{Grant, GrantKind},
+};
 use banyan_workspace::Environment;
 use parking_lot::Mutex;
+use serde_json::Value;
 use std::{
     collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
+    slice::from_ref,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -40,19 +45,33 @@ impl Project {
             home: user.home.clone(),
             banyan: user.banyan.clone(),
         };
-        let claude = ClaudeSettings::load(&folders, engine.options.trust);
-        let sources = Sources {
-            project: path.to_owned(),
-            user: user.claude.clone(),
-            home: user.home.clone(),
-            enabled_plugins: claude.enabled_plugins.clone(),
-            plugin_folders: engine.settings().plugin_folders.iter().map(PathBuf::from).collect(),
-            instruction_excludes: claude.instruction_excludes.clone(),
+        let read = |grants: &[Grant]| {
+            let claude = ClaudeSettings::load_with(&folders, engine.options.trust, grants);
+            let sources = Sources {
+                project: path.to_owned(),
+                user: user.claude.clone(),
+                home: user.home.clone(),
+                enabled_plugins: claude.enabled_plugins.clone(),
+                plugin_folders: engine.settings().plugin_folders.iter().map(PathBuf::from).collect(),
+                instruction_excludes: claude.instruction_excludes.clone(),
+            };
+            (claude, sources)
         };
+        let load = |sources: &Sources| Catalog::load(sources, previous.map(|project| &project.catalog));
+        let (mut claude, mut sources) = read(&[]);
+        let mut catalog = load(&sources);
+        // Definitions can end a folder's trust, and trust decides which plugins load.
+        let grants = grants_of(&catalog);
+        if !grants.is_empty() {
+            (claude, sources) = read(&grants);
+            if sources != *catalog.sources() {
+                catalog = load(&sources);
+            }
+        }
         let allowed: Vec<_> = engine.options.allowed_tools.iter().flat_map(|rules| split_rules(rules)).collect();
         let mut variables = engine.options.variables.clone();
         variables.extend(claude.env.clone());
-        let catalog = Catalog::load(&sources, previous.map(|project| &project.catalog));
+        crate::extensions::add_plugin_programs(&catalog, &mut variables);
         Ok(Self {
             path: path.to_owned(),
             hooks: Hooks::load(&claude, &catalog),
@@ -66,10 +85,44 @@ impl Project {
         })
     }
 
+    /// What was found in its settings but cannot be used.
+    pub fn problems(&self) -> Vec<String> {
+        let mut hooks = self.hooks.clone();
+        let agents = self.catalog.agents().filter_map(|agent| Some((agent.path.as_ref()?, agent.hooks.as_ref()?)));
+        let skills = self.catalog.skills().iter().filter_map(|skill| Some((&skill.path, skill.hooks.as_ref()?)));
+        agents.chain(skills).for_each(|(file, value)| hooks.add(&file.display().to_string(), value, None));
+        [self.claude.problems.clone(), hooks.problems].concat()
+    }
+
     /// How commands and summaries name it.
     pub fn key(&self) -> String {
         self.path.to_string_lossy().into_owned()
     }
+}
+
+/// What the project's own definitions and skills would switch on.
+fn grants_of(catalog: &Catalog) -> Vec<Grant> {
+    let mut grants = Vec::new();
+    let mut add = |file: &Path, hooks: &Option<Value>, others: Vec<(GrantKind, String)>| {
+        let events = hooks.iter().filter_map(Value::as_object).flatten();
+        let hooks =
+            events.flat_map(|(event, groups)| describe_hooks(event, groups)).map(|text| (GrantKind::Hook, text));
+        grants.extend(hooks.chain(others).map(|(kind, text)| Grant { kind, text, file: file.display().to_string() }));
+    };
+    for agent in catalog.agents().filter(|agent| agent.scope == Scope::Project) {
+        // A list also holds the names of servers that are configured elsewhere.
+        let entries =
+            agent.mcp_servers.iter().flat_map(|value| value.as_array().map_or(from_ref(value), Vec::as_slice));
+        let describe =
+            |(name, config): (&String, &Value)| (GrantKind::Server, format!("{name}: {}", describe_command(config)));
+        let servers = entries.filter_map(Value::as_object).flatten().map(describe).collect();
+        add(agent.path.as_deref().unwrap_or(Path::new("")), &agent.hooks, servers);
+    }
+    for skill in catalog.skills().iter().filter(|skill| skill.scope == Scope::Project) {
+        let describe = |rule| (GrantKind::AllowRule, format!("{rule} (while /{} runs)", skill.name));
+        add(&skill.path, &skill.hooks, skill.allowed_tools.iter().map(describe).collect());
+    }
+    grants
 }
 
 #[derive(Default)]

@@ -14,7 +14,7 @@ mod shell;
 #[cfg(all(test, unix))]
 mod tests;
 
-pub use check::{Check, Verdict};
+pub use check::{Check, Verdict, is_private_url};
 pub use policy::Policy;
 pub use role::offers;
 pub use rule::split_rules;

@@ -182,6 +182,8 @@ pub enum Topic {
     Place,
     /// The frozen context, after the user reloaded it.
     Context,
+    /// Instruction files and skills that apply to a path that it touched.
+    Instructions,
     Other,
 }
 

@@ -30,10 +30,10 @@ pub enum Update {
     },
     /// An MCP server started, ended or changed its tools.
     ServersChanged,
-    /// A scheduled prompt was added, removed or fired.
-    SchedulesChanged,
     /// Settings, providers or a folder's trust changed.
     SetupChanged,
+    /// A scheduled job was added, fired or removed.
+    JobsChanged,
     /// The journal cannot be written, so all work waits. `None` when it can again.
     StoragePaused {
         cause: Option<String>,

@@ -2,15 +2,17 @@
 
 use super::{Acting, SessionAction, check_background};
 use crate::{
-    blocking,
+    Engine, blocking,
+    project::Project,
     review::{self, Placement},
     run::{Casting, Group, Runner, find_agent, is_read_only, not_run, resolve_model},
     session::{Session, State, Transaction, git_status},
 };
 use banyan_catalog::{Definition, Isolation};
+use banyan_model::Model;
 use banyan_protocol::{
-    Access, Budget, CallId, Content, Effort, EventBody, Mode, Outcome, RoleSource, RunId, RunIdentity, RunKind, Sender,
-    ToolCall, ToolDetail, ToolOutput, Topic,
+    Access, Budget, CallId, Content, Effort, EventBody, Failure, Mode, Outcome, RoleSource, RunId, RunIdentity,
+    RunKind, Sender, ToolCall, ToolDetail, ToolOutput, Topic,
 };
 use banyan_tools::parse;
 use schemars::JsonSchema;
@@ -119,10 +121,8 @@ impl Dispatch {
             let (run, lead) = (state.run(parent), state.run(&state.summary.lead));
             (state.lineage(parent).count() as u32, run.model.clone(), run.effort, lead.model.clone())
         });
-        let named =
-            model.as_ref().or(definition.model.as_ref()).or(project.variables.get("CLAUDE_CODE_SUBAGENT_MODEL"));
-        let named = named.filter(|name| *name != "inherit").unwrap_or(&parent_model);
-        let model = resolve_model(&session.engine, &project, named, Some(&session_model));
+        let model =
+            subagent_model(&session.engine, &project, definition, model.as_deref(), &parent_model, &session_model);
         let model =
             model.map_err(|failure| format!("Agent {} cannot start: {failure}", definition.id))?.name().to_owned();
         let role =
@@ -169,13 +169,7 @@ impl Dispatch {
     ) -> Result<RunId, String> {
         let Self { identity, source, model, effort, placement, prompt } = self;
         let placed = review::plan(transaction.state, identity.parent.as_ref(), &placement)?;
-        let directive = match (identity.kind, placement.background) {
-            (RunKind::Fork, _) => {
-                Some(format!("{}{HEADINGS}Keep the report within 500 words.", include_str!("../prompts/fork.md")))
-            }
-            (_, true) => Some(HEADINGS.trim_end().to_owned()),
-            (_, false) => None,
-        };
+        let notes = first_notes(identity.kind, placement.background, git);
         let (id, background) = (RunId::random(), placement.background);
         let identity = RunIdentity { call, ..identity };
         transaction.record(&id, EventBody::Started { identity, source, model, effort, background });
@@ -184,12 +178,37 @@ impl Dispatch {
         if budget != Budget::default() {
             transaction.record(&id, EventBody::BudgetSet { budget });
         }
-        for text in directive.into_iter().chain(git.map(|status| format!("Git now:\n{status}"))) {
+        for text in notes {
             transaction.record(&id, EventBody::Briefed { topic: Topic::Other, text });
         }
         transaction.post(&id, Sender::Task, vec![Content::text(prompt)]);
         Ok(id)
     }
+}
+
+/// The call's choice, then the definition's, then the variable's, and otherwise the parent's model.
+pub(crate) fn subagent_model(
+    engine: &Engine,
+    project: &Project,
+    definition: &Definition,
+    asked: Option<&str>,
+    parent_model: &str,
+    session_model: &str,
+) -> Result<Model, Failure> {
+    let variable = project.variables.get("CLAUDE_CODE_SUBAGENT_MODEL").map(String::as_str);
+    let named = asked.or(definition.model.as_deref()).or(variable).filter(|name| *name != "inherit");
+    resolve_model(engine, project, named.unwrap_or(parent_model), Some(session_model))
+}
+
+/// What a child is told at dispatch, before anything else.
+pub(crate) fn first_notes(kind: RunKind, background: bool, git: Option<&str>) -> Vec<String> {
+    let directive = match kind {
+        RunKind::Fork => {
+            Some(format!("{}{HEADINGS}Keep the report within 500 words.", include_str!("../prompts/fork.md")))
+        }
+        _ => background.then(|| HEADINGS.trim_end().to_owned()),
+    };
+    directive.into_iter().chain(git.map(|status| format!("Git now:\n{status}"))).collect()
 }
 
 fn child_identity(kind: RunKind, parent: &RunId, agent: &str, prompt: &str, read_only: bool) -> RunIdentity {

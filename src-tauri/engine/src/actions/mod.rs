@@ -4,7 +4,7 @@ mod delegate;
 mod dialogue;
 mod tasks;
 
-pub(crate) use delegate::Dispatch;
+pub(crate) use delegate::{Dispatch, first_notes, subagent_model};
 
 use crate::{
     extensions, review,

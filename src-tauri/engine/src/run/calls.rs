@@ -7,6 +7,7 @@ use crate::{
     review::Confinement,
     servers,
 };
+use banyan_permissions::Verdict;
 use banyan_protocol::{Access, Activity, CallId, EventBody, Outcome, RunId, Stream, ToolCall, ToolOutput};
 use banyan_tools::{Call, Context};
 use futures_util::future::join_all;
@@ -76,7 +77,12 @@ impl Runner {
         let Admitted { call, action, confinement } = self.pass_gate(call, action).await?;
         let access = action.access();
         match action {
-            Action::Workspace(tool) => return self.run_tool(&call, tool, confinement).await,
+            Action::Workspace(tool) => {
+                let output = self.run_tool(&call, tool, confinement).await?;
+                extensions::after_call(self, &call, &access, &output);
+                self.finish(&call, output);
+                return Ok(());
+            }
             Action::BackgroundShell(shell) => self.start_shell(&call, shell, confinement).await?,
             Action::Session(action) => action.run(self, &call, group).await?,
         }
@@ -104,7 +110,23 @@ impl Runner {
         Ok((call, action))
     }
 
-    async fn run_tool(&self, call: &ToolCall, tool: Box<dyn Call>, confinement: Confinement) -> Result<(), ToolOutput> {
+    /// Makes a call that no model made, for a mention or a skill. What would need approval is refused.
+    pub async fn call_unasked(&self, name: &str, input: serde_json::Value) -> Result<ToolOutput, ToolOutput> {
+        let (call, action) = self.prepare(&ToolCall { id: CallId::random(), name: name.into(), input })?;
+        match self.weigh(call, action).await? {
+            (Admitted { call, action: Action::Workspace(tool), confinement }, Verdict::Allow) => {
+                self.run_tool(&call, tool, confinement).await
+            }
+            _ => Err(ToolOutput::new(Outcome::Denied, "It needs approval, and no rule allows it.")),
+        }
+    }
+
+    async fn run_tool(
+        &self,
+        call: &ToolCall,
+        tool: Box<dyn Call>,
+        confinement: Confinement,
+    ) -> Result<ToolOutput, ToolOutput> {
         let access = tool.access();
         let context = self.context(&self.id, &call.id, self.cancel.clone(), confinement)?;
         let subject = banyan_tools::subject(&call.name, &call.input, &self.workplace.place.root);
@@ -119,11 +141,7 @@ impl Runner {
             self.after_tool(call, &access, &mut output).await;
             output
         };
-        let mut output =
-            if only_reads { run.await } else { Box::pin(self.workplace.track(&self.id, &access, run)).await };
-        extensions::after_call(self, call, &access, &mut output).await;
-        self.finish(call, output);
-        Ok(())
+        Ok(if only_reads { run.await } else { Box::pin(self.workplace.track(&self.id, &access, run)).await })
     }
 
     /// From here on, a crash leaves the call's outcome unknown, and it is never run again.

@@ -67,6 +67,7 @@ impl Runner {
         let mut summary = String::from("The conversation so far was replaced by this summary.\n\n");
         summary += &self.summarise(history, focus, overflowed).await?;
         summary += &self.open_work();
+        summary += &self.ledger().extensions.instructions;
         let mut kept = Vec::new();
         for message in unanswered {
             if let Message::User { content } = message {

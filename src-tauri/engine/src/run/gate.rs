@@ -35,6 +35,17 @@ pub(super) struct Admitted {
 impl Runner {
     /// The run's tool list was checked when the call was prepared.
     pub(super) async fn pass_gate(&self, call: ToolCall, action: Action) -> Result<Admitted, ToolOutput> {
+        let (admitted, verdict) = self.weigh(call, action).await?;
+        match verdict {
+            Verdict::Ask { reason, rules, .. } => Box::pin(self.seek_approval(&admitted, reason, rules)).await?,
+            _ if self.was_asked(&admitted.call) => Box::pin(self.seek_approval(&admitted, None, Vec::new())).await?,
+            _ => {}
+        }
+        Ok(admitted)
+    }
+
+    /// All of the gate but the user. A denial is an error.
+    pub(super) async fn weigh(&self, call: ToolCall, action: Action) -> Result<(Admitted, Verdict), ToolOutput> {
         let (mut admitted, mut verdict) = self.judge(call, action).await?;
         for event in [HookEvent::PreToolUse, HookEvent::PermissionRequest] {
             if event == HookEvent::PermissionRequest && verdict == Verdict::Allow {
@@ -60,12 +71,7 @@ impl Runner {
                 (_, verdict) => verdict,
             };
         }
-        match verdict {
-            Verdict::Ask { reason, rules, .. } => Box::pin(self.seek_approval(&admitted, reason, rules)).await?,
-            _ if self.was_asked(&admitted.call) => Box::pin(self.seek_approval(&admitted, None, Vec::new())).await?,
-            _ => {}
-        }
-        Ok(admitted)
+        Ok((admitted, verdict))
     }
 
     /// The verdict of the role, the rules and the mode, unless it is a denial.
@@ -149,6 +155,7 @@ impl Runner {
             let ledger = self.ledger();
             (ledger.role.clone(), [&ledger.role.disallowed[..], &ledger.extensions.disallowed].concat())
         };
+        let readable = [&[self.session.outputs()], &self.ledger().extensions.readable[..]].concat();
         judge(&Check {
             tool: &call.name,
             input: &call.input,
@@ -159,7 +166,7 @@ impl Runner {
             modes: &self.modes(),
             allowed: role.allowed.as_deref().filter(|_| !actions::is_implied(&call.name)),
             disallowed: &disallowed,
-            readable: &[self.session.outputs()],
+            readable: &readable,
         })
     }
 

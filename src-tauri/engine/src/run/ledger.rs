@@ -5,7 +5,7 @@ use crate::{Engine, extensions, project::Project};
 use banyan_model::Conversation;
 use banyan_protocol::{
     Answer, CallId, Content, Effort, Event, EventBody, Failure, Mail, Message, Outcome, Role, RoleSource, Sender,
-    SessionId, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn,
+    SessionId, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn, extensions::ExtensionEvent,
 };
 use banyan_store::Store;
 use banyan_tools::SeenFiles;
@@ -110,6 +110,7 @@ impl Ledger {
             }
             EventBody::ModelChanged { model, effort } => self.switch_model(model, effort),
             EventBody::ThinkingDropped => self.drop_thinking(),
+            EventBody::Extension { event: ExtensionEvent::FileAttached { stamp } } => self.seen.record(&stamp),
             EventBody::Rewound { .. } => {
                 // Its files were rewound too.
                 (self.seen, self.new_epoch) = (SeenFiles::default(), true);

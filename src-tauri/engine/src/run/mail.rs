@@ -1,7 +1,10 @@
 //! What joins the history before a request: news from the engine, then the mailbox.
 
 use super::{Briefing, Halt, Runner, Thread, ledger::reminder};
-use crate::{extensions, hooks::Firing};
+use crate::{
+    extensions::{self, Expansion},
+    hooks::Firing,
+};
 use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Mail, ReasonCode, RunKind, Sender, Topic};
 use serde_json::json;
 use std::sync::Arc;
@@ -12,7 +15,7 @@ impl Runner {
         let (mut accepted, mut refusal) = (Vec::new(), None);
         for mail in self.read(|state| state.run(&self.id).mailbox.clone()) {
             match self.unless_stopped(Box::pin(self.accept(&mail))).await? {
-                Ok(additions) => accepted.push((mail, additions)),
+                Ok(expansion) => accepted.push((mail, expansion)),
                 Err(cause) => {
                     let text = format!("This message was not sent: {cause}\n\n{}", Content::joined(&mail.content));
                     self.session.change(|transaction| {
@@ -38,8 +41,9 @@ impl Runner {
                         transaction.record(&self.id, EventBody::Briefed { topic, text });
                     }
                 }
-                for (mail, additions) in accepted {
+                for (mail, Expansion { additions, events }) in accepted {
                     transaction.record(&self.id, EventBody::MailRead { mail, additions });
+                    events.into_iter().for_each(|event| transaction.record(&self.id, event));
                 }
                 transaction.set_activity(&self.id, Activity::Thinking);
             })
@@ -48,9 +52,9 @@ impl Runner {
     }
 
     /// Passes a user's message through the hooks and the middleware. Returns what they add to it.
-    async fn accept(&self, mail: &Mail) -> Result<Vec<Content>, String> {
+    async fn accept(&self, mail: &Mail) -> Result<Expansion, String> {
         if mail.from != Sender::User {
-            return Ok(Vec::new());
+            return Ok(Expansion::default());
         }
         let mut context = Vec::new();
         if self.identity.kind == RunKind::Lead {
@@ -61,9 +65,9 @@ impl Runner {
             }
             context = effects.context;
         }
-        let mut additions = extensions::expand(self, mail).await?;
-        additions.extend(context.iter().map(|text| reminder(text)));
-        Ok(additions)
+        let mut expansion = extensions::expand(self, mail).await?;
+        expansion.additions.extend(context.iter().map(|text| reminder(text)));
+        Ok(expansion)
     }
 
     fn news(&self, thread: &mut Thread) -> Result<Vec<(Topic, String)>, Halt> {

@@ -105,6 +105,7 @@ impl Runner {
             return Ending::new(None, Default::default());
         }
         let reason = self.steps(&mut thread).await.err().map(|Halt(reason)| reason);
+        crate::extensions::end_turn(&self);
         if reason.is_some() && self.identity.parent.is_some() && !self.cancel.is_cancelled() {
             // It cannot go on, whatever the hooks say.
             self.fire_stop_hooks(&mut { u32::MAX }).await;

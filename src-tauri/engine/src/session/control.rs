@@ -45,6 +45,9 @@ impl Session {
                 let current = self.read(|state| state.run(&state.summary.lead).model.clone());
                 *model = run::resolve_model(&self.engine, &*self.project()?, model, Some(&current))?.name().to_owned();
             }
+            SessionCommand::Send { content, .. } => {
+                self.project().map_or(Ok(()), |project| crate::extensions::check_message(&project, content))?;
+            }
             SessionCommand::ReloadContext { .. } => {
                 let (engine, root) = (self.engine.clone(), self.root.clone());
                 let context = blocking(move || engine.reload_project(root).map(|project| freeze(&project))).await?;

@@ -11,7 +11,7 @@ mod transaction;
 
 pub(crate) use drivers::Drivers;
 pub use drivers::Lease;
-pub(crate) use start::{Opening, freeze, git_status, title};
+pub(crate) use start::{Opening, default_model, freeze, git_status, title};
 pub(crate) use state::{Live, State};
 pub(crate) use supervisor::Ending;
 pub(crate) use transaction::Transaction;

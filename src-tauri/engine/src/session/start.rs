@@ -11,6 +11,7 @@ use crate::{
     run::{self, Casting},
 };
 use banyan_catalog::{Definition, instructions};
+use banyan_model::Model;
 use banyan_protocol::{
     Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, RoleSource, RunId, RunIdentity,
     RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary,
@@ -55,6 +56,7 @@ impl Engine {
         })
         .await?;
 
+        crate::extensions::check_message(&project, &content)?;
         let settings = self.settings();
         let mode = options.mode.or(project.claude.mode).unwrap_or_default();
         check_mode(mode, project.claude.bypass_disabled)?;
@@ -65,11 +67,11 @@ impl Engine {
             (None, Some(name)) => run::find_agent(&project, &project.policy, name).map_err(Failure::new)?,
             (None, None) => Arc::new(run::lead_definition()),
         };
-        let default = self.providers.default_model(&project.variables, project.claude.model.as_deref());
-        let default = default.and_then(|name| run::resolve_model(self, &project, &name, None).ok());
-        let default = default.as_ref().map(|model| model.name());
-        let named = options.model.as_deref().or(definition.model.as_deref()).filter(|name| *name != "inherit");
-        let model = run::resolve_model(self, &project, named.or(default).ok_or_else(no_model)?, default)?;
+        let default = default_model(self, &project);
+        let model = match options.model.as_deref().or(definition.model.as_deref()).filter(|name| *name != "inherit") {
+            Some(name) => run::resolve_model(self, &project, name, default.as_ref().ok().map(Model::name))?,
+            None => default?,
+        };
 
         let depth = u32::from(draft.is_some());
         let casting = Casting { project: &project, settings: &settings, frozen: &frozen, depth, modes: &[] };
@@ -175,6 +177,11 @@ fn session_of_command(command: &CommandId) -> SessionId {
     let mut hasher = DefaultHasher::new();
     command.hash(&mut hasher);
     format!("{:014x}", hasher.finish() >> 8).as_str().into()
+}
+
+pub(crate) fn default_model(engine: &Engine, project: &Project) -> Result<Model, Failure> {
+    let name = engine.providers.default_model(&project.variables, project.claude.model.as_deref());
+    run::resolve_model(engine, project, &name.ok_or_else(no_model)?, None)
 }
 
 fn no_model() -> Failure {

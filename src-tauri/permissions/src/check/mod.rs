@@ -13,6 +13,7 @@ use files::{Action, Target};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use web::Site;
+pub use web::is_private_url;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Check<'a> {

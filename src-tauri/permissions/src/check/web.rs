@@ -35,6 +35,11 @@ impl Site {
     }
 }
 
+/// Whether a fetch of it passes only when the user approves that very host.
+pub fn is_private_url(address: &str) -> bool {
+    Site::parse(address).is_some_and(|site| site.is_private)
+}
+
 fn is_private(ip: Ipv4Addr) -> bool {
     let reserved = matches!(ip.octets(), [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
     reserved || ip.is_private() || ip.is_loopback() || ip.is_link_local()

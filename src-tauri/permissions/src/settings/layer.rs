@@ -31,6 +31,9 @@ pub struct Layer {
     pub effort: Option<Effort>,
     pub plugins: BTreeMap<String, bool>,
     pub instruction_excludes: Vec<String>,
+    pub commit_attribution: Option<String>,
+    pub request_attribution: Option<String>,
+    pub attributes: Option<bool>,
     pub hooks: Object,
     pub hooks_disabled: Option<bool>,
     pub disabled_servers: Vec<String>,
@@ -72,6 +75,11 @@ impl Layer {
         self.effort = self.take(&mut object, "effortLevel");
         self.plugins = self.take(&mut object, "enabledPlugins").unwrap_or_default();
         self.instruction_excludes = self.take(&mut object, "claudeMdExcludes").unwrap_or_default();
+        let mut attribution = self.take::<Object>(&mut object, "attribution").unwrap_or_default();
+        self.commit_attribution = self.take(&mut attribution, "commit");
+        self.request_attribution = self.take(&mut attribution, "pr");
+        self.report_rest(&attribution, "attribution.");
+        self.attributes = self.take(&mut object, "includeCoAuthoredBy");
         self.hooks = self.take(&mut object, "hooks").unwrap_or_default();
         self.hooks_disabled = self.take(&mut object, "disableAllHooks");
         self.disabled_servers = self.take(&mut object, "disabledMcpjsonServers").unwrap_or_default();
@@ -166,7 +174,10 @@ impl Layer {
     pub fn restrictions_only(self, mode: Mode) -> Self {
         let Self { file, ask, deny, bypass_disabled, problems, damage, .. } = self;
         let mode = self.mode.filter(|own| *own < mode);
-        Self { file, ask, deny, mode, bypass_disabled, problems, damage, ..Self::default() }
+        // These words have no more power than the folder's CLAUDE.md.
+        let Self { commit_attribution, request_attribution, attributes, .. } = self;
+        let wording = Self { commit_attribution, request_attribution, attributes, ..Self::default() };
+        Self { file, ask, deny, mode, bypass_disabled, problems, damage, ..wording }
     }
 }
 

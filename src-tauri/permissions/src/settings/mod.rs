@@ -39,6 +39,10 @@ pub struct ClaudeSettings {
     pub bypass_disabled: bool,
     pub enabled_plugins: BTreeMap<String, bool>,
     pub instruction_excludes: Vec<String>,
+    /// `attribution.commit`, `attribution.pr` and `includeCoAuthoredBy`.
+    pub commit_attribution: Option<String>,
+    pub request_attribution: Option<String>,
+    pub attributes: Option<bool>,
     /// Each file with the value of its `hooks` key.
     pub hooks: Vec<(PathBuf, Value)>,
     /// The hooks of plugins and definitions must not run either.
@@ -153,6 +157,9 @@ impl ClaudeSettings {
             bypass_disabled: rules.bypass_disabled,
             enabled_plugins: layers.iter().flat_map(|layer| layer.plugins.clone()).collect(),
             instruction_excludes: gather(&layers, |layer| &layer.instruction_excludes),
+            commit_attribution: strongest(&layers, |layer| layer.commit_attribution.clone()),
+            request_attribution: strongest(&layers, |layer| layer.request_attribution.clone()),
+            attributes: strongest(&layers, |layer| layer.attributes),
             hooks: with_hooks.map(|layer| (layer.file.clone(), Value::Object(layer.hooks.clone()))).collect(),
             hooks_disabled,
             mcp_servers: servers.into_values().collect(),

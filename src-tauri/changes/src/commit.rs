@@ -7,6 +7,7 @@ use crate::{
     error::{At, Result, refuse},
     git::Git,
     merge::merge,
+    patch::git_mode,
     store::{Db, Store},
     view::Item,
 };
@@ -118,7 +119,7 @@ impl Store {
                     let filters = if entry.is_symlink() { "--no-filters".into() } else { path_option(path) };
                     let store = ["hash-object".into(), "-w".into(), "--stdin".into(), filters];
                     let id = git.feed(&store, &db.get(&entry)?)?;
-                    let mode = if entry.is_symlink() { SYMLINK } else { 0o100_000 | entry.mode };
+                    let mode = git_mode(entry);
                     format!("{mode:o} {}\t", String::from_utf8_lossy(&id).trim())
                 }
             };
@@ -141,8 +142,7 @@ impl Store {
 
 /// Git knows only whether a file is executable.
 fn as_git(entry: Entry) -> Entry {
-    let mode = if entry.mode & 0o100 == 0 { 0o644 } else { 0o755 };
-    if entry.is_symlink() { entry } else { Entry { mode, ..entry } }
+    if entry.is_symlink() { entry } else { Entry { mode: git_mode(entry) & 0o777, ..entry } }
 }
 
 /// So that a leading colon is not read as an instruction.

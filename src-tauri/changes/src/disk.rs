@@ -164,7 +164,7 @@ pub(crate) fn duplicate(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// Also removes folders without permissions, which overlays and package managers leave.
-pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
+pub fn remove_folder(folder: &Path) -> Result<()> {
     fn open_up(folder: &Path) {
         let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();

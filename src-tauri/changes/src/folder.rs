@@ -1,9 +1,15 @@
-use crate::git::Git;
+use crate::{
+    error::{Result, refuse},
+    git::Git,
+};
+use banyan_protocol::RunId;
 use banyan_workspace::Environment;
 use std::{
-    iter,
+    fs, iter,
     path::{Path, PathBuf},
 };
+
+pub(crate) const COPIES: &str = "copies";
 
 /// A working tree, and the folder in it that the user opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,12 +33,27 @@ impl Folder {
         banyan_workspace::git::root(&self.root).is_some_and(|root| root == self.root)
     }
 
-    fn inner(&self) -> &Path {
-        self.project.strip_prefix(&self.root).unwrap_or("".as_ref())
+    /// The repository's own folder, when a linked worktree or a submodule keeps it outside the root.
+    pub fn outer_git_folder(&self) -> Option<PathBuf> {
+        let pointer = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
+        let own = self.root.join(pointer(self.root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
+        let common = pointer(own.join("commondir")).map_or(own.clone(), |common| own.join(common.trim_end()));
+        common.canonicalize().ok().filter(|common| common.join("objects").is_dir() && !common.starts_with(&self.root))
     }
 
-    pub(crate) fn moved_to(&self, root: &Path) -> Self {
-        Self { root: root.to_owned(), project: root.components().chain(self.inner().components()).collect() }
+    pub(crate) fn expect_present(&self) -> Result<()> {
+        if self.root.is_dir() { Ok(()) } else { refuse(format!("{} no longer exists", self.root.display())) }
+    }
+
+    /// Where the run's copy of this folder is, or will be, for the store in `store`.
+    pub fn copy_for(&self, store: &Path, run: &RunId) -> Self {
+        let name = self.root.file_name().unwrap_or("project".as_ref());
+        let root = store.join(COPIES).join(run.as_str()).join("tree").join(name);
+        Self { project: root.components().chain(self.inner().components()).collect(), root }
+    }
+
+    fn inner(&self) -> &Path {
+        self.project.strip_prefix(&self.root).unwrap_or("".as_ref())
     }
 
     /// How a path under the root is shown: relative to the project.

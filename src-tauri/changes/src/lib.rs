@@ -13,6 +13,7 @@ mod folder;
 mod git;
 mod merge;
 mod offer;
+mod patch;
 mod prune;
 mod records;
 mod step;
@@ -25,7 +26,7 @@ mod view;
 mod walk;
 mod worktree;
 
-pub use disk::folder_size;
+pub use disk::{folder_size, remove_folder};
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use offer::Review;

@@ -89,6 +89,17 @@ impl Db<'_> {
         Ok((stage, changes))
     }
 
+    fn describe_offer(&self, run: &RunId, folder: &Folder) -> Result<Option<(Review, Vec<Item>)>> {
+        let Some(copy) = self.find_copy(run)? else { return Ok(None) };
+        let (stage, changes) = self.standing(&copy)?;
+        let items = view::items(self, &changes)?;
+        let files = items.iter().map(|item| item.describe(self, folder)).collect::<Result<Vec<_>>>()?;
+        let added = files.iter().map(|file| file.diff.added).sum();
+        let removed = files.iter().map(|file| file.diff.removed).sum();
+        let offer = Offer { stage, files: files.len() as u32, added, removed };
+        Ok(Some((Review { offer, files, conflicts: Vec::new() }, items)))
+    }
+
     /// The items that are picked, each cut down to its picked hunks.
     pub fn pick(&self, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Vec<Item>> {
         let changes = match self.standing(&self.copy(run)?)? {
@@ -174,25 +185,18 @@ impl Db<'_> {
 }
 
 impl Store {
-    /// Looks at a copy's files once more, in case something wrote them outside a recorded step.
-    pub fn refresh(&self, run: &RunId) -> Result<()> {
-        match self.with(|db| db.find_copy(run))? {
-            Some(copy) if copy.layout.is_some() && !copy.throwaway && copy.root.is_dir() => self.scan(&copy.root),
-            _ => Ok(()),
-        }
+    /// `None` for a run without a copy.
+    pub fn offer(&self, run: &RunId, folder: &Folder) -> Result<Option<Offer>> {
+        self.with(|db| Ok(db.describe_offer(run, folder)?.map(|(review, _)| review.offer)))
     }
 
-    /// What the run offers, and how that would merge into `folder`. `None` for a run without a copy.
+    /// What the run offers, and how that would merge into `folder`.
     pub fn review(&self, run: &RunId, folder: &Folder) -> Result<Option<Review>> {
-        self.with(|db| {
-            let Some(copy) = db.find_copy(run)? else { return Ok(None) };
-            let (stage, changes) = db.standing(&copy)?;
-            let items = view::items(db, &changes)?;
-            let files = items.iter().map(|item| item.describe(db, folder)).collect::<Result<Vec<_>>>()?;
-            let conflicts = if stage == Stage::Awaiting { db.plan_accept(folder, &items)?.1 } else { Vec::new() };
-            let added = files.iter().map(|file| file.diff.added).sum();
-            let removed = files.iter().map(|file| file.diff.removed).sum();
-            Ok(Some(Review { offer: Offer { stage, files: files.len() as u32, added, removed }, files, conflicts }))
+        self.with(|db| match db.describe_offer(run, folder)? {
+            Some((review, items)) if review.offer.awaits_review() => {
+                Ok(Some(Review { conflicts: db.plan_accept(folder, &items)?.1, ..review }))
+            }
+            described => Ok(described.map(|(review, _)| review)),
         })
     }
 
@@ -209,9 +213,7 @@ impl Store {
         picks: Option<&[FilePick]>,
         also: impl FnOnce(&Db, &[Change]) -> Result<()>,
     ) -> Result<Vec<Conflict>> {
-        if !folder.root.is_dir() {
-            return refuse(format!("{} no longer exists", folder.root.display()));
-        }
+        folder.expect_present()?;
         let writer = self.writer()?;
         let (items, (changes, conflicts)) = self.with(|db| {
             let items = db.pick(&author.run, folder, picks)?;

@@ -57,6 +57,23 @@ impl Db<'_> {
         )
     }
 
+    fn net_changes(&self, records: &[Record]) -> Result<Vec<Change>> {
+        let mut net = BTreeMap::<PathBuf, Change>::new();
+        for record in records.iter().filter(|record| record.undone_by.is_none()) {
+            for change in self.changes(record.id)? {
+                match net.get_mut(&change.path) {
+                    Some(later) => later.before = merge(self, &change.reversed(), later.before)?.entry,
+                    None => drop(net.insert(change.path.clone(), change)),
+                }
+            }
+        }
+        Ok(net.into_values().filter(|change| change.before != change.after).collect())
+    }
+
+    pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Vec<Change>> {
+        self.net_changes(&self.select(folder, session, &Scope::Runs(runs))?)
+    }
+
     fn plan_undo(&self, folder: &Folder, session: &SessionId, scope: &Scope) -> Result<Undoing> {
         let mut records = self.select(folder, session, scope)?;
         records.retain(|record| record.undone_by.is_none());
@@ -91,16 +108,7 @@ impl Store {
     pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<RunChanges> {
         self.with(|db| {
             let records = db.select(folder, session, &Scope::Runs(runs))?;
-            let mut net = BTreeMap::<PathBuf, Change>::new();
-            for record in records.iter().filter(|record| record.undone_by.is_none()) {
-                for change in db.changes(record.id)? {
-                    match net.get_mut(&change.path) {
-                        Some(later) => later.before = merge(db, &change.reversed(), later.before)?.entry,
-                        None => drop(net.insert(change.path.clone(), change)),
-                    }
-                }
-            }
-            let net: Vec<_> = net.into_values().filter(|change| change.before != change.after).collect();
+            let net = db.net_changes(&records)?;
             let undone = records.iter().filter_map(|record| record.undone_by).max().map(|id| UndoId(id as u32));
             Ok(RunChanges { files: view::files(db, folder, &net)?, undone, gaps: gaps(&records) })
         })
@@ -115,6 +123,7 @@ impl Store {
 
     /// With `confirmed`, clashing later work is overwritten; undoing the undo brings it back.
     pub fn undo(&self, folder: &Folder, author: &Author, scope: &Scope, confirmed: bool) -> Result<UndoId> {
+        folder.expect_present()?;
         let writer = self.writer()?;
         let Undoing { records, changes, conflicts, shared } =
             self.with(|db| db.plan_undo(folder, &author.session, scope))?;
@@ -135,13 +144,6 @@ impl Store {
             Ok(())
         })?;
         Ok(UndoId(undo as u32))
-    }
-
-    /// The author that was given for an undo.
-    pub fn author_of(&self, undo: UndoId) -> Result<Option<Author>> {
-        let author = "SELECT session, run, seq FROM records WHERE id = ? AND kind = 'undo'";
-        let found = self.with(|db| db.row(author, [undo.0], |row| <(String, String, i64)>::try_from(row)))?;
-        Ok(found.map(|(session, run, seq)| Author { session: (*session).into(), run: (*run).into(), seq: seq as u64 }))
     }
 }
 

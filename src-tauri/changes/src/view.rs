@@ -60,7 +60,7 @@ impl Item {
 }
 
 /// `None` for what cannot be shown as lines. A missing file is empty.
-fn text(db: &Db, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
+pub(crate) fn text(db: &Db, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
     match entry {
         None => Ok(Some(Vec::new())),
         Some(entry) if !entry.kept || entry.size > LARGEST_SHOWN => Ok(None),

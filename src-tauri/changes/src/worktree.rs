@@ -13,12 +13,13 @@ use crate::{
     walk::Listing,
 };
 use banyan_protocol::{RunId, review::Stage};
-use banyan_workspace::{Overlay, files::resolve};
+use banyan_workspace::Overlay;
 use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::{BTreeSet, HashSet},
     fs,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 use walkdir::WalkDir;
@@ -36,6 +37,8 @@ pub struct WorktreeRequest {
     pub hidden: Vec<PathBuf>,
     /// Dependency folders will be overlaid by the sandbox, and need not be copied.
     pub overlays: bool,
+    /// A new copy stays unfinished until [`Store::finish_setup`].
+    pub has_setup: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -69,33 +72,11 @@ impl Worktree {
         let git_folders = self.layout.repositories.iter().filter_map(|repository| repository.objects.parent());
         git_folders.chain([self.source.root.as_path()]).map(Path::to_owned).collect()
     }
-
-    /// The copy's own version of a path in the main checkout, also of one that a symlink leads back to.
-    pub fn inward(&self, path: &Path) -> PathBuf {
-        let map = |path: &Path| match path.strip_prefix(&self.source.root) {
-            Ok(inner) if !path.starts_with(&self.home) => Some(self.folder.root.join(inner)),
-            _ => None,
-        };
-        let mapped = map(path).unwrap_or_else(|| path.to_owned());
-        map(&resolve(&mapped)).unwrap_or(mapped)
-    }
-
-    /// The path in the main checkout that a path in the copy stands for.
-    pub fn outward(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.folder.root).map_or_else(|_| path.to_owned(), |inner| self.source.root.join(inner))
-    }
-
-    /// Outside the sandbox an overlaid folder is empty, so its files are read in the main checkout.
-    pub fn for_reading(&self, path: &Path) -> PathBuf {
-        let inward = self.inward(path);
-        let is_overlaid = self.layout.overlaid.iter().any(|folder| inward.starts_with(self.folder.root.join(folder)));
-        if is_overlaid { self.outward(&inward) } else { inward }
-    }
 }
 
 impl Store {
     pub(crate) fn copies_folder(&self) -> PathBuf {
-        self.folder.join("copies")
+        self.folder.join(crate::folder::COPIES)
     }
 
     /// Finds the run's copy. One that was cleaned up is made again, with the changes that it still offers.
@@ -103,8 +84,8 @@ impl Store {
         let WorktreeRequest { author, source, .. } = request;
         let run = author.run.as_str();
         let home = self.copies_folder().join(run);
-        let root = home.join("tree").join(source.root.file_name().unwrap_or("project".as_ref()));
-        let folder = source.moved_to(&root);
+        let folder = source.copy_for(&self.folder, &author.run);
+        let root = folder.root.clone();
         let layout = self.with(|db| {
             let touch = "UPDATE copies SET used_at = unixepoch() WHERE run = ? RETURNING layout";
             match db.row(touch, [run], |row| row.get::<_, Option<String>>(0))? {
@@ -126,10 +107,25 @@ impl Store {
         }
         self.with(|db| {
             replay_offer(db, db.copy(&author.run)?.offer, &root)?;
-            let layout = serde_json::to_string(&layout).or_else(|error| refuse(error.to_string()))?;
-            db.run("UPDATE copies SET layout = ?, base_commit = ? WHERE run = ?", (layout, base_commit, run))
+            db.run("UPDATE copies SET base_commit = ? WHERE run = ?", (base_commit, run))
         })?;
-        Ok(Worktree { folder, source: source.clone(), is_new: true, home, layout })
+        let worktree = Worktree { folder, source: source.clone(), is_new: true, home, layout };
+        if !request.has_setup {
+            self.mark_finished(&worktree)?;
+        }
+        Ok(worktree)
+    }
+
+    /// Takes what the set-up command wrote as part of the copy's starting point, not as the agent's work.
+    pub fn finish_setup(&self, worktree: &Worktree) -> Result<()> {
+        self.scan(&worktree.folder.root)?;
+        self.mark_finished(worktree)
+    }
+
+    fn mark_finished(&self, worktree: &Worktree) -> Result<()> {
+        let layout = serde_json::to_string(&worktree.layout).or_else(|error| refuse(error.to_string()))?;
+        let finish = "UPDATE copies SET layout = ? WHERE root = ?";
+        self.with(|db| db.run(finish, (layout, bytes_of(&worktree.folder.root))).map(drop))
     }
 
     fn fill(&self, request: &WorktreeRequest, root: &Path) -> Result<(Layout, BTreeSet<PathBuf>)> {
@@ -165,6 +161,7 @@ impl Store {
         }
         for folder in dependencies.into_iter().filter(|folder| !is_hidden(folder)) {
             if request.overlays {
+                link_entries(&source.join(&folder), &root.join(&folder))?;
                 layout.overlaid.push(folder);
             } else {
                 copy_dependencies(&source.join(&folder), &root.join(&folder), &request.hidden)?;
@@ -177,7 +174,9 @@ impl Store {
     pub fn clean_up(&self, run: &RunId) -> Result<bool> {
         let Some(copy) = self.with(|db| db.find_copy(run))? else { return Ok(true) };
         if let Some(layout) = copy.layout.as_ref().filter(|_| !copy.throwaway && copy.root.is_dir()) {
-            self.scan(&copy.root)?;
+            if self.with(|db| db.standing(&copy))?.0 != Stage::Awaiting {
+                self.scan(&copy.root)?;
+            }
             let (stage, changes) = self.with(|db| db.standing(&db.copy(run)?))?;
             let Ok(Layout { repositories, .. }) = serde_json::from_str(layout) else { return Ok(false) };
             let has_commits = |repository: &Repository| {
@@ -207,16 +206,6 @@ impl Store {
     pub fn save_setup_command(&self, project: &Path, command: &str) -> Result<()> {
         let save = "INSERT OR REPLACE INTO setup_commands VALUES (?, ?)";
         self.with(|db| db.run(save, (bytes_of(project), command.trim())).map(drop))
-    }
-
-    /// Takes what the set-up command wrote as part of the copy's starting point, not as the agent's work.
-    pub fn absorb_setup(&self, run: &RunId) -> Result<()> {
-        let copy = self.with(|db| db.copy(run))?;
-        let set_layout =
-            |layout| self.with(|db| db.run("UPDATE copies SET layout = ? WHERE run = ?", (layout, run.as_str())));
-        set_layout(None)?;
-        self.scan(&copy.root)?;
-        set_layout(copy.layout.as_deref()).map(drop)
     }
 }
 
@@ -275,6 +264,13 @@ fn included_files(source: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
     let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
     let files = files.filter_map(|entry| Some(entry.path().strip_prefix(source).ok()?.to_owned()));
     files.filter(|path| patterns.matched_path_or_any_parents(path, false).is_ignore()).collect()
+}
+
+/// File tools run outside the sandbox, and read through these links. Commands see the overlay that covers them.
+fn link_entries(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to).at(to)?;
+    let mut entries = fs::read_dir(from).into_iter().flatten().flatten();
+    entries.try_for_each(|entry| symlink(entry.path(), to.join(entry.file_name()))).at(to)
 }
 
 /// Times are kept, so that build tools still see what is up to date and what the copied sources have overtaken.

@@ -13,13 +13,17 @@ pub enum ReviewEvent {
     Changed { files: Vec<String> },
     /// What its copy offers for review changed, or the user decided about it.
     Offered { offer: Offer },
+    /// The user undid its changes, or with `None` took that back.
+    Undone { id: Option<UndoId> },
+    /// On the lead, with the conversation's own `rewound` event. `None` when the rewind is taken back.
+    Rewound { rewind: Option<Rewind> },
 }
 
 impl ReviewEvent {
     pub fn files_changed(&self) -> &[String] {
         match self {
             Self::Changed { files } => files,
-            Self::Isolated { .. } | Self::Offered { .. } => &[],
+            _ => &[],
         }
     }
 }
@@ -41,6 +45,12 @@ pub struct Offer {
     pub removed: u32,
 }
 
+impl Offer {
+    pub fn awaits_review(&self) -> bool {
+        self.stage == Stage::Awaiting
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Stage {
@@ -52,9 +62,20 @@ pub enum Stage {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
 pub struct ReviewState {
     pub isolation: Option<Isolation>,
     pub offer: Option<Offer>,
+    pub undone: Option<UndoId>,
+    /// The latest rewind.
+    pub rewind: Option<Rewind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Rewind {
+    pub id: UndoId,
+    /// The number of the conversation's `rewound` event.
+    pub seq: u64,
 }
 
 impl ReviewState {
@@ -62,12 +83,14 @@ impl ReviewState {
         match event {
             ReviewEvent::Isolated { isolation } => self.isolation = Some(isolation.clone()),
             ReviewEvent::Offered { offer } => self.offer = Some(offer.clone()),
-            ReviewEvent::Changed { .. } => {}
+            ReviewEvent::Changed { .. } => self.undone = None,
+            ReviewEvent::Undone { id } => self.undone = *id,
+            ReviewEvent::Rewound { rewind } => self.rewind = *rewind,
         }
     }
 
     pub fn awaits_review(&self) -> bool {
-        self.offer.as_ref().is_some_and(|offer| offer.stage == Stage::Awaiting)
+        self.offer.as_ref().is_some_and(Offer::awaits_review)
     }
 }
 
@@ -154,6 +177,8 @@ pub struct TaskResult {
     pub conflicts: Vec<Conflict>,
     /// Some of its changes are in the working tree and can be undone.
     pub undoable: bool,
+    /// Its copy, while that exists.
+    pub folder: Option<String>,
 }
 
 /// What a run and its descendants changed.
@@ -212,6 +237,8 @@ commands! {
     ReviewCommand -> ReviewReply, ReviewReplies;
 
     Result { run: RunId } -> TaskResult;
+    /// The files of its result as a patch for `git apply`. Binary files are only named.
+    Patch { run: RunId } -> String;
     /// Merges the picked changes, or all, into the working tree. With any conflict, nothing is written.
     Accept { run: RunId, picks: Option<Vec<FilePick>> } -> Vec<Conflict>;
     /// Accepts, and commits just those changes on the current branch.

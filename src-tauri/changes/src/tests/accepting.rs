@@ -138,6 +138,18 @@ fn a_rewrite_of_20000_lines_is_shown_and_merged() {
     assert_eq!(project.sh("head -n 1 long; tail -n 1 long"), "1 changed\nuser");
 }
 
+#[test]
+fn git_applies_the_patch_of_a_task() {
+    let project = Project::new("printf 'one\\r\\ntwo' > crlf; echo 1 > gone; echo 1 > tool; seq 9 > 'old name'");
+    let script =
+        "printf 'one\\r\\n2' > crlf; rm gone; chmod +x tool; mv 'old name' 'new\"名'; ln -s tool link; : > empty";
+    let copy = project.task("coder", script);
+    let patch = project.store.patch(&project.folder, &session(), vec!["coder".into()], |_| true).unwrap();
+    fs::write(project.home.join("patch"), patch).unwrap();
+    let tree = "git add -A; git write-tree";
+    assert_eq!(project.sh(&format!("git apply ../patch; {tree}")), project.sh_in(&copy.folder.root, tree));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(5), ..ProptestConfig::default() })]
 

@@ -45,17 +45,7 @@ fn dependency_folders_are_copied_or_overlaid_and_links_stay_inside_the_copy() {
     let copy = project.store.worktree(&WorktreeRequest { overlays: true, ..project.request("overlaid") }).unwrap();
     let [overlay] = &copy.overlays()[..] else { panic!("one overlay") };
     assert_eq!(overlay.lower, project.folder.root.join("app/node_modules"));
-    assert_eq!(copy.for_reading(&overlay.at.join("y")), overlay.lower.join("y"));
-}
-
-#[test]
-fn paths_of_the_main_checkout_map_into_the_copy_even_through_a_link() {
-    let project = Project::new("ln -s \"$PWD/a.txt\" absolute");
-    let copy = project.copy("coder");
-    let own = copy.folder.root.join("a.txt");
-    assert_eq!(copy.inward(&project.folder.root.join("a.txt")), own);
-    assert_eq!(copy.inward(&copy.folder.root.join("absolute")), own);
-    assert_eq!(copy.inward(&project.home.join("other")), project.home.join("other"));
+    assert!(overlay.at.join("lib/x").exists());
 }
 
 #[test]
@@ -101,9 +91,9 @@ fn a_discard_is_taken_back_after_the_folder_is_gone_and_the_agent_resumes_in_it(
 #[test]
 fn what_the_set_up_command_writes_is_not_offered() {
     let project = Project::new("");
-    let copy = project.copy("coder");
+    let copy = project.store.worktree(&WorktreeRequest { has_setup: true, ..project.request("coder") }).unwrap();
     project.sh_in(&copy.folder.root, "echo generated > lock");
-    project.store.absorb_setup(&"coder".into()).unwrap();
+    project.store.finish_setup(&copy).unwrap();
     project.command_in(&copy.folder, "coder", "echo 1 > new");
     assert_eq!(names(&project.review("coder").files), ["new"]);
 }

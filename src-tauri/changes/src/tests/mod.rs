@@ -137,7 +137,15 @@ impl Project {
 
     fn request(&self, run: &str) -> WorktreeRequest {
         let (author, source) = (self.author(run), self.folder.clone());
-        WorktreeRequest { author, source, from_task: None, throwaway: false, hidden: Vec::new(), overlays: false }
+        WorktreeRequest {
+            author,
+            source,
+            from_task: None,
+            throwaway: false,
+            hidden: Vec::new(),
+            overlays: false,
+            has_setup: false,
+        }
     }
 
     fn copy(&self, run: &str) -> Worktree {

@@ -1,110 +1,146 @@
-//! Where runs work, and what becomes of their changes.
+//! Where runs work, and what becomes of their changes. `docs/review.md` describes the behaviour.
 
-use crate::{
-    Engine,
-    actions::SessionAction,
-    run::Runner,
-    session::{Session, State},
-};
-use banyan_catalog::Isolation;
-use banyan_permissions::Policy;
+mod apply;
+mod confine;
+mod copy;
+mod decide;
+mod evidence;
+mod storage;
+mod undo;
+mod workplace;
+
+pub(crate) use apply::{TaskApply, prepare_apply};
+pub(crate) use confine::Confinement;
+pub(crate) use storage::{Shared, forget_session, recover};
+pub(crate) use workplace::Workplace;
+
+use crate::{Engine, blocking, session::State};
+use banyan_catalog::Isolation as Asked;
+use banyan_changes::{Author, Folder};
 use banyan_protocol::{
-    Access, Failure, RunId, RunSummary, ToolOutput,
-    review::{ReviewCommand, ReviewEvent, ReviewReply},
+    Failure, RunId, RunSummary, SessionId,
+    review::{Isolation, ReviewCommand, ReviewEvent, ReviewReply},
 };
-use banyan_tools::Place;
-use banyan_workspace::Sandbox;
-use schemars::JsonSchema;
-use serde_json::Value;
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 /// What decides where a new run works.
 #[derive(Default)]
 pub(crate) struct Placement {
-    pub isolation: Option<Isolation>,
+    pub isolation: Option<Asked>,
     pub from_task: Option<RunId>,
     pub background: bool,
     pub read_only: bool,
     pub throwaway: bool,
 }
 
-/// How one call is confined.
-#[derive(Default)]
-pub(crate) struct Confinement {
-    pub sandbox: Option<Sandbox>,
-    /// It cannot reach beyond the run's copy, so it may run unasked.
-    pub sealed: bool,
-    /// A promise cannot be kept for this call, so the user is asked in every mode, with this reason.
-    pub unprotected: Option<String>,
-}
-
 /// The event to record with a new run's start. This runs inside that transaction; an error refuses the dispatch.
-pub(crate) fn plan(_state: &State, _parent: Option<&RunId>, placement: &Placement) -> Result<Option<ReviewEvent>, String> {
-    if placement.isolation == Some(Isolation::Worktree) || placement.from_task.is_some() || placement.throwaway {
-        return Err("Isolated copies are not available.".into());
-    }
-    Ok(None)
+pub(crate) fn plan(
+    state: &State,
+    parent: Option<&RunId>,
+    placement: &Placement,
+) -> Result<Option<ReviewEvent>, String> {
+    let owner = |run: &RunId| state.lineage(run).find(|run| is_isolated(run));
+    let (around, followed) = (parent.and_then(owner), placement.from_task.as_ref().and_then(owner));
+    let in_repository = || banyan_workspace::git::root(Path::new(&state.summary.project)).is_some();
+    let isolated = match (placement.isolation, followed) {
+        (Some(Asked::None), Some(task)) => {
+            return Err(format!("The changes of task {} exist only in a copy, so isolation cannot be none.", task.id));
+        }
+        (Some(Asked::Worktree), _) | (_, Some(_)) => true,
+        (Some(Asked::None), None) => false,
+        // Inside a copy, everything is reviewed together anyway.
+        (None, None) => placement.background && !placement.read_only && around.is_none() && in_repository(),
+    };
+    let in_throwaway = around.and_then(|run| run.review.isolation.as_ref()).is_some_and(|it| it.throwaway);
+    let isolation = Isolation {
+        from_task: followed.or(around).map(|task| task.id.clone()),
+        throwaway: placement.throwaway || placement.read_only || in_throwaway,
+    };
+    Ok((isolated || placement.throwaway).then_some(ReviewEvent::Isolated { isolation }))
 }
 
 pub(crate) fn is_isolated(run: &RunSummary) -> bool {
     run.review.isolation.is_some()
 }
 
-/// Called before a session is deleted; an error prevents that.
-pub(crate) async fn forget_session(_session: &Arc<Session>) -> Result<(), Failure> {
-    Ok(())
+/// A run as commands see it. Reading it does not need the session's driver.
+#[derive(Clone)]
+struct Task {
+    run: RunSummary,
+    /// The run first, then its descendants.
+    subtree: Vec<RunSummary>,
+    main: Folder,
+    /// Where its changes take effect: the main checkout, or the copy of an ancestor.
+    target: Folder,
 }
 
-pub(crate) struct Workplace {
-    pub place: Arc<Place>,
-}
-
-impl Workplace {
-    /// Where the run works, without touching the disk.
-    pub fn of(session: &Arc<Session>, _run: &RunId) -> Result<Self, Failure> {
-        Ok(Self { place: Arc::new(Place { root: session.root.clone(), main_checkout: None }) })
+impl Task {
+    async fn load(engine: &Engine, id: &RunId) -> Result<Self, Failure> {
+        let run = engine.run_summary(id).await?;
+        engine.store.flush().await;
+        let (runs, session) = (engine.store.runs(&run.session).await?, engine.stored_session(&run.session).await?);
+        let mut subtree = vec![run.clone()];
+        for other in &runs {
+            if subtree.iter().any(|known| other.identity.parent.as_ref() == Some(&known.id)) {
+                subtree.push(other.clone());
+            }
+        }
+        let parent = |child: &&RunSummary| runs.iter().find(|run| child.identity.parent.as_ref() == Some(&run.id));
+        let owner = std::iter::successors(Some(&run), parent).find(|run| is_isolated(run));
+        let main = engine.folder(Path::new(&session.project));
+        let in_copy = owner.filter(|owner| owner.id != run.id).map(|owner| engine.copy_folder(&main, &owner.id));
+        Ok(Self { target: in_copy.unwrap_or_else(|| main.clone()), run, subtree, main })
     }
 
-    /// Called before every request and tool call, and dropped if the run is stopped meanwhile.
-    pub async fn prepare(&self) -> Result<(), Failure> {
-        Ok(())
+    fn ids(&self, subtree: bool) -> Vec<RunId> {
+        self.subtree.iter().take(if subtree { usize::MAX } else { 1 }).map(|run| run.id.clone()).collect()
     }
 
-    /// What the model is told about its folder.
-    pub fn note(&self) -> Option<String> {
-        None
-    }
-
-    pub fn is_unreadable(&self, policy: &Policy, path: &Path) -> bool {
-        policy.unreadable(path)
-    }
-
-    /// Called for every call, before its verdict.
-    pub async fn confine(&self, _access: &Access, _input: &Value, _policy: Arc<Policy>) -> Result<Confinement, ToolOutput> {
-        Ok(Confinement::default())
-    }
-
-    /// Wraps every call that can change something. `run` is this run, or a background shell that it started.
-    pub async fn track(&self, _run: &RunId, _access: &Access, call: impl Future<Output = ToolOutput>) -> ToolOutput {
-        call.await
-    }
-
-    /// Called before the run reports, however it ended. Returns a line for its parent.
-    pub async fn collect(&self) -> Option<String> {
-        None
+    fn session(&self) -> &SessionId {
+        &self.run.session
     }
 }
 
-/// Bring a finished task's changes into the working tree.
-#[derive(JsonSchema)]
-pub(crate) struct TaskApply {
-    task_id: String,
+fn author(state: &State, run: &RunId) -> Author {
+    Author { session: state.summary.id.clone(), run: run.clone(), seq: state.seq }
 }
 
-pub(crate) fn prepare_apply(_runner: &Runner, _input: &Value) -> Result<Box<dyn SessionAction>, String> {
-    Err("No task has changes that await review.".into())
-}
+pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<ReviewReply, Failure> {
+    use {ReviewCommand as Command, ReviewReply as Reply};
+    let project = |path: &str| crate::project::folder(Path::new(path));
+    Ok(match command {
+        Command::Result { run } => Reply::Result(evidence::result(engine, &run).await?),
+        Command::Patch { run } => Reply::Patch(evidence::patch(engine, &run, |_| true).await?),
+        Command::Accept { run, picks } => Reply::Accept(decide::accept(engine, &run, picks, None).await?),
+        Command::Commit { run, picks, message } => {
+            Reply::Commit(decide::accept(engine, &run, picks, Some(message)).await?)
+        }
+        Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
+        Command::Discard { run } => Reply::Discard(decide::discard(engine, &run).await?),
+        Command::Restore { run } => Reply::Restore(decide::restore(engine, &run).await?),
+        Command::SendBack { run, comments, note } => {
+            Reply::SendBack(decide::send_back(engine, &run, &comments, &note).await?)
+        }
+        Command::Examine { run, agent } => Reply::Examine(decide::examine(engine, &run, &agent).await?),
 
-pub(crate) async fn execute(_engine: &Engine, _command: ReviewCommand) -> Result<ReviewReply, Failure> {
-    Err(Failure::new("Review is not available."))
+        Command::Changes { run, subtree } => Reply::Changes(undo::changes(engine, &run, subtree).await?),
+        Command::RewindPoints { session } => Reply::RewindPoints(undo::rewind_points(engine, &session).await?),
+        Command::PreviewUndo { target } => Reply::PreviewUndo(undo::preview(engine, &target).await?),
+        Command::Undo { target, confirmed } => Reply::Undo(undo::undo(engine, &target, confirmed).await?),
+
+        Command::SandboxProblem {} => Reply::SandboxProblem(blocking(banyan_workspace::sandbox::available).await.err()),
+        Command::SetupCommand { project: path } => {
+            let path = project(&path)?;
+            Reply::SetupCommand(engine.changes(move |store| store.setup_command(&path)).await?)
+        }
+        Command::SaveSetupCommand { project: path, command } => {
+            let path = project(&path)?;
+            Reply::SaveSetupCommand(engine.changes(move |store| store.save_setup_command(&path, &command)).await?)
+        }
+        Command::DiskUse {} => Reply::DiskUse(storage::disk_use(engine).await?),
+        Command::Prune { days } => {
+            storage::prune(engine, days).await?;
+            Reply::Prune(storage::disk_use(engine).await?)
+        }
+    })
 }

@@ -1,0 +1,319 @@
+//! `banyan tasks`.
+
+use crate::{describe, output};
+use banyan_engine::Engine;
+use banyan_protocol::{
+    Command, CommandId, Failure, Reply, RunId, RunKind, RunSummary, Status,
+    review::{
+        ChangeKind, ChangedFile, Conflict, DiskUse, FileForm, FilePick, Offer, ReviewCommand, ReviewReply, Stage,
+        TaskResult, UndoTarget,
+    },
+};
+use serde::Serialize;
+use std::process::ExitCode;
+
+/// Sends a review command and gives the reply of the same name.
+macro_rules! review {
+    ($engine:expr, $name:ident $fields:tt) => {
+        match send($engine, ReviewCommand::$name $fields).await? {
+            ReviewReply::$name(reply) => reply,
+            _ => unreachable!("a reply is named after its command"),
+        }
+    };
+}
+
+#[derive(clap::Subcommand)]
+pub enum TasksArguments {
+    /// List this folder's subagents and background shells, newest session first
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a task's report beside what really happened
+    Show {
+        id: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a task's changes as a patch
+    Diff { id: String },
+    /// Merge a task's changes into the working tree, all or nothing
+    Accept {
+        id: String,
+        /// Only these files, named as `show` names them
+        files: Vec<String>,
+        /// Also commit them, with this message
+        #[arg(long, value_name = "MESSAGE")]
+        commit: Option<String>,
+        /// Put them on this new branch instead of in the working tree
+        #[arg(long, value_name = "NAME", conflicts_with = "files")]
+        branch: Option<String>,
+    },
+    /// Set a task's changes aside; `undo` brings them back
+    Discard { id: String },
+    /// Take back a task's discard, or else its changes to the working tree
+    Undo {
+        id: String,
+        /// Only print what would change
+        #[arg(long)]
+        dry_run: bool,
+        /// Go ahead even where later work would be overwritten, or a change may be someone else's
+        #[arg(long)]
+        force: bool,
+    },
+    /// Take back the last undo of a task
+    Redo {
+        id: String,
+        /// Go ahead even where later work would be overwritten
+        #[arg(long)]
+        force: bool,
+    },
+    /// Stop a task, also one that another Banyan process runs
+    Stop { id: String },
+    /// Print or set the command that prepares each isolated copy of this project
+    Setup {
+        /// An empty one removes it
+        command: Option<String>,
+    },
+    /// Remove old snapshots and outputs, never unreviewed work, and print the disk use
+    Prune {
+        /// Keep what is newer than this
+        #[arg(long, default_value_t = 30)]
+        days: u32,
+    },
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    id: &'a RunId,
+    kind: RunKind,
+    agent: &'a str,
+    status: Status,
+    files_changed: &'a [String],
+    description: &'a str,
+    session: &'a str,
+    review: Option<&'static str>,
+}
+
+impl<'a> Listed<'a> {
+    fn of(run: &'a RunSummary) -> Self {
+        let review = match run.review.offer.as_ref().map(|offer| &offer.stage) {
+            Some(Stage::Awaiting) => Some("awaiting"),
+            Some(Stage::Accepted) => Some("accepted"),
+            Some(Stage::Discarded) => Some("discarded"),
+            Some(Stage::Branched { .. }) => Some("branched"),
+            Some(Stage::Unchanged) | None => run.review.undone.map(|_| "undone"),
+        };
+        let RunSummary { id, identity, status, files_changed, session, .. } = run;
+        let (agent, description) = (&identity.agent, &identity.description);
+        Self {
+            id,
+            kind: identity.kind,
+            agent,
+            status: *status,
+            files_changed,
+            description,
+            session: session.as_str(),
+            review,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    task: Listed<'a>,
+    #[serde(flatten)]
+    result: TaskResult,
+}
+
+async fn send(engine: &Engine, command: ReviewCommand) -> Result<ReviewReply, Failure> {
+    match engine.execute(CommandId::random(), Command::Review(command.into())).await? {
+        Reply::Review(reply) => Ok(*reply),
+        _ => unreachable!("a reply belongs to its command's area"),
+    }
+}
+
+pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> Result<ExitCode, Failure> {
+    use TasksArguments as Do;
+    let find = async |id: &str| find(engine, project, id).await;
+    match arguments {
+        Do::List { json } => list(engine, project, json).await?,
+        Do::Show { id, json } => show(engine, &find(&id).await?, json).await?,
+        Do::Diff { id } => output::print_bytes(review!(engine, Patch { run: find(&id).await?.id }).as_bytes())?,
+        Do::Accept { id, commit, branch: Some(name), .. } => {
+            let task = find(&id).await?;
+            let message = commit.unwrap_or(task.identity.description);
+            review!(engine, Branch { run: task.id, name: name.clone(), message });
+            output::print(format!("The changes are on the branch {name}."))?;
+        }
+        Do::Accept { id, files, commit, branch: None } => accept(engine, find(&id).await?.id, &files, commit).await?,
+        Do::Discard { id } => {
+            review!(engine, Discard { run: find(&id).await?.id });
+            output::print(format!("Discarded. To take that back: banyan tasks undo {id}"))?;
+        }
+        Do::Undo { id, dry_run, force } => undo(engine, find(&id).await?, dry_run, force).await?,
+        Do::Redo { id, force } => {
+            let RunSummary { session, review, .. } = find(&id).await?;
+            let id = review.undone.ok_or_else(|| Failure::new(format!("Task {id} has no undo to take back.")))?;
+            revert(engine, UndoTarget::Undo { session, id }, false, force).await?;
+        }
+        Do::Stop { id } => query!(engine, Stop { run: find(&id).await?.id }),
+        Do::Setup { command: Some(command) } => review!(engine, SaveSetupCommand { project: project.into(), command }),
+        Do::Setup { command: None } => output::print(review!(engine, SetupCommand { project: project.into() }))?,
+        Do::Prune { days } => {
+            let DiskUse { snapshots, copies, outputs } = review!(engine, Prune { days });
+            let [snapshots, copies, outputs] = [snapshots, copies, outputs].map(|bytes| bytes as f64 / 1e6);
+            output::print(format!(
+                "In use: snapshots {snapshots:.1} MB, copies {copies:.1} MB, outputs {outputs:.1} MB"
+            ))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What `banyan run` ends with, if any of the runs has changes that await review.
+pub fn awaiting(runs: &[RunSummary]) -> Option<String> {
+    let line = |run: &RunSummary| {
+        let Offer { files, added, removed, .. } = run.review.offer.as_ref().filter(|offer| offer.awaits_review())?;
+        let (task, plural) = (output::one_line(&run.identity.description), if *files == 1 { "" } else { "s" });
+        Some(format!("  {}  {}: {task} ({files} file{plural}, +{added} -{removed})\n", run.id, run.identity.agent))
+    };
+    let lines: String = runs.iter().filter_map(line).collect();
+    (!lines.is_empty()).then(|| format!("Changes await review:\n{lines}Use banyan tasks diff|accept|discard ID."))
+}
+
+/// Leads are included, since their changes can be undone like any other's.
+async fn runs(engine: &Engine, project: &str) -> Result<Vec<RunSummary>, Failure> {
+    let mut runs = Vec::new();
+    for session in query!(engine, List { project: project.to_owned() }) {
+        runs.extend(query!(engine, Open { session: session.id }).runs);
+    }
+    Ok(runs)
+}
+
+async fn find(engine: &Engine, project: &str, id: &str) -> Result<RunSummary, Failure> {
+    let mut found = runs(engine, project).await?;
+    found.retain(|run| !id.is_empty() && run.id.as_str().starts_with(id));
+    match (found.pop(), found.len()) {
+        (Some(run), 0) => Ok(run),
+        (Some(_), others) => Err(Failure::new(format!("{} tasks begin with {id}. Give more of the id.", others + 1))),
+        (None, _) => Err(Failure::new(format!("There is no task {id} in {project}."))),
+    }
+}
+
+async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure> {
+    let runs = runs(engine, project).await?;
+    let tasks: Vec<_> = runs.iter().filter(|run| run.identity.kind != RunKind::Lead).map(Listed::of).collect();
+    if json {
+        return output::print_json(&tasks);
+    }
+    if tasks.is_empty() {
+        output::note(format!("No tasks in {project}."));
+        return Ok(());
+    }
+    let row = |task: &Listed| {
+        let files = task.files_changed.len().to_string();
+        let cells =
+            [task.id.as_str(), task.agent, task.status.name(), &files, task.review.unwrap_or("-"), task.description];
+        cells.map(str::to_owned).into()
+    };
+    output::print_table(&["ID", "AGENT", "STATUS", "FILES", "REVIEW", "TASK"], tasks.iter().map(row).collect())
+}
+
+async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failure> {
+    let shown = Shown { task: Listed::of(run), result: review!(engine, Result { run: run.id.clone() }) };
+    if json {
+        return output::print_json(&shown);
+    }
+    let Shown { task, result } = shown;
+    let report = result.report.unwrap_or_default();
+    let commands: Vec<_> = result.commands.iter().map(|it| format!("{}: {}", it.ending, it.command)).collect();
+    let sections = [
+        ("Scope", report.scope),
+        ("Result", report.result),
+        ("Key files", report.key_files),
+        ("Commands", commands.join("\n")),
+        ("Changes", summary(&result.files)),
+        ("Changed, but not in its report", result.unreported.join("\n")),
+        ("In its report, but not changed", result.unchanged.join("\n")),
+        ("Conflicts", conflicts(&result.conflicts)),
+        ("Review", task.review.unwrap_or_default().to_owned()),
+        ("Its copy", result.folder.unwrap_or_default()),
+    ];
+    let sections = sections.iter().filter(|(_, text)| !text.is_empty());
+    let sections: String =
+        sections.map(|(name, text)| format!("\n\n{name}:\n  {}", text.replace('\n', "\n  "))).collect();
+    output::print(format!("{} {}{sections}", describe::symbol(run.status), describe::run(run, describe::now())))
+}
+
+fn summary(files: &[ChangedFile]) -> String {
+    let line = |ChangedFile { diff, kind, form, .. }: &ChangedFile| {
+        let name = match kind {
+            ChangeKind::Added => format!("A {}", diff.path),
+            ChangeKind::Modified => format!("M {}", diff.path),
+            ChangeKind::Deleted => format!("D {}", diff.path),
+            ChangeKind::Renamed { from } => format!("R {from} -> {}", diff.path),
+        };
+        match form {
+            FileForm::Binary { .. } => format!("{name} (binary)"),
+            FileForm::Text | FileForm::Symlink => format!("{name} (+{} -{})", diff.added, diff.removed),
+        }
+    };
+    files.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn conflicts(conflicts: &[Conflict]) -> String {
+    let describe =
+        |Conflict { path, cause, excerpt }: &Conflict| format!("{path} {cause}\n{excerpt}").trim_end().to_owned();
+    conflicts.iter().map(describe).collect::<Vec<_>>().join("\n")
+}
+
+async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<String>) -> Result<(), Failure> {
+    let mut files = review!(engine, Result { run: run.clone() }).files;
+    let only: Vec<_> = only.iter().map(|name| name.trim_start_matches("./")).collect();
+    if let Some(name) = only.iter().find(|name| !files.iter().any(|file| file.diff.path == **name)) {
+        return Err(Failure::new(format!("{name} is not among the changes of task {run}.")));
+    }
+    files.retain(|file| only.is_empty() || only.contains(&file.diff.path.as_str()));
+    let whole =
+        |file: &ChangedFile| FilePick { path: file.diff.path.clone(), version: file.version.clone(), hunks: None };
+    let picks = (!only.is_empty()).then(|| files.iter().map(whole).collect());
+    let clashes = match message {
+        Some(message) => review!(engine, Commit { run, picks, message }),
+        None => review!(engine, Accept { run, picks }),
+    };
+    if !clashes.is_empty() {
+        return Err(Failure::new(format!("Nothing was accepted, because of conflicts:\n{}", conflicts(&clashes))));
+    }
+    output::print(summary(&files))
+}
+
+async fn undo(engine: &Engine, task: RunSummary, dry_run: bool, force: bool) -> Result<(), Failure> {
+    let is_set_aside = |offer: Offer| matches!(offer.stage, Stage::Discarded | Stage::Branched { .. });
+    if !task.review.offer.is_some_and(is_set_aside) {
+        return revert(engine, UndoTarget::Run { run: task.id, subtree: true }, dry_run, force).await;
+    }
+    if dry_run {
+        return output::print("Its changes would await review again.");
+    }
+    review!(engine, Restore { run: task.id });
+    output::print("Its changes await review again.")
+}
+
+async fn revert(engine: &Engine, target: UndoTarget, dry_run: bool, force: bool) -> Result<(), Failure> {
+    let preview = review!(engine, PreviewUndo { target: target.clone() });
+    preview.gaps.iter().for_each(output::note);
+    let shared = preview.shared.iter().map(|path| format!("{path} changed while someone else was writing"));
+    let doubts: Vec<_> = shared.chain(Some(conflicts(&preview.conflicts)).filter(|text| !text.is_empty())).collect();
+    if !doubts.is_empty() && !force && !dry_run {
+        return Err(Failure::new(format!("Nothing was undone. To go ahead, add --force.\n{}", doubts.join("\n"))));
+    }
+    doubts.iter().for_each(output::note);
+    if !dry_run {
+        review!(engine, Undo { target, confirmed: force });
+    }
+    output::print(summary(&preview.files))
+}

@@ -1,0 +1,120 @@
+//! The life of a run's copy: making it, and journalling what it offers.
+
+use super::{author, confine, is_isolated};
+use crate::{
+    blocking,
+    session::{Session, State},
+};
+use banyan_changes::{Store, Worktree, WorktreeRequest};
+use banyan_protocol::{
+    Activity, EventBody, Failure, Level, RunId,
+    review::{Isolation, Offer, ReviewEvent},
+};
+use banyan_workspace::{
+    process::{self, Ending},
+    sandbox,
+};
+use std::{sync::Arc, time::Duration};
+use tokio_util::sync::CancellationToken;
+
+const SETUP_LIMIT: Duration = Duration::from_secs(15 * 60);
+const SETUP_OUTPUT_BYTES: usize = 4000;
+
+/// Finds or makes the copy of `owner`.
+pub(super) async fn open(session: &Arc<Session>, owner: &RunId, isolation: &Isolation) -> Result<Worktree, Failure> {
+    let (engine, policy) = (&session.engine, session.policy()?);
+    let lock = engine.lock_copy(owner).await;
+    let (author, source) = (session.read(|state| author(state, owner)), engine.folder(&session.root));
+    let Isolation { from_task, throwaway } = isolation.clone();
+    // The lock goes along, because this work outlives a caller that is stopped.
+    let make = move |store: &Store| {
+        let setup = store.setup_command(&source.project)?;
+        let hidden = policy.unreadable_paths(&source.project);
+        let (overlays, has_setup) = (sandbox::has_overlays(), !setup.is_empty());
+        let request = WorktreeRequest { author, source, from_task, throwaway, hidden, overlays, has_setup };
+        Ok((store.worktree(&request)?, setup, lock))
+    };
+    let (worktree, setup, lock) = engine.changes(make).await?;
+    if worktree.is_new && !setup.is_empty() {
+        if let Err(failure) = set_up(session, owner, &worktree, &setup).await {
+            let text = format!("The project's set-up command failed in this copy: {failure}");
+            session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
+        }
+        let worktree = worktree.clone();
+        engine.changes(move |store| store.finish_setup(&worktree).map(|()| drop(lock))).await?;
+    }
+    Ok(worktree)
+}
+
+/// The user wrote this command, so it runs unasked and with the network.
+async fn set_up(session: &Arc<Session>, owner: &RunId, worktree: &Worktree, command: &str) -> Result<(), Failure> {
+    if session.live(owner, |_| ()).is_some() {
+        let activity = Activity::Tool { name: "Set-up".into(), subject: command.into() };
+        session.change(|transaction| transaction.set_activity(owner, activity));
+    }
+    let sandbox = blocking(sandbox::available).await.ok().map(|()| confine::in_copy(worktree));
+    let main = worktree.source.project.to_string_lossy();
+    let options = process::Options {
+        timeout: Some(SETUP_LIMIT),
+        sandbox: sandbox.as_ref(),
+        variables: &[("BANYAN_MAIN_CHECKOUT", &main)],
+        ..Default::default()
+    };
+    let mut tail = Vec::new();
+    let keep_tail = |_, bytes: &[u8]| {
+        tail.extend_from_slice(bytes);
+        tail.drain(..tail.len().saturating_sub(SETUP_OUTPUT_BYTES));
+    };
+    let (project, never) = (session.project()?, CancellationToken::new());
+    let cause = match process::run(command, &worktree.folder.project, &project.environment, &options, &never, keep_tail)
+        .await?
+    {
+        Ending::Exited { code: 0, .. } => return Ok(()),
+        Ending::Exited { code, .. } => format!("exit code {code}"),
+        Ending::TimedOut | Ending::Cancelled => "it took too long".into(),
+    };
+    Err(Failure::new(format!("{cause}\n{}", String::from_utf8_lossy(&tail).trim_end())))
+}
+
+/// Whether a run other than `except` is working in the copy of `owner`.
+pub(super) fn is_in_use(state: &State, owner: &RunId, except: Option<&RunId>) -> bool {
+    let live = state.nodes().filter(|node| node.live.is_some() && Some(&node.summary.id) != except);
+    live.filter_map(|node| state.lineage(&node.summary.id).find(|run| is_isolated(run))).any(|run| run.id == *owner)
+}
+
+pub(super) struct Settled {
+    pub offer: Option<Offer>,
+    pub folder_remains: bool,
+}
+
+/// Journals what the copy offers now, and removes its folder if nothing in it waits. `leaving` is done with it.
+pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Option<&RunId>) -> Result<Settled, Failure> {
+    let engine = &session.engine;
+    let _lock = engine.lock_copy(owner).await;
+    let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !state.node(owner).is_interrupted());
+    let (run, main) = (owner.clone(), engine.folder(&session.root));
+    let judge = move |store: &Store| {
+        let is_gone = is_idle && store.clean_up(&run)?;
+        Ok(Settled { offer: store.offer(&run, &main)?, folder_remains: !is_gone })
+    };
+    let settled = engine.changes(judge).await?;
+    if let Some(offer) = settled.offer.clone()
+        && session.read(|state| state.run(owner).review.offer != settled.offer)
+    {
+        session.record(owner, EventBody::Review { event: ReviewEvent::Offered { offer } }).await;
+    }
+    Ok(settled)
+}
+
+/// One decision can move the offers of other tasks: those that it follows, or that follow it.
+pub(super) async fn settle_all(session: &Arc<Session>) -> Result<(), Failure> {
+    let tasks = session.read(|state| {
+        state.ids_where(|node| {
+            node.live.is_none() && node.summary.review.isolation.as_ref().is_some_and(|it| !it.throwaway)
+        })
+    });
+    for task in tasks {
+        settle(session, &task, None).await?;
+    }
+    Ok(())
+}

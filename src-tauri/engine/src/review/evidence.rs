@@ -1,0 +1,153 @@
+//! A task's report beside what the journal and the snapshots say happened.
+
+use super::{Task, copy, is_isolated};
+use crate::Engine;
+use banyan_changes::Store;
+use banyan_protocol::{
+    EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolDetail, ToolOutput,
+    review::{CommandRun, TaskResult},
+};
+use std::path::Path;
+
+pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Failure> {
+    let task = Task::load(engine, id).await?;
+    let (run, known) = (&task.run, task.clone());
+    let look = move |store: &Store| {
+        let review = if is_isolated(&known.run) { store.review(&known.run.id, &known.main)? } else { None };
+        Ok((review, store.changes_of(&known.target, known.session(), known.ids(true))?))
+    };
+    let (review, in_effect) = engine.changes(look).await?;
+    // A crash can fall between a decision and its event.
+    if run.status.is_finished()
+        && review.as_ref().is_some_and(|review| Some(&review.offer) != run.review.offer.as_ref())
+        && let Some(session) = engine.drive(task.session()).await?
+    {
+        copy::settle(&session, id, None).await?;
+    }
+
+    let report = engine.report(id).await?;
+    let (unreported, unchanged) = report.as_ref().map(|report| compare(report, &run.files_changed)).unwrap_or_default();
+    let mut commands = Vec::new();
+    for agent in task.subtree.iter().filter(|run| run.identity.kind != RunKind::Shell) {
+        commands.extend(commands_of(engine, &agent.id, &task.subtree).await?);
+    }
+    let delivered = match &run.identity.parent {
+        Some(parent) if run.status.is_finished() => {
+            let mailbox = engine.run_summary(parent).await?.mailbox;
+            !mailbox.iter().any(|mail| matches!(&mail.from, Sender::Result { run, .. } if run == id))
+        }
+        _ => false,
+    };
+    let folder = engine.copy_folder(&task.main, id).project;
+    let folder = folder.is_dir().then(|| folder.to_string_lossy().into_owned());
+    let undoable = !in_effect.files.is_empty();
+    let offered = review.filter(|review| !review.files.is_empty());
+    let (files, conflicts) = offered.map_or((in_effect.files, Vec::new()), |review| (review.files, review.conflicts));
+    Ok(TaskResult { report, delivered, commands, unreported, unchanged, files, conflicts, undoable, folder })
+}
+
+pub(super) async fn patch(
+    engine: &Engine,
+    id: &RunId,
+    shown: impl Fn(&Path) -> bool + Send + 'static,
+) -> Result<String, Failure> {
+    let task = Task::load(engine, id).await?;
+    engine.changes(move |store| store.patch(&task.target, task.session(), task.ids(true), shown)).await
+}
+
+async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> Result<Vec<CommandRun>, Failure> {
+    let mut commands = Vec::new();
+    for event in engine.store.events_of_kinds(agent, &["replied", "tool_finished"]).await? {
+        match event.body {
+            EventBody::Replied { turn, .. } => {
+                commands.extend(turn.calls.into_iter().filter(|call| call.name == "Bash").map(|call| CommandRun {
+                    command: call.input["command"].as_str().unwrap_or_default().to_owned(),
+                    call: call.id,
+                    exit_code: None,
+                    ending: "running".into(),
+                }));
+            }
+            EventBody::ToolFinished { call, output } => {
+                if let Some(command) = commands.iter_mut().rfind(|command| command.call == call) {
+                    (command.exit_code, command.ending) = ending(&output, subtree);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(commands)
+}
+
+fn ending(output: &ToolOutput, subtree: &[RunSummary]) -> (Option<i32>, String) {
+    let exit = |code: i32| (Some(code), format!("exit {code}"));
+    let words = match (&output.detail, output.outcome) {
+        (Some(ToolDetail::Command { timed_out: true, .. }), _) => "timed out",
+        (Some(ToolDetail::Command { exit_code: Some(code), .. }), _) => return exit(*code),
+        (Some(ToolDetail::Task { run }), _) => match subtree.iter().find(|shell| shell.id == *run) {
+            Some(shell) if shell.status == Status::Completed => return exit(0),
+            Some(RunSummary { reason: Some(reason), status, .. }) => {
+                let code = reason.message.strip_prefix("Exit code ").map(|code| code.trim_end_matches('.').parse());
+                return code.and_then(Result::ok).map_or((None, status.name().into()), exit);
+            }
+            _ => "running",
+        },
+        (_, Outcome::Denied) => "refused",
+        (_, Outcome::Cancelled) => "stopped",
+        (_, Outcome::Unknown) => "unknown",
+        (_, Outcome::Done | Outcome::Failed) => "not run",
+    };
+    (None, words.into())
+}
+
+/// The files that changed without a mention, and those that were listed as changed but did not.
+fn compare(report: &Report, changed: &[String]) -> (Vec<String>, Vec<String>) {
+    let names = |word: &str, file: &str| {
+        let (word, file) = (Path::new(word), Path::new(file));
+        file.ends_with(word) || word.ends_with(file)
+    };
+    let account = if report.claimed_changes.is_empty() { &report.result } else { &report.claimed_changes };
+    let covers = |word: &str, file: &str| names(word, file) || (word.ends_with('/') && file.starts_with(word));
+    let is_mentioned =
+        |file: &str| words(account).any(|word| covers(word, file)) || (file.contains(' ') && account.contains(file));
+    let unreported = changed.iter().filter(|file| !is_mentioned(file)).cloned().collect();
+
+    let is_path = |word: &&str| {
+        word.rsplit_once('.').is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic)) && !word.contains('*')
+    };
+    // Only the start of each line is a claim: the rest may name any file.
+    let first_word = |line| words(line).find(|word| word.contains(char::is_alphabetic));
+    let lines = report.claimed_changes.lines().filter(|line| !changed.iter().any(|file| line.contains(file)));
+    let claimed = lines.filter_map(first_word).filter(is_path);
+    let unchanged = claimed.filter(|word| !changed.iter().any(|file| names(word, file))).map(str::to_owned).collect();
+    (unreported, unchanged)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|letter: char| letter.is_whitespace() || "`'\",;:()，。：（）、".contains(letter));
+    let bare = words.map(|word| word.trim_matches('*').trim_end_matches('.').trim_start_matches("./"));
+    bare.filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn differences(claimed: &str, changed: &[&str]) -> (Vec<String>, Vec<String>) {
+        let report = Report { claimed_changes: claimed.into(), ..Report::default() };
+        compare(&report, &changed.iter().map(|file| file.to_string()).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn files_are_recognised_however_a_report_names_them() {
+        let claimed =
+            "- `src/a.rs:12`: uses other.rs\n1. **b.rs**\n* /copy/docs/c.md (new)\n- gen/\n- my notes.txt\nNone.";
+        let changed = ["src/a.rs", "lib/b.rs", "docs/c.md", "gen/x", "my notes.txt"];
+        assert_eq!(differences(claimed, &changed), (vec![], vec![]));
+    }
+
+    #[test]
+    fn a_silent_change_and_a_false_claim_are_both_found() {
+        let expected = (vec!["data.rs".to_owned()], vec!["a.rs".to_owned()]);
+        assert_eq!(differences("- a.rs", &["data.rs"]), expected);
+    }
+}

@@ -1,0 +1,171 @@
+//! Where one run works, and the record of what it changes there.
+
+use super::{author, copy, is_isolated};
+use crate::{blocking, session::Session};
+use banyan_changes::{Folder, Store, Worktree, remove_folder};
+use banyan_permissions::Policy;
+use banyan_protocol::{
+    Access, EventBody, Failure, Level, RunId, RunSummary, ToolOutput,
+    review::{Isolation, ReviewEvent, Stage},
+};
+use banyan_tools::Place;
+use banyan_workspace::{files::resolve, sandbox};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+use tokio::sync::OnceCell;
+
+const MOST_DECISIONS_TOLD: usize = 12;
+
+pub(crate) struct Workplace {
+    pub place: Arc<Place>,
+    pub(super) session: Arc<Session>,
+    pub(super) run: RunId,
+    pub(super) read_only: bool,
+    /// This run or an ancestor, whose copy it works in.
+    pub(super) owner: Option<(RunId, Isolation)>,
+    pub(super) worktree: OnceCell<Worktree>,
+    /// Where a read-only run's commands work when there are no overlays.
+    pub(super) stand_in: OnceCell<Worktree>,
+}
+
+impl Workplace {
+    pub fn of(session: &Arc<Session>, run: &RunId) -> Result<Self, Failure> {
+        let (read_only, owner) = session.read(|state| {
+            let owner = state.lineage(run).find_map(|run| Some((run.id.clone(), run.review.isolation.clone()?)));
+            (state.run(run).identity.read_only, owner)
+        });
+        let place = match &owner {
+            Some((owner, _)) => {
+                let root = session.engine.copy_folder(&session.engine.folder(&session.root), owner).project;
+                Place { root, main_checkout: Some(session.root.clone()) }
+            }
+            None => Place { root: session.root.clone(), main_checkout: None },
+        };
+        let (session, run, place) = (session.clone(), run.clone(), Arc::new(place));
+        Ok(Self { place, session, run, read_only, owner, worktree: OnceCell::new(), stand_in: OnceCell::new() })
+    }
+
+    /// Called before every request and tool call, and dropped if the run is stopped meanwhile.
+    pub async fn prepare(&self) -> Result<(), Failure> {
+        if let Some((owner, isolation)) = &self.owner {
+            self.worktree.get_or_try_init(|| copy::open(&self.session, owner, isolation)).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn folder(&self) -> Folder {
+        let main = self.session.engine.folder(&self.session.root);
+        self.owner.as_ref().map_or_else(|| main.clone(), |(owner, _)| self.session.engine.copy_folder(&main, owner))
+    }
+
+    pub(super) fn scratch(&self) -> PathBuf {
+        self.session.engine.scratch_folder().join(self.session.id.as_str()).join(self.run.as_str())
+    }
+
+    /// What the model is told about its folder. It is told again whenever this changes.
+    pub fn note(&self) -> Option<String> {
+        let mut lines = Vec::new();
+        if let Some((_, Isolation { from_task, throwaway })) = &self.owner {
+            let fate = if *throwaway { "It is thrown away afterwards." } else { "The user reviews what you change." };
+            lines.push(format!(
+                "This is an isolated copy of {}, uncommitted work included. {fate} Your commands can write only here \
+                 and in /tmp, and have no network; for more, set dangerouslyDisableSandbox, which asks the user.",
+                self.session.root.display()
+            ));
+            lines.extend(from_task.iter().map(|task| format!("It already holds the changes of task {task}.")));
+        }
+        if self.read_only {
+            lines.push("You are read-only: whatever a command of yours writes in the project is discarded.".into());
+        }
+        self.session.read(|state| {
+            let own = std::iter::once(state.node(&self.run)).chain(state.children(&self.run));
+            let told: Vec<_> = own.filter_map(|node| decision(&node.summary, node.summary.id == self.run)).collect();
+            lines.extend_from_slice(&told[told.len().saturating_sub(MOST_DECISIONS_TOLD)..]);
+        });
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    pub fn is_unreadable(&self, policy: &Policy, path: &Path) -> bool {
+        policy.unreadable(path)
+    }
+
+    /// Wraps every call that can change something. `run` is this run, or a background shell that it started.
+    pub async fn track(&self, run: &RunId, access: &Access, call: impl Future<Output = ToolOutput>) -> ToolOutput {
+        if self.read_only && (self.owner.is_some() || blocking(sandbox::available).await.is_ok()) {
+            return call.await;
+        }
+        let (engine, folder) = (&self.session.engine, self.folder());
+        let (author, lasting) = (self.session.read(|state| author(state, run)), *run != self.run);
+        let (access, before) = (access.clone(), folder.clone());
+        let begin = move |store: &Store| match access {
+            Access::Write { path } => store.begin_edit(&before, &author, &resolve(&path)),
+            _ => store.begin_command(&before, &author, lasting),
+        };
+        let step = match engine.changes(begin).await {
+            Ok(step) => step,
+            Err(failure) => return ToolOutput::failed(format!("No snapshot could be taken first. {failure}")),
+        };
+        let output = call.await;
+        let event = match engine.changes(move |store| store.finish(&folder, step)).await {
+            Ok(files) if files.is_empty() => return output,
+            Ok(files) => EventBody::Review { event: ReviewEvent::Changed { files } },
+            Err(failure) => warning("What this call changed was not recorded.", &failure),
+        };
+        self.session.change(|transaction| transaction.record(run, event));
+        output
+    }
+
+    /// Called before the run reports, however it ended. Returns a line for its parent.
+    pub async fn collect(&self) -> Option<String> {
+        self.tidy().await.unwrap_or_else(|failure| {
+            let event = warning("Its folder could not be checked, and is kept.", &failure);
+            self.session.change(|transaction| transaction.record(&self.run, event));
+            None
+        })
+    }
+
+    async fn tidy(&self) -> Result<Option<String>, Failure> {
+        let scratch = self.scratch();
+        if self.read_only && scratch.exists() {
+            blocking(move || remove_folder(&scratch)).await?;
+        }
+        if self.stand_in.initialized() {
+            let run = self.run.clone();
+            self.session.engine.changes(move |store| store.clean_up(&run)).await?;
+        }
+        let Some((owner, isolation)) = &self.owner else { return Ok(None) };
+        let settled = copy::settle(&self.session, owner, Some(&self.run)).await?;
+        let Some(offer) = settled.offer.filter(|_| *owner == self.run) else { return Ok(None) };
+        Ok(match offer.stage {
+            Stage::Awaiting => Some(format!(
+                "Its changes (+{} -{}) are in its own copy, not in the working tree, and await the user's review. \
+                 TaskApply brings them in; an agent started with from_task builds on them.",
+                offer.added, offer.removed
+            )),
+            Stage::Unchanged if settled.folder_remains && !isolation.throwaway => Some(format!(
+                "Its files are unchanged, but its copy is kept because it may hold commits: {}",
+                self.place.root.display()
+            )),
+            _ => None,
+        })
+    }
+}
+
+fn warning(what: &str, failure: &Failure) -> EventBody {
+    EventBody::Notice { level: Level::Warning, text: format!("{what} {failure}") }
+}
+
+/// What the user has made of a run's changes.
+fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
+    let whose = if is_own { "Your earlier changes".to_owned() } else { format!("The changes of task {}", run.id) };
+    let fate = match run.review.offer.as_ref().map(|offer| &offer.stage) {
+        _ if is_own && is_isolated(run) => return None,
+        Some(Stage::Accepted) => "are now in the working tree".to_owned(),
+        Some(Stage::Discarded) => "were discarded by the user".to_owned(),
+        Some(Stage::Branched { branch }) => format!("were put on the branch {branch}, not in the working tree"),
+        _ => run.review.undone.map(|_| "were undone by the user".to_owned())?,
+    };
+    Some(format!("{whose} {fate}."))
+}

@@ -1,7 +1,7 @@
 //! Reading stored events in full.
 
 use banyan_engine::Engine;
-use banyan_protocol::{Event, Failure, RunId};
+use banyan_protocol::{CallId, Event, EventBody, Failure, RunId, ToolCall};
 
 const PAGE: u32 = 1000;
 
@@ -10,6 +10,14 @@ pub async fn unclipped(engine: &Engine, event: Event) -> Result<Event, Failure> 
         return Ok(event);
     }
     Ok(query!(engine, Event { session: event.session, seq: event.seq }))
+}
+
+pub async fn call(engine: &Engine, run: &RunId, id: &CallId) -> Result<Option<ToolCall>, Failure> {
+    let made_in = |event: &Event| match &event.body {
+        EventBody::Replied { turn, .. } => turn.calls.iter().find(|call| call.id == *id).cloned(),
+        _ => None,
+    };
+    Ok(events(engine, run, |event| made_in(event).is_some()).await?.last().and_then(made_in))
 }
 
 /// The events of a run that are `wanted`, oldest first.

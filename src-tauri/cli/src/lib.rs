@@ -16,6 +16,7 @@ mod journal;
 mod output;
 mod run;
 mod sessions;
+mod tasks;
 mod worker;
 
 use banyan_engine::{Engine, Options};
@@ -43,6 +44,9 @@ enum Action {
     /// List, show or delete this folder's sessions
     #[command(subcommand)]
     Sessions(sessions::SessionsArguments),
+    /// Review, accept, undo or stop the work of subagents
+    #[command(subcommand)]
+    Tasks(tasks::TasksArguments),
     /// Serve the protocol as JSON lines on stdin and stdout
     Worker,
     /// Print a shell's completion script
@@ -71,6 +75,9 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
         Action::Run(arguments) => run::run(options, arguments).await,
         Action::Sessions(arguments) => {
             with_engine(options, async |engine| sessions::run(engine, &project()?, arguments).await).await
+        }
+        Action::Tasks(arguments) => {
+            with_engine(options, async |engine| tasks::run(engine, &project()?, arguments).await).await
         }
         Action::Worker => worker::serve(options).await,
         Action::Completions { shell } => {

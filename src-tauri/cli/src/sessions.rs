@@ -85,7 +85,7 @@ async fn show(engine: &Engine, session: SessionId, json: bool) -> Result<(), Fai
 fn said(event: &Event) -> Option<Said> {
     let (from, text) = match &event.body {
         EventBody::Replied { turn, .. } if !turn.text.is_empty() => ("lead", turn.text.clone()),
-        EventBody::MailRead { mail } => match &mail.from {
+        EventBody::MailRead { mail, .. } => match &mail.from {
             Sender::User | Sender::Task => ("user", Content::joined(&mail.content)),
             Sender::Agent { agent, .. } => (agent.as_str(), Content::joined(&mail.content)),
             Sender::Result { agent, report, .. } => (agent.as_str(), report.result.clone()),

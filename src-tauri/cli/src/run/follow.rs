@@ -109,7 +109,7 @@ impl<'a> Follower<'a> {
                 output::print(serde_json::to_string(&update)?)?;
             }
             if let Update::Event { event } = update {
-                self.note(event).await;
+                self.note(event).await?;
             }
         }
         for run in ended.iter().filter_map(|id| self.runs.get(id)) {
@@ -137,9 +137,9 @@ impl<'a> Follower<'a> {
 
     /// The project's settings that are not in force. Reading them would delay the first request.
     async fn warn_of_settings(&mut self) {
-        let command = Command::Setup(Box::new(SetupCommand::OpenProject { path: self.session.project.clone() }));
+        let command = Command::Setup(Box::new(SetupCommand::Project { path: self.session.project.clone() }));
         let Ok(Reply::Setup(reply)) = self.engine.execute(CommandId::random(), command).await else { return };
-        let SetupReply::OpenProject(project) = *reply else { return };
+        let SetupReply::Project(project) = *reply else { return };
         project.problems.iter().for_each(|problem| self.progress.warn(problem));
         if let Some(grant) = project.grants.first().filter(|_| !project.trusted) {
             self.progress
@@ -147,7 +147,7 @@ impl<'a> Follower<'a> {
         }
     }
 
-    async fn note(&mut self, Event { run, body, .. }: Event) {
+    async fn note(&mut self, Event { run, body, .. }: Event) -> Result<(), Failure> {
         if self.turns == 0 && run == self.session.lead && matches!(body, EventBody::Replied { .. }) {
             self.warn_of_settings().await;
         }
@@ -161,7 +161,12 @@ impl<'a> Follower<'a> {
                 self.calls.extend(turn.calls.into_iter().map(|call| ((run.clone(), call.id.clone()), call)));
             }
             EventBody::ToolFinished { call, output } => {
-                let Some(call) = self.calls.remove(&(run, call)) else { return };
+                let call = match self.calls.remove(&(run.clone(), call.clone())) {
+                    Some(call) => Some(call),
+                    // It was made before the session was resumed.
+                    None => journal::call(self.engine, &run, &call).await?,
+                };
+                let Some(call) = call else { return Ok(()) };
                 self.progress.tool_finished(agent, &call, &output, &self.session.project);
                 if output.outcome == banyan_protocol::Outcome::Denied {
                     self.denials.push(Denial::new(agent, call));
@@ -169,6 +174,7 @@ impl<'a> Follower<'a> {
             }
             other => self.progress.event(agent, &other),
         }
+        Ok(())
     }
 
     /// Keeps the oldest open request before the user. The window may answer it first.

@@ -1,7 +1,7 @@
 //! How a run ended, as text or as Claude Code's `result` object.
 
 use super::arguments::Format;
-use crate::{INTERRUPTED, describe, output};
+use crate::{INTERRUPTED, describe, output, tasks};
 use banyan_engine::Engine;
 use banyan_protocol::{CallId, Failure, ReasonCode, RunSummary, SessionId, Spend, Status, ToolCall};
 use serde::Serialize;
@@ -80,7 +80,7 @@ impl Outcome {
             Format::Text if self.failure.is_none() => output::print(&self.text)?,
             Format::Text => {}
         }
-        self.list_reviews();
+        tasks::awaiting(&self.awaiting_review).into_iter().for_each(output::note);
         Ok(match self.failure {
             None => ExitCode::SUCCESS,
             Some(ReasonCode::Interrupted) => {
@@ -92,20 +92,6 @@ impl Outcome {
                 ExitCode::FAILURE
             }
         })
-    }
-
-    fn list_reviews(&self) {
-        for RunSummary { id, identity, review, .. } in &self.awaiting_review {
-            let size =
-                review.offer.as_ref().map(|offer| format!("+{} -{}", offer.added, offer.removed)).unwrap_or_default();
-            output::note(output::one_line(&format!(
-                "Awaits review: {id} {}: {} · {size}",
-                identity.agent, identity.description
-            )));
-        }
-        if !self.awaiting_review.is_empty() {
-            output::note("See a task's changes with `banyan tasks diff ID`, then `accept` or `discard` them.");
-        }
     }
 
     fn to_json(&self, took: Duration) -> Value {

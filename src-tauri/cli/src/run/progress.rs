@@ -5,7 +5,9 @@ use crate::{
     describe,
     output::{draw, harmless, one_line},
 };
-use banyan_protocol::{Activity, Content, EventBody, Level, Outcome, RunSummary, Status, ToolCall, ToolOutput};
+use banyan_protocol::{
+    Activity, Content, EventBody, HookOutcome, Level, Outcome, RunSummary, Status, ToolCall, ToolOutput,
+};
 use console::{Style, Term, truncate_str};
 
 const LONGEST_REASON: usize = 200;
@@ -99,6 +101,13 @@ impl Progress {
             EventBody::RetryScheduled { until, cause, .. } if !self.is_live() => {
                 let wait = describe::duration(until.saturating_sub(describe::now()) + 500);
                 self.warn(&one_line(&format!("{agent} retries in {wait}: {cause}")));
+            }
+            EventBody::HookRan { hook } if hook.outcome != HookOutcome::Passed => {
+                let ending = if hook.outcome == HookOutcome::Blocked { "blocked" } else { "failed for" };
+                self.warn(&one_line(&format!(
+                    "The {:?} hook `{}` {ending} {agent}: {}",
+                    hook.event, hook.command, hook.text
+                )));
             }
             EventBody::Notice { level: Level::Info, text } => self.say(&harmless(text)),
             EventBody::Notice { text, .. } => self.warn(text),

@@ -1,6 +1,7 @@
 //! The Tauri shell around the engine: one window, its tray icon and its notifications.
 
 mod commands;
+mod dropped;
 mod graphics;
 mod notifications;
 mod tray;

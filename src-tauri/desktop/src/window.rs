@@ -1,9 +1,10 @@
 //! The one window. It shows the embedded page and nothing else.
 
-use crate::{Shell, tray};
+use crate::{Shell, dropped, tray};
 use std::path::PathBuf;
 use tauri::{
-    AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, webview::NewWindowResponse,
+    AppHandle, DragDropEvent, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent,
+    webview::NewWindowResponse,
 };
 
 const LABEL: &str = "main";
@@ -15,21 +16,19 @@ pub fn create(app: &AppHandle, home: Option<PathBuf>) -> tauri::Result<()> {
         .inner_size(1440.0, 900.0)
         .min_inner_size(900.0, 600.0)
         .prevent_overflow()
-        // The page takes dropped images itself.
-        .disable_drag_drop_handler()
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny);
     if let Some(home) = home {
         builder = builder.data_directory(home.join("window"));
     }
     let app = app.clone();
-    builder.build()?.on_window_event(move |event| {
-        if let WindowEvent::CloseRequested { api, .. } = event
-            && app.state::<Shell>().is_working()
-            && app.emit("close-requested", ()).is_ok()
-        {
+    builder.build()?.on_window_event(move |event| match event {
+        WindowEvent::CloseRequested { api, .. } if app.state::<Shell>().is_working() => {
             api.prevent_close();
+            let _ = app.emit("close-requested", ());
         }
+        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => dropped::hand_to_page(app.clone(), paths.clone()),
+        _ => {}
     });
     Ok(())
 }

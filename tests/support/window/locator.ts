@@ -113,8 +113,8 @@ export class Locator {
 
   /** The visible text of each match, without waiting for one. */
   texts(): Promise<string[]> {
-    const script = "return arguments[0].map((element) => element.innerText)";
-    return this.wait("to be read", async () => this.page.driver.evaluate<string[]>(script, await this.elements()));
+    const script = "return [...arguments].map((element) => element.innerText)";
+    return this.wait("to be read", async () => this.page.driver.evaluate<string[]>(script, ...(await this.elements())));
   }
 
   value(): Promise<string> {

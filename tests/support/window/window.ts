@@ -76,6 +76,11 @@ export class AppWindow extends Locator {
 
   /** Saves `target/screenshots/NAME.png` and returns its path. */
   async screenshot(name: string): Promise<string> {
+    // A hidden window gets no frames.
+    await this.driver.evaluate(`return new Promise((drawn) => {
+      requestAnimationFrame(() => requestAnimationFrame(drawn));
+      setTimeout(drawn, 1000);
+    })`);
     const picture = Buffer.from(await this.driver.send<string>("screenshot"), "base64");
     return new Folder(join(REPOSITORY, "target/screenshots")).write({ [`${name}.png`]: picture }).path(`${name}.png`);
   }

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import type { ProviderDraft } from "../../ui/src/protocol";
-import { agent, expect, fail, test } from "../support";
+import { agent, expect, fail, MODELS, test } from "../support";
 import { CONFIRM, KEY, offer, saved, TRIAL, withoutProviders } from "./steps";
 
 const lab = (url: string, key: string | null = null): ProviderDraft => ({ id: "lab", wire: "chat", url, key });
@@ -71,6 +71,23 @@ test("a tier can be on another provider than the session", async ({ banyan, mode
   const explorer = await model.request("Look around");
   expect([explorer.wire, explorer.model, explorer.headers.authorization]).toEqual(["chat", "small", `Bearer ${KEY}`]);
   expect((await model.request("Delegate")).wire).toBe("anthropic");
+});
+
+test("a price can be entered for a model that only a run has named", async ({ banyan, model, project }) => {
+  model.on("Hello", { text: "Hi.", usage: { input: 1_000_000, output: 500_000 } });
+  const client = await banyan.client();
+  await client.setup("OpenProject", { path: project.root });
+  const spend = async () =>
+    (await client.finished((await client.complete("Hello", { model: MODELS.chat })).lead)).total;
+  expect(await spend()).toMatchObject({ unpriced: true });
+  expect((await client.setup("ModelDetails")).find(({ model }) => model === MODELS.chat)?.facts.price).toBeNull();
+
+  const settings = await client.setup("Settings");
+  const price = { input: 1, output: 4, cache_read: null, cache_write: null };
+  settings.models.facts[MODELS.chat] = { price, context_window: null };
+  await client.setup("SaveSettings", { settings });
+
+  expect(await spend()).toMatchObject({ usd: 3, unpriced: false });
 });
 
 test("a trial reports the context that each local server really gives", async ({ banyan, model }) => {

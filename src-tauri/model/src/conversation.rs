@@ -83,6 +83,11 @@ impl Conversation {
         reported.saturating_add(self.history.estimated_tokens().saturating_sub(estimated_then))
     }
 
+    /// For a conversation that has no other tools: one that the provider runs itself.
+    pub(crate) fn offer_provider_tool(&mut self, tool: &serde_json::Value) {
+        self.head.insert_str(1, &format!(r#""tools":[{tool}],"#));
+    }
+
     pub(crate) fn prefix_hash(&self) -> u64 {
         hash(&self.head)
     }

@@ -18,6 +18,7 @@ mod prices;
 mod providers;
 mod reply;
 mod schema;
+mod search;
 mod send;
 mod stream;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub use fault::ModelError;
 pub use http::{BadProxy, Proxies, client_builder};
 pub use naming::ResolveError;
 pub use providers::{Model, Providers};
+pub use search::{Findings, Source};
 pub use send::Progress;
 pub use validate::validate;
 

@@ -15,7 +15,7 @@ use banyan_protocol::{
 };
 use parking_lot::{Mutex, RwLock};
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fmt,
     path::Path,
     sync::Arc,
@@ -90,7 +90,10 @@ impl Providers {
         let naming = Naming { settings: &settings, variables };
         let default = naming.default_model(None);
         let tiers = TIERS.map(|tier| (tier, naming.full_name(tier, default.as_deref())));
-        let mut models: Vec<String> = default.into_iter().collect();
+        // A model stays on offer when its tier is mapped elsewhere.
+        let unmapped = ModelSettings { tiers: BTreeMap::new(), ..(*settings).clone() };
+        let automatic = TIERS.map(|tier| Naming { settings: &unmapped, variables }.full_name(tier, default.as_deref()));
+        let mut models: Vec<String> = default.into_iter().chain(automatic.into_iter().flatten()).collect();
         models.extend(tiers.iter().filter_map(|(_, model)| model.clone()));
         for endpoint in naming.endpoints().filter(|endpoint| endpoint.connected) {
             let usual = endpoint.preset.filter(|_| endpoint.is_official()).map_or(&[][..], |preset| preset.tiers);

@@ -204,7 +204,7 @@ commands! {
     ModelChoices {} -> Vec<ModelChoice>;
     /// Like all commands below, it sees the variables of the project that was opened last.
     Providers {} -> Vec<ProviderInfo>;
-    /// The choices, and any other model with figures in the settings.
+    /// The choices, and any other model that recent runs used or the settings have figures for.
     ModelDetails {} -> Vec<ModelDetail>;
     /// The local servers that answer now.
     FindLocalServers {} -> Vec<LocalServer>;

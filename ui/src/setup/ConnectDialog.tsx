@@ -26,6 +26,8 @@ export default function ConnectDialog({ onClose }: { onClose: () => void }) {
   const providers = useProviders();
   const local = useQuery("local", () => setupCommand("FindLocalServers", {}));
   if (chosen) return <ProviderForm provider={chosen} onBack={() => setChosen(undefined)} onClose={onClose} />;
+  // Opening with the tiles in place puts the focus on the first of them.
+  if (!providers.data && !providers.error) return null;
 
   const tile = (provider: ProviderInfo, status: string, isReady: boolean) => (
     <button key={provider.id} type="button" className="setup-tile card column" onClick={() => setChosen(provider)}>

@@ -100,13 +100,13 @@ export function ProviderForm({ provider, onBack, onClose }: ProviderFormProps) {
   const actions = (
     <>
       {trial.busy && (
-        <span className="row grow dim" role="status">
+        <span className="setup-trial row grow dim" role="status">
           <StatusSymbol kind="running" />
           {t.checking}
         </span>
       )}
       <Button onClick={onBack ?? onClose}>{onBack ? t.back : common.cancel}</Button>
-      <Button variant="primary" type="submit" disabled={trial.busy}>
+      <Button variant="primary" type="submit" aria-disabled={trial.busy}>
         {trial.check ? t.connectAnyway : t.connect}
       </Button>
     </>

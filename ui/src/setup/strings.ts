@@ -132,7 +132,10 @@ export const t = catalogue({
     depth: ["Levels of subagents", "With 1, only the lead delegates. With 0, nobody does."],
     silence_seconds: ["Seconds of silence", "A run without output for this long is marked."],
   } as const,
-  budgets: { session_budget: "Budget of each new session", agent_budget: "Budget of each subagent, with its own" },
+  budgets: {
+    session_budget: "Budget of each new session",
+    agent_budget: "Budget of each subagent and those it starts",
+  },
   dollars: "Dollars",
   tokens: "Tokens",
   minutes: "Minutes of work",

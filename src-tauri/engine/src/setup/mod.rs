@@ -40,7 +40,7 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         }
         Command::ModelChoices {} => Reply::ModelChoices(providers.choices(&variables().await)),
         Command::Providers {} => Reply::Providers(providers.list(&variables().await)),
-        Command::ModelDetails {} => Reply::ModelDetails(models::details(engine, &variables().await)),
+        Command::ModelDetails {} => Reply::ModelDetails(models::details(engine, &variables().await).await?),
         Command::FindLocalServers {} => Reply::FindLocalServers(providers.find_local_servers(&variables().await).await),
         Command::ListModels { provider } => {
             Reply::ListModels(providers.list_models(&provider, &variables().await).await?)
@@ -77,13 +77,13 @@ async fn change_settings(
 }
 
 /// Keeps other threads and processes from changing `file` until the result is dropped.
-fn lock(file: &Path) -> Result<File, Failure> {
+pub(crate) fn lock(file: &Path) -> Result<File, Failure> {
     File::create(file.with_extension("lock"))
         .and_then(|lock| lock.lock().map(|()| lock))
         .map_err(|error| cannot_write(file, error))
 }
 
-fn write_json(file: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
+pub(crate) fn write_json(file: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
     let text = serde_json::to_string_pretty(value)? + "\n";
     banyan_workspace::files::write_atomic(file, text.as_bytes()).map_err(|error| cannot_write(file, error))
 }

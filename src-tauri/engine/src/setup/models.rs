@@ -1,21 +1,36 @@
 //! Providers and models in the settings.
 
-use super::recent;
+use super::{on_disk, recent};
 use crate::Engine;
 use banyan_model::{Connection, Variables};
-use banyan_protocol::setup::{ModelDetail, ModelSettings};
+use banyan_protocol::{
+    Failure,
+    setup::{ModelDetail, ModelSettings},
+};
+use std::collections::BTreeSet;
+
+const RECENT_RUNS: u32 = 500;
 
 /// Claude Code's settings can hold keys and URLs, so the open project's view of the environment is the one that counts.
 pub(super) fn variables(engine: &Engine) -> Variables {
-    let newest = recent::list(engine.home()).into_iter().next().and_then(|recent| engine.project(recent.path).ok());
+    let newest = newest_project(engine).and_then(|path| engine.project(path).ok());
     newest.map_or_else(|| engine.options.variables.clone(), |project| project.variables.clone())
 }
 
-pub(super) fn details(engine: &Engine, variables: &Variables) -> Vec<ModelDetail> {
-    let mut names: Vec<_> = engine.providers.choices(variables).into_iter().map(|choice| choice.model).collect();
-    let others: Vec<_> = engine.settings().models.facts.keys().filter(|name| !names.contains(name)).cloned().collect();
-    names.extend(others);
-    names.iter().filter_map(|name| engine.providers.resolve(name, None, variables).ok()).map(|it| it.detail()).collect()
+pub(super) async fn details(engine: &Engine, variables: &Variables) -> Result<Vec<ModelDetail>, Failure> {
+    let mut names: BTreeSet<_> = engine.providers.choices(variables).into_iter().map(|choice| choice.model).collect();
+    names.extend(engine.settings().models.facts.keys().cloned());
+    // A definition or `--model` can name a model that is offered nowhere.
+    if let Some(project) = on_disk(engine, newest_project).await {
+        let runs = engine.store.project_runs(&project, None, RECENT_RUNS).await?;
+        names.extend(runs.into_iter().map(|run| run.model).filter(|model| model.contains('/')));
+    }
+    let models = names.iter().filter_map(|name| engine.providers.resolve(name, None, variables).ok());
+    Ok(models.map(|model| model.detail()).collect())
+}
+
+fn newest_project(engine: &Engine) -> Option<String> {
+    recent::list(engine.home()).into_iter().next().map(|recent| recent.path)
 }
 
 pub(super) fn add(settings: &mut ModelSettings, connection: Connection, make_default: bool) {

@@ -41,7 +41,7 @@ pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
         mode: claude.mode.unwrap_or_default(),
         model: engine.providers.default_model(&project.variables, claude.model.as_deref()),
         effort: claude.effort,
-        problems: [claude.problems.clone(), settings::problems(engine.home())].concat(),
+        problems: [project.problems(), engine.servers.problems(project), settings::problems(engine.home())].concat(),
         path,
     }
 }

@@ -196,11 +196,11 @@ fn replayable(call: &ToolCall) -> (String, Value) {
     (if name.is_empty() { "unnamed".into() } else { name }, input)
 }
 
-fn text_of(value: &Value) -> &str {
+pub(crate) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn list_of(value: &Value) -> &[Value] {
+pub(crate) fn list_of(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

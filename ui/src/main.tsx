@@ -13,7 +13,7 @@ settings.subscribe(() => {
   page.dataset.theme = settings.get()?.theme;
 });
 
-// The webview would leave the app for a file that is dropped on it.
+// The webview would leave the app for a file or link that is dropped on it.
 for (const type of ["dragover", "drop"] as const) {
   addEventListener(type, (event) => {
     if (event.dataTransfer?.types.some((kind) => kind === "Files" || kind === "text/uri-list")) event.preventDefault();

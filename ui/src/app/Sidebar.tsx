@@ -38,15 +38,11 @@ export function Sidebar({ shown }: { shown: Route }) {
         {contributions("ProjectSwitcher").map(({ key, Part }) => (
           <Part key={key} />
         ))}
-        <button
-          type="button"
-          className="item row"
-          aria-label={t.newSession}
-          aria-current={shown.type === "new" && "page"}
-          onClick={newSession}
-        >
+        <button type="button" className="item row" aria-current={shown.type === "new" && "page"} onClick={newSession}>
           <span className="grow">{t.newSession}</span>
-          <span className="meta">{shortcutLabel("n")}</span>
+          <span className="meta" aria-hidden>
+            {shortcutLabel("n")}
+          </span>
         </button>
         {entries("top")}
       </div>

@@ -9,17 +9,18 @@ import {
   useState,
 } from "react";
 import { flushSync } from "react-dom";
-import { slashCommands } from "../app/features";
+import { completers, slashCommands } from "../app/features";
 import { Button, IconButton } from "../controls/Button";
 import { Picture } from "../controls/Images";
 import { isComposing, isSubmitKey } from "../controls/keys";
+import { shell } from "../engine/shell";
 import type { Content, RunSummary } from "../protocol";
 import { composerWantsFocus } from "../state/focus";
 import { useProject } from "../state/project";
 import { useCell } from "../state/store";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
-import { attach, attachFromClipboard, IMAGE_TYPES } from "./attachments";
+import { attach, attachFiles, attachFromClipboard, IMAGE_TYPES } from "./attachments";
 import { EMPTY_DRAFT, getDraft, rememberPrompt, setDraft, useDraft } from "./drafts";
 import { useSuggestions } from "./Suggestions";
 import { t } from "./strings";
@@ -61,11 +62,10 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
   }, [wantsFocus]);
 
   useEffect(() => {
-    function handleDrop(event: DragEvent) {
-      void attach(draftKey, event.dataTransfer?.files ?? []);
-    }
-    addEventListener("drop", handleDrop);
-    return () => removeEventListener("drop", handleDrop);
+    const listening = shell.onFilesDropped((files) => {
+      for (const file of files) attach(draftKey, file);
+    });
+    return () => void listening.then((stop) => stop());
   }, [draftKey]);
 
   async function submit() {
@@ -93,7 +93,7 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
   }
 
   function handlePaste({ clipboardData }: ClipboardEvent) {
-    if (clipboardData.files.length > 0) void attach(draftKey, clipboardData.files);
+    if (clipboardData.files.length > 0) void attempt(attachFiles(draftKey, clipboardData.files));
     else if (!clipboardData.getData("text/plain")) void attempt(attachFromClipboard(draftKey));
   }
 
@@ -118,7 +118,10 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
         <textarea
           ref={field}
           aria-label={t.message}
-          placeholder={placeholder}
+          placeholder={t.withHints(
+            placeholder,
+            completers.some(({ trigger }) => trigger === "@"),
+          )}
           value={text}
           onChange={({ target }) => {
             setText(target.value);
@@ -141,15 +144,18 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
             type="file"
             accept={IMAGE_TYPES.join()}
             onChange={({ target }) => {
-              void attach(draftKey, target.files ?? []);
+              void attempt(attachFiles(draftKey, target.files ?? []));
               target.value = "";
             }}
           />
         </div>
         {status}
         {onStop && (
-          <Button aria-label={common.stop} onClick={onStop}>
-            {common.stop} <span className="meta">{t.escape}</span>
+          <Button onClick={onStop}>
+            {common.stop}{" "}
+            <span className="meta" aria-hidden>
+              {t.escape}
+            </span>
           </Button>
         )}
         {(hasContent || !onStop) && (

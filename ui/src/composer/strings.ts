@@ -3,8 +3,10 @@ import { catalogue, plural } from "../text/catalogue";
 
 export const t = catalogue({
   message: "Message",
-  describeTask: "Describe a task, or / for commands",
-  messageTo: (agent: string) => `Message ${agent}, or / for commands`,
+  describeTask: "Describe a task",
+  messageTo: (agent: string) => `Message ${agent}`,
+  withHints: (prompt: string, mentions: boolean) =>
+    `${prompt}, ${mentions ? "@ a file or an agent," : "or"} / for commands`,
   theLead: "the lead",
   to: (agent: string) => `To: ${agent}`,
   send: "Send",
@@ -30,6 +32,7 @@ export const t = catalogue({
   compactHelp: "Replace the history with a summary; add what to keep in focus",
   nothingToCompact: "There is nothing to compact yet.",
   attach: "Attach images",
+  pastedImage: "The pasted image",
   removeImage: "Remove image",
   notAnImage: (name: string) => `${name} cannot be attached. Use a PNG, JPEG, GIF or WebP image.`,
   imageTooLarge: (name: string, limit: string) => `${name} cannot be attached. An image may have ${limit} at most.`,

@@ -10,8 +10,8 @@ import { Tabs } from "../controls/Tabs";
 import { sessionCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { RunContext, RunId } from "../protocol";
-import { firstLine, formatBytes } from "../text/format";
-import { partsOf } from "./parts";
+import { formatBytes } from "../text/format";
+import { partsOf, previewOf } from "./parts";
 import { t } from "./strings";
 import "./context.css";
 
@@ -79,7 +79,7 @@ function Parts({ context }: { context: RunContext }) {
                 onClick={() => setOpen(open.symmetricDifference(new Set([index])))}
               >
                 <b className="agent-name truncate">{part.label}</b>
-                <span className="dim grow truncate">{firstLine(part.text)}</span>
+                <span className="dim grow truncate">{previewOf(part)}</span>
                 <span className="meta">{t.characters(part.text.length)}</span>
               </Disclosure>
               {open.has(index) && (

@@ -1,5 +1,5 @@
 import type { Content, Message, RunContext } from "../protocol";
-import { textOf } from "../text/format";
+import { firstLine, textOf } from "../text/format";
 import { t } from "./strings";
 
 export interface Part {
@@ -25,6 +25,9 @@ function messagePart(message: Message): Part {
   const content = message.role === "user" ? message.content : message.results.flatMap((result) => result.content);
   return { label: message.role === "user" ? t.user : t.toolResults, text: textOf(content), content };
 }
+
+/** Its first line that is more than an opening tag. */
+export const previewOf = ({ text }: Part) => firstLine(text.replace(/^<[\w-]+>\n/, ""));
 
 const section = (heading: string, parts: Part[]) => parts.map((part, index) => (index ? part : { ...part, heading }));
 

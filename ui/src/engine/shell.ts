@@ -2,6 +2,13 @@ import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import type { SessionId } from "../protocol";
 
+export interface EncodedFile {
+  name: string;
+  size: number;
+  /** Base64. Empty when the file is unreadable, or too large to attach. */
+  data: string;
+}
+
 /** What only the desktop shell can do. */
 export const shell = {
   launchFolder: () => invoke<string | null>("launch_folder"),
@@ -10,6 +17,8 @@ export const shell = {
   hideWindow: () => invoke<void>("hide_window"),
   quit: () => invoke<void>("quit"),
   onCloseRequested: (handle: () => void) => listen("close-requested", handle),
+  onFilesDropped: (handle: (files: EncodedFile[]) => void) =>
+    listen<EncodedFile[]>("files-dropped", (event) => handle(event.payload)),
   onOpenSession: (handle: (session: SessionId) => void) =>
     listen<SessionId>("open-session", (event) => handle(event.payload)),
 };

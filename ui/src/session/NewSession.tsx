@@ -14,7 +14,7 @@ export function NewSession() {
         <span className="meta truncate">{project.path}</span>
       </header>
       <div className="new-session column grow scroll">
-        <Logo size={40} />
+        <Logo size={56} />
         <h2>{t.whatNext(project.name)}</h2>
         <p className="dim">{t.introduction}</p>
         <StartComposer key={project.path} />

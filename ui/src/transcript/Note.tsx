@@ -1,3 +1,4 @@
+import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
 import type { EventBody } from "../protocol";
@@ -18,6 +19,13 @@ function describe(body: EventBody): { text: string; symbol?: SymbolKind } | unde
         text: body.attempt === 0 ? t.wentOffline(body.cause) : t.retried(body.attempt, body.cause),
         symbol: "warning",
       };
+    case "hook_ran": {
+      const { event, outcome, command, text } = body.hook;
+      return {
+        text: `${t.hooks[outcome](event)}: ${command}\n${text}`.trimEnd(),
+        symbol: outcome === "blocked" ? "failed" : "warning",
+      };
+    }
     case "mode_changed":
       return { text: t.modeChanged(common.modes[body.mode]) };
     case "model_changed":
@@ -44,6 +52,14 @@ export function Note({ row }: { row: RowOf<"note"> }) {
     return (
       <Aside row={row} label={t.compacted} preview={body.summary}>
         <Markdown text={body.summary} />
+      </Aside>
+    );
+  }
+  if (body.type === "hook_ran" && body.hook.outcome === "passed") {
+    const { event, command, text } = body.hook;
+    return (
+      <Aside row={row} label={t.hooks.passed(event)} preview={text || command}>
+        <LongText className="mono" text={`${command}\n${text}`.trimEnd()} />
       </Aside>
     );
   }

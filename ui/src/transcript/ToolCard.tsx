@@ -34,7 +34,12 @@ function inputText({ input }: ToolCall, name: string): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-const subjectOf = (call: ToolCall) => SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
+function subjectOf(call: ToolCall, output: ToolOutput | undefined): string {
+  if (output?.detail?.type === "todos")
+    return output.detail.todos.find(({ status }) => status === "in_progress")?.content ?? "";
+  if (call.name === "AskUserQuestion") return textOf(output?.content ?? []);
+  return SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
+}
 
 function opensByItself({ detail }: ToolOutput): boolean {
   return detail?.type === "image" || (detail?.type === "diff" && !detail.created);
@@ -50,7 +55,7 @@ export function ToolCard({ row }: { row: RowOf<"call"> }) {
   const open = chosen || failed;
   useWhole(transcript, row.result, open);
   useWhole(transcript, row.event, open && !output?.detail);
-  const subject = subjectOf(call);
+  const subject = subjectOf(call, output);
   return (
     <div className="tool" data-tool={call.name}>
       <button
@@ -86,6 +91,8 @@ function summaryText({ detail, outcome }: ToolOutput): string {
       return t.lines(detail.lines);
     case "image":
       return formatBytes(detail.bytes);
+    case "todos":
+      return t.todosDone(detail.todos.filter(({ status }) => status === "completed").length, detail.todos.length);
     case "matches":
       return detail.matches === null ? t.files(detail.files) : t.matches(detail.matches, detail.files);
     case "command":

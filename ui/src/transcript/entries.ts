@@ -17,7 +17,7 @@ export type EntryOf<Type> = Entry & { type: Type };
 
 function isNote({ body }: Event): boolean {
   if (body.type === "status_changed") return body.reason !== null;
-  return ["retry_scheduled", "compacted", "notice", "mode_changed", "model_changed"].includes(body.type);
+  return ["retry_scheduled", "compacted", "notice", "mode_changed", "model_changed", "hook_ran"].includes(body.type);
 }
 
 /** `turnKey` names a reply's rows, so that they can keep the keys that they had while streaming. */

@@ -58,6 +58,7 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
     if (entry.type === "mail") return entry.mail.from.type === "user";
     if (entry.type === "note") {
       const { body } = entry.event;
+      if (body.type === "hook_ran") return body.hook.outcome !== "passed";
       return body.type === "status_changed" || (body.type === "notice" && body.level !== "info");
     }
     if (entry.type !== "call") return false;
@@ -95,6 +96,8 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
   }
 
   addRun(root, 0);
+  // Until the events are here, a request would show in the wrong place and then jump.
+  if (rows[0]?.type === "unloaded" && !rows[0].error) return rows;
   for (const id of unplaced.keys()) addRequest(id, 0);
   if (isWorking(root) && root.kind !== "shell")
     rows.push({ type: "activity", key: "activity", depth: 0, run: root.id });

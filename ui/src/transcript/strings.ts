@@ -38,6 +38,12 @@ export const t = catalogue({
   } satisfies Record<Status, string>,
   retried: (attempt: number, cause: string) => `Retry ${attempt}: ${cause}`,
   wentOffline: (cause: string) => `Went offline: ${cause}`,
+  hooks: {
+    passed: (event: string) => `${event} hook`,
+    blocked: (event: string) => `Blocked by a ${event} hook`,
+    failed: (event: string) => `A ${event} hook failed`,
+  },
+  todosDone: (done: number, all: number) => `${done} of ${all} done`,
   compacted: "The history was compacted",
   modeChanged: (mode: string) => `Mode: ${mode}`,
   modelChanged: (model: string, effort?: string) =>

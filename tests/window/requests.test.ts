@@ -1,0 +1,141 @@
+import { agent, bash, call, expect, test } from "../support";
+import { choose, request, send, symbol, transcript, treeRow } from "./steps";
+
+test("a plan can be sent back, edited and approved", async ({ banyan, model }) => {
+  model.on(
+    "Plan the move",
+    call("ExitPlanMode", { plan: "## Steps\n\n1. Move everything" }),
+    call("ExitPlanMode", { plan: "## Steps\n\n1. Move the parser" }),
+    "Starting now.",
+  );
+  const window = await banyan.window();
+  await choose(window, "Ask before acting", "Plan first");
+  await send(window, "Plan the move");
+
+  await request(window).role("heading", "Steps").appears();
+  await request(window).button("Keep planning…").click();
+  await request(window).role("textbox").fill("Only the parser");
+  await window.press("Enter");
+  expect((await model.request("Plan the move", 1)).news).toContain("Only the parser");
+
+  await request(window).having("Move the parser").button("Edit").click();
+  await request(window).role("textbox", "Plan").fill("1. Move the parser\n2. Keep the old path working");
+  await request(window).button("Approve and accept edits").click();
+  expect((await model.request("Plan the move", 2)).news).toContain("Keep the old path working");
+  await window.button("Accept edits").appears();
+});
+
+test("questions take choices and the user's own words", async ({ banyan, model }) => {
+  const options = (...labels: string[]) => labels.map((label) => ({ label, description: `Use ${label}` }));
+  const questions = [
+    {
+      question: "Which databases?",
+      header: "Storage",
+      multiSelect: true,
+      options: options("SQLite", "Redis", "Files"),
+    },
+    { question: "Which port?", header: "Port", multiSelect: false, options: options("8080", "3000") },
+  ];
+  model.on("Set it up", call("AskUserQuestion", { questions }), "Noted.");
+  const window = await banyan.window();
+  await send(window, "Set it up");
+
+  await request(window)
+    .role("checkbox", /SQLite/)
+    .click();
+  await request(window).role("checkbox", /Files/).click();
+  expect(await request(window).button("Answer").attribute("disabled")).not.toBeNull();
+  await request(window).role("textbox").nth(1).fill("Whatever is free");
+  await window.screenshot("questions");
+  await request(window).button("Answer").click();
+
+  const { news } = await model.request("Set it up", 1);
+  for (const chosen of ["SQLite", "Files", "Whatever is free"]) expect(news).toContain(chosen);
+  expect(news).not.toContain("Redis");
+});
+
+test("a grandchild's approval shows in every view, and a denial carries its note", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  banyan.settings({ limits: { depth: 2 } });
+  project.commit({
+    ".claude/agents/manager.md": "---\nname: manager\ndescription: Delegates\ntools: Agent\n---\nDelegate.",
+  });
+  model.on("Get it done", agent("explorer", "Look around"), agent("manager", "Organise the work"), "Finished.");
+  model.on("Look around", "Nothing here.");
+  model.on("Organise the work", agent("coder", "Leave a mark"), "Organised.");
+  model.on("Leave a mark", bash("touch mark"), "Left nothing.");
+  const window = await banyan.window();
+  await send(window, "Get it done");
+  const approval = request(window).having("coder wants to run").having("touch mark");
+  await approval.appears();
+
+  await window.css('.group[data-agent="manager"] .disclosure').click();
+  await window.css('.group[data-agent="coder"]').disappears();
+  await approval.appears();
+  await treeRow(window, "explorer").click();
+  await transcript(window).shows("Nothing here.");
+  await approval.appears();
+  await window.role("tab", "Context").click();
+  await transcript(window).disappears();
+
+  await approval.button("Deny with a note…").click();
+  await request(window).role("textbox").fill("No stray files, please");
+  await window.press("Enter");
+  await symbol(treeRow(window, "lead"), "Done").appears();
+  expect((await model.request("Leave a mark", 1)).news).toContain("No stray files, please");
+  expect(project.has("mark")).toBe(false);
+});
+
+test("the keyboard alone starts work, answers it and walks the tree", async ({ banyan, model, project }) => {
+  model.on("go", agent("coder", "Make two files"), "Both exist.");
+  model.on("Make two files", bash("touch one"), bash("mkdir two"), "Made them.");
+  const window = await banyan.window();
+  await window.css("textarea:focus").appears();
+  await window.press("g", "o", "Enter");
+
+  await request(window).shows("touch one");
+  await window.press("Control+j");
+  await window.css(".request:focus").appears();
+  await window.press("y");
+  await request(window).shows("mkdir two");
+  await window.press("Control+i");
+  await window.css(".inbox :focus").shows("Run mkdir two");
+  await request(window).css(".button-primary:enabled").appears();
+  await window.screenshot("inbox-request");
+  await window.press("y");
+  await window.shows("Nothing needs you");
+
+  await window.press("Shift+Tab", "Shift+Tab", "ArrowDown", "Enter");
+  await transcript(window).shows("Both exist.");
+  expect(project.has("one") && project.has("two")).toBe(true);
+  await window.css("textarea:focus").appears();
+  for (let stops = 0; stops < 12 && (await window.css("[role=tree]:focus").count()) === 0; stops++) {
+    await window.press("Tab");
+  }
+  await window.press("ArrowDown");
+  await transcript(window).shows("Made them.");
+});
+
+test("a command can be allowed for the session, or always", async ({ banyan, model, project }) => {
+  project.commit({ "first.js": "", "second.js": "" });
+  model.on(
+    "Run both twice",
+    ...["first", "first", "second", "second"].map((name) => bash(`node ${name}.js`)),
+    "All ran.",
+  );
+  const window = await banyan.window();
+  await send(window, "Run both twice");
+
+  await request(window).having("node first.js").button("Allow for this session").click();
+  await request(window)
+    .having("node second.js")
+    .button(/^Always allow/)
+    .click();
+  await transcript(window).shows("All ran.");
+  const saved = project.read(".claude/settings.local.json");
+  expect(saved).toContain("second.js");
+  expect(saved).not.toContain("first.js");
+});

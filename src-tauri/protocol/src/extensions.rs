@@ -1,23 +1,91 @@
 //! Skills, slash commands, mentions and scheduled prompts.
 
-use crate::commands;
+use crate::{Effort, FileStamp, Millis, SessionId, commands};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ExtensionEvent {
-    InstructionsLoaded { paths: Vec<String> },
+    /// The run was told of these instruction files and skills, because of a path that it touched.
+    InstructionsLoaded {
+        paths: Vec<String>,
+    },
+    /// A mention gave the run this file, so it may edit it without reading it.
+    FileAttached {
+        stamp: FileStamp,
+    },
+    SkillUsed {
+        terms: SkillTerms,
+    },
 }
 
+/// What a skill changes about the run that uses it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct SkillTerms {
+    pub name: String,
+    /// Both lists hold until the run's turn ends.
+    pub allowed: Vec<String>,
+    pub disallowed: Vec<String>,
+    pub hooks: Option<Value>,
+    /// Its supporting files, where they lie outside the project.
+    pub folder: Option<String>,
+    /// The model and effort that come back when the turn ends.
+    pub usual_model: Option<(String, Option<Effort>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct ExtensionSettings {
-    pub attribution: Option<bool>,
+    /// The lead says in commits and pull requests that Banyan made them.
+    pub attribution: bool,
+}
+
+impl Default for ExtensionSettings {
+    fn default() -> Self {
+        Self { attribution: true }
+    }
+}
+
+/// Something that a word in the composer can be completed to.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Suggestion {
+    /// With its `/` or `@`.
+    pub text: String,
+    pub detail: String,
+}
+
+/// A prompt that is sent to a session's lead at set times.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Job {
+    pub id: String,
+    pub project: String,
+    pub session: SessionId,
+    /// Five fields, in local time.
+    pub cron: String,
+    pub prompt: String,
+    pub recurring: bool,
+    pub next_at: Millis,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct JobInfo {
+    #[serde(flatten)]
+    pub job: Job,
+    /// The schedule in words.
+    pub when: String,
+    pub session_title: String,
 }
 
 commands! {
     ExtensionsCommand -> ExtensionsReply, ExtensionsReplies;
 
-    Commands { project: String } -> Vec<String>;
+    /// The skills and custom commands that fit `query`, best first. An empty one gives them all.
+    Commands { project: String, query: String } -> Vec<Suggestion>;
+    /// The few files, folders and agents that fit `query` best.
+    Mentions { project: String, query: String } -> Vec<Suggestion>;
+    /// Those of every project, the soonest first.
+    Jobs {} -> Vec<JobInfo>;
+    RemoveJob { id: String } -> ();
 }

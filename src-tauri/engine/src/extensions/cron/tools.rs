@@ -1,0 +1,124 @@
+//! The lead's tools for scheduled prompts. They see the jobs of all of the project's sessions.
+
+use super::{change, list, local, next_after, remove};
+use crate::{
+    actions::{Acting, SessionAction},
+    now,
+    run::{Group, Runner},
+};
+use banyan_protocol::{
+    Failure, Millis, RunId, ToolCall, ToolOutput,
+    extensions::{Job, JobInfo},
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const MOST_JOBS: usize = 50;
+const MOST_PROMPT_BYTES: usize = 20_000;
+
+/// Have a prompt sent to you at set times, until the job is deleted. Only when the user asks for that. CronList gives
+/// the local time.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct CronCreate {
+    /// Minute, hour, day, month and weekday, in local time.
+    cron: String,
+    prompt: String,
+    /// false: only once.
+    recurring: Option<bool>,
+}
+
+/// List this project's scheduled jobs.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct CronList {}
+
+/// Delete a scheduled job.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct CronDelete {
+    id: String,
+}
+
+fn shown(at: Millis) -> String {
+    local(at).strftime("%a %Y-%m-%d %H:%M (UTC%:z)").to_string()
+}
+
+async fn own_jobs(runner: &Runner) -> Result<Vec<JobInfo>, Failure> {
+    let mut jobs = list(&runner.session.engine).await?;
+    jobs.retain(|info| runner.session.root == *info.job.project);
+    Ok(jobs)
+}
+
+fn answer<'a>(
+    runner: &'a Runner,
+    call: &'a ToolCall,
+    work: impl Future<Output = Result<String, Failure>> + Send + 'a,
+) -> Acting<'a> {
+    Box::pin(async move {
+        if runner.identity.parent.is_some() {
+            return Err(ToolOutput::failed("Only the lead can use scheduled jobs."));
+        }
+        runner.finish(call, work.await.map_or_else(|failure| ToolOutput::failed(failure.message), ToolOutput::done));
+        Ok(())
+    })
+}
+
+impl SessionAction for CronCreate {
+    fn is_safe(&self) -> bool {
+        false
+    }
+
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
+        answer(runner, call, async move {
+            let (Self { cron, prompt, recurring }, session) = (*self, &runner.session);
+            if prompt.trim().is_empty() || prompt.len() > MOST_PROMPT_BYTES {
+                return Err(Failure::new(format!("The prompt must have between 1 and {MOST_PROMPT_BYTES} bytes.")));
+            }
+            let job = Job {
+                id: RunId::random().as_str()[..8].to_owned(),
+                project: session.root.to_string_lossy().into_owned(),
+                session: session.id.clone(),
+                next_at: next_after(&cron, &local(now()))?,
+                recurring: recurring != Some(false),
+                cron,
+                prompt,
+            };
+            if own_jobs(runner).await?.len() >= MOST_JOBS {
+                return Err(Failure::new(format!("A project can have {MOST_JOBS} jobs. Delete one first.")));
+            }
+            let (id, next) = (&job.id, shown(job.next_at));
+            let text =
+                format!("Job {id} is next due {next}. It outlasts restarts, but fires only while the app is open.");
+            runner.mark_started(call).await;
+            change(&session.engine, |jobs| jobs.push(job)).await.map(|()| text)
+        })
+    }
+}
+
+impl SessionAction for CronList {
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
+        answer(runner, call, async {
+            let jobs = own_jobs(runner).await?;
+            let mut text = format!("It is {}. Jobs: {}.", shown(now()), jobs.len());
+            for JobInfo { job: Job { id, cron, prompt, recurring, next_at, .. }, .. } in jobs {
+                let (kind, prompt) =
+                    (if recurring { "recurring" } else { "once" }, banyan_catalog::shorten(&prompt, 300));
+                text += &format!("\n- {id}: {cron}, {kind}, next {}: {prompt}", shown(next_at));
+            }
+            Ok(text)
+        })
+    }
+}
+
+impl SessionAction for CronDelete {
+    fn is_safe(&self) -> bool {
+        false
+    }
+
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
+        answer(runner, call, async move {
+            if own_jobs(runner).await?.iter().all(|info| info.job.id != self.id) {
+                return Err(Failure::new(format!("This project has no job {}.", self.id)));
+            }
+            remove(&runner.session.engine, self.id).await.map(|()| "Deleted.".into())
+        })
+    }
+}

@@ -120,7 +120,7 @@ fn glob_set(patterns: impl Iterator<Item = String>) -> GlobSet {
 }
 
 /// As in `.gitignore`: a bare name matches at any depth, and a folder matches all that it holds.
-fn rule_globs(patterns: &[String]) -> GlobSet {
+pub(crate) fn rule_globs(patterns: &[String]) -> GlobSet {
     glob_set(patterns.iter().flat_map(|pattern| {
         let pattern = pattern.trim_end_matches('/');
         let anchored = pattern.trim_start_matches("./").trim_start_matches('/');

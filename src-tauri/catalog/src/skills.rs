@@ -46,6 +46,13 @@ pub struct Skill {
     pub plugin: Option<Arc<Plugin>>,
 }
 
+impl Skill {
+    /// Whether its `paths` match this path, which is relative to the project.
+    pub fn applies_to(&self, path: &Path) -> bool {
+        !self.paths.is_empty() && crate::instructions::rule_globs(&self.paths).is_match(path)
+    }
+}
+
 fn read(path: &Path, mut name: String, scope: Scope, plugin: Option<&Arc<Plugin>>) -> Result<Skill, Refusal> {
     // Any text is a command, so a link in a cloned repository could otherwise hand the model a key file.
     if path.canonicalize().is_ok_and(|real| !disk::is_markdown(&real)) {
@@ -60,6 +67,13 @@ fn read(path: &Path, mut name: String, scope: Scope, plugin: Option<&Arc<Plugin>
         let label = document.text("name").filter(|_| is_skill_file(path));
         name = format!("{}:{}", plugin.name, label.unwrap_or(name));
         body = plugin.expand(&body);
+    }
+    if document.text("shell").is_some_and(|shell| shell != "bash") && (body.contains("!`") || body.contains("```!")) {
+        return Err(Refusal::new(
+            1,
+            "Its commands need a shell other than bash.",
+            "Write them for bash, without `shell`.",
+        ));
     }
     let first_paragraph = || body.split("\n\n").next().unwrap_or_default().trim_start_matches(['#', ' ']).to_owned();
     let summary = [Some(document.text("description").unwrap_or_else(first_paragraph)), document.text("whentouse")];
@@ -145,7 +159,7 @@ impl Catalog {
 
     /// A prompt section with a line for each skill that the model may use. Empty when there are none.
     pub fn skill_summaries(&self) -> String {
-        let offered = self.skills().iter().filter(|skill| skill.model_invocable);
+        let offered = self.skills().iter().filter(|skill| skill.model_invocable && skill.paths.is_empty());
         let items: Vec<_> = offered.map(|skill| (skill.name.as_str(), skill.description.as_str())).collect();
         if items.is_empty() {
             return String::new();

@@ -1,0 +1,123 @@
+//! First requests, built with the code that sessions use but outside any session.
+
+use super::entries::definition_of;
+use crate::{
+    Engine, actions,
+    project::Project,
+    run::{self, Briefing, Casting},
+    session,
+};
+use banyan_catalog::{Catalog, Definition};
+use banyan_model::Conversation;
+use banyan_protocol::{
+    Content, Failure, Message, Role, RunKind, Spend, Turn,
+    agents::{AgentDraft, AgentPreview, FirstRequest, LeadChoice},
+};
+use std::time::Duration;
+
+/// A session waits for ever for a provider that is offline. The editor must not.
+const PATIENCE: Duration = Duration::from_secs(180);
+const CACHE_KEY: &str = "studio";
+
+fn role(engine: &Engine, project: &Project, definition: &Definition, depth: u32) -> Role {
+    let (settings, frozen) = (engine.settings(), session::freeze(project));
+    Casting { project, settings: &settings, frozen: &frozen, depth, modes: &[] }.role(definition)
+}
+
+fn briefing<'a>(project: &'a Project, role: &'a Role) -> Briefing<'a> {
+    let session_mode = project.claude.mode.unwrap_or_default();
+    Briefing { role, session_mode, project, folder: &project.path, place_note: None }
+}
+
+pub(super) fn user_message(text: &str) -> Message {
+    Message::User { content: vec![Content::text(text)] }
+}
+
+/// One turn of the model, whose calls are never run.
+pub(super) async fn one_turn(conversation: &Conversation) -> Result<Turn, Failure> {
+    let turn = tokio::time::timeout(PATIENCE, conversation.send(&mut |_| {})).await;
+    Ok(turn.map_err(|_| Failure::new("The model did not answer within three minutes."))??)
+}
+
+pub(super) fn preview(
+    engine: &Engine,
+    project: &Project,
+    draft: &AgentDraft,
+    prompt: &str,
+) -> Result<AgentPreview, Failure> {
+    let (origin, definition) = definition_of(engine, project, draft)?;
+    let role = role(engine, project, &definition, 1);
+    let briefing = briefing(project, &role);
+    let first_request = || {
+        let lead_model = session::default_model(engine, project)?;
+        let model = actions::subagent_model(engine, project, &definition, None, lead_model.name(), lead_model.name())?;
+        let effort = definition.effort.or(project.claude.effort);
+        let mut conversation = Conversation::new(model, &role.system, &role.tools, effort, CACHE_KEY);
+        let background = definition.background && engine.settings().features.background_tasks;
+        let notes = actions::first_notes(RunKind::Agent, background, session::git_status(project).as_deref());
+        let notes = notes.iter().map(|note| Message::User { content: vec![run::reminder(note)] });
+        let opening = briefing.opening(&project.catalog.with(origin, definition.clone()));
+        notes.chain(opening).chain([user_message(prompt)]).for_each(|message| conversation.push(&message));
+        let (model, body) = (conversation.model().name().to_owned(), conversation.body());
+        Ok(FirstRequest::Ready {
+            model,
+            bytes: body.len() as u32,
+            body,
+            tokens: conversation.estimated_tokens() as u32,
+        })
+    };
+    let request = first_request().unwrap_or_else(|failure: Failure| FirstRequest::NoModel { cause: failure.message });
+    let patterns = |entries: &[String]| entries.iter().filter(|entry| entry.contains('(')).cloned().collect();
+    let tools: Vec<_> = role.tools.iter().map(|tool| tool.name.clone()).collect();
+    let has_shell = tools.iter().any(|tool| tool == "Bash");
+    Ok(AgentPreview {
+        tools,
+        only: patterns(role.allowed.as_deref().unwrap_or_default()),
+        never: patterns(&role.disallowed),
+        mode: briefing.mode(),
+        max_turns: role.max_turns,
+        read_only: run::is_read_only(&role),
+        sandbox_problem: has_shell.then(|| banyan_workspace::sandbox::available().err()).flatten(),
+        request,
+    })
+}
+
+/// A new session's first request, had the draft been saved.
+pub(super) struct Audition {
+    conversation: Conversation,
+    catalog: Catalog,
+    id: String,
+}
+
+impl Audition {
+    pub fn prepare(engine: &Engine, project: &Project, draft: &AgentDraft, request: &str) -> Result<Self, Failure> {
+        if request.trim().is_empty() {
+            return Err(Failure::new("The request is empty."));
+        }
+        let (origin, definition) = definition_of(engine, project, draft)?;
+        let id = definition.id.clone();
+        let catalog = project.catalog.with(origin, definition);
+        let role = role(engine, project, &run::lead_definition(), 0);
+        let model = session::default_model(engine, project)?;
+        let mut conversation = Conversation::new(model, &role.system, &role.tools, project.claude.effort, CACHE_KEY);
+        briefing(project, &role).opening(&catalog).iter().for_each(|message| conversation.push(message));
+        conversation.push(&user_message(request));
+        Ok(Self { conversation, catalog, id })
+    }
+
+    pub async fn hold(self) -> Result<LeadChoice, Failure> {
+        let turn = one_turn(&self.conversation).await?;
+        let (delegations, others): (Vec<_>, Vec<_>) = turn.calls.into_iter().partition(|call| call.name == "Agent");
+        let agents = Vec::from_iter(delegations.iter().map(|call| {
+            let asked = call.input["subagent_type"].as_str().filter(|name| !name.trim().is_empty());
+            let name = if call.input["fork"] == true { "fork" } else { asked.unwrap_or("general-purpose") };
+            self.catalog.find(name).map_or_else(|| name.to_owned(), |definition| definition.id.clone())
+        }));
+        Ok(LeadChoice {
+            picked: agents.contains(&self.id),
+            agents,
+            tools: others.into_iter().map(|call| call.name).collect(),
+            spend: Spend::of(turn.usage, turn.usd),
+        })
+    }
+}

@@ -1,0 +1,223 @@
+import { type AppWindow, agent, type Banyan, expect, read, test, until, write } from "../support";
+import { send, transcript } from "../window/steps";
+
+const FILE = ".claude/agents/audit.md";
+const AUDIT =
+  "---\n# ours\nname: audit\ndescription: Audits SQL queries for injection.\nmodel: opus\ntools: Read\n---\nAudit.\n";
+
+async function openAgents(banyan: Banyan) {
+  const window = await banyan.window();
+  await window.button(/^Agents/).click();
+  return window;
+}
+
+const row = (window: AppWindow, name: string) => window.role("listbox", "Agents").role("option").having(name);
+const description = (window: AppWindow) => window.role("textbox", "When should the lead use it?");
+
+async function save(window: AppWindow) {
+  await window
+    .css("button:enabled")
+    .having(/^Save$/)
+    .click();
+  await window.role("listbox", "Agents").hides(/edited|Unsaved/i);
+}
+
+async function pick(window: AppWindow, menu: string, item: string) {
+  await window.button(menu).click();
+  await window.role("menuitem", item).click();
+}
+
+test("an agent is created, tried, saved, edited and dispatched without a restart", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  model.on("Try this out", write("scratch.txt", "x"), "The trial went well.");
+  model.on("Audit the login", agent("sql-audit", "Look closely"), "All is safe.");
+  model.on("Look closely", read(project.path("README.md")), "Nothing found.");
+  const window = await openAgents(banyan);
+  await pick(window, "New", "Blank");
+  await window.role("textbox", "Name").type("sql-audit");
+  await description(window).type("Audits queries: injection and more.");
+  await window.button("Write").click();
+  await window.role("textbox", "System prompt").type("You audit SQL.");
+  await window.role("region", "What it gets").shows("Can change files");
+
+  await window.role("textbox", "Task to try").type("Try this out");
+  await window.button("Run the draft").click();
+  await window.role("region", "Draft").shows("The trial went well.");
+  expect((await model.request("Try this out", 0)).system).toContain("You audit SQL.");
+  expect(project.git("status", "--porcelain")).toBe("");
+
+  await save(window);
+  await window.shows(".claude/agents/sql-audit.md");
+  await window.button("Write").click();
+  await window.button("haiku").click();
+  await window.role("region", "What it gets").shows("Read-only");
+  await save(window);
+  expect(project.read(".claude/agents/sql-audit.md")).toBe(
+    '---\nname: sql-audit\ndescription: "Audits queries: injection and more."\ntools: Read, Grep, Glob\ndisallowedTools: Write\nmodel: haiku\n---\n\nYou audit SQL.\n',
+  );
+
+  await window.button(/^New session/).click();
+  await send(window, "Audit the login");
+  await transcript(window).shows("All is safe.");
+  expect(await model.request("Look closely", 0)).toMatchObject({
+    model: expect.stringContaining("haiku"),
+    tools: ["Read", "Glob", "Grep"],
+  });
+  await window.button(/^Agents/).click();
+  await window.role("region", "Track record").shows(/1\s+run\s+1\s+completed/);
+});
+
+test("an outside edit shows live, and is offered as a merge while the user edits", async ({ banyan, project }) => {
+  const window = await openAgents(banyan);
+  await row(window, "explorer").appears();
+  project.write({ [FILE]: AUDIT });
+  await row(window, "audit").click();
+  await window.role("textbox", "System prompt").shows("Audit.");
+  project.write({ [FILE]: AUDIT.replace("Audit.", "Audit twice.") });
+  await window.role("textbox", "System prompt").shows("Audit twice.");
+
+  await window.button("haiku").click();
+  await row(window, "audit").shows("edited");
+  const outside = AUDIT.replace("tools: Read", "tools: Grep");
+  project.write({ [FILE]: outside });
+  await window.role("alert").shows("tools: Grep");
+  await window.screenshot("agents-merge");
+  await window.button("Save").click();
+  await window.button("Merge").click();
+  await window.role("alert").disappears();
+  expect(project.read(FILE)).toBe(outside);
+  await save(window);
+  expect(project.read(FILE)).toBe(outside.replace("opus", "haiku"));
+
+  project.write({ [FILE]: "---\nname: audit\n" });
+  await window.shows("its last good version is used");
+  await row(window, "audit").shows("1 error");
+});
+
+test("the form and the source are one document, and a problem leads to its line", async ({ banyan, project }) => {
+  project.write({ [FILE]: AUDIT.replace("Read", "Read, Gre").replaceAll("\n", "\r\n") });
+  const window = await openAgents(banyan);
+  await window.role("textbox", "Max turns").type("40");
+  await window
+    .role("region", "Problems")
+    .button(/Unknown tool/)
+    .click();
+  await window.role("textbox", "Source").shows("maxTurns: 40");
+  await window.press("p");
+  await window.role("region", "Problems").disappears();
+  await window.screenshot("agents-source");
+  await window.role("tab", "Form").click();
+  expect(await window.button("Grep").attribute("aria-pressed")).toBe("true");
+  await window.press("Control+s");
+  const expected = AUDIT.replace("Read", "Read, Grep\nmaxTurns: 40").replaceAll("\n", "\r\n");
+  await until("the save", () => project.read(FILE) === expected);
+});
+
+test("an unsaved draft outlives its screen, and runs beside the saved version", async ({ banyan, model, project }) => {
+  project.commit({ [FILE]: AUDIT });
+  model.on("Who are you?", ({ model }) => `I run on ${model}.`);
+  const window = await openAgents(banyan);
+  await window.button("haiku").click();
+  await row(window, "audit").shows("edited");
+  await window.button(/^New session/).click();
+  await window.button(/^Agents/).click();
+  await window.role("textbox", "Task to try").type("Who are you?");
+  await window.button("Compare with saved").click();
+  await window.role("region", "Draft").shows(/I run on \S*haiku/);
+  await window.role("region", "Saved").shows(/I run on \S*opus/);
+  await window.screenshot("agents-compare");
+
+  await pick(window, "More actions", "Discard changes");
+  await row(window, "audit").hides("edited");
+  await window.button("Undo").click();
+  await row(window, "audit").shows("edited");
+  expect(project.read(FILE)).toBe(AUDIT);
+});
+
+test("a built-in is customized, then renamed, moved, deleted, restored and run", async ({ banyan, model, project }) => {
+  model.on("Where is it?", "Over there.");
+  const window = await openAgents(banyan);
+  await window.button("Customize").click();
+  await window.role("textbox", "Name").appears();
+  await save(window);
+  await window.shows(/Overrides\s+the built-in/);
+  await row(window, "overridden").shows("explorer");
+
+  await pick(window, "More actions", "Rename…");
+  await window.role("dialog").role("textbox").fill("finder");
+  await window.press("Enter");
+  await window.shows(".claude/agents/finder.md");
+  await pick(window, "More actions", "Move to your own agents");
+  await window.shows(banyan.home.path(".claude/agents/finder.md"));
+  await pick(window, "More actions", "Delete");
+  await row(window, "finder").disappears();
+  expect([project.has(".claude/agents/finder.md"), banyan.home.has(".claude/agents/finder.md")]).toEqual([
+    false,
+    false,
+  ]);
+  await window.button("Undo").click();
+  await window.shows(banyan.home.path(".claude/agents/finder.md"));
+
+  await pick(window, "More actions", "Run now…");
+  await window.role("textbox", "Task").type("Where is it?");
+  await window.press("Enter");
+  await transcript(window).shows("Over there.");
+  expect((await model.request("Where is it?", 0)).tools).toEqual(["Read", "Glob", "Grep"]);
+});
+
+test.for(["light", "dark"] as const)(
+  "the panel shows what an agent gets and whom the lead picks, in %s",
+  async (theme, { banyan, model, project }) => {
+    banyan.settings({ theme });
+    banyan.home.defineAgent("code-reviewer", { model: "opus", description: "Reviews diffs for bugs." });
+    const fields = {
+      description:
+        "Reviews a change for injection, broken authentication and exposed data. Use after any edit to routes, queries or sessions.",
+      model: "sonnet",
+      tools: "Read, Grep, Glob, Bash(git diff *)",
+      disallowedTools: "Write, Edit",
+      maxTurns: 40,
+      skills: "owasp",
+    };
+    project.defineAgent(
+      "auditor",
+      fields,
+      "You audit code changes for security faults.\n\n## For each finding\n- the file and line\n- the smallest fix",
+    );
+    project.defineAgent("docs-writer", { model: "haiku" }).defineAgent("migrator", { description: "Helps" });
+    project.write({ ".claude/skills/owasp/SKILL.md": "The top ten." });
+    model.on("Warm up", "Warm.");
+    model.on("Is this query injectable?", agent("auditor", "Never started"));
+    model.on("Check my auth change", agent("code-reviewer", "Never started"));
+    await banyan.run("--agent", "auditor", "Warm up");
+    const window = await openAgents(banyan);
+    await window.resize(1440, 900);
+
+    const samples = window.role("region", "Would the lead pick it?");
+    for (const [request, verdict] of [
+      ["Is this query injectable?", "Picked"],
+      ["Check my auth change", "Not picked"],
+    ] as const) {
+      await samples.button("Add a sample request").click();
+      await window.role("textbox", "Sample request").type(request);
+      await window.press("Enter");
+      await samples.role("img", verdict).appears();
+    }
+    await samples.shows("code-reviewer");
+    await window.role("region", "What it gets").shows(/4 tools · about [\d,]+ tokens/);
+    await window.screenshot(`agents-${theme}`);
+    await window.button("Show the exact first request").click();
+    await window.role("dialog").shows("The top ten.");
+    await window.screenshot(`agents-request-${theme}`);
+    await window.press("Escape");
+
+    await window.role("searchbox", "Search agents").type("diffs");
+    await row(window, "auditor").disappears();
+    await row(window, "code-reviewer").appears();
+    await window.resize(900, 600);
+    await window.screenshot(`agents-narrow-${theme}`);
+  },
+);

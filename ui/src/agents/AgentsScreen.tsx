@@ -1,0 +1,28 @@
+import { Pending } from "../controls/Placeholder";
+import { useProject } from "../state/project";
+import { useCell } from "../state/store";
+import { AgentListPane } from "./AgentListPane";
+import { useAgentList } from "./client";
+import { drafts } from "./drafts";
+import { Editor } from "./Editor";
+import "./agents.css";
+import { useState } from "react";
+
+/** `item` is an entry's key, or a new draft's id. */
+export default function AgentsScreen({ item }: { item?: string }) {
+  const project = useProject().path;
+  const query = useAgentList();
+  const unsaved = useCell(drafts).filter((draft) => draft.project === project);
+  // Chosen once, so that a file that appears above it does not take the editor away.
+  const [first, setFirst] = useState<string>();
+  const list = query.data;
+  if (!list) return <Pending {...query} />;
+  if (first === undefined && list.entries[0]) setFirst(list.entries[0].key);
+  const selected = item ?? first;
+  return (
+    <div className="agents grow">
+      <AgentListPane entries={list.entries} unsaved={unsaved} selected={selected} />
+      {selected && <Editor key={selected} item={selected} list={list} />}
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { markdownLanguage } from "@codemirror/lang-markdown";
+import { yamlFrontmatter } from "@codemirror/lang-yaml";
+import { syntaxHighlighting } from "@codemirror/language";
+import { EditorState } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { highlighter } from "../controls/highlighter";
+
+interface Props {
+  label: string;
+  value: string;
+  readOnly: boolean;
+  /** A whole file, with frontmatter and line numbers, and not only a prompt. */
+  whole?: boolean;
+  /** Each new object moves the cursor to its line. */
+  caret?: { line: number };
+  onChange: (text: string) => void;
+}
+
+export function CodeEditor({ label, value, readOnly, whole = false, caret, onChange }: Props) {
+  const parent = useRef<HTMLDivElement>(null);
+  const editor = useRef<EditorView>(null);
+  const changed = useEffectEvent((text: string) => text !== value && onChange(text));
+  const initial = useEffectEvent(() => value);
+
+  useLayoutEffect(() => {
+    const extensions = [
+      history(),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+      whole ? [yamlFrontmatter({ content: markdownLanguage }), lineNumbers()] : markdownLanguage,
+      syntaxHighlighting(highlighter),
+      EditorView.lineWrapping,
+      EditorState.readOnly.of(readOnly),
+      EditorView.contentAttributes.of({ "aria-label": label }),
+      EditorView.updateListener.of((update) => update.docChanged && changed(update.state.doc.toString())),
+    ];
+    const view = new EditorView({ doc: initial(), extensions, parent: parent.current ?? undefined });
+    editor.current = view;
+    return () => view.destroy();
+  }, [label, readOnly, whole]);
+
+  // Only the part that differs is replaced, so the cursor and the scroll position survive an outside edit.
+  useLayoutEffect(() => {
+    const shown = editor.current?.state.doc.toString() ?? value;
+    if (shown === value) return;
+    const shorter = Math.min(shown.length, value.length);
+    let from = 0;
+    let tail = 0;
+    while (from < shorter && shown[from] === value[from]) from++;
+    while (tail < shorter - from && shown.at(-1 - tail) === value.at(-1 - tail)) tail++;
+    editor.current?.dispatch({
+      changes: { from, to: shown.length - tail, insert: value.slice(from, value.length - tail) },
+    });
+  }, [value]);
+
+  useEffect(() => {
+    const view = editor.current;
+    if (!view || !caret) return;
+    const line = view.state.doc.line(Math.min(caret.line, view.state.doc.lines));
+    view.dispatch({ selection: { anchor: line.to }, scrollIntoView: true });
+    view.focus();
+  }, [caret]);
+
+  return <div ref={parent} className="agents-code" data-whole={whole} />;
+}

@@ -1,0 +1,138 @@
+import { useEffect, useState } from "react";
+import { Button } from "../controls/Button";
+import { shortcutLabel } from "../controls/keys";
+import { Pending, Placeholder } from "../controls/Placeholder";
+import { Tabs } from "../controls/Tabs";
+import { useShortcut } from "../controls/useShortcut";
+import { onUpdate } from "../engine/feed";
+import type { AgentList } from "../protocol";
+import { keptState } from "../state/kept";
+import { useProject } from "../state/project";
+import { useCell } from "../state/store";
+import { attempt } from "../state/toasts";
+import { relativePath } from "../text/format";
+import { common } from "../text/strings";
+import { AgentMenu } from "./AgentMenu";
+import { CodeEditor } from "./CodeEditor";
+import { changesAgents, showAgent } from "./client";
+import { Edit, isDirty } from "./Edit";
+import { Form } from "./Form";
+import { startDraft } from "./NewAgentMenu";
+import { DiskChange, Problems, Standing } from "./Notices";
+import { t } from "./strings";
+import { type Trial, Trials } from "./Trials";
+import { TryPanel } from "./TryPanel";
+
+type View = "form" | "source" | "trial";
+
+const useView = keptState<View>();
+const useTrials = keptState<Trial[]>();
+const NO_TRIALS: Trial[] = [];
+
+export function Editor({ item, list }: { item: string; list: AgentList }) {
+  const project = useProject().path;
+  const entry = list.entries.find(({ key }) => key === item);
+  const [edit] = useState(() => new Edit(project, item, entry?.scope ?? "project"));
+  const state = useCell(edit.state);
+  const [view, setView] = useView(`${project}/${item}`, "form");
+  const [trials, setTrials] = useTrials(`${project}/${item}`, NO_TRIALS);
+  const [caret, setCaret] = useState<{ line: number }>();
+  useEffect(() => {
+    void edit.refresh();
+    return onUpdate((update) => (update.type === "lagged" || changesAgents(update, project)) && edit.refresh());
+  }, [edit, project]);
+
+  const locked = entry?.scope === "built-in" || entry?.scope === "plugin";
+  async function save() {
+    const key = await edit.save();
+    if (key && key !== item) showAgent(key);
+  }
+  useShortcut("s", () => isDirty(state) && attempt(save()));
+
+  if (state.disk === null && !isDirty(state)) return <Placeholder title={t.gone} />;
+  const views: View[] = trials.length > 0 ? ["form", "source", "trial"] : ["form", "source"];
+  const showLine = (line: number) => {
+    setView("source");
+    setCaret({ line });
+  };
+
+  function content() {
+    if (!state.ready) return <Pending error={state.failure} reload={() => edit.refresh()} />;
+    if (view === "trial") return <Trials trials={trials} />;
+    if (view === "source") {
+      return (
+        <CodeEditor
+          whole
+          label={t.source}
+          value={state.text}
+          readOnly={locked}
+          caret={caret}
+          onChange={(text) => edit.setText(text)}
+        />
+      );
+    }
+    if (state.fields)
+      return (
+        <Form
+          edit={edit}
+          fields={state.fields}
+          newIn={state.key === null ? state.scope : undefined}
+          locked={locked}
+          list={list}
+        />
+      );
+    return (
+      <Placeholder title={t.tooBroken}>
+        <Button onClick={() => showLine(state.problems[0]?.line ?? 1)}>{t.editSource}</Button>
+      </Placeholder>
+    );
+  }
+
+  return (
+    <div className="agents-work grow" data-view={view}>
+      <div className="agents-editor column">
+        <header className="bar">
+          <h1 className="truncate">{entry?.id ?? (state.fields?.name || t.untitled)}</h1>
+          <span className="meta grow truncate" title={entry?.path ?? undefined}>
+            {entry?.path && relativePath(entry.path, project)}
+          </span>
+          <Tabs label={t.view} tabs={views.map((id) => ({ id, label: t[id] }))} selected={view} onSelect={setView} />
+          <AgentMenu edit={edit} entry={entry} locked={locked} />
+          {locked ? (
+            <Button
+              variant="primary"
+              title={t.readOnly}
+              onClick={() => attempt(startDraft(project, { type: "customize", key: item }))}
+            >
+              {t.customize}
+            </Button>
+          ) : (
+            <Button
+              variant="primary"
+              title={shortcutLabel("s")}
+              disabled={!isDirty(state)}
+              onClick={() => attempt(save())}
+            >
+              {common.save}
+            </Button>
+          )}
+        </header>
+        {entry && <Standing entry={entry} entries={list.entries} />}
+        {state.disk !== undefined && (
+          <DiskChange edit={edit} state={state} disk={state.disk} onConflict={() => setView("source")} />
+        )}
+        {content()}
+        {state.ready && view !== "trial" && <Problems state={state} onShow={showLine} />}
+      </div>
+      <TryPanel
+        edit={edit}
+        state={state}
+        savedId={entry?.id}
+        onTrials={(started) => {
+          setTrials(started);
+          setView("trial");
+        }}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+import { Check } from "lucide-react";
+import { useState } from "react";
+import { Button } from "../controls/Button";
+import { Checkbox } from "../controls/Field";
+import { AskDialog } from "./AskDialog";
+import type { FieldsProps } from "./Form";
+import { t } from "./strings";
+
+type Standing = keyof typeof t.toolStates;
+
+const toolOf = (entry: string) => entry.split("(")[0] ?? entry;
+
+/** A click takes a tool from allowed to denied, and from there to not named. */
+export function ToolPicker({ fields, set, offered }: FieldsProps & { offered: string[] }) {
+  const [adding, setAdding] = useState<Standing>();
+  const denied = fields.disallowed_tools;
+  const listed = fields.tools?.includes("*") ? null : fields.tools;
+  const named = [...(listed ?? []), ...denied];
+  const isNarrowed = (tool: string) => listed?.some((entry) => entry !== tool && toolOf(entry) === tool);
+  const usual = offered.flatMap((tool) => [
+    ...(isNarrowed(tool) && !named.includes(tool) ? [] : [tool]),
+    ...named.filter((entry) => toolOf(entry) === tool),
+  ]);
+
+  function standingOf(entry: string): Standing {
+    if (denied.includes(entry)) return "denied";
+    return !listed || listed.includes(entry) ? "allowed" : "off";
+  }
+
+  function put(entry: string, standing: Standing) {
+    const without = (entries: string[]) => entries.filter((other) => other !== entry);
+    // Naming one entry ends "all tools", so the others are written out.
+    const spelledOut = listed ?? (standing === "allowed" ? offered.filter((tool) => tool !== toolOf(entry)) : null);
+    set({
+      tools: spelledOut ? [...without(spelledOut), ...(standing === "allowed" ? [entry] : [])] : fields.tools,
+      disallowed_tools: [...without(denied), ...(standing === "denied" ? [entry] : [])],
+    });
+  }
+
+  return (
+    <div className="row wrap">
+      {[...new Set([...usual, ...named])].map((entry) => {
+        const standing = standingOf(entry);
+        const pattern = /\((.*)\)$/.exec(entry)?.[1];
+        return (
+          <Button
+            key={entry}
+            className="agents-tool"
+            aria-label={standing === "denied" ? t.denied(entry) : entry}
+            aria-pressed={standing === "allowed"}
+            title={t.toolStates[standing]}
+            onClick={() => put(entry, ({ off: "allowed", allowed: "denied", denied: "off" } as const)[standing])}
+          >
+            {standing === "allowed" && <Check />}
+            <span className="truncate" data-struck={standing === "denied"}>
+              {pattern ? toolOf(entry) : entry} {pattern && <code>{pattern}</code>}
+            </span>
+          </Button>
+        );
+      })}
+      <Button onClick={() => setAdding("allowed")}>{t.addTool}</Button>
+      <Checkbox
+        checked={!listed}
+        onChange={(all) => set({ tools: all ? null : offered.filter((tool) => !denied.includes(tool)) })}
+      >
+        {t.allTools}
+      </Checkbox>
+      {adding && (
+        <AskDialog
+          title={t.addToolTitle}
+          label={t.toolEntry}
+          hint={t.toolHint}
+          action={t.add}
+          onSubmit={(entry) => put(entry, adding)}
+          onClose={() => setAdding(undefined)}
+        >
+          <Checkbox checked={adding === "denied"} onChange={(deny) => setAdding(deny ? "denied" : "allowed")}>
+            {t.denyIt}
+          </Checkbox>
+        </AskDialog>
+      )}
+    </div>
+  );
+}

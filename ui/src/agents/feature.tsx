@@ -1,0 +1,14 @@
+import { lazy } from "react";
+import type { Feature } from "../app/feature";
+import { isInUse, useAgentList } from "./client";
+import { t } from "./strings";
+
+function Badge() {
+  return <span className="meta">{useAgentList().data?.entries.filter(isInUse).length}</span>;
+}
+
+export default {
+  screens: [
+    { id: "agents", label: t.agents, place: "top", order: 20, Badge, View: lazy(() => import("./AgentsScreen")) },
+  ],
+} satisfies Feature;

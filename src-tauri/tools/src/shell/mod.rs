@@ -32,6 +32,10 @@ pub(crate) struct Bash {
     /// Get a task id now, and a message when it ends
     #[expect(dead_code, reason = "the engine starts background shells")]
     run_in_background: Option<bool>,
+    /// Only in an isolated copy: ask the user for the network and folders outside it
+    #[serde(rename = "dangerouslyDisableSandbox")]
+    #[expect(dead_code, reason = "the engine chooses the sandbox")]
+    leaves_sandbox: Option<bool>,
 }
 
 impl Input for Bash {

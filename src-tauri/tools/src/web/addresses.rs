@@ -26,8 +26,7 @@ pub(super) async fn look_up(host: &str, is_exempt: bool) -> io::Result<Vec<Socke
     match addresses.iter().map(SocketAddr::ip).find(|address| !is_exempt && is_private(*address)) {
         Some(address) => {
             let refusal = format!(
-                "{host} leads to the private address {address}, and the user has not listed it as a private host under \
-                 Servers"
+                "{host} leads to the private address {address}, and the settings do not list it as a private host"
             );
             Err(io::Error::new(io::ErrorKind::PermissionDenied, refusal))
         }

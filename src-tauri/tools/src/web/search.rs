@@ -98,7 +98,7 @@ impl WebSearch {
         match endpoint {
             Some(endpoint) => limited(context, self.search(endpoint, &context.environment)).await,
             None => ToolOutput::failed(format!(
-                "Web search is not set up. The user can name a SearXNG instance under Servers, or set {SEARXNG_URL} or \
+                "Web search is not set up. The user can name a SearXNG instance in the settings, or set {SEARXNG_URL} or \
                  {SEARCH_KEY}. WebFetch still works."
             )),
         }

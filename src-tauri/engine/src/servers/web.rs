@@ -1,0 +1,95 @@
+//! What the settings and the run's model add to WebFetch and WebSearch.
+
+use crate::{
+    Engine,
+    project::Project,
+    run::{Runner, resolve_model},
+    session::Session,
+};
+use banyan_model::Model;
+use banyan_protocol::{Access, Content, EventBody, RunId, ToolOutput, servers::SearchService};
+use banyan_tools::{Call, Context, Fetch, SearchEndpoint, WebSearch, cancelled, cut, parse};
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use std::sync::Arc;
+
+pub(super) fn fetch(runner: &Runner, input: &Value) -> Result<Box<dyn Call>, String> {
+    let mut fetch = Fetch::parse(input)?;
+    let host = fetch.url().host_str().unwrap_or_default();
+    let is_listed = |entry: &String| match entry.trim().to_lowercase().as_str() {
+        entry if entry.starts_with("*.") => host.ends_with(&entry[1..]),
+        entry => entry == host,
+    };
+    // The gate lets a host that looks private pass only on the user's word.
+    fetch.is_private = banyan_permissions::is_private_url(fetch.url().as_str())
+        || runner.session.engine.settings().web.private_hosts.iter().any(is_listed);
+    Ok(Box::new(fetch))
+}
+
+fn endpoint(engine: &Engine, project: &Project) -> Option<SearchEndpoint> {
+    let web = &engine.settings().web;
+    SearchEndpoint::find(web.searxng_url.as_deref(), web.brave_url.as_deref(), &project.environment)
+}
+
+pub(super) fn service(engine: &Engine, project: &Project) -> Option<SearchService> {
+    endpoint(engine, project).map(|endpoint| match endpoint {
+        SearchEndpoint::Searxng { .. } => SearchService::Searxng,
+        SearchEndpoint::Brave { .. } => SearchService::Brave,
+    })
+}
+
+struct Search {
+    input: WebSearch,
+    model: Option<Model>,
+    endpoint: Option<SearchEndpoint>,
+    session: Arc<Session>,
+    run: RunId,
+}
+
+pub(super) fn search(runner: &Runner, input: &Value) -> Result<Box<dyn Call>, String> {
+    let (input, session): (WebSearch, _) = (parse(input)?, runner.session.clone());
+    input.check()?;
+    let (engine, project) = (&session.engine, session.project().map_err(|failure| failure.message)?);
+    let (endpoint, name) = (endpoint(engine, &project), runner.ledger().model.clone());
+    let model = resolve_model(engine, &project, &name, None).ok().filter(|model| {
+        // A gateway may lack the provider's search, so it is tried only when there is nothing else.
+        engine.settings().web.provider_search && model.may_search() && (model.is_official() || endpoint.is_none())
+    });
+    Ok(Box::new(Search { input, model, endpoint, run: runner.id.clone(), session }))
+}
+
+impl Call for Search {
+    fn access(&self) -> Access {
+        Access::WebSearch
+    }
+
+    fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput> {
+        Box::pin(async move {
+            let Some(model) = &self.model else { return self.input.ask(self.endpoint, &context).await };
+            match context.cancel.run_until_cancelled(self.ask_provider(model)).await {
+                None => cancelled(),
+                Some(Ok(text)) => ToolOutput::done(cut(text, &context.log)),
+                Some(Err(cause)) => {
+                    let mut output = self.input.ask(self.endpoint, &context).await;
+                    output.content.push(Content::text(format!("[The provider's own search failed: {cause}]")));
+                    output
+                }
+            }
+        })
+    }
+}
+
+impl Search {
+    async fn ask_provider(&self, model: &Model) -> Result<String, String> {
+        let WebSearch { query, allowed_domains, blocked_domains } = &self.input;
+        let (allowed, blocked) = (allowed_domains.as_deref(), blocked_domains.as_deref());
+        let (spend, findings) = model.search(query, allowed.unwrap_or_default(), blocked.unwrap_or_default()).await;
+        if spend != Default::default() {
+            self.session.record(&self.run, EventBody::Charged { spend }).await;
+        }
+        let findings = findings?;
+        let sources = findings.sources.iter().filter(|source| self.input.admits(&source.url));
+        let sources = sources.map(|source| format!("{}\n{}", source.title, source.url).trim().to_owned());
+        Ok([findings.summary].into_iter().chain(sources).collect::<Vec<_>>().join("\n\n").trim().into())
+    }
+}

@@ -1,21 +1,22 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { createElement, Fragment, memo, type ReactNode, useMemo } from "react";
-import remend from "remend";
+import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { shell } from "../engine/shell";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
 import { CodeBlock } from "./Code";
 import { LongText } from "./LongText";
+import { streamingLexer } from "./markdownBlocks";
 
 /** Longer text is drawn plain, because parsing it would stall the window. */
 const PARSE_LIMIT = 200_000;
 
 /** Tokens become React elements and never HTML: markup in the text shows as text, and an image is only a link. */
 export const Markdown = memo(({ text, streaming = false }: { text: string; streaming?: boolean }) => {
+  const [lexGrowing] = useState(streamingLexer);
   const blocks = useMemo(() => {
     if (text.length > PARSE_LIMIT) return undefined;
-    return lexer(streaming ? remend(text, { linkMode: "text-only" }) : text);
-  }, [text, streaming]);
+    return streaming ? lexGrowing(text) : lexer(text);
+  }, [text, streaming, lexGrowing]);
   if (!blocks) return <LongText text={text} />;
   return <div className="markdown">{inOrder(blocks.map((token) => createElement(Block, { token })))}</div>;
 });

@@ -1,5 +1,5 @@
 /** The user's language without its region, such as `en` or `zh`. */
-const language = new Intl.Locale(navigator.language.replace(/^(C|POSIX)\b.*/i, "en")).language;
+const { language } = new Intl.Locale(new Intl.DateTimeFormat().resolvedOptions().locale);
 
 /**
  * A folder's strings: plain text, or functions where a value goes in. English fixes the type, so a translation with a

@@ -35,7 +35,7 @@ export const ConversationView = memo(({ session, run }: { session: SessionId; ru
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => estimateHeight(rows[index]),
     anchorTo: "end",
-    overscan: 6,
+    overscan: 4,
     paddingStart: 8,
     paddingEnd: 12,
   });

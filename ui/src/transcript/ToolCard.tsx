@@ -41,12 +41,19 @@ function subjectOf(call: ToolCall, output: ToolOutput | undefined): string {
   return SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
 }
 
+/** A server's tool is shown under its own name, however it was called. */
+function unwrapped(call: ToolCall): ToolCall {
+  const name = call.name === "McpCall" && inputText(call, "tool");
+  return name ? { ...call, name, input: (call.input as Record<string, JsonValue>).arguments ?? {} } : call;
+}
+
 function opensByItself({ detail }: ToolOutput): boolean {
   return detail?.type === "image" || (detail?.type === "diff" && !detail.created);
 }
 
 export function ToolCard({ row }: { row: RowOf<"call"> }) {
-  const { call, output, transcript } = row;
+  const { output, transcript } = row;
+  const call = unwrapped(row.call);
   const folder = useProject().path;
   const live = useEntry(transcript.live, outputKey(call.id))?.text;
   const running = useField(runs, transcript.run, (run) => run !== undefined && isWorking(run));

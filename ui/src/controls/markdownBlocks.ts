@@ -1,0 +1,21 @@
+import { lexer, type Token } from "marked";
+import remend from "remend";
+
+/** The last blocks may still merge with what follows, as a list does with its next item. */
+const UNSETTLED_BLOCKS = 3;
+
+/** Splits growing text into blocks. It parses only the end, so that a frame costs the same however long the text is. */
+export function streamingLexer() {
+  let settled: Token[] = [];
+  let settledText = "";
+  return (text: string): Token[] => {
+    if (!text.startsWith(settledText)) [settled, settledText] = [[], ""];
+    const rest = text.slice(settledText.length);
+    const tail = lexer(remend(rest, { linkMode: "text-only" }));
+    const blocks = [...settled, ...tail];
+    const done = tail.slice(0, -UNSETTLED_BLOCKS);
+    const doneText = done.map((block) => block.raw).join("");
+    if (rest.startsWith(doneText)) [settled, settledText] = [[...settled, ...done], settledText + doneText];
+    return blocks;
+  };
+}

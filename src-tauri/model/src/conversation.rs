@@ -36,7 +36,7 @@ impl Conversation {
         // Many servers count the output limit against the window.
         let room = model.context_window().and_then(|window| u32::try_from(window / 4).ok()).unwrap_or(u32::MAX);
         let max_output = model.0.endpoint.max_output.unwrap_or(Family::of(model.id()).max_output().min(room.max(1)));
-        let options = Options { max_output, effort, reasoning: true, images: true, has_tools: !tools.is_empty() };
+        let options = Options { max_output, effort, reasoning: true, refused_images: 0, has_tools: !tools.is_empty() };
         Self {
             model,
             measured: (estimate_tokens(&head), 0),
@@ -71,8 +71,7 @@ impl Conversation {
         let options = *self.options.lock();
         let mut body = String::with_capacity(self.head.len() + self.history.len() + 512);
         body.push_str(&self.head);
-        let stand_in = (!options.images).then(|| wire::instead_of_image(self.model.0.endpoint.wire));
-        self.history.write(&mut body, stand_in.as_deref());
+        self.history.write(&mut body, options.refused_images, &wire::instead_of_image(self.model.0.endpoint.wire));
         body.push_str("],");
         body.push_str(&wire::options(&self.model, options).to_string()[1..]);
         body
@@ -109,11 +108,12 @@ impl Conversation {
     pub(crate) fn give_way(&self, fault: &Fault) -> bool {
         let mut options = self.options.lock();
         let is_invalid = fault.kind == Kind::Invalid;
+        let images = self.history.image_count();
         let limits = ["max_tokens", "max_completion_tokens", "max_output_tokens", "in the completion"];
         if (is_invalid || fault.kind == Kind::Overflow) && options.max_output > 4096 && fault.mentions(&limits) {
             options.max_output = if options.max_output > 8192 { 8192 } else { 4096 };
-        } else if is_invalid && options.images && self.history.has_images() && fault.mentions(&["image", "mmproj"]) {
-            options.images = false;
+        } else if is_invalid && options.refused_images < images && fault.mentions(&["image", "mmproj"]) {
+            options.refused_images = images;
         } else if is_invalid && fault.mentions(&["effort", "thinking", "reasoning"]) {
             let plain = Options { reasoning: false, ..*options };
             let differs = wire::options(&self.model, plain) != wire::options(&self.model, *options);

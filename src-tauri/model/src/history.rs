@@ -49,8 +49,8 @@ impl History {
         self.previous_tail = std::mem::take(&mut self.tails)[1].or(self.previous_tail);
     }
 
-    pub fn has_images(&self) -> bool {
-        !self.images.is_empty()
+    pub fn image_count(&self) -> usize {
+        self.images.len()
     }
 
     pub fn len(&self) -> usize {
@@ -61,14 +61,12 @@ impl History {
         ((self.json.len() - self.image_bytes) / BYTES_PER_TOKEN + self.images.len() * TOKENS_PER_IMAGE) as u64
     }
 
-    /// With `instead_of_images`, every image part holds those members in place of its own.
-    pub fn write(&self, body: &mut String, instead_of_images: Option<&str>) {
+    /// The first `refused` image parts hold the members of `stand_in` in place of their own.
+    pub fn write(&self, body: &mut String, refused: usize, stand_in: &str) {
         let markers = [self.previous_tail, self.tails[0], self.tails[1]];
         let mut splices: Vec<_> = markers.into_iter().flatten().map(|at| (at..at, CACHE_MARKER)).collect();
-        if let Some(members) = instead_of_images {
-            splices.extend(self.images.iter().map(|image| (image.clone(), members)));
-            splices.sort_by_key(|(range, _)| range.start);
-        }
+        splices.extend(self.images.iter().take(refused).map(|image| (image.clone(), stand_in)));
+        splices.sort_by_key(|(range, _)| range.start);
         let mut written = 0;
         for (range, text) in splices {
             body.push_str(&self.json[written..range.start]);

@@ -199,7 +199,7 @@ commands! {
     /// `grants` is what the user was shown; trust is refused if the folder now asks for more.
     Trust { project: String, trusted: bool, grants: Vec<Grant> } -> ProjectInfo;
     Settings {} -> Settings;
-    SaveSettings { settings: Settings } -> ();
+    SaveSettings { settings: Box<Settings> } -> ();
     /// Answers from what is stored, without asking any provider.
     ModelChoices {} -> Vec<ModelChoice>;
     /// Like all commands below, it sees the variables of the project that was opened last.

@@ -36,7 +36,7 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         }
         Command::Settings {} => Reply::Settings((*engine.settings()).clone()),
         Command::SaveSettings { settings } => {
-            Reply::SaveSettings(change_settings(engine, |old| *old = settings).await?)
+            Reply::SaveSettings(change_settings(engine, move |old| *old = *settings).await?)
         }
         Command::ModelChoices {} => Reply::ModelChoices(providers.choices(&variables().await)),
         Command::Providers {} => Reply::Providers(providers.list(&variables().await)),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 /// Servers refuse empty messages, so these stand in.
 const NO_TEXT: &str = "(empty)";
-const IMAGE_LEFT_OUT: &str = "[An image is left out here: this model does not accept it.]";
+const IMAGE_LEFT_OUT: &str = "[An image is left out here: the provider refused it.]";
 const LARGEST_IMAGE: usize = 5 << 20;
 
 pub(crate) struct Opening<'a> {
@@ -29,7 +29,8 @@ pub(crate) struct Options {
     pub effort: Option<Effort>,
     /// Whether to send any option about thinking.
     pub reasoning: bool,
-    pub images: bool,
+    /// How many images, from the first on, are left out. Later ones get their own chance.
+    pub refused_images: usize,
     pub has_tools: bool,
 }
 

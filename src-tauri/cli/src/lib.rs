@@ -10,6 +10,7 @@ macro_rules! query {
     };
 }
 
+mod agents;
 mod describe;
 pub mod host;
 mod journal;
@@ -41,6 +42,9 @@ struct Arguments {
 enum Action {
     /// Give the lead a task and print its answer
     Run(run::RunArguments),
+    /// List, show or check agent definitions
+    #[command(subcommand)]
+    Agents(agents::AgentsArguments),
     /// List, show or delete this folder's sessions
     #[command(subcommand)]
     Sessions(sessions::SessionsArguments),
@@ -73,6 +77,9 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
     let options = Options { variables: host::variables(), trust, ..Options::default() };
     match action {
         Action::Run(arguments) => run::run(options, arguments).await,
+        Action::Agents(arguments) => {
+            with_engine(options, async |engine| agents::run(engine, &project()?, arguments).await).await
+        }
         Action::Sessions(arguments) => {
             with_engine(options, async |engine| sessions::run(engine, &project()?, arguments).await).await
         }

@@ -120,6 +120,18 @@ rules: Array<string>, } | { "type": "questions", questions: Array<Question>, } |
  */
 export type Attention = { runs: Array<RunSummary>, sessions: Array<SessionSummary>, };
 
+export type BoardStatus = "pending" | "in_progress" | "completed" | "deleted";
+
+export type BoardTask = { 
+/**
+ * Counts from 1.
+ */
+id: number, subject: string, description: string, status: BoardStatus, 
+/**
+ * A member's name, or `lead`.
+ */
+owner: string | null, blocked_by: Array<number>, };
+
 /**
  * Limits on a run together with all its descendants. On the lead, they limit the session.
  */
@@ -146,12 +158,22 @@ modes: [string, string] | null,
  */
 version: string, };
 
+export type Checkup = { topic: CheckupTopic, 
+/**
+ * That of its worst finding.
+ */
+level: Level, findings: Array<CheckupFinding>, };
+
+export type CheckupFinding = { level: Level, text: string, };
+
+export type CheckupTopic = "models" | "sandbox" | "git" | "trust" | "settings" | "definitions" | "instructions" | "unsupported";
+
 /**
  * A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.
  */
 export type Clock = { elapsed: number, since: number | null, };
 
-export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand };
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "history", "command": HistoryCommand };
 
 export type CommandRun = { call: CallId, command: string, 
 /**
@@ -190,15 +212,23 @@ export type EventBody = { "type": "context_frozen", context: FrozenContext, } | 
 /**
  * What hooks, mentions and slash commands added for the model.
  */
-additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
 
-export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, };
+export type ExcerptPiece = { text: string, matched: boolean, };
 
-export type ExtensionSettings = { attribution: boolean | null, };
+export type ExportFormat = "markdown" | "json";
 
-export type ExtensionsCommand = { "type": "Commands", project: string, };
+export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, } | { "type": "file_attached", stamp: FileStamp, } | { "type": "skill_used", terms: SkillTerms, };
 
-export type ExtensionsReplies = { Commands: Array<string>, };
+export type ExtensionSettings = { 
+/**
+ * The lead says in commits and pull requests that Banyan made them.
+ */
+attribution: boolean, };
+
+export type ExtensionsCommand = { "type": "Commands", project: string, query: string, } | { "type": "Mentions", project: string, query: string, } | { "type": "Jobs", } | { "type": "RemoveJob", id: string, };
+
+export type ExtensionsReplies = { Commands: Array<Suggestion>, Mentions: Array<Suggestion>, Jobs: Array<JobInfo>, RemoveJob: null, };
 
 export type Failure = { code: FailureCode, message: string, };
 
@@ -207,7 +237,7 @@ export type Failure = { code: FailureCode, message: string, };
  */
 export type FailureCode = "no_model" | "other";
 
-export type Features = { background_tasks: boolean, forks: boolean, notifications: boolean, };
+export type Features = { background_tasks: boolean, forks: boolean, teams: boolean, coordinator: boolean, dreams: boolean, notifications: boolean, };
 
 export type FileDiff = { path: string, added: number, removed: number, hunks: Array<Hunk>, };
 
@@ -245,6 +275,12 @@ export type Grant = { kind: GrantKind, text: string, file: string, };
 
 export type GrantKind = "allow_rule" | "directory" | "mode" | "variable" | "hook" | "server";
 
+export type HistoryCommand = { "type": "Search", query: string, limit: number, } | { "type": "Export", session: SessionId, format: ExportFormat, } | { "type": "SaveExport", session: SessionId, format: ExportFormat, path: string, } | { "type": "Usage", project: string | null, days: number, } | { "type": "Doctor", project: string, } | { "type": "OpenInEditor", project: string, path: string, line: number | null, };
+
+export type HistoryReplies = { Search: SearchResults, Export: string, SaveExport: null, Usage: UsageReport, Doctor: Array<Checkup>, OpenInEditor: null, };
+
+export type HitSource = { "type": "title" } | { "type": "message" } | { "type": "reply" } | { "type": "thinking" } | { "type": "call", call: CallId, } | { "type": "output" };
+
 /**
  * Spelled as in Claude Code's settings.
  */
@@ -277,6 +313,16 @@ from_task: RunId | null,
  * The copy is never offered for review.
  */
 throwaway: boolean, };
+
+export type JobInfo = { 
+/**
+ * The schedule in words.
+ */
+when: string, session_title: string, id: string, project: string, session: SessionId, 
+/**
+ * Five fields, in local time.
+ */
+cron: string, prompt: string, recurring: boolean, next_at: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -317,7 +363,15 @@ silence_seconds: number, session_budget: Budget,
 /**
  * For each subagent with its descendants.
  */
-agent_budget: Budget, };
+agent_budget: Budget, 
+/**
+ * For each dream.
+ */
+dream_budget: Budget, 
+/**
+ * How many messages agents may send each other without a word from the user or any progress.
+ */
+agent_messages: number, };
 
 export type LineComment = { path: string, line: number, 
 /**
@@ -491,7 +545,7 @@ export type QuestionOption = { label: string, description: string, };
 
 export type Reason = { code: ReasonCode, message: string, };
 
-export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "budget" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
+export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
 
 export type RecentProject = { path: string, name: string, opened_at: number, };
 
@@ -608,7 +662,7 @@ name: string | null,
  */
 description: string, color: string | null, read_only: boolean, };
 
-export type RunKind = "lead" | "agent" | "fork" | "shell";
+export type RunKind = "lead" | "agent" | "fork" | "shell" | "teammate" | "dream";
 
 /**
  * A run's present state, derived from its events.
@@ -645,7 +699,11 @@ files_changed: Array<string>,
 /**
  * A finished background task that the user has not looked at.
  */
-unread: boolean, review: ReviewState, kind: RunKind, parent: RunId | null, 
+unread: boolean, review: ReviewState, team: TeamState, 
+/**
+ * For a dream that has ended, or that new input has cancelled.
+ */
+suggestion: Suggestion | null, kind: RunKind, parent: RunId | null, 
 /**
  * The parent's call that started it.
  */
@@ -668,6 +726,36 @@ description: string, color: string | null, read_only: boolean, };
  */
 export type Scope = "project" | "user" | "built-in" | "plugin";
 
+export type SearchHit = { session: SessionSummary, run: RunId, agent: string, 
+/**
+ * The number of the event, or 0 for a title.
+ */
+seq: number, at: number, source: HitSource, 
+/**
+ * One line around the match.
+ */
+excerpt: Array<ExcerptPiece>, 
+/**
+ * A rewind took the event out of its transcript.
+ */
+rewound: boolean, };
+
+export type SearchResults = { 
+/**
+ * Titles, then what was said, then tools and thinking. Within each, whole words and newer hits come first.
+ */
+hits: Array<SearchHit>, 
+/**
+ * The limit cut the list.
+ */
+has_more: boolean, 
+/**
+ * About how many events were not searched because they are not indexed yet. Each call indexes more.
+ */
+unindexed: number, };
+
+export type SearchService = "searxng" | "brave";
+
 /**
  * A key on its way in. It is never printed.
  */
@@ -675,11 +763,37 @@ export type Secret = string;
 
 export type Sender = { "type": "user" } | { "type": "task" } | { "type": "agent", run: RunId, agent: string, } | { "type": "result", run: RunId, agent: string, description: string, status: Status, report: Report, };
 
-export type ServersCommand = { "type": "List", project: string, };
+export type ServerInfo = { name: string, 
+/**
+ * The agent whose definition holds it. No other agent can use it.
+ */
+agent: string | null, file: string, 
+/**
+ * Its command or URL, with variables left as they were written.
+ */
+target: string, state: ServerState, 
+/**
+ * Why it does not run, and what in its entry has no effect.
+ */
+problems: Array<string>, tools: Array<ServerTool>, 
+/**
+ * The end of its error stream, with Banyan's notes in between.
+ */
+log: string, };
 
-export type ServersReplies = { List: Array<string>, };
+export type ServerState = "idle" | "starting" | "ready" | "failed" | "untrusted";
 
-export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
+export type ServerTool = { 
+/**
+ * As rules, hooks and definitions name it.
+ */
+name: string, description: string, only_reads: boolean, };
+
+export type ServersCommand = { "type": "List", project: string, } | { "type": "StartAll", project: string, } | { "type": "Restart", project: string, name: string, agent: string | null, } | { "type": "SearchService", project: string, };
+
+export type ServersReplies = { List: Array<ServerInfo>, StartAll: null, Restart: null, SearchService: SearchService | null, };
+
+export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
 
 export type SessionId = string;
 
@@ -687,15 +801,23 @@ export type SessionOptions = { model?: string, effort?: Effort, mode?: Mode,
 /**
  * A definition that takes the lead's place.
  */
-agent?: string, budget?: Budget, };
+agent?: string, 
+/**
+ * The lead only reads and delegates.
+ */
+coordinator?: boolean, budget?: Budget, };
 
-export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
+export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
 export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
 
 export type SessionSummary = { id: SessionId, project: string, title: string, lead: RunId, mode: Mode, state: SessionState, created_at: number, updated_at: number, };
 
 export type Settings = { models: ModelSettings, limits: Limits, features: Features, extensions: ExtensionSettings, web: WebSettings, theme: Theme, 
+/**
+ * The command that opens a file, which may hold `{file}` and `{line}`. Empty to look for a known editor.
+ */
+editor: string, 
 /**
  * Plugins to load beside those that Claude Code has installed.
  */
@@ -706,6 +828,23 @@ export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProjec
 export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
 
 export type Severity = "warning" | "error";
+
+/**
+ * What a skill changes about the run that uses it.
+ */
+export type SkillTerms = { name: string, 
+/**
+ * Both lists hold until the run's turn ends.
+ */
+allowed: Array<string>, disallowed: Array<string>, hooks: JsonValue | null, 
+/**
+ * Its supporting files, where they lie outside the project.
+ */
+folder: string | null, 
+/**
+ * The model and effort that come back when the turn ends.
+ */
+usual_model: [string, Effort | null] | null, };
 
 export type Spend = { usage: Usage, 
 /**
@@ -728,6 +867,17 @@ export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "int
  * `status_changed` event ends `text` and `thinking`; a call's `tool_finished` ends its `output`.
  */
 export type Stream = { "type": "text" } | { "type": "thinking" } | { "type": "output", call: CallId, };
+
+/**
+ * What became of a dream's outcome.
+ */
+export type Suggestion = "open" | "accepted" | "dismissed";
+
+export type Tally = { requests: number, 
+/**
+ * How many of them had no known price. `usd` leaves those out.
+ */
+unpriced: number, usage: Usage, usd: number, };
 
 /**
  * A task's report beside what really happened.
@@ -758,6 +908,25 @@ undoable: boolean,
  */
 folder: string | null, };
 
+/**
+ * Recorded on the run that leads the team.
+ */
+export type TeamEvent = { "type": "created", name: string, } | { "type": "joined", member: RunId, } | { "type": "deleted" } | { "type": "tasks_saved", tasks: Array<BoardTask>, };
+
+export type TeamState = { 
+/**
+ * Set while the run leads a team.
+ */
+name: string | null, 
+/**
+ * In the order in which they joined. A member whose status is `completed` is idle.
+ */
+members: Array<RunId>, 
+/**
+ * A run has a board with or without a team.
+ */
+board: Array<BoardTask>, };
+
 export type Theme = "system" | "light" | "dark";
 
 export type Todo = { content: string, status: TodoStatus, active_form: string, };
@@ -778,7 +947,7 @@ export type ToolResult = { call: CallId, content: Array<Content>, is_error: bool
 
 export type ToolSpec = { name: string, description: string, schema: JsonValue, };
 
-export type Topic = "agents" | "mode" | "place" | "context" | "other";
+export type Topic = "agents" | "mode" | "place" | "context" | "instructions" | "other";
 
 /**
  * An agent's runs in one project, trials aside.
@@ -842,13 +1011,52 @@ shared: Array<string>, gaps: Array<string>, };
 
 export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
 
-export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "servers_changed" } | { "type": "schedules_changed" } | { "type": "setup_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
+export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "servers_changed" } | { "type": "setup_changed" } | { "type": "jobs_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
 
 /**
  * Token counts in one convention for every provider: `input` excludes both cache counts.
  */
 export type Usage = { input: number, cache_read: number, cache_write: number, output: number, };
 
-export type WebSettings = { searxng_url: string | null, };
+export type UsageDay = { 
+/**
+ * `YYYY-MM-DD` in local time.
+ */
+date: string, split: UsageSplit, };
+
+export type UsageReport = { 
+/**
+ * Every day of the period, oldest first.
+ */
+days: Array<UsageDay>, period: UsageSplit, 
+/**
+ * As in [`SearchResults`].
+ */
+unindexed: number, };
+
+export type UsageShare = { 
+/**
+ * A model's `provider/id`, or an agent's id.
+ */
+name: string, tally: Tally, };
+
+/**
+ * Shares are in order of their tokens, the most first.
+ */
+export type UsageSplit = { total: Tally, models: Array<UsageShare>, agents: Array<UsageShare>, };
+
+export type WebSettings = { 
+/**
+ * Use the model provider's own search where it has one.
+ */
+provider_search: boolean, searxng_url: string | null, 
+/**
+ * A gateway that stands in for Brave's API.
+ */
+brave_url: string | null, 
+/**
+ * Names that look public but may lead into the user's own network.
+ */
+private_hosts: Array<string>, };
 
 export type Wire = "anthropic" | "chat" | "responses";

@@ -4,6 +4,7 @@ use crate::{
     extensions,
     feed::{Feed, Subscription},
     folders::UserFolders,
+    history,
     hooks::OpenedSessions,
     pool::Pools,
     project::Projects,
@@ -129,6 +130,7 @@ impl Engine {
             Command::Agents(command) => Reply::Agents(studio::execute(self, *command).await?.into()),
             Command::Extensions(command) => Reply::Extensions(extensions::execute(self, *command).await?.into()),
             Command::Servers(command) => Reply::Servers(servers::execute(self, *command).await?.into()),
+            Command::History(command) => Reply::History(history::execute(self, *command).await?.into()),
             Command::Review(command) => Reply::Review(review::execute(self, *command).await?.into()),
         })
     }

@@ -1,9 +1,9 @@
 //! Hands updates to clients, merging those that a slower client has not fetched yet.
 
-use banyan_protocol::{RunId, Stream, Update};
+use banyan_protocol::{EventBody, RunId, Stream, Update};
 use parking_lot::Mutex;
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Weak},
 };
 use tokio::sync::Notify;
@@ -72,6 +72,7 @@ struct Backlog {
     /// `None` where a later summary took an earlier one's place.
     updates: Vec<Option<Update>>,
     summaries: HashMap<RunId, usize>,
+    new_runs: HashSet<RunId>,
     /// Each run's last delta, while no event of that run has followed it.
     deltas: HashMap<RunId, (Stream, usize)>,
 }
@@ -83,7 +84,14 @@ impl Backlog {
         }
         let index = self.updates.len();
         match &update {
-            Update::Event { event } => drop(self.deltas.remove(&event.run)),
+            Update::Event { event } => {
+                self.deltas.remove(&event.run);
+                if matches!(event.body, EventBody::Started { .. }) {
+                    self.new_runs.insert(event.run.clone());
+                }
+            }
+            // A run's first summary keeps its place, so that clients meet runs in the order in which they started.
+            Update::Run { run } if self.new_runs.remove(&run.id) => {}
             Update::Run { run } => {
                 if let Some(earlier) = self.summaries.insert(run.id.clone(), index) {
                     self.updates[earlier] = None;

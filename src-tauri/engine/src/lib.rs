@@ -2,10 +2,12 @@
 
 mod actions;
 mod clip;
+mod dreams;
 mod engine;
 mod extensions;
 mod feed;
 mod folders;
+mod history;
 mod hooks;
 mod pool;
 mod project;
@@ -15,6 +17,7 @@ mod servers;
 mod session;
 mod setup;
 mod studio;
+mod teams;
 
 pub use engine::{Engine, Options};
 pub use feed::Subscription;

@@ -2,7 +2,7 @@
 
 use banyan_protocol::{
     Command, Failure, SessionReplies, Update, agents::AgentsReplies, extensions::ExtensionsReplies,
-    review::ReviewReplies, servers::ServersReplies, setup::SetupReplies,
+    history::HistoryReplies, review::ReviewReplies, servers::ServersReplies, setup::SetupReplies,
 };
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -34,6 +34,7 @@ fn main() {
     declarations.visit::<ReviewReplies>();
     declarations.visit::<ExtensionsReplies>();
     declarations.visit::<ServersReplies>();
+    declarations.visit::<HistoryReplies>();
     println!("// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.");
     for declaration in declarations.by_name.values() {
         println!("\n{declaration}");

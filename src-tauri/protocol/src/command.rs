@@ -4,6 +4,7 @@ use crate::{
     SessionCommand, SessionReply,
     agents::{AgentsCommand, AgentsReply},
     extensions::{ExtensionsCommand, ExtensionsReply},
+    history::{HistoryCommand, HistoryReply},
     review::{ReviewCommand, ReviewReply},
     servers::{ServersCommand, ServersReply},
     setup::{SetupCommand, SetupReply},
@@ -51,6 +52,7 @@ pub enum Command {
     Review(Box<ReviewCommand>),
     Servers(Box<ServersCommand>),
     Extensions(Box<ExtensionsCommand>),
+    History(Box<HistoryCommand>),
 }
 
 #[derive(Debug, Serialize)]
@@ -62,6 +64,7 @@ pub enum Reply {
     Review(Box<ReviewReply>),
     Servers(Box<ServersReply>),
     Extensions(Box<ExtensionsReply>),
+    History(Box<HistoryReply>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

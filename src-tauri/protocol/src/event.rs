@@ -2,7 +2,8 @@
 
 use crate::{
     Answer, Budget, CallId, Content, Effort, HookRun, MailId, Millis, Mode, Reason, Report, Request, Role, RunId,
-    RunIdentity, SessionId, Spend, Status, ToolOutput, ToolSpec, Turn, extensions::ExtensionEvent, review::ReviewEvent,
+    RunIdentity, SessionId, Spend, Status, Suggestion, TeamEvent, ToolOutput, ToolSpec, Turn,
+    extensions::ExtensionEvent, review::ReviewEvent,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -94,7 +95,7 @@ pub enum EventBody {
         to: u64,
     },
 
-    /// Recorded only for calls that can change something, and on disk before they run.
+    /// Recorded before a command, or any call that can change something, runs.
     ToolStarted {
         call: CallId,
     },
@@ -116,6 +117,12 @@ pub enum EventBody {
 
     Extension {
         event: ExtensionEvent,
+    },
+    Team {
+        event: TeamEvent,
+    },
+    Suggested {
+        suggestion: Suggestion,
     },
     HookRan {
         hook: HookRun,

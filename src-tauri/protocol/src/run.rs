@@ -1,8 +1,8 @@
-//! A run: the lead, a subagent, a fork or a background shell.
+//! A run: the lead, a subagent, a fork, a teammate, a dream or a background shell.
 
 use crate::{
-    Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Todo, ToolSpec,
-    review::ReviewState,
+    Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Suggestion, TeamState, Todo,
+    ToolSpec, review::ReviewState,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,6 +15,9 @@ pub enum RunKind {
     Agent,
     Fork,
     Shell,
+    /// Like the lead, it is idle when `completed`, and mail wakes it.
+    Teammate,
+    Dream,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -63,6 +66,8 @@ pub enum ReasonCode {
     Blocked,
     TurnLimit,
     Budget,
+    /// Agents were only answering each other.
+    MessageLimit,
     Provider,
     Refused,
     ContextFull,
@@ -180,6 +185,9 @@ pub struct RunSummary {
     /// A finished background task that the user has not looked at.
     pub unread: bool,
     pub review: ReviewState,
+    pub team: TeamState,
+    /// For a dream that has ended, or that new input has cancelled.
+    pub suggestion: Option<Suggestion>,
 }
 
 impl RunSummary {
@@ -213,6 +221,8 @@ impl RunSummary {
             files_changed: Vec::new(),
             unread: false,
             review: ReviewState::default(),
+            team: TeamState::default(),
+            suggestion: None,
         }
     }
 

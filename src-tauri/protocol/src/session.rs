@@ -41,6 +41,9 @@ pub struct SessionOptions {
     /// A definition that takes the lead's place.
     #[ts(optional)]
     pub agent: Option<String>,
+    /// The lead only reads and delegates.
+    #[ts(optional)]
+    pub coordinator: Option<bool>,
     #[ts(optional)]
     pub budget: Option<Budget>,
 }
@@ -135,6 +138,9 @@ commands! {
     Compact { run: RunId, focus: String } -> ();
     /// Reads the instructions, skills and git status anew, for the lead and for runs that start later.
     ReloadContext { session: SessionId } -> ();
+    /// Applies a dream's changes, and tells the lead of them.
+    AcceptSuggestion { run: RunId } -> ();
+    DismissSuggestion { run: RunId } -> ();
     MarkRead { run: RunId } -> ();
     /// Applies from the run's next request.
     SetModel { run: RunId, model: String, effort: Option<Effort> } -> ();

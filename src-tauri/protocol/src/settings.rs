@@ -13,6 +13,8 @@ pub struct Settings {
     pub extensions: ExtensionSettings,
     pub web: WebSettings,
     pub theme: Theme,
+    /// The command that opens a file, which may hold `{file}` and `{line}`. Empty to look for a known editor.
+    pub editor: String,
     /// Plugins to load beside those that Claude Code has installed.
     pub plugin_folders: Vec<String>,
 }
@@ -32,6 +34,10 @@ pub struct Limits {
     pub session_budget: Budget,
     /// For each subagent with its descendants.
     pub agent_budget: Budget,
+    /// For each dream.
+    pub dream_budget: Budget,
+    /// How many messages agents may send each other without a word from the user or any progress.
+    pub agent_messages: u32,
 }
 
 impl Default for Limits {
@@ -44,6 +50,8 @@ impl Default for Limits {
             silence_seconds: 120,
             session_budget: Budget::default(),
             agent_budget: Budget::default(),
+            dream_budget: Budget { usd: None, tokens: Some(1_000_000), seconds: Some(300) },
+            agent_messages: 30,
         }
     }
 }
@@ -53,12 +61,15 @@ impl Default for Limits {
 pub struct Features {
     pub background_tasks: bool,
     pub forks: bool,
+    pub teams: bool,
+    pub coordinator: bool,
+    pub dreams: bool,
     pub notifications: bool,
 }
 
 impl Default for Features {
     fn default() -> Self {
-        Self { background_tasks: true, forks: true, notifications: true }
+        Self { background_tasks: true, forks: true, teams: true, coordinator: true, dreams: false, notifications: true }
     }
 }
 

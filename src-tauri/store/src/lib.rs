@@ -1,5 +1,6 @@
 //! The journal in SQLite: one writer that commits in batches, and readers beside it.
 
+pub mod index;
 mod lock;
 mod read;
 mod schema;
@@ -22,6 +23,8 @@ pub enum Error {
     InUse(PathBuf),
     #[error("Cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
+    #[error("The search index {} cannot be used: {cause}. It can be deleted, and is then built anew.", path.display())]
+    Index { path: PathBuf, cause: sqlx::Error },
     #[error("The journal cannot be read: {0}")]
     Sql(#[from] sqlx::Error),
     #[error("The journal holds a record that cannot be read: {0}")]
@@ -34,6 +37,7 @@ pub struct Store {
     folder: PathBuf,
     readers: SqlitePool,
     writer: write::Writer,
+    index: index::Index,
     /// Held shared, so that an upgrade can tell whether it is alone.
     _presence: std::fs::File,
 }
@@ -50,6 +54,6 @@ impl Store {
             .max_lifetime(None)
             .connect_lazy_with(schema::options(folder).pragma("query_only", "on"));
         let writer = write::Writer::start(connection, Box::new(on_pause));
-        Ok(Self { folder: folder.to_owned(), readers, writer, _presence: presence })
+        Ok(Self { folder: folder.to_owned(), readers, writer, index: index::Index::default(), _presence: presence })
     }
 }

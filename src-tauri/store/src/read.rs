@@ -1,7 +1,9 @@
 //! Queries. Each sees what was stored before it began; `Store::flush` first to see all that was handed in.
 
 use crate::{Result, Store};
-use banyan_protocol::{CommandId, Event, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary};
+use banyan_protocol::{
+    CommandId, Event, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary,
+};
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use sqlx::{
@@ -25,14 +27,14 @@ pub enum CommandState {
     Taken(std::result::Result<(), Failure>),
 }
 
-fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
+pub(crate) fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
     let mut reader = serde_json::Deserializer::from_str(json);
     // A tool's input that was just within the limit when it arrived lies deeper inside its event.
     reader.disable_recursion_limit();
     Ok(T::deserialize(&mut reader)?)
 }
 
-fn event(row: &SqliteRow) -> Result<Event> {
+pub(crate) fn event(row: &SqliteRow) -> Result<Event> {
     Ok(Event {
         session: row.try_get::<&str, _>(0)?.into(),
         seq: row.try_get(1)?,
@@ -43,7 +45,7 @@ fn event(row: &SqliteRow) -> Result<Event> {
     })
 }
 
-fn signed(number: u64) -> i64 {
+pub(crate) fn signed(number: u64) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
 

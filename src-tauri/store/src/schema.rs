@@ -16,8 +16,8 @@ pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_journa
 
 /// "BNYN", in the file's header.
 const APPLICATION_ID: i64 = 0x424E_594E;
-const SQLITE_CORRUPT: i32 = 11;
-const SQLITE_NOTADB: i32 = 26;
+pub(crate) const SQLITE_CORRUPT: i32 = 11;
+pub(crate) const SQLITE_NOTADB: i32 = 26;
 
 fn path(folder: &Path) -> PathBuf {
     folder.join("journal.db")

@@ -130,6 +130,7 @@ impl Store {
     pub async fn delete(&self, session: &SessionId) {
         self.writer.submit(Work::Delete(session.clone()), || ());
         self.flush().await;
+        self.prune_index().await;
     }
 
     /// Waits until all that was handed in so far is stored.

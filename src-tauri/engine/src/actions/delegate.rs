@@ -7,12 +7,13 @@ use crate::{
     review::{self, Placement},
     run::{Casting, Group, Runner, find_agent, is_read_only, not_run, resolve_model},
     session::{Session, State, Transaction, git_status},
+    teams,
 };
 use banyan_catalog::{Definition, Isolation};
 use banyan_model::Model;
 use banyan_protocol::{
     Access, Budget, CallId, Content, Effort, EventBody, Failure, Mode, Outcome, RoleSource, RunId, RunIdentity,
-    RunKind, Sender, ToolCall, ToolDetail, ToolOutput, Topic,
+    RunKind, RunSummary, Sender, TeamEvent, ToolCall, ToolDetail, ToolOutput, Topic,
 };
 use banyan_tools::parse;
 use schemars::JsonSchema;
@@ -40,6 +41,8 @@ pub(super) struct Agent {
     run_in_background: Option<bool>,
     /// A name to reach it by with SendMessage.
     name: Option<String>,
+    /// Your team: the agent joins it under its name, and stays for more messages.
+    team_name: Option<String>,
     /// worktree: work in a copy of the project. none: work in place.
     isolation: Option<IsolationInput>,
     /// A task id: start from that task's unaccepted changes.
@@ -61,12 +64,13 @@ pub(crate) struct Dispatch {
     effort: Option<Effort>,
     pub placement: Placement,
     pub prompt: String,
+    team: Option<String>,
 }
 
 pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionAction>, String> {
     let input: Agent = parse(input)?;
     let settings = runner.session.engine.settings();
-    if runner.identity.kind == RunKind::Fork {
+    if matches!(runner.identity.kind, RunKind::Fork | RunKind::Dream) {
         return Err("A fork cannot delegate. Do the work yourself.".into());
     }
     if runner.read(|state| state.lineage(&runner.id).count()) > settings.limits.depth as usize {
@@ -76,15 +80,20 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionA
         return Err("The prompt is empty.".into());
     }
     let asked = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-    let agent = asked(input.subagent_type);
+    let (agent, team) = (asked(input.subagent_type), asked(input.team_name));
     let mut dispatch = if input.fork == Some(true) || agent.as_deref() == Some("fork") {
         if !settings.features.forks {
             return Err("Forks are switched off. Use a subagent_type instead.".into());
         }
-        Dispatch::fork(runner, input.prompt)
+        if team.is_some() {
+            return Err("A fork cannot join a team. Use a subagent_type.".into());
+        }
+        let calling_turn = runner.ledger().open_turn.as_ref().map_or(0, |turn| turn.seq);
+        runner.read(|state| Dispatch::fork(state.run(&runner.id), calling_turn, input.prompt))
     } else {
         let (project, policy) = runner.rules().map_err(|output| Content::joined(&output.content))?;
         let definition = find_agent(&project, &policy, agent.as_deref().unwrap_or(FALLBACK_AGENT))?;
+        let definition = if team.is_some() { teams::as_teammate(&definition).into() } else { definition };
         let modes = runner.ledger().role.modes.clone();
         Dispatch::agent(&runner.session, &runner.id, &modes, &definition, asked(input.model), input.prompt)?
     };
@@ -98,6 +107,9 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionA
     }
     if let Some(task) = asked(input.from_task) {
         dispatch.placement.from_task = Some(runner.find_task(&task, false)?);
+    }
+    if team.is_some() {
+        (dispatch.identity.kind, dispatch.placement.background, dispatch.team) = (RunKind::Teammate, true, team);
     }
     dispatch.identity.name = asked(input.name);
     if !input.description.trim().is_empty() {
@@ -144,19 +156,21 @@ impl Dispatch {
             },
             model,
             prompt,
+            team: None,
         })
     }
 
-    fn fork(runner: &Runner, prompt: String) -> Self {
-        let ledger = runner.ledger();
-        let read_only = runner.identity.read_only;
+    /// A copy of `parent` as it was before the event numbered `before`.
+    pub fn fork(parent: &RunSummary, before: u64, prompt: String) -> Self {
+        let read_only = parent.identity.read_only;
         Self {
-            identity: child_identity(RunKind::Fork, &runner.id, "fork", &prompt, read_only),
-            source: RoleSource::Fork { before: ledger.open_turn.as_ref().map_or(0, |turn| turn.seq) },
-            model: ledger.model.clone(),
-            effort: ledger.effort,
+            identity: child_identity(RunKind::Fork, &parent.id, "fork", &prompt, read_only),
+            source: RoleSource::Fork { before },
+            model: parent.model.clone(),
+            effort: parent.effort,
             placement: Placement { read_only, ..Placement::default() },
             prompt,
+            team: None,
         }
     }
 
@@ -167,12 +181,19 @@ impl Dispatch {
         call: Option<CallId>,
         git: Option<&str>,
     ) -> Result<RunId, String> {
-        let Self { identity, source, model, effort, placement, prompt } = self;
+        let Self { identity, source, model, effort, placement, prompt, team } = self;
         let placed = review::plan(transaction.state, identity.parent.as_ref(), &placement)?;
-        let notes = first_notes(identity.kind, placement.background, git);
+        let mut notes = first_notes(identity.kind, placement.background, git);
+        let team = identity.parent.clone().zip(team);
+        if let Some((lead, team)) = &team {
+            notes.push(teams::admit(transaction.state, lead, team, identity.name.as_deref())?);
+        }
         let (id, background) = (RunId::random(), placement.background);
         let identity = RunIdentity { call, ..identity };
         transaction.record(&id, EventBody::Started { identity, source, model, effort, background });
+        if let Some((lead, _)) = team {
+            transaction.record(&lead, EventBody::Team { event: TeamEvent::Joined { member: id.clone() } });
+        }
         placed.into_iter().for_each(|event| transaction.record(&id, EventBody::Review { event }));
         let budget = transaction.session.engine.settings().limits.agent_budget;
         if budget != Budget::default() {
@@ -206,6 +227,7 @@ pub(crate) fn first_notes(kind: RunKind, background: bool, git: Option<&str>) ->
         RunKind::Fork => {
             Some(format!("{}{HEADINGS}Keep the report within 500 words.", include_str!("../prompts/fork.md")))
         }
+        RunKind::Teammate => None,
         _ => background.then(|| HEADINGS.trim_end().to_owned()),
     };
     directive.into_iter().chain(git.map(|status| format!("Git now:\n{status}"))).collect()

@@ -9,7 +9,7 @@ pub(crate) use delegate::{Dispatch, first_notes, subagent_model};
 use crate::{
     extensions, review,
     run::{BackgroundShell, Group, Runner},
-    servers,
+    servers, teams,
 };
 use banyan_protocol::{Access, Features, ToolCall, ToolOutput, ToolSpec};
 use banyan_tools::{Call, parse, spec_of};
@@ -59,7 +59,7 @@ pub(crate) const fn plain<T: SessionAction + JsonSchema + DeserializeOwned + 'st
 const TOOLS: &[SessionTool] = &[
     SessionTool { name: "Agent", spec: spec_of::<delegate::Agent>, prepare: delegate::prepare, can_write: true },
     plain::<delegate::FindAgents>("FindAgents"),
-    SessionTool { can_write: true, ..plain::<tasks::SendMessage>("SendMessage") },
+    plain::<tasks::SendMessage>("SendMessage"),
     plain::<tasks::TaskOutput>("TaskOutput"),
     plain::<tasks::TaskStop>("TaskStop"),
     SessionTool {
@@ -74,7 +74,7 @@ const TOOLS: &[SessionTool] = &[
 ];
 
 fn tools() -> impl Iterator<Item = &'static SessionTool> {
-    [TOOLS, extensions::TOOLS].into_iter().flatten()
+    [TOOLS, teams::TOOLS, extensions::TOOLS].into_iter().flatten()
 }
 
 fn find(name: &str) -> Option<&'static SessionTool> {
@@ -94,7 +94,7 @@ pub(crate) fn is_implied(name: &str) -> bool {
     name == "FindAgents" || servers::is_implied(name)
 }
 
-/// Such a call can run beside others, and again after a crash.
+/// Such a call can run beside others, and needs no snapshot.
 pub(crate) fn only_reads(access: &Access) -> bool {
     match access {
         Access::Read { .. } | Access::Fetch { .. } | Access::WebSearch => true,
@@ -104,7 +104,8 @@ pub(crate) fn only_reads(access: &Access) -> bool {
 }
 
 pub(crate) fn hide_switched_off(tools: &mut [ToolSpec], features: &Features) {
-    let parameters = [("run_in_background", features.background_tasks), ("fork", features.forks)];
+    let parameters =
+        [("run_in_background", features.background_tasks), ("fork", features.forks), ("team_name", features.teams)];
     for properties in tools.iter_mut().filter_map(|tool| tool.schema.get_mut("properties")?.as_object_mut()) {
         properties.retain(|name, _| !parameters.contains(&(name, false)));
     }

@@ -4,6 +4,7 @@ use super::{Acting, SessionAction};
 use crate::{
     blocking,
     run::{Group, Runner, not_run, report},
+    teams,
 };
 use banyan_protocol::{
     Activity, Content, EventBody, ReasonCode, RunId, RunKind, Sender, Stream, ToolCall, ToolDetail, ToolOutput,
@@ -37,10 +38,10 @@ pub(super) struct TaskStop {
     task_id: String,
 }
 
-/// Message an agent that you started. A finished one resumes with its context; its result arrives as a message.
+/// Message an agent that you started, or a member of your team. A finished agent resumes with its context; its result arrives as a message.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SendMessage {
-    /// Its task id or name.
+    /// A task id or name; in a team also "lead", or "*" for all.
     to: String,
     message: String,
 }
@@ -73,20 +74,33 @@ impl SessionAction for TaskStop {
 impl SessionAction for SendMessage {
     fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
         Box::pin(async move {
-            let task = runner.find_task(&self.to, true).map_err(ToolOutput::failed)?;
-            if runner.session.summary(&task).identity.kind == RunKind::Shell {
-                return Err(ToolOutput::failed(format!("Task {task} is a shell command, which reads no messages.")));
+            let members = runner.read(|state| teams::recipients(state, &runner.id, &self.to));
+            let is_team_mail = members.is_some();
+            let recipients = members.map_or_else(|| runner.find_task(&self.to, true).map(|task| vec![task]), Ok);
+            let recipients = recipients.map_err(ToolOutput::failed)?;
+            if runner.session.summary(&recipients[0]).identity.kind == RunKind::Shell {
+                return Err(ToolOutput::failed(format!(
+                    "Task {} is a shell command, which reads no messages.",
+                    self.to
+                )));
             }
             if self.message.trim().is_empty() {
                 return Err(ToolOutput::failed("The message is empty."));
             }
-            let sent = ToolOutput::done(format!("Sent. {}", runner.how_results_arrive(false)));
+            let arrival =
+                if is_team_mail { "Any answer will reach you as a message." } else { runner.how_results_arrive(false) };
+            let sent =
+                ToolOutput::done(format!("Sent. {arrival}")).with(ToolDetail::Task { run: recipients[0].clone() });
             runner.session.change(|transaction| {
-                let from = Sender::Agent { run: runner.id.clone(), agent: runner.identity.agent.clone() };
-                transaction.post(&task, from, vec![Content::text(self.message)]);
-                transaction.finish_call(&runner.id, &call.id, sent.with(ToolDetail::Task { run: task.clone() }));
-            });
-            Ok(())
+                teams::check_chatter(transaction, &runner.id)?;
+                let agent = teams::name_of(transaction.state.run(&runner.id)).to_owned();
+                for recipient in &recipients {
+                    let from = Sender::Agent { run: runner.id.clone(), agent: agent.clone() };
+                    transaction.post(recipient, from, vec![Content::text(&self.message)]);
+                }
+                transaction.finish_call(&runner.id, &call.id, sent);
+                Ok(())
+            })
         })
     }
 }
@@ -96,7 +110,11 @@ impl Runner {
     pub fn find_task(&self, wanted: &str, own: bool) -> Result<RunId, String> {
         self.read(|state| {
             let is_below = |task: &RunId| state.lineage(task).skip(1).any(|ancestor| !own || ancestor.id == self.id);
-            let tasks: Vec<_> = state.nodes().map(|node| &node.summary).filter(|task| is_below(&task.id)).collect();
+            let tasks: Vec<_> = state
+                .nodes()
+                .map(|node| &node.summary)
+                .filter(|task| task.identity.kind != RunKind::Dream && is_below(&task.id))
+                .collect();
             let named =
                 tasks.iter().rfind(|task| task.id.as_str() == wanted || task.identity.name.as_deref() == Some(wanted));
             named.map(|task| task.id.clone()).ok_or_else(|| {
@@ -108,7 +126,7 @@ impl Runner {
         })
     }
 
-    async fn wait_for_task(&self, task: &RunId) {
+    pub async fn wait_for_task(&self, task: &RunId) {
         let mut statuses = self.session.statuses.subscribe();
         self.session.change(|transaction| {
             let agent = transaction.state.run(task).identity.agent.clone();

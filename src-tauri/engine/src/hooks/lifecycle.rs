@@ -54,17 +54,22 @@ impl Runner {
 
     /// Returns whether a hook keeps the run going. `continued` counts how often one has.
     pub async fn fire_stop_hooks(&self, continued: &mut u32) -> bool {
-        let is_lead = self.identity.kind == RunKind::Lead;
-        let firing = match is_lead {
-            true => Firing::new(HookEvent::Stop, None),
-            false => Firing::new(HookEvent::SubagentStop, Some(&self.identity.agent)),
+        let firing = match self.identity.kind {
+            RunKind::Lead => Firing::new(HookEvent::Stop, None),
+            RunKind::Teammate => Firing::new(HookEvent::TeammateIdle, None),
+            _ => Firing::new(HookEvent::SubagentStop, Some(&self.identity.agent)),
         };
         if !self.has_hooks(&firing) {
             return false;
         }
         self.session.record(&self.id, EventBody::LoopStopped).await;
         let (active, said) = (*continued > 0, self.ledger().conclusion(true, true));
-        let effects = self.fire(firing, || json!({ "stop_hook_active": active, "last_assistant_message": said })).await;
+        let mut fields = json!({ "stop_hook_active": active, "last_assistant_message": said });
+        if let (RunKind::Teammate, Some(lead)) = (self.identity.kind, &self.identity.parent) {
+            fields["teammate_name"] = json!(self.identity.name);
+            fields["team_name"] = json!(self.session.summary(lead).team.name);
+        }
+        let effects = self.fire(firing, || fields).await;
         let Some(reason) = effects.blocked().filter(|_| *continued < MOST_CONTINUATIONS && !effects.halt) else {
             return false;
         };

@@ -136,6 +136,9 @@ impl Runner {
         let run = async {
             if !only_reads {
                 self.mark_started(call).await;
+            } else if matches!(access, Access::Shell { .. }) {
+                // No command runs twice unannounced, but one that only reads is not worth a sync.
+                self.session.record(&self.id, EventBody::ToolStarted { call: call.id.clone() }).await;
             }
             let mut output = tool.run(context).await;
             self.after_tool(call, &access, &mut output).await;

@@ -10,7 +10,9 @@ use crate::{
     review::Confinement,
 };
 use banyan_permissions::{Check, Policy, Verdict};
-use banyan_protocol::{Access, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, ToolCall, ToolOutput};
+use banyan_protocol::{
+    Access, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, RunKind, ToolCall, ToolOutput,
+};
 use serde_json::json;
 use std::sync::Arc;
 
@@ -78,6 +80,7 @@ impl Runner {
     async fn judge(&self, call: ToolCall, action: Action) -> Result<(Admitted, Verdict), ToolOutput> {
         let access = action.access();
         let confinement = self.workplace.confine(&access, &call.input, self.rules()?.1).await?;
+        self.check_dream(&call, &access, &confinement).map_err(denied)?;
         let verdict = match (self.verdict(&call, &access, &confinement)?, &confinement.unprotected) {
             (Verdict::Deny { reason }, _) => return Err(denied(reason)),
             (_, Some(warning)) => Verdict::Ask { reason: Some(warning.clone()), rules: Vec::new(), forced: true },
@@ -129,7 +132,12 @@ impl Runner {
     /// The session's mode, then those of the definitions.
     pub fn modes(&self) -> Vec<Mode> {
         let role = self.ledger().role.clone();
-        [self.read(|state| state.summary.mode)].into_iter().chain(role.modes.iter().copied()).collect()
+        let unattended = (self.identity.kind == RunKind::Dream).then_some(Mode::DontAsk);
+        [self.read(|state| state.summary.mode)]
+            .into_iter()
+            .chain(role.modes.iter().copied())
+            .chain(unattended)
+            .collect()
     }
 
     pub fn verdict(&self, call: &ToolCall, access: &Access, confinement: &Confinement) -> Result<Verdict, ToolOutput> {

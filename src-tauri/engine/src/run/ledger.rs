@@ -242,7 +242,7 @@ fn as_heard(mail: Mail) -> Vec<Content> {
     let text = || Content::joined(&mail.content);
     match &mail.from {
         Sender::User | Sender::Task => mail.content,
-        Sender::Agent { run, .. } => vec![tagged("agent-message", &format!(" from=\"{run}\""), &text())],
+        Sender::Agent { agent, .. } => vec![tagged("agent-message", &format!(" from={agent:?}"), &text())],
         Sender::Result { run, status, .. } => {
             vec![tagged("task-result", &format!(" id=\"{run}\" status=\"{}\"", status.name()), &text())]
         }

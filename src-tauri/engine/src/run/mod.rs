@@ -52,6 +52,7 @@ pub(crate) fn stopped(code: ReasonCode) -> Reason {
         ReasonCode::StoppedByUser => "Stopped by the user.",
         ReasonCode::SessionEnded => "Stopped because the session ended.",
         ReasonCode::Blocked => "Stopped by a hook.",
+        ReasonCode::MessageLimit => "Stopped, because agents were only answering each other.",
         _ => "Stopped by its parent.",
     };
     Reason { code, message: message.into() }
@@ -186,9 +187,9 @@ impl Runner {
     async fn take_place(&self) -> Result<(), Halt> {
         let holds_place = |state: &State| {
             let node = state.node(&self.id);
-            let tickets = node.live.as_ref().map_or(&[][..], |live| &live.tickets);
-            let served = !tickets.is_empty() && tickets.iter().all(|ticket| ticket.is_served());
-            node.summary.identity.parent.is_none() || (served && node.summary.status == Status::InProgress)
+            let tickets = node.live.as_ref().and_then(|live| live.tickets.as_ref());
+            let served = tickets.is_some_and(|tickets| tickets.iter().all(|ticket| ticket.is_served()));
+            served && node.summary.status == Status::InProgress
         };
         if !self.read(holds_place) {
             // Asked anew each time, since a move to the background changes which pools it needs.

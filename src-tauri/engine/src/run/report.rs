@@ -69,7 +69,7 @@ pub(crate) fn for_parent(run: &RunSummary, report: &Report, postscript: Option<&
     let is_shell = run.identity.kind == RunKind::Shell;
     let mut parts = Vec::new();
     if run.background {
-        parts.push(format!("{}: {}", run.identity.agent, run.identity.description));
+        parts.push(format!("{}: {}", crate::teams::name_of(run), run.identity.description));
     }
     match (&run.reason, is_shell) {
         (None, true) => parts.push("Exit code 0.".into()),
@@ -98,7 +98,7 @@ pub(crate) fn for_parent(run: &RunSummary, report: &Report, postscript: Option<&
         parts.push(format!("Its own account of its changes: {}", report.claimed_changes));
     }
     parts.extend(postscript.map(str::to_owned));
-    if !is_shell {
+    if !is_shell && run.identity.kind != RunKind::Dream {
         parts.push(format!("(Task {}. SendMessage resumes it.)", run.id));
     }
     parts.join("\n\n")

@@ -1,6 +1,6 @@
 //! Turns a definition into what a run is sent and may do.
 
-use crate::{Engine, actions, extensions, project::Project, servers};
+use crate::{Engine, actions, extensions, project::Project, servers, teams};
 use banyan_catalog::{Definition, Scope};
 use banyan_model::{Model, ResolveError};
 use banyan_permissions::{Policy, offers};
@@ -70,7 +70,12 @@ impl Casting<'_> {
         let fits = match name {
             "Agent" => self.depth < self.settings.limits.depth && (named || (is_lead && listed)),
             "FindAgents" => self.project.catalog.listing_is_shortened() && self.offers(definition, "Agent"),
-            "SendMessage" | "TaskApply" => listed && self.offers(definition, "Agent"),
+            "TaskApply" => listed && self.offers(definition, "Agent"),
+            "SendMessage" => named || (listed && self.offers(definition, "Agent")),
+            "TeamCreate" | "TeamDelete" => {
+                is_lead && listed && self.settings.features.teams && self.offers(definition, "Agent")
+            }
+            _ if teams::MEMBER_TOOLS.contains(&name) => named || (listed && self.offers(definition, "TeamCreate")),
             "AskUserQuestion" => named || (is_lead && listed),
             // It changes the whole session's mode.
             "ExitPlanMode" => is_lead && listed,

@@ -4,7 +4,7 @@ use super::{Session, State, Transaction, freeze, start::check_message};
 use crate::{blocking, run};
 use banyan_protocol::{
     AllowScope, Answer, Ask, Budget, CallId, CommandId, Content, EventBody, Failure, Level, MailId, Mode, ReasonCode,
-    RunId, RunKind, Sender, SessionCommand, Status,
+    RunId, RunKind, Sender, SessionCommand, Status, Suggestion,
 };
 use banyan_store::CommandState;
 use std::sync::Arc;
@@ -85,6 +85,7 @@ impl Transaction<'_> {
             SessionCommand::Send { run, content } => {
                 check_message(&content)?;
                 self.expect_agent(&run)?;
+                self.end_dreams();
                 self.resume_all();
                 self.post(&run, Sender::User, content);
             }
@@ -118,6 +119,9 @@ impl Transaction<'_> {
                     return Err(Failure::new("Only a subagent at work in the foreground can move to the background."));
                 }
                 self.move_to_background(&run);
+            }
+            SessionCommand::DismissSuggestion { run } if self.state.run(&run).suggestion == Some(Suggestion::Open) => {
+                self.dismiss_dream(&run);
             }
             SessionCommand::Resume { .. } => self.resume_all(),
             SessionCommand::Compact { run, focus } => self.compact(&run, focus)?,
@@ -198,6 +202,7 @@ impl Transaction<'_> {
     fn expect_agent(&self, run: &RunId) -> Result<(), Failure> {
         match self.state.run(run).identity.kind {
             RunKind::Shell => Err(Failure::new("This task is a shell command, not an agent.")),
+            RunKind::Dream => Err(Failure::new("A dream takes no messages. Accept it or dismiss it.")),
             _ => Ok(()),
         }
     }

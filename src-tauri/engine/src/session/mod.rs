@@ -19,7 +19,8 @@ pub(crate) use transaction::Transaction;
 use crate::{Engine, pool, project::Project};
 use banyan_permissions::Policy;
 use banyan_protocol::{
-    CommandId, Event, Failure, LiveText, RunId, RunSummary, SessionCommand, SessionId, SessionReply, Stream, Update,
+    CommandId, Event, Failure, LiveText, RunId, RunKind, RunSummary, SessionCommand, SessionId, SessionReply, Stream,
+    Update,
 };
 use banyan_store::DriverLock;
 use parking_lot::Mutex;
@@ -151,9 +152,9 @@ impl Session {
         }
     }
 
-    /// The pools that a run needs a place in. The lead needs none.
+    /// The pools that a run needs a place in. The lead needs none, and a dream must not hold up real work.
     fn pools_of(&self, run: &RunSummary) -> Vec<pool::Kind> {
-        if run.identity.parent.is_none() {
+        if matches!(run.identity.kind, RunKind::Lead | RunKind::Dream) {
             return Vec::new();
         }
         if run.background {
@@ -186,6 +187,7 @@ pub(crate) async fn execute(
         Command::Report { run } => return engine.report(run).await.map(Reply::Report),
         Command::Attention {} => return queries::attention(engine).await.map(Reply::Attention),
         Command::Delete { session } => return engine.delete_session(session).await.map(Reply::Delete),
+        Command::AcceptSuggestion { run } => return engine.accept_dream(run).await.map(Reply::AcceptSuggestion),
         Command::Start { project, content, options } => {
             let opening = Opening { content: content.clone(), options: options.clone(), ..Opening::default() };
             return engine.start_session(id, project, opening).await.map(Reply::Start);
@@ -204,6 +206,7 @@ pub(crate) async fn execute(
         Command::Retry { run } => (engine.session_of(run).await?, Reply::Retry(())),
         Command::MoveToBackground { run } => (engine.session_of(run).await?, Reply::MoveToBackground(())),
         Command::Compact { run, .. } => (engine.session_of(run).await?, Reply::Compact(())),
+        Command::DismissSuggestion { run } => (engine.session_of(run).await?, Reply::DismissSuggestion(())),
         Command::MarkRead { run } => (engine.session_of(run).await?, Reply::MarkRead(())),
         Command::SetModel { run, .. } => (engine.session_of(run).await?, Reply::SetModel(())),
         Command::SetBudget { run, .. } => (engine.session_of(run).await?, Reply::SetBudget(())),

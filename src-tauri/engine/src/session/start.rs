@@ -9,6 +9,7 @@ use crate::{
     project::Project,
     review::{self, Placement},
     run::{self, Casting},
+    teams,
 };
 use banyan_catalog::{Definition, instructions};
 use banyan_model::Model;
@@ -62,9 +63,16 @@ impl Engine {
         check_mode(mode, project.claude.bypass_disabled)?;
         let budget = or_default_budget(options.budget.unwrap_or_default(), settings.limits.session_budget);
         check_budget(&budget)?;
+        if options.coordinator == Some(true) && !settings.features.coordinator {
+            return Err(Failure::new("Coordinator mode is switched off in the settings."));
+        }
+        if options.coordinator == Some(true) && options.agent.is_some() {
+            return Err(Failure::new("The lead can be a coordinator or a named agent, not both."));
+        }
         let definition = match (&draft, &options.agent) {
             (Some(draft), _) => draft.clone(),
             (None, Some(name)) => run::find_agent(&project, &project.policy, name).map_err(Failure::new)?,
+            (None, None) if options.coordinator == Some(true) => Arc::new(teams::coordinator_definition()),
             (None, None) => Arc::new(run::lead_definition()),
         };
         let default = default_model(self, &project);

@@ -2,8 +2,8 @@
 
 use crate::pool::Ticket;
 use banyan_protocol::{
-    Activity, Content, Event, EventBody, FrozenContext, LiveText, Millis, Reason, ReasonCode, RunId, RunKind,
-    RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Stream, ToolDetail,
+    Activity, Content, Event, EventBody, FrozenContext, LiveText, Mail, Millis, Reason, ReasonCode, RunId, RunKind,
+    RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Stream, Suggestion, ToolDetail,
 };
 use std::{collections::HashMap, sync::Arc};
 use tokio::{sync::watch, time::Instant};
@@ -15,6 +15,8 @@ pub(crate) struct State {
     pub seq: u64,
     /// What the user allowed for this session.
     pub rules: Vec<String>,
+    /// Messages between agents since the user last wrote, or any work got done.
+    pub chatter: u32,
     /// The frozen context, then each reload of it.
     pub contexts: Vec<Arc<FrozenContext>>,
     nodes: Vec<Node>,
@@ -44,7 +46,8 @@ pub(crate) struct Live {
     pub signal: watch::Sender<()>,
     /// Events that the task has not folded into its ledger yet.
     pub unfolded: Vec<Event>,
-    pub tickets: Vec<Ticket>,
+    /// `None` while it has given up its places.
+    pub tickets: Option<Vec<Ticket>>,
     pub streams: Vec<LiveText>,
     pub last_sign: Instant,
 }
@@ -59,7 +62,7 @@ impl Live {
             compact: None,
             signal: watch::Sender::new(()),
             unfolded: Vec::new(),
-            tickets: Vec::new(),
+            tickets: None,
             streams: Vec::new(),
             last_sign: Instant::now(),
         }
@@ -95,8 +98,15 @@ impl Node {
 
 impl State {
     pub fn new(summary: SessionSummary, runs: Vec<RunSummary>) -> Self {
-        let mut state =
-            Self { summary, seq: 0, rules: Vec::new(), contexts: Vec::new(), nodes: Vec::new(), index: HashMap::new() };
+        let mut state = Self {
+            summary,
+            seq: 0,
+            rules: Vec::new(),
+            chatter: 0,
+            contexts: Vec::new(),
+            nodes: Vec::new(),
+            index: HashMap::new(),
+        };
         runs.into_iter().for_each(|run| state.insert(run));
         state
     }
@@ -171,11 +181,21 @@ impl State {
             let (model, effort, background) = (model.clone(), *effort, *background);
             self.insert(RunSummary { model, effort, background, ..RunSummary::new(event, identity.clone()) });
         }
+        self.chatter = match &event.body {
+            EventBody::MailPosted { mail: Mail { from: Sender::Agent { .. }, .. } } => self.chatter + 1,
+            EventBody::MailPosted { mail: Mail { from: Sender::User, .. } } | EventBody::Team { .. } => 0,
+            EventBody::Review { event } if !event.files_changed().is_empty() => 0,
+            _ => self.chatter,
+        };
         let run = &mut self.nodes[self.index[id]].summary;
         match &event.body {
             EventBody::StatusChanged { status, reason } => set_status(run, *status, reason.clone(), event.at),
             EventBody::Reported { .. } => run.unread = run.background,
             EventBody::MovedToBackground => run.background = true,
+            EventBody::Team { event } => run.team.apply(event),
+            EventBody::Suggested { suggestion } => {
+                (run.suggestion, run.unread) = (Some(*suggestion), *suggestion == Suggestion::Open);
+            }
             EventBody::ResultRead => run.unread = false,
             EventBody::MailPosted { mail } => run.mailbox.push(mail.clone()),
             EventBody::MailEdited { id, text } => {

@@ -79,20 +79,20 @@ impl Transaction<'_> {
     /// Asks for the places that the run needs, unless it has already.
     pub fn queue(&mut self, id: &RunId) {
         let node = self.state.node_mut(id);
-        if let Some(live) = node.live.as_mut().filter(|live| live.tickets.is_empty()) {
+        if let Some(live) = node.live.as_mut().filter(|live| live.tickets.is_none()) {
             let join = |kind| self.session.engine.pools.join(kind, &live.signal);
-            live.tickets = self.session.pools_of(&node.summary).into_iter().map(join).collect();
+            live.tickets = Some(self.session.pools_of(&node.summary).into_iter().map(join).collect());
         }
     }
 
     pub fn is_served(&self, id: &RunId) -> bool {
-        self.state.node(id).live.iter().flat_map(|live| &live.tickets).all(|ticket| ticket.is_served())
+        self.state.node(id).live.iter().flat_map(|live| &live.tickets).flatten().all(|ticket| ticket.is_served())
     }
 
     /// Gives up the run's places, so that what it waits for can have them.
     pub fn yield_places(&mut self, id: &RunId) {
         if let Some(live) = &mut self.state.node_mut(id).live {
-            live.tickets.clear();
+            live.tickets = None;
         }
     }
 
@@ -105,7 +105,11 @@ impl Transaction<'_> {
                     matches!(&self.state.run(run).reason, Some(why) if why.code == ReasonCode::SessionEnded);
                 node.summary.status == Status::Completed && !session_ended
             }
-            _ => true,
+            // Only an ancestor's message resumes such a run.
+            Sender::Agent { ref run, .. } => {
+                node.summary.status == Status::Completed || self.state.lineage(to).any(|ancestor| ancestor.id == *run)
+            }
+            Sender::User | Sender::Task => true,
         };
         self.record(to, EventBody::MailPosted { mail: Mail { id: MailId::random(), from, content } });
         if wakes {
@@ -203,7 +207,14 @@ impl Transaction<'_> {
         self.record(id, EventBody::StatusChanged { status, reason });
         self.session.statuses.send_replace(());
 
-        let Some(parent) = identity.parent else { return };
+        let Some(parent) = identity.parent else {
+            return if status == Status::Completed {
+                self.dream(id)
+            };
+        };
+        if identity.kind == RunKind::Dream {
+            return self.offer_dream(id, &report);
+        }
         let text = report::for_parent(self.state.run(id), &report, postscript.as_deref());
         if let Some(call) = identity.call.filter(|_| awaited) {
             let outcome = match status {
@@ -214,7 +225,7 @@ impl Transaction<'_> {
             let output = ToolOutput::new(outcome, text).with(ToolDetail::Report { run: id.clone(), report });
             self.finish_call(&parent, &call, output);
         } else {
-            let (agent, description) = (identity.agent, identity.description);
+            let (agent, description) = (identity.name.unwrap_or(identity.agent), identity.description);
             let from = Sender::Result { run: id.clone(), agent, description, status, report };
             self.post(&parent, from, vec![Content::text(text)]);
         }

@@ -1,0 +1,143 @@
+//! Founding, joining, addressing and ending a team.
+
+use super::{leader, name_of};
+use crate::{
+    actions::{Acting, SessionAction},
+    run::{Group, Runner},
+    session::{State, Transaction},
+};
+use banyan_protocol::{EventBody, ReasonCode, RunId, RunKind, TeamEvent, ToolCall, ToolOutput};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const MOST_NAME_CHARACTERS: usize = 40;
+const LEAD_NAMES: [&str; 2] = ["lead", "team-lead"];
+
+/// Found a team that you lead, for work that needs lasting, cooperating agents. Add teammates with Agent's name and
+/// team_name. They share your task board, message each other, and idle at no cost.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TeamCreate {
+    team_name: String,
+}
+
+/// End your team. Teammates that still work are stopped; their changes stay for review.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TeamDelete {
+    team_name: Option<String>,
+}
+
+fn check_name(name: &str) -> Result<(), String> {
+    let is_plain = name.chars().all(|character| character.is_alphanumeric() || "-_.".contains(character));
+    if is_plain && (1..=MOST_NAME_CHARACTERS).contains(&name.chars().count()) {
+        return Ok(());
+    }
+    Err(format!(
+        "{name:?} cannot be a name. Use up to {MOST_NAME_CHARACTERS} letters, digits, dots, dashes or underscores."
+    ))
+}
+
+fn check_team(state: &State, run: &RunId, wanted: Option<&str>) -> Result<(), String> {
+    match &state.run(run).team.name {
+        Some(name) if wanted.is_none_or(|wanted| wanted == name) => Ok(()),
+        Some(name) => Err(format!("Your team is {name}.")),
+        None => Err("You lead no team. TeamCreate founds one.".into()),
+    }
+}
+
+/// Checks that a teammate of this name can join. Returns what it is told about its team.
+pub(crate) fn admit(state: &State, lead: &RunId, team: &str, name: Option<&str>) -> Result<String, String> {
+    check_team(state, lead, Some(team))?;
+    let name = name.ok_or("A teammate needs a name.")?;
+    check_name(name)?;
+    let members: Vec<_> = state.run(lead).team.members.iter().map(|member| name_of(state.run(member))).collect();
+    if members.iter().chain(&LEAD_NAMES).any(|taken| taken.eq_ignore_ascii_case(name)) {
+        return Err(format!("The name {name} is taken. To give that member more work, use SendMessage."));
+    }
+    let guide = include_str!("../prompts/teammate.md").trim_end();
+    Ok(format!("You are {name}, a member of the team {team}. TaskList names the other members.\n{guide}"))
+}
+
+/// The members that `to` means for a run in a team, or `None` when it names none.
+pub(crate) fn recipients(state: &State, sender: &RunId, to: &str) -> Option<Vec<RunId>> {
+    let lead = leader(state, sender);
+    lead.team.name.as_ref()?;
+    let is_meant = |run: &&RunId| {
+        let is_lead = **run == lead.id && LEAD_NAMES.contains(&to);
+        to == "*" || is_lead || run.as_str() == to || name_of(state.run(run)).eq_ignore_ascii_case(to)
+    };
+    let others = [&lead.id].into_iter().chain(&lead.team.members).filter(|run| *run != sender);
+    Some(others.filter(is_meant).cloned().collect::<Vec<_>>()).filter(|found| !found.is_empty())
+}
+
+/// Stops a sender once agents have only been answering each other for too long.
+pub(crate) fn check_chatter(transaction: &mut Transaction, sender: &RunId) -> Result<(), ToolOutput> {
+    let limit = transaction.session.engine.settings().limits.agent_messages;
+    if transaction.state.chatter < limit {
+        return Ok(());
+    }
+    transaction.stop(sender, ReasonCode::MessageLimit);
+    Err(ToolOutput::failed(format!(
+        "Not sent: agents have exchanged {limit} messages with no word from the user, no changed file and no change on the task board."
+    )))
+}
+
+impl SessionAction for TeamCreate {
+    /// The Agent calls after it need the team.
+    fn is_safe(&self) -> bool {
+        false
+    }
+
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
+        let name = self.team_name;
+        let outcome = runner.session.change(|transaction| {
+            check_name(&name)?;
+            if !runner.session.engine.settings().features.teams {
+                return Err("Teams are switched off.".into());
+            }
+            if runner.identity.kind != RunKind::Lead {
+                return Err("Only the session's lead can found a team.".into());
+            }
+            if let Some(existing) = &transaction.state.run(&runner.id).team.name {
+                return Err(format!("You already lead the team {existing}. End it with TeamDelete first."));
+            }
+            let output =
+                ToolOutput::done(format!("You lead the team {name}. Start teammates with Agent(name, team_name)."));
+            transaction.record(&runner.id, EventBody::Team { event: TeamEvent::Created { name } });
+            transaction.finish_call(&runner.id, &call.id, output);
+            Ok(())
+        });
+        Box::pin(async { outcome.map_err(ToolOutput::failed) })
+    }
+}
+
+impl SessionAction for TeamDelete {
+    fn is_safe(&self) -> bool {
+        false
+    }
+
+    fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
+        Box::pin(async move {
+            runner
+                .read(|state| check_team(state, &runner.id, self.team_name.as_deref()))
+                .map_err(ToolOutput::failed)?;
+            // One that is still at work can wake one that was idle, so look again after each.
+            let ended = || {
+                runner.session.change(|transaction| {
+                    let members = transaction.state.run(&runner.id).team.members.iter();
+                    let mut working = members.filter(|member| !transaction.state.run(member).status.is_finished());
+                    if let Some(member) = working.next().cloned() {
+                        transaction.stop(&member, ReasonCode::StoppedByParent);
+                        return Err(member);
+                    }
+                    transaction.record(&runner.id, EventBody::Team { event: TeamEvent::Deleted });
+                    transaction.finish_call(&runner.id, &call.id, ToolOutput::done("The team has ended."));
+                    Ok(())
+                })
+            };
+            while let Err(member) = ended() {
+                runner.wait_for_task(&member).await;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! Brings the index up to date with the journal.
+
+use super::{OpenIndex, passages::Shelf, terms};
+use crate::{Result, read::decode};
+use banyan_protocol::{EventBody, Spend, Stop};
+use futures_util::TryStreamExt;
+use serde_json::{Value, json};
+use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+const BATCH_BYTES: usize = 500_000;
+const QUARTER_HOUR: u64 = 15 * 60 * 1000;
+
+/// Sessions whose last indexed event is no longer in the journal, and whether the session itself still is.
+const GONE: &str = "
+    SELECT value ->> 0, EXISTS (SELECT 1 FROM events WHERE session = value ->> 0) FROM json_each(?)
+    WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = value ->> 1 AND session = value ->> 0)";
+
+const REMOVE: &str = "
+    DELETE FROM said WHERE rowid IN (SELECT event FROM entries WHERE session IN (SELECT value FROM json_each($1)));
+    DELETE FROM done WHERE rowid IN (SELECT event FROM entries WHERE session IN (SELECT value FROM json_each($1)));
+    DELETE FROM entries WHERE session IN (SELECT value FROM json_each($1));
+    DELETE FROM rewinds WHERE session IN (SELECT value FROM json_each($1));
+    DELETE FROM spending WHERE session IN (SELECT value FROM json_each($1));
+    DELETE FROM sessions WHERE id IN (SELECT value FROM json_each($1));";
+
+/// Bodies that the index has no use for are not read. A charge does not name its model, so that is looked up.
+const EVENTS: &str = "
+    SELECT events.id, events.session, at, coalesce(agent, ''),
+        CASE WHEN kind IN ('mail_read', 'replied', 'tool_finished', 'charged', 'rewound')
+            OR (kind = 'reported' AND summary ->> 'kind' = 'shell') THEN body END,
+        CASE WHEN kind = 'charged' THEN (
+            SELECT body ->> 'model' FROM events AS earlier
+            WHERE run = events.run AND seq < events.seq AND kind IN ('started', 'model_changed')
+            ORDER BY seq DESC LIMIT 1
+        ) END
+    FROM events LEFT JOIN runs ON runs.id = events.run WHERE events.id > ? ORDER BY events.id";
+
+const ADD: &str = "
+    INSERT INTO said (rowid, terms) SELECT value ->> 0, value ->> 2 FROM json_each($1) WHERE value ->> 2 != '';
+    INSERT INTO done (rowid, terms) SELECT value ->> 0, value ->> 3 FROM json_each($1) WHERE value ->> 3 != '';
+    INSERT INTO entries SELECT value ->> 1, value ->> 0 FROM json_each($1);
+    INSERT INTO rewinds SELECT value ->> 0, value ->> 1 FROM json_each($2);
+    INSERT INTO spending
+        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, 1, value ->> '$[4].unpriced',
+            value ->> '$[4].usage.input', value ->> '$[4].usage.cache_read', value ->> '$[4].usage.cache_write',
+            value ->> '$[4].usage.output', value ->> '$[4].usd'
+        FROM json_each($3) WHERE true
+        ON CONFLICT DO UPDATE SET requests = requests + 1, unpriced = unpriced + excluded.unpriced,
+            input = input + excluded.input, cache_read = cache_read + excluded.cache_read,
+            cache_write = cache_write + excluded.cache_write, output = output + excluded.output,
+            usd = usd + excluded.usd;
+    INSERT OR REPLACE INTO sessions SELECT key, value FROM json_each($4);";
+
+#[derive(Default)]
+struct Additions {
+    entries: Vec<(i64, String, String, String)>,
+    rewinds: Vec<Value>,
+    spending: Vec<Value>,
+    last_events: HashMap<String, i64>,
+    bytes: usize,
+}
+
+impl Additions {
+    fn read(&mut self, row: &SqliteRow) -> Result<i64> {
+        let (id, session): (i64, &str) = (row.try_get(0)?, row.try_get(1)?);
+        self.last_events.insert(session.into(), id);
+        let json = row.try_get::<Option<&str>, _>(4)?.unwrap_or_default();
+        self.bytes += session.len() + json.len();
+        // One record that cannot be read must not hide all that follow it.
+        let Ok(body) = decode::<EventBody>(json) else { return Ok(id) };
+
+        let [said, done] = [Shelf::Said, Shelf::Done].map(|shelf| {
+            let mut terms = String::new();
+            shelf.passages(&body).iter().for_each(|(_, text)| terms::append(&mut terms, text));
+            terms
+        });
+        if !said.is_empty() || !done.is_empty() {
+            self.entries.push((id, session.into(), said, done));
+        }
+        let (model, spend) = match body {
+            EventBody::Replied { turn, .. } if turn.stop != Stop::Interrupted || turn.usage.total() > 0 => {
+                (Some(turn.model), Spend::of(turn.usage, turn.usd))
+            }
+            EventBody::Charged { spend } => (row.try_get(5)?, spend),
+            EventBody::Rewound { .. } => {
+                self.rewinds.push(json!([session, id]));
+                return Ok(id);
+            }
+            _ => return Ok(id),
+        };
+        let (at, agent): (u64, &str) = (row.try_get(2)?, row.try_get(3)?);
+        self.spending.push(json!([at - at % QUARTER_HOUR, session, model.unwrap_or_default(), agent, spend]));
+        Ok(id)
+    }
+
+    async fn store(self, index: &mut SqliteConnection) -> sqlx::Result<()> {
+        let tables = [json!(self.entries), self.rewinds.into(), self.spending.into(), json!(self.last_events)];
+        tables.iter().fold(sqlx::query(ADD), |query, rows| query.bind(rows.to_string())).execute(index).await.map(drop)
+    }
+}
+
+impl OpenIndex<'_> {
+    /// Drops deleted sessions, then adds new events for about `patience`. Returns about how many are left to add.
+    pub async fn catch_up(&mut self, patience: Duration) -> Result<u64> {
+        let (began, store) = (Instant::now(), self.store);
+        let unusable = |cause| store.index_error(cause);
+        // The journal gives a deleted session's row ids out again, so one snapshot must serve for both parts.
+        let mut journal = store.readers.begin().await?;
+        let mut index = self.connection.begin().await.map_err(unusable)?;
+
+        let known: Vec<(String, i64)> =
+            sqlx::query_as("SELECT id, last_event FROM sessions").fetch_all(&mut *index).await.map_err(unusable)?;
+        let gone: Vec<(String, bool)> =
+            sqlx::query_as(GONE).bind(serde_json::to_string(&known)?).fetch_all(&mut *journal).await?;
+        // A session that has only lost its end shows that the journal was restored from a backup.
+        let was_restored = gone.iter().any(|(_, remains)| *remains);
+        let gone: Vec<_> = if was_restored {
+            known.iter().map(|(id, _)| id).collect()
+        } else {
+            gone.iter().map(|(id, _)| id).collect()
+        };
+        if !gone.is_empty() {
+            sqlx::query(REMOVE).bind(serde_json::to_string(&gone)?).execute(&mut *index).await.map_err(unusable)?;
+        }
+
+        let cursor = sqlx::query_scalar("SELECT coalesce(max(last_event), 0) FROM sessions");
+        let mut cursor: i64 = cursor.fetch_one(&mut *index).await.map_err(unusable)?;
+        let end: i64 = sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events").fetch_one(&mut *journal).await?;
+        if cursor < end && !patience.is_zero() {
+            let mut rows = sqlx::query(EVENTS).bind(cursor).fetch(&mut *journal);
+            let mut additions = Additions::default();
+            while let Some(row) = rows.try_next().await? {
+                cursor = additions.read(&row)?;
+                if additions.bytes >= BATCH_BYTES || cursor == end {
+                    std::mem::take(&mut additions).store(&mut index).await.map_err(unusable)?;
+                    if began.elapsed() >= patience {
+                        break;
+                    }
+                }
+            }
+        }
+        index.commit().await.map_err(unusable)?;
+        Ok(end.abs_diff(cursor))
+    }
+}

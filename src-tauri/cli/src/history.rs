@@ -1,0 +1,115 @@
+//! `banyan sessions search` and `export`.
+
+use crate::{describe, output};
+use banyan_engine::Engine;
+use banyan_protocol::{
+    Command, CommandId, Failure, Reply,
+    history::{ExportFormat, HistoryCommand, HistoryReply, HitSource, SearchHit, SearchResults},
+};
+
+/// With more unindexed events than this, the wait is long enough to explain.
+const LONG_BACKLOG: u64 = 20_000;
+
+#[derive(clap::Args)]
+pub struct SearchArguments {
+    /// Words that must all occur. For a phrase, pass the double quotes too: '"rate limit"'
+    #[arg(required = true)]
+    words: Vec<String>,
+    /// The most hits to print
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    limit: u32,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ExportArguments {
+    id: String,
+    #[arg(long, value_enum, default_value_t = Format::Markdown)]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+}
+
+pub async fn send(engine: &Engine, command: HistoryCommand) -> Result<HistoryReply, Failure> {
+    match engine.execute(CommandId::random(), Command::History(command.into())).await? {
+        Reply::History(reply) => Ok(*reply),
+        _ => unreachable!("a reply is in its command's area"),
+    }
+}
+
+pub async fn search(engine: &Engine, project: &str, arguments: SearchArguments) -> Result<(), Failure> {
+    let SearchResults { hits, has_more, .. } = search_all(engine, arguments.words.join(" "), arguments.limit).await?;
+    if arguments.json {
+        output::print_json(&hits)?;
+    } else if hits.is_empty() {
+        output::note("Nothing was found.");
+    } else {
+        output::print(hits.iter().map(|hit| describe_hit(hit, project)).collect::<Vec<_>>().join("\n"))?;
+    }
+    if has_more {
+        output::note("There are more hits. Add a word, or raise --limit.");
+    }
+    Ok(())
+}
+
+/// Asks until every event has been searched.
+async fn search_all(engine: &Engine, query: String, limit: u32) -> Result<SearchResults, Failure> {
+    let mut has_explained = false;
+    loop {
+        match send(engine, HistoryCommand::Search { query: query.clone(), limit }).await? {
+            HistoryReply::Search(results) if results.unindexed == 0 => return Ok(results),
+            HistoryReply::Search(SearchResults { unindexed, .. }) if unindexed > LONG_BACKLOG && !has_explained => {
+                output::note(format!("Indexing about {unindexed} new events."));
+                has_explained = true;
+            }
+            _ => {}
+        }
+    }
+}
+
+fn describe_hit(hit: &SearchHit, project: &str) -> String {
+    let place = match hit.source {
+        HitSource::Title => "title".to_owned(),
+        HitSource::Message => format!("to {}", hit.agent),
+        HitSource::Reply | HitSource::Output => hit.agent.clone(),
+        HitSource::Thinking => format!("{}, thinking", hit.agent),
+        HitSource::Call { .. } => format!("{}, tool", hit.agent),
+    };
+    let facts = [
+        Some(hit.session.title.clone()),
+        (hit.session.project != project).then(|| hit.session.project.clone()),
+        Some(place),
+        hit.rewound.then(|| "rewound".into()),
+        Some(format!("{} ago", describe::duration(describe::now().saturating_sub(hit.at)))),
+    ];
+    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    let excerpt: String = hit.excerpt.iter().map(|piece| piece.text.as_str()).collect();
+    format!("{}  {}\n    {}", hit.session.id, output::one_line(&facts), output::one_line(&excerpt))
+}
+
+pub async fn export(engine: &Engine, arguments: ExportArguments) -> Result<(), Failure> {
+    let session = arguments.id.as_str().into();
+    let is_json = arguments.json || arguments.format == Format::Json;
+    let format = if is_json { ExportFormat::Json } else { ExportFormat::Markdown };
+    let command = match arguments.output {
+        Some(path) => HistoryCommand::SaveExport { session, format, path },
+        None => HistoryCommand::Export { session, format },
+    };
+    match send(engine, command).await? {
+        HistoryReply::Export(text) => output::print_bytes(text.as_bytes()),
+        _ => Ok(()),
+    }
+}

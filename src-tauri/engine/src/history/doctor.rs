@@ -1,0 +1,149 @@
+//! The check-up of a project and of this machine. Whatever was found but cannot be used must show here.
+
+use super::unsupported;
+use crate::{Engine, blocking, project::Project, setup, studio};
+use banyan_catalog::{Problem, Severity, instructions};
+use banyan_protocol::{
+    Failure, Level,
+    agents::{AgentsCommand, AgentsReply},
+    history::{Checkup, CheckupFinding, CheckupTopic},
+    setup::{GrantKind, KeySource, ProjectInfo, SetupCommand, SetupReply},
+};
+use banyan_workspace::{git, sandbox};
+
+type Findings = Vec<(Level, String)>;
+
+pub(super) async fn examine(engine: &Engine, path: String) -> Result<Vec<Checkup>, Failure> {
+    let owner = engine.clone();
+    let project = blocking(move || owner.reload_project(path)).await?;
+    let SetupReply::Project(info) = setup::execute(engine, SetupCommand::Project { path: project.key() }).await? else {
+        unreachable!("a reply is named after its command");
+    };
+    let AgentsReply::List(agents) = studio::execute(engine, AgentsCommand::List { project: project.key() }).await?
+    else {
+        unreachable!("a reply is named after its command");
+    };
+    let problems: Vec<_> = agents.entries.into_iter().flat_map(|it| it.problems).chain(agents.other_problems).collect();
+    let engine = engine.clone();
+    let topics = blocking(move || {
+        [
+            (CheckupTopic::Models, models(&engine, &project, &info)),
+            (CheckupTopic::Sandbox, vec![sandbox()]),
+            (CheckupTopic::Git, vec![git(&project, &info)]),
+            (CheckupTopic::Trust, trust(&info)),
+            (CheckupTopic::Settings, settings(&info)),
+            (CheckupTopic::Definitions, definitions(&project, &problems)),
+            (CheckupTopic::Instructions, instruction_files(&project)),
+            (CheckupTopic::Unsupported, unsupported(&project)),
+        ]
+    });
+    Ok(topics.await.into_iter().map(|(topic, findings)| checkup(topic, findings)).collect())
+}
+
+fn checkup(topic: CheckupTopic, findings: Findings) -> Checkup {
+    let worst =
+        [Level::Error, Level::Warning].into_iter().find(|worst| findings.iter().any(|(level, _)| level == worst));
+    let findings = findings.into_iter().map(|(level, text)| CheckupFinding { level, text }).collect();
+    Checkup { topic, level: worst.unwrap_or(Level::Info), findings }
+}
+
+fn models(engine: &Engine, project: &Project, info: &ProjectInfo) -> Findings {
+    let resolve = |name: &String| engine.providers.resolve(name, None, &project.variables);
+    let mut findings = vec![match info.model.as_ref().map(resolve) {
+        None => (Level::Error, "No model is connected. Connect one in Settings, or set ANTHROPIC_API_KEY.".into()),
+        Some(Err(error)) => (Level::Error, error.to_string()),
+        Some(Ok(model)) if model.is_priced() => (Level::Info, format!("New sessions use {}.", model.name())),
+        Some(Ok(model)) => (Level::Warning, format!("New sessions use {}, whose price is unknown.", model.name())),
+    }];
+    for provider in engine.providers.list(&project.variables).into_iter().filter(|provider| provider.connected) {
+        let key = match provider.key {
+            KeySource::None => "no key".into(),
+            KeySource::Variable { name } => format!("the key in {name}"),
+            KeySource::Keychain => "a key in the keychain".into(),
+        };
+        findings.push((Level::Info, format!("{} is set up at {}, with {key}.", provider.id, host(&provider.url))));
+    }
+    findings
+}
+
+/// People paste this report, and the rest of a URL can hold a password or a token.
+fn host(url: &str) -> &str {
+    let authority =
+        url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?', '#']).next().unwrap_or_default();
+    authority.rsplit('@').next().unwrap_or_default()
+}
+
+fn sandbox() -> (Level, String) {
+    match sandbox::available() {
+        Err(problem) => (Level::Warning, format!("Commands cannot be sandboxed. {problem}")),
+        Ok(()) if sandbox::has_overlays() => (Level::Info, "Commands can be sandboxed.".into()),
+        Ok(()) => (Level::Info, "Commands can be sandboxed, without overlays for dependency folders.".into()),
+    }
+}
+
+fn git(project: &Project, info: &ProjectInfo) -> (Level, String) {
+    let version = match git::command(&project.folders.banyan, &project.environment).arg("--version").output() {
+        Ok(output) if output.status.success() => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
+        Ok(output) => return (Level::Error, format!("git fails: {}", String::from_utf8_lossy(&output.stderr).trim())),
+        Err(error) => return (Level::Error, format!("git cannot be started: {error}")),
+    };
+    match (git::root(&project.path), &info.branch) {
+        (None, _) => (Level::Warning, format!("{version}. This folder is not in a repository.")),
+        (Some(root), Some(branch)) => (Level::Info, format!("{version}. {} is on {branch}.", root.display())),
+        (Some(root), None) => (Level::Info, format!("{version}. {} is on no branch.", root.display())),
+    }
+}
+
+fn trust(info: &ProjectInfo) -> Findings {
+    let (level, summary) = match (info.trusted, info.grants.is_empty()) {
+        (_, true) => (Level::Info, "This folder asks for nothing that needs trust."),
+        (true, false) => (Level::Info, "This folder is trusted, so these are in force:"),
+        (false, false) => (Level::Warning, "This folder is not trusted, so these are switched off:"),
+    };
+    let grants = info.grants.iter().map(|grant| {
+        // Values, and what follows a command as JSON, can be keys. The trust prompt shows them whole.
+        let (kind, end) = match grant.kind {
+            GrantKind::AllowRule => ("Allow rule", None),
+            GrantKind::Directory => ("Folder", None),
+            GrantKind::Mode => ("Mode", None),
+            GrantKind::Variable => ("Variable", grant.text.find('=')),
+            GrantKind::Hook => ("Hook", grant.text.find(" {\"")),
+            GrantKind::Server => ("MCP server", grant.text.find(':')),
+        };
+        (level, format!("{}: {kind} {}", grant.file, &grant.text[..end.unwrap_or(grant.text.len())]))
+    });
+    [(level, summary.into())].into_iter().chain(grants).collect()
+}
+
+fn settings(info: &ProjectInfo) -> Findings {
+    let problems = info.problems.iter().map(|problem| (Level::Warning, problem.clone()));
+    or_else(problems.collect(), "No problem was found.")
+}
+
+fn definitions(project: &Project, problems: &[Problem]) -> Findings {
+    let catalog = &project.catalog;
+    let (agents, skills, plugins) = (catalog.agents().count(), catalog.skills().len(), catalog.plugins().len());
+    let counts = format!("Agents: {agents}. Skills and commands: {skills}. Plugins: {plugins}.");
+    [(Level::Info, counts)].into_iter().chain(problems.iter().map(finding)).collect()
+}
+
+fn instruction_files(project: &Project) -> Findings {
+    let loaded = instructions::load(&project.sources);
+    let files = loaded.files.iter().map(|file| (Level::Info, file.display().to_string()));
+    or_else(files.chain(loaded.problems.iter().map(finding)).collect(), "There is no CLAUDE.md or AGENTS.md.")
+}
+
+fn unsupported(project: &Project) -> Findings {
+    let features = unsupported::features(project).into_iter().map(|text| (Level::Warning, text));
+    let others = unsupported::other_files(project).map(|text| (Level::Info, text));
+    or_else(features.chain(others).collect(), "Nothing else was found.")
+}
+
+fn finding(Problem { severity, file, line, message, fix }: &Problem) -> (Level, String) {
+    let level = if *severity == Severity::Error { Level::Error } else { Level::Warning };
+    (level, format!("{file}:{line}: {message} {fix}"))
+}
+
+fn or_else(findings: Findings, all_well: &str) -> Findings {
+    if findings.is_empty() { vec![(Level::Info, all_well.into())] } else { findings }
+}

@@ -1,0 +1,41 @@
+//! A session with all its runs, as one document.
+
+use super::markdown;
+use crate::{Engine, blocking};
+use banyan_protocol::{Event, Failure, RunSummary, SessionId, SessionSummary, history::ExportFormat};
+use serde::Serialize;
+use std::path::Path;
+
+/// Grows when a reader of an earlier export would misread a new one.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub(super) struct Export {
+    version: u32,
+    pub session: SessionSummary,
+    /// In the order in which they started, so a parent precedes its children.
+    pub runs: Vec<RunSummary>,
+    pub events: Vec<Event>,
+}
+
+pub(super) async fn text(engine: &Engine, id: &SessionId, format: ExportFormat) -> Result<String, Failure> {
+    let session = engine.stored_session(id).await?;
+    // Events first, so that each has its run even while the session works.
+    let events = engine.store.events_after(id, 0).await?;
+    let export = Export { version: VERSION, session, runs: engine.store.runs(id).await?, events };
+    blocking(move || match format {
+        ExportFormat::Markdown => Ok(markdown::document(export)),
+        ExportFormat::Json => Ok(serde_json::to_string_pretty(&export)? + "\n"),
+    })
+    .await
+}
+
+pub(super) async fn save(engine: &Engine, id: &SessionId, format: ExportFormat, path: String) -> Result<(), Failure> {
+    let text = text(engine, id, format).await?;
+    let write = move || {
+        let written = std::path::absolute(Path::new(&path))
+            .and_then(|file| banyan_workspace::files::write_atomic(&file, text.as_bytes()));
+        written.map_err(|error| Failure::new(format!("Cannot write {path}: {error}")))
+    };
+    blocking(write).await
+}

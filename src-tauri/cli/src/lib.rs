@@ -12,6 +12,8 @@ macro_rules! query {
 
 mod agents;
 mod describe;
+mod doctor;
+mod history;
 pub mod host;
 mod journal;
 mod output;
@@ -45,12 +47,18 @@ enum Action {
     /// List, show or check agent definitions
     #[command(subcommand)]
     Agents(agents::AgentsArguments),
-    /// List, show or delete this folder's sessions
+    /// List, show, search, export or delete sessions
     #[command(subcommand)]
     Sessions(sessions::SessionsArguments),
     /// Review, accept, undo or stop the work of subagents
     #[command(subcommand)]
     Tasks(tasks::TasksArguments),
+    /// Check models, the sandbox, git and trust, and list what cannot be used
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Serve the protocol as JSON lines on stdin and stdout
     Worker,
     /// Print a shell's completion script
@@ -85,6 +93,9 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
         }
         Action::Tasks(arguments) => {
             with_engine(options, async |engine| tasks::run(engine, &project()?, arguments).await).await
+        }
+        Action::Doctor { json } => {
+            with_engine(options, async |engine| doctor::run(engine, &project()?, json).await).await
         }
         Action::Worker => worker::serve(options).await,
         Action::Completions { shell } => {

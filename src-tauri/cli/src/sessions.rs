@@ -1,6 +1,6 @@
 //! `banyan sessions`.
 
-use crate::{describe, journal, output};
+use crate::{describe, history, journal, output};
 use banyan_engine::Engine;
 use banyan_protocol::{Content, Event, EventBody, Failure, OpenSession, Sender, SessionId, SessionState};
 use serde::Serialize;
@@ -21,6 +21,10 @@ pub enum SessionsArguments {
         #[arg(long)]
         json: bool,
     },
+    /// Search the text of all sessions, in every folder
+    Search(history::SearchArguments),
+    /// Print a session with all its runs, as Markdown or JSON
+    Export(history::ExportArguments),
     /// Delete a session that is not working
     Delete { id: String },
 }
@@ -42,6 +46,8 @@ pub async fn run(engine: &Engine, project: &str, arguments: SessionsArguments) -
     match arguments {
         SessionsArguments::List { json } => list(engine, project, json).await?,
         SessionsArguments::Show { id, json } => show(engine, id.as_str().into(), json).await?,
+        SessionsArguments::Search(arguments) => history::search(engine, project, arguments).await?,
+        SessionsArguments::Export(arguments) => history::export(engine, arguments).await?,
         SessionsArguments::Delete { id } => query!(engine, Delete { session: id.as_str().into() }),
     }
     Ok(ExitCode::SUCCESS)

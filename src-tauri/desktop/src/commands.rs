@@ -13,7 +13,7 @@ use tauri_plugin_dialog::DialogExt;
 const FRAME: Duration = Duration::from_millis(16);
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
-    tauri::generate_handler![execute, subscribe, launch_folder, pick_folder, open_link, hide_window, quit]
+    tauri::generate_handler![execute, subscribe, launch_folder, pick_folder, pick_file, open_link, hide_window, quit]
 }
 
 #[tauri::command]
@@ -48,6 +48,16 @@ async fn pick_folder(window: WebviewWindow) -> Result<Option<PathBuf>, Failure> 
         let _ = sender.send(folder);
     });
     Ok(picked.await?.map(|folder| folder.into_path()).transpose()?)
+}
+
+/// Asks where to save a file. The dialog confirms replacing one.
+#[tauri::command]
+async fn pick_file(window: WebviewWindow, name: String) -> Result<Option<PathBuf>, Failure> {
+    let (sender, picked) = tokio::sync::oneshot::channel();
+    window.dialog().file().set_parent(&window).set_file_name(name).save_file(|file| {
+        let _ = sender.send(file);
+    });
+    Ok(picked.await?.map(|file| file.into_path()).transpose()?)
 }
 
 /// Links come from models and web pages, and other schemes can open files or start programs.

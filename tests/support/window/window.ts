@@ -78,7 +78,7 @@ export class AppWindow extends Locator {
   async screenshot(name: string): Promise<string> {
     // A hidden window gets no frames.
     await this.driver.evaluate(`return new Promise((drawn) => {
-      requestAnimationFrame(() => requestAnimationFrame(drawn));
+      document.fonts.ready.then(() => requestAnimationFrame(() => requestAnimationFrame(drawn)));
       setTimeout(drawn, 1000);
     })`);
     const picture = Buffer.from(await this.driver.send<string>("screenshot"), "base64");

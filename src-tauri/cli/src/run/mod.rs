@@ -6,6 +6,7 @@ mod follow;
 mod keyboard;
 mod outcome;
 mod progress;
+mod slash;
 
 pub use arguments::RunArguments;
 
@@ -39,6 +40,9 @@ async fn drive(options: Options, arguments: &RunArguments, prompt: Option<String
         ..options
     };
     with_engine(options, async |engine| {
+        if let Some(text) = slash::answer(engine, &project, arguments, prompt.as_deref().unwrap_or_default()).await? {
+            return Ok(Outcome::answer(text));
+        }
         let subscription = engine.subscribe();
         let content = prompt.map(|text| vec![Content::Text { text }]);
         let (opened, _lease) = if arguments.continues() {

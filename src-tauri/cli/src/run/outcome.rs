@@ -47,6 +47,11 @@ impl From<Failure> for Outcome {
 }
 
 impl Outcome {
+    /// For a command that no model answered.
+    pub fn answer(text: String) -> Self {
+        Self { failure: None, ..Failure::new(text).into() }
+    }
+
     pub async fn of(
         engine: &Engine,
         session: &SessionId,

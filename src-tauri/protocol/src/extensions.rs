@@ -50,7 +50,7 @@ impl Default for ExtensionSettings {
 
 /// Something that a word in the composer can be completed to.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
-pub struct Suggestion {
+pub struct Candidate {
     /// With its `/` or `@`.
     pub text: String,
     pub detail: String,
@@ -82,9 +82,9 @@ commands! {
     ExtensionsCommand -> ExtensionsReply, ExtensionsReplies;
 
     /// The skills and custom commands that fit `query`, best first. An empty one gives them all.
-    Commands { project: String, query: String } -> Vec<Suggestion>;
+    Commands { project: String, query: String } -> Vec<Candidate>;
     /// The few files, folders and agents that fit `query` best.
-    Mentions { project: String, query: String } -> Vec<Suggestion>;
+    Mentions { project: String, query: String } -> Vec<Candidate>;
     /// Those of every project, the soonest first.
     Jobs {} -> Vec<JobInfo>;
     RemoveJob { id: String } -> ();

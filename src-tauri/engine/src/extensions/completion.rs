@@ -3,7 +3,7 @@
 use super::{mentions::AGENT_PREFIX, slash};
 use crate::{Engine, project::Project};
 use banyan_catalog::Skill;
-use banyan_protocol::extensions::Suggestion;
+use banyan_protocol::extensions::Candidate;
 use ignore::{WalkBuilder, WalkState};
 use nucleo_matcher::{
     Config, Matcher, Utf32Str,
@@ -75,7 +75,7 @@ fn ranked<'a>(query: &str, names: impl Iterator<Item = &'a str>) -> impl Iterato
     std::iter::from_fn(move || matches.pop().map(|(_, Reverse((_, _, index)))| index))
 }
 
-pub(super) fn commands(project: &Project, query: &str) -> Vec<Suggestion> {
+pub(super) fn commands(project: &Project, query: &str) -> Vec<Candidate> {
     let init = project.catalog.skill("init").is_none().then(slash::init);
     let mut skills: Vec<_> =
         project.catalog.skills().iter().chain(&init).filter(|skill| skill.user_invocable).collect();
@@ -86,13 +86,13 @@ pub(super) fn commands(project: &Project, query: &str) -> Vec<Suggestion> {
     }
     let suggest = |skill: &Arc<Skill>| {
         let parts = skill.argument_hint.iter().chain([&skill.description]).map(String::as_str);
-        Suggestion { text: format!("/{}", skill.name), detail: parts.collect::<Vec<_>>().join(" · ") }
+        Candidate { text: format!("/{}", skill.name), detail: parts.collect::<Vec<_>>().join(" · ") }
     };
     skills.into_iter().map(suggest).collect()
 }
 
 /// Blocking.
-pub(super) fn mentions(engine: &Engine, project: &Project, query: &str) -> Vec<Suggestion> {
+pub(super) fn mentions(engine: &Engine, project: &Project, query: &str) -> Vec<Candidate> {
     let paths = paths(engine, &project.path);
     let agents = project.catalog.agents().filter(|agent| !project.policy.hides_agent(&agent.id));
     let agents: Vec<_> = agents.map(|agent| (format!("{AGENT_PREFIX}{}", agent.id), &agent.description)).collect();
@@ -104,7 +104,7 @@ pub(super) fn mentions(engine: &Engine, project: &Project, query: &str) -> Vec<S
             None => agents.get(index - paths.len()).map(|(name, description)| (name.as_str(), description.as_str()))?,
         };
         let text = if name.contains(char::is_whitespace) { format!("@\"{name}\"") } else { format!("@{name}") };
-        Some(Suggestion { text, detail: banyan_catalog::shorten(detail, 200) })
+        Some(Candidate { text, detail: banyan_catalog::shorten(detail, 200) })
     };
     ranked(query.trim_start_matches('"').trim_start_matches("./"), names)
         .filter_map(suggest)

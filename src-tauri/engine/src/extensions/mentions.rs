@@ -7,9 +7,11 @@ use crate::{
 };
 use banyan_protocol::{Content, EventBody, Level, Outcome, extensions::ExtensionEvent};
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const MOST_ATTACHED: usize = 20;
+/// No further path is attached once this much text has been.
+const MOST_BYTES: usize = 200_000;
 /// Bounds the work on a pasted log.
 const MOST_EXAMINED: usize = 1_000;
 const LONGEST_PATH: usize = 1_000;
@@ -27,8 +29,8 @@ pub(super) async fn expand(runner: &Runner, project: &Project, text: &str, expan
         let found = spellings.into_iter().find_map(|word| resolve(runner, project, word));
         mentions.extend(found.filter(|mention| !mentions.contains(mention)));
     }
-    let (mut files, mut attached) = (Vec::new(), Vec::new());
-    for (index, mention) in mentions.into_iter().enumerate() {
+    let (mut files, mut attached, mut surplus, mut tried) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for mention in mentions {
         let (written, path, lines) = match mention {
             Mention::Path { written, path, lines } => (written, path, lines),
             Mention::Agent(id) => {
@@ -38,22 +40,21 @@ pub(super) async fn expand(runner: &Runner, project: &Project, text: &str, expan
                 continue;
             }
         };
-        let outcome = if index < MOST_ATTACHED {
-            attach(runner, written, &path, lines, expansion).await
-        } else {
-            Err(format!("A message can attach {MOST_ATTACHED} paths."))
-        };
-        match outcome {
+        if tried == MOST_ATTACHED || Content::joined(&expansion.additions).len() > MOST_BYTES {
+            surplus.push(written);
+            continue;
+        }
+        tried += 1;
+        match attach(runner, written, &path, lines, expansion).await {
             Ok(()) => {
                 attached.push(written);
                 files.extend(path.is_file().then_some(path));
             }
-            Err(cause) => {
-                let text = format!("@{written} was not attached. {cause}");
-                expansion.additions.push(reminder(&text));
-                expansion.events.push(notice(Level::Warning, text));
-            }
+            Err(cause) => warn(expansion, format!("@{written} was not attached. {cause}")),
         }
+    }
+    if !surplus.is_empty() {
+        warn(expansion, format!("The message had no room to attach {}.", surplus.join(", ")));
     }
     if !attached.is_empty() {
         expansion.events.push(notice(Level::Info, format!("Attached {}", attached.join(", "))));
@@ -61,12 +62,18 @@ pub(super) async fn expand(runner: &Runner, project: &Project, text: &str, expan
     }
 }
 
+/// Tells both the user and the model.
+fn warn(expansion: &mut Expansion, text: String) {
+    expansion.additions.push(reminder(&text));
+    expansion.events.push(notice(Level::Warning, text));
+}
+
 /// Reads as the lead itself would, so the same rules and hooks apply. The text may have been pasted or piped in, so
 /// naming a path approves nothing.
 async fn attach(
     runner: &Runner,
     written: &str,
-    path: &std::path::Path,
+    path: &Path,
     lines: Option<(u64, u64)>,
     expansion: &mut Expansion,
 ) -> Result<(), String> {

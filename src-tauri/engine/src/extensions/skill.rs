@@ -65,7 +65,7 @@ impl Invocation {
         let depth = runner.read(|state| state.lineage(&runner.id).count());
         let forks = skill.fork
             && has_tool(runner, "Agent")
-            && runner.identity.kind != RunKind::Fork
+            && !matches!(runner.identity.kind, RunKind::Fork | RunKind::Dream)
             && depth <= runner.session.engine.settings().limits.depth as usize;
         Ok(Self { terms: terms(&project, &skill), project, skill, pieces, forks })
     }

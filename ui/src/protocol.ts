@@ -146,6 +146,15 @@ seconds: number | null, };
  */
 export type CallId = string;
 
+/**
+ * Something that a word in the composer can be completed to.
+ */
+export type Candidate = { 
+/**
+ * With its `/` or `@`.
+ */
+text: string, detail: string, };
+
 export type ChangeKind = { "type": "added" } | { "type": "modified" } | { "type": "deleted" } | { "type": "renamed", from: string, };
 
 export type ChangedFile = { diff: FileDiff, kind: ChangeKind, form: FileForm, 
@@ -228,7 +237,7 @@ attribution: boolean, };
 
 export type ExtensionsCommand = { "type": "Commands", project: string, query: string, } | { "type": "Mentions", project: string, query: string, } | { "type": "Jobs", } | { "type": "RemoveJob", id: string, };
 
-export type ExtensionsReplies = { Commands: Array<Suggestion>, Mentions: Array<Suggestion>, Jobs: Array<JobInfo>, RemoveJob: null, };
+export type ExtensionsReplies = { Commands: Array<Candidate>, Mentions: Array<Candidate>, Jobs: Array<JobInfo>, RemoveJob: null, };
 
 export type Failure = { code: FailureCode, message: string, };
 

@@ -14,12 +14,15 @@ struct Declarations {
 
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
-        if T::output_path().is_none() || self.by_name.contains_key(&T::ident(&self.config)) {
+        if T::output_path().is_none() {
             return;
         }
+        let name = T::ident(&self.config);
         let declaration = format!("{}export {}", T::docs().unwrap_or_default(), T::decl(&self.config));
-        self.by_name.insert(T::ident(&self.config), declaration);
-        T::visit_dependencies(self);
+        match self.by_name.insert(name.clone(), declaration.clone()) {
+            Some(earlier) => assert_eq!(earlier, declaration, "two types are named {name}"),
+            None => T::visit_dependencies(self),
+        }
     }
 }
 

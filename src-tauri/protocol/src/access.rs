@@ -37,12 +37,23 @@ pub enum Access {
     /// Touches only the session, like the todo list. Allowed in every mode unless a rule says otherwise.
     Session,
     /// A file, or a folder that is searched.
-    Read { path: PathBuf },
-    Write { path: PathBuf },
-    Shell { command: String },
-    Fetch { url: String },
+    Read {
+        path: PathBuf,
+    },
+    Write {
+        path: PathBuf,
+    },
+    Shell {
+        command: String,
+    },
+    Fetch {
+        url: String,
+    },
+    /// Reads from a service: a search, or a tool that its server marks as read-only.
     WebSearch,
-    Agent { id: String },
+    Agent {
+        id: String,
+    },
     /// Unknown effects, like those of a server's tool.
     Opaque,
 }

@@ -97,7 +97,7 @@ pub(crate) fn is_implied(name: &str) -> bool {
 /// Such a call can run beside others, and needs no snapshot.
 pub(crate) fn only_reads(access: &Access) -> bool {
     match access {
-        Access::Read { .. } | Access::Fetch { .. } | Access::WebSearch => true,
+        Access::Session | Access::Read { .. } | Access::Fetch { .. } | Access::WebSearch => true,
         Access::Shell { command } => banyan_permissions::is_read_only_command(command),
         _ => false,
     }

@@ -48,15 +48,16 @@ impl Casting<'_> {
         let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|text| !text.is_empty()).collect();
         let usual_turns = if self.depth == 0 { u32::MAX } else { DEFAULT_MAX_TURNS };
         let may_run_programs = definition.scope != Scope::Project || self.project.claude.trusted;
+        let own_servers = definition.mcp_servers.clone().filter(|_| may_run_programs);
         let mut role = Role {
             system: sections.join("\n\n"),
             tools,
-            allowed: definition.tools.clone(),
+            allowed: servers::allowed_with(definition.tools.as_deref(), own_servers.as_ref()),
             disallowed: definition.disallowed_tools.clone(),
             modes: self.modes.iter().copied().chain(definition.permission_mode).collect(),
             max_turns: definition.max_turns.unwrap_or(usual_turns),
             hooks: definition.hooks.clone().filter(|_| may_run_programs),
-            servers: definition.mcp_servers.clone().filter(|_| may_run_programs),
+            servers: own_servers,
         };
         let server_tools = servers::fixed_specs(self.project, &role);
         role.tools.extend(server_tools);
@@ -92,7 +93,8 @@ impl Casting<'_> {
 pub(crate) fn is_read_only(role: &Role) -> bool {
     let shell_is_confined =
         role.modes.contains(&Mode::Plan) || ["Write", "Edit"].iter().all(|tool| !offers(tool, None, &role.disallowed));
-    let has_server_tools = role.allowed.iter().flatten().any(|entry| entry.starts_with("mcp__"));
+    let has_server_tools =
+        role.servers.is_some() || role.allowed.iter().flatten().any(|entry| entry.starts_with("mcp__"));
     !has_server_tools
         && role.tools.iter().all(|tool| match tool.name.as_str() {
             "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch" => true,

@@ -115,6 +115,14 @@ test("--agent puts a definition in the lead's place, and an unknown one lists th
   });
 });
 
+test("--coordinator gives a lead that cannot write, and its coder can", async ({ banyan, model, project }) => {
+  model.on("Have it written", agent("coder", "Write the mark"), "Written.");
+  model.on("Write the mark", write("mark", "x"), "Done.");
+  await banyan.run("Have it written", "--coordinator", "--permission-mode", "acceptEdits");
+  expect((await model.request("Have it written")).tools).not.toContain("Write");
+  expect(project.read("mark")).toBe("x");
+});
+
 test("without a terminal a call that needs approval is refused, and the model is told why", async ({
   banyan,
   model,

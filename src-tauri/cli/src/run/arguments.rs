@@ -23,6 +23,9 @@ pub struct RunArguments {
     /// A definition that takes the lead's place
     #[arg(long, value_name = "NAME", conflicts_with_all = ["continue_latest", "resume"])]
     pub agent: Option<String>,
+    /// The lead only reads and delegates
+    #[arg(long, conflicts_with_all = ["agent", "continue_latest", "resume"])]
+    pub coordinator: bool,
     /// What may be done without asking
     #[arg(long, value_name = "MODE", value_parser = mode())]
     pub permission_mode: Option<Mode>,

@@ -56,6 +56,7 @@ async fn drive(options: Options, arguments: &RunArguments, prompt: Option<String
                 model: arguments.model.clone(),
                 mode: arguments.permission_mode,
                 agent: arguments.agent.clone(),
+                coordinator: Some(arguments.coordinator),
                 budget: budget(arguments, Budget::default()),
                 ..SessionOptions::default()
             };

@@ -50,7 +50,9 @@ export function App() {
       )}
       {open && (
         <div className="pane grow">
-          <Sidebar shown={shown} />
+          <ErrorBoundary>
+            <Sidebar shown={shown} />
+          </ErrorBoundary>
           <ErrorBoundary key={`${open.path}/${viewKey(shown)}`}>
             <View shown={shown} />
           </ErrorBoundary>

@@ -2,7 +2,7 @@ import { Component, type ReactNode } from "react";
 import { Pending } from "../controls/Placeholder";
 import { messageOf } from "../engine/client";
 
-/** Keeps a fault in one view from blanking the window, whose sidebar and dialogs the user still needs. */
+/** Keeps a fault in one part from blanking the whole window, since the user may still need to stop or answer an agent. */
 export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: string }> {
   state: { error?: string } = {};
 

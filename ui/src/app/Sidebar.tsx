@@ -1,5 +1,6 @@
 import { shortcutLabel } from "../controls/keys";
 import { useShortcut } from "../controls/useShortcut";
+import { SearchEntry } from "../history/SearchEntry";
 import { focusComposer } from "../state/focus";
 import { type Route, route, showScreen } from "../state/route";
 import { contributions, screens } from "./features";
@@ -44,6 +45,7 @@ export function Sidebar({ shown }: { shown: Route }) {
             {shortcutLabel("n")}
           </span>
         </button>
+        <SearchEntry />
         {entries("top")}
       </div>
       <SessionList selected={shown.type === "session" ? shown.session : undefined} />

@@ -1,19 +1,26 @@
-import { useState } from "react";
+import { useEffect } from "react";
 import { sessionCommand } from "../engine/client";
 import type { Content, Failure, ProjectInfo } from "../protocol";
 import { focusComposer } from "../state/focus";
 import { useProject } from "../state/project";
 import { route, showScreen } from "../state/route";
 import { loadSession } from "../state/sessions";
+import { Cell, useCell } from "../state/store";
 import { attempt } from "../state/toasts";
 import { ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
 import { t } from "./strings";
 
+type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>;
+
+const chosen = new Cell<Choice>({});
+
+export const chooseForNewSession = (choice: Choice) => chosen.set({ ...chosen.get(), ...choice });
+
 export function StartComposer() {
   const project = useProject();
-  const [chosen, setChosen] = useState<Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>>({});
-  const { model, effort, mode } = { ...project, ...chosen };
+  const { model, effort, mode } = { ...project, ...useCell(chosen) };
+  useEffect(() => () => chosen.set({}), []);
 
   async function start(content: Content[]) {
     const options = { model: model ?? undefined, effort: effort ?? undefined, mode };
@@ -39,9 +46,9 @@ export function StartComposer() {
           <ModelMenus
             model={model}
             effort={effort}
-            onChange={(model, effort) => setChosen({ ...chosen, model, effort })}
+            onChange={(model, effort) => chooseForNewSession({ model, effort })}
           />
-          <ModeMenu mode={mode} onChange={(mode) => setChosen({ ...chosen, mode })} />
+          <ModeMenu mode={mode} onChange={(mode) => chooseForNewSession({ mode })} />
         </>
       }
     />

@@ -5,15 +5,20 @@ import { isSubmitKey, stepInList } from "../controls/keys";
 import { attempt } from "../state/toasts";
 import { t } from "./strings";
 
-const SHOWN = 8;
+const SHOWN = 60;
 
 async function suggest(word: string, startsMessage: boolean, project: string): Promise<Completion[]> {
   if (word.startsWith("/") && !startsMessage) return [];
   const commands = slashCommands.map(({ name, description }) => ({ text: `/${name}`, detail: description }));
   const asked = completers.filter(({ trigger }) => word.startsWith(trigger));
   const found = await Promise.all(asked.map((completer) => completer.suggest(word.slice(1), project)));
-  return [...commands.filter(({ text }) => text.startsWith(word)), ...found.flat()].slice(0, SHOWN);
+  const others = found.flat().filter(({ text }) => commands.every((command) => command.text !== text));
+  const all = [...commands.filter(({ text }) => text.startsWith(word)), ...others];
+  // Enter sends a word that is whole, rather than completing it to a longer one.
+  return all.sort((a, b) => Number(b.text === word) - Number(a.text === word)).slice(0, SHOWN);
 }
+
+const reveal = (option: HTMLElement | null) => void option?.scrollIntoView({ block: "nearest" });
 
 /** Completions for the word that ends at `caret`. */
 export function useSuggestions(
@@ -55,11 +60,12 @@ export function useSuggestions(
   }
 
   const list = open && (
-    <div id={id} className="suggestions card" role="listbox" aria-label={t.suggestions}>
+    <div id={id} className="suggestions card scroll" role="listbox" aria-label={t.suggestions}>
       {open.items.map((item, index) => (
         <div
           key={item.text}
           id={`${id}${index}`}
+          ref={index === open.index ? reveal : undefined}
           role="option"
           tabIndex={-1}
           className="item row"

@@ -1,5 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useMemo, useRef } from "react";
+import { FileLink } from "../history/FileLink";
 import type { FileDiff, Hunk } from "../protocol";
 import { common } from "../text/strings";
 import { Highlighted, languageOf } from "./Code";
@@ -26,10 +27,18 @@ export function linesOf(hunk: Hunk): Line[] {
   });
 }
 
-export function CodeLine({ line, language }: { line: Line; language: string }) {
+export function CodeLine({ line, language, path }: { line: Line; language: string; path: string }) {
   return (
     <div className="code-line" data-kind={line.kind}>
-      <span className="code-line-number">{line.number}</span>
+      <span className="code-line-number">
+        {line.kind === "same" || line.kind === "added" ? (
+          <FileLink path={path} line={line.number} tabIndex={-1}>
+            {line.number}
+          </FileLink>
+        ) : (
+          line.number
+        )}
+      </span>
       <Highlighted code={line.text} language={language} />
     </div>
   );
@@ -64,7 +73,7 @@ export function DiffView({ diff, maxLines = 16 }: { diff: FileDiff; maxLines?: n
       <div style={{ height: list.getTotalSize(), paddingTop: visible[0]?.start }}>
         {visible.map(({ index }) => {
           const line = lines[index];
-          return line && <CodeLine key={index} line={line} language={language} />;
+          return line && <CodeLine key={index} line={line} language={language} path={diff.path} />;
         })}
       </div>
     </section>

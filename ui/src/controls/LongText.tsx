@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { Mentions } from "../history/FileLink";
 import { common } from "../text/strings";
 import { Button } from "./Button";
 
@@ -9,7 +10,7 @@ export function LongText({ text, className = "" }: { text: string; className?: s
   const [shown, setShown] = useState(FIRST_PART);
   return (
     <div className={`verbatim ${className}`}>
-      {text.slice(0, shown)}
+      <Mentions text={text.slice(0, shown)} />
       {text.length > shown && (
         <div>
           <Button variant="chip" onClick={() => setShown(shown * 4)}>

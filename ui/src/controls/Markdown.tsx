@@ -1,6 +1,7 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { shell } from "../engine/shell";
+import { Mentions } from "../history/FileLink";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
 import { CodeBlock } from "./Code";
@@ -51,7 +52,11 @@ function draw(anyToken: Token): ReactNode {
     case "code":
       return <CodeBlock code={token.text} language={token.lang?.split(/[\s,]/)[0]} />;
     case "codespan":
-      return <code>{token.text}</code>;
+      return (
+        <code>
+          <Mentions text={token.text} isCode />
+        </code>
+      );
     case "list":
       return token.ordered ? (
         <ol start={Number(token.start)}>{drawAll(token.items)}</ol>
@@ -73,7 +78,7 @@ function draw(anyToken: Token): ReactNode {
     case "escape":
       return token.text;
     case "text":
-      return token.tokens ? drawAll(token.tokens) : token.text.replace(/&#?\w+;/g, decodeEntity);
+      return token.tokens ? drawAll(token.tokens) : <Mentions text={token.text.replace(/&#?\w+;/g, decodeEntity)} />;
   }
 }
 

@@ -13,6 +13,7 @@ export interface EncodedFile {
 export const shell = {
   launchFolder: () => invoke<string | null>("launch_folder"),
   pickFolder: () => invoke<string | null>("pick_folder"),
+  pickFile: (name: string) => invoke<string | null>("pick_file", { name }),
   openLink: (url: string) => invoke<void>("open_link", { url }),
   hideWindow: () => invoke<void>("hide_window"),
   quit: () => invoke<void>("quit"),

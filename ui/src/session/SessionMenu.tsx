@@ -5,6 +5,7 @@ import { Dialog } from "../controls/Dialog";
 import { Input } from "../controls/Field";
 import { Menu } from "../controls/Menu";
 import { sessionCommand } from "../engine/client";
+import { exportItems } from "../history/exporting";
 import type { SessionSummary } from "../protocol";
 import { BudgetDialog } from "../runs/BudgetDialog";
 import { t as runWords } from "../runs/strings";
@@ -22,6 +23,12 @@ export function SessionMenu({ session }: { session: SessionSummary }) {
   const items = [
     { label: t.rename, onSelect: () => setDialog("rename") },
     { label: runWords.budget, onSelect: () => setDialog("budget") },
+    {
+      label: t.reloadContext,
+      detail: t.reloadContextHelp,
+      onSelect: () => attempt(sessionCommand("ReloadContext", { session: session.id })),
+    },
+    ...exportItems(session),
     { label: t.stopEverything, detail: t.stopEverythingHelp, onSelect: () => stopEverything(session) },
     { label: t.delete, danger: true, separated: true, onSelect: () => setDialog("delete") },
   ];

@@ -10,6 +10,8 @@ export const t = catalogue({
   rename: "Rename…",
   renameTitle: "Rename this session",
   title: "Title",
+  reloadContext: "Reload context",
+  reloadContextHelp: "Instructions, skills and git status",
   stopEverything: "Stop everything",
   stopEverythingHelp: "Background work too",
   delete: "Delete…",

@@ -5,6 +5,7 @@ import { Button } from "../controls/Button";
 import { shortcutLabel } from "../controls/keys";
 import { StatusSymbol } from "../controls/StatusSymbol";
 import { useShortcut } from "../controls/useShortcut";
+import { useFoundRow } from "../history/useFoundRow";
 import type { RunId, SessionId } from "../protocol";
 import { nameOf, runs } from "../state/runs";
 import { useCell } from "../state/store";
@@ -40,6 +41,7 @@ export const ConversationView = memo(({ session, run }: { session: SessionId; ru
     paddingEnd: 12,
   });
   const following = useFollowing(scroller, conversation.following);
+  const found = useFoundRow(conversation, run, list);
   const visible = list.getVirtualItems();
 
   useEffect(() => {
@@ -79,7 +81,14 @@ export const ConversationView = memo(({ session, run }: { session: SessionId; ru
             if (!row) return null;
             const next = rows[index + 1];
             return (
-              <div key={row.key} ref={list.measureElement} data-index={index} className="gutter" style={{ top: start }}>
+              <div
+                key={row.key}
+                ref={list.measureElement}
+                data-index={index}
+                data-found={row.key === found}
+                className="gutter"
+                style={{ top: start }}
+              >
                 <RowView
                   row={row}
                   conversation={conversation}

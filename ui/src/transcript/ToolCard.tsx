@@ -5,6 +5,7 @@ import { Images } from "../controls/Images";
 import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
+import { CallLink } from "../history/CallLink";
 import type { JsonValue, Outcome, ToolCall, ToolOutput } from "../protocol";
 import { TodoList } from "../runs/TodoList";
 import { useProject } from "../state/project";
@@ -65,20 +66,23 @@ export function ToolCard({ row }: { row: RowOf<"call"> }) {
   const subject = subjectOf(call, output);
   return (
     <div className="tool" data-tool={call.name}>
-      <button
-        type="button"
-        className="tool-line row"
-        aria-expanded={open}
-        disabled={failed}
-        onClick={() => setOpen(!open)}
-      >
-        <StatusSymbol kind={output ? SYMBOLS[output.outcome] : running ? "running" : "paused"} />
-        <b className="agent-name truncate">{call.name}</b>
-        <code className="dim grow truncate">
-          {firstLine(call.name === "Bash" ? subject : relativePath(subject, folder))}
-        </code>
-        {output && <Summary output={output} />}
-      </button>
+      <div className="row">
+        <button
+          type="button"
+          className="tool-line row grow"
+          aria-expanded={open}
+          disabled={failed}
+          onClick={() => setOpen(!open)}
+        >
+          <StatusSymbol kind={output ? SYMBOLS[output.outcome] : running ? "running" : "paused"} />
+          <b className="agent-name truncate">{call.name}</b>
+          <code className="dim grow truncate">
+            {firstLine(call.name === "Bash" ? subject : relativePath(subject, folder))}
+          </code>
+          {output && <Summary output={output} />}
+        </button>
+        <CallLink call={call} output={output} />
+      </div>
       {open && (
         <div className="tool-body stack">
           {call.name === "Bash" ? (

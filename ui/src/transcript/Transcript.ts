@@ -66,11 +66,11 @@ export class Transcript {
     this.#changed();
   }
 
-  async loadEarlier() {
+  async loadEarlier(limit = PAGE) {
     const [oldest] = this.#events;
     if (!oldest || !this.hasEarlier || this.#loadingEarlier || this.error) return;
     this.#loadingEarlier = true;
-    const page = await this.#fetch(oldest.seq, PAGE);
+    const page = await this.#fetch(oldest.seq, limit);
     this.#loadingEarlier = false;
     if (page && this.#events[0]?.seq === oldest.seq) {
       this.#events = [...page.events, ...this.#events];

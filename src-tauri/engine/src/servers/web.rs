@@ -9,6 +9,7 @@ use crate::{
 use banyan_model::Model;
 use banyan_protocol::{Access, Content, EventBody, RunId, ToolOutput, servers::SearchService};
 use banyan_tools::{Call, Context, Fetch, SearchEndpoint, WebSearch, cancelled, cut, parse};
+use banyan_workspace::Environment;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use std::sync::Arc;
@@ -23,7 +24,32 @@ pub(super) fn fetch(runner: &Runner, input: &Value) -> Result<Box<dyn Call>, Str
     // The gate lets a host that looks private pass only on the user's word.
     fetch.is_private = banyan_permissions::is_private_url(fetch.url().as_str())
         || runner.session.engine.settings().web.private_hosts.iter().any(is_listed);
-    Ok(Box::new(fetch))
+    Ok(through_proxy(runner, fetch))
+}
+
+struct Proxied<C> {
+    call: Box<C>,
+    proxy: Option<String>,
+}
+
+/// The proxy of the settings wins over the variables, as it does for models.
+fn through_proxy(runner: &Runner, call: impl Call + 'static) -> Box<dyn Call> {
+    Box::new(Proxied { call: Box::new(call), proxy: runner.session.engine.settings().models.proxy.clone() })
+}
+
+impl<C: Call> Call for Proxied<C> {
+    fn access(&self) -> Access {
+        self.call.access()
+    }
+
+    fn run(self: Box<Self>, mut context: Context) -> BoxFuture<'static, ToolOutput> {
+        if let Some(proxy) = self.proxy {
+            let exempt = |name: &str| Some((name.into(), context.environment.get(name)?.into()));
+            let variables = ["no_proxy", "NO_PROXY"].into_iter().filter_map(exempt);
+            context.environment = Environment::new(variables.chain([("all_proxy".into(), proxy)]).collect(), &[]);
+        }
+        self.call.run(context)
+    }
 }
 
 fn endpoint(engine: &Engine, project: &Project) -> Option<SearchEndpoint> {
@@ -55,7 +81,7 @@ pub(super) fn search(runner: &Runner, input: &Value) -> Result<Box<dyn Call>, St
         // A gateway may lack the provider's search, so it is tried only when there is nothing else.
         engine.settings().web.provider_search && model.may_search() && (model.is_official() || endpoint.is_none())
     });
-    Ok(Box::new(Search { input, model, endpoint, run: runner.id.clone(), session }))
+    Ok(through_proxy(runner, Search { input, model, endpoint, run: runner.id.clone(), session }))
 }
 
 impl Call for Search {

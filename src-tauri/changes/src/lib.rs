@@ -6,6 +6,7 @@
 mod apply;
 mod clone;
 mod commit;
+mod dependencies;
 mod disk;
 mod entry;
 mod error;

@@ -45,6 +45,7 @@ impl Store {
                    AND root NOT IN (SELECT root FROM records WHERE process IS NOT NULL)",
                 [values.0],
             )?;
+            self.listed.lock().clear();
             db.sweep()
         })?;
         self.maintain("PRAGMA incremental_vacuum")?;

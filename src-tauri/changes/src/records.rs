@@ -67,7 +67,7 @@ impl Db<'_> {
     }
 
     pub fn open_records(&self, root: &Path, kind: Kind) -> Result<Vec<i64>> {
-        let open = "SELECT id FROM records WHERE root = ? AND process IS NOT NULL AND kind = ?";
+        let open = "SELECT id FROM records WHERE root = ? AND process IS NOT NULL AND gap IS NULL AND kind = ?";
         self.rows(open, (bytes_of(root), kind.name()), |row| row.get(0))
     }
 

@@ -6,7 +6,7 @@ use crate::{
     entry::Change,
     error::{Error, Result},
     records::Kind,
-    store::Store,
+    store::{Db, Store},
 };
 use rustix::process::{Pid, test_kill_process};
 use std::path::{Path, PathBuf};
@@ -40,12 +40,16 @@ impl Store {
 
     /// For a call that may write anything. A `lasting` one runs in the background, beside the user's own edits.
     pub fn begin_command(&self, folder: &Folder, author: &Author, lasting: bool) -> Result<Step> {
-        let gap = gap_in(self.scan(&folder.root))?;
-        self.with(|db| {
+        let begin = |db: &Db, gap: Option<String>| {
             let record = db.new_record(Kind::Command, &folder.root, author)?;
             db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (lasting, gap, record))?;
             Ok(Step(record))
-        })
+        };
+        // A folder past the limits does not stop a command. Any other failure does, since it could not be undone.
+        match self.scan_then(&folder.root, |db| begin(db, None)) {
+            Err(error @ Error::TooLarge { .. }) => self.with(|db| begin(db, Some(gap(&error)))),
+            step => step,
+        }
     }
 
     /// The names of the files that the call changed.
@@ -91,14 +95,6 @@ impl Store {
             }
         }
         Ok(())
-    }
-}
-
-/// A folder past the limits does not stop a command. Any other failure does, since it could not be undone.
-fn gap_in(scanned: Result<()>) -> Result<Option<String>> {
-    match scanned {
-        Err(error @ Error::TooLarge { .. }) => Ok(Some(gap(&error))),
-        scanned => scanned.map(|()| None),
     }
 }
 

@@ -15,12 +15,15 @@ use std::{
     time::SystemTime,
 };
 
+type Exclusions = BTreeSet<(PathBuf, Option<Stamp>)>;
+
 pub(crate) struct Index {
     id: i64,
     version: i64,
     /// A file without a stamp is read again by the next scan.
     files: HashMap<OsString, (Option<Stamp>, Entry)>,
-    scanned_at: Option<SystemTime>,
+    /// When the last scan began, and the repositories that it met, each with its own list of exclusions.
+    scanned: Option<(SystemTime, Exclusions)>,
 }
 
 impl Index {
@@ -35,7 +38,7 @@ impl Index {
         let files = db.rows("SELECT path, stamp, entry FROM files WHERE tree = ?", [id], |row| {
             Ok((path_of(row.get_ref(0)?.as_blob()?).into(), (row.get(1)?, row.get(2)?)))
         })?;
-        Ok(Self { id, version, files: files.into_iter().collect(), scanned_at: None })
+        Ok(Self { id, version, files: files.into_iter().collect(), scanned: None })
     }
 
     /// Brings one path up to date.
@@ -116,17 +119,27 @@ impl Db<'_> {
 impl Store {
     /// Finds what changed since the last scan, and adds it to the commands running there and to a copy's offer.
     pub(crate) fn scan(&self, root: &Path) -> Result<()> {
-        let began = SystemTime::now();
+        self.scan_then(root, |_| Ok(()))
+    }
+
+    /// `next` runs in the scan's transaction.
+    pub(crate) fn scan_then<T>(&self, root: &Path, next: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let (began, is_copy) = (SystemTime::now(), root.starts_with(&self.folder));
         let listing = self.walk(root)?;
         let mut extra = Vec::new();
         // A copy's repositories are its agent's to configure, so git is not run on them.
-        if !root.starts_with(&self.folder) {
+        if !is_copy {
             for repository in &listing.repositories {
                 if self.listed.lock().insert(root.join(repository)) {
                     extra.extend(self.tracked(root, repository));
                 }
             }
         }
+        let exclusions = listing.repositories.iter().map(|repository| {
+            let list = root.join(repository).join(".git/info/exclude").metadata();
+            (repository.clone(), list.ok().map(|list| disk::stamp(&list)))
+        });
+        let exclusions: Exclusions = exclusions.collect();
         self.with(|db| {
             let editing = db.paths_being_written(root)?;
             let changes = db.index(root, |index| {
@@ -134,16 +147,21 @@ impl Store {
                 for path in index.suspects(&listing, extra).difference(&editing) {
                     changes.extend(index.observe(db, root, Path::new(path))?);
                 }
-                if let Some(since) = index.scanned_at.replace(began) {
+                let edits_rules = |change: &Change| change.path.ends_with(".gitignore");
+                if let Some((since, earlier)) = index.scanned.take().filter(|_| !is_copy)
+                    && (earlier != exclusions || changes.iter().any(edits_rules))
+                {
                     drop_uncovered(root, &mut changes, since);
                 }
+                index.scanned = Some((began, exclusions));
                 Ok(changes)
             })?;
             let commands = db.open_records(root, Kind::Command)?;
             for command in &commands {
                 db.add_changes(*command, &changes, commands.len() > 1)?;
             }
-            db.extend_offer(root, &changes)
+            db.extend_offer(root, &changes)?;
+            next(db)
         })
     }
 }
@@ -151,12 +169,9 @@ impl Store {
 /// Removing an ignore rule shows old files for the first time. An undo must not delete them as if they were new.
 fn drop_uncovered(root: &Path, changes: &mut Vec<Change>, since: SystemTime) {
     let removed: HashSet<_> = changes.iter().filter(|it| it.after.is_none()).filter_map(|it| it.before).collect();
-    let rules_changed = changes.iter().any(|change| change.path.ends_with(".gitignore") && change.before.is_some());
-    if rules_changed {
-        changes.retain(|change| {
-            let is_new = change.before.is_none() && change.after.is_some_and(|entry| !removed.contains(&entry));
-            let older = |metadata| disk::changed_at(&metadata) + disk::TICK < since;
-            !(is_new && root.join(&change.path).symlink_metadata().is_ok_and(older))
-        });
-    }
+    changes.retain(|change| {
+        let is_new = change.before.is_none() && change.after.is_some_and(|entry| !removed.contains(&entry));
+        let older = |metadata| disk::changed_at(&metadata) + disk::TICK < since;
+        !(is_new && root.join(&change.path).symlink_metadata().is_ok_and(older))
+    });
 }

@@ -3,6 +3,7 @@
 use crate::{
     Author, Folder,
     clone::Repository,
+    dependencies,
     disk::{self, bytes_of},
     entry::Change,
     error::{At, Result, refuse},
@@ -10,23 +11,17 @@ use crate::{
     merge::merge,
     records::Kind,
     store::{Db, Store},
-    walk::Listing,
 };
 use banyan_protocol::{RunId, review::Stage};
 use banyan_workspace::Overlay;
 use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::BTreeSet,
     fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 use walkdir::WalkDir;
-
-/// Where package managers and compilers keep what is slow to make again. Only ignored ones count.
-const DEPENDENCY_FOLDERS: [&str; 9] =
-    ["node_modules", "target", ".venv", "venv", "vendor", "deps", "_build", ".gradle", "Pods"];
 
 pub struct WorktreeRequest {
     pub author: Author,
@@ -137,7 +132,7 @@ impl Store {
                 files.insert(path);
             }
         }
-        let dependencies = dependency_folders(source, &listing, &files);
+        let dependencies = dependencies::find(source, &listing, &files);
         files.extend(included_files(source, &dependencies));
         let is_hidden = |path: &Path| request.hidden.iter().any(|hidden| source.join(path).starts_with(hidden));
         let absent: Vec<_> = files.extract_if(.., |path| is_hidden(path)).collect();
@@ -159,13 +154,8 @@ impl Store {
                 }
             }
         }
-        for folder in dependencies.into_iter().filter(|folder| !is_hidden(folder)) {
-            if request.overlays {
-                link_entries(&source.join(&folder), &root.join(&folder))?;
-                layout.overlaid.push(folder);
-            } else {
-                copy_dependencies(&source.join(&folder), &root.join(&folder), &request.hidden)?;
-            }
+        for folder in dependencies.iter().filter(|folder| !is_hidden(folder)) {
+            layout.overlaid.extend(dependencies::provide(request, root, folder)?);
         }
         Ok((layout, files))
     }
@@ -184,6 +174,8 @@ impl Store {
             };
             let has_unstored = changes.iter().any(|change| change.after.is_some_and(|entry| !entry.kept));
             if stage == Stage::Awaiting || has_unstored || repositories.iter().any(has_commits) {
+                // Nobody works in it now, so its index need not stay in memory.
+                self.with(|db| Ok(db.indexes.borrow_mut().remove(&copy.root)))?;
                 return Ok(false);
             }
         }
@@ -242,13 +234,6 @@ fn replay_offer(db: &Db, offer: i64, root: &Path) -> Result<()> {
     db.note(root, changes.iter().map(|change| change.path.as_path()))
 }
 
-fn dependency_folders(source: &Path, listing: &Listing, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
-    let walked: HashSet<_> = listing.folders.iter().collect();
-    let has_files = |folder: &PathBuf| files.range(folder.clone()..).next().is_some_and(|it| it.starts_with(folder));
-    let candidates = listing.folders.iter().flat_map(|folder| DEPENDENCY_FOLDERS.map(|name| folder.join(name)));
-    candidates.filter(|folder| source.join(folder).is_dir() && !walked.contains(folder) && !has_files(folder)).collect()
-}
-
 /// The ignored files that `.worktreeinclude` names, in the syntax of `.gitignore`.
 fn included_files(source: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
     let list = source.join(".worktreeinclude");
@@ -264,28 +249,4 @@ fn included_files(source: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
     let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
     let files = files.filter_map(|entry| Some(entry.path().strip_prefix(source).ok()?.to_owned()));
     files.filter(|path| patterns.matched_path_or_any_parents(path, false).is_ignore()).collect()
-}
-
-/// File tools run outside the sandbox, and read through these links. Commands see the overlay that covers them.
-fn link_entries(from: &Path, to: &Path) -> Result<()> {
-    fs::create_dir_all(to).at(to)?;
-    let mut entries = fs::read_dir(from).into_iter().flatten().flatten();
-    entries.try_for_each(|entry| symlink(entry.path(), to.join(entry.file_name()))).at(to)
-}
-
-/// Times are kept, so that build tools still see what is up to date and what the copied sources have overtaken.
-fn copy_dependencies(from: &Path, to: &Path, hidden: &[PathBuf]) -> Result<()> {
-    let entries = WalkDir::new(from).into_iter().filter_entry(|entry| !hidden.iter().any(|path| path == entry.path()));
-    for entry in entries.flatten() {
-        let target = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
-        if entry.depth() == 0 || entry.file_type().is_dir() {
-            fs::create_dir_all(&target).at(&target)?;
-            continue;
-        }
-        disk::duplicate(entry.path(), &target)?;
-        if let Some(time) = entry.metadata().ok().filter(|it| it.is_file()).and_then(|file| file.modified().ok()) {
-            let _ = fs::File::open(&target).and_then(|file| file.set_modified(time));
-        }
-    }
-    Ok(())
 }

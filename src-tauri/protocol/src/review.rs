@@ -82,7 +82,10 @@ impl ReviewState {
     pub fn apply(&mut self, event: &ReviewEvent) {
         match event {
             ReviewEvent::Isolated { isolation } => self.isolation = Some(isolation.clone()),
-            ReviewEvent::Offered { offer } => self.offer = Some(offer.clone()),
+            ReviewEvent::Offered { offer } => {
+                self.undone.take_if(|_| offer.stage == Stage::Accepted);
+                self.offer = Some(offer.clone());
+            }
             ReviewEvent::Changed { .. } => self.undone = None,
             ReviewEvent::Undone { id } => self.undone = *id,
             ReviewEvent::Rewound { rewind } => self.rewind = *rewind,

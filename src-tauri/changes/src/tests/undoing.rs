@@ -94,13 +94,24 @@ fn snapshots_cover_nested_repositories_tracked_ignored_files_and_whatever_an_edi
 
 #[test]
 fn changing_ignore_rules_neither_deletes_nor_creates_files() {
-    let project = Project::new("echo notes > .gitignore; echo mine > notes");
-    project.sh("echo draft > draft");
-    let notes = project.folder.root.join("draft");
-    while !crate::disk::is_settled(&notes.metadata().unwrap()) {
+    let project = Project::new("echo notes > .gitignore");
+    project.sh("mkdir inner; echo 1 > inner/notes; echo 2 > notes; echo 3 > draft");
+    let newest = project.folder.root.join("draft");
+    while !crate::disk::is_settled(&newest.metadata().unwrap()) {
         std::thread::yield_now();
     }
+    assert!(project.command("coder", "git init -q inner").is_empty());
     assert_eq!(project.command("coder", "echo draft > .gitignore"), [".gitignore"]);
+}
+
+#[test]
+fn a_folder_past_the_limits_is_reported_as_a_gap_and_edits_are_still_covered() {
+    let project = Project::plain("for n in $(seq 70); do truncate -s 60M sparse$n; done");
+    assert!(project.command("coder", "touch unseen").is_empty());
+    project.edit("coder", "seen", "1");
+    let changes = project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap();
+    assert_eq!(names(&changes.files), ["seen"]);
+    assert!(changes.gaps[0].contains("more than 4 GB"));
 }
 
 #[test]

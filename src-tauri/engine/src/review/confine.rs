@@ -86,7 +86,7 @@ impl Workplace {
             let can_overlay = !self.scratch().starts_with(&root) && blocking(sandbox::has_overlays).await;
             if can_overlay {
                 self.cover(&mut sandbox, &root);
-            } else if is_read_only_command(command) {
+            } else if is_read_only_command(command) && !self.stand_in.initialized() {
                 sandbox.read_only.push(root);
             } else {
                 let stand_in = self.stand_in().await?;

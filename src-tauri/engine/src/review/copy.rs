@@ -34,7 +34,9 @@ pub(super) async fn open(session: &Arc<Session>, owner: &RunId, isolation: &Isol
         let request = WorktreeRequest { author, source, from_task, throwaway, hidden, overlays, has_setup };
         Ok((store.worktree(&request)?, setup, lock))
     };
-    let (worktree, setup, lock) = engine.changes(make).await?;
+    let (worktree, setup, lock) = engine.changes(make).await.map_err(|failure| {
+        Failure::new(format!("Its copy could not be made: {failure}. With isolation none, an agent works in place."))
+    })?;
     if worktree.is_new && !setup.is_empty() {
         if let Err(failure) = set_up(session, owner, &worktree, &setup).await {
             let text = format!("The project's set-up command failed in this copy: {failure}");

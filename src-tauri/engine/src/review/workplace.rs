@@ -5,7 +5,7 @@ use crate::{blocking, session::Session};
 use banyan_changes::{Folder, Store, Worktree, remove_folder};
 use banyan_permissions::Policy;
 use banyan_protocol::{
-    Access, EventBody, Failure, Level, RunId, RunSummary, ToolOutput,
+    Access, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
     review::{Isolation, ReviewEvent, Stage},
 };
 use banyan_tools::Place;
@@ -71,7 +71,7 @@ impl Workplace {
             let fate = if *throwaway { "It is thrown away afterwards." } else { "The user reviews what you change." };
             lines.push(format!(
                 "This is an isolated copy of {}, uncommitted work included. {fate} Your commands can write only here \
-                 and in /tmp, and have no network; for more, set dangerouslyDisableSandbox, which asks the user.",
+                 and in a /tmp that lasts one command, and have no network; for more, set dangerouslyDisableSandbox, which asks the user.",
                 self.session.root.display()
             ));
             lines.extend(from_task.iter().map(|task| format!("It already holds the changes of task {task}.")));
@@ -114,6 +114,13 @@ impl Workplace {
             Err(failure) => warning("What this call changed was not recorded.", &failure),
         };
         self.session.change(|transaction| transaction.record(run, event));
+        // A background shell can outlast the agent that would have offered its changes.
+        if let Some((owner, _)) = &self.owner
+            && self.session.live(owner, |_| ()).is_none()
+            && let Err(failure) = copy::settle(&self.session, owner, Some(run)).await
+        {
+            self.session.record(run, warning("Its changes could not be offered for review.", &failure)).await;
+        }
         output
     }
 
@@ -161,7 +168,8 @@ fn warning(what: &str, failure: &Failure) -> EventBody {
 fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
     let whose = if is_own { "Your earlier changes".to_owned() } else { format!("The changes of task {}", run.id) };
     let fate = match run.review.offer.as_ref().map(|offer| &offer.stage) {
-        _ if is_own && is_isolated(run) => return None,
+        // A dream stays out of the lead's history.
+        _ if run.identity.kind == RunKind::Dream || (is_own && is_isolated(run)) => return None,
         Some(Stage::Accepted) => "are now in the working tree".to_owned(),
         Some(Stage::Discarded) => "were discarded by the user".to_owned(),
         Some(Stage::Branched { branch }) => format!("were put on the branch {branch}, not in the working tree"),

@@ -1,0 +1,204 @@
+import { type AppWindow, agent, BACKGROUND, bash, edit, expect, hold, read, test, until, write } from "../support";
+import { choose, composer, holds, send, transcript, treeRow } from "../window/steps";
+import { numbered } from "./steps";
+
+const entry = (window: AppWindow, text: string) => window.css(".inbox [role=option]").having(text);
+const evidence = (window: AppWindow) => window.role("region", "What really happened");
+const changesTab = (window: AppWindow) => window.role("tab", /^Changes/);
+const dialog = (window: AppWindow) => window.role("dialog");
+const coder = (description: string, prompt: string) => agent("coder", prompt, { ...BACKGROUND, description });
+
+async function photograph(window: AppWindow, name: string) {
+  for (const theme of ["light", "dark"]) {
+    await window.css("main, .inbox").evaluate(`document.documentElement.dataset.theme = "${theme}"`);
+    await window.screenshot(`${name}-${theme}`);
+  }
+}
+
+test("three coders change one file while the user does, and each result is decided on its own", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const file = "limits.txt";
+  project.commit({ [file]: numbered() });
+  const change = (line: number, text: string) => edit(file, `\nline ${line}\n`, `\n${text}\n`);
+  const endings = ["Did it.", "Did both.", "Did that."].map((text) => hold(text));
+  const [first, second, third] = endings;
+  if (!first || !second || !third) throw new Error("three endings");
+  model.always(
+    "Share the work",
+    [coder("Alpha", "Do the first part"), coder("Beta", "Do the second part"), coder("Gamma", "Do the third part")],
+    "They are at it.",
+  );
+  model.on("Do the first part", read(file), change(2, "alpha"), write("alpha.txt", "new\n"), first);
+  model.on("Do the second part", read(file), change(10, "beta wanted"), change(26, "beta unwanted"), second);
+  model.on("Do the third part", read(file), change(18, "gamma"), third);
+  model.on("Keep my wording too", bash(`sed -i '/^<<<<<<</d; /^=======/d; /^>>>>>>>/d' ${file}`), "Kept both.");
+
+  const window = await banyan.window();
+  await send(window, "Share the work");
+  for (const ending of endings) await ending.reached();
+  project.write({ [file]: numbered({ 18: "user", 30: "user again" }) });
+  for (const ending of endings) ending.release();
+  const holdsBytes = (edits: Record<number, string>) =>
+    until("the file's bytes", () => project.read(file) === numbered({ 18: "user", 30: "user again", ...edits }), {
+      state: () => project.read(file),
+    });
+
+  await window.button(/^Inbox/).click();
+  await entry(window, "Alpha").click();
+  await evidence(window).shows("Applies cleanly");
+  await holdsBytes({});
+  await window.button("Accept 2 of 2").appears();
+  await window.press("a");
+  await holdsBytes({ 2: "alpha" });
+  await entry(window, "Alpha").shows("accepted");
+
+  await entry(window, "Beta").click();
+  await window.label(`Hunk 2 of 2 in ${file}`).click();
+  await window.button("Accept 1 of 1").click();
+  await holdsBytes({ 2: "alpha", 10: "beta wanted" });
+  await window.role("region", "Changes").hides("beta wanted");
+
+  await entry(window, "Gamma").click();
+  await evidence(window).shows("Conflicts with your working tree");
+  await window.button(`Comment on line 18 of ${file}`).click();
+  await window.role("textbox", "Comment").type("Keep my wording too");
+  await window.press("Enter");
+  await photograph(window, "review-conflict");
+  await window.button("Send back 1 comment and 1 conflict").click();
+  expect((await model.request("Keep my wording too", 1)).raw).toContain("Do the third part");
+  await evidence(window).shows("Applies cleanly");
+
+  await entry(window, "Alpha").click();
+  await window.button("Undo…").click();
+  await dialog(window).shows("alpha.txt");
+  await photograph(window, "review-undo");
+  await dialog(window).button("Undo").click();
+  await holdsBytes({ 10: "beta wanted" });
+  await window.button("Accept 2 of 2").appears();
+  expect(project.has("alpha.txt")).toBe(false);
+
+  await window.kill();
+  const reopened = await banyan.window();
+  await reopened.button(/^Inbox/).click();
+  await entry(reopened, "Gamma").click();
+  await reopened.button("Accept 1 of 1").click();
+  await holdsBytes({ 10: "beta wanted", 18: "user\ngamma" });
+  expect(project.git("status", "--short") + project.git("branch")).toBe(` M ${file}\n* main\n`);
+});
+
+test("a result shows its report beside what happened, with every kind of file", async ({ banyan, model, project }) => {
+  project.commit({
+    "docs/login.md": "# Login\n\nSend a name and a password.\n\n## Errors\nA wrong password gives 401.\n## Example\n",
+    "openapi.yaml": 'paths:\n  /login:\n    responses:\n      "401":\n        description: Wrong password\n',
+    "old.txt": numbered(),
+    "logo.png": new Uint8Array([0, 1]),
+  });
+  const table = "| Status | When |\n|---|---|\n| 401 | The password is wrong. |\n| 429 | More than five tries. |\n";
+  model.always("Document it", coder("Document the login limit", "Describe the limit"), "Under way.");
+  model.on(
+    "Describe the limit",
+    read("docs/login.md"),
+    edit("docs/login.md", "A wrong password gives 401.\n", table),
+    bash(`printf '      "429":\\n        description: Too many tries\\n' >> openapi.yaml`),
+    bash("mv old.txt renamed.txt; rm README.md; printf '\\0new' > logo.png"),
+    bash("grep Retry-After openapi.yaml"),
+    "## Scope\nThe reference for `POST /login`.\n## Result\nDescribed the limit of five tries.\n## Key files\nsrc/login.rs:42\n## Files changed\n- docs/login.md\n- docs/index.md\n- old.txt, renamed.txt, README.md, logo.png",
+  );
+  model.on("Check the change", "Looks right.");
+  const window = await banyan.window();
+  await window.resize(1440, 900);
+  await send(window, "Document it");
+  await window.button(/^Inbox/).click();
+  await entry(window, "Document the login limit").click();
+
+  for (const fact of ["exit 1", "openapi.yaml changed, but is not", "docs/index.md is in its report, but did not"]) {
+    await evidence(window).shows(fact);
+  }
+  const files = window.role("region", "Changes");
+  for (const text of ["deleted", "2 B → 4 B", "old.txt → renamed.txt"]) await files.shows(text);
+  await window.button("Comment on line 9 of docs/login.md").click();
+  await window.role("textbox", "Comment").type("Say that the limit is per address.");
+  await window.press("Enter");
+  await photograph(window, "review");
+  await window.role("tab", "Side by side").click();
+  await files
+    .css(".review-lines")
+    .having(/gives 401.*Status/s)
+    .appears();
+  await photograph(window, "review-split");
+
+  await window.button("Review with code-reviewer").click();
+  await entry(window, "code-reviewer").appears();
+  await window.button("Discard").click();
+  await window.button("Review again").click();
+  await window.button("Keep as a branch…").click();
+  await dialog(window).button("Create branch").click();
+  await dialog(window).shows("Trust this folder");
+});
+
+test("the Changes tab undoes a subagent's commands and rewinds the session", async ({ banyan, model, project }) => {
+  model.on("Tidy up", agent("coder", "Remove the clutter"), write("notes.txt", "tidied\n"), "All tidy.");
+  model.on("Remove the clutter", bash("rm README.md"), "Removed.");
+  const window = await banyan.window();
+  await choose(window, "Ask before acting", "Bypass permissions");
+  await send(window, "Tidy up");
+  await transcript(window).shows("All tidy.");
+  await changesTab(window).click();
+  await window.role("region", "Changes").shows("2 files");
+  await photograph(window, "changes-tab");
+
+  await treeRow(window, "coder").click();
+  await window.role("region", "Changes").shows("1 file");
+  await window.button("Undo…").click();
+  await dialog(window).shows("# Sample");
+  await dialog(window).button("Undo").click();
+  await window.shows("No changes in the working tree");
+  expect([project.has("README.md"), project.has("notes.txt")]).toEqual([true, true]);
+  await window.button("Take the undo back…").click();
+  await dialog(window).shows("deleted");
+  await dialog(window).button("Take back").click();
+  await window.role("region", "Changes").shows("deleted");
+  await dialog(window).disappears();
+
+  await treeRow(window, "lead").click();
+  await window.role("tab", "Conversation").click();
+  await send(window, "/rewind ");
+  await dialog(window).shows("notes.txt");
+  await photograph(window, "rewind");
+  await dialog(window).button("Rewind").click();
+  await window.shows("No changes in the working tree");
+  expect(project.git("status", "--short")).toBe("");
+
+  await window.button("Copies and disk use…").click();
+  await dialog(window).shows("Snapshots");
+  await photograph(window, "storage");
+  await dialog(window).button("Cancel").click();
+  await window.role("tab", "Conversation").click();
+  await holds(composer(window), "Tidy up");
+  await window.hides("All tidy.");
+});
+
+test("a diff that rewrites 20,000 lines is drawn lazily, and Stop stays usable", async ({ banyan, model, project }) => {
+  project.commit({ "big.ts": Array.from({ length: 20_000 }, (_, n) => `const old${n} = ${n};\n`).join("") });
+  const rest = hold("Never said.");
+  model.on("Rewrite it", bash("sed -i 's/old/new/' big.ts"), rest);
+  const window = await banyan.window();
+  await choose(window, "Ask before acting", "Bypass permissions");
+  await send(window, "Rewrite it");
+  await rest.reached();
+  await changesTab(window).click();
+
+  const files = window.role("region", "Changes");
+  await files.shows("+20000");
+  await files.shows("old0 ");
+  await until("the last line", async () => {
+    await window.css(".review-tab").evaluate("element.scrollTop = element.scrollHeight");
+    return (await files.read()).includes("new19999");
+  });
+  expect(await files.css(".review-lines").count()).toBeLessThan(200);
+  await window.button(/^Stop/).click();
+  await until("the request to be dropped", () => model.requestsTo("Rewrite it").at(-1)?.abandoned);
+});

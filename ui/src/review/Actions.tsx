@@ -1,0 +1,82 @@
+import { useState } from "react";
+import { Button } from "../controls/Button";
+import { Field, TextArea } from "../controls/Field";
+import type { RunSummary } from "../protocol";
+import { awaitsReview, isWorking, nameOf } from "../state/runs";
+import { attempt } from "../state/toasts";
+import { accept, discard, restore, sendBack } from "./decisions";
+import { FormDialog } from "./FormDialog";
+import { picksOf, useComments, useLeftOut, useResult } from "./state";
+import { t } from "./strings";
+import { UndoButton } from "./UndoDialog";
+import { useBusy } from "./useBusy";
+
+export function Actions({ run }: { run: RunSummary }) {
+  const result = useResult(run.id);
+  const leftOut = useLeftOut(run.id);
+  const comments = useComments(run.id).filter(({ text }) => text.trim());
+  const [note, setNote] = useState<string>();
+  const { busy, run: work } = useBusy();
+  if (!result || isWorking(run)) return null;
+
+  const act = (action: () => Promise<unknown>) => () => work(() => attempt(action()));
+  const stage = run.review.offer?.stage.type;
+  const picks = picksOf(result.files, leftOut);
+  const isBlocked = result.conflicts.some(({ path }) => picks.some((pick) => pick.path === path && !pick.hunks));
+  const hasRemarks = comments.length + result.conflicts.length > 0;
+  return (
+    <>
+      {result.undoable && (
+        <UndoButton
+          aria-keyshortcuts="u"
+          title={t.undoTitle(nameOf(run))}
+          session={run.session}
+          target={{ type: "run", run: run.id, subtree: true }}
+        >
+          {t.undoAction}
+        </UndoButton>
+      )}
+      {(stage === "discarded" || stage === "branched") && (
+        <Button disabled={busy} onClick={act(() => restore(run))}>
+          {t.restore}
+        </Button>
+      )}
+      {awaitsReview(run) && (
+        <Button aria-keyshortcuts="d" disabled={busy} onClick={act(() => discard(run))}>
+          {t.discard}
+        </Button>
+      )}
+      {(awaitsReview(run) || hasRemarks) && (
+        <Button
+          aria-keyshortcuts="s"
+          disabled={busy}
+          onClick={hasRemarks ? act(() => sendBack(run, comments, "")) : () => setNote("")}
+        >
+          {t.sendBack(comments.length, result.conflicts.length)}
+        </Button>
+      )}
+      {awaitsReview(run) && (
+        <Button
+          variant="primary"
+          aria-keyshortcuts="a"
+          disabled={busy || isBlocked || picks.length === 0}
+          onClick={act(() => accept(run, picks))}
+        >
+          {t.accept(picks.length, result.files.length)}
+        </Button>
+      )}
+      {note !== undefined && (
+        <FormDialog
+          title={t.sendBackTitle(nameOf(run))}
+          action={t.send}
+          onSubmit={note.trim() ? () => sendBack(run, [], note) : undefined}
+          onClose={() => setNote(undefined)}
+        >
+          <Field label={t.whatToChange}>
+            <TextArea rows={4} value={note} onChange={(event) => setNote(event.target.value)} />
+          </Field>
+        </FormDialog>
+      )}
+    </>
+  );
+}

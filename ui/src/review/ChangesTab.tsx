@@ -1,0 +1,120 @@
+import { useState } from "react";
+import type { SessionTabProps } from "../app/feature";
+import { Button } from "../controls/Button";
+import { Pending, Placeholder } from "../controls/Placeholder";
+import { Tabs } from "../controls/Tabs";
+import { useQuery } from "../engine/useQuery";
+import type { RunSummary } from "../protocol";
+import { stopRun } from "../runs/actions";
+import { route } from "../state/route";
+import { attention, awaitsReview, isWithin, isWorking, nameOf } from "../state/runs";
+import { useCell } from "../state/store";
+import { common } from "../text/strings";
+import { concernsReview, reviewCommand, rewinding } from "./command";
+import { FileList } from "./FileList";
+import { Actions, Detail, Evidence } from "./result";
+import { StorageDialog } from "./StorageDialog";
+import { t } from "./strings";
+import { RewindDialog, UndoButton } from "./UndoDialog";
+
+const SCOPES = [
+  { id: "subtree", label: t.withSubagents },
+  { id: "own", label: t.ownOnly },
+];
+
+export default function ChangesTab({ session, run }: SessionTabProps) {
+  const isRewinding = useCell(rewinding) === session.id;
+  const [showsStorage, setShowsStorage] = useState(false);
+  return (
+    <div className="review-tab gutter column grow scroll">
+      {run.review.isolation ? (
+        <>
+          <div className="review-actions row wrap">
+            <Stop run={run} />
+            <Actions run={run} />
+          </div>
+          <Evidence run={run} />
+          <Detail run={run} />
+        </>
+      ) : (
+        <InPlace session={session} run={run} />
+      )}
+      <div className="review-foot row wrap">
+        <span className="review-remark grow">{t.notCovered}</span>
+        <Button variant="quiet" onClick={() => setShowsStorage(true)}>
+          {t.storageAction}
+        </Button>
+      </div>
+      {isRewinding && <RewindDialog session={session} onClose={() => rewinding.set(undefined)} />}
+      {showsStorage && <StorageDialog project={session.project} onClose={() => setShowsStorage(false)} />}
+    </div>
+  );
+}
+
+/** The composer, which has the usual one, is not on this tab. */
+function Stop({ run }: { run: RunSummary }) {
+  return isWorking(run) && <Button onClick={() => stopRun(run)}>{common.stop}</Button>;
+}
+
+function InPlace({ session, run }: SessionTabProps) {
+  const [scope, setScope] = useState("subtree");
+  const subtree = scope === "subtree";
+  const query = useQuery(
+    `${run.id}/${scope}`,
+    () => reviewCommand("Changes", { run: run.id, subtree }),
+    (update) => concernsReview(update, session.id),
+  );
+  const waiting = useCell(attention).filter((task) => awaitsReview(task) && isWithin(task, run.id));
+  const changes = query.data;
+  const rewind = run.review.rewind?.id;
+  const takeBack = (id: number, title: string, label: string) => (
+    <UndoButton title={title} session={session.id} target={{ type: "undo", session: session.id, id }}>
+      {label}
+    </UndoButton>
+  );
+  return (
+    <>
+      <div className="review-actions row wrap">
+        <Tabs label={t.scope} tabs={SCOPES} selected={scope} onSelect={setScope} />
+        <span className="grow" />
+        <Stop run={run} />
+        {rewind !== undefined && takeBack(rewind, t.unrewindTitle, t.unrewindAction)}
+        {changes?.undone != null && changes.undone !== rewind && takeBack(changes.undone, t.redoTitle, t.redoAction)}
+        {run.id === session.lead && (
+          <Button disabled={session.state !== "idle"} onClick={() => rewinding.set(session.id)}>
+            {t.rewindAction}
+          </Button>
+        )}
+        <UndoButton
+          disabled={!changes?.files.length || isWorking(run)}
+          title={t.undoTitle(nameOf(run))}
+          session={session.id}
+          target={{ type: "run", run: run.id, subtree }}
+        >
+          {t.undoAction}
+        </UndoButton>
+      </div>
+      {waiting.length > 0 && (
+        <div className="row wrap">
+          {waiting.map((task) => (
+            <Button
+              key={task.id}
+              variant="chip"
+              onClick={() => route.set({ type: "session", session: session.id, run: task.id, tab: "changes" })}
+            >
+              {t.awaitingBelow(nameOf(task), task.review.offer?.files ?? 0)}
+            </Button>
+          ))}
+        </div>
+      )}
+      {!changes && <Pending {...query} />}
+      {changes?.gaps.map((gap) => (
+        <p key={gap} className="ask verbatim">
+          {gap}
+        </p>
+      ))}
+      {changes?.files.length === 0 && <Placeholder title={t.nothingChanged} />}
+      {changes && changes.files.length > 0 && <FileList files={changes.files} />}
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+import { useState } from "react";
+import { Button } from "../controls/Button";
+import { Field, Input, TextArea } from "../controls/Field";
+import type { FilePick, RunSummary } from "../protocol";
+import { awaitsReview, isWorking } from "../state/runs";
+import { attempt } from "../state/toasts";
+import { reviewCommand } from "./command";
+import { accept, examine } from "./decisions";
+import { FileList } from "./FileList";
+import { FormDialog } from "./FormDialog";
+import { leftOuts, picksOf, setComments, useComments, useLeftOut, useResult } from "./state";
+import { t } from "./strings";
+import { useBusy } from "./useBusy";
+
+export function Detail({ run }: { run: RunSummary }) {
+  const result = useResult(run.id);
+  const leftOut = useLeftOut(run.id);
+  const comments = useComments(run.id);
+  const [keeping, setKeeping] = useState<"commit" | "branch">();
+  const { busy, run: work } = useBusy();
+  if (!result || result.files.length === 0) return null;
+
+  const isOpen = awaitsReview(run) && !isWorking(run);
+  const picks = picksOf(result.files, leftOut);
+  return (
+    <>
+      <FileList
+        files={result.files}
+        conflicts={result.conflicts}
+        picking={isOpen ? { leftOut, onChange: (changed) => leftOuts.set(run.id, changed) } : undefined}
+        commenting={{ comments, onChange: (changed) => setComments(run.id, changed) }}
+      >
+        {!isWorking(run) &&
+          Object.entries(t.examine).map(([agent, label]) => (
+            <Button
+              key={agent}
+              variant="quiet"
+              disabled={busy}
+              onClick={() => work(() => attempt(examine(run, agent)))}
+            >
+              {label}
+            </Button>
+          ))}
+        {isOpen && (
+          <>
+            <Button variant="quiet" disabled={picks.length === 0} onClick={() => setKeeping("commit")}>
+              {t.commitAction}
+            </Button>
+            <Button variant="quiet" onClick={() => setKeeping("branch")}>
+              {t.branchAction}
+            </Button>
+          </>
+        )}
+      </FileList>
+      {keeping && (
+        <KeepDialog run={run} picks={keeping === "commit" ? picks : undefined} onClose={() => setKeeping(undefined)} />
+      )}
+    </>
+  );
+}
+
+/** Commits the `picks`, or without them makes a branch. */
+function KeepDialog({ run, picks, onClose }: { run: RunSummary; picks?: FilePick[]; onClose: () => void }) {
+  const [message, setMessage] = useState(run.description);
+  const words = run.description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
+  const [name, setName] = useState(`banyan/${words.slice(0, 6).join("-")}`);
+  const keep = () => (picks ? accept(run, picks, message) : reviewCommand("Branch", { run: run.id, name, message }));
+  return (
+    <FormDialog
+      title={picks ? t.commitTitle(picks.length) : t.branchTitle}
+      action={picks ? t.commit : t.createBranch}
+      onSubmit={message.trim() ? keep : undefined}
+      onClose={onClose}
+    >
+      <p className="dim">{picks ? t.commitHelp : t.branchHelp}</p>
+      {!picks && (
+        <Field label={t.branchName}>
+          <Input value={name} onChange={(event) => setName(event.target.value)} />
+        </Field>
+      )}
+      <Field label={t.message}>
+        <TextArea rows={3} value={message} onChange={(event) => setMessage(event.target.value)} />
+      </Field>
+    </FormDialog>
+  );
+}

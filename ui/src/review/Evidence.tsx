@@ -1,0 +1,91 @@
+import { type ReactNode, useState } from "react";
+import { Button } from "../controls/Button";
+import { Pending } from "../controls/Placeholder";
+import { StatusSymbol } from "../controls/StatusSymbol";
+import type { CommandRun, RunSummary, TaskResult } from "../protocol";
+import { isWorking } from "../state/runs";
+import { useLoadedResult } from "./state";
+import { t } from "./strings";
+import "./review.css";
+
+const COMMANDS_SHOWN = 8;
+const FILES_SHOWN = 5;
+
+type Kind = "done" | "failed" | "warning" | "stopped" | "running";
+
+function Fact({ kind, aside, children }: { kind: Kind; aside?: string; children: ReactNode }) {
+  return (
+    <li className="review-fact">
+      <StatusSymbol kind={kind} />
+      <span className="grow verbatim">{children}</span>
+      {aside && <span className="meta">{aside}</span>}
+    </li>
+  );
+}
+
+function Differences({ paths, words }: { paths: string[]; words: string }) {
+  return (
+    <>
+      {paths.slice(0, FILES_SHOWN).map((path) => (
+        <Fact key={path} kind="warning">
+          <code>{path}</code> {words}
+        </Fact>
+      ))}
+      {paths.length > FILES_SHOWN && <Fact kind="warning">{t.andMore(paths.length - FILES_SHOWN)}</Fact>}
+    </>
+  );
+}
+
+function kindOf({ exit_code }: CommandRun): Kind {
+  if (exit_code === null) return "stopped";
+  return exit_code === 0 ? "done" : "failed";
+}
+
+function standing(run: RunSummary, { conflicts, files, undoable }: TaskResult): [Kind, string] {
+  const stage = run.review.offer?.stage;
+  if (run.review.isolation && isWorking(run)) return ["running", t.stillWorking];
+  if (conflicts.length > 0) return ["failed", t.conflictsWith(conflicts.length)];
+  if (stage?.type === "awaiting") return ["done", t.applies];
+  if (stage?.type === "branched") return ["done", t.onBranch(stage.branch)];
+  if (undoable || stage?.type === "accepted") return ["done", t.inTree];
+  if (stage?.type === "discarded") return ["stopped", t.wasDiscarded];
+  if (run.review.undone !== null) return ["stopped", t.wasUndone];
+  return ["done", files.length > 0 ? t.files(files.length) : t.noFiles];
+}
+
+export function Evidence({ run }: { run: RunSummary }) {
+  const query = useLoadedResult(run);
+  return (
+    <section className="review-evidence card stack" aria-label={t.happened}>
+      <h3 className="caption">{t.happened}</h3>
+      {query.data ? <Facts run={run} result={query.data} /> : <Pending {...query} />}
+    </section>
+  );
+}
+
+function Facts({ run, result }: { run: RunSummary; result: TaskResult }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const earlier = showsAll ? 0 : Math.max(0, result.commands.length - COMMANDS_SHOWN);
+  const [kind, words] = standing(run, result);
+  return (
+    <>
+      {earlier > 0 && (
+        <Button variant="chip" onClick={() => setShowsAll(true)}>
+          {t.earlierCommands(earlier)}
+        </Button>
+      )}
+      <ul className="stack">
+        {result.commands.slice(earlier).map((command) => (
+          <Fact key={command.call} kind={kindOf(command)} aside={command.ending}>
+            <code title={command.command}>{command.command}</code>
+          </Fact>
+        ))}
+        {result.commands.length === 0 && <Fact kind="stopped">{t.noCommands}</Fact>}
+        <Differences paths={result.unreported} words={t.unreported} />
+        <Differences paths={result.unchanged} words={t.unchanged} />
+        <Fact kind={kind}>{words}</Fact>
+        {result.delivered && <Fact kind="done">{t.delivered}</Fact>}
+      </ul>
+    </>
+  );
+}

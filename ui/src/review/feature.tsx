@@ -1,0 +1,45 @@
+import { lazy, Suspense, useEffect } from "react";
+import type { Feature, SessionTabProps } from "../app/feature";
+import type { RunSummary } from "../protocol";
+import { route } from "../state/route";
+import { notify } from "../state/toasts";
+import { reviewCommand, rewinding } from "./command";
+import { t } from "./strings";
+
+function lazyPart(name: "Actions" | "Evidence" | "Detail") {
+  const Part = lazy(async () => ({ default: (await import("./result"))[name] }));
+  return ({ run }: { run: RunSummary }) =>
+    run.kind !== "shell" && (
+      <Suspense>
+        <Part run={run} />
+      </Suspense>
+    );
+}
+
+function SandboxWarning() {
+  useEffect(() => {
+    void reviewCommand("SandboxProblem", {}).then(
+      (problem) => problem && notify({ text: t.noSandbox(problem), isError: true }),
+    );
+  }, []);
+  return null;
+}
+
+function Badge({ run }: SessionTabProps) {
+  return run.files_changed.length > 0 && <span className="meta">{run.files_changed.length}</span>;
+}
+
+async function rewind(_: string, run: RunSummary | undefined) {
+  if (!run) throw new Error(t.noMessages);
+  rewinding.set(run.session);
+  route.set({ type: "session", session: run.session, tab: "changes" });
+}
+
+export default {
+  commands: [{ name: "rewind", description: t.rewindCommand, run: rewind }],
+  sessionTabs: [{ id: "changes", label: t.changes, order: 20, Badge, View: lazy(() => import("./ChangesTab")) }],
+  Overlay: SandboxWarning,
+  ResultActions: lazyPart("Actions"),
+  ResultEvidence: lazyPart("Evidence"),
+  ResultDetail: lazyPart("Detail"),
+} satisfies Feature;

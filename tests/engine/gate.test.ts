@@ -182,3 +182,13 @@ test("an edited plan is what the lead carries out, in the chosen mode", async ({
   ]);
   expect(project.has("a.txt")).toBe(true);
 });
+
+test("an agent writes its own notes unasked, and nothing else there", async ({ banyan, model, project }) => {
+  project.defineAgent("scribe", { tools: "Write", memory: "project" });
+  model.on("Begin", agent("scribe", "Take notes"), "Done.");
+  model.on("Take notes", write(".claude/agent-memory/scribe/MEMORY.md", "noted"), write(".claude/agents/new.md", "x"));
+  const client = await banyan.client(["--trust"]);
+  await client.start("Begin");
+  expect((await client.asked("scribe")).ask).toMatchObject({ subject: ".claude/agents/new.md" });
+  expect(project.read(".claude/agent-memory/scribe/MEMORY.md")).toBe("noted");
+});

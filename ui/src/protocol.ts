@@ -74,7 +74,19 @@ only: Array<string>, never: Array<string>, mode: Mode, max_turns: number, read_o
 /**
  * Why its commands would run without a sandbox, if they would.
  */
-sandbox_problem: string | null, request: FirstRequest, };
+sandbox_problem: string | null, 
+/**
+ * The events that its hooks run on.
+ */
+hooks: Array<string>, 
+/**
+ * It names MCP servers, whose tools join `request` once they have answered.
+ */
+names_servers: boolean, 
+/**
+ * Its hooks and servers are off until the folder is trusted.
+ */
+awaits_trust: boolean, request: FirstRequest, };
 
 export type AgentRevision = { text: string, 
 /**
@@ -615,7 +627,11 @@ modes: Array<Mode>, max_turns: number,
 /**
  * Its definition's `hooks` and `mcpServers`, unless those wait for trust.
  */
-hooks: JsonValue | null, servers: JsonValue | null, };
+hooks: JsonValue | null, servers: JsonValue | null, 
+/**
+ * The folder of its notes, which it may read and write unasked, unless that waits for trust.
+ */
+memory: string | null, };
 
 export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", before: number, } | { "type": "command", command: string, };
 

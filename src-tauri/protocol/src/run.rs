@@ -106,6 +106,8 @@ pub struct Role {
     /// Its definition's `hooks` and `mcpServers`, unless those wait for trust.
     pub hooks: Option<Value>,
     pub servers: Option<Value>,
+    /// The folder of its notes, which it may read and write unasked, unless that waits for trust.
+    pub memory: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

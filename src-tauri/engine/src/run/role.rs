@@ -47,8 +47,8 @@ impl Casting<'_> {
         ];
         let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|text| !text.is_empty()).collect();
         let usual_turns = if self.depth == 0 { u32::MAX } else { DEFAULT_MAX_TURNS };
-        let may_run_programs = definition.scope != Scope::Project || self.project.claude.trusted;
-        let own_servers = definition.mcp_servers.clone().filter(|_| may_run_programs);
+        let is_trusted = definition.scope != Scope::Project || self.project.claude.trusted;
+        let own_servers = definition.mcp_servers.clone().filter(|_| is_trusted);
         let mut role = Role {
             system: sections.join("\n\n"),
             tools,
@@ -56,8 +56,9 @@ impl Casting<'_> {
             disallowed: definition.disallowed_tools.clone(),
             modes: self.modes.iter().copied().chain(definition.permission_mode).collect(),
             max_turns: definition.max_turns.unwrap_or(usual_turns),
-            hooks: definition.hooks.clone().filter(|_| may_run_programs),
+            hooks: definition.hooks.clone().filter(|_| is_trusted),
             servers: own_servers,
+            memory: catalog.memory_folder(definition).filter(|_| is_trusted).map(|folder| folder.display().to_string()),
         };
         let server_tools = servers::fixed_specs(self.project, &role);
         role.tools.extend(server_tools);

@@ -1,0 +1,87 @@
+import { call, expect, read, test } from "../support";
+import { choose, composer, holds, send } from "../window/steps";
+import { markdown, storedJobs } from "./steps";
+
+test("the composer completes commands and mentions, and has the built-in commands", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({
+    "src/parser.ts": "PARSER-TEXT",
+    "src/CLAUDE.md": "Use tabs.",
+    ".claude/commands/tidy.md": markdown(
+      { description: "Tidy one file", "argument-hint": "[file]" },
+      "Tidy up $ARGUMENTS",
+    ),
+  });
+  model.on("Tidy up", read("src/parser.ts"), "It is tidy.");
+  const window = await banyan.window();
+  const [suggestions, dialog] = [window.css(".suggestions"), window.css("dialog")];
+
+  await send(window, "/model");
+  await dialog.css("input").type("haiku");
+  await dialog.hides("sonnet");
+  await window.screenshot("extensions-model");
+  await window.press("Enter");
+  await window.button(/haiku/).appears();
+
+  await composer(window).type("/");
+  await suggestions.shows("/compact");
+  await window.screenshot("extensions-commands");
+  await composer(window).type("tdy");
+  await suggestions.hides("/compact");
+  await window.press("Tab");
+  await composer(window).type("@prs");
+  await suggestions.shows("@src/parser.ts");
+  await window.screenshot("extensions-mentions");
+  await window.press("Tab");
+  await holds(composer(window), "/tidy @src/parser.ts ");
+  await window.press("Enter");
+  await window.shows("It is tidy.");
+  await window.shows("Attached src/parser.ts");
+  expect(await model.request("Tidy up")).toMatchObject({
+    model: expect.stringContaining("haiku"),
+    user: expect.stringContaining("PARSER-TEXT"),
+  });
+
+  await send(window, "/model claude-opus-4-5");
+  await window.button(/opus-4-5/).appears();
+  await choose(window, "Session actions", "Reload context");
+  await window.shows("were reloaded");
+  await window.screenshot("extensions-transcript");
+
+  for (const [command, text] of [
+    ["help", "[file] · Tidy one file"],
+    ["cost", "Total"],
+  ] as const) {
+    await send(window, `/${command}`);
+    await dialog.shows(text);
+    await window.screenshot(`extensions-${command}`);
+    await window.press("Escape");
+  }
+
+  await send(window, "/clear");
+  await window.hides("It is tidy.");
+  await send(window, "/nonsense");
+  await window.shows("There is no command /nonsense");
+  await holds(composer(window), "/nonsense");
+  await send(window, "/resume tidy");
+  await dialog.shows("/tidy @src/parser.ts");
+  await window.press("Enter");
+  await window.shows("It is tidy.");
+  await send(window, "/context");
+  await window.css("[role=tab][aria-selected=true]").having("Context").appears();
+});
+
+test("a scheduled job is shown, and can be removed", async ({ banyan, model }) => {
+  model.on("Remind me", call("CronCreate", { cron: "0 9 1 7 *", prompt: "Summarise the new commits." }), "Scheduled.");
+  const window = await banyan.window();
+  await send(window, "Remind me");
+  await window.button(/^Schedule\s*1$/).click();
+  await window.shows("Summarise the new commits.");
+  await window.screenshot("extensions-schedule");
+  await window.button("Remove").click();
+  await window.shows("Nothing is scheduled");
+  expect(storedJobs(banyan)).toEqual([]);
+});

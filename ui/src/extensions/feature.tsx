@@ -1,0 +1,61 @@
+import { lazy } from "react";
+import type { Feature, SlashCommand } from "../app/feature";
+import { sessionCommand } from "../engine/client";
+import type { RunSummary } from "../protocol";
+import { focusComposer } from "../state/focus";
+import { route } from "../state/route";
+import { showSession } from "../state/sessions";
+import { useCell } from "../state/store";
+import { dialog, extensionsCommand, useJobs } from "./state";
+import { t } from "./strings";
+
+const Dialogs = lazy(() => import("./Dialogs"));
+const View = lazy(() => import("./ScheduleScreen"));
+
+function Overlay() {
+  const open = useCell(dialog);
+  return open && <Dialogs open={open} onClose={() => dialog.set(undefined)} />;
+}
+
+function Badge() {
+  const count = useJobs().data?.length;
+  return !!count && <span className="meta">{count}</span>;
+}
+
+type Name = keyof typeof t.commands;
+
+function command(name: Name, act: (argument: string, run: RunSummary | undefined) => unknown): SlashCommand {
+  return { name, description: t.commands[name], run: async (argument, run) => act(argument, run) };
+}
+
+function inSession(name: Name, act: (run: RunSummary) => unknown): SlashCommand {
+  return command(name, (_, run) => {
+    if (!run) throw new Error(t.needsSession(name));
+    return act(run);
+  });
+}
+
+export default {
+  screens: [{ id: "schedule", label: t.schedule, place: "bottom", order: 50, Badge, View }],
+  Overlay,
+  completions: [
+    { trigger: "/", suggest: (query, project) => extensionsCommand("Commands", { project, query }) },
+    { trigger: "@", suggest: (query, project) => extensionsCommand("Mentions", { project, query }) },
+  ],
+  commands: [
+    command("clear", () => {
+      route.set({ type: "new" });
+      focusComposer();
+    }),
+    inSession("context", (run) => showSession(run.session, run.id, "context")),
+    inSession("cost", (run) => dialog.set({ type: "cost", run })),
+    command("help", () => dialog.set({ type: "help" })),
+    command("model", (model, run) =>
+      run && model
+        ? sessionCommand("SetModel", { run: run.id, model, effort: run.effort })
+        : dialog.set({ type: "model", run, filter: model }),
+    ),
+    inSession("reload", ({ session }) => sessionCommand("ReloadContext", { session })),
+    command("resume", (filter) => dialog.set({ type: "resume", filter })),
+  ],
+} satisfies Feature;

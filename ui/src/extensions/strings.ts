@@ -1,0 +1,38 @@
+import { catalogue } from "../text/catalogue";
+
+export const t = catalogue({
+  commands: {
+    clear: "Start with an empty context; this session stays in the sidebar",
+    context: "Show what the agent was last sent",
+    cost: "Show what this session has cost",
+    help: "List all commands and skills",
+    model: "Change the model",
+    reload: "Read the instructions, skills and git status again",
+    resume: "Go back to an earlier session",
+  },
+  needsSession: (command: string) => `/${command} needs a session. Send a message first.`,
+
+  help: "Commands",
+  builtIn: "Built in",
+  custom: "Prompts and skills",
+  customHelp: "Add your own in .claude/commands or .claude/skills.",
+  mentionHelp: "Type @ to attach a file or folder, or to name an agent.",
+
+  cost: "Cost of this session",
+  costColumns: ["Agent", "Runs", "Input", "Cached", "Output", "Cost"],
+  total: "Total",
+
+  chooseModel: "Choose a model",
+  currentModel: "current",
+  chooseSession: "Resume a session",
+  filter: "Filter",
+  nothingFits: "Nothing fits.",
+
+  schedule: "Schedule",
+  scheduleNote: "Jobs fire while Banyan is open, in local time",
+  noJobs: "Nothing is scheduled",
+  noJobsHelp: "Ask the lead, for example: “Every weekday at 9, summarise the new commits.”",
+  once: "Once",
+  next: (time: string) => `Next: ${time}`,
+  removeJob: "Remove",
+});

@@ -47,6 +47,17 @@ test("saving keeps edits made by hand and keys that Banyan does not know", async
   expect(problems).toEqual([expect.stringContaining("`limits.dept` is not a setting")]);
 });
 
+test("changing one part of a default budget keeps its other parts", async ({ banyan }) => {
+  const client = await banyan.client();
+  const settings = await client.setup("Settings");
+  settings.limits.dream_budget.tokens = null;
+
+  await client.setup("SaveSettings", { settings });
+
+  const restarted = await (await banyan.client()).setup("Settings");
+  expect(restarted.limits.dream_budget).toEqual({ usd: null, tokens: null, seconds: 300 });
+});
+
 test("bad settings are refused by name, and a broken file is never overwritten", async ({ banyan }) => {
   const client = await banyan.client();
   const settings = await client.setup("Settings");

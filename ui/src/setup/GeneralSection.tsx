@@ -46,6 +46,15 @@ export function GeneralSection({ settings }: { settings: Settings }) {
             />
           </Setting>
         ))}
+        <Setting label={t.attribution} hint={t.attributionHelp}>
+          <input
+            type="checkbox"
+            checked={settings.extensions.attribution}
+            onChange={({ target: { checked } }) =>
+              changeSettings((draft) => Object.assign(draft.extensions, { attribution: checked }))
+            }
+          />
+        </Setting>
       </Group>
       <Group
         title={t.pluginFolders}

@@ -1,5 +1,7 @@
 import { Pending } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
+import { ServersSection } from "../servers/ServersSection";
+import { WebSection } from "../servers/WebSection";
 import { settings } from "../state/project";
 import { showScreen } from "../state/route";
 import { useCell } from "../state/store";
@@ -9,7 +11,14 @@ import { ModelsSection } from "./ModelsSection";
 import { PricesSection } from "./PricesSection";
 import { t } from "./strings";
 
-const SECTIONS = { models: ModelsSection, prices: PricesSection, limits: LimitsSection, general: GeneralSection };
+const SECTIONS = {
+  models: ModelsSection,
+  prices: PricesSection,
+  limits: LimitsSection,
+  servers: ServersSection,
+  web: WebSection,
+  general: GeneralSection,
+};
 const IDS = Object.keys(SECTIONS) as (keyof typeof SECTIONS)[];
 
 export default function SettingsScreen({ item }: { item?: string }) {

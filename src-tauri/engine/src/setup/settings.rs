@@ -3,7 +3,8 @@
 use super::{lock, write_json};
 use crate::Engine;
 use banyan_protocol::{Failure, Settings};
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::{Map, Value, to_value};
 use std::{fmt::Display, io::ErrorKind, path::Path};
 
 const FILE: &str = "settings.json";
@@ -23,9 +24,16 @@ pub(super) fn change(engine: &Engine, edit: impl FnOnce(&mut Settings)) -> Resul
     let mut after = (*before).clone();
     edit(&mut after);
     let mut stored = stored(&file)?;
-    apply_difference(&mut stored, &serde_json::to_value(&*before)?, &serde_json::to_value(after)?);
-    let settings = serde_json::from_value(stored.clone()).map_err(|error| in_file(&file, error))?;
+    let parse = |value: &Value| Settings::deserialize(value).map_err(|error| in_file(&file, error));
+    let mut wanted = to_value(parse(&stored)?)?;
+    apply_difference(&mut wanted, &to_value(&*before)?, &to_value(after)?);
+    let settings = parse(&wanted)?;
     validate(&settings).map_err(Failure::new)?;
+    // Twice, as writing one member of a budget takes the defaults from the others.
+    for _ in 0..2 {
+        let meant = to_value(parse(&stored)?)?;
+        apply_difference(&mut stored, &meant, &to_value(&settings)?);
+    }
     write_json(&file, &stored)?;
     engine.apply_settings(settings);
     Ok(())
@@ -34,7 +42,7 @@ pub(super) fn change(engine: &Engine, edit: impl FnOnce(&mut Settings)) -> Resul
 /// Keys that mean nothing, which are usually misspelt, or why the file can no longer be read.
 pub(super) fn problems(home: &Path) -> Vec<String> {
     let file = home.join(FILE);
-    let both = load_settings(home).and_then(|settings| Ok((stored(&file)?, serde_json::to_value(settings)?)));
+    let both = load_settings(home).and_then(|settings| Ok((stored(&file)?, to_value(settings)?)));
     match both {
         Ok((stored, known)) => unknown_keys(&stored, &known)
             .into_iter()
@@ -67,12 +75,16 @@ fn validate(settings: &Settings) -> Result<(), String> {
         ("foreground_agents", limits.foreground_agents),
         ("background_agents", limits.background_agents),
         ("background_shells", limits.background_shells),
+        ("agent_messages", limits.agent_messages),
         ("silence_seconds", limits.silence_seconds),
     ];
     if let Some((name, _)) = counts.iter().find(|(_, count)| *count == 0) {
         return Err(format!("`limits.{name}` must be at least 1."));
     }
-    if [limits.session_budget, limits.agent_budget].iter().any(|budget| budget.usd.is_some_and(|usd| usd < 0.0)) {
+    if [limits.session_budget, limits.agent_budget, limits.dream_budget]
+        .iter()
+        .any(|budget| budget.usd.is_some_and(|usd| usd < 0.0))
+    {
         return Err("A budget cannot be below 0.".into());
     }
     banyan_model::validate(&settings.models)
@@ -86,7 +98,7 @@ fn apply_difference(stored: &mut Value, before: &Value, after: &Value) {
     for (key, value) in members.iter().filter(|(key, value)| before[key] != **value) {
         apply_difference(&mut stored[key], &before[key], value);
     }
-    let was_removed = |key: &str| !before[key].is_null() && after[key].is_null();
+    let was_removed = |key: &str| before.get(key).is_some() && after.get(key).is_none();
     stored.as_object_mut().into_iter().for_each(|stored| stored.retain(|key, _| !was_removed(key)));
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { agent, call, expect, test } from "../support";
+import { agent, call, expect, fork, test } from "../support";
 import { EVERYTHING, filesystem, list, moody, perform, search, serverWhere, use, userServers } from "./support";
 
 test("without a server there are no tools for servers", async ({ banyan, model }) => {
@@ -79,7 +79,7 @@ test("a named server with too many tools is reached by search, within the agent'
 
 test("a server does not make a read-only agent a writer", async ({ banyan, model }) => {
   userServers(banyan, { desk: moody() });
-  banyan.home.defineAgent("reader", { disallowedTools: "Write, Edit" });
+  banyan.home.defineAgent("reader", { disallowedTools: "Write, Edit", mcpServers: "[]" });
   model.on("Look around", "Looked.");
   const client = await banyan.client();
   await perform(client, model, agent("reader", "Look around"));
@@ -174,4 +174,28 @@ test("a tool that a server adds later can be called", async ({ banyan, model }) 
   await serverWhere(client, ({ tools }) => tools.some(({ name }) => name === "mcp__desk__sprout"));
 
   expect((await perform(client, model, use("mcp__desk__sprout"))).lastResult).toBe("Sprouted.");
+});
+
+test("a server that a definition names but nobody configured is reported", async ({ banyan, model }) => {
+  banyan.home.defineAgent("clerk", { tools: "Read, mcp__desk__whereabouts", mcpServers: "[drawer]" });
+  model.on("Look around", "Looked.");
+  const client = await banyan.client();
+  await perform(client, model, agent("clerk", "Look around"));
+
+  expect(client.events("notice").map(({ body }) => body.text)).toEqual([
+    "No trusted server is configured for mcp__desk__whereabouts, mcp__drawer.",
+  ]);
+});
+
+test("a fork, and a run resumed after a restart, keep their servers' tools", async ({ banyan, model }) => {
+  banyan.home.defineAgent("clerk", { tools: "Agent", mcpServers: JSON.stringify([{ desk: moody() }]) });
+  model.on("Split up", fork("Look around"), "Done.");
+  model.on("Look around", call("mcp__desk__grow"), "Looked.");
+  model.on("Once more", call("mcp__desk__whereabouts"), "Done.");
+  await banyan.run("Split up", "--agent", "clerk", "--allowedTools", "mcp__desk");
+  await banyan.run("Once more", "--continue", "--allowedTools", "mcp__desk");
+
+  expect((await model.request("Look around", 1)).lastResult).toBe("Grown.");
+  expect((await model.request("Once more", 1)).lastResult).toMatch(/^pid/);
+  expect(new Set(model.requests.map(({ body }) => JSON.stringify(body.tools))).size).toBe(1);
 });

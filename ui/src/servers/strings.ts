@@ -38,5 +38,5 @@ export const t = catalogue({
   noService: "No search service is set. Enter an address above, or set BRAVE_API_KEY to use Brave Search.",
   fetching: "Fetching pages",
   privateHosts: "Private hosts",
-  privateHostsHint: "Names that look public but lead into your own network, with commas between. Others are refused.",
+  privateHostsHint: "A name that looks public but leads into your own network is refused unless it is listed here.",
 });

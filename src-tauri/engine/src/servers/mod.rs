@@ -9,7 +9,7 @@ mod server;
 mod web;
 
 pub(crate) use call::unwrap;
-pub(crate) use offer::{allowed_with, fixed_specs, named_specs};
+pub(crate) use offer::{allowed_with, fixed_specs, named_specs, names_servers};
 
 use crate::{Engine, blocking, project::Project, run::Runner};
 use banyan_protocol::{

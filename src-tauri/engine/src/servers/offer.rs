@@ -17,6 +17,7 @@ use banyan_tools::{clip, spec_of};
 use futures_util::future::join_all;
 use serde_json::Value;
 use std::{
+    slice::from_ref,
     sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
@@ -67,6 +68,16 @@ impl Reach {
         permits(&self.role, &self.policy, tool)
     }
 
+    /// What the role names that none of the servers stands behind.
+    fn missing(&self) -> Vec<String> {
+        let is_served = |entry: &String| self.servers.iter().any(|server| mentions(from_ref(entry), &server.name));
+        let mut missing: Vec<_> = named_entries(&self.role).filter(|entry| !is_served(entry)).collect();
+        missing.retain(|entry| !entry.split("__").nth(1).is_some_and(|server| server.contains('*')));
+        missing.sort();
+        missing.dedup();
+        missing
+    }
+
     /// Leaves out the servers of which it can use no tool, so that they are not started for it.
     pub fn usable(&self) -> impl Iterator<Item = &Arc<Server>> {
         self.servers.iter().filter(|server| is_usable(&self.role, &self.policy, &server.name))
@@ -88,9 +99,18 @@ fn is_usable(role: &Role, policy: &Policy, server: &str) -> bool {
     permits(role, policy, &any) || (!is_barred && is_named(role, server))
 }
 
+/// What its definition says of servers, in `tools` and in `mcpServers`, spelled as rules.
+fn named_entries(role: &Role) -> impl Iterator<Item = String> {
+    let tools = role.allowed.iter().flatten().filter(|entry| entry.starts_with(PREFIX)).cloned();
+    tools.chain(config::listed(role.servers.as_ref()).into_iter().map(|(server, _)| prefix(server)))
+}
+
+pub(crate) fn names_servers(role: &Role) -> bool {
+    named_entries(role).next().is_some()
+}
+
 fn is_named(role: &Role, server: &str) -> bool {
-    mentions(role.allowed.as_deref().unwrap_or_default(), server)
-        || config::listed(role.servers.as_ref()).iter().any(|(name, _)| *name == server)
+    mentions(&named_entries(role).collect::<Vec<_>>(), server)
 }
 
 fn mentions(tools: &[String], server: &str) -> bool {
@@ -133,10 +153,14 @@ fn fixed(mut servers: Vec<&str>, policy: &Policy) -> Vec<ToolSpec> {
 /// The tools that a role's definition names. Asked once, before the run's first request, and then journalled.
 pub(crate) async fn named_specs(runner: &Runner) -> Vec<ToolSpec> {
     let role = runner.ledger().role.clone();
-    if role.servers.is_none() && !role.allowed.iter().flatten().any(|entry| entry.starts_with(PREFIX)) {
+    if !names_servers(&role) {
         return Vec::new();
     }
     let Ok(reach) = Reach::of(runner) else { return Vec::new() };
+    let missing = reach.missing();
+    if !missing.is_empty() {
+        runner.notice(Level::Warning, format!("No trusted server is configured for {}.", missing.join(", "))).await;
+    }
     let named: Vec<_> = reach.usable().filter(|server| is_named(&role, &server.name)).collect();
     let (mut specs, mut indirect) = (Vec::<ToolSpec>::new(), Vec::new());
     for (server, link) in named.iter().zip(join_all(named.iter().map(|server| soon(server))).await) {

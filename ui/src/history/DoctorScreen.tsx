@@ -51,7 +51,9 @@ function Section({ topic, level, findings }: Checkup) {
       <ul>
         {findings.map(({ level, text }, index) => (
           <li key={index} className={`verbatim ${{ info: "dim", warning: "", error: "bad" }[level]}`}>
-            <Mentions text={text} />
+            {text
+              .split(/`([^`]*)`/)
+              .map((part, at) => (at % 2 ? <code key={at}>{part}</code> : <Mentions key={at} text={part} />))}
           </li>
         ))}
       </ul>

@@ -4,7 +4,6 @@ use super::markdown;
 use crate::{Engine, blocking};
 use banyan_protocol::{Event, Failure, RunSummary, SessionId, SessionSummary, history::ExportFormat};
 use serde::Serialize;
-use std::path::Path;
 
 /// Grows when a reader of an earlier export would misread a new one.
 const VERSION: u32 = 1;
@@ -32,10 +31,5 @@ pub(super) async fn text(engine: &Engine, id: &SessionId, format: ExportFormat) 
 
 pub(super) async fn save(engine: &Engine, id: &SessionId, format: ExportFormat, path: String) -> Result<(), Failure> {
     let text = text(engine, id, format).await?;
-    let write = move || {
-        let written = std::path::absolute(Path::new(&path))
-            .and_then(|file| banyan_workspace::files::write_atomic(&file, text.as_bytes()));
-        written.map_err(|error| Failure::new(format!("Cannot write {path}: {error}")))
-    };
-    blocking(write).await
+    tokio::fs::write(&path, text).await.map_err(|error| Failure::new(format!("Cannot write {path}: {error}")))
 }

@@ -167,8 +167,13 @@ fn words(content: &[Content]) -> String {
     parts.collect::<Vec<_>>().join("\n\n")
 }
 
-/// The text keeps its own Markdown. Whatever it leaves open, such as a fence, ends with the quote.
+/// The text keeps its own Markdown. Whatever it leaves open, such as a fence, ends with the quote. Text in
+/// which a viewer could find HTML or an image to fetch is shown as it was written.
 fn quote(speaker: &str, text: &str) -> String {
+    let opens_tag = |rest: &str| rest.starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next));
+    if text.contains("![") || text.split('<').skip(1).any(opens_tag) {
+        return format!("**{speaker}**\n\n{}", fenced("markdown", text));
+    }
     let text = text.trim_end().replace("\r\n", "\n").replace(['\r', '\n'], "\n> ");
     format!("**{speaker}**\n\n> {text}")
 }

@@ -119,10 +119,10 @@ test("the trust prompt lists the grants, and remembers either answer", async ({ 
   const window = await banyan.window();
   await window.button("Ask before acting").appears();
   expect(await dialog(window).count()).toBe(0);
-  await choose(window, "Project: project", "Folder trust");
+  await choose(window, /^project/, "Folder trust");
   await window.button("Trust this folder").click();
   await window.button("Accept edits").appears();
-  await choose(window, "Project: project", "Folder trust");
+  await choose(window, /^project/, "Folder trust");
   await window.button("Withdraw trust").click();
   await window.button("Ask before acting").appears();
 });
@@ -132,9 +132,9 @@ test("the project menu switches between recent folders", async ({ banyan }) => {
   await (await banyan.client()).setup("OpenProject", { path: other.root });
   const window = await banyan.window();
 
-  await choose(window, "Project: project", other.root);
+  await choose(window, /^project/, other.root);
 
-  await window.button("Project: other").shows("main");
+  await window.button(/^other/).shows("main");
 });
 
 test("every change in Settings is saved at once, and a refused one stays to be corrected", async ({ banyan }) => {

@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import { Button, IconButton } from "../controls/Button";
 import { Select } from "../controls/Field";
 import { shell } from "../engine/shell";
+import { EditorSetting } from "../history/EditorSetting";
 import type { Features, Settings, Theme } from "../protocol";
 import { attempt } from "../state/toasts";
 import { Group, Setting } from "./parts";
@@ -34,6 +35,7 @@ export function GeneralSection({ settings }: { settings: Settings }) {
           />
         </Setting>
       </Group>
+      <EditorSetting editor={settings.editor} />
       <Group title={t.abilities}>
         {FEATURES.map((name) => (
           <Setting key={name} label={t.features[name][0]} hint={t.features[name][1]}>

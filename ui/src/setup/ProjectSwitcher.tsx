@@ -28,7 +28,7 @@ export function ProjectSwitcher() {
     { label: t.reviewTrust, detail: isRestricted ? t.restricted : undefined, onSelect: () => reviewingTrust.set(true) },
   ];
   return (
-    <Menu variant="quiet" className="setup-switcher" aria-label={t.switchProject(open.name)} items={items}>
+    <Menu variant="quiet" className="setup-switcher" title={open.path} items={items}>
       <Logo size={16} />
       <b className="truncate">{open.name}</b>
       {isRestricted && <ShieldAlert className="ask" role="img" aria-label={t.restricted} />}

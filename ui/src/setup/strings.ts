@@ -10,7 +10,6 @@ export const t = catalogue({
   open: "Open",
   recent: "Recent projects",
   forget: (name: string) => `Remove ${name} from this list`,
-  switchProject: (name: string) => `Project: ${name}`,
   openFolder: "Open a folder…",
   restricted: "restricted",
   reviewTrust: "Folder trust…",

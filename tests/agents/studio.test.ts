@@ -159,3 +159,25 @@ test("a new agent is drafted from a past run, or by the model, which cannot give
   expect(await describe("one for SQL")).toBe(AUDIT.replace("---\nAudit", "---\n\nAudit"));
   await expect(describe("something vague")).rejects.toThrow("What do you mean?");
 });
+
+test("every tool that the form offers is known, and the preview tells what waits for trust", async ({
+  banyan,
+  project,
+}) => {
+  project.write({
+    ".claude/skills/owasp/SKILL.md": "The top ten.",
+    ".mcp.json": { mcpServers: { notes: { command: "true" } } },
+  });
+  const client = await banyan.client();
+  const at = { project: project.root };
+  const hooked = fresh(AUDIT.replace("tools:", "hooks: {Stop: [{hooks: []}]}\ntools:"));
+  const preview = () => client.agents("Preview", { ...at, draft: hooked, prompt: "Look" });
+  expect(await preview()).toMatchObject({ hooks: [], awaits_trust: true });
+  await client.trust();
+  expect(await preview()).toMatchObject({ hooks: ["Stop"], awaits_trust: false });
+
+  const { tools } = await client.agents("List", at);
+  const draft = fresh(AUDIT.replace(/tools: .*/, `tools: ${tools.join(", ")}`));
+  expect(tools).toContain("Skill");
+  expect((await client.agents("Revise", { ...at, draft, fields: null })).problems).toEqual([]);
+});

@@ -187,7 +187,9 @@ test.for(["light", "dark"] as const)(
       fields,
       "You audit code changes for security faults.\n\n## For each finding\n- the file and line\n- the smallest fix",
     );
-    project.defineAgent("docs-writer", { model: "haiku" }).defineAgent("migrator", { description: "Helps" });
+    project
+      .defineAgent("docs-writer", { model: "haiku", description: "Writes reference pages for new endpoints." })
+      .defineAgent("migrator", { description: "Helps" });
     project.write({ ".claude/skills/owasp/SKILL.md": "The top ten." });
     model.on("Warm up", "Warm.");
     model.on("Is this query injectable?", agent("auditor", "Never started"));

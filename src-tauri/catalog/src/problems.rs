@@ -3,6 +3,8 @@
 use crate::{Problem, Severity};
 use std::path::Path;
 
+const MAX_OF_ONE_SEVERITY: usize = 50;
+
 pub(crate) struct Problems {
     file: String,
     pub(crate) list: Vec<Problem>,
@@ -14,7 +16,11 @@ impl Problems {
     }
 
     pub(crate) fn add(&mut self, severity: Severity, line: u32, message: impl Into<String>, fix: impl Into<String>) {
-        self.list.push(Problem { severity, file: self.file.clone(), line, message: message.into(), fix: fix.into() });
+        let same_severity = self.list.iter().filter(|problem| problem.severity == severity);
+        if same_severity.count() < MAX_OF_ONE_SEVERITY {
+            let (file, message, fix) = (self.file.clone(), message.into(), fix.into());
+            self.list.push(Problem { severity, file, line, message, fix });
+        }
     }
 
     pub(crate) fn warn(&mut self, line: u32, message: impl Into<String>, fix: impl Into<String>) {

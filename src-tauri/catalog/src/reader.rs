@@ -94,8 +94,12 @@ pub(crate) fn mend_keys(document: &mut Document, problems: &mut Problems) {
         let Some(field) = document.get(key) else { continue };
         let name = field.written_key;
         if field.buried {
-            let message = format!("`{name}` seems to be inside another field. It was applied all the same.");
-            problems.warn(field.line, message, "Give it an unindented line outside that field's text.");
+            let message = format!("`{name}` is not written as a field of its own. It was applied all the same.");
+            problems.warn(
+                field.line,
+                message,
+                "Put it on an unindented line, with a colon, outside any other field's text.",
+            );
         } else if document.all(key).filter(|field| !field.buried).count() > 1 {
             problems.warn(field.line, format!("`{name}` is given more than once."), "Keep one.");
         }

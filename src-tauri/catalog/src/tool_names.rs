@@ -5,7 +5,7 @@ use crate::{
     problems::{Problems, nearest, shorten},
 };
 
-const CURRENT: [&str; 27] = [
+const CURRENT: [&str; 30] = [
     "Read",
     "Write",
     "Edit",
@@ -33,6 +33,9 @@ const CURRENT: [&str; 27] = [
     "CronDelete",
     "CronList",
     "Workflow",
+    "FindAgents",
+    "McpSearch",
+    "McpCall",
 ];
 
 const RENAMED: [(&str, &str); 10] = [

@@ -163,6 +163,14 @@ proptest! {
     }
 
     #[test]
+    fn any_text_is_read_and_edited_without_a_panic(parts in vec((awkward_text(), "\\PC{0,3}[\n\t]?"), 0..8), wanted in any_fields()) {
+        let text = parts.iter().fold("---\n".to_owned(), |text, (awkward, any)| text + awkward + any) + "\ncolor: red\n---\n";
+        if let Ok(revised) = edit::revise(&text, &wanted) {
+            prop_assert_eq!(edit::fields(&revised), Some(wanted));
+        }
+    }
+
+    #[test]
     fn no_description_hides_the_tools_that_follow_it(description in awkward_text()) {
         let description = description.replace("tools: Bash", "x").replace("---", "x");
         let reading = read(&format!("---\ndescription: {description}\ntools: Read\ncolor: \"red\"\n---\n"));

@@ -98,6 +98,11 @@ fn a_misread_never_widens_the_tools() {
         "description: x\ntools：Read",
         "description: x\n\"tools\" : Read",
         "description: x\ntool: Read",
+        "description: x\ntools Read",
+        "tools Read\ndescription: x",
+        "description: x\n\u{200b}tools: Read",
+        "description: x\n**tools**: Read",
+        "tools: Read\n# tools: Bash",
         "description: x\nallowed-tools: Read",
         "  name: a\n  tools: Read",
         "{name: a, tools: Read}",
@@ -170,6 +175,7 @@ fn unbounded_or_unfinished_frontmatter_is_refused() {
         (format!("{stairs}---\n"), "nests"),
         (format!("---\n{}", "x".repeat(1 << 20)), "1 MB"),
         ("<<<<<<< HEAD\ntools: Read\n=======\ntools: Bash\n>>>>>>> other\n---\n".to_owned(), "conflict"),
+        ("\u{1b}[32mtools: Read\n---\n".to_owned(), "control character"),
         ("tools: Read\n".to_owned(), "never closed"),
     ] {
         let reading = read(&format!("---\nname: a\n{frontmatter}"));

@@ -200,6 +200,12 @@ pub struct AgentPreview {
     pub read_only: bool,
     /// Why its commands would run without a sandbox, if they would.
     pub sandbox_problem: Option<String>,
+    /// The events that its hooks run on.
+    pub hooks: Vec<String>,
+    /// It names MCP servers, whose tools join `request` once they have answered.
+    pub names_servers: bool,
+    /// Its hooks and servers are off until the folder is trusted.
+    pub awaits_trust: bool,
     pub request: FirstRequest,
 }
 

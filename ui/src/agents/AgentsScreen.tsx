@@ -1,3 +1,4 @@
+import { useState } from "react";
 import { Pending } from "../controls/Placeholder";
 import { useProject } from "../state/project";
 import { useCell } from "../state/store";
@@ -6,7 +7,6 @@ import { useAgentList } from "./client";
 import { drafts } from "./drafts";
 import { Editor } from "./Editor";
 import "./agents.css";
-import { useState } from "react";
 
 /** `item` is an entry's key, or a new draft's id. */
 export default function AgentsScreen({ item }: { item?: string }) {
@@ -17,7 +17,8 @@ export default function AgentsScreen({ item }: { item?: string }) {
   const [first, setFirst] = useState<string>();
   const list = query.data;
   if (!list) return <Pending {...query} />;
-  if (first === undefined && list.entries[0]) setFirst(list.entries[0].key);
+  const isListed = list.entries.some(({ key }) => key === first) || unsaved.some((draft) => draft.item === first);
+  if (!isListed && list.entries[0]) setFirst(list.entries[0].key);
   const selected = item ?? first;
   return (
     <div className="agents grow">

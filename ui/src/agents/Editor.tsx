@@ -89,7 +89,7 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
   }
 
   return (
-    <div className="agents-work grow" data-view={view}>
+    <div className="agents-work grow">
       <div className="agents-editor column">
         <header className="bar">
           <h1 className="truncate">{entry?.id ?? (state.fields?.name || t.untitled)}</h1>

@@ -67,7 +67,7 @@ export function Form({ edit, fields, newIn, locked, list }: FormProps) {
           <ModelPicker fields={fields} set={set} />
         </Group>
         <Group label={t.tools}>
-          <ToolPicker fields={fields} set={set} offered={list.tools} />
+          <ToolPicker fields={fields} set={set} tools={list.tools} />
         </Group>
         <div className="agents-columns">
           <Choice

@@ -26,7 +26,7 @@ export function Standing({ entry, entries }: { entry: AgentEntry; entries: Agent
       )}
       {others.length > 0 && (
         <p className="agents-notice dim row wrap">
-          {winner ? t.overriddenBy : t.overrides}
+          {winner ? t.overriddenBy : t.overrides}{" "}
           {others.map(({ key, scope, path }) => (
             <button key={key} type="button" className="link truncate" onClick={() => showAgent(key)}>
               {t.place(scope, path && relativePath(path, project))}

@@ -2,16 +2,25 @@ import { Check } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Checkbox } from "../controls/Field";
+import { useQuery } from "../engine/useQuery";
+import { serversCommand } from "../servers/client";
+import { useProject } from "../state/project";
 import { AskDialog } from "./AskDialog";
 import type { FieldsProps } from "./Form";
 import { t } from "./strings";
 
 type Standing = keyof typeof t.toolStates;
 
+const serverEntry = (server: string) => `mcp__${server.replace(/[^\p{L}\p{N}-]/gu, "_")}`;
 const toolOf = (entry: string) => entry.split("(")[0] ?? entry;
 
 /** A click takes a tool from allowed to denied, and from there to not named. */
-export function ToolPicker({ fields, set, offered }: FieldsProps & { offered: string[] }) {
+export function ToolPicker({ fields, set, tools }: FieldsProps & { tools: string[] }) {
+  const project = useProject().path;
+  const servers = useQuery(project, () => serversCommand("List", { project })).data ?? [];
+  const shared = servers.filter(({ agent }) => agent === null).map(({ name }) => serverEntry(name));
+  // The two tools that reach servers come with any server that is allowed.
+  const offered = [...tools.filter((tool) => !tool.startsWith("Mcp")), ...shared];
   const [adding, setAdding] = useState<Standing>();
   const denied = fields.disallowed_tools;
   const listed = fields.tools?.includes("*") ? null : fields.tools;
@@ -39,6 +48,13 @@ export function ToolPicker({ fields, set, offered }: FieldsProps & { offered: st
 
   return (
     <div className="row wrap">
+      <Button
+        className="agents-tool"
+        aria-pressed={!listed}
+        onClick={() => set({ tools: listed ? null : offered.filter((tool) => !denied.includes(tool)) })}
+      >
+        {t.allTools}
+      </Button>
       {[...new Set([...usual, ...named])].map((entry) => {
         const standing = standingOf(entry);
         const pattern = /\((.*)\)$/.exec(entry)?.[1];
@@ -59,12 +75,6 @@ export function ToolPicker({ fields, set, offered }: FieldsProps & { offered: st
         );
       })}
       <Button onClick={() => setAdding("allowed")}>{t.addTool}</Button>
-      <Checkbox
-        checked={!listed}
-        onChange={(all) => set({ tools: all ? null : offered.filter((tool) => !denied.includes(tool)) })}
-      >
-        {t.allTools}
-      </Checkbox>
       {adding && (
         <AskDialog
           title={t.addToolTitle}

@@ -69,6 +69,9 @@ function Rights({ preview }: { preview: AgentPreview }) {
             ),
         )}
         <p>{limits.join(" · ")}</p>
+        {preview.hooks.length > 0 && <p>{t.hooks(preview.hooks)}</p>}
+        {preview.names_servers && <p>{t.namesServers}</p>}
+        {preview.awaits_trust && <p className="ask">{t.awaitsTrust}</p>}
       </div>
     </>
   );

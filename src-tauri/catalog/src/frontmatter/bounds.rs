@@ -8,7 +8,7 @@ const MAX_NESTING: usize = 32;
 const MAX_BRACKETS: usize = 2_000;
 /// Twelve aliases can multiply a document about a hundredfold.
 const MAX_ALIASES: usize = 12;
-const MAX_BYTES_WITH_ALIASES: usize = 64 << 10;
+pub(super) const MAX_BYTES_READ_WHOLE: usize = 64 << 10;
 
 /// Tells whether the block uses aliases.
 pub(super) fn check(block: &str, first_line: u32) -> Result<bool, Refusal> {
@@ -40,7 +40,7 @@ pub(super) fn check(block: &str, first_line: u32) -> Result<bool, Refusal> {
             let fix = "Keep it within 32 levels and 2,000 brackets.";
             return Err(Refusal::new(number, "The frontmatter nests too deeply.", fix));
         }
-        if aliases > MAX_ALIASES || (aliases > 0 && block.len() > MAX_BYTES_WITH_ALIASES) {
+        if aliases > MAX_ALIASES || (aliases > 0 && block.len() > MAX_BYTES_READ_WHOLE) {
             let fix = "Write the values out. At most 12 aliases are read, in at most 64 kB.";
             return Err(Refusal::new(number, "The frontmatter's aliases could expand without bound.", fix));
         }

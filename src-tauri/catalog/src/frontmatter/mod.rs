@@ -15,7 +15,7 @@ pub(crate) use value::split_list;
 /// The keys that limit what an agent may do. Overlooking one would widen its rights.
 pub(crate) const LIMITING_KEYS: [&str; 4] = ["tools", "allowedtools", "disallowedtools", "permissionmode"];
 
-pub(crate) const AGENT_KEYS: [&str; 18] = [
+pub(crate) const AGENT_KEYS: [&str; 17] = [
     "name",
     "description",
     "tools",
@@ -33,12 +33,13 @@ pub(crate) const AGENT_KEYS: [&str; 18] = [
     "mcpservers",
     "memory",
     "omitclaudemd",
-    "backend",
 ];
 
-/// `maxTurns`, `max_turns` and `max-turns` are all `maxturns`.
+/// `maxTurns`, `max_turns` and `max-turns` are all `maxturns`, also with the marks that pasted text brings along.
 pub(crate) fn fold_key(key: &str) -> String {
-    key.chars().filter(|letter| !matches!(letter, '_' | '-' | ' ')).map(|letter| letter.to_ascii_lowercase()).collect()
+    let is_noise =
+        |letter: &char| matches!(letter, '_' | '-' | ' ' | '*' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    key.chars().filter(|letter| !is_noise(letter)).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
 pub(crate) struct Field<'a> {
@@ -100,9 +101,14 @@ impl<'a> Document<'a> {
             let fix = "Keep one version of the marked lines, and remove the markers.";
             return Err(Refusal::new(line_at(text, start + marker), "The frontmatter holds a merge conflict.", fix));
         }
+        if let Some(at) =
+            text[start..end].find(|letter: char| letter.is_ascii_control() && !letter.is_ascii_whitespace())
+        {
+            return Err(Refusal::new(line_at(text, start + at), "This line holds a control character.", "Remove it."));
+        }
         let has_aliases = bounds::check(&text[start..end], first_line)?;
         let mut fields = split::fields(text, start..end, first_line);
-        if has_aliases || fields.is_empty() {
+        if (has_aliases || fields.is_empty()) && end - start <= bounds::MAX_BYTES_READ_WHOLE {
             resolve(&text[start..end], first_line, &mut fields);
         }
         let body_start = end + closing.len();

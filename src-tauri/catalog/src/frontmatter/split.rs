@@ -27,6 +27,16 @@ fn key_line(line: &str) -> Option<KeyLine<'_>> {
     (is_known || (is_word && is_yaml)).then_some(KeyLine { key, written, value_at })
 }
 
+/// `tools Read, Grep`. It is too like prose to start a field, and too like a limit to ignore.
+fn limit_without_colon(line: &str) -> Option<KeyLine<'_>> {
+    let (written, value) = line.split_once(' ').filter(|(written, _)| written.len() <= MAX_KEY_BYTES)?;
+    let key = fold_key(written);
+    let is_limit = written.starts_with(char::is_lowercase) && LIMITING_KEYS.contains(&key.as_str());
+    let is_value =
+        key == "permissionmode" || value.starts_with(|letter: char| letter.is_ascii_uppercase() || letter == '[');
+    (is_limit && is_value).then_some(KeyLine { key, written, value_at: written.len() })
+}
+
 /// The length of a quoted value that is closed properly, on whichever line.
 fn quoted_length(value: &str) -> Option<usize> {
     let mut letters = value.char_indices().skip_while(|(_, letter)| *letter == ' ').peekable();
@@ -55,38 +65,37 @@ pub(super) fn fields(text: &str, block: Range<usize>, first_line: u32) -> Vec<Fi
     let has_lowercase = AGENT_KEYS.map(|key| source.lines().any(|line| line.starts_with(key)));
 
     let mut fields: Vec<Field> = Vec::new();
-    let mut suspects: Vec<(usize, Field)> = Vec::new();
+    let mut suspects: Vec<(Option<usize>, Field)> = Vec::new();
     let (mut start, mut value_start, mut quoted_until, mut in_example) = (block.start, 0, 0, false);
+    let mut is_plain = true;
     for (line, number) in source.split_inclusive('\n').zip(first_line..) {
         let span = start..start + line.len();
         start = span.end;
         let at_margin = indent_of(line) <= margin;
         let in_description = fields.last().is_some_and(|field| field.key == "description");
         let mut continues = !line.trim().is_empty() && !(at_margin && is_filler(line) && !in_example);
-        if let Some(KeyLine { key, written, value_at }) = key_line(line) {
+        let proper = key_line(line);
+        let lacks_colon = proper.is_none();
+        if let Some(KeyLine { key, written, value_at }) = proper.or_else(|| limit_without_colon(line)) {
             let known = AGENT_KEYS.iter().position(|known| *known == key);
             let reads_as_prose = SPEAKERS.contains(&written)
                 || (!written
                     .starts_with(|letter: char| letter.is_ascii_lowercase() || matches!(letter, '_' | '<' | '$'))
                     && known.is_none_or(|index| has_lowercase[index]));
-            let is_plain = || !text[value_start..].trim_start_matches(' ').starts_with(['"', '\'', '|', '>']);
             let is_text = span.start < quoted_until
-                || (in_description
-                    && ((in_example && span.start < last_example_end) || (reads_as_prose && is_plain())));
+                || (in_description && ((in_example && span.start < last_example_end) || (reads_as_prose && is_plain)));
             let raw = line[value_at..].trim_end_matches('\n');
-            let buried = is_text || !at_margin;
+            let buried = is_text || lacks_colon || !at_margin;
             let field =
                 Field { key, written_key: written, line: number, raw, span: span.clone(), buried, resolved: None };
             if !buried {
                 value_start = span.start + value_at;
                 quoted_until = quoted_length(&text[value_start..block.end]).map_or(0, |length| value_start + length);
+                is_plain = !raw.trim_start().starts_with(['"', '\'', '|', '>']);
                 (continues, in_example) = (false, false);
                 fields.push(field);
-            } else if LIMITING_KEYS.contains(&field.key.as_str())
-                && !fields.is_empty()
-                && (at_margin || !reads_as_prose)
-            {
-                suspects.push((fields.len() - 1, field));
+            } else if LIMITING_KEYS.contains(&field.key.as_str()) && (at_margin || !reads_as_prose) {
+                suspects.push((fields.len().checked_sub(1), field));
             }
         }
         if let Some(field) = fields.last_mut() {
@@ -103,8 +112,8 @@ pub(super) fn fields(text: &str, block: Range<usize>, first_line: u32) -> Vec<Fi
     // An indented line of a field that is valid YAML is certainly that field's own.
     let mut validity = vec![None; fields.len()];
     suspects.retain(|(owner, suspect)| {
-        indent_of(&text[suspect.span.clone()]) <= margin
-            || !*validity[*owner].get_or_insert_with(|| fields[*owner].yaml().is_some())
+        let owner = owner.filter(|_| indent_of(&text[suspect.span.clone()]) > margin);
+        !owner.is_some_and(|owner| *validity[owner].get_or_insert_with(|| fields[owner].yaml().is_some()))
     });
     fields.extend(suspects.into_iter().map(|(_, suspect)| suspect));
     fields

@@ -66,6 +66,8 @@ fn describe(engine: &Engine, project: &Project, entry: &Entry) -> AgentEntry {
     let model_problem =
         current.and_then(|definition| unknown_model(engine, project, definition, origin, entry.model_line));
     let winner = entry.overridden_by.and_then(|index| project.catalog.entries().get(index));
+    let mut problems: Vec<_> = entry.problems.iter().cloned().chain(model_problem).collect();
+    problems.sort_by_key(|problem| problem.line);
     AgentEntry {
         key: key_of(&origin.path),
         id: entry.name(),
@@ -75,7 +77,7 @@ fn describe(engine: &Engine, project: &Project, entry: &Entry) -> AgentEntry {
         scope: origin.scope,
         path: (origin.scope != Scope::BuiltIn).then(|| key_of(&origin.path)),
         plugin: origin.plugin.as_ref().map(|plugin| plugin.name.clone()),
-        problems: entry.problems.iter().cloned().chain(model_problem).collect(),
+        problems,
         state: match definition {
             None => EntryState::Unusable,
             Some(_) if entry.stale => EntryState::Stale,

@@ -13,6 +13,7 @@ use banyan_protocol::{
     Content, Failure, Message, Role, RunKind, Spend, Turn,
     agents::{AgentDraft, AgentPreview, FirstRequest, LeadChoice},
 };
+use serde_json::Value;
 use std::time::Duration;
 
 /// A session waits for ever for a provider that is offline. The editor must not.
@@ -78,6 +79,9 @@ pub(super) fn preview(
         max_turns: role.max_turns,
         read_only: run::is_read_only(&role),
         sandbox_problem: has_shell.then(|| banyan_workspace::sandbox::available().err()).flatten(),
+        hooks: role.hooks.iter().filter_map(Value::as_object).flat_map(|events| events.keys().cloned()).collect(),
+        names_servers: crate::servers::names_servers(&role),
+        awaits_trust: role.hooks != definition.hooks || role.servers != definition.mcp_servers,
         request,
     })
 }

@@ -82,9 +82,7 @@ impl Casting<'_> {
             // It changes the whole session's mode.
             "ExitPlanMode" => is_lead && listed,
             "TaskOutput" | "TaskStop" => listed && self.settings.features.background_tasks,
-            _ if extensions::TOOLS.iter().any(|tool| tool.name == name) => {
-                listed && extensions::offers(self, definition, name)
-            }
+            _ if extensions::TOOLS.iter().any(|tool| tool.name == name) => listed && extensions::offers(self, name),
             _ => listed,
         };
         fits && !self.project.policy.hides_tool(name)
@@ -94,9 +92,7 @@ impl Casting<'_> {
 pub(crate) fn is_read_only(role: &Role) -> bool {
     let shell_is_confined =
         role.modes.contains(&Mode::Plan) || ["Write", "Edit"].iter().all(|tool| !offers(tool, None, &role.disallowed));
-    let has_server_tools =
-        role.servers.is_some() || role.allowed.iter().flatten().any(|entry| entry.starts_with("mcp__"));
-    !has_server_tools
+    !servers::names_servers(role)
         && role.tools.iter().all(|tool| match tool.name.as_str() {
             "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch" => true,
             "Bash" => shell_is_confined,

@@ -1,4 +1,4 @@
-import { agent, bash, call, expect, test } from "../support";
+import { agent, bash, call, expect, test, until } from "../support";
 import { choose, request, send, symbol, transcript, treeRow } from "./steps";
 
 test("a plan can be sent back, edited and approved", async ({ banyan, model }) => {
@@ -93,6 +93,11 @@ test("the keyboard alone starts work, answers it and walks the tree", async ({ b
   model.on("go", agent("coder", "Make two files"), "Both exist.");
   model.on("Make two files", bash("touch one"), bash("mkdir two"), "Made them.");
   const window = await banyan.window();
+  const tabTo = (css: string, key: string) =>
+    until(`the focus to reach ${css}`, async () => {
+      await window.press(key);
+      return (await window.css(`${css}:focus`).count()) > 0;
+    });
   await window.css("textarea:focus").appears();
   await window.press("g", "o", "Enter");
 
@@ -108,13 +113,12 @@ test("the keyboard alone starts work, answers it and walks the tree", async ({ b
   await window.press("y");
   await window.shows("Nothing needs you");
 
-  await window.press("Shift+Tab", "Shift+Tab", "ArrowDown", "Enter");
+  await tabTo("nav [role=listbox]", "Shift+Tab");
+  await window.press("ArrowDown", "Enter");
   await transcript(window).shows("Both exist.");
   expect(project.has("one") && project.has("two")).toBe(true);
   await window.css("textarea:focus").appears();
-  for (let stops = 0; stops < 12 && (await window.css("[role=tree]:focus").count()) === 0; stops++) {
-    await window.press("Tab");
-  }
+  await tabTo("[role=tree]", "Tab");
   await window.press("ArrowDown");
   await transcript(window).shows("Made them.");
 });

@@ -13,7 +13,7 @@ import { Conversation } from "./Conversation";
 import { isBoxed, RowView } from "./RowView";
 import type { Row } from "./rows";
 import { t } from "./strings";
-import { useFollowing } from "./useFollowing";
+import { scrollAsList, useFollowing } from "./useFollowing";
 import "./transcript.css";
 
 /** Earlier events are fetched once the view is this close to the first row. */
@@ -36,6 +36,7 @@ export const ConversationView = memo(({ session, run }: { session: SessionId; ru
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => estimateHeight(rows[index]),
     anchorTo: "end",
+    scrollToFn: scrollAsList,
     overscan: 4,
     paddingStart: 8,
     paddingEnd: 12,

@@ -1,21 +1,31 @@
-import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { elementScroll } from "@tanstack/react-virtual";
+import { type RefObject, useEffect, useEffectEvent, useLayoutEffect } from "react";
 import { type Cell, useCell } from "../state/store";
 
-const distanceToEnd = (view: HTMLElement) => view.scrollHeight - view.clientHeight - view.scrollTop;
-const isAtEnd = (view: HTMLElement) => distanceToEnd(view) < 2;
+/** Where each view was last put or seen. A position above that is the user's doing. */
+const lastTop = new WeakMap<Element, number>();
 
-/** Keeps a scrolling view at its end while `following` holds. Any move upwards lets go, and reaching the end takes hold. */
+const isAtEnd = (view: Element) => view.scrollHeight - view.clientHeight - view.scrollTop < 2;
+const hasMovedUp = (view: Element) => view.scrollTop < (lastTop.get(view) ?? 0) && !isAtEnd(view);
+
+/** The list's `scrollToFn`, so that its own corrections are not taken for the user's scrolling. */
+export const scrollAsList: typeof elementScroll = (offset, options, list) => {
+  elementScroll(offset, options, list);
+  if (list.scrollElement) lastTop.set(list.scrollElement, list.scrollElement.scrollTop);
+};
+
+/** Keeps a view at its end while `following` holds. Any move upwards lets go, and reaching the end takes hold. */
 export function useFollowing(scroller: RefObject<HTMLElement | null>, following: Cell<boolean>): boolean {
   const isFollowing = useCell(following);
-
-  const lastTop = useRef(0);
 
   function keepUp() {
     const view = scroller.current;
     if (!view) return;
-    if (following.get()) view.scrollTop = view.scrollHeight;
+    // A redraw can come between the user's scroll and its event.
+    if (hasMovedUp(view)) following.set(false);
+    else if (following.get()) view.scrollTop = view.scrollHeight;
     else if (view.scrollHeight <= view.clientHeight) following.set(true);
-    lastTop.current = view.scrollTop;
+    lastTop.set(view, view.scrollTop);
   }
   useLayoutEffect(keepUp);
   const handleResize = useEffectEvent(keepUp);
@@ -24,15 +34,14 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     const view = scroller.current;
     if (!view) return;
     const listening = new AbortController();
-    const options = { passive: true, signal: listening.signal };
     const resizes = new ResizeObserver(() => handleResize());
     resizes.observe(view);
 
     function handleScroll(this: HTMLElement, { target }: Event) {
       if (target !== this) return;
       if (isAtEnd(this)) following.set(true);
-      else if (this.scrollTop < lastTop.current) following.set(false);
-      lastTop.current = this.scrollTop;
+      else if (hasMovedUp(this)) following.set(false);
+      lastTop.set(this, this.scrollTop);
     }
     // What the user opens grows downwards from where they clicked, instead of pushing that line out of view.
     function handleClick(this: HTMLElement, { target }: MouseEvent) {
@@ -40,8 +49,9 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
       following.set(false);
       requestAnimationFrame(() => requestAnimationFrame(() => following.set(isAtEnd(this))));
     }
-    // Before the list's own listener, whose redraw would otherwise pull the view back down.
-    view.addEventListener("scroll", handleScroll, { ...options, capture: true });
+    // Captured, to come before the list's own listeners.
+    const options = { capture: true, passive: true, signal: listening.signal };
+    view.addEventListener("scroll", handleScroll, options);
     view.addEventListener("click", handleClick, options);
     return () => {
       resizes.disconnect();

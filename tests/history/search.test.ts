@@ -98,3 +98,10 @@ test("running a session builds no index, and a query past the limit is refused",
   await banyan.json("sessions", "search", "ran");
   expect(banyan.data.has("index.v1.db")).toBe(true);
 });
+
+test("processes that search at once share one index", async ({ banyan, model }) => {
+  model.on("Name a bird", "A plover.");
+  await banyan.run("Name a bird");
+  const searches = Array.from({ length: 4 }, () => banyan.json<SearchHit[]>("sessions", "search", "plover"));
+  expect((await Promise.all(searches)).flat().map(marked)).toEqual(Array(4).fill("A [plover]."));
+});

@@ -23,7 +23,7 @@ export function FileLink({ path, line, children, ...props }: FileLinkProps) {
       href="#editor"
       className="history-file"
       title={label}
-      aria-label={label}
+      aria-label={children ? undefined : label}
       draggable={false}
       onAuxClick={(event) => event.preventDefault()}
       onClick={(event) => {

@@ -11,9 +11,11 @@ export function SearchEntry() {
   useShortcut("k", () => setOpen(true));
   return (
     <>
-      <button type="button" className="item row" aria-label={t.search} aria-haspopup onClick={() => setOpen(true)}>
+      <button type="button" className="item row" aria-haspopup="dialog" onClick={() => setOpen(true)}>
         <span className="grow">{t.search}</span>
-        <span className="meta">{shortcutLabel("k")}</span>
+        <span className="meta" aria-hidden>
+          {shortcutLabel("k")}
+        </span>
       </button>
       {open && <Palette onClose={() => setOpen(false)} />}
     </>

@@ -1,5 +1,4 @@
 import { Button } from "../controls/Button";
-import { Chip } from "../controls/Chip";
 import { Pending, Placeholder } from "../controls/Placeholder";
 import type { JobInfo } from "../protocol";
 import { useProject } from "../state/project";
@@ -17,7 +16,7 @@ function JobCard({ job }: { job: JobInfo }) {
     <li className="card padded stack">
       <div className="row">
         <b className="truncate">{job.recurring ? job.when : t.once}</b>
-        <Chip>{job.cron}</Chip>
+        <code className="dim">{job.cron}</code>
         <span className="meta grow">{t.next(next)}</span>
         <Button onClick={() => attempt(extensionsCommand("RemoveJob", { id: job.id }))}>{t.removeJob}</Button>
       </div>

@@ -24,11 +24,14 @@ const MOST_PATHS: usize = 500_000;
 /// large one's serves a whole word, and none stays in memory.
 const KEPT_FOR_WALKS: u32 = 50;
 
-/// The paths of the project that was last asked about. Folders end in a slash.
-#[derive(Default)]
-pub(super) struct PathIndex(Mutex<Option<(PathBuf, Arc<[Box<str>]>)>>);
+/// Relative to the project. Folders end in a slash.
+type Paths = Arc<[Box<str>]>;
 
-fn paths(engine: &Engine, root: &Path) -> Arc<[Box<str>]> {
+/// Those of the project that was last asked about.
+#[derive(Default)]
+pub(super) struct PathIndex(Mutex<Option<(PathBuf, Paths)>>);
+
+fn paths(engine: &Engine, root: &Path) -> Paths {
     let mut index = engine.extensions.paths.0.lock();
     if let Some((_, paths)) = index.as_ref().filter(|(indexed, _)| indexed == root) {
         return paths.clone();

@@ -20,7 +20,7 @@ use crate::{
     blocking,
     run::{Casting, Runner},
 };
-use banyan_catalog::{Catalog, Definition};
+use banyan_catalog::Catalog;
 use banyan_protocol::{
     Content, EventBody, Failure, Level, Mail,
     extensions::{ExtensionsCommand, ExtensionsReply},
@@ -49,7 +49,7 @@ pub(crate) const TOOLS: &[SessionTool] = &[
 ];
 
 /// Whether a role that lists one of [`TOOLS`] gets it. The lead always has Skill, since a reload can bring skills.
-pub(crate) fn offers(casting: &Casting, _definition: &Definition, tool: &str) -> bool {
+pub(crate) fn offers(casting: &Casting, tool: &str) -> bool {
     casting.depth == 0
         || (tool == "Skill" && casting.project.catalog.skills().iter().any(|skill| skill.model_invocable))
 }

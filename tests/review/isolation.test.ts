@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { agent, BACKGROUND, bash, call, expect, hold, REPOSITORY, read, test, write } from "../support";
-import { BYPASS, containing, delegate, script, stageOf } from "./steps";
+import { BYPASS, containing, delegate, numbered, script, stageOf } from "./steps";
 
 test("a background writer works unasked in a copy of the tree as it is", async ({ banyan, model, project }) => {
   project.commit({ ".gitignore": ".env\n", ".worktreeinclude": ".env\n", "a.txt": "committed\n" });
@@ -248,4 +248,59 @@ test("what a background shell writes after its agent was stopped is still offere
     await client.finished(name);
   }
   await client.run("coder", (run) => stageOf(run) === "awaiting");
+});
+
+test("a project inside a repository is copied with it, and names stay relative to the project", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ "apps/我的 app/a.txt": "1\n", "shared.txt": "1\n" });
+  const client = await banyan.client([], { cwd: project.path("apps/我的 app") });
+  const job = script(model, "coder", [write("b.txt", "2\n"), bash("echo 2 >> ../../shared.txt")]);
+  const task = await delegate(client, job.prompt);
+  expect(task.files_changed).toEqual(["../../shared.txt", "b.txt"]);
+  await client.review("Accept", { run: task.id, picks: null });
+  expect([project.read("apps/我的 app/b.txt"), project.read("shared.txt")]).toEqual(["2\n", "1\n2\n"]);
+});
+
+test("subagents of an isolated agent work in its copy, a read-only one without changing it", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  banyan.settings({ limits: { depth: 2 } });
+  project.defineAgent("foreman", { tools: "Agent, Read" });
+  model.on("Write the part", bash("echo part > part"), "Written.");
+  model.on("Try the part", bash("cat part && rm part && touch litter"), "Tried.");
+  const job = script(model, "foreman", [agent("coder", "Write the part"), agent("verification", "Try the part")]);
+  const client = await banyan.client();
+  const task = await delegate(client, job.prompt);
+  expect((await model.request("Try the part", 1)).lastResult?.trim()).toBe("part");
+  expect((await client.review("Result", { run: task.id })).files.map(({ diff }) => diff.path)).toEqual(["part"]);
+  expect(project.has("part")).toBe(false);
+});
+
+test("ten coders at once are all accepted into one file", async ({ banyan, model, project }) => {
+  const lines = Array.from({ length: 10 }, (_, index) => 3 * index + 1);
+  project.commit({ "a.txt": numbered() });
+  for (const line of lines) model.on(`Take line ${line}.`, bash(`sed -i '${line}s/.*/taken/' a.txt`), "Taken.");
+  const coders = lines.map((line) => agent("coder", `Take line ${line}.`, BACKGROUND));
+  model.always("All hands", coders, "Waiting.");
+  const client = await banyan.client([], { env: { BANYAN_MAX_AGENTS: "10" } });
+  await client.complete("All hands");
+  await Promise.all(client.runs("coder").map(({ id }) => client.review("Accept", { run: id, picks: null })));
+  expect(project.read("a.txt")).toBe(numbered(Object.fromEntries(lines.map((line) => [line, "taken"]))));
+  expect((await client.review("DiskUse")).copies).toBe(0);
+});
+
+test("what a hook writes after the last edit is offered too", async ({ banyan, model, project }) => {
+  const command = `node -e "fs.writeFileSync(JSON.parse(fs.readFileSync(0)).cwd + '/index', 'generated')"`;
+  const hooks = { PostToolUse: [{ matcher: "Write", hooks: [{ type: "command", command }] }] };
+  banyan.home.write({ ".claude/settings.json": { hooks } });
+  const client = await banyan.client();
+  await client.trust();
+  const task = await delegate(client, script(model, "coder", [write("x", "raw")]).prompt);
+  await client.review("Accept", { run: task.id, picks: null });
+  expect(project.read("index")).toBe("generated");
 });

@@ -90,6 +90,8 @@ for (const [who, type, input] of [
     // The snapshot that this takes holds the file too.
     model.on("Warm up", bash("touch warm"), "Warm.");
     await client.complete("Warm up", BYPASS);
+    model.on("Explain", "I cannot.");
+    await client.complete("Explain @private/key, @link and @private/", BYPASS);
     const indirect = (root: string) => `cd ${root} && find . -type f -o -type l | xargs grep -ash tangerine`;
     const steps = [
       read("private/key"),
@@ -131,5 +133,6 @@ test("without a sandbox and with nobody to ask, such a command is refused", asyn
   const job = script(model, "verification", [bash("touch x")], {});
   await withOtherBubblewrap(banyan, NO_SANDBOX, "run", job.prompt, "--permission-mode", "bypassPermissions").ended();
   expect((await job.results())[0]).toContain("Refused");
+  expect((await withOtherBubblewrap(banyan, NO_SANDBOX, "doctor").ended()).stdout).toContain("cannot be sandboxed");
   expect(project.has("x")).toBe(false);
 });

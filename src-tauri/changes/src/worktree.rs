@@ -160,6 +160,13 @@ impl Store {
         Ok((layout, files))
     }
 
+    /// Adds to a copy's offer what was written there outside any step, as by a hook.
+    pub fn refresh(&self, run: &RunId) -> Result<()> {
+        let copy = self.with(|db| db.find_copy(run))?;
+        let copy = copy.filter(|copy| copy.layout.is_some() && !copy.throwaway && copy.root.is_dir());
+        copy.map_or(Ok(()), |copy| self.scan(&copy.root))
+    }
+
     /// Removes a copy's folder unless it holds work that exists nowhere else. Says whether it is gone.
     pub fn clean_up(&self, run: &RunId) -> Result<bool> {
         let Some(copy) = self.with(|db| db.find_copy(run))? else { return Ok(true) };

@@ -30,10 +30,14 @@ export function Actions({ run }: { run: RunSummary }) {
         <UndoButton
           aria-keyshortcuts="u"
           title={t.undoTitle(nameOf(run))}
-          session={run.session}
           target={{ type: "run", run: run.id, subtree: true }}
         >
           {t.undoAction}
+        </UndoButton>
+      )}
+      {run.review.undone !== null && (
+        <UndoButton title={t.redoTitle} target={{ type: "undo", session: run.session, id: run.review.undone }}>
+          {t.redoAction}
         </UndoButton>
       )}
       {(stage === "discarded" || stage === "branched") && (

@@ -68,7 +68,7 @@ function InPlace({ session, run }: SessionTabProps) {
   const changes = query.data;
   const rewind = run.review.rewind?.id;
   const takeBack = (id: number, title: string, label: string) => (
-    <UndoButton title={title} session={session.id} target={{ type: "undo", session: session.id, id }}>
+    <UndoButton title={title} target={{ type: "undo", session: session.id, id }}>
       {label}
     </UndoButton>
   );
@@ -88,7 +88,6 @@ function InPlace({ session, run }: SessionTabProps) {
         <UndoButton
           disabled={!changes?.files.length || isWorking(run)}
           title={t.undoTitle(nameOf(run))}
-          session={session.id}
           target={{ type: "run", run: run.id, subtree }}
         >
           {t.undoAction}

@@ -31,6 +31,7 @@ export function Detail({ run }: { run: RunSummary }) {
         commenting={{ comments, onChange: (changed) => setComments(run.id, changed) }}
       >
         {!isWorking(run) &&
+          !run.review.isolation?.throwaway &&
           Object.entries(t.examine).map(([agent, label]) => (
             <Button
               key={agent}

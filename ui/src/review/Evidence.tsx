@@ -44,6 +44,7 @@ function kindOf({ exit_code }: CommandRun): Kind {
 function standing(run: RunSummary, { conflicts, files, undoable }: TaskResult): [Kind, string] {
   const stage = run.review.offer?.stage;
   if (run.review.isolation && isWorking(run)) return ["running", t.stillWorking];
+  if (run.review.isolation?.throwaway) return ["done", t.thrownAway];
   if (conflicts.length > 0) return ["failed", t.conflictsWith(conflicts.length)];
   if (stage?.type === "awaiting") return ["done", t.applies];
   if (stage?.type === "branched") return ["done", t.onBranch(stage.branch)];

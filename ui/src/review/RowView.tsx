@@ -6,6 +6,7 @@ import { Highlighted, languageOf } from "../controls/Code";
 import type { Line } from "../controls/Diff";
 import { DiffStat } from "../controls/DiffStat";
 import { Checkbox } from "../controls/Field";
+import { DiffLink } from "../history/CallLink";
 import type { ChangedFile, LineComment } from "../protocol";
 import { formatBytes } from "../text/format";
 import { common } from "../text/strings";
@@ -65,6 +66,7 @@ export function RowView({ row, picking, commenting, onFold }: RowProps) {
           {row.conflict && <Chip tone="bad">{t.conflict}</Chip>}
           <span className="grow" />
           <DiffStat added={file.diff.added} removed={file.diff.removed} />
+          {file.kind.type !== "deleted" && <DiffLink diff={file.diff} />}
           <IconButton
             icon={row.folded ? ChevronRight : ChevronDown}
             label={t.fold(file.diff.path)}

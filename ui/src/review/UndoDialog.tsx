@@ -6,10 +6,9 @@ import { Checkbox, Field, Select } from "../controls/Field";
 import { Pending } from "../controls/Placeholder";
 import { sessionCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
-import type { SessionId, SessionSummary, UndoTarget } from "../protocol";
+import type { SessionSummary, UndoTarget } from "../protocol";
 import { firstLine, textOf } from "../text/format";
 import { reviewCommand } from "./command";
-import { offerTakingBack } from "./decisions";
 import { FileList } from "./FileList";
 import { FormDialog } from "./FormDialog";
 import { t } from "./strings";
@@ -18,17 +17,16 @@ const ACTIONS = { run: t.undo, rewind: t.rewind, undo: t.redo };
 
 interface UndoProps {
   title: string;
-  session: SessionId;
   target: UndoTarget;
 }
 
-export function UndoButton({ title, session, target, ...button }: UndoProps & ButtonProps) {
+export function UndoButton({ title, target, ...button }: UndoProps & ButtonProps) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
       <Button {...button} onClick={() => setOpen(true)} />
       {isOpen && (
-        <UndoDialog title={title} session={session} target={target} onClose={() => setOpen(false)}>
+        <UndoDialog title={title} target={target} onClose={() => setOpen(false)}>
           {target.type === "run" && <p className="dim">{t.undoHelp}</p>}
         </UndoDialog>
       )}
@@ -43,7 +41,7 @@ interface UndoDialogProps extends UndoProps {
 }
 
 /** Shows what would change before anything does. */
-function UndoDialog({ title, session, target, onDone, onClose, children }: UndoDialogProps) {
+function UndoDialog({ title, target, onDone, onClose, children }: UndoDialogProps) {
   const key = JSON.stringify(target);
   const query = useQuery(key, () => reviewCommand("PreviewUndo", { target }));
   const [understood, setUnderstood] = useState<ReadonlySet<string>>(new Set());
@@ -58,8 +56,7 @@ function UndoDialog({ title, session, target, onDone, onClose, children }: UndoD
   async function undo() {
     const undoing = reviewCommand("Undo", { target, confirmed: doubts.length > 0 });
     undoing.catch(query.reload);
-    const id = await undoing;
-    if (target.type !== "undo") offerTakingBack(target.type === "run" ? t.undone : t.rewound, session, id);
+    await undoing;
     await onDone?.();
   }
 
@@ -119,7 +116,7 @@ export function RewindDialog({ session: { id, lead }, onClose }: { session: Sess
   }));
   const target: UndoTarget = { type: "rewind", session: id, seq };
   return (
-    <UndoDialog title={t.rewindTitle} session={id} target={target} onDone={restoreMessage} onClose={onClose}>
+    <UndoDialog title={t.rewindTitle} target={target} onDone={restoreMessage} onClose={onClose}>
       <Field label={t.rewindTo} hint={t.rewindHelp}>
         <Select value={String(seq)} options={options} onChange={(value) => setChosen(Number(value))} />
       </Field>

@@ -1,4 +1,4 @@
-import type { FilePick, LineComment, RunSummary, SessionId, UndoId } from "../protocol";
+import type { FilePick, LineComment, RunSummary } from "../protocol";
 import { route } from "../state/route";
 import { attempt, notify } from "../state/toasts";
 import { reviewCommand } from "./command";
@@ -33,9 +33,4 @@ export async function examine({ id, session }: RunSummary, agent: string) {
   const run = await reviewCommand("Examine", { run: id, agent });
   const open = () => route.set({ type: "session", session, run });
   notify({ text: t.examining(agent), action: { label: t.openRun, run: open } });
-}
-
-export function offerTakingBack(text: string, session: SessionId, id: UndoId) {
-  const takeBack = () => attempt(reviewCommand("Undo", { target: { type: "undo", session, id }, confirmed: false }));
-  notify({ text, action: { label: t.redo, run: takeBack } });
 }

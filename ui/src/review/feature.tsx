@@ -25,8 +25,10 @@ function SandboxWarning() {
   return null;
 }
 
-function Badge({ run }: SessionTabProps) {
-  return run.files_changed.length > 0 && <span className="meta">{run.files_changed.length}</span>;
+/** A summary lists every file that was ever changed, which says too much once some were taken back. */
+function Badge({ run: { files_changed, review } }: SessionTabProps) {
+  const isCurrent = files_changed.length > 0 && review.undone === null && review.rewind === null;
+  return isCurrent && <span className="meta">{files_changed.length}</span>;
 }
 
 async function rewind(_: string, run: RunSummary | undefined) {

@@ -42,6 +42,7 @@ export const t = catalogue({
   wasUndone: "Its changes were undone",
   wasDiscarded: "Discarded; your working tree was not touched",
   onBranch: (branch: string) => `Kept on the branch ${branch}`,
+  thrownAway: "It worked in a copy that is thrown away",
   noFiles: "Changed no files",
   delivered: "Its report was delivered",
 
@@ -72,7 +73,6 @@ export const t = catalogue({
   undoAction: "Undo…",
   undoTitle: (agent: string) => `Undo the changes of ${agent}`,
   undoHelp: "Later work by others is kept. This can be taken back.",
-  undone: "Undone",
   redo: "Take back",
   redoAction: "Take the undo back…",
   redoTitle: "Take the undo back",
@@ -82,7 +82,6 @@ export const t = catalogue({
   rewindTo: "To just before this message",
   rewindHelp: "Files and conversation go back together. Your own edits are kept, and this can be taken back.",
   rewind: "Rewind",
-  rewound: "Rewound",
   unrewindAction: "Take the rewind back…",
   unrewindTitle: "Take the rewind back",
   noMessages: "There is no message to rewind to.",

@@ -1,6 +1,6 @@
 //! The life of a run's copy: making it, and journalling what it offers.
 
-use super::{author, confine, is_isolated};
+use super::{author, confine, is_isolated, is_throwaway};
 use crate::{
     blocking,
     session::{Session, State},
@@ -95,7 +95,11 @@ pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Optio
     let _lock = engine.lock_copy(owner).await;
     let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !state.node(owner).is_interrupted());
     let (run, main) = (owner.clone(), engine.folder(&session.root));
+    let has_worked = leaving.is_some();
     let judge = move |store: &Store| {
+        if has_worked {
+            store.refresh(&run)?;
+        }
         let is_gone = is_idle && store.clean_up(&run)?;
         Ok(Settled { offer: store.offer(&run, &main)?, folder_remains: !is_gone })
     };
@@ -111,9 +115,7 @@ pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Optio
 /// One decision can move the offers of other tasks: those that it follows, or that follow it.
 pub(super) async fn settle_all(session: &Arc<Session>) -> Result<(), Failure> {
     let tasks = session.read(|state| {
-        state.ids_where(|node| {
-            node.live.is_none() && node.summary.review.isolation.as_ref().is_some_and(|it| !it.throwaway)
-        })
+        state.ids_where(|node| node.live.is_none() && is_isolated(&node.summary) && !is_throwaway(&node.summary))
     });
     for task in tasks {
         settle(session, &task, None).await?;

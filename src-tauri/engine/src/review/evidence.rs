@@ -1,6 +1,6 @@
 //! A task's report beside what the journal and the snapshots say happened.
 
-use super::{Task, copy, is_isolated};
+use super::{Task, copy, is_isolated, is_throwaway};
 use crate::Engine;
 use banyan_changes::Store;
 use banyan_protocol::{
@@ -40,7 +40,7 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
     };
     let folder = engine.copy_folder(&task.main, id).project;
     let folder = folder.is_dir().then(|| folder.to_string_lossy().into_owned());
-    let undoable = !in_effect.files.is_empty();
+    let undoable = !in_effect.files.is_empty() && !is_throwaway(run);
     let offered = review.filter(|review| !review.files.is_empty());
     let (files, conflicts) = offered.map_or((in_effect.files, Vec::new()), |review| (review.files, review.conflicts));
     Ok(TaskResult { report, delivered, commands, unreported, unchanged, files, conflicts, undoable, folder })

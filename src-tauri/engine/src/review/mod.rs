@@ -12,7 +12,7 @@ mod workplace;
 pub(crate) use apply::{TaskApply, prepare_apply};
 pub(crate) use confine::Confinement;
 pub(crate) use storage::{Shared, forget_session, recover};
-pub(crate) use workplace::Workplace;
+pub(crate) use workplace::{READ_ONLY_NOTE, Workplace};
 
 use crate::{Engine, blocking, session::State};
 use banyan_catalog::Isolation as Asked;
@@ -51,7 +51,7 @@ pub(crate) fn plan(
         // Inside a copy, everything is reviewed together anyway.
         (None, None) => placement.background && !placement.read_only && around.is_none() && in_repository(),
     };
-    let in_throwaway = around.and_then(|run| run.review.isolation.as_ref()).is_some_and(|it| it.throwaway);
+    let in_throwaway = around.is_some_and(is_throwaway);
     let isolation = Isolation {
         from_task: followed.or(around).map(|task| task.id.clone()),
         throwaway: placement.throwaway || placement.read_only || in_throwaway,
@@ -63,6 +63,10 @@ pub(crate) fn is_isolated(run: &RunSummary) -> bool {
     run.review.isolation.is_some()
 }
 
+fn is_throwaway(run: &RunSummary) -> bool {
+    run.review.isolation.as_ref().is_some_and(|isolation| isolation.throwaway)
+}
+
 /// A run as commands see it. Reading it does not need the session's driver.
 #[derive(Clone)]
 struct Task {
@@ -70,7 +74,7 @@ struct Task {
     /// The run first, then its descendants.
     subtree: Vec<RunSummary>,
     main: Folder,
-    /// Where its changes take effect: the main checkout, or the copy of an ancestor.
+    /// Where its changes take effect: the main checkout, the copy of an ancestor, or a throwaway one.
     target: Folder,
 }
 
@@ -88,7 +92,9 @@ impl Task {
         let parent = |child: &&RunSummary| runs.iter().find(|run| child.identity.parent.as_ref() == Some(&run.id));
         let owner = std::iter::successors(Some(&run), parent).find(|run| is_isolated(run));
         let main = engine.folder(Path::new(&session.project));
-        let in_copy = owner.filter(|owner| owner.id != run.id).map(|owner| engine.copy_folder(&main, &owner.id));
+        let in_copy = owner
+            .filter(|owner| owner.id != run.id || is_throwaway(owner))
+            .map(|owner| engine.copy_folder(&main, &owner.id));
         Ok(Self { target: in_copy.unwrap_or_else(|| main.clone()), run, subtree, main })
     }
 

@@ -77,7 +77,10 @@ impl Engine {
     fn prune_daily(&self) {
         let mark = self.changes_folder().join("pruned");
         let is_due = is_older(&mark, DAY);
-        if (is_due || !mark.exists()) && fs::write(&mark, "").is_ok() && is_due {
+        if is_due || !mark.exists() {
+            let _ = fs::write(&mark, "");
+        }
+        if is_due {
             let engine = self.clone();
             tokio::spawn(async move {
                 if let Err(failure) = prune(&engine, DAYS_KEPT).await {

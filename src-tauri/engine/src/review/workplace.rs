@@ -17,6 +17,8 @@ use std::{
 use tokio::sync::OnceCell;
 
 const MOST_DECISIONS_TOLD: usize = 12;
+pub(crate) const READ_ONLY_NOTE: &str =
+    "You are read-only: whatever a command of yours writes in the project is discarded.";
 
 pub(crate) struct Workplace {
     pub place: Arc<Place>,
@@ -77,7 +79,7 @@ impl Workplace {
             lines.extend(from_task.iter().map(|task| format!("It already holds the changes of task {task}.")));
         }
         if self.read_only {
-            lines.push("You are read-only: whatever a command of yours writes in the project is discarded.".into());
+            lines.push(READ_ONLY_NOTE.into());
         }
         self.session.read(|state| {
             let own = std::iter::once(state.node(&self.run)).chain(state.children(&self.run));

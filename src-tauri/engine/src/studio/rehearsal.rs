@@ -27,7 +27,8 @@ fn role(engine: &Engine, project: &Project, definition: &Definition, depth: u32)
 
 fn briefing<'a>(project: &'a Project, role: &'a Role) -> Briefing<'a> {
     let session_mode = project.claude.mode.unwrap_or_default();
-    Briefing { role, session_mode, project, folder: &project.path, place_note: None }
+    let place_note = run::is_read_only(role).then(|| crate::review::READ_ONLY_NOTE.to_owned());
+    Briefing { role, session_mode, project, folder: &project.path, place_note }
 }
 
 pub(super) fn user_message(text: &str) -> Message {

@@ -1,5 +1,5 @@
 //! Times loading definitions from disk and noticing a change: `cargo bench -p banyan-catalog`.
-//! It fails when 1,000 definitions take 100 ms or more.
+//! An optimised build fails when 1,000 definitions take 100 ms or more.
 
 use banyan_catalog::{Catalog, Sources, Watcher};
 use std::{
@@ -69,5 +69,5 @@ fn main() -> io::Result<ExitCode> {
         changed.recv().expect("the watcher lives");
         drop(Catalog::load(&sources, Some(&catalog)));
     });
-    Ok(if load < TARGET { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if load < TARGET || cfg!(debug_assertions) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

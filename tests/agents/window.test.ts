@@ -108,6 +108,7 @@ test("the form and the source are one document, and a problem leads to its line"
   await window.role("textbox", "Source").shows("maxTurns: 40");
   await window.press("p");
   await window.role("region", "Problems").disappears();
+  await window.css(".syntax-name").having("maxTurns").appears();
   await window.screenshot("agents-source");
   await window.role("tab", "Form").click();
   expect(await window.button("Grep").attribute("aria-pressed")).toBe("true");
@@ -223,3 +224,41 @@ test.for(["light", "dark"] as const)(
     await window.screenshot(`agents-narrow-${theme}`);
   },
 );
+
+test("a clash with an outside edit is marked, and cannot be saved until it is settled", async ({ banyan, project }) => {
+  project.write({ [FILE]: AUDIT });
+  const window = await openAgents(banyan);
+  await window.button("haiku").click();
+  await row(window, "audit").shows("edited");
+  const outside = AUDIT.replace("opus", "sonnet");
+  project.write({ [FILE]: outside });
+  await window.button("Merge").click();
+  await window.role("textbox", "Source").shows(/<<<<<<< your edit\s*model: haiku\s*=======\s*model: sonnet/);
+  await window.button("Save").click();
+  await window.shows("Settle the conflict on line 5 first.");
+  expect(project.read(FILE)).toBe(outside);
+
+  project.remove(FILE);
+  await window.button("Keep as a new agent").click();
+  await row(window, "New agent").appears();
+});
+
+test("a new agent starts from a description or from a past run", async ({ banyan, model }) => {
+  model.on("one for SQL", AUDIT);
+  model.on("Tidy the imports", "Tidy.");
+  await banyan.run("Tidy the imports");
+  const window = await openAgents(banyan);
+  await pick(window, "New", "Describe it to the model…");
+  await window.role("textbox", "What should it do?").type("one for SQL");
+  await window.press("Enter");
+  await row(window, "audit").appears();
+  expect(await description(window).value()).toBe("Audits SQL queries for injection.");
+
+  await pick(window, "New", "From a past run…");
+  await window
+    .role("dialog")
+    .button(/Tidy the imports/)
+    .click();
+  await row(window, "tidy-the-imports").appears();
+  await window.role("textbox", "System prompt").shows("Tidy the imports");
+});

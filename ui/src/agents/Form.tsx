@@ -163,6 +163,7 @@ function ModelPicker({ fields: { model }, set }: FieldsProps) {
         <Input
           className="agents-model"
           aria-label={t.modelId}
+          placeholder={t.modelId}
           list="agents-models"
           value={model}
           onFocus={() => setTyping(true)}

@@ -73,7 +73,8 @@ pub(super) fn fields(text: &str, block: Range<usize>, first_line: u32) -> Vec<Fi
         start = span.end;
         let at_margin = indent_of(line) <= margin;
         let in_description = fields.last().is_some_and(|field| field.key == "description");
-        let mut continues = !line.trim().is_empty() && !(at_margin && is_filler(line) && !in_example);
+        let may_be_text = !at_margin || in_example;
+        let mut continues = if may_be_text { !line.trim().is_empty() } else { !is_filler(line) };
         let proper = key_line(line);
         let lacks_colon = proper.is_none();
         if let Some(KeyLine { key, written, value_at }) = proper.or_else(|| limit_without_colon(line)) {

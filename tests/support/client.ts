@@ -47,6 +47,7 @@ export class Client {
   readonly setup = this.area<Protocol.SetupCommand, Protocol.SetupReplies>("setup");
   readonly agents = this.area<Protocol.AgentsCommand, Protocol.AgentsReplies>("agents");
   readonly review = this.area<Protocol.ReviewCommand, Protocol.ReviewReplies>("review");
+  readonly audit = this.area<Protocol.AuditCommand, Protocol.AuditReplies>("audit");
   readonly history = this.area<Protocol.HistoryCommand, Protocol.HistoryReplies>("history");
   /** The latest summary of each session. */
   readonly sessions = new Map<string, Protocol.SessionSummary>();

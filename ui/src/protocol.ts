@@ -128,9 +128,33 @@ reason: string | null, diff: FileDiff | null,
 rules: Array<string>, } | { "type": "questions", questions: Array<Question>, } | { "type": "plan", plan: string, };
 
 /**
+ * One side of a comparison. Its time and cost are in its summary.
+ */
+export type Attempt = { report: Report | null, files: Array<ChangedFile>, steps: Array<AttemptStep>, 
+/**
+ * For a rerun, these include the files that may not be as the original found them.
+ */
+warnings: Array<string>, };
+
+export type AttemptStep = { tool: string, subject: string, 
+/**
+ * `None` while it runs.
+ */
+outcome: Outcome | null, };
+
+/**
  * The runs that concern the user whichever session is open: see [`RunSummary::needs_attention`].
  */
 export type Attention = { runs: Array<RunSummary>, sessions: Array<SessionSummary>, };
+
+export type AuditCommand = { "type": "Timeline", session: SessionId, runs: Array<RunId>, period: Period | null, columns: number, } | { "type": "Rerun", run: RunId, agent: string | null, model: string | null, } | { "type": "Attempt", run: RunId, } | { "type": "TeamMail", session: SessionId, };
+
+export type AuditReplies = { Timeline: Timeline, Rerun: RunId, Attempt: Attempt, TeamMail: Array<Letter>, };
+
+/**
+ * Where an agent runs, unless that is in Banyan's own process.
+ */
+export type Backend = { "type": "process" } | { "type": "tmux" } | { "type": "iterm2" } | { "type": "remote", host: string, };
 
 export type BoardStatus = "pending" | "in_progress" | "completed" | "deleted";
 
@@ -194,7 +218,7 @@ export type CheckupTopic = "models" | "sandbox" | "git" | "trust" | "settings" |
  */
 export type Clock = { elapsed: number, since: number | null, };
 
-export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "history", "command": HistoryCommand };
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "audit", "command": AuditCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "workflows", "command": WorkflowsCommand } | { "area": "history", "command": HistoryCommand } | { "area": "workers", "command": WorkersCommand };
 
 export type CommandRun = { call: CallId, command: string, 
 /**
@@ -233,7 +257,7 @@ export type EventBody = { "type": "context_frozen", context: FrozenContext, } | 
 /**
  * What hooks, mentions and slash commands added for the model.
  */
-additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "worker", event: WorkerEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "scripted", script: WorkflowScript, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
 
 export type ExcerptPiece = { text: string, matched: boolean, };
 
@@ -315,6 +339,30 @@ export type HookRun = { event: HookEvent, command: string, outcome: HookOutcome,
  */
 text: string, began: number, };
 
+export type Host = { 
+/**
+ * A destination for `ssh`, or `tcp://HOST:PORT` or `tls://HOST:PORT` for a listening worker.
+ */
+address: string, 
+/**
+ * Over ssh: the path of `banyan` there, when it is not in a usual place.
+ */
+program: string | null, 
+/**
+ * Over TLS: a PEM file with the certificate to trust instead of the system's.
+ */
+certificate: string | null, 
+/**
+ * Sends the agent's provider and key along.
+ */
+forward_keys: boolean, };
+
+export type HostProblem = { cause: string, 
+/**
+ * A command that mends it.
+ */
+fix: string | null, };
+
 export type Hunk = { 
 /**
  * Line numbers start at 1.
@@ -333,7 +381,11 @@ from_task: RunId | null,
 /**
  * The copy is never offered for review.
  */
-throwaway: boolean, };
+throwaway: boolean, 
+/**
+ * The run whose task this one repeats. The copy holds the files that that run started with.
+ */
+rerun_of: RunId | null, };
 
 export type JobInfo = { 
 /**
@@ -349,6 +401,16 @@ export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in
 
 export type KeySource = { "type": "none" } | { "type": "variable", name: string, } | { "type": "keychain" };
 
+export type Lane = { run: RunId, 
+/**
+ * Those in the period that was asked for, in order.
+ */
+spans: Array<Span>, 
+/**
+ * Over the run's whole life. Kinds that it has none of are left out.
+ */
+totals: Array<[SpanKind, number]>, };
+
 /**
  * What the lead did first with a sample request.
  */
@@ -362,6 +424,19 @@ agents: Array<string>,
  */
 tools: Array<string>, spend: Spend, };
 
+/**
+ * A message to or from a teammate.
+ */
+export type Letter = { id: MailId, at: number, 
+/**
+ * `None` for the user.
+ */
+from: RunId | null, to: RunId, 
+/**
+ * Long text is shortened. The recipient's conversation has it whole.
+ */
+text: string, };
+
 export type Level = "info" | "warning" | "error";
 
 export type Limits = { 
@@ -372,7 +447,11 @@ foreground_agents: number,
 /**
  * At once across sessions, as are shells.
  */
-background_agents: number, background_shells: number, 
+background_agents: number, background_shells: number, workflows: number, 
+/**
+ * The steps of all workflows together.
+ */
+workflow_agents: number, 
 /**
  * How many levels of subagents the lead may have below it.
  */
@@ -490,6 +569,8 @@ runs: Array<RunSummary>, };
 
 export type Outcome = "done" | "failed" | "denied" | "cancelled" | "unknown";
 
+export type Period = { from: number, to: number, };
+
 /**
  * Dollars for a million tokens. A cache price that is left out equals the input price.
  */
@@ -566,7 +647,7 @@ export type QuestionOption = { label: string, description: string, };
 
 export type Reason = { code: ReasonCode, message: string, };
 
-export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "internal";
+export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "script" | "internal";
 
 export type RecentProject = { path: string, name: string, opened_at: number, };
 
@@ -633,7 +714,11 @@ hooks: JsonValue | null, servers: JsonValue | null,
  */
 memory: string | null, };
 
-export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", before: number, } | { "type": "command", command: string, };
+export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", before: number, 
+/**
+ * Whom a workflow's step copies, since its parent has no history.
+ */
+of: RunId | null, } | { "type": "command", command: string, } | { "type": "workflow" };
 
 /**
  * What a run and its descendants changed.
@@ -675,7 +760,7 @@ export type RunIdentity = { kind: RunKind, parent: RunId | null,
  */
 call: CallId | null, 
 /**
- * The definition's id, or `lead`, `fork` or `shell`.
+ * The definition's id, a workflow's name, or `lead`, `fork` or `shell`.
  */
 agent: string, 
 /**
@@ -685,9 +770,13 @@ name: string | null,
 /**
  * Its task in a few words; for a shell, the command.
  */
-description: string, color: string | null, read_only: boolean, };
+description: string, color: string | null, read_only: boolean, 
+/**
+ * For a workflow's step.
+ */
+phase: string | null, };
 
-export type RunKind = "lead" | "agent" | "fork" | "shell" | "teammate" | "dream";
+export type RunKind = "lead" | "agent" | "fork" | "shell" | "teammate" | "dream" | "workflow";
 
 /**
  * A run's present state, derived from its events.
@@ -724,7 +813,7 @@ files_changed: Array<string>,
 /**
  * A finished background task that the user has not looked at.
  */
-unread: boolean, review: ReviewState, team: TeamState, 
+unread: boolean, review: ReviewState, team: TeamState, worker: WorkerState, 
 /**
  * For a dream that has ended, or that new input has cancelled.
  */
@@ -734,7 +823,7 @@ suggestion: Suggestion | null, kind: RunKind, parent: RunId | null,
  */
 call: CallId | null, 
 /**
- * The definition's id, or `lead`, `fork` or `shell`.
+ * The definition's id, a workflow's name, or `lead`, `fork` or `shell`.
  */
 agent: string, 
 /**
@@ -744,7 +833,11 @@ name: string | null,
 /**
  * Its task in a few words; for a shell, the command.
  */
-description: string, color: string | null, read_only: boolean, };
+description: string, color: string | null, read_only: boolean, 
+/**
+ * For a workflow's step.
+ */
+phase: string | null, };
 
 /**
  * Where a definition comes from. An earlier scope overrides a later one.
@@ -818,7 +911,7 @@ export type ServersCommand = { "type": "List", project: string, } | { "type": "S
 
 export type ServersReplies = { List: Array<ServerInfo>, StartAll: null, Restart: null, SearchService: SearchService | null, };
 
-export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
+export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "RunWorkflow", session: SessionId, script: WorkflowScript, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
 
 export type SessionId = string;
 
@@ -832,13 +925,13 @@ agent?: string,
  */
 coordinator?: boolean, budget?: Budget, };
 
-export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
+export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
 export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
 
 export type SessionSummary = { id: SessionId, project: string, title: string, lead: RunId, mode: Mode, state: SessionState, created_at: number, updated_at: number, };
 
-export type Settings = { models: ModelSettings, limits: Limits, features: Features, extensions: ExtensionSettings, web: WebSettings, theme: Theme, 
+export type Settings = { models: ModelSettings, limits: Limits, features: Features, extensions: ExtensionSettings, web: WebSettings, workers: WorkerSettings, theme: Theme, 
 /**
  * The command that opens a file, which may hold `{file}` and `{line}`. Empty to look for a known editor.
  */
@@ -870,6 +963,25 @@ folder: string | null,
  * The model and effort that come back when the turn ends.
  */
 usual_model: [string, Effort | null] | null, };
+
+/**
+ * A stretch of a run's time.
+ */
+export type Span = { kind: SpanKind, from: number, to: number, 
+/**
+ * The call, the model or the cause of a wait. May be empty.
+ */
+label: string, 
+/**
+ * The event that shows this step, and the call in it.
+ */
+seq: number, call: CallId | null, 
+/**
+ * More than one where steps were too short to draw apart. The other fields then describe the longest.
+ */
+steps: number, };
+
+export type SpanKind = "model" | "tool" | "queued" | "user" | "agents";
 
 export type Spend = { usage: Usage, 
 /**
@@ -953,6 +1065,12 @@ members: Array<RunId>,
 board: Array<BoardTask>, };
 
 export type Theme = "system" | "light" | "dark";
+
+export type Timeline = { 
+/**
+ * From the session's start to the end of its last step, or to now while it works.
+ */
+whole: Period, lanes: Array<Lane>, };
 
 export type Todo = { content: string, status: TodoStatus, active_form: string, };
 
@@ -1085,3 +1203,48 @@ brave_url: string | null,
 private_hosts: Array<string>, };
 
 export type Wire = "anthropic" | "chat" | "responses";
+
+export type WorkerEvent = { "type": "placed", backend: Backend, } | { "type": "hired", id: string, } | { "type": "relayed", seq: number, } | { "type": "released" };
+
+export type WorkerSettings = { 
+/**
+ * For agents whose call and definition name none.
+ */
+backend: string, hosts: { [key in string]: Host }, };
+
+export type WorkerState = { backend: Backend | null, 
+/**
+ * The id of the worker that has the run now.
+ */
+hired: string | null, cursor: number, };
+
+export type WorkersCommand = { "type": "TestHost", name: string, } | { "type": "SaveToken", address: string, token: string, };
+
+export type WorkersReplies = { TestHost: HostProblem | null, SaveToken: null, };
+
+export type Workflow = { name: string, description: string, scope: WorkflowOrigin, path: string | null, arguments: Array<WorkflowArgument>, source: string, 
+/**
+ * Why it cannot run.
+ */
+problem: string | null, };
+
+export type WorkflowArgument = { name: string, description: string, 
+/**
+ * `meta.args` declares it. The others were found in the script's text.
+ */
+required: boolean, };
+
+export type WorkflowOrigin = "project" | "user" | "plugin" | "built_in";
+
+/**
+ * A script with its arguments, as a run of it is journalled.
+ */
+export type WorkflowScript = { name: string, source: string, args: JsonValue, 
+/**
+ * Where it was found by its name, and is read again on resuming. `None` for one that the lead wrote.
+ */
+origin: WorkflowOrigin | null, };
+
+export type WorkflowsCommand = { "type": "List", project: string, } | { "type": "Start", project: string, name: string, args: JsonValue, options: SessionOptions, } | { "type": "Draft", session: SessionId, name: string, } | { "type": "Save", project: string, name: string, source: string, for_user: boolean, };
+
+export type WorkflowsReplies = { List: Array<Workflow>, Start: RunSummary, Draft: string, Save: string, };

@@ -23,6 +23,8 @@ pub struct Definition {
     pub skills: Vec<String>,
     pub background: bool,
     pub isolation: Option<Isolation>,
+    /// Where it runs: a backend, or the name of a host.
+    pub backend: Option<String>,
     pub effort: Option<Effort>,
     pub color: Option<String>,
     /// Only events in Claude Code's shape; other frameworks' entries are left out.

@@ -155,6 +155,7 @@ impl Reader<'_> {
             skills: document.list("skills"),
             background: self.flag("background"),
             isolation: self.choice("isolation", &isolations, Some(Isolation::Worktree)),
+            backend: self.word("backend"),
             effort: self.choice("effort", &EFFORTS, None),
             color: self.word("color"),
             mcp_servers: self.structure("mcpservers"),

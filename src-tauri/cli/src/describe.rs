@@ -61,6 +61,7 @@ pub fn run(run: &RunSummary, now: Millis) -> String {
             None => identity.agent.clone(),
         }),
         run.background.then(|| "background".to_owned()),
+        run.worker.backend.as_ref().map(|backend| format!("in {backend}")),
         Some(duration(run.tree_time.read(now))),
         (run.total.usage.total() > 0).then(|| cost(&run.total)),
         run.silent.then(|| "silent".to_owned()),

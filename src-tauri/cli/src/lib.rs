@@ -20,7 +20,9 @@ mod output;
 mod run;
 mod sessions;
 mod tasks;
+mod terminal;
 mod worker;
+mod workflow;
 
 use banyan_engine::{Engine, Options};
 use banyan_protocol::Failure;
@@ -53,14 +55,17 @@ enum Action {
     /// Review, accept, undo or stop the work of subagents
     #[command(subcommand)]
     Tasks(tasks::TasksArguments),
+    /// List, run, resume or save workflows
+    #[command(subcommand)]
+    Workflow(workflow::WorkflowArguments),
     /// Check models, the sandbox, git and trust, and list what cannot be used
     Doctor {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Serve the protocol as JSON lines on stdin and stdout
-    Worker,
+    /// Serve the protocol as JSON lines on stdin and stdout, or take agents from other machines
+    Worker(worker::WorkerArguments),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -97,7 +102,8 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
         Action::Doctor { json } => {
             with_engine(options, async |engine| doctor::run(engine, &project()?, json).await).await
         }
-        Action::Worker => worker::serve(options).await,
+        Action::Workflow(arguments) => workflow::run(options, arguments).await,
+        Action::Worker(arguments) => worker::run(options, arguments).await.map(|()| ExitCode::SUCCESS),
         Action::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "banyan", &mut script);
@@ -110,7 +116,13 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
 async fn with_engine<T>(options: Options, work: impl AsyncFnOnce(&Engine) -> Result<T, Failure>) -> Result<T, Failure> {
     let engine = Engine::open(options).await?;
     let outcome = work(&engine).await;
+    let left = engine.runs_with_workers();
     engine.shutdown().await;
+    for run in left {
+        let place = run.worker.backend.iter().map(ToString::to_string).collect::<String>();
+        let (agent, task) = (&run.identity.agent, &run.identity.description);
+        output::note(output::one_line(&format!("Still working in {place}: {agent}: {task} (task {})", run.id)));
+    }
     outcome
 }
 

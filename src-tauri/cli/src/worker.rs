@@ -1,12 +1,61 @@
-//! `banyan worker`: the protocol as JSON lines.
+//! `banyan worker`: the protocol as JSON lines, and the parts that it plays for agents in other processes.
 
-use crate::{host, with_engine};
-use banyan_engine::{Engine, Options};
+use crate::{host, output, terminal, with_engine};
+use banyan_engine::{Engine, Options, workers};
 use banyan_protocol::{Command, CommandId, Failure, Reply, Update};
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use serde::{Deserialize, Serialize};
-use std::{pin::pin, process::ExitCode};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout};
+use std::{net::SocketAddr, path::PathBuf, pin::pin};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout},
+    signal::unix::{SignalKind, signal},
+};
+
+#[derive(clap::Args)]
+pub struct WorkerArguments {
+    /// Take agents by direct connection, as in 127.0.0.1:7420. Other addresses than loopback need TLS
+    #[arg(long, value_name = "IP:PORT", group = "part")]
+    listen: Option<SocketAddr>,
+    /// The certificate for TLS, in PEM
+    #[arg(long, value_name = "FILE", requires_all = ["listen", "key"])]
+    certificate: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    key: Option<PathBuf>,
+    /// What a session runs through ssh
+    #[arg(long, hide = true, group = "part")]
+    link: bool,
+    /// Work for one agent, whose socket and journal are in this folder
+    #[arg(long, hide = true, group = "part")]
+    agent: Option<PathBuf>,
+    #[arg(long, hide = true, requires = "agent")]
+    terminal: bool,
+}
+
+pub async fn run(options: Options, arguments: WorkerArguments) -> Result<(), Failure> {
+    match arguments {
+        WorkerArguments { listen: Some(address), certificate, key, .. } => {
+            let stop = host::stop_signal()?;
+            let listener = workers::Listener::bind(&options.variables, address, certificate.zip(key)).await?;
+            output::note(format!(
+                "Listening on {}. Its token is in {}",
+                listener.address,
+                listener.token_file.display()
+            ));
+            tokio::select! {
+                () = stop => Ok(()),
+                never = listener.serve() => match never {},
+            }
+        }
+        WorkerArguments { link: true, .. } => workers::relay_stdio(&options.variables).await,
+        WorkerArguments { agent: Some(folder), terminal, .. } => {
+            let mut terminate = signal(SignalKind::terminate())?;
+            let show = move |desk| drop(terminal.then(|| tokio::spawn(terminal::show(desk))));
+            workers::work(folder, options.variables, show, terminate.recv().map(drop)).await
+        }
+        _ => serve(options).await,
+    }
+}
 
 /// The command is parsed apart from the id, so that a failure to parse it still reaches its sender.
 #[derive(Deserialize)]
@@ -24,7 +73,7 @@ enum Outgoing {
     Updates { updates: Vec<Update> },
 }
 
-pub async fn serve(options: Options) -> Result<ExitCode, Failure> {
+async fn serve(options: Options) -> Result<(), Failure> {
     let mut stop = pin!(host::stop_signal()?);
     with_engine(Options { attended: true, ..options }, async |engine| {
         tokio::select! {
@@ -32,8 +81,7 @@ pub async fn serve(options: Options) -> Result<ExitCode, Failure> {
             outcome = exchange(engine) => outcome,
         }
     })
-    .await?;
-    Ok(ExitCode::SUCCESS)
+    .await
 }
 
 /// Ends once stdin is closed and every command has been answered.

@@ -39,6 +39,7 @@ impl Clipper {
                 *role = Role::default();
                 self.clipped = true;
             }
+            EventBody::Scripted { script } => self.text(&mut script.source, MOST_PROSE_BYTES),
             EventBody::Reported { report } => self.report(report),
             EventBody::MailPosted { mail } => self.mail(mail),
             EventBody::MailRead { mail, additions } => {

@@ -1,7 +1,7 @@
 //! The engine as its clients see it.
 
 use crate::{
-    extensions,
+    audit, extensions,
     feed::{Feed, Subscription},
     folders::UserFolders,
     history,
@@ -10,7 +10,7 @@ use crate::{
     project::Projects,
     review, servers,
     session::{self, Drivers},
-    setup, studio,
+    setup, studio, workers, workflows,
 };
 use banyan_model::Providers;
 use banyan_protocol::{Command, CommandId, Failure, Reply, SessionCommand, SessionReply, Settings, Update};
@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
     ops::Deref,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, Ordering},
@@ -44,6 +44,9 @@ pub struct Options {
     pub allowed_tools: Vec<String>,
     /// For the lead.
     pub max_turns: Option<u32>,
+    /// The folders of a worker's own journal and snapshots, in place of those in Banyan's folder.
+    pub journal: Option<PathBuf>,
+    pub changes: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -59,6 +62,7 @@ pub struct Shared {
     pub(crate) drivers: Drivers,
     pub(crate) pools: Pools,
     pub(crate) review: review::Shared,
+    pub(crate) charts: audit::Charts,
     pub(crate) extensions: extensions::Shared,
     pub(crate) servers: servers::Servers,
     pub(crate) opened: OpenedSessions,
@@ -93,13 +97,14 @@ impl Engine {
         let pools = Pools::new(&options.variables, &settings.limits)?;
         let feed = Arc::new(Feed::default());
         let pause_feed = feed.clone();
-        let store =
-            Store::open(&folders.banyan, move |cause| pause_feed.publish([Update::StoragePaused { cause }])).await?;
+        let journal = options.journal.as_ref().unwrap_or(&folders.banyan);
+        let store = Store::open(journal, move |cause| pause_feed.publish([Update::StoragePaused { cause }])).await?;
         let engine = Self(Arc::new(Shared {
             providers: Providers::new(&folders.banyan, &settings.models),
             projects: Projects::default(),
             drivers: Drivers::default(),
             review: review::Shared::default(),
+            charts: audit::Charts::default(),
             extensions: extensions::Shared::default(),
             servers: servers::Servers::default(),
             opened: OpenedSessions::default(),
@@ -128,9 +133,12 @@ impl Engine {
             Command::Session(command) => Reply::Session(session::execute(self, Some(id), command).await?.into()),
             Command::Setup(command) => Reply::Setup(setup::execute(self, *command).await?.into()),
             Command::Agents(command) => Reply::Agents(studio::execute(self, *command).await?.into()),
+            Command::Workflows(command) => Reply::Workflows(workflows::execute(self, id, *command).await?.into()),
             Command::Extensions(command) => Reply::Extensions(extensions::execute(self, *command).await?.into()),
+            Command::Audit(command) => Reply::Audit(audit::execute(self, *command).await?.into()),
             Command::Servers(command) => Reply::Servers(servers::execute(self, *command).await?.into()),
             Command::History(command) => Reply::History(history::execute(self, *command).await?.into()),
+            Command::Workers(command) => Reply::Workers(workers::execute(self, *command).await?.into()),
             Command::Review(command) => Reply::Review(review::execute(self, *command).await?.into()),
         })
     }
@@ -149,6 +157,7 @@ impl Engine {
         self.long_lived.store(true, Ordering::Relaxed);
         self.start_watchers();
         self.check_sessions_at_work().await;
+        workers::rejoin(self).await;
         extensions::start(self).await;
     }
 

@@ -1,6 +1,7 @@
 //! The run loop, supervisor, mailbox and gate. `docs/architecture.md` has the map and the invariants.
 
 mod actions;
+mod audit;
 mod clip;
 mod dreams;
 mod engine;
@@ -18,6 +19,8 @@ mod session;
 mod setup;
 mod studio;
 mod teams;
+mod workflows;
+pub mod workers;
 
 pub use engine::{Engine, Options};
 pub use feed::Subscription;

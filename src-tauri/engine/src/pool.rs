@@ -13,6 +13,8 @@ use tokio::sync::watch;
 pub(crate) enum Kind {
     Foreground(SessionId),
     Background,
+    Workflows,
+    Steps,
     /// The right to write to a working tree.
     Writer(PathBuf),
 }
@@ -44,6 +46,8 @@ impl Pools {
         let size = match kind {
             Kind::Foreground(_) => self.fixed_size.unwrap_or_else(|| self.limits.lock().foreground_agents),
             Kind::Background => self.fixed_size.unwrap_or_else(|| self.limits.lock().background_agents),
+            Kind::Workflows => self.limits.lock().workflows,
+            Kind::Steps => self.fixed_size.unwrap_or_else(|| self.limits.lock().workflow_agents),
             Kind::Writer(_) => 1,
         };
         size.max(1) as usize

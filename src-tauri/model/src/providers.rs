@@ -1,8 +1,8 @@
 //! The providers of one process, and the models on them.
 
 use crate::{
-    Proxies, ResolveError, Variables,
-    endpoint::{Endpoint, key_variables},
+    ModelError, Proxies, ResolveError, Variables,
+    endpoint::{Endpoint, Key, key_variables},
     keychain::Keychain,
     lane::Lane,
     naming::{LONG_CONTEXT, Naming},
@@ -11,7 +11,7 @@ use crate::{
 };
 use banyan_protocol::{
     Usage,
-    setup::{ModelChoice, ModelDetail, ModelFacts, ModelSettings, Price, ProviderInfo, ProviderKind},
+    setup::{ModelChoice, ModelDetail, ModelFacts, ModelSettings, Price, ProviderInfo, ProviderKind, ProviderSettings},
 };
 use parking_lot::{Mutex, RwLock};
 use std::{
@@ -168,6 +168,30 @@ impl Model {
     pub fn detail(&self) -> ModelDetail {
         let facts = ModelFacts { context_window: self.context_window(), price: self.price(0, 0) };
         ModelDetail { model: self.name().into(), facts, reports_cost: self.reports_cost() }
+    }
+
+    /// The settings and variables under which another machine reaches this model with this key, and no other key.
+    pub async fn forwarded(&self) -> Result<(ModelSettings, Variables), ModelError> {
+        let (endpoint, keychain) = (&self.0.endpoint, self.0.providers.keychain());
+        let names = key_variables(&endpoint.id);
+        let usual = names.last().cloned();
+        let url = endpoint.preset.and_then(|preset| preset.url_variable).map(String::from);
+        // An empty variable masks the other machine's.
+        let mut variables: Variables = names.into_iter().chain(url).map(|name| (name, String::new())).collect();
+        variables.extend(match &endpoint.key {
+            Key::None => None,
+            Key::Variable(name, key) => Some((name.clone(), key.clone())),
+            Key::Typed(key) => usual.zip(Some(key.clone())),
+            Key::Keychain => usual.zip(Some(keychain.read(&keychain.account(&endpoint.id, &endpoint.url)).await?)),
+        });
+        let provider = ProviderSettings {
+            wire: Some(endpoint.wire),
+            url: Some(endpoint.url.clone()),
+            ..ProviderSettings::default()
+        };
+        let (providers, facts) =
+            ([(endpoint.id.clone(), provider)].into(), [(self.name().into(), self.entered())].into());
+        Ok((ModelSettings { providers, facts, ..ModelSettings::default() }, variables))
     }
 
     /// What the provider calls it.

@@ -53,6 +53,15 @@ impl Policy {
         Ok(Self { rules: self.rules.clone(), approvals })
     }
 
+    /// The allow, ask and deny rules as written, for another machine. Fails when deny rules may be missing.
+    pub fn written(&self) -> Result<[Vec<String>; 3], String> {
+        let Rules { allow, ask, deny, damage, .. } = &*self.rules;
+        let texts = |lists: &[&[Rule]]| -> Vec<String> {
+            lists.iter().copied().flatten().map(|rule| rule.text.clone()).collect()
+        };
+        damage.clone().map_or_else(|| Ok([texts(&[allow, &self.approvals]), texts(&[ask]), texts(&[deny])]), Err)
+    }
+
     /// Whether every call of the tool is denied, so that the model need not be told of it.
     pub fn hides_tool(&self, name: &str) -> bool {
         let family = match name {

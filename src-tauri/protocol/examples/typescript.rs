@@ -1,8 +1,11 @@
 //! Prints the protocol as TypeScript. `scripts/generate-types` stores the result in the UI's sources.
 
 use banyan_protocol::{
-    Command, Failure, SessionReplies, Update, agents::AgentsReplies, extensions::ExtensionsReplies,
-    history::HistoryReplies, review::ReviewReplies, servers::ServersReplies, setup::SetupReplies,
+    Command, Failure, SessionReplies, Update, agents::AgentsReplies, audit::AuditReplies,
+    extensions::ExtensionsReplies, history::HistoryReplies, review::ReviewReplies, servers::ServersReplies,
+    setup::SetupReplies,
+    workflows::WorkflowsReplies,
+    workers::WorkersReplies,
 };
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -35,9 +38,12 @@ fn main() {
     declarations.visit::<SetupReplies>();
     declarations.visit::<AgentsReplies>();
     declarations.visit::<ReviewReplies>();
+    declarations.visit::<AuditReplies>();
     declarations.visit::<ExtensionsReplies>();
     declarations.visit::<ServersReplies>();
+    declarations.visit::<WorkflowsReplies>();
     declarations.visit::<HistoryReplies>();
+    declarations.visit::<WorkersReplies>();
     println!("// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.");
     for declaration in declarations.by_name.values() {
         println!("\n{declaration}");

@@ -3,11 +3,14 @@
 use crate::{
     SessionCommand, SessionReply,
     agents::{AgentsCommand, AgentsReply},
+    audit::{AuditCommand, AuditReply},
     extensions::{ExtensionsCommand, ExtensionsReply},
     history::{HistoryCommand, HistoryReply},
     review::{ReviewCommand, ReviewReply},
     servers::{ServersCommand, ServersReply},
     setup::{SetupCommand, SetupReply},
+    workflows::{WorkflowsCommand, WorkflowsReply},
+    workers::{WorkersCommand, WorkersReply},
 };
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -50,9 +53,12 @@ pub enum Command {
     Setup(Box<SetupCommand>),
     Agents(Box<AgentsCommand>),
     Review(Box<ReviewCommand>),
+    Audit(Box<AuditCommand>),
     Servers(Box<ServersCommand>),
     Extensions(Box<ExtensionsCommand>),
+    Workflows(Box<WorkflowsCommand>),
     History(Box<HistoryCommand>),
+    Workers(Box<WorkersCommand>),
 }
 
 #[derive(Debug, Serialize)]
@@ -62,9 +68,12 @@ pub enum Reply {
     Setup(Box<SetupReply>),
     Agents(Box<AgentsReply>),
     Review(Box<ReviewReply>),
+    Audit(Box<AuditReply>),
     Servers(Box<ServersReply>),
+    Workflows(Box<WorkflowsReply>),
     Extensions(Box<ExtensionsReply>),
     History(Box<HistoryReply>),
+    Workers(Box<WorkersReply>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -3,7 +3,7 @@
 use crate::{
     Answer, Budget, CallId, Content, Effort, HookRun, MailId, Millis, Mode, Reason, Report, Request, Role, RunId,
     RunIdentity, SessionId, Spend, Status, Suggestion, TeamEvent, ToolOutput, ToolSpec, Turn,
-    extensions::ExtensionEvent, review::ReviewEvent,
+    extensions::ExtensionEvent, review::ReviewEvent, workflows::WorkflowScript, workers::WorkerEvent,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -95,7 +95,7 @@ pub enum EventBody {
         to: u64,
     },
 
-    /// Recorded before a command, or any call that can change something, runs.
+    /// Recorded before a command, or any call that can change something, runs; and with each step of a workflow.
     ToolStarted {
         call: CallId,
     },
@@ -121,8 +121,15 @@ pub enum EventBody {
     Team {
         event: TeamEvent,
     },
+    Worker {
+        event: WorkerEvent,
+    },
     Suggested {
         suggestion: Suggestion,
+    },
+    /// What a workflow runs from here on.
+    Scripted {
+        script: WorkflowScript,
     },
     HookRan {
         hook: HookRun,
@@ -173,10 +180,14 @@ pub enum RoleSource {
     /// The parent's role, and its history before the event numbered `before`.
     Fork {
         before: u64,
+        /// Whom a workflow's step copies, since its parent has no history.
+        #[serde(default)]
+        of: Option<RunId>,
     },
     Command {
         command: String,
     },
+    Workflow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]

@@ -4,6 +4,7 @@
 
 mod access;
 pub mod agents;
+pub mod audit;
 mod command;
 mod diff;
 mod event;
@@ -23,6 +24,8 @@ mod team;
 mod tool;
 mod update;
 mod usage;
+pub mod workflows;
+pub mod workers;
 
 pub use access::*;
 pub use command::*;

@@ -34,6 +34,9 @@ pub struct Isolation {
     pub from_task: Option<RunId>,
     /// The copy is never offered for review.
     pub throwaway: bool,
+    /// The run whose task this one repeats. The copy holds the files that that run started with.
+    #[serde(default)]
+    pub rerun_of: Option<RunId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -1,8 +1,8 @@
-//! A run: the lead, a subagent, a fork, a teammate, a dream or a background shell.
+//! A run: the lead, a subagent, a fork, a teammate, a dream, a workflow or a background shell.
 
 use crate::{
     Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Suggestion, TeamState, Todo,
-    ToolSpec, review::ReviewState,
+    ToolSpec, review::ReviewState, workers::WorkerState,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,6 +18,14 @@ pub enum RunKind {
     /// Like the lead, it is idle when `completed`, and mail wakes it.
     Teammate,
     Dream,
+    /// A script, whose children are its steps.
+    Workflow,
+}
+
+impl RunKind {
+    pub fn is_agent(self) -> bool {
+        !matches!(self, Self::Shell | Self::Workflow)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -72,6 +80,8 @@ pub enum ReasonCode {
     Refused,
     ContextFull,
     ExitCode,
+    /// A workflow's script failed, or all of its steps did.
+    Script,
     Internal,
 }
 
@@ -82,7 +92,7 @@ pub struct RunIdentity {
     pub parent: Option<RunId>,
     /// The parent's call that started it.
     pub call: Option<CallId>,
-    /// The definition's id, or `lead`, `fork` or `shell`.
+    /// The definition's id, a workflow's name, or `lead`, `fork` or `shell`.
     pub agent: String,
     /// A name by which messages can address it.
     pub name: Option<String>,
@@ -90,6 +100,9 @@ pub struct RunIdentity {
     pub description: String,
     pub color: Option<String>,
     pub read_only: bool,
+    /// For a workflow's step.
+    #[serde(default)]
+    pub phase: Option<String>,
 }
 
 /// What a run is sent and may do, fixed at its start so that editing a definition cannot change it.
@@ -188,6 +201,8 @@ pub struct RunSummary {
     pub unread: bool,
     pub review: ReviewState,
     pub team: TeamState,
+    #[serde(default)]
+    pub worker: WorkerState,
     /// For a dream that has ended, or that new input has cancelled.
     pub suggestion: Option<Suggestion>,
 }
@@ -224,6 +239,7 @@ impl RunSummary {
             unread: false,
             review: ReviewState::default(),
             team: TeamState::default(),
+            worker: WorkerState::default(),
             suggestion: None,
         }
     }

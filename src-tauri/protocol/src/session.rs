@@ -2,7 +2,7 @@
 
 use crate::{
     Answer, Budget, CallId, Content, Effort, Event, MailId, Message, Millis, Mode, Report, RunId, RunSummary,
-    SessionId, ToolSpec, commands,
+    SessionId, ToolSpec, commands, workflows::WorkflowScript,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -130,8 +130,9 @@ commands! {
     Stop { run: RunId } -> ();
     /// Stops background work too.
     StopEverything { session: SessionId } -> ();
-    /// Goes on with a failed or stopped agent from where it ended.
+    /// Goes on with a failed or stopped agent from where it ended, or resumes a workflow.
     Retry { run: RunId } -> ();
+    RunWorkflow { session: SessionId, script: WorkflowScript } -> ();
     MoveToBackground { run: RunId } -> ();
     /// Goes on with every interrupted run.
     Resume { session: SessionId } -> ();

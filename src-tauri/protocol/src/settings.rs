@@ -1,6 +1,8 @@
 //! Banyan's own settings, kept in `settings.json` in its home folder.
 
-use crate::{Budget, extensions::ExtensionSettings, servers::WebSettings, setup::ModelSettings};
+use crate::{
+    Budget, extensions::ExtensionSettings, servers::WebSettings, setup::ModelSettings, workers::WorkerSettings,
+};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -12,6 +14,7 @@ pub struct Settings {
     pub features: Features,
     pub extensions: ExtensionSettings,
     pub web: WebSettings,
+    pub workers: WorkerSettings,
     pub theme: Theme,
     /// The command that opens a file, which may hold `{file}` and `{line}`. Empty to look for a known editor.
     pub editor: String,
@@ -27,6 +30,9 @@ pub struct Limits {
     /// At once across sessions, as are shells.
     pub background_agents: u32,
     pub background_shells: u32,
+    pub workflows: u32,
+    /// The steps of all workflows together.
+    pub workflow_agents: u32,
     /// How many levels of subagents the lead may have below it.
     pub depth: u32,
     /// A run is marked as silent after this long without output.
@@ -46,6 +52,8 @@ impl Default for Limits {
             foreground_agents: 3,
             background_agents: 3,
             background_shells: 5,
+            workflows: 3,
+            workflow_agents: 8,
             depth: 1,
             silence_seconds: 120,
             session_budget: Budget::default(),

@@ -129,6 +129,12 @@ impl Store {
         self.rows(query.bind(session.as_str()).bind(signed(cursor)), event).await
     }
 
+    /// The same, up to and including the one numbered `last`.
+    pub async fn events_between(&self, session: &SessionId, cursor: u64, last: u64) -> Result<Vec<Event>> {
+        let query = events_where!("session = ? AND seq > ? AND seq <= ? ORDER BY seq");
+        self.rows(query.bind(session.as_str()).bind(signed(cursor)).bind(signed(last)), event).await
+    }
+
     /// A run's last `limit` events before the one numbered `before`, oldest first.
     pub async fn events_before(&self, run: &RunId, before: u64, limit: u32) -> Result<Vec<Event>> {
         let query = events_where!("run = ? AND seq < ? ORDER BY seq DESC LIMIT ?");

@@ -135,6 +135,8 @@ export const t = catalogue({
     foreground_agents: ["Foreground agents", "At once in one session. Agents that can write run one at a time."],
     background_agents: ["Background agents", "At once across sessions. The rest wait in order."],
     background_shells: ["Background shells", "At once across sessions."],
+    workflows: ["Workflows", "At once across sessions. The rest wait in order."],
+    workflow_agents: ["Workflow steps", "Agents at once in all workflows together."],
     depth: ["Levels of subagents", "With 1, only the lead delegates. With 0, nobody does."],
     agent_messages: ["Messages between agents", "In a row, without a word from you or any progress."],
     silence_seconds: ["Seconds of silence", "A run without output for this long is marked."],

@@ -15,7 +15,7 @@ pub(crate) use value::split_list;
 /// The keys that limit what an agent may do. Overlooking one would widen its rights.
 pub(crate) const LIMITING_KEYS: [&str; 4] = ["tools", "allowedtools", "disallowedtools", "permissionmode"];
 
-pub(crate) const AGENT_KEYS: [&str; 17] = [
+pub(crate) const AGENT_KEYS: [&str; 18] = [
     "name",
     "description",
     "tools",
@@ -27,6 +27,7 @@ pub(crate) const AGENT_KEYS: [&str; 17] = [
     "skills",
     "background",
     "isolation",
+    "backend",
     "effort",
     "color",
     "hooks",

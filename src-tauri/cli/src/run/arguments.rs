@@ -59,11 +59,11 @@ pub enum Format {
     StreamJson,
 }
 
-fn mode() -> impl TypedValueParser<Value = Mode> {
+pub fn mode() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(Mode::ALL.map(Mode::name)).try_map(|name| serde_json::from_value::<Mode>(name.into()))
 }
 
-fn dollars(text: &str) -> Result<f64, &'static str> {
+pub fn dollars(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|usd: &f64| usd.is_finite() && *usd > 0.0).ok_or("expected a number above 0")
 }
 

@@ -27,6 +27,8 @@ const FRAME: Duration = Duration::from_millis(100);
 pub struct Follower<'a> {
     engine: &'a Engine,
     session: SessionSummary,
+    /// The workflow whose outcome counts in place of the lead's.
+    pub workflow: Option<RunId>,
     format: Format,
     runs: HashMap<RunId, RunSummary>,
     /// The calls that have no result yet.
@@ -45,6 +47,7 @@ impl<'a> Follower<'a> {
         Self {
             engine,
             session: opened.session,
+            workflow: None,
             format,
             runs: opened.runs.into_iter().map(|run| (run.id.clone(), run)).collect(),
             calls: HashMap::new(),
@@ -83,7 +86,7 @@ impl<'a> Follower<'a> {
         if let Some(updates) = tokio::task::unconstrained(subscription.next()).now_or_never() {
             self.take(updates).await?;
         }
-        Outcome::of(engine, &session, interrupted, self.turns, self.denials).await
+        Outcome::of(engine, &session, self.workflow, interrupted, self.turns, self.denials).await
     }
 
     async fn take(&mut self, updates: Vec<Update>) -> Result<(), Failure> {

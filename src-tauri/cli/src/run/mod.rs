@@ -1,10 +1,10 @@
 //! `banyan run`: starts or picks up a session and follows it until it settles.
 
-mod arguments;
+pub mod arguments;
 mod dialogue;
-mod follow;
-mod keyboard;
-mod outcome;
+pub mod follow;
+pub mod keyboard;
+pub mod outcome;
 mod progress;
 mod slash;
 

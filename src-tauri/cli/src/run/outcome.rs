@@ -3,7 +3,7 @@
 use super::arguments::Format;
 use crate::{INTERRUPTED, describe, output, tasks};
 use banyan_engine::Engine;
-use banyan_protocol::{CallId, Failure, ReasonCode, RunSummary, SessionId, Spend, Status, ToolCall};
+use banyan_protocol::{CallId, Failure, ReasonCode, RunId, RunSummary, SessionId, Spend, Status, ToolCall};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::{process::ExitCode, time::Duration};
@@ -55,16 +55,17 @@ impl Outcome {
     pub async fn of(
         engine: &Engine,
         session: &SessionId,
+        workflow: Option<RunId>,
         interrupted: bool,
         turns: u32,
         denials: Vec<Denial>,
     ) -> Result<Self, Failure> {
         let opened = query!(engine, Open { session: session.clone() });
-        let lead = super::lead_of(&opened)?;
+        let workflow = opened.runs.iter().find(|run| Some(&run.id) == workflow.as_ref());
+        let lead = workflow.map_or_else(|| super::lead_of(&opened), Ok)?;
+        let resume = workflow.map_or(format!("run --resume {session}"), |run| format!("workflow resume {}", run.id));
         let (failure, text) = match &lead.reason {
-            _ if interrupted => {
-                (Some(ReasonCode::Interrupted), format!("Interrupted. Go on with: banyan run --resume {session}"))
-            }
+            _ if interrupted => (Some(ReasonCode::Interrupted), format!("Interrupted. Go on with: banyan {resume}")),
             _ if lead.status == Status::Completed => {
                 (None, query!(engine, Report { run: lead.id.clone() }).unwrap_or_default().result)
             }

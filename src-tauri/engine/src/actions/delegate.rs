@@ -7,13 +7,14 @@ use crate::{
     review::{self, Placement},
     run::{Casting, Group, Runner, find_agent, is_read_only, not_run, resolve_model},
     session::{Session, State, Transaction, git_status},
-    teams,
+    teams, workers,
 };
 use banyan_catalog::{Definition, Isolation};
 use banyan_model::Model;
 use banyan_protocol::{
     Access, Budget, CallId, Content, Effort, EventBody, Failure, Mode, Outcome, RoleSource, RunId, RunIdentity,
     RunKind, RunSummary, Sender, TeamEvent, ToolCall, ToolDetail, ToolOutput, Topic,
+    workers::{Backend, WorkerEvent},
 };
 use banyan_tools::parse;
 use schemars::JsonSchema;
@@ -23,30 +24,32 @@ use serde_json::Value;
 const FALLBACK_AGENT: &str = "general-purpose";
 const HEADINGS: &str = include_str!("../prompts/headings.md");
 
-/// Hand a task to a subagent, which works in a context of its own and returns only its conclusion.
+/// Hand a task to a subagent.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Agent {
-    /// The task in three to six words, for the user.
+    /// The task in 3 to 6 words
     #[serde(default)]
     description: String,
-    /// The whole task. Unless it is a fork, the agent knows nothing else.
+    /// The whole task
     prompt: String,
-    /// One of the agents that you were told of. Default: general-purpose.
+    /// A listed agent; default general-purpose
     subagent_type: Option<String>,
-    /// haiku, sonnet, opus or a model id, instead of the agent's own.
+    /// Overrides its own: haiku, sonnet, opus or an id
     model: Option<String>,
-    /// Start a copy of yourself that knows this whole conversation, instead of a subagent_type.
+    /// Instead of a type, a copy of you that knows this conversation
     fork: Option<bool>,
-    /// Return at once; the result arrives later as a message. Its file changes wait for review.
+    /// The result comes later as a message, and its changes await review
     run_in_background: Option<bool>,
-    /// A name to reach it by with SendMessage.
+    /// For SendMessage
     name: Option<String>,
-    /// Your team: the agent joins it under its name, and stays for more messages.
+    /// It joins your team under its name
     team_name: Option<String>,
-    /// worktree: work in a copy of the project. none: work in place.
+    /// Work in a copy of the project, or in place
     isolation: Option<IsolationInput>,
-    /// A task id: start from that task's unaccepted changes.
+    /// Start from this task's unaccepted changes
     from_task: Option<String>,
+    /// Only if the user asks: process, tmux, iterm2, auto or a host
+    backend: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -59,12 +62,13 @@ enum IsolationInput {
 /// A child that is ready to be recorded.
 pub(crate) struct Dispatch {
     pub identity: RunIdentity,
-    source: RoleSource,
+    pub source: RoleSource,
     model: String,
     effort: Option<Effort>,
     pub placement: Placement,
     pub prompt: String,
     team: Option<String>,
+    backend: Option<Backend>,
 }
 
 pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionAction>, String> {
@@ -81,6 +85,7 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionA
     }
     let asked = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
     let (agent, team) = (asked(input.subagent_type), asked(input.team_name));
+    let mut backend = asked(input.backend);
     let mut dispatch = if input.fork == Some(true) || agent.as_deref() == Some("fork") {
         if !settings.features.forks {
             return Err("Forks are switched off. Use a subagent_type instead.".into());
@@ -94,6 +99,7 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionA
         let (project, policy) = runner.rules().map_err(|output| Content::joined(&output.content))?;
         let definition = find_agent(&project, &policy, agent.as_deref().unwrap_or(FALLBACK_AGENT))?;
         let definition = if team.is_some() { teams::as_teammate(&definition).into() } else { definition };
+        backend = backend.or_else(|| definition.backend.clone());
         let modes = runner.ledger().role.modes.clone();
         Dispatch::agent(&runner.session, &runner.id, &modes, &definition, asked(input.model), input.prompt)?
     };
@@ -111,6 +117,8 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionA
     if team.is_some() {
         (dispatch.identity.kind, dispatch.placement.background, dispatch.team) = (RunKind::Teammate, true, team);
     }
+    dispatch.backend =
+        workers::choose(&runner.session.engine, backend.as_deref(), dispatch.identity.kind, &mut dispatch.placement)?;
     dispatch.identity.name = asked(input.name);
     if !input.description.trim().is_empty() {
         dispatch.identity.description = input.description;
@@ -157,6 +165,7 @@ impl Dispatch {
             model,
             prompt,
             team: None,
+            backend: None,
         })
     }
 
@@ -165,12 +174,13 @@ impl Dispatch {
         let read_only = parent.identity.read_only;
         Self {
             identity: child_identity(RunKind::Fork, &parent.id, "fork", &prompt, read_only),
-            source: RoleSource::Fork { before },
+            source: RoleSource::Fork { before, of: None },
             model: parent.model.clone(),
             effort: parent.effort,
             placement: Placement { read_only, ..Placement::default() },
             prompt,
             team: None,
+            backend: None,
         }
     }
 
@@ -181,7 +191,10 @@ impl Dispatch {
         call: Option<CallId>,
         git: Option<&str>,
     ) -> Result<RunId, String> {
-        let Self { identity, source, model, effort, placement, prompt, team } = self;
+        let Self { identity, mut source, model, effort, placement, prompt, team, backend } = self;
+        if backend.is_some() {
+            workers::restrict(&mut source);
+        }
         let placed = review::plan(transaction.state, identity.parent.as_ref(), &placement)?;
         let mut notes = first_notes(identity.kind, placement.background, git);
         let team = identity.parent.clone().zip(team);
@@ -193,6 +206,9 @@ impl Dispatch {
         transaction.record(&id, EventBody::Started { identity, source, model, effort, background });
         if let Some((lead, _)) = team {
             transaction.record(&lead, EventBody::Team { event: TeamEvent::Joined { member: id.clone() } });
+        }
+        if let Some(backend) = backend {
+            transaction.record(&id, EventBody::Worker { event: WorkerEvent::Placed { backend } });
         }
         placed.into_iter().for_each(|event| transaction.record(&id, EventBody::Review { event }));
         let budget = transaction.session.engine.settings().limits.agent_budget;
@@ -244,6 +260,7 @@ fn child_identity(kind: RunKind, parent: &RunId, agent: &str, prompt: &str, read
         description,
         color: None,
         read_only,
+        phase: None,
     }
 }
 

@@ -8,7 +8,7 @@ use banyan_protocol::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Replace your todo list, which the user sees. Keep one item in progress, and complete each as soon as it is done.
+/// Replace your todo list, which the user sees. Keep one item in progress, and complete each when it is done.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TodoWrite {
     todos: Vec<TodoInput>,
@@ -19,7 +19,7 @@ pub(super) struct TodoWrite {
 struct TodoInput {
     content: String,
     status: StatusInput,
-    /// Shown while in progress, like "Running the tests".
+    /// Like "Running the tests"
     active_form: Option<String>,
 }
 
@@ -50,7 +50,7 @@ impl SessionAction for TodoWrite {
     }
 }
 
-/// Ask the user up to four questions, when a choice is theirs to make. They can always answer in their own words.
+/// Ask up to four questions, when a choice is the user's to make. They can also answer freely.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct AskUserQuestion {
     questions: Vec<QuestionInput>,
@@ -60,7 +60,7 @@ pub(super) struct AskUserQuestion {
 #[serde(rename_all = "camelCase")]
 struct QuestionInput {
     question: String,
-    /// The topic in a word or two.
+    /// A word or two
     header: Option<String>,
     multi_select: Option<bool>,
     #[serde(default)]
@@ -107,10 +107,10 @@ impl SessionAction for AskUserQuestion {
     }
 }
 
-/// In plan mode, present your finished plan for approval. If the user approves, plan mode ends and you carry it out.
+/// In plan mode, present your finished plan. Approval ends plan mode.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ExitPlanMode {
-    /// The whole plan, in Markdown.
+    /// Markdown
     plan: String,
 }
 

@@ -74,7 +74,7 @@ const TOOLS: &[SessionTool] = &[
 ];
 
 fn tools() -> impl Iterator<Item = &'static SessionTool> {
-    [TOOLS, teams::TOOLS, extensions::TOOLS].into_iter().flatten()
+    [TOOLS, teams::TOOLS, extensions::TOOLS, crate::workflows::TOOLS].into_iter().flatten()
 }
 
 fn find(name: &str) -> Option<&'static SessionTool> {

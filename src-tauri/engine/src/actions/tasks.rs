@@ -25,9 +25,9 @@ const TAIL_BYTES: u64 = 16_000;
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TaskOutput {
     task_id: String,
-    /// Wait for it to finish. Default: true.
+    /// Wait for its end; default true
     block: Option<bool>,
-    /// How long to wait, in ms. Default 30000, at most 600000.
+    /// Milliseconds; default 30000, at most 600000
     timeout: Option<u64>,
 }
 
@@ -38,7 +38,7 @@ pub(super) struct TaskStop {
     task_id: String,
 }
 
-/// Message an agent that you started, or a member of your team. A finished agent resumes with its context; its result arrives as a message.
+/// Message your agent or a teammate. A finished agent resumes with its context, and answers by message.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SendMessage {
     /// A task id or name; in a team also "lead", or "*" for all.
@@ -78,9 +78,9 @@ impl SessionAction for SendMessage {
             let is_team_mail = members.is_some();
             let recipients = members.map_or_else(|| runner.find_task(&self.to, true).map(|task| vec![task]), Ok);
             let recipients = recipients.map_err(ToolOutput::failed)?;
-            if runner.session.summary(&recipients[0]).identity.kind == RunKind::Shell {
+            if !runner.session.summary(&recipients[0]).identity.kind.is_agent() {
                 return Err(ToolOutput::failed(format!(
-                    "Task {} is a shell command, which reads no messages.",
+                    "Task {} is a shell command or a workflow, which reads no messages.",
                     self.to
                 )));
             }
@@ -113,7 +113,9 @@ impl Runner {
             let tasks: Vec<_> = state
                 .nodes()
                 .map(|node| &node.summary)
-                .filter(|task| task.identity.kind != RunKind::Dream && is_below(&task.id))
+                .filter(|task| {
+                    task.identity.kind != RunKind::Dream && !crate::audit::is_rerun(task) && is_below(&task.id)
+                })
                 .collect();
             let named =
                 tasks.iter().rfind(|task| task.id.as_str() == wanted || task.identity.name.as_deref() == Some(wanted));
@@ -166,6 +168,8 @@ impl Runner {
                 let log = self.session.shell_log(task);
                 // There is no file before it prints something.
                 blocking(move || tail(&log).unwrap_or_default()).await
+            } else if summary.identity.kind == RunKind::Workflow {
+                self.read(|state| crate::workflows::progress(state, task))
             } else {
                 let said = self
                     .session

@@ -3,8 +3,8 @@
 use super::export::Export;
 use crate::run::rewound_ranges;
 use banyan_protocol::{
-    CallId, Content, Event, EventBody, FileDiff, HookOutcome, Mail, Outcome, RoleSource, RunId, RunKind, RunSummary,
-    Sender, ToolCall, ToolDetail, ToolOutput,
+    CallId, Content, Event, EventBody, FileDiff, HookOutcome, Mail, Outcome, RoleSource, RunId, RunSummary, Sender,
+    ToolCall, ToolDetail, ToolOutput,
 };
 use jiff::{Timestamp, tz::TimeZone};
 use std::collections::HashMap;
@@ -62,7 +62,7 @@ fn title(run: &RunSummary, numbers: &Numbers) -> String {
 
 fn facts(run: &RunSummary) -> String {
     let mut facts = vec![run.status.name().replace('_', " ")];
-    if run.identity.kind != RunKind::Shell {
+    if run.identity.kind.is_agent() {
         let cost = match run.total.usd {
             _ if run.total.unpriced => "cost unknown".into(),
             usd if usd > 0.0 && usd < 0.005 => "under $0.01".into(),
@@ -100,7 +100,8 @@ fn transcript(
                 blocks.extend(turn.calls.iter().map(card));
             }
             EventBody::Started { source: RoleSource::Command { command }, .. } => blocks.push(fenced("sh", command)),
-            EventBody::Reported { report } if run.identity.kind == RunKind::Shell => {
+            EventBody::Scripted { script } => blocks.push(fenced("js", &script.source)),
+            EventBody::Reported { report } if !run.identity.kind.is_agent() => {
                 blocks.push(fenced("", &report.result));
             }
             EventBody::StatusChanged { reason: Some(reason), .. } => blocks.push(note(&reason.message)),

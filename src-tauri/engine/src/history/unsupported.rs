@@ -5,10 +5,9 @@ use banyan_catalog::{Plugin, slug};
 use std::path::Path;
 
 /// Claude Code's features, by the file or folder that configures them.
-const FEATURES: [(&str, &str); 8] = [
+const FEATURES: [(&str, &str); 7] = [
     ("output-styles", "Output styles"),
     (".lsp.json", "Language servers"),
-    ("workflows", "Workflows"),
     ("monitors", "Monitors"),
     ("themes", "Themes"),
     ("keybindings.json", "Key bindings"),
@@ -17,7 +16,8 @@ const FEATURES: [(&str, &str); 8] = [
 ];
 
 /// What Banyan reads in a project's `.claude`, with the folder where hooks' scripts usually are.
-const READ: [&str; 11] = [
+const READ: [&str; 12] = [
+    "workflows",
     "CLAUDE.md",
     "AGENTS.md",
     "settings.json",

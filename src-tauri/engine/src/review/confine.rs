@@ -116,7 +116,11 @@ impl Workplace {
     }
 
     async fn stand_in(&self) -> Result<&Worktree, ToolOutput> {
-        let isolation = Isolation { from_task: self.owner.as_ref().map(|(owner, _)| owner.clone()), throwaway: true };
+        let isolation = Isolation {
+            from_task: self.owner.as_ref().map(|(owner, _)| owner.clone()),
+            throwaway: true,
+            rerun_of: None,
+        };
         let made = self.stand_in.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation)).await;
         made.map_err(|failure| ToolOutput::failed(failure.message))
     }

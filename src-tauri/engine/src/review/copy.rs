@@ -25,18 +25,32 @@ pub(super) async fn open(session: &Arc<Session>, owner: &RunId, isolation: &Isol
     let (engine, policy) = (&session.engine, session.policy()?);
     let lock = engine.lock_copy(owner).await;
     let (author, source) = (session.read(|state| author(state, owner)), engine.folder(&session.root));
-    let Isolation { from_task, throwaway } = isolation.clone();
+    let Isolation { from_task, throwaway, rerun_of } = isolation.clone();
+    let start = match &rerun_of {
+        Some(original) => Some(crate::audit::starting_point(session, original).await?),
+        None => None,
+    };
     // The lock goes along, because this work outlives a caller that is stopped.
     let make = move |store: &Store| {
         let setup = store.setup_command(&source.project)?;
         let hidden = policy.unreadable_paths(&source.project);
-        let (overlays, has_setup) = (sandbox::has_overlays(), !setup.is_empty());
+        let (overlays, has_setup) = (sandbox::has_overlays(), !setup.is_empty() || start.is_some());
         let request = WorktreeRequest { author, source, from_task, throwaway, hidden, overlays, has_setup };
-        Ok((store.worktree(&request)?, setup, lock))
+        let (worktree, mut doubts) = (store.worktree(&request)?, Vec::new());
+        if let Some(start) = start.filter(|_| worktree.is_new) {
+            doubts = store.turn_back(&request, &worktree, &start)?;
+            if setup.is_empty() {
+                store.finish_setup(&worktree)?;
+            }
+        }
+        Ok((worktree, doubts, setup, lock))
     };
-    let (worktree, setup, lock) = engine.changes(make).await.map_err(|failure| {
+    let (worktree, doubts, setup, lock) = engine.changes(make).await.map_err(|failure| {
         Failure::new(format!("Its copy could not be made: {failure}. With isolation none, an agent works in place."))
     })?;
+    for text in doubts {
+        session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
+    }
     if worktree.is_new && !setup.is_empty() {
         if let Err(failure) = set_up(session, owner, &worktree, &setup).await {
             let text = format!("The project's set-up command failed in this copy: {failure}");

@@ -4,7 +4,7 @@ use super::{author, copy, evidence};
 use crate::{Engine, actions::Dispatch, run::find_agent, session::Session};
 use banyan_changes::{Author, Folder, Store};
 use banyan_protocol::{
-    Content, EventBody, Failure, RunId, RunKind, Sender,
+    Content, EventBody, Failure, RunId, Sender,
     review::{Conflict, FilePick, LineComment},
 };
 use std::sync::Arc;
@@ -91,8 +91,8 @@ pub(super) async fn send_back(
 ) -> Result<(), Failure> {
     let session = session_of(engine, task).await?;
     let summary = session.summary(task);
-    if summary.identity.kind == RunKind::Shell {
-        return Err(Failure::new("This task is a shell command, not an agent."));
+    if !summary.identity.kind.is_agent() {
+        return Err(Failure::new("This task is a shell command or a workflow, not an agent."));
     }
     let mut conflicts = Vec::new();
     if let Some(isolation) = summary.review.isolation.as_ref().filter(|_| summary.review.awaits_review()) {

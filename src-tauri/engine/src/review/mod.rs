@@ -28,6 +28,7 @@ use std::path::Path;
 pub(crate) struct Placement {
     pub isolation: Option<Asked>,
     pub from_task: Option<RunId>,
+    pub rerun_of: Option<RunId>,
     pub background: bool,
     pub read_only: bool,
     pub throwaway: bool,
@@ -53,7 +54,8 @@ pub(crate) fn plan(
     };
     let in_throwaway = around.is_some_and(is_throwaway);
     let isolation = Isolation {
-        from_task: followed.or(around).map(|task| task.id.clone()),
+        from_task: followed.or(around).filter(|_| placement.rerun_of.is_none()).map(|task| task.id.clone()),
+        rerun_of: placement.rerun_of.clone(),
         throwaway: placement.throwaway || placement.read_only || in_throwaway,
     };
     Ok((isolated || placement.throwaway).then_some(ReviewEvent::Isolated { isolation }))

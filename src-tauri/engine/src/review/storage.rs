@@ -27,7 +27,7 @@ pub(crate) struct Shared {
 
 impl Engine {
     fn changes_folder(&self) -> PathBuf {
-        self.home().join("changes")
+        self.options.changes.clone().unwrap_or_else(|| self.home().join("changes"))
     }
 
     /// Where read-only runs' commands write.
@@ -39,12 +39,12 @@ impl Engine {
         Environment::new(self.options.variables.clone(), &self.providers.secret_variables())
     }
 
-    pub(super) fn folder(&self, project: &Path) -> Folder {
+    pub(crate) fn folder(&self, project: &Path) -> Folder {
         let mut folders = self.review.folders.lock();
         folders.entry(project.to_owned()).or_insert_with(|| Folder::of(project, &self.git_environment())).clone()
     }
 
-    pub(super) fn copy_folder(&self, main: &Folder, run: &RunId) -> Folder {
+    pub(crate) fn copy_folder(&self, main: &Folder, run: &RunId) -> Folder {
         main.copy_for(&self.changes_folder(), run)
     }
 
@@ -60,14 +60,17 @@ impl Engine {
         lock.lock_owned().await
     }
 
-    pub(super) async fn changes<T: Send + 'static>(
+    pub(crate) async fn changes<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let open = || async {
             let (folder, environment) = (self.changes_folder(), self.git_environment());
             let store = blocking(move || Store::open(&folder, environment)).await?;
-            self.prune_daily();
+            // A worker's journal does not show which sessions are in use.
+            if self.options.journal.is_none() {
+                self.prune_daily();
+            }
             Ok::<_, Failure>(Arc::new(store))
         };
         let store = self.review.store.get_or_try_init(open).await?.clone();

@@ -69,7 +69,7 @@ impl Workplace {
     /// What the model is told about its folder. It is told again whenever this changes.
     pub fn note(&self) -> Option<String> {
         let mut lines = Vec::new();
-        if let Some((_, Isolation { from_task, throwaway })) = &self.owner {
+        if let Some((_, Isolation { from_task, throwaway, .. })) = &self.owner {
             let fate = if *throwaway { "It is thrown away afterwards." } else { "The user reviews what you change." };
             lines.push(format!(
                 "This is an isolated copy of {}, uncommitted work included. {fate} Your commands can write only here \
@@ -173,6 +173,8 @@ fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
         // A dream stays out of the lead's history.
         _ if run.identity.kind == RunKind::Dream || (is_own && is_isolated(run)) => return None,
         Some(Stage::Accepted) => "are now in the working tree".to_owned(),
+        // The lead hears of a rerun only once it has changed the lead's files.
+        _ if crate::audit::is_rerun(run) => return None,
         Some(Stage::Discarded) => "were discarded by the user".to_owned(),
         Some(Stage::Branched { branch }) => format!("were put on the branch {branch}, not in the working tree"),
         _ => run.review.undone.map(|_| "were undone by the user".to_owned())?,

@@ -132,7 +132,11 @@ impl Runner {
     fn open_work(&self) -> String {
         self.read(|state| {
             let mut text = String::new();
-            for task in state.children(&self.id).map(|child| &child.summary).filter(|task| !task.status.is_finished()) {
+            for task in state
+                .children(&self.id)
+                .map(|child| &child.summary)
+                .filter(|task| !task.status.is_finished() && !crate::audit::is_rerun(task))
+            {
                 let (agent, description) = (&task.identity.agent, &task.identity.description);
                 let _ = write!(text, "\n\nTask {} ({agent}) is still at work, and will report: {description}", task.id);
             }

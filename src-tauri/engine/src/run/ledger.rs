@@ -71,9 +71,9 @@ impl Ledger {
     /// `events` are all of one run's, from its start.
     pub async fn replay(store: &Store, events: Vec<Event>) -> Result<Self, Failure> {
         let mut ledger = Self::default();
-        if let Some(EventBody::Started { identity, source: RoleSource::Fork { before }, .. }) =
+        if let Some(EventBody::Started { identity, source: RoleSource::Fork { before, of }, .. }) =
             events.first().map(|event| &event.body)
-            && let Some(parent) = &identity.parent
+            && let Some(parent) = of.as_ref().or(identity.parent.as_ref())
         {
             ledger.apply_all(store.events_before(parent, *before, u32::MAX).await?);
             ledger.begin_afresh();

@@ -33,7 +33,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 /// Why the loop ends before the agent has finished.
-pub(crate) struct Halt(Reason);
+pub(crate) struct Halt(pub Reason);
 
 impl Halt {
     fn new(code: ReasonCode, message: impl ToString) -> Self {
@@ -105,9 +105,14 @@ impl Runner {
             self.compact_on_request(&mut thread).await;
             return Ending::new(None, Default::default());
         }
-        let reason = self.steps(&mut thread).await.err().map(|Halt(reason)| reason);
+        let is_elsewhere = self.read(|state| state.run(&self.id).worker.backend.is_some());
+        let reason = if is_elsewhere {
+            Box::pin(crate::workers::supervise(&self)).await
+        } else {
+            self.steps(&mut thread).await.err().map(|Halt(reason)| reason)
+        };
         crate::extensions::end_turn(&self);
-        if reason.is_some() && self.identity.parent.is_some() && !self.cancel.is_cancelled() {
+        if reason.is_some() && self.identity.parent.is_some() && !self.cancel.is_cancelled() && !is_elsewhere {
             // It cannot go on, whatever the hooks say.
             self.fire_stop_hooks(&mut { u32::MAX }).await;
         }
@@ -184,7 +189,7 @@ impl Runner {
     }
 
     /// Waits for the run's turn in its pools, and for its folder to be ready.
-    async fn take_place(&self) -> Result<(), Halt> {
+    pub async fn take_place(&self) -> Result<(), Halt> {
         let holds_place = |state: &State| {
             let node = state.node(&self.id);
             let tickets = node.live.as_ref().and_then(|live| live.tickets.as_ref());

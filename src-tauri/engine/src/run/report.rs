@@ -98,7 +98,7 @@ pub(crate) fn for_parent(run: &RunSummary, report: &Report, postscript: Option<&
         parts.push(format!("Its own account of its changes: {}", report.claimed_changes));
     }
     parts.extend(postscript.map(str::to_owned));
-    if !is_shell && run.identity.kind != RunKind::Dream {
+    if run.identity.kind.is_agent() && run.identity.kind != RunKind::Dream {
         parts.push(format!("(Task {}. SendMessage resumes it.)", run.id));
     }
     parts.join("\n\n")

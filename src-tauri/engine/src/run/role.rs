@@ -72,6 +72,9 @@ impl Casting<'_> {
         let fits = match name {
             "Agent" => self.depth < self.settings.limits.depth && (named || (is_lead && listed)),
             "FindAgents" => self.project.catalog.listing_is_shortened() && self.offers(definition, "Agent"),
+            "Workflow" => {
+                is_lead && listed && self.settings.features.background_tasks && self.offers(definition, "Agent")
+            }
             "TaskApply" => listed && self.offers(definition, "Agent"),
             "SendMessage" => named || (listed && self.offers(definition, "Agent")),
             "TeamCreate" | "TeamDelete" => {

@@ -49,6 +49,7 @@ impl Runner {
             description: command.clone(),
             color: None,
             read_only: self.identity.read_only,
+            phase: None,
         };
         let activity = Activity::Tool {
             name: "Bash".into(),

@@ -103,6 +103,11 @@ impl Transaction<'_> {
             SessionCommand::StopEverything { .. } => {
                 self.state.ids_where(|_| true).iter().for_each(|run| self.stop_for_user(run));
             }
+            SessionCommand::RunWorkflow { script, .. } => self.start_workflow_for_user(script),
+            SessionCommand::Retry { run } if self.state.run(&run).identity.kind == RunKind::Workflow => {
+                self.resume_all();
+                self.launch(&run);
+            }
             SessionCommand::Retry { run } => {
                 self.expect_agent(&run)?;
                 if self.state.run(&run).status == Status::Completed {
@@ -115,7 +120,7 @@ impl Transaction<'_> {
                 if !self.session.engine.settings().features.background_tasks {
                     return Err(Failure::new("Background tasks are switched off in the settings."));
                 }
-                if !self.state.node(&run).is_awaited() {
+                if !self.state.node(&run).is_awaited() || crate::workflows::is_step(self.state, &run) {
                     return Err(Failure::new("Only a subagent at work in the foreground can move to the background."));
                 }
                 self.move_to_background(&run);
@@ -202,6 +207,7 @@ impl Transaction<'_> {
     fn expect_agent(&self, run: &RunId) -> Result<(), Failure> {
         match self.state.run(run).identity.kind {
             RunKind::Shell => Err(Failure::new("This task is a shell command, not an agent.")),
+            RunKind::Workflow => Err(Failure::new("This task is a workflow, not an agent.")),
             RunKind::Dream => Err(Failure::new("A dream takes no messages. Accept it or dismiss it.")),
             _ => Ok(()),
         }

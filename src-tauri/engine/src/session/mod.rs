@@ -59,7 +59,7 @@ struct CachedPolicy {
 }
 
 impl Session {
-    fn new(engine: &Engine, state: State, lock: DriverLock) -> Arc<Self> {
+    pub fn new(engine: &Engine, state: State, lock: DriverLock) -> Arc<Self> {
         let session = Arc::new(Self {
             engine: engine.clone(),
             id: state.summary.id.clone(),
@@ -153,16 +153,20 @@ impl Session {
     }
 
     /// The pools that a run needs a place in. The lead needs none, and a dream must not hold up real work.
-    fn pools_of(&self, run: &RunSummary) -> Vec<pool::Kind> {
+    fn pools_of(&self, run: &RunSummary, is_step: bool) -> Vec<pool::Kind> {
         if matches!(run.identity.kind, RunKind::Lead | RunKind::Dream) {
             return Vec::new();
+        }
+        if run.identity.kind == RunKind::Workflow {
+            return vec![pool::Kind::Workflows];
         }
         if run.background {
             return vec![pool::Kind::Background];
         }
         let writes_in_place = !run.identity.read_only && !crate::review::is_isolated(run);
         let writer = writes_in_place.then(|| pool::Kind::writer(&self.root));
-        [pool::Kind::Foreground(self.id.clone())].into_iter().chain(writer).collect()
+        let own = if is_step { pool::Kind::Steps } else { pool::Kind::Foreground(self.id.clone()) };
+        [own].into_iter().chain(writer).collect()
     }
 }
 
@@ -197,6 +201,7 @@ pub(crate) async fn execute(
         Command::StopEverything { session } => (session.clone(), Reply::StopEverything(())),
         Command::ReloadContext { session } => (session.clone(), Reply::ReloadContext(())),
         Command::Resume { session } => (session.clone(), Reply::Resume(())),
+        Command::RunWorkflow { session, .. } => (session.clone(), Reply::RunWorkflow(())),
         Command::SetMode { session, .. } => (session.clone(), Reply::SetMode(())),
         Command::Send { run, .. } => (engine.session_of(run).await?, Reply::Send(())),
         Command::EditMail { run, .. } => (engine.session_of(run).await?, Reply::EditMail(())),

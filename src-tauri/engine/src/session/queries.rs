@@ -2,8 +2,8 @@
 
 use crate::{Engine, clip, project, run};
 use banyan_protocol::{
-    Activity, Attention, Event, EventBody, Failure, OpenSession, ReasonCode, Report, RunContext, RunId, RunKind,
-    RunSummary, SessionId, SessionSummary, TranscriptPage,
+    Activity, Attention, Event, EventBody, Failure, OpenSession, ReasonCode, Report, RunContext, RunId, RunSummary,
+    SessionId, SessionSummary, TranscriptPage,
 };
 use std::path::Path;
 
@@ -99,7 +99,7 @@ pub(super) async fn transcript(
 /// Rebuilds the latest request with the code that sent it.
 pub(super) async fn context(engine: &Engine, id: &RunId) -> Result<RunContext, Failure> {
     let summary = engine.run_summary(id).await?;
-    if summary.identity.kind == RunKind::Shell {
+    if !summary.identity.kind.is_agent() {
         return Err(Failure::new("A shell command is not sent to a model."));
     }
     engine.store.flush().await;

@@ -15,7 +15,7 @@ use banyan_catalog::{Definition, instructions};
 use banyan_model::Model;
 use banyan_protocol::{
     Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, RoleSource, RunId, RunIdentity,
-    RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary,
+    RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary, Status, workflows::WorkflowScript,
 };
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
@@ -32,6 +32,8 @@ pub(crate) struct Opening {
     pub options: SessionOptions,
     /// An unsaved definition to try. It runs as a subagent would, in a copy of the project that is thrown away.
     pub draft: Option<Arc<Definition>>,
+    /// It runs while the lead stays idle, and `content` only names the session.
+    pub workflow: Option<WorkflowScript>,
 }
 
 impl Engine {
@@ -39,7 +41,7 @@ impl Engine {
         &self,
         command: Option<CommandId>,
         folder: &str,
-        Opening { content, options, draft }: Opening,
+        Opening { content, options, draft, workflow }: Opening,
     ) -> Result<SessionSummary, Failure> {
         check_message(&content)?;
         let id = command.as_ref().map_or_else(SessionId::random, session_of_command);
@@ -94,6 +96,7 @@ impl Engine {
             description: title.clone(),
             color: definition.color.clone(),
             read_only: run::is_read_only(&role),
+            phase: None,
         };
         let placement = Placement { throwaway: draft.is_some(), read_only: identity.read_only, ..Placement::default() };
         let lead = RunId::random();
@@ -121,7 +124,9 @@ impl Engine {
                     transaction.record(&lead, EventBody::BudgetSet { budget });
                 }
                 placed.into_iter().for_each(|event| transaction.record(&lead, EventBody::Review { event }));
-                transaction.post(&lead, Sender::User, content);
+                let Some(script) = workflow else { return transaction.post(&lead, Sender::User, content) };
+                transaction.record(&lead, EventBody::StatusChanged { status: Status::Completed, reason: None });
+                transaction.start_workflow_for_user(script);
             })
             .await;
         Ok(session.read(|state| state.summary.clone()))

@@ -193,6 +193,7 @@ impl State {
             EventBody::Reported { .. } => run.unread = run.background,
             EventBody::MovedToBackground => run.background = true,
             EventBody::Team { event } => run.team.apply(event),
+            EventBody::Worker { event } => run.worker.apply(event),
             EventBody::Suggested { suggestion } => {
                 (run.suggestion, run.unread) = (Some(*suggestion), *suggestion == Suggestion::Open);
             }
@@ -241,6 +242,7 @@ impl State {
             EventBody::Started { .. }
             | EventBody::Extension { .. }
             | EventBody::HookRan { .. }
+            | EventBody::Scripted { .. }
             | EventBody::LoopStopped
             | EventBody::ToolsAdded { .. }
             | EventBody::Briefed { .. }

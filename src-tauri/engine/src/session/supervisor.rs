@@ -1,7 +1,10 @@
 //! Starts, stops and concludes runs. Who waits for whom is read from the tree, never held in a future.
 
 use super::{Live, Session, Transaction, state::Node};
-use crate::run::{self, report};
+use crate::{
+    run::{self, report},
+    workflows,
+};
 use banyan_protocol::{
     Activity, Content, EventBody, Mail, MailId, Outcome, Reason, ReasonCode, Report, RunId, RunKind, Sender, Status,
     ToolDetail, ToolOutput,
@@ -47,12 +50,13 @@ impl Transaction<'_> {
         if node.summary.identity.kind == RunKind::Shell {
             return self.conclude(id, run::shell_was_interrupted(self.session, id));
         }
+        let work = if node.summary.identity.kind == RunKind::Workflow { workflows::work } else { run::work };
         let is_lead = node.summary.identity.parent.is_none();
         // The call that waited for it has its result, so the next one arrives by mail.
         if !is_lead && node.summary.status.is_finished() && !node.summary.background {
             self.record(id, EventBody::MovedToBackground);
         }
-        self.spawn(id, run::work(self.session.clone(), id.clone()));
+        self.spawn(id, work(self.session.clone(), id.clone()));
         self.queue(id);
         let status = if self.is_served(id) { Status::InProgress } else { Status::Pending };
         self.record(id, EventBody::StatusChanged { status, reason: None });
@@ -78,10 +82,11 @@ impl Transaction<'_> {
 
     /// Asks for the places that the run needs, unless it has already.
     pub fn queue(&mut self, id: &RunId) {
+        let is_step = workflows::is_step(self.state, id);
         let node = self.state.node_mut(id);
         if let Some(live) = node.live.as_mut().filter(|live| live.tickets.is_none()) {
             let join = |kind| self.session.engine.pools.join(kind, &live.signal);
-            live.tickets = Some(self.session.pools_of(&node.summary).into_iter().map(join).collect());
+            live.tickets = Some(self.session.pools_of(&node.summary, is_step).into_iter().map(join).collect());
         }
     }
 
@@ -103,7 +108,7 @@ impl Transaction<'_> {
             Sender::Result { ref run, .. } => {
                 let session_ended =
                     matches!(&self.state.run(run).reason, Some(why) if why.code == ReasonCode::SessionEnded);
-                node.summary.status == Status::Completed && !session_ended
+                node.summary.status == Status::Completed && !session_ended && !workflows::is_unasked(self.state, run)
             }
             // Only an ancestor's message resumes such a run.
             Sender::Agent { ref run, .. } => {
@@ -134,7 +139,10 @@ impl Transaction<'_> {
     }
 
     pub fn resume_all(&mut self) {
-        self.state.ids_where(Node::is_interrupted).iter().for_each(|id| self.launch(id));
+        // A workflow resumes those of its steps that its script still asks for.
+        let ids =
+            self.state.ids_where(|node| node.is_interrupted() && !workflows::is_step(self.state, &node.summary.id));
+        ids.iter().for_each(|id| self.launch(id));
     }
 
     /// For when no task is left: after a crash, or on quitting.
@@ -215,6 +223,9 @@ impl Transaction<'_> {
         if identity.kind == RunKind::Dream {
             return self.offer_dream(id, &report);
         }
+        if crate::audit::is_rerun(self.state.run(id)) {
+            return;
+        }
         let text = report::for_parent(self.state.run(id), &report, postscript.as_deref());
         if let Some(call) = identity.call.filter(|_| awaited) {
             let outcome = match status {
@@ -227,7 +238,10 @@ impl Transaction<'_> {
         } else {
             let (agent, description) = (identity.name.unwrap_or(identity.agent), identity.description);
             let from = Sender::Result { run: id.clone(), agent, description, status, report };
-            self.post(&parent, from, vec![Content::text(text)]);
+            // A workflow reads no mail, so what a step says later goes to the lead.
+            let has_mailbox = self.state.run(&parent).identity.kind.is_agent();
+            let reader = if has_mailbox { parent.clone() } else { self.state.summary.lead.clone() };
+            self.post(&reader, from, vec![Content::text(text)]);
         }
         self.show_wait(&parent);
     }

@@ -13,7 +13,7 @@ fn is_trial(run: &RunSummary) -> bool {
 async fn runs(engine: &Engine, project: &Project, agent: Option<&str>, limit: u32) -> Result<Vec<RunSummary>, Failure> {
     engine.store.flush().await;
     let mut runs = engine.store.project_runs(&project.key(), agent, limit).await?;
-    runs.retain(|run| run.identity.kind != RunKind::Shell && !is_trial(run));
+    runs.retain(|run| run.identity.kind.is_agent() && !is_trial(run));
     Ok(runs)
 }
 

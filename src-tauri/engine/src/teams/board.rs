@@ -15,7 +15,7 @@ use serde_json::json;
 /// The board travels with each summary of its run.
 const MOST_TASKS: usize = 500;
 
-/// Add a task to the board that your team shares.
+/// Add a task to the shared board.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TaskCreate {
     subject: String,
@@ -47,7 +47,7 @@ pub(super) struct TaskGet {
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TaskList {}
 
-/// Declared as text, as in Claude Code. Models also send numbers.
+// Declared as text, as in Claude Code. Models also send numbers.
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
 struct TaskId(#[schemars(with = "String")] serde_json::Value);

@@ -13,8 +13,8 @@ use serde::Deserialize;
 const MOST_NAME_CHARACTERS: usize = 40;
 const LEAD_NAMES: [&str; 2] = ["lead", "team-lead"];
 
-/// Found a team that you lead, for work that needs lasting, cooperating agents. Add teammates with Agent's name and
-/// team_name. They share your task board, message each other, and idle at no cost.
+/// Found a team, for work that needs lasting agents that message each other and share your task board. Add them with
+/// Agent's name and team_name.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TeamCreate {
     team_name: String,

@@ -1,0 +1,121 @@
+//! Turning a new copy back to the files that an earlier run started with.
+//!
+//! Nothing is stored when a run starts. A file that was not written since is still as the run found it, and one that
+//! a recorded step wrote was as that step's `before`. Of any other file, it is only known that it changed.
+
+use crate::{
+    Worktree, WorktreeRequest,
+    apply::removals_first,
+    disk::{self, bytes_of},
+    entry::{Change, Entry},
+    error::Result,
+    records::read_change,
+    store::{Db, Store},
+};
+use banyan_protocol::{Millis, RunId, SessionId};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    time::{Duration, UNIX_EPOCH},
+};
+
+const MOST_FILES_NAMED: usize = 20;
+
+/// An event of the session.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub seq: u64,
+    pub at: Millis,
+}
+
+#[derive(Clone, Debug)]
+pub struct StartingPoint {
+    /// When the run began in the working tree, or when its copy was taken from there.
+    pub tree: Moment,
+    /// The run whose copy it worked in, and the number of the event with which it began there.
+    pub copy: Option<(RunId, u64)>,
+}
+
+type Files = BTreeMap<PathBuf, Option<Entry>>;
+
+/// The steps in folder ?1 from event ?3 of session ?2 on, and those of other sessions after second ?4.
+const LATER: &str =
+    "root = ?1 AND kind NOT IN ('offer', 'inherited') AND iif(session = ?2, seq >= ?3, created_at > ?4)";
+
+impl Db<'_> {
+    /// What each file held before the first step that changed it after `since`, and why steps may be missing.
+    fn before_steps(&self, root: &Path, session: &SessionId, since: Moment) -> Result<(Files, Vec<String>)> {
+        let values = (bytes_of(root), session.as_str(), since.seq as i64, (since.at / 1000) as i64);
+        let newest_first = format!(
+            "SELECT path, before, after FROM records JOIN changes ON record = id WHERE {LATER} ORDER BY id DESC"
+        );
+        let files = self.rows(&newest_first, values, read_change)?.into_iter().map(|it| (it.path, it.before));
+        let gaps = format!("SELECT DISTINCT gap FROM records WHERE {LATER} AND gap IS NOT NULL");
+        let mut earliest = Files::new();
+        earliest.extend(files);
+        Ok((earliest, self.rows(&gaps, values, |row| row.get(0))?))
+    }
+
+    fn files_at(&self, root: &Path, session: &SessionId, start: &StartingPoint) -> Result<(Files, Vec<String>)> {
+        let (mut files, mut doubts) = self.before_steps(root, session, start.tree)?;
+        let Some((owner, seq)) = &start.copy else { return Ok((files, doubts)) };
+        let Some(copy) = self.find_copy(owner)? else {
+            doubts.push("The snapshots of its copy are gone, so changes that it inherited are missing.".into());
+            return Ok((files, doubts));
+        };
+        let earlier = "SELECT path, before, after FROM records JOIN changes ON record = id
+                       WHERE root = ? AND kind <> 'offer' AND (kind = 'inherited' OR seq < ?) ORDER BY id";
+        let earlier = self.rows(earlier, (bytes_of(&copy.root), *seq as i64), read_change)?;
+        files.extend(earlier.into_iter().map(|change| (change.path, change.after)));
+        let (later, gaps) = self.before_steps(&copy.root, session, Moment { seq: *seq, ..start.tree })?;
+        files.extend(later);
+        doubts.extend(gaps);
+        Ok((files, doubts))
+    }
+}
+
+impl Store {
+    /// For a copy that is not finished yet. Returns sentences on what could not be put back.
+    pub fn turn_back(&self, request: &WorktreeRequest, copy: &Worktree, start: &StartingPoint) -> Result<Vec<String>> {
+        let WorktreeRequest { author, source, hidden, .. } = request;
+        // One that is made again for an agent that has worked in it is like any resumed agent's.
+        let touched = "SELECT 1 FROM copies WHERE run = ? AND touched";
+        if self.with(|db| db.row(touched, [author.run.as_str()], |_| Ok(())))?.is_some() {
+            return Ok(Vec::new());
+        }
+        let belongs =
+            |path: &Path| path.is_relative() && !hidden.iter().any(|hidden| source.root.join(path).starts_with(hidden));
+        let (files, mut doubts) = self.with(|db| db.files_at(&source.root, &author.session, start))?;
+
+        let since = UNIX_EPOCH + Duration::from_millis(start.tree.at);
+        let is_newer =
+            |path: &Path| source.root.join(path).symlink_metadata().is_ok_and(|it| disk::changed_at(&it) > since);
+        let present = self.walk(&source.root)?.files.into_iter().map(|(path, _)| PathBuf::from(path));
+        let mut unknown: BTreeSet<_> =
+            present.filter(|path| belongs(path) && !files.contains_key(path) && is_newer(path)).collect();
+
+        let changes = files.into_iter().filter(|(path, _)| belongs(path));
+        let changes = removals_first(changes.map(|(path, after)| Change { path, before: None, after }).collect());
+        self.with(|db| {
+            for Change { path, after, .. } in &changes {
+                // It was too large to keep, or something of the user's is in the way.
+                if disk::write(db, &copy.folder.root, path, *after).is_err() {
+                    unknown.insert(path.clone());
+                }
+            }
+            db.note(&copy.folder.root, changes.iter().map(|change| change.path.as_path()))
+        })?;
+
+        if !unknown.is_empty() {
+            let mut names = Vec::from_iter(unknown.iter().take(MOST_FILES_NAMED).map(|path| source.name(path)));
+            if unknown.len() > names.len() {
+                names.push(format!("and {} more", unknown.len() - names.len()));
+            }
+            doubts.push(format!(
+                "No snapshot shows these files as the original run found them, so this one has them as they are now: {}.",
+                names.join(", ")
+            ));
+        }
+        Ok(doubts)
+    }
+}

@@ -1,0 +1,119 @@
+//! An agent's own window in tmux or iTerm2: its transcript as it grows, and a line to write to it.
+
+use crate::{
+    journal,
+    output::{draw, harmless, one_line},
+};
+use banyan_engine::workers::Desk;
+use banyan_protocol::{CallId, Content, Event, EventBody, Failure, Outcome, Sender, Stream, Update};
+use console::{style, truncate_str};
+use std::collections::HashMap;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    signal::unix::{SignalKind, signal},
+};
+
+const EARLIER_EVENTS: u32 = 200;
+const LONGEST_LINE: usize = 200;
+
+pub async fn show(desk: Desk) -> Result<(), Failure> {
+    let (mut interrupt, mut hang_up) = (signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
+    let mut subscription = desk.engine().subscribe();
+    let earlier = query!(desk.engine(), Transcript { run: desk.run.clone(), before: None, limit: EARLIER_EVENTS });
+    let mut view = View::default();
+    for event in earlier.events {
+        view.event(journal::unclipped(desk.engine(), event).await?);
+    }
+    let (mut lines, mut can_read) = (BufReader::new(tokio::io::stdin()).split(b'\n'), true);
+    loop {
+        tokio::select! {
+            _ = interrupt.recv() => desk.stop(),
+            _ = hang_up.recv() => desk.stop(),
+            line = lines.next_segment(), if can_read => match line {
+                Ok(Some(line)) => {
+                    let text = String::from_utf8_lossy(&line);
+                    if !text.trim().is_empty() && !desk.say(text.trim()) {
+                        view.line(style("Not sent: it has finished. Write to it in Banyan.").yellow());
+                    }
+                }
+                _ => can_read = false,
+            },
+            updates = subscription.next() => for update in updates {
+                match update {
+                    Update::Event { event } if event.run == desk.run => {
+                        view.event(journal::unclipped(desk.engine(), event).await?);
+                    }
+                    Update::Delta { delta, .. } if delta.stream == Stream::Text => view.stream(&delta.text),
+                    _ => {}
+                }
+            },
+        }
+    }
+}
+
+#[derive(Default)]
+struct View {
+    /// The number of the last event shown.
+    seq: u64,
+    /// What has been shown of the reply that is arriving.
+    streamed: String,
+    is_mid_line: bool,
+    calls: HashMap<CallId, String>,
+}
+
+impl View {
+    fn stream(&mut self, text: &str) {
+        draw(&harmless(text));
+        self.streamed += text;
+        self.is_mid_line = !self.streamed.is_empty() && !self.streamed.ends_with('\n');
+    }
+
+    fn line(&mut self, text: impl std::fmt::Display) {
+        draw(&format!("{}{text}\n", if std::mem::take(&mut self.is_mid_line) { "\n" } else { "" }));
+    }
+
+    fn event(&mut self, Event { seq, body, .. }: Event) {
+        if seq <= self.seq {
+            return;
+        }
+        self.seq = seq;
+        let short = |text: &str| truncate_str(&one_line(text), LONGEST_LINE, "…").into_owned();
+        match body {
+            EventBody::Started { identity, .. } => {
+                self.line(style(short(&format!("{}: {}", identity.agent, identity.description))).bold());
+                self.line(style("Type a message and press Enter. Ctrl-C, or closing this window, stops it.").dim());
+            }
+            EventBody::MailRead { mail, .. } => {
+                let from = if mail.from == Sender::User { "you" } else { "lead" };
+                self.line(style(harmless(&format!("\n{from}: {}\n", Content::joined(&mail.content)))).cyan());
+            }
+            EventBody::Replied { turn, .. } => {
+                let streamed = std::mem::take(&mut self.streamed);
+                let rest = harmless(turn.text.strip_prefix(&streamed).unwrap_or(&turn.text));
+                if self.is_mid_line || !rest.is_empty() {
+                    self.is_mid_line = false;
+                    self.line(rest);
+                }
+                for call in turn.calls {
+                    let subject = banyan_tools::subject(&call.name, &call.input, "".as_ref());
+                    self.line(style(format!("● {}", short(&format!("{} {subject}", call.name)))).blue());
+                    self.calls.insert(call.id, call.name);
+                }
+            }
+            EventBody::ToolFinished { call, output } => {
+                let name = self.calls.remove(&call).unwrap_or_default();
+                let text = style(format!("  {}", short(&format!("{name}: {}", Content::joined(&output.content)))));
+                self.line(if output.outcome == Outcome::Done { text.dim() } else { text.yellow() });
+            }
+            EventBody::Asked { .. } => self.line(style("  It waits for your answer in Banyan.").yellow()),
+            EventBody::RetryScheduled { cause, .. } => {
+                self.streamed.clear();
+                self.line(style(format!("Trying again: {}", short(&cause))).yellow());
+            }
+            EventBody::StatusChanged { status, reason } if status.is_finished() => {
+                self.line(style(reason.map_or_else(|| "Finished.".into(), |reason| short(&reason.message))).bold());
+            }
+            _ => {}
+        }
+    }
+}

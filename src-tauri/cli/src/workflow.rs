@@ -1,0 +1,176 @@
+//! `banyan workflow`: lists, runs, resumes and saves workflows.
+
+use crate::{
+    host, output, project,
+    run::{
+        arguments::{Format, dollars, mode},
+        follow::Follower,
+        keyboard::Keyboard,
+        outcome::Outcome,
+    },
+    with_engine,
+};
+use banyan_engine::{Engine, Options};
+use banyan_protocol::{
+    Budget, Command, CommandId, Failure, Mode, Reply, RunKind, RunSummary, SessionOptions,
+    workflows::{Workflow, WorkflowOrigin, WorkflowsCommand, WorkflowsReply},
+};
+use serde_json::Value;
+use std::{process::ExitCode, time::Instant};
+
+/// Sends a command of the workflows' area and gives the reply of the same name.
+macro_rules! ask {
+    ($engine:expr, $name:ident $fields:tt) => {
+        match execute($engine, WorkflowsCommand::$name $fields).await? {
+            WorkflowsReply::$name(reply) => reply,
+            _ => unreachable!("a reply is named after its command"),
+        }
+    };
+}
+
+#[derive(clap::Subcommand)]
+pub enum WorkflowArguments {
+    /// List the project's, the user's and the built-in workflows
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run a workflow in a new session and print what it returns
+    Run {
+        name: String,
+        /// What the script gets as `args`, such as '{"request": "Add a --json flag"}'
+        #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Value>(text))]
+        args: Option<Value>,
+        /// The model of the steps that name none
+        #[arg(long)]
+        model: Option<String>,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// Run the steps that failed, changed or never ended
+    Resume {
+        /// The workflow's task id, or its session's id
+        id: String,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// Write a session's delegations to .claude/workflows/NAME.js
+    Save {
+        session: String,
+        name: String,
+        /// Write to ~/.claude/workflows instead
+        #[arg(long)]
+        user: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Terms {
+    /// What may be done without asking
+    #[arg(long, value_name = "MODE", value_parser = mode())]
+    permission_mode: Option<Mode>,
+    /// Allow rules for this call, such as "Edit,Bash(git diff:*)". May be repeated
+    #[arg(long = "allowedTools", alias = "allowed-tools", value_name = "RULES")]
+    allowed_tools: Vec<String>,
+    /// Send no more requests once the session has cost this much
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    max_budget_usd: Option<f64>,
+    /// What stdout gets
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output_format: Format,
+}
+
+pub async fn run(options: Options, arguments: WorkflowArguments) -> Result<ExitCode, Failure> {
+    let project = project()?;
+    match arguments {
+        WorkflowArguments::List { json } => {
+            let workflows = with_engine(options, async |engine| Ok(ask!(engine, List { project }))).await?;
+            if json { output::print_json(&workflows) } else { print_list(workflows) }?;
+        }
+        WorkflowArguments::Save { session, name, user } => {
+            let save = async |engine: &Engine| {
+                let source = ask!(engine, Draft { session: session.as_str().into(), name: name.clone() });
+                Ok(ask!(engine, Save { project, name, source, for_user: user }))
+            };
+            output::print(with_engine(options, save).await?)?;
+        }
+        WorkflowArguments::Run { name, args, model, terms } => {
+            let budget = terms.max_budget_usd.map(|usd| Budget { usd: Some(usd), ..Budget::default() });
+            let start = SessionOptions { model, mode: terms.permission_mode, budget, ..SessionOptions::default() };
+            let args = args.unwrap_or_default();
+            return follow(options, &terms, async |engine| {
+                Ok(ask!(engine, Start { project, name, args, options: start }))
+            })
+            .await;
+        }
+        WorkflowArguments::Resume { id, terms } => {
+            return follow(options, &terms, async |engine| resume(engine, project, &id, &terms).await).await;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn execute(engine: &Engine, command: WorkflowsCommand) -> Result<WorkflowsReply, Failure> {
+    match engine.execute(CommandId::random(), Command::Workflows(Box::new(command))).await? {
+        Reply::Workflows(reply) => Ok(*reply),
+        _ => unreachable!("a reply is of its command's area"),
+    }
+}
+
+fn print_list(workflows: Vec<Workflow>) -> Result<(), Failure> {
+    let row = |workflow: Workflow| {
+        let scope = match workflow.scope {
+            WorkflowOrigin::Project => "project",
+            WorkflowOrigin::User => "user",
+            WorkflowOrigin::Plugin => "plugin",
+            WorkflowOrigin::BuiltIn => "built-in",
+        };
+        let arguments: Vec<_> = workflow.arguments.into_iter().map(|argument| argument.name).collect();
+        let about = workflow.problem.map_or(workflow.description, |problem| format!("Cannot run. {problem}"));
+        vec![workflow.name, scope.into(), arguments.join(", "), about]
+    };
+    output::print_table(&["NAME", "SCOPE", "ARGUMENTS", "DESCRIPTION"], workflows.into_iter().map(row).collect())
+}
+
+/// Follows the workflow that `launch` sets going.
+async fn follow(
+    options: Options,
+    terms: &Terms,
+    launch: impl AsyncFnOnce(&Engine) -> Result<RunSummary, Failure>,
+) -> Result<ExitCode, Failure> {
+    let (began, stop, keyboard) = (Instant::now(), host::stop_signal()?, Keyboard::open());
+    let options = Options { attended: keyboard.is_some(), allowed_tools: terms.allowed_tools.clone(), ..options };
+    let outcome = with_engine(options, async |engine| {
+        let subscription = engine.subscribe();
+        let workflow = launch(engine).await?;
+        let _lease = engine.drives(&workflow.session).await?;
+        let opened = query!(engine, Open { session: workflow.session });
+        let mut follower = Follower::new(engine, opened, terms.output_format, keyboard);
+        follower.workflow = Some(workflow.id);
+        follower.follow(subscription, stop).await
+    });
+    outcome.await.unwrap_or_else(Outcome::from).print(terms.output_format, began.elapsed())
+}
+
+/// Only this folder's workflows, since `--trust` and `--allowedTools` were meant for this folder.
+async fn resume(engine: &Engine, project: String, id: &str, terms: &Terms) -> Result<RunSummary, Failure> {
+    for summary in query!(engine, List { project }) {
+        let session = || summary.id.clone();
+        let runs = query!(engine, Open { session: session() }).runs;
+        let is_meant = |run: &&RunSummary| run.id.as_str() == id || run.session.as_str() == id;
+        let Some(workflow) = runs.iter().filter(is_meant).rfind(|run| run.identity.kind == RunKind::Workflow) else {
+            continue;
+        };
+        let _lease = engine.drives(&summary.id).await?;
+        if let Some(mode) = terms.permission_mode {
+            query!(engine, SetMode { session: session(), mode });
+        }
+        if let Some((usd, lead)) = terms.max_budget_usd.zip(runs.iter().find(|run| run.id == summary.lead)) {
+            query!(engine, SetBudget { run: lead.id.clone(), budget: Budget { usd: Some(usd), ..lead.budget } });
+        }
+        query!(engine, Retry { run: workflow.id.clone() });
+        return Ok(workflow.clone());
+    }
+    Err(Failure::new(format!("This folder has no workflow with the task or session id {id}.")))
+}

@@ -1,0 +1,98 @@
+//! A remote agent's files: out of its local copy, into the worker's folder, and back.
+
+use super::{launch, terms::rules_file};
+use crate::{Engine, run::Runner};
+use banyan_changes::{Folder, Parcel, Store};
+use banyan_protocol::{Access, Content, Failure, Outcome, RunId, ToolOutput};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const MOST_PACKED_BYTES: usize = 256_000_000;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Files {
+    tree: String,
+    pack: String,
+}
+
+impl Files {
+    fn of(Parcel { tree, pack }: Parcel) -> Result<Self, Failure> {
+        if pack.len() > MOST_PACKED_BYTES {
+            return Err(Failure::new("The files are over 256 MB when packed, too much to send between machines."));
+        }
+        Ok(Self { tree, pack: BASE64_STANDARD.encode(pack) })
+    }
+
+    fn parcel(self) -> Result<Parcel, Failure> {
+        Ok(Parcel { tree: self.tree, pack: BASE64_STANDARD.decode(self.pack)? })
+    }
+}
+
+/// Where the session keeps what it sent.
+pub(super) fn depot_folder(engine: &Engine, worker: &str) -> PathBuf {
+    launch::folder_of(engine.home(), worker).with_extension("git")
+}
+
+fn copy_of(engine: &Engine, project: &Path, run: &RunId) -> Folder {
+    engine.copy_folder(&engine.folder(project), run)
+}
+
+/// The run's copy, and the project's set-up command.
+pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String), Failure> {
+    let (session, policy) = (&runner.session, runner.session.policy()?);
+    if policy.hides_tool("Read") {
+        return Err(Failure::new("A rule denies Read for every file, so none can be sent to another machine."));
+    }
+    let (depot, project) = (depot_folder(&session.engine, worker), session.root.clone());
+    let copy = copy_of(&session.engine, &project, &runner.id);
+    let pack = move |store: &Store| {
+        // The copy was made without denied files, but the rules may have changed since.
+        let parcel = store.depot(&depot, &copy.root)?.pack(None, |path| policy.unreadable(path))?;
+        Ok((parcel, store.setup_command(&project)?))
+    };
+    let (parcel, setup) = session.engine.changes(pack).await?;
+    Ok((Files::of(parcel)?, setup))
+}
+
+/// On the worker: makes the repository that stands for the user's.
+pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup: String) -> Result<(), Failure> {
+    let (parcel, project) = (files.parcel()?, folder.project.clone());
+    let unpack = move |store: &Store| {
+        banyan_changes::remove_folder(&folder.root)?;
+        let depot = store.depot(&folder.root.join(".git"), &folder.root)?;
+        depot.unpack(&parcel)?;
+        depot.commit(&parcel.tree)?;
+        store.save_setup_command(&folder.project, &setup)
+    };
+    engine.changes(unpack).await?;
+    Ok(std::fs::create_dir_all(project)?)
+}
+
+/// On the worker: the run's copy as it left it. `None` when it changed nothing, so that the copy is gone.
+pub(super) async fn send_back(engine: &Engine, source: &Folder, run: &RunId) -> Result<Option<Files>, Failure> {
+    let (git_folder, copy) = (source.root.join(".git"), copy_of(engine, &source.project, run));
+    if !copy.root.is_dir() {
+        return Ok(None);
+    }
+    let pack = move |store: &Store| {
+        let (depot, rules) = (store.depot(&git_folder, &copy.root)?, rules_file(&copy.project));
+        depot.pack(Some(&depot.committed()?), |path| path == rules)
+    };
+    Files::of(engine.changes(pack).await?).map(Some)
+}
+
+/// Writes the changes into the run's local copy, which offers them for review like any other.
+pub(super) async fn take_back(runner: &Runner, worker: &str, files: Files) -> Result<(), Failure> {
+    let (engine, parcel) = (&runner.session.engine, files.parcel()?);
+    let (depot, copy) = (depot_folder(engine, worker), copy_of(engine, &runner.session.root, &runner.id));
+    runner.workplace.prepare().await?;
+    let unpack = async {
+        let unpacked = engine.changes(move |store| store.depot(&depot, &copy.root)?.unpack(&parcel)).await;
+        unpacked.map_or_else(|failure| ToolOutput::failed(failure.message), |()| ToolOutput::done(""))
+    };
+    match runner.workplace.track(&runner.id, &Access::Opaque, unpack).await {
+        ToolOutput { outcome: Outcome::Done, .. } => Ok(()),
+        output => Err(Failure::new(format!("Its changes could not be fetched: {}", Content::joined(&output.content)))),
+    }
+}

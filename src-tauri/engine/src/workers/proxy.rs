@@ -1,0 +1,344 @@
+//! The session's side: the task of a run that a worker has.
+
+use super::{
+    files, hosts, launch,
+    link::{self, Assignment, Link, News, Order, Seed, Site},
+    terms::Terms,
+};
+use crate::{
+    Engine, blocking,
+    run::{Runner, resolve_model, stopped},
+};
+use banyan_protocol::{
+    Activity, EventBody, Failure, Level, Reason, ReasonCode, RunId, Status, Topic, Update,
+    workers::{Backend, HostProblem, WorkerEvent},
+};
+use std::time::{Duration, Instant};
+use tokio::time::{sleep, timeout};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// Links in a row that broke soon and brought nothing, as with a worker that crashes.
+const MOST_BARREN_LINKS: u32 = 6;
+const STOP_PATIENCE: Duration = Duration::from_secs(30);
+const RELEASE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Takes the place of the run's loop. Returns why the run ended, unless it completed.
+pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
+    let worker = runner.session.summary(&runner.id).worker;
+    let backend = worker.backend?;
+    let has_joined = worker.hired.is_some();
+    if !has_joined && let Err(halt) = runner.take_place().await {
+        return Some(halt.0);
+    }
+    let id = worker.hired.unwrap_or_else(|| RunId::random().to_string());
+    let mut proxy = Proxy { runner, backend, id, has_joined };
+    proxy.begin().await;
+    let out_of_patience = async {
+        runner.cancel.cancelled().await;
+        sleep(STOP_PATIENCE).await;
+    };
+    let outcome = tokio::select! {
+        outcome = proxy.follow() => outcome,
+        () = out_of_patience => Err(Failure::new("It does not answer.")),
+    };
+    match outcome {
+        Ok(reason) => reason,
+        Err(failure) => Some(proxy.give_up(failure).await),
+    }
+}
+
+struct Proxy<'a> {
+    runner: &'a Runner,
+    backend: Backend,
+    id: String,
+    /// The worker may have begun, so it must not be forgotten.
+    has_joined: bool,
+}
+
+enum Parting {
+    Broken,
+    Finished(Option<Reason>),
+}
+
+impl Proxy<'_> {
+    fn engine(&self) -> &Engine {
+        &self.runner.session.engine
+    }
+
+    fn is_remote(&self) -> bool {
+        matches!(self.backend, Backend::Remote { .. })
+    }
+
+    fn cursor(&self) -> u64 {
+        self.runner.read(|state| state.run(&self.runner.id).worker.cursor)
+    }
+
+    fn show(&self, activity: Activity) {
+        let Runner { session, id, .. } = self.runner;
+        if session.read(|state| state.run(id).activity.as_ref() != Some(&activity)) {
+            session.change(|transaction| transaction.set_activity(id, activity));
+        }
+    }
+
+    async fn begin(&self) {
+        let Runner { session, id, .. } = self.runner;
+        let mut events = Vec::new();
+        if !self.has_joined {
+            events.push(EventBody::Worker { event: WorkerEvent::Hired { id: self.id.clone() } });
+            events.extend(self.opening_notes().into_iter().filter(|_| !self.runner.ledger().has_replies));
+        } else if session.summary(id).status != Status::InProgress {
+            // It is at work, whether or not a pool has a place for it.
+            events.push(EventBody::StatusChanged { status: Status::InProgress, reason: None });
+        }
+        session.commit(|transaction| events.into_iter().for_each(|event| transaction.record(id, event))).await;
+        self.show(Activity::Tool { name: "Connect".into(), subject: self.backend.to_string() });
+    }
+
+    fn opening_notes(&self) -> Vec<EventBody> {
+        let session = &self.runner.session;
+        let notice = |level, text: String| EventBody::Notice { level, text };
+        match &self.backend {
+            Backend::Tmux => vec![notice(Level::Info, launch::where_in_tmux(&self.engine().options.variables))],
+            Backend::Remote { host } => {
+                let text = format!(
+                    "You work on another machine, in a snapshot without git history or ignored files. Where your \
+                     task or instructions name a path under {}, use the same path under your folder.",
+                    session.root.display()
+                );
+                let sent = session.root.join(".claude/settings.json");
+                let hooks = session.project().map(|project| project.claude.hooks.clone()).unwrap_or_default();
+                let left_behind = hooks.into_iter().filter(|(file, _)| *file != sent).map(|(file, _)| {
+                    notice(Level::Warning, format!("The hooks in {} do not run on {host}.", file.display()))
+                });
+                left_behind.chain([EventBody::Briefed { topic: Topic::Other, text }]).collect()
+            }
+            Backend::Process | Backend::Iterm2 => Vec::new(),
+        }
+    }
+
+    /// Connects again and again, until the worker has finished.
+    async fn follow(&mut self) -> Result<Option<Reason>, Failure> {
+        let (mut pause, mut barren) = (FIRST_PAUSE, 0);
+        loop {
+            let (cursor, began) = (self.cursor(), Instant::now());
+            let cause = match self.connect().await {
+                Ok(mut link) => {
+                    let parting = self.attend(&mut link).await;
+                    if matches!(parting, Ok(Parting::Finished(_))) || (parting.is_err() && !self.has_joined) {
+                        self.release(Some(link)).await;
+                    }
+                    if let Parting::Finished(reason) = parting? {
+                        return Ok(reason);
+                    }
+                    if self.cursor() > cursor || began.elapsed() > LONGEST_PAUSE {
+                        (pause, barren) = (FIRST_PAUSE, 0);
+                    }
+                    barren += 1;
+                    if barren > MOST_BARREN_LINKS {
+                        return Err(Failure::new("Its worker ends as soon as it starts."));
+                    }
+                    "The link to its worker broke.".to_owned()
+                }
+                Err(HostProblem { cause, fix }) => {
+                    let cause = fix.map_or_else(|| cause.clone(), |fix| format!("{cause}\n\n{fix}"));
+                    if !self.has_joined || !self.is_remote() || self.runner.cancel.is_cancelled() {
+                        return Err(Failure::new(cause));
+                    }
+                    cause
+                }
+            };
+            self.show(Activity::Offline { cause });
+            self.runner.cancel.run_until_cancelled(sleep(pause)).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    async fn connect(&self) -> Result<Link, HostProblem> {
+        if let Backend::Remote { host } = &self.backend {
+            return hosts::connect(self.engine(), host, Some(&self.id)).await;
+        }
+        let (agent, folder) = (&self.runner.identity.agent, launch::folder_of(self.engine().home(), &self.id));
+        let start = async {
+            let environment = hosts::environment(self.engine());
+            match launch::start(&self.backend, &environment, &folder, agent).await {
+                // Its work must be fetched even if its terminal is gone.
+                Err(_) if self.has_joined => launch::start(&Backend::Process, &environment, &folder, agent).await,
+                started => started,
+            }
+        };
+        let socket = launch::reach(&folder, start).await.map_err(hosts::problem)?;
+        Ok(Link::new(link::wire(socket), None))
+    }
+
+    async fn attend(&mut self, link: &mut Link) -> Result<Parting, Failure> {
+        let Runner { session, id, .. } = self.runner;
+        let mut changes = self.engine().subscribe();
+        link.send(&Order::Assign(self.assignment().await?));
+        let mut sent = loop {
+            match link.receive().await {
+                Some(News::Joined { cursor }) => break cursor,
+                Some(News::Unseeded) if self.cursor() == 0 => link.send(&Order::Seed(self.seed().await?)),
+                Some(News::Unseeded) => {
+                    self.has_joined = false;
+                    let text = "Its worker's folder is gone, with whatever it had not sent. Retry starts a new one.";
+                    return Err(Failure::new(text));
+                }
+                Some(News::Failed(cause)) => return Err(Failure::new(cause)),
+                _ => return Ok(Parting::Broken),
+            }
+        };
+        self.has_joined = true;
+        let (mut told, mut has_events, mut compact, mut is_stopping) = (None, true, None, false);
+        loop {
+            let mut events = Vec::new();
+            if std::mem::take(&mut has_events) {
+                events = self.engine().store.events_of_kinds(id, &link::FOR_WORKER).await?;
+                events.retain(|event| event.seq > sent && link::is_for_worker(&event.body));
+                sent = events.last().map_or(sent, |event| event.seq);
+            }
+            // Read after the events, so that an answer comes with the rules that it added.
+            let terms = Terms::of(session, id, self.is_remote())?;
+            if !events.is_empty() || compact.is_some() || told.as_ref() != Some(&terms) {
+                told = Some(terms.clone());
+                link.send(&Order::Steer { events, terms, compact: compact.take() });
+            }
+            loop {
+                tokio::select! {
+                    news = link.receive() => match news {
+                        Some(News::Updates(updates)) => self.mirror(updates),
+                        Some(News::Finished { reason, files }) => {
+                            if let Some(files) = files.filter(|_| self.is_remote()) {
+                                files::take_back(self.runner, &self.id, files).await?;
+                            }
+                            return Ok(Parting::Finished(reason));
+                        }
+                        Some(News::Failed(cause)) => return Err(Failure::new(cause)),
+                        _ => return Ok(Parting::Broken),
+                    },
+                    updates = changes.next() => {
+                        has_events = updates.iter().any(|update| match update {
+                            Update::Event { event } => event.run == *id && link::is_for_worker(&event.body),
+                            update => *update == Update::Lagged,
+                        });
+                        if updates.iter().any(|update| !matches!(update, Update::Delta { .. })) {
+                            break;
+                        }
+                    }
+                    focus = self.runner.until(|| session.live(id, |live| live.compact.take()).flatten()) => {
+                        compact = Some(focus);
+                        break;
+                    }
+                    () = self.runner.cancel.cancelled(), if !is_stopping => {
+                        is_stopping = true;
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    async fn assignment(&self) -> Result<Assignment, Failure> {
+        let Runner { session, id, .. } = self.runner;
+        let (engine, project) = (self.engine(), session.project()?);
+        let (options, cursor) = (&engine.options, self.cursor());
+        let (session_id, trust, site) = if let Backend::Remote { host } = &self.backend {
+            let mut forwarded = None;
+            if engine.settings().workers.hosts.get(host).is_some_and(|host| host.forward_keys) {
+                let model = resolve_model(engine, &project, &session.summary(id).model, None)?;
+                forwarded = Some(model.forwarded().await?);
+            }
+            let folder = engine.folder(&session.root);
+            let root = folder.root.file_name().unwrap_or("project".as_ref()).into();
+            let inner = folder.project.strip_prefix(&folder.root)?.to_owned();
+            (self.id.as_str().into(), project.claude.trusted, Site::Remote { root, inner, forwarded })
+        } else {
+            let mut variables = options.variables.clone();
+            variables.insert("BANYAN_HOME".into(), engine.home().display().to_string());
+            let (project, allowed_tools) = (session.root.clone(), options.allowed_tools.clone());
+            // Under the same ids, it shares the run's copy, snapshots and saved outputs with this process.
+            (session.id.clone(), options.trust, Site::Here { project, variables, allowed_tools })
+        };
+        Ok(Assignment { session: session_id, run: id.clone(), cursor, attended: options.attended, trust, site })
+    }
+
+    async fn seed(&self) -> Result<Seed, Failure> {
+        let Runner { session, id, workplace, .. } = self.runner;
+        // This fails if deny rules may be missing, before any file leaves.
+        Terms::of(session, id, self.is_remote())?;
+        workplace.prepare().await?;
+        let files = if self.is_remote() { Some(files::send(self.runner, &self.id).await?) } else { None };
+        self.engine().store.flush().await;
+        let mut history = self.engine().store.events_before(id, u64::MAX, u32::MAX).await?;
+        history.retain(|event| !matches!(event.body, EventBody::Worker { .. }));
+        Ok(Seed { history, files })
+    }
+
+    fn mirror(&self, updates: Vec<Update>) {
+        let Runner { session, id, .. } = self.runner;
+        let mut events = Vec::new();
+        let take = |events: &mut Vec<_>| {
+            if !events.is_empty() {
+                session.sign_of_life(id);
+                session.change(|transaction| transaction.take_relayed(id, std::mem::take(events)));
+            }
+        };
+        for update in updates {
+            match update {
+                Update::Event { event } if link::is_for_session(&event.body, self.is_remote()) => events.push(event),
+                Update::Delta { delta, .. } => {
+                    take(&mut events);
+                    session.stream(id, delta.stream, &delta.text);
+                }
+                Update::Run { run } => {
+                    take(&mut events);
+                    self.show(run.activity.unwrap_or(Activity::Thinking));
+                }
+                _ => {}
+            }
+        }
+        take(&mut events);
+    }
+
+    /// The worker drops its journal only after this one holds all of it, on disk.
+    async fn release(&self, link: Option<Link>) {
+        let Runner { session, id, .. } = self.runner;
+        if session.read(|state| state.run(id).worker.hired.is_none()) {
+            return;
+        }
+        session
+            .commit(|transaction| {
+                transaction.record(id, EventBody::Worker { event: WorkerEvent::Released });
+                transaction.sync();
+            })
+            .await;
+        let mut folders = vec![files::depot_folder(self.engine(), &self.id)];
+        match link {
+            Some(mut link) => {
+                link.send(&Order::Release);
+                let _ = timeout(RELEASE_PATIENCE, async { while link.receive::<News>().await.is_some() {} }).await;
+            }
+            None => folders.push(launch::folder_of(self.engine().home(), &self.id)),
+        }
+        blocking(move || folders.iter().for_each(|folder| drop(banyan_changes::remove_folder(folder)))).await;
+    }
+
+    async fn give_up(&self, failure: Failure) -> Reason {
+        let mut message = format!("It could not run in {}. {failure}", self.backend);
+        if self.has_joined {
+            message = format!(
+                "Its worker in {} was lost, and may still be at work. Retry catches up with it. {failure}",
+                self.backend
+            );
+        } else {
+            self.release(None).await;
+        }
+        match self.runner.session.live(&self.runner.id, |live| live.stopped_by).flatten() {
+            Some(by) => {
+                self.runner.notice(Level::Warning, message).await;
+                stopped(by)
+            }
+            None => Reason { code: ReasonCode::Internal, message },
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The limits that a session puts on a worker. They are sent anew whenever they change.
+
+use crate::{
+    now,
+    session::{Session, State, Transaction},
+    setup,
+};
+use banyan_protocol::{Budget, EventBody, Failure, Mode, ReasonCode, RunId, RunSummary};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use std::path::{Path, PathBuf};
+
+/// Stands for the project's path in rules, which is another on another machine.
+const PROJECT: &str = "\u{1}project\u{1}";
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Terms {
+    mode: Mode,
+    /// Its `seconds` are those that are left.
+    budget: Budget,
+    stop: Option<ReasonCode>,
+    pub rules: Rules,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Rules {
+    allow: Vec<String>,
+    /// The ask and deny rules, for a worker that cannot read the user's settings.
+    restrictions: Option<[Vec<String>; 2]>,
+}
+
+impl Terms {
+    pub fn of(session: &Session, run: &RunId, is_remote: bool) -> Result<Self, Failure> {
+        let rules = if is_remote {
+            let written = session.policy()?.written().map_err(|damage| {
+                Failure::new(format!("Nothing is sent to another machine while deny rules may be missing: {damage}"))
+            })?;
+            let root = session.root.to_string_lossy();
+            let [allow, ask, deny] = written.map(|rules| replaced(&rules, &root, PROJECT));
+            Rules { allow, restrictions: Some([ask, deny]) }
+        } else {
+            Rules { allow: session.read(|state| state.rules.clone()), restrictions: None }
+        };
+        let stop = session.live(run, |live| live.stopped_by).flatten();
+        Ok(session.read(|state| Self { mode: state.summary.mode, budget: share(state, run), stop, rules }))
+    }
+
+    /// In the worker's session.
+    pub fn impose(&self, transaction: &mut Transaction, id: &RunId) {
+        transaction.state.rules = replaced(&self.rules.allow, PROJECT, &transaction.state.summary.project);
+        if transaction.state.summary.mode != self.mode {
+            let lead = transaction.state.summary.lead.clone();
+            transaction.record(&lead, EventBody::ModeChanged { mode: self.mode });
+        }
+        let run = transaction.state.run(id);
+        let worked = run.tree_time.read(transaction.now) / 1000;
+        let budget = Budget { seconds: self.budget.seconds.map(|left| left.saturating_add(worked)), ..self.budget };
+        if run.budget != budget {
+            transaction.record(id, EventBody::BudgetSet { budget });
+        }
+        if let Some(by) = self.stop {
+            transaction.stop(id, by);
+        } else if transaction.state.node(id).is_interrupted() {
+            transaction.launch(id);
+        }
+    }
+}
+
+impl Rules {
+    /// Writes the restrictions where the worker's engine reads them. Blocking.
+    pub fn install(&self, project: &Path) -> Result<(), Failure> {
+        let Some(restrictions) = &self.restrictions else { return Ok(()) };
+        let [ask, deny] = restrictions.each_ref().map(|rules| replaced(rules, PROJECT, &project.to_string_lossy()));
+        let file = rules_file(project);
+        let written = std::fs::read(&file).unwrap_or_default();
+        let mut settings: Map<String, Value> = serde_json::from_slice(&written).unwrap_or_default();
+        settings.insert("permissions".into(), json!({ "ask": ask, "deny": deny }));
+        std::fs::create_dir_all(project.join(".claude"))?;
+        setup::write_json(&file, &settings)
+    }
+}
+
+pub(super) fn rules_file(project: &Path) -> PathBuf {
+    project.join(".claude/settings.local.json")
+}
+
+fn replaced(rules: &[String], from: &str, to: &str) -> Vec<String> {
+    rules.iter().map(|rule| rule.replace(from, to)).collect()
+}
+
+/// Its own budget, and its part of what each ancestor has left. Workers cannot see each other spend, so that is
+/// divided between them and everyone else.
+fn share(state: &State, id: &RunId) -> Budget {
+    fn least<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
+        one.into_iter().chain(other).reduce(|one, other| if other < one { other } else { one })
+    }
+    let spent = state.run(id).total;
+    let workers_under = |ancestor: &RunSummary| {
+        let hired = state.nodes().map(|node| &node.summary).filter(|run| super::is_with_worker(run));
+        hired.filter(|run| state.lineage(&run.id).any(|above| above.id == ancestor.id)).count() as u64
+    };
+    state.lineage(id).filter(|run| run.budget != Budget::default()).fold(Budget::default(), |share, run| {
+        let (limit, parts) = (run.budget, if run.id == *id { 1 } else { workers_under(run) + 1 });
+        let (usd, tokens) = if parts == 1 {
+            (limit.usd, limit.tokens)
+        } else {
+            let part = |tokens: u64| tokens.saturating_sub(run.total.usage.total()).div_ceil(parts);
+            (
+                limit.usd.map(|usd| spent.usd + (usd - run.total.usd).max(0.0) / parts as f64),
+                limit.tokens.map(|tokens| spent.usage.total() + part(tokens)),
+            )
+        };
+        let seconds = limit.seconds.map(|seconds| seconds.saturating_sub(run.tree_time.read(now()) / 1000));
+        Budget {
+            usd: least(share.usd, usd),
+            tokens: least(share.tokens, tokens),
+            seconds: least(share.seconds, seconds),
+        }
+    })
+}

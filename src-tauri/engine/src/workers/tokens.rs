@@ -1,0 +1,55 @@
+//! The tokens of direct connections. They are kept in Banyan's folder, which sandboxes hide.
+
+use banyan_protocol::{CommandId, Failure};
+use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
+use ring::digest::{SHA256, digest};
+use std::{
+    fs, io,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+pub(super) fn create_private(folder: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+fn fingerprint(text: &str) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, text.trim().as_bytes()))
+}
+
+/// How long this takes says nothing about the token.
+pub(super) fn matches(given: &str, expected: &str) -> bool {
+    fingerprint(given) == fingerprint(expected)
+}
+
+/// Named after the address, so that a token goes only to the worker that it was entered for.
+fn file_for(home: &Path, address: &str) -> PathBuf {
+    home.join("tokens").join(fingerprint(address))
+}
+
+pub(super) fn read(home: &Path, address: &str) -> Option<String> {
+    fs::read_to_string(file_for(home, address)).ok()
+}
+
+pub(super) fn save(home: &Path, address: &str, token: &str) -> Result<(), Failure> {
+    let file = file_for(home, address);
+    create_private(&home.join("tokens"))?;
+    if !token.trim().is_empty() {
+        fs::write(file, token.trim())?;
+    } else if file.exists() {
+        fs::remove_file(file)?;
+    }
+    Ok(())
+}
+
+/// The file with the token that this machine's listening worker asks for. It is made on first use.
+pub(super) fn own(home: &Path) -> Result<(PathBuf, String), Failure> {
+    let file = home.join("tokens/own");
+    let mut token = fs::read_to_string(&file).unwrap_or_default();
+    if token.trim().is_empty() {
+        token = format!("{}\n", CommandId::random());
+        create_private(&home.join("tokens"))?;
+        fs::write(&file, &token)?;
+    }
+    Ok((file, token))
+}

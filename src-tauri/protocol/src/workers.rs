@@ -1,0 +1,107 @@
+//! Agents that work in a process of their own, here or on another machine.
+
+use crate::commands;
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fmt};
+use ts_rs::TS;
+
+/// Where an agent runs, unless that is in Banyan's own process.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Backend {
+    Process,
+    Tmux,
+    Iterm2,
+    Remote { host: String },
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Process => "its own process",
+            Self::Tmux => "tmux",
+            Self::Iterm2 => "iTerm2",
+            Self::Remote { host } => host,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum WorkerEvent {
+    Placed {
+        backend: Backend,
+    },
+    /// A worker with this id takes over the run's history, and goes on from there.
+    Hired {
+        id: String,
+    },
+    /// The other side's events are in this journal, up to the one with this number.
+    Relayed {
+        seq: u64,
+    },
+    /// The worker's outcome is in this journal. Further work needs a new worker.
+    Released,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct WorkerState {
+    pub backend: Option<Backend>,
+    /// The id of the worker that has the run now.
+    pub hired: Option<String>,
+    pub cursor: u64,
+}
+
+impl WorkerState {
+    pub fn apply(&mut self, event: &WorkerEvent) {
+        match event {
+            WorkerEvent::Placed { backend } => self.backend = Some(backend.clone()),
+            WorkerEvent::Hired { id } => (self.hired, self.cursor) = (Some(id.clone()), 0),
+            WorkerEvent::Relayed { seq } => self.cursor = *seq,
+            WorkerEvent::Released => self.hired = None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct WorkerSettings {
+    /// For agents whose call and definition name none.
+    pub backend: String,
+    pub hosts: BTreeMap<String, Host>,
+}
+
+impl Default for WorkerSettings {
+    fn default() -> Self {
+        Self { backend: "in-process".into(), hosts: BTreeMap::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Host {
+    /// A destination for `ssh`, or `tcp://HOST:PORT` or `tls://HOST:PORT` for a listening worker.
+    pub address: String,
+    /// Over ssh: the path of `banyan` there, when it is not in a usual place.
+    pub program: Option<String>,
+    /// Over TLS: a PEM file with the certificate to trust instead of the system's.
+    pub certificate: Option<String>,
+    /// Sends the agent's provider and key along.
+    pub forward_keys: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct HostProblem {
+    pub cause: String,
+    /// A command that mends it.
+    pub fix: Option<String>,
+}
+
+commands! {
+    WorkersCommand -> WorkersReply, WorkersReplies;
+
+    /// Connects to the host's worker. `None` when it is ready for agents.
+    TestHost { name: String } -> Option<HostProblem>;
+    /// Keeps the token of the worker that listens at `address`. An empty one forgets it.
+    SaveToken { address: String, token: String } -> ();
+}

@@ -1,0 +1,127 @@
+//! Runs workflow scripts, without files, network, clock or randomness. It knows nothing of agents: a script asks for
+//! steps, and its host answers them one at a time.
+
+mod interpreter;
+pub mod schema;
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use std::{fmt, sync::mpsc};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+pub const MOST_SOURCE_BYTES: usize = 1_000_000;
+
+/// What a script did until it had to wait.
+#[derive(Debug, Default, Deserialize)]
+pub struct Turn {
+    pub notes: Vec<Note>,
+    pub steps: Vec<Step>,
+    /// What it returned, once every step has been answered; or why it failed.
+    pub outcome: Option<Result<Value, Fault>>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub enum Note {
+    Log(String),
+    Phase(String),
+    /// Something that the script went on without.
+    Dropped(Fault),
+}
+
+/// One call of `agent()`.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub id: u32,
+    pub line: Option<u32>,
+    pub prompt: String,
+    /// Other steps can work while it does.
+    pub parallel: bool,
+    /// The function of `parallel` or the item of `pipeline` that it serves. 0 outside of those.
+    pub branch: u32,
+    pub agent_type: Option<String>,
+    pub model: Option<String>,
+    pub label: Option<String>,
+    pub phase: Option<String>,
+    pub isolation: Option<String>,
+    pub schema: Option<Value>,
+    /// Both are labels of earlier steps.
+    pub fork: Option<String>,
+    pub from_task: Option<String>,
+}
+
+impl Step {
+    /// Equal for steps that ask for the same work, on the same `basis`. It is stored, so it must never change.
+    pub fn fingerprint(&self, basis: &[&str]) -> String {
+        let inputs = json!([self.prompt, self.agent_type, self.model, self.isolation, self.schema, basis]);
+        Sha256::digest(inputs.to_string())[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Fault {
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(message: impl ToString) -> Self {
+        Self { line: None, message: message.to_string() }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(formatter, "Line {line}: {}", self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
+}
+
+/// A script on its own thread, which ends when this is dropped.
+pub struct Script {
+    answers: mpsc::Sender<(u32, Value)>,
+    turns: UnboundedReceiver<Turn>,
+}
+
+impl Script {
+    /// One turn follows the start, and one each answer.
+    pub fn start(source: &str, args: Value) -> Result<Self, Fault> {
+        let body = interpreter::wrap(source, "const meta =")?;
+        let ((answers, heard), (said, turns)) = (mpsc::channel(), unbounded_channel());
+        interpreter::spawn(move || {
+            interpreter::run(&body, &args, |turn| said.send(turn).ok().and_then(|()| heard.recv().ok()));
+        })?;
+        Ok(Self { answers, turns })
+    }
+
+    pub async fn turn(&mut self) -> Turn {
+        let ended = || Turn { outcome: Some(Err(Fault::new("The script has ended."))), ..Turn::default() };
+        self.turns.recv().await.unwrap_or_else(ended)
+    }
+
+    pub fn answer(&self, step: u32, value: Value) {
+        // If the thread is gone, the next turn says so.
+        let _ = self.answers.send((step, value));
+    }
+}
+
+/// Checks the syntax of the whole script, and evaluates it as far as its `meta`. Null without one. Blocking.
+pub fn meta(source: &str) -> Result<Value, Fault> {
+    let has_meta = interpreter::find_meta(source).is_some();
+    let source = if has_meta { source.to_owned() } else { format!("return;{source}") };
+    let body = interpreter::wrap(&source, "return 0,")?;
+    let thread = interpreter::spawn(move || {
+        let mut outcome = None;
+        interpreter::run(&body, &Value::Null, |turn| {
+            outcome = turn.outcome;
+            None
+        });
+        outcome
+    })?;
+    thread.join().ok().flatten().unwrap_or_else(|| Err(Fault::new("`export const meta` must come first.")))
+}

@@ -118,7 +118,12 @@ fn thrown(value: rquickjs::Value) -> Fault {
 fn explain(fault: Fault) -> Fault {
     let message = match fault.message.as_str() {
         "InternalError: interrupted" => {
-            format!("The script computed for {} seconds without waiting for an agent.", PATIENCE.as_secs())
+            // The interpreter notes its place at calls, not in a loop that makes none.
+            let place = fault.line.map(|line| format!(" It was last seen on line {line}.")).unwrap_or_default();
+            let seconds = PATIENCE.as_secs();
+            return Fault::new(format!(
+                "The script computed for {seconds} seconds without waiting for an agent.{place}"
+            ));
         }
         "InternalError: out of memory" => format!("The script needs more than its {MEMORY_MB} MB of memory."),
         _ => fault.message,

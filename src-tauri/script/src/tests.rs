@@ -81,7 +81,7 @@ async fn a_script_reaches_nothing_outside_itself() {
 #[tokio::test]
 async fn an_endless_script_fails_whatever_it_catches() {
     let faults = tokio::join!(
-        fault("\nfor (;;) try { for (;;); } catch {}"),
+        fault("\nlog(1); for (;;) try { for (;;); } catch {}"),
         fault("await agent('a')\nfor (;;) await 0"),
         fault("const f = () => { Promise.resolve().then(f).catch(f) }; f(); await agent('a')"),
         fault("await parallel([() => /(a+)+b/.test('a'.repeat(99))])"),
@@ -89,7 +89,7 @@ async fn an_endless_script_fails_whatever_it_catches() {
     for fault in [&faults.0, &faults.1, &faults.2, &faults.3] {
         assert!(fault.contains("computed for 3 seconds"), "{faults:?}");
     }
-    assert!(faults.0.starts_with("Line 2"), "{faults:?}");
+    assert!(faults.0.ends_with("line 2."), "{faults:?}");
 }
 
 #[tokio::test]

@@ -1,0 +1,57 @@
+import { agent, attempts, expect, fail, hold, test } from "../support";
+import { choose, send } from "../window/steps";
+
+test("a workflow is started from its form, shows its steps, and resumes", async ({ banyan, model }) => {
+  banyan.settings({ theme: "light" });
+  const answer = hold("Use **SQLite**.");
+  model.on("Your angle: Official", "The manual says so.").on("Your angle: Experience", "Users agree.");
+  model.on("Your angle: Criticism", attempts(fail(400, "The search is down"), "Critics agree."));
+  model.on("Answer from these reports", ({ user }) => (user.includes("Critics agree") ? "All three agree." : answer));
+  const window = await banyan.window();
+
+  await window.button("Workflows").click();
+  await window.role("option").having("research").click();
+  await window.button("Run").click();
+  await window.shows('needs the argument "request"');
+  await window.role("textbox", "request").type("Which database suits a desktop app?");
+  await window.screenshot("workflows-form");
+  await window.button("Run").click();
+
+  expect((await answer.reached()).user).toContain("Which database suits a desktop app?");
+  await window.role("tabpanel").shows("Weigh the reports");
+  await window.shows("workflows 1/3");
+  await window.screenshot("workflows-running");
+  answer.release();
+  await window.shows("gave no result");
+  await window.button("Run failed or changed steps").click();
+  await window.shows("All three agree.");
+  await window.screenshot("workflows-resumed");
+
+  await window.role("treeitem").having("lead").click();
+  await window.button("Open workflow").click();
+  await window.shows("All three agree.");
+});
+
+test("a session's script is shown before it is written", async ({ banyan, model, project }) => {
+  banyan.settings({ theme: "dark" });
+  const surveys = [agent("explorer", "Survey the styles"), agent("explorer", "Survey the tests")];
+  model.on("Add a dark theme", surveys, agent("plan", "Lay out the steps"), "It is planned.");
+  model.on(/Survey the|Lay out the/, "Done.");
+  const window = await banyan.window();
+  await send(window, "Add a dark theme");
+  await window.shows("It is planned.");
+
+  await choose(window, "Session actions", "Save as workflow");
+  const dialog = window.css("dialog");
+  await dialog.role("textbox", "Name").fill("survey");
+  await dialog.shows('name: "survey"');
+  await dialog.shows("await parallel([");
+  await window.screenshot("workflows-save");
+  expect(project.has(".claude/workflows")).toBe(false);
+  await dialog.button("Save").click();
+  await window.button("Show").click();
+
+  await window.shows("Recorded from: Add a dark theme");
+  await window.screenshot("workflows-saved");
+  expect(project.read(".claude/workflows/survey.js")).toContain('agentType: "plan"');
+});

@@ -1,0 +1,38 @@
+import { lazy } from "react";
+import type { Feature, SessionTabProps } from "../app/feature";
+import { Button } from "../controls/Button";
+import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
+import { openRun } from "../runs/actions";
+import { runsOf, sessionRuns, useRun } from "../state/runs";
+import { useCell, useEntry } from "../state/store";
+import { saving } from "./state";
+import { t } from "./strings";
+
+const SaveDialog = lazy(() => import("./SaveDialog"));
+const View = lazy(() => import("./WorkflowsScreen"));
+
+function Overlay() {
+  const session = useCell(saving);
+  return session && <SaveDialog session={session} onClose={() => saving.set(undefined)} />;
+}
+
+/** A workflow that the lead did not call has no place in its conversation. */
+function SessionFoot({ session, run }: SessionTabProps) {
+  const all = runsOf(useEntry(sessionRuns, session.id));
+  const workflow = useRun(all.findLast(({ kind, call }) => kind === "workflow" && call === null)?.id);
+  if (!workflow || run.id !== session.lead) return null;
+  return (
+    <div className="card padded row">
+      <StatusSymbol kind={symbolOf(workflow)} />
+      <b className="truncate">{workflow.agent}</b>
+      <span className="dim grow truncate">{workflow.description}</span>
+      <Button onClick={() => openRun(workflow)}>{t.open}</Button>
+    </div>
+  );
+}
+
+export default {
+  screens: [{ id: "workflows", label: t.workflows, place: "top", order: 30, View }],
+  Overlay,
+  SessionFoot,
+} satisfies Feature;

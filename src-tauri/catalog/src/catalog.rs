@@ -238,6 +238,16 @@ impl Catalog {
         reachable.filter_map(|entry| entry.definition.as_ref())
     }
 
+    /// The id of each plugin agent, with each of its `plugin:name` spellings.
+    pub fn qualified_names(&self) -> Vec<(String, String)> {
+        let names_of = |entry: &Entry| {
+            let (plugin, id) = (&entry.origin.plugin.as_ref()?.name, &entry.definition.as_ref()?.id);
+            let names = [entry.name(), skills::nested_name(&entry.root, &entry.origin.path)];
+            Some(names.map(|name| (id.clone(), format!("{plugin}:{name}"))))
+        };
+        self.entries.iter().filter_map(names_of).flatten().collect()
+    }
+
     /// In order of precedence, with those that are overridden or broken.
     pub fn entries(&self) -> &[Entry] {
         &self.entries

@@ -182,7 +182,8 @@ impl<'a> Loader<'a> {
     /// `cause` is the file and line that asked for `path`.
     fn read(&mut self, path: &Path, boundary: Option<&Path>, cause: (&Path, u32)) -> Option<String> {
         let real = path.is_file().then(|| path.canonicalize().ok()).flatten()?;
-        if self.loaded.contains(&real) || self.excluded.is_match(path) || self.excluded.is_match(&real) {
+        let is_excluded = path != Path::new(MANAGED) && (self.excluded.is_match(path) || self.excluded.is_match(&real));
+        if is_excluded || self.loaded.contains(&real) {
             return None;
         }
         let mut problems = Problems::of(cause.0);

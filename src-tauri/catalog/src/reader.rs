@@ -3,13 +3,15 @@
 use crate::{
     Definition, Isolation, MemoryScope, Origin, Problem, Scope,
     frontmatter::{AGENT_KEYS, Document, Field, LIMITING_KEYS, fold_key},
-    problems::{Problems, nearest, shorten},
+    problems::{Problems, Refusal, nearest, shorten},
     tool_names,
 };
 use banyan_protocol::{Effort, Mode};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 const TIERS: [&str; 5] = ["inherit", "haiku", "sonnet", "opus", "fable"];
+/// Fields of Claude Code's that have no effect here.
+const UNSUPPORTED_KEYS: [&str; 3] = ["initialprompt", "autocompactwindow", "experimental"];
 const MAX_NAME_CHARACTERS: usize = 256;
 pub(crate) const EFFORTS: [(&str, Effort); 5] = [
     ("low", Effort::Low),
@@ -168,20 +170,27 @@ impl Reader<'_> {
             ..Definition::default()
         };
         self.tools(&mut definition);
-        definition.hooks = self.structure("hooks").and_then(own_hooks);
-        if let Some(field) =
-            document.get("hooks").filter(|field| field.raw.contains("PreToolUse") && definition.hooks.is_none())
-        {
-            let message =
-                "The agent is not loaded, because its PreToolUse hook cannot be read and may be what restrains it.";
-            self.problems.error(field.line, message, "Write it as a list of entries with `matcher` and `hooks`.");
-            return None;
-        }
+        self.report_ignored(&UNSUPPORTED_KEYS, "is not supported");
         if let Some(plugin) = &origin.plugin {
-            definition.prompt = plugin.expand(&definition.prompt);
-            (definition.hooks, definition.mcp_servers) = (None, None);
+            self.report_ignored(&["hooks", "mcpservers"], "is not allowed in a plugin's agent");
+            (definition.prompt, definition.mcp_servers) = (plugin.expand(&definition.prompt), None);
+            return Some(definition);
+        }
+        match own_hooks(document, &mut self.problems) {
+            Ok(hooks) => definition.hooks = hooks,
+            Err(refusal) => {
+                self.problems.refuse(refusal);
+                return None;
+            }
         }
         Some(definition)
+    }
+
+    fn report_ignored(&mut self, keys: &[&str], cause: &str) {
+        for field in keys.iter().filter_map(|key| self.document.get(key)) {
+            let message = format!("`{}` {cause}, and is ignored.", field.written_key);
+            self.problems.warn(field.line, message, "Remove it, unless another tool reads it.");
+        }
     }
 
     fn word(&self, key: &str) -> Option<String> {
@@ -332,11 +341,27 @@ fn switches(field: &Field) -> Option<(Vec<String>, Vec<String>)> {
     Some((names(true), names(false)))
 }
 
-/// Other frameworks keep shell scripts under `hooks`, as `pre` and `post`. Those are never run.
-pub(crate) fn own_hooks(hooks: Value) -> Option<Value> {
-    let Value::Object(mut events) = hooks else { return None };
-    events.retain(|event, handlers| event.starts_with(char::is_uppercase) && handlers.is_array());
-    (!events.is_empty()).then_some(Value::Object(events))
+/// The events in Claude Code's shape. Other frameworks keep shell scripts there, as `pre` and `post`, which never run.
+pub(crate) fn own_hooks(document: &Document, problems: &mut Problems) -> Result<Option<Value>, Refusal> {
+    const FIX: &str = "Write each event as a list of entries with `matcher` and `hooks`.";
+    let Some(field) = document.get("hooks") else { return Ok(None) };
+    let (events, others): (Map<_, _>, Map<_, _>) = match field.yaml() {
+        Some(Value::Null) => return Ok(None),
+        Some(Value::Array(entries)) if entries.is_empty() => return Ok(None),
+        Some(Value::Object(events)) => {
+            events.into_iter().partition(|(event, groups)| event.starts_with(char::is_uppercase) && groups.is_array())
+        }
+        _ => (Map::new(), Map::from_iter([(field.written_key.to_owned(), Value::Null)])),
+    };
+    if others.contains_key("PreToolUse") || (events.is_empty() && field.raw.contains("PreToolUse")) {
+        let message = "It is not loaded, because its PreToolUse hook cannot be read and may be what restrains it.";
+        return Err(Refusal::new(field.line, message, FIX));
+    }
+    if !others.is_empty() {
+        let names = shorten(&others.keys().cloned().collect::<Vec<_>>().join("`, `"), 80);
+        problems.warn(field.line, format!("Not readable as Claude Code's hooks, and never run: `{names}`."), FIX);
+    }
+    Ok((!events.is_empty()).then_some(Value::Object(events)))
 }
 
 /// Generated descriptions spell line breaks as a backslash and `n`. In a block scalar, those two mean themselves.

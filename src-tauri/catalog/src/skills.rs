@@ -53,7 +53,13 @@ impl Skill {
     }
 }
 
-fn read(path: &Path, mut name: String, scope: Scope, plugin: Option<&Arc<Plugin>>) -> Result<Skill, Refusal> {
+fn read(
+    path: &Path,
+    mut name: String,
+    scope: Scope,
+    plugin: Option<&Arc<Plugin>>,
+    problems: &mut Problems,
+) -> Result<Skill, Refusal> {
     // Any text is a command, so a link in a cloned repository could otherwise hand the model a key file.
     if path.canonicalize().is_ok_and(|real| !disk::is_markdown(&real)) {
         return Err(Refusal::new(1, "This links to a file that is not Markdown.", "Link to a .md file."));
@@ -77,7 +83,17 @@ fn read(path: &Path, mut name: String, scope: Scope, plugin: Option<&Arc<Plugin>
     }
     let first_paragraph = || body.split("\n\n").next().unwrap_or_default().trim_start_matches(['#', ' ']).to_owned();
     let summary = [Some(document.text("description").unwrap_or_else(first_paragraph)), document.text("whentouse")];
-    let effort = document.text("effort");
+    let mut choice = |key: &str, names: &[&str]| {
+        let field = document.get(key).filter(|field| !["", "inherit"].contains(&field.word().as_str()))?;
+        let chosen = names.iter().position(|name| name.eq_ignore_ascii_case(&field.word()));
+        if chosen.is_none() {
+            let message = format!("`{}` is not a value of `{key}`. It is ignored.", shorten(&field.word(), 80));
+            problems.warn(field.line, message, format!("Write one of: {}.", names.join(", ")));
+        }
+        chosen
+    };
+    let effort = choice("effort", &EFFORTS.map(|(name, _)| name)).map(|index| EFFORTS[index].1);
+    let fork = choice("context", &["fork", "inline"]) == Some(0);
     Ok(Skill {
         name,
         description: shorten(&summary.into_iter().flatten().collect::<Vec<_>>().join(" "), MAX_SUMMARY_BYTES),
@@ -89,12 +105,12 @@ fn read(path: &Path, mut name: String, scope: Scope, plugin: Option<&Arc<Plugin>
         allowed_tools: crate::tool_names::modernize(&document.list("allowedtools")),
         disallowed_tools: crate::tool_names::denials(&document.list("disallowedtools")),
         model: document.text("model"),
-        effort: EFFORTS.iter().find(|(name, _)| Some(*name) == effort.as_deref()).map(|(_, effort)| *effort),
-        fork: document.text("context").is_some_and(|context| context == "fork"),
+        effort,
+        fork,
         agent: document.text("agent"),
         background: document.flag("background"),
         paths: document.list("paths"),
-        hooks: document.get("hooks").and_then(|field| field.yaml()).and_then(own_hooks),
+        hooks: own_hooks(&document, problems)?,
         scope,
         path: path.to_owned(),
         plugin: plugin.cloned(),
@@ -130,15 +146,13 @@ pub(crate) fn discover(sources: &Sources, plugins: &[Arc<Plugin>], found: &mut V
                     _ if kind == "commands" => nested_name(&root, &file),
                     _ => continue,
                 };
-                match read(&file, name, scope, plugin) {
+                let mut problems = Problems::of(&file);
+                match read(&file, name, scope, plugin, &mut problems) {
                     Ok(skill) if names.insert(skill.name.to_lowercase()) => skills.push(Arc::new(skill)),
                     Ok(_) => {}
-                    Err(refusal) => {
-                        let mut problems = Problems::of(&file);
-                        problems.refuse(refusal);
-                        found.append(&mut problems.list);
-                    }
+                    Err(refusal) => problems.refuse(refusal),
                 }
+                found.append(&mut problems.list);
             }
         }
     }

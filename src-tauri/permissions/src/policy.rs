@@ -2,7 +2,7 @@
 
 use crate::pattern::{Origin, PathPattern};
 use crate::rule::Rule;
-use crate::{Error, Folders, paths};
+use crate::{Error, Folders, paths, role};
 use banyan_protocol::Mode;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -14,6 +14,10 @@ use walkdir::WalkDir;
 pub struct Policy {
     pub(crate) rules: Arc<Rules>,
     pub(crate) approvals: Arc<[Rule]>,
+    /// The patterns in one run's `disallowedTools`.
+    exclusions: Arc<[Rule]>,
+    /// An agent's id, and another name by which rules may know it.
+    agent_aliases: Arc<[(String, String)]>,
 }
 
 #[derive(Debug)]
@@ -39,7 +43,7 @@ impl Rules {
 
 impl Policy {
     pub(crate) fn new(rules: Rules) -> Self {
-        Self { rules: Arc::new(rules), approvals: Arc::new([]) }
+        Self { rules: Arc::new(rules), approvals: Arc::new([]), exclusions: Arc::new([]), agent_aliases: Arc::new([]) }
     }
 
     pub(crate) fn origin(&self, restricts: bool) -> Origin<'_> {
@@ -50,7 +54,21 @@ impl Policy {
     pub fn allowing(&self, rules: &[String]) -> Result<Self, Error> {
         let added = rules.iter().map(|rule| Rule::parse(rule, self.origin(false)));
         let approvals = self.approvals.iter().cloned().map(Ok).chain(added).collect::<Result<_, _>>()?;
-        Ok(Self { rules: self.rules.clone(), approvals })
+        Ok(Self { approvals, ..self.clone() })
+    }
+
+    /// This policy for a run with these `disallowedTools`: what their `Read(path)` entries cover is unreadable too.
+    pub fn withholding(&self, disallowed: &[String]) -> Self {
+        Self { exclusions: role::exclusions(disallowed, self.origin(true)).into(), ..self.clone() }
+    }
+
+    /// Each pair is an agent's id and another name of it, such as `plugin:name`.
+    pub fn with_agent_aliases(self, aliases: Vec<(String, String)>) -> Self {
+        Self { agent_aliases: aliases.into(), ..self }
+    }
+
+    pub(crate) fn names_agent(&self, rule: &Rule, id: &str) -> bool {
+        rule.matches_agent(id) || self.agent_aliases.iter().any(|(of, alias)| of == id && rule.matches_agent(alias))
     }
 
     /// The allow, ask and deny rules as written, for another machine. Fails when deny rules may be missing.
@@ -73,11 +91,11 @@ impl Policy {
     }
 
     pub fn hides_agent(&self, id: &str) -> bool {
-        self.hides_tool("Agent") || self.rules.deny.iter().any(|rule| rule.matches_agent(id))
+        self.hides_tool("Agent") || self.rules.deny.iter().any(|rule| self.names_agent(rule, id))
     }
 
     fn read_denials(&self) -> impl Iterator<Item = &PathPattern> {
-        self.rules.deny.iter().filter(|rule| rule.names("Read")).filter_map(Rule::path)
+        self.rules.deny.iter().chain(&*self.exclusions).filter(|rule| rule.names("Read")).filter_map(Rule::path)
     }
 
     /// Whether a `Read(path)` rule denies this absolute path, or what it links to.

@@ -170,7 +170,7 @@ impl<'a> Judge<'a> {
                     Subject::File(action, target) => self.restricts_file(rule, *action, target),
                     Subject::Shell(script) => command::restricts(rule, script),
                     Subject::Site(site) => site.as_ref().is_some_and(|site| site.matches(rule)),
-                    Subject::Agent(id) => rule.matches_agent(id),
+                    Subject::Agent(id) => self.policy.names_agent(rule, id),
                     Subject::Session | Subject::Search | Subject::Opaque => false,
                 }
         });
@@ -209,7 +209,7 @@ impl<'a> Judge<'a> {
             || match subject {
                 Subject::File(action, target) => self.permits_file(rule, *action, target),
                 Subject::Site(site) => site.as_ref().is_some_and(|site| site.matches(rule)),
-                Subject::Agent(id) => rule.matches_agent(id),
+                Subject::Agent(id) => self.policy.names_agent(rule, id),
                 Subject::Shell(_) | Subject::Session | Subject::Search | Subject::Opaque => false,
             }
     }

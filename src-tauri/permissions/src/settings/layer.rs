@@ -7,7 +7,7 @@ use crate::rule::{Rule, tool_of};
 use banyan_protocol::setup::{Grant, GrantKind};
 use banyan_protocol::{Effort, Mode};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -160,6 +160,14 @@ impl Layer {
         let directories = self.directories.iter().map(|folder| (GrantKind::Directory, folder.clone()));
         let mode = self.mode.filter(|mode| *mode > Mode::Default).map(|mode| (GrantKind::Mode, mode.name().into()));
         let variables = self.env.iter().map(|(name, value)| (GrantKind::Variable, format!("{name}={value}")));
+        let excludes = (!self.instruction_excludes.is_empty()).then(|| json!(self.instruction_excludes));
+        let choices = [
+            ("model", self.model.as_ref().map(|model| json!(model))),
+            ("effortLevel", self.effort.map(|effort| json!(effort))),
+            ("claudeMdExcludes", excludes),
+        ];
+        let choices = choices.into_iter().filter_map(|(key, value)| Some(format!("{key}={} (a setting)", value?)));
+        let variables = variables.chain(choices.map(|text| (GrantKind::Variable, text)));
         let hooks = self.hooks.iter().flat_map(|(event, groups)| describe_hooks(event, groups));
         // Switching off counts too: the user's own hooks may be guards.
         let switch = |on: bool| if on { "on" } else { "off" };

@@ -23,6 +23,8 @@ const SHARED_FILE: &str = ".claude/settings.json";
 const LOCAL_FILE: &str = ".claude/settings.local.json";
 const MANAGED_FOLDER: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+/// What an administrator can put beside the managed settings, and Banyan does not read.
+const UNREAD_MANAGED: [&str; 4] = ["managed-mcp.json", "managed-settings.d", ".claude/agents", ".claude/skills"];
 
 /// Only what is in force: a project that is not trusted adds deny and ask rules and a tighter mode, and nothing else.
 #[derive(Clone, Debug)]
@@ -49,6 +51,8 @@ pub struct ClaudeSettings {
     pub hooks_disabled: bool,
     /// File, name and entry. Each name appears once.
     pub mcp_servers: Vec<(PathBuf, String, Value)>,
+    /// The servers that the user switched off for this project in Claude Code, plugins' included.
+    pub servers_off: Vec<String>,
     pub policy: Policy,
 }
 
@@ -58,12 +62,13 @@ pub struct ClaudeSettings {
 struct ServerFile {
     mcp_servers: Map<String, Value>,
     disabled_mcpjson_servers: Vec<String>,
+    disabled_mcp_servers: Vec<String>,
     projects: BTreeMap<PathBuf, ServerFile>,
 }
 
 /// What a project's own files say, trusted or not.
 struct ProjectFiles {
-    /// Shared, then local.
+    /// Shared, local, then the local file of a repository's root above the project.
     layers: Vec<Layer>,
     /// The local file's allow rules that the user gave through Banyan.
     approved: Vec<Rule>,
@@ -80,7 +85,8 @@ impl ProjectFiles {
         let mut local = read(LOCAL_FILE);
         let approved = local.allow.extract_if(.., |rule| record.approved.contains(&rule.text)).collect();
         let server_file = project.join(".mcp.json");
-        let layers = shared.into_iter().chain([local]).collect();
+        let above = root_above(folders).map(|root| Layer::read(root.join(LOCAL_FILE), project, folders));
+        let layers = shared.into_iter().chain([local]).chain(above).collect();
         Self { layers, approved, servers: json::read(&server_file), server_file }
     }
 
@@ -129,13 +135,15 @@ impl ClaudeSettings {
         }
         layers.push(managed);
         problems.extend(gather(&layers, |layer| &layer.problems));
+        problems.extend(unread_files(managed_folder, &folders));
 
         let mut project_servers = or_report(project.servers, &mut problems).mcp_servers;
         project_servers.retain(|name, _| trusted && !layers.iter().any(|layer| layer.disabled_servers.contains(name)));
         let user_file = if given.user == given.home.join(".claude") { &given.home } else { &given.user };
         let user_file = user_file.join(".claude.json");
         let mut user: ServerFile = or_report(json::read(&user_file), &mut problems);
-        let local = user.projects.remove(&folders.project).unwrap_or_default();
+        let own = user.projects.remove(&folders.project);
+        let local = own.or_else(|| user.projects.remove(root_above(&folders)?)).unwrap_or_default();
         project_servers.retain(|name, _| !local.disabled_mcpjson_servers.contains(name));
         let sources =
             [(&user_file, user.mcp_servers), (&project.server_file, project_servers), (&user_file, local.mcp_servers)];
@@ -163,9 +171,24 @@ impl ClaudeSettings {
             hooks: with_hooks.map(|layer| (layer.file.clone(), Value::Object(layer.hooks.clone()))).collect(),
             hooks_disabled,
             mcp_servers: servers.into_values().collect(),
+            servers_off: local.disabled_mcp_servers,
             policy: Policy::new(rules),
         }
     }
+}
+
+/// The root of the repository, when the project is a folder below it. A home folder under git is none.
+fn root_above(folders: &Folders) -> Option<&Path> {
+    let root = folders.project.ancestors().find(|folder| folder.join(".git").exists());
+    root.filter(|root| *root != folders.project && *root != folders.home)
+}
+
+fn unread_files(managed_folder: &Path, folders: &Folders) -> Vec<String> {
+    let managed = UNREAD_MANAGED.map(|name| (managed_folder.join(name), "not supported, and ignored"));
+    let above = root_above(folders).into_iter().flat_map(|root| [SHARED_FILE, ".mcp.json"].map(|name| root.join(name)));
+    let above = above.map(|file| (file, "not in force here. Open the repository's root to use it"));
+    let present = managed.into_iter().chain(above).filter(|(file, _)| file.exists());
+    present.map(|(file, cause)| format!("{}: {cause}", file.display())).collect()
 }
 
 fn pool_rules(layers: &[Layer], folders: Folders, trusted: bool) -> Rules {

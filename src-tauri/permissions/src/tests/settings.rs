@@ -38,6 +38,7 @@ fn an_untrusted_project_only_tightens() {
         (GrantKind::Directory, "../outside"),
         (GrantKind::Mode, "acceptEdits"),
         (GrantKind::Variable, "PORT=80"),
+        (GrantKind::Variable, "model=\"opus\" (a setting)"),
         (GrantKind::Hook, "PreToolUse on \"Write\": ./check"),
         (GrantKind::Server, "db: serve {\"args\":[\"-v\"]}"),
     ];
@@ -224,4 +225,14 @@ fn bad_rules_and_unsupported_keys_are_reported() {
     }
     world.run(false).expect("Bash", Forced, &["ls"]);
     world.run(false).expect("WebSearch", Allow, &[""]);
+}
+
+#[test]
+fn managed_files_that_are_not_read_are_reported() {
+    let world = World::new();
+    world.write("../managed/managed-mcp.json", "{}");
+    world.write("../managed/managed-settings.d/10-network.json", "{}");
+    let problems = world.load(false).problems;
+    assert_eq!(problems.len(), 2);
+    assert!(problems[0].ends_with("managed-mcp.json: not supported, and ignored"));
 }

@@ -156,3 +156,56 @@ test("a result cannot close its own wrapper", async ({ banyan, model }) => {
   await (await banyan.client()).complete("Begin");
   expect(occurrences(model.requestsTo("Begin").at(-1)?.user ?? "", "</task-result>")).toBe(1);
 });
+
+test("a server that a subagent leaves running does not hold up its report", async ({ banyan, model }) => {
+  banyan.settings({ limits: { silence_seconds: 1 } });
+  model.on("Begin", agent("coder", "Serve it"), "Done.");
+  model.on("Serve it", bash("sleep 600", BACKGROUND), "It works.").always("Still running in the background", "Ok.");
+  await (await banyan.client()).complete("Begin", BYPASS);
+  await banyan.noStrays();
+  expect((await model.request("Begin", 1)).lastResult).toContain("It works.");
+});
+
+test("the task of a stopped subagent reports to the lead", async ({ banyan, model }) => {
+  const build = latch(banyan);
+  model.always("Begin", agent("coder", "Build it"), "Ok.").on("Build it", bash(build.wait, BACKGROUND), hold("never"));
+  const client = await banyan.client();
+  await client.start("Begin", BYPASS);
+  await model.request("Build it", 1);
+  await client.session("Stop", { run: (await client.run("coder")).id });
+  expect((await model.request("Begin", 1)).lastResult).toContain("still runs");
+  await build.open("built at last");
+  expect((await model.request("Begin", 2)).news).toContain("built at last");
+});
+
+test("a writer in the background does not write in place beside one in the foreground", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const front = hold("Front done.");
+  const inPlace = { ...BACKGROUND, isolation: "none", name: "back" };
+  model.always("Begin", [agent("coder", "Write behind", inPlace), agent("coder", "Write in front")], "Ok.");
+  model.on("Write in front", front).on("Write behind", () => front.reached().then(() => bash("touch x")), "Back done.");
+  const client = await banyan.client();
+  const session = await client.start("Begin", BYPASS);
+  await client.run({ name: "back", tool_calls: 1, activity: { type: "queued" } });
+  expect(project.has("x")).toBe(false);
+  front.release();
+  await client.idle(session);
+  expect(project.has("x")).toBe(true);
+});
+
+test("a Stop that lands while the lead finishes still keeps results from waking it", async ({ banyan, model }) => {
+  banyan.home.write({ ".claude/settings.json": { hooks: { Stop: [{ hooks: [{ command: "sleep 600" }] }] } } });
+  const working = hold("late finding");
+  model.on("Begin", agent("explorer", "Study", BACKGROUND), "Started.").on("Study", working);
+  const client = await banyan.client();
+  const session = await client.start("Begin");
+  await client.event("loop_stopped");
+  await client.session("Stop", { run: session.lead });
+  await client.run("lead", { status: "cancelled" });
+  working.release();
+  await client.idle(session);
+  expect(model.requestsTo("Begin")).toHaveLength(2);
+});

@@ -192,3 +192,13 @@ test("an agent writes its own notes unasked, and nothing else there", async ({ b
   expect((await client.asked("scribe")).ask).toMatchObject({ subject: ".claude/agents/new.md" });
   expect(project.read(".claude/agent-memory/scribe/MEMORY.md")).toBe("noted");
 });
+
+test("an open question is dropped once the mode allows its call", async ({ banyan, model, project }) => {
+  model.on("Begin", write("a.txt", "x"), "Done.");
+  const client = await banyan.client();
+  const session = await client.start("Begin");
+  await client.asked();
+  await client.session("SetMode", { session: session.id, mode: "acceptEdits" });
+  await client.idle(session);
+  expect(project.has("a.txt")).toBe(true);
+});

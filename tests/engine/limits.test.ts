@@ -125,3 +125,13 @@ test("compacting a finished subagent does not report it again", async ({ banyan,
   expect((await model.request(SUMMARISE)).news).toContain("the tests");
   expect([client.events("compacted", id).length, client.events("reported", id).length]).toEqual([1, 1]);
 });
+
+test("a message too long for the model becomes an excerpt and a file", async ({ banyan, model }) => {
+  const message = `Begin ${"filler ".repeat(30_000)} the middle ${"filler ".repeat(30_000)} the end`;
+  model.on("Begin", (request) => (request.raw.length > 100_000 ? OVERFLOW : "Done."));
+  const client = await banyan.client();
+  await client.complete(message);
+  expect((await client.run("lead")).status).toBe("completed");
+  const [, file = ""] = /the end\n\[The whole text is in (.*)\]/.exec(model.requests[1]?.user ?? "") ?? [];
+  expect(banyan.data.read(file.slice(banyan.data.root.length))).toBe(message);
+});

@@ -189,3 +189,31 @@ test("the context of a run is exactly what it was sent", async ({ banyan, model 
   expect(await bodyOf(session.lead)).toBe((await model.request("Begin", 1)).raw);
   expect(await bodyOf((await client.run("explorer")).id)).toBe((await model.request("Look", 1)).raw);
 });
+
+test("a conclusion is what follows the last real work", async ({ banyan, model }) => {
+  const tick = call("TodoWrite", { todos: [] });
+  model.on("Begin", agent("general-purpose", "Study"), "Done.");
+  const guess = { text: "An early guess", stop: "max_tokens" } as const;
+  model.on("Study", guess, ["Let me check.", read("README.md")], ["The finding.", tick], "See above.");
+  await (await banyan.client()).complete("Begin");
+  expect((await model.request("Begin", 1)).lastResult).toMatch(/^The finding\.\n\nSee above\./);
+});
+
+test("a model that returns nothing is asked again, and then fails", async ({ banyan, model }) => {
+  model.on("Begin", {});
+  const { code, stderr } = await banyan.run("Begin");
+  expect([code, stderr]).toEqual([1, expect.stringContaining("returning nothing")]);
+  expect(model.requests).toHaveLength(5);
+});
+
+test("a project folder that has disappeared is not made anew", async ({ banyan, model, project }) => {
+  const writing = hold(write("a.txt", "x"));
+  model.on("Begin", writing);
+  const client = await banyan.client();
+  await client.start("Begin", BYPASS);
+  await writing.reached();
+  project.remove("");
+  writing.release();
+  expect((await client.finished("lead")).status).toBe("failed");
+  expect(project.has("")).toBe(false);
+});

@@ -1218,9 +1218,9 @@ export type WorkerState = { backend: Backend | null,
  */
 hired: string | null, cursor: number, };
 
-export type WorkersCommand = { "type": "TestHost", name: string, } | { "type": "SaveToken", address: string, token: string, };
+export type WorkersCommand = { "type": "Working", } | { "type": "TestHost", name: string, } | { "type": "SaveToken", address: string, token: string, };
 
-export type WorkersReplies = { TestHost: HostProblem | null, SaveToken: null, };
+export type WorkersReplies = { Working: Array<RunSummary>, TestHost: HostProblem | null, SaveToken: null, };
 
 export type Workflow = { name: string, description: string, scope: WorkflowOrigin, path: string | null, arguments: Array<WorkflowArgument>, source: string, 
 /**

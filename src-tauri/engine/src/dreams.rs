@@ -107,7 +107,7 @@ impl Runner {
             _ if self.identity.kind != RunKind::Dream => true,
             Access::Read { .. } => true,
             Access::Write { path } => banyan_workspace::files::resolve(path).starts_with(&self.workplace.place.root),
-            Access::Shell { .. } => confinement.sealed && call.input["run_in_background"] != true,
+            Access::Shell { .. } => confinement.sealed && !crate::actions::wants_background(call),
             _ => call.name == "TodoWrite",
         };
         stays_inside

@@ -170,6 +170,7 @@ impl Engine {
         self.settings.lock().clone()
     }
 
+    /// `BANYAN_HOME`.
     pub fn home(&self) -> &Path {
         &self.folders.banyan
     }

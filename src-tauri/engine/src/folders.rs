@@ -7,7 +7,7 @@ use std::{
 };
 
 pub(crate) struct UserFolders {
-    pub home: PathBuf,
+    pub user_home: PathBuf,
     pub claude: PathBuf,
     pub banyan: PathBuf,
 }
@@ -27,7 +27,7 @@ impl UserFolders {
         let banyan = path("BANYAN_HOME").unwrap_or_else(usual);
         let banyan = create_private(&banyan)
             .map_err(|error| Failure::new(format!("Cannot create Banyan's folder {}: {error}", banyan.display())))?;
-        Ok(Self { claude: path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")), banyan, home })
+        Ok(Self { claude: path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")), banyan, user_home: home })
     }
 }
 

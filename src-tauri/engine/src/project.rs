@@ -1,7 +1,7 @@
 //! A project's definitions and settings as they are on disk now.
 
 use crate::{Engine, hooks::Hooks};
-use banyan_catalog::{Catalog, Scope, Sources, Watcher};
+use banyan_catalog::{Catalog, MemoryScope, Scope, Sources, Watcher};
 use banyan_permissions::{ClaudeSettings, Folders, Policy, describe_command, describe_hooks, split_rules};
 use banyan_protocol::{
     Failure, Update,
@@ -39,18 +39,19 @@ pub(crate) struct Project {
 impl Project {
     fn load(engine: &Engine, path: &Path, previous: Option<&Self>) -> Result<Self, Failure> {
         let user = &engine.folders;
+        let claude_folder = crate::setup::tour::claude_folder(engine, path).unwrap_or_else(|| user.claude.clone());
         let folders = Folders {
             project: path.to_owned(),
-            user: user.claude.clone(),
-            home: user.home.clone(),
+            user: claude_folder,
+            home: user.user_home.clone(),
             banyan: user.banyan.clone(),
         };
         let read = |grants: &[Grant]| {
             let claude = ClaudeSettings::load_with(&folders, engine.options.trust, grants);
             let sources = Sources {
                 project: path.to_owned(),
-                user: user.claude.clone(),
-                home: user.home.clone(),
+                user: folders.user.clone(),
+                home: user.user_home.clone(),
                 enabled_plugins: claude.enabled_plugins.clone(),
                 plugin_folders: engine.settings().plugin_folders.iter().map(PathBuf::from).collect(),
                 instruction_excludes: claude.instruction_excludes.clone(),
@@ -75,8 +76,8 @@ impl Project {
         Ok(Self {
             path: path.to_owned(),
             hooks: Hooks::load(&claude, &catalog),
+            policy: claude.policy.allowing(&allowed)?.with_agent_aliases(catalog.qualified_names()),
             catalog,
-            policy: claude.policy.allowing(&allowed)?,
             environment: Environment::new(variables.clone(), &engine.providers.secret_variables()),
             folders,
             sources,
@@ -115,8 +116,10 @@ fn grants_of(catalog: &Catalog) -> Vec<Grant> {
             agent.mcp_servers.iter().flat_map(|value| value.as_array().map_or(from_ref(value), Vec::as_slice));
         let describe =
             |(name, config): (&String, &Value)| (GrantKind::Server, format!("{name}: {}", describe_command(config)));
-        let servers = entries.filter_map(Value::as_object).flatten().map(describe).collect();
-        add(agent.path.as_deref().unwrap_or(Path::new("")), &agent.hooks, servers);
+        let servers = entries.filter_map(Value::as_object).flatten().map(describe);
+        let notes = catalog.memory_folder(agent).filter(|_| agent.memory == Some(MemoryScope::User));
+        let notes = notes.map(|folder| (GrantKind::Directory, format!("{} (for {})", folder.display(), agent.id)));
+        add(agent.path.as_deref().unwrap_or(Path::new("")), &agent.hooks, servers.chain(notes).collect());
     }
     for skill in catalog.skills().iter().filter(|skill| skill.scope == Scope::Project) {
         let describe = |rule| (GrantKind::AllowRule, format!("{rule} (while /{} runs)", skill.name));

@@ -117,7 +117,7 @@ pub(crate) fn prepare(runner: &Runner, call: &ToolCall) -> Result<Action, String
     }
     let prepared = workspace_call(runner, call)?;
     match prepared.access() {
-        Access::Shell { command } if call.input["run_in_background"] == true => {
+        Access::Shell { command } if wants_background(call) => {
             check_background(runner)?;
             Ok(Action::BackgroundShell(BackgroundShell { command }))
         }
@@ -131,6 +131,11 @@ pub(crate) fn workspace_call(runner: &Runner, call: &ToolCall) -> Result<Box<dyn
     }
     let tool = banyan_tools::find(&call.name).ok_or_else(|| format!("The tool {} no longer exists.", call.name))?;
     tool.prepare(&call.input, &runner.workplace.place)
+}
+
+pub(crate) fn wants_background(call: &ToolCall) -> bool {
+    let flag = &call.input["run_in_background"];
+    *flag == true || *flag == "true"
 }
 
 fn check_background(runner: &Runner) -> Result<(), String> {

@@ -4,6 +4,7 @@ use super::{Runner, gate::Admitted};
 use crate::{
     actions::{self, Action},
     extensions, hooks,
+    pool::{self, Ticket},
     review::Confinement,
     servers,
 };
@@ -133,6 +134,7 @@ impl Runner {
         let activity = Activity::Tool { name: call.name.clone(), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
         let only_reads = actions::only_reads(&access);
+        let _turn_to_write = if only_reads { None } else { self.turn_to_write().await? };
         let run = async {
             if !only_reads {
                 self.mark_started(call).await;
@@ -145,6 +147,23 @@ impl Runner {
             output
         };
         Ok(if only_reads { run.await } else { Box::pin(self.workplace.track(&self.id, &access, run)).await })
+    }
+
+    /// A foreground writer holds its working tree throughout. One in the background takes it for one call at a time, so
+    /// that it neither writes beside another nor holds the foreground up for longer than that.
+    async fn turn_to_write(&self) -> Result<Option<Ticket>, ToolOutput> {
+        let in_place = self.workplace.place.main_checkout.is_none() && !self.identity.read_only;
+        if !in_place || !self.read(|state| state.run(&self.id).background) {
+            return Ok(None);
+        }
+        let ticket = self.session.engine.pools.join(pool::Kind::writer(&self.session.root), &self.signal);
+        if !ticket.is_served() {
+            let activity = self.read(|state| state.run(&self.id).activity.clone());
+            self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Queued));
+            self.unless_stopped(self.until(|| ticket.is_served().then_some(()))).await.map_err(|_| not_run())?;
+            self.session.change(|transaction| transaction.show(&self.id, |run| run.activity = activity));
+        }
+        Ok(Some(ticket))
     }
 
     /// From here on, a crash leaves the call's outcome unknown, and it is never run again.

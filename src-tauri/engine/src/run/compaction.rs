@@ -1,9 +1,12 @@
 //! Replaces a history with a summary. It happens only between steps, when every call has its result.
 
 use super::{Halt, Runner, Thread};
-use crate::hooks::Firing;
+use crate::{blocking, hooks::Firing};
 use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Message, ReasonCode, RunKind, Stop, TodoStatus};
+use banyan_protocol::{
+    Activity, Content, EventBody, Failure, HookEvent, Level, MailId, Message, ReasonCode, RunKind, Stop, TodoStatus,
+};
+use banyan_workspace::files::write_atomic;
 use serde_json::json;
 use std::fmt::Write;
 
@@ -12,6 +15,7 @@ const FULL_AT_PERCENT: u64 = 85;
 const USUAL_WINDOW: u64 = 128_000;
 /// Each shorter copy of the history is a third of the one before.
 const SHORTENINGS: u32 = 3;
+const SHORTEST_SET_ASIDE: usize = 16_000;
 const MOST_RESULT_BYTES: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,17 +72,43 @@ impl Runner {
         summary += &self.summarise(history, focus, overflowed).await?;
         summary += &self.open_work();
         summary += &self.ledger().extensions.instructions;
-        let mut kept = Vec::new();
-        for message in unanswered {
-            if let Message::User { content } = message {
-                kept.extend(content.iter().cloned());
-            }
-        }
+        let kept = told(unanswered);
         self.session.record(&self.id, EventBody::Compacted { summary, kept }).await;
         if self.identity.kind == RunKind::Lead {
             self.fire_session_start("compact").await;
         }
         Ok(())
+    }
+
+    /// For a history that overflows with no reply in it: its long texts move to files, and excerpts stay.
+    /// Returns whether there were any.
+    pub(super) async fn set_long_text_aside(&self, thread: &mut Thread) -> Result<bool, Halt> {
+        self.reload(thread).await?;
+        let mut kept = told(&self.ledger().unsent);
+        let room = self.model()?.context_window().unwrap_or(USUAL_WINDOW) as usize;
+        let mut files = Vec::new();
+        for part in &mut kept {
+            if let Content::Text { text } = part
+                && text.len() > SHORTEST_SET_ASIDE
+            {
+                let file = self.session.outputs().join(format!("{}.txt", MailId::random()));
+                let excerpt = without_middle(text, room.min(text.len() / 4));
+                let whole = std::mem::replace(text, format!("{excerpt}\n[The whole text is in {}]", file.display()));
+                files.push(file.display().to_string());
+                blocking(move || write_atomic(&file, whole.as_bytes())).await.map_err(Failure::from)?;
+            }
+        }
+        if !files.is_empty() {
+            let summary = "Some text did not fit your context. Read or Grep its file for what is left out.".to_owned();
+            self.session.record(&self.id, EventBody::Compacted { summary, kept }).await;
+            let files = files.join(", ");
+            self.notice(
+                Level::Warning,
+                format!("A text was too long for the model, which got an excerpt and can read the rest in {files}"),
+            )
+            .await;
+        }
+        Ok(!files.is_empty())
     }
 
     async fn summarise(&self, history: &[Message], focus: &str, overflowed: bool) -> Result<String, Halt> {
@@ -146,6 +176,14 @@ impl Runner {
             text
         })
     }
+}
+
+fn told(messages: &[Message]) -> Vec<Content> {
+    let contents = messages.iter().filter_map(|message| match message {
+        Message::User { content } => Some(content),
+        _ => None,
+    });
+    contents.flatten().cloned().collect()
 }
 
 fn as_text(history: &[Message]) -> String {

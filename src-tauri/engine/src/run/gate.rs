@@ -8,10 +8,11 @@ use crate::{
     now,
     project::Project,
     review::Confinement,
+    session::Transaction,
 };
 use banyan_permissions::{Check, Policy, Verdict};
 use banyan_protocol::{
-    Access, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, RunKind, ToolCall, ToolOutput,
+    Access, AllowScope, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, RunKind, ToolCall, ToolOutput,
 };
 use banyan_workspace::files::resolve;
 use serde_json::json;
@@ -40,7 +41,11 @@ impl Runner {
     pub(super) async fn pass_gate(&self, call: ToolCall, action: Action) -> Result<Admitted, ToolOutput> {
         let (admitted, verdict) = self.weigh(call, action).await?;
         match verdict {
-            Verdict::Ask { reason, rules, .. } => Box::pin(self.seek_approval(&admitted, reason, rules)).await?,
+            Verdict::Ask { reason, rules, forced } => tokio::select! {
+                biased;
+                answered = Box::pin(self.seek_approval(&admitted, reason, rules)) => answered?,
+                () = self.until_allowed_anyway(&admitted), if !forced => {}
+            },
             _ if self.was_asked(&admitted.call) => Box::pin(self.seek_approval(&admitted, None, Vec::new())).await?,
             _ => {}
         }
@@ -90,6 +95,22 @@ impl Runner {
         Ok((Admitted { call, action, confinement }, verdict))
     }
 
+    /// The user may loosen the mode, or allow the same thing for another agent, while the question is open.
+    async fn until_allowed_anyway(&self, Admitted { call, action, confinement }: &Admitted) {
+        let allowed = || {
+            let is_allowed =
+                self.verdict(call, &action.access(), confinement).is_ok_and(|verdict| verdict == Verdict::Allow);
+            let answer = |transaction: &mut Transaction| {
+                transaction.state.run(&self.id).requests.iter().find(|request| request.call == call.id)?;
+                let answer = Answer::Allow { scope: AllowScope::Once };
+                transaction.record(&self.id, EventBody::Answered { call: call.id.clone(), answer });
+                Some(())
+            };
+            is_allowed.then(|| self.session.change(answer)).flatten()
+        };
+        self.until(allowed).await;
+    }
+
     async fn seek_approval(
         &self,
         admitted: &Admitted,
@@ -127,7 +148,16 @@ impl Runner {
 
     pub fn rules(&self) -> Result<(Arc<Project>, Arc<Policy>), ToolOutput> {
         let both = self.session.project().and_then(|project| Ok((project, self.session.policy()?)));
-        both.map_err(|failure| ToolOutput::failed(failure.message))
+        let (project, policy) = both.map_err(|failure| ToolOutput::failed(failure.message))?;
+        let disallowed = self.disallowed();
+        let withholds = disallowed.iter().any(|entry| entry.starts_with("Read("));
+        Ok((project, if withholds { Arc::new(policy.withholding(&disallowed)) } else { policy }))
+    }
+
+    /// The role's `disallowedTools`, with those of the skills in use.
+    fn disallowed(&self) -> Vec<String> {
+        let ledger = self.ledger();
+        [&ledger.role.disallowed[..], &ledger.extensions.disallowed].concat()
     }
 
     /// The session's mode, then those of the definitions.
@@ -171,10 +201,8 @@ impl Runner {
     }
 
     fn with_check<T>(&self, call: &ToolCall, access: &Access, sealed: bool, judge: impl FnOnce(&Check) -> T) -> T {
-        let (role, disallowed) = {
-            let ledger = self.ledger();
-            (ledger.role.clone(), [&ledger.role.disallowed[..], &ledger.extensions.disallowed].concat())
-        };
+        let role = self.ledger().role.clone();
+        let disallowed = self.disallowed();
         let readable = [&[self.session.outputs()], &self.ledger().extensions.readable[..]].concat();
         judge(&Check {
             tool: &call.name,

@@ -15,6 +15,9 @@ use std::{
     sync::Arc,
 };
 
+/// Models often make these calls beside their final report.
+const BOOKKEEPING: [&str; 3] = ["TodoWrite", "TaskUpdate", "TaskStop"];
+
 #[derive(Default)]
 pub(crate) struct Ledger {
     pub role: Arc<Role>,
@@ -26,6 +29,8 @@ pub(crate) struct Ledger {
     pub new_epoch: bool,
     pub open_turn: Option<OpenTurn>,
     pub needs_reply: bool,
+    /// It has not reacted to its task, or to a message of the user.
+    pub owes_answer: bool,
     /// Replies since it last finished.
     pub turns: u32,
     /// The history holds a reply, so compacting it can gain something.
@@ -39,7 +44,8 @@ pub(crate) struct Ledger {
     /// What it said since it last finished: on the way, and at the end of a turn.
     remarks: Vec<String>,
     answers: Vec<String>,
-    answer_is_cut: bool,
+    /// An answer that is not finished yet.
+    draft: String,
 }
 
 /// A reply whose calls do not all have results yet.
@@ -124,6 +130,7 @@ impl Ledger {
             }
             EventBody::Reported { .. } => self.begin_afresh(),
             EventBody::MailRead { mail, additions } => {
+                self.owes_answer |= matches!(mail.from, Sender::User | Sender::Task);
                 self.hear(as_heard(mail).into_iter().chain(additions).collect());
                 self.is_equipped = true;
             }
@@ -171,7 +178,8 @@ impl Ledger {
     }
 
     fn begin_afresh(&mut self) {
-        (self.turns, self.answer_is_cut) = (0, false);
+        self.turns = 0;
+        self.draft.clear();
         self.remarks.clear();
         self.answers.clear();
     }
@@ -199,22 +207,30 @@ impl Ledger {
 
     fn reply(&mut self, seq: u64, turn: Turn) {
         self.turns += 1;
-        self.has_replies = true;
+        (self.has_replies, self.owes_answer) = (true, false);
         self.needs_reply = turn.stop != Stop::Done || !turn.calls.is_empty();
-        if !turn.text.trim().is_empty() {
-            self.remarks.push(turn.text.clone());
-            match self.answers.last_mut() {
-                _ if !turn.calls.is_empty() => {}
-                Some(answer) if self.answer_is_cut => *answer += &turn.text,
-                _ => self.answers.push(turn.text.clone()),
-            }
-            self.answer_is_cut = matches!(turn.stop, Stop::Cut | Stop::Paused);
-        }
+        self.note_words(&turn);
         if !turn.calls.is_empty() {
             let (started, answers, results, held) = Default::default();
             self.open_turn = Some(OpenTurn { seq, calls: turn.calls.clone(), started, answers, results, held });
         }
         self.unsent.push(Message::Assistant { turn });
+    }
+
+    /// An answer is all that the run says after its last real work, up to the end of its turn.
+    fn note_words(&mut self, turn: &Turn) {
+        if !turn.text.trim().is_empty() {
+            self.remarks.push(turn.text.clone());
+            self.draft += &turn.text;
+            if turn.stop == Stop::Done {
+                self.draft += "\n\n";
+            }
+        }
+        if turn.calls.iter().any(|call| !BOOKKEEPING.contains(&call.name.as_str())) {
+            self.draft.clear();
+        } else if !self.needs_reply && !self.draft.is_empty() {
+            self.answers.push(std::mem::take(&mut self.draft).trim_end().to_owned());
+        }
     }
 
     fn finish_call(&mut self, call: CallId, output: ToolOutput) {

@@ -11,6 +11,7 @@ pub(crate) mod report;
 mod request;
 mod role;
 mod shell;
+mod waiting;
 
 pub(crate) use briefing::Briefing;
 pub(crate) use calls::{Group, not_run};
@@ -124,14 +125,14 @@ impl Runner {
 
     async fn steps(&self, thread: &mut Thread) -> Result<(), Halt> {
         self.fire_start_hooks().await;
-        let mut continued_by_hooks = 0;
+        let (mut continued_by_hooks, mut reminded_at) = (0, None);
         loop {
             self.run_open_calls().await;
             self.check_stop()?;
             self.compact_on_request(thread).await;
             if !self.ledger().needs_reply && self.read(|state| state.run(&self.id).mailbox.is_empty()) {
                 if self.has_tasks_to_hear_from() {
-                    self.wait_for_mail().await;
+                    self.wait_for_mail(&mut reminded_at).await;
                 } else if !self.fire_stop_hooks(&mut continued_by_hooks).await {
                     return Ok(());
                 }
@@ -147,7 +148,7 @@ impl Runner {
         self.session.read(read)
     }
 
-    /// The ledger, with every event so far folded in. Never call this inside a transaction.
+    /// The ledger, with every event so far folded in. Never call this inside a transaction, or twice in one statement.
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         let mut ledger = self.ledger.lock();
         let unfolded = self.session.live(&self.id, |live| std::mem::take(&mut live.unfolded));
@@ -213,26 +214,12 @@ impl Runner {
             };
             self.unless_stopped(self.until(served)).await?;
         }
-        Ok(self.unless_stopped(self.workplace.prepare()).await??)
-    }
-
-    /// A subagent reports only after its own tasks have. The lead goes idle instead, and their results wake it.
-    fn has_tasks_to_hear_from(&self) -> bool {
-        let unfinished = |state: &State| state.children(&self.id).any(|child| !child.summary.status.is_finished());
-        self.identity.parent.is_some() && self.read(unfinished)
-    }
-
-    async fn wait_for_mail(&self) {
-        self.session.change(|transaction| {
-            transaction.yield_places(&self.id);
-            transaction.set_activity(&self.id, Activity::WaitingForTasks { agent: String::new(), count: 0 });
-            transaction.show_wait(&self.id);
-        });
-        let called_on = |state: &State| {
-            let node = state.node(&self.id);
-            !node.summary.mailbox.is_empty() || node.live.as_ref().is_some_and(|live| live.compact.is_some())
-        };
-        self.cancel.run_until_cancelled(self.until(|| self.read(called_on).then_some(()))).await;
+        self.unless_stopped(self.workplace.prepare()).await??;
+        // Write would otherwise make it anew, empty.
+        match &self.workplace.place.root {
+            root if root.is_dir() => Ok(()),
+            root => Err(Failure::new(format!("The folder {} no longer exists.", root.display())).into()),
+        }
     }
 
     pub async fn notice(&self, level: Level, text: impl ToString) {

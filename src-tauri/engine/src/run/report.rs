@@ -90,7 +90,8 @@ pub(crate) fn for_parent(run: &RunSummary, report: &Report, postscript: Option<&
         parts.push("It finished without saying anything.".into());
     }
     if !report.files_changed.is_empty() {
-        parts.push(format!("Files changed: {}", report.files_changed.join(", ")));
+        let label = if is_shell { "Changed while it ran, by it or by anyone else" } else { "Files changed" };
+        parts.push(format!("{label}: {}", report.files_changed.join(", ")));
     } else if !report.claimed_changes.is_empty() {
         parts.push("Files changed: none".into());
     }

@@ -5,7 +5,7 @@ use crate::{now, servers};
 use banyan_model::{Conversation, Model, ModelError, Progress};
 use banyan_protocol::{Activity, EventBody, Level, Millis, ReasonCode, Spend, Stop, Stream, Topic, Turn, Usage};
 
-const MOST_SETBACKS: u32 = 4;
+const MOST_SETBACKS: u32 = 5;
 
 impl Runner {
     pub(super) async fn request(&self, thread: &mut Thread) -> Result<(), Halt> {
@@ -130,6 +130,10 @@ impl Runner {
     async fn take_turn(&self, thread: &mut Thread, mut turn: Turn, began: Millis, model: &Model) -> Result<(), Halt> {
         let context_window = model.context_window();
         match turn.stop {
+            Stop::Done if turn.text.trim().is_empty() && turn.calls.is_empty() && self.ledger().owes_answer => {
+                self.charge(&turn).await;
+                setback(thread, ReasonCode::Provider, "The model keeps returning nothing.")
+            }
             Stop::Done => {
                 thread.setbacks = 0;
                 self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
@@ -174,11 +178,14 @@ impl Runner {
             "The context is full, and compacting does not free enough ({cause}). Choose a model with a larger \
              context, or start a new session."
         );
-        if !self.ledger().has_replies {
-            return Err(Halt::new(ReasonCode::ContextFull, message));
-        }
         setback(thread, ReasonCode::ContextFull, &message)?;
-        self.compact(thread, Trigger::Overflow).await
+        if self.ledger().has_replies {
+            self.compact(thread, Trigger::Overflow).await
+        } else if Box::pin(self.set_long_text_aside(thread)).await? {
+            Ok(())
+        } else {
+            Err(Halt::new(ReasonCode::ContextFull, message))
+        }
     }
 
     fn keep_partial_reply(&self, began: Millis, model: &Model) {

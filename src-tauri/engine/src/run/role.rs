@@ -1,7 +1,7 @@
 //! Turns a definition into what a run is sent and may do.
 
 use crate::{Engine, actions, extensions, project::Project, servers, teams};
-use banyan_catalog::{Definition, Scope};
+use banyan_catalog::{Definition, MemoryScope, Scope};
 use banyan_model::{Model, ResolveError};
 use banyan_permissions::{Policy, offers};
 use banyan_protocol::{Failure, FailureCode, FrozenContext, Mode, Role, Settings};
@@ -36,18 +36,19 @@ impl Casting<'_> {
 
         let catalog = &self.project.catalog;
         let lead_prompt = if self.depth == 0 { extensions::lead_prompt(self) } else { String::new() };
+        let is_trusted = definition.scope != Scope::Project || self.project.claude.trusted;
+        let may_recall = is_trusted || definition.memory != Some(MemoryScope::User);
         let sections = [
             definition.prompt.as_str(),
             if self.depth > 0 { include_str!("../prompts/subagent.md") } else { &lead_prompt },
             &catalog.preloaded_skills(definition),
-            &catalog.memory(definition).unwrap_or_default(),
+            &catalog.memory(definition).filter(|_| may_recall).unwrap_or_default(),
             if definition.omit_claude_md { "" } else { &self.frozen.instructions },
             &self.frozen.skills,
             &self.frozen.environment,
         ];
         let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|text| !text.is_empty()).collect();
         let usual_turns = if self.depth == 0 { u32::MAX } else { DEFAULT_MAX_TURNS };
-        let is_trusted = definition.scope != Scope::Project || self.project.claude.trusted;
         let own_servers = definition.mcp_servers.clone().filter(|_| is_trusted);
         let mut role = Role {
             system: sections.join("\n\n"),
@@ -128,9 +129,11 @@ pub(crate) fn resolve_model(
     name: &str,
     inherit: Option<&str>,
 ) -> Result<Model, Failure> {
+    if let Some(scripted) = crate::setup::tour::model(engine, &project.path) {
+        return Ok(scripted);
+    }
     engine.providers.resolve(name, inherit, &project.variables).map_err(|error| {
-        let code =
-            if matches!(error, ResolveError::NoProvider { .. }) { FailureCode::NoModel } else { FailureCode::Other };
+        let code = if matches!(error, ResolveError::NoProvider) { FailureCode::NoModel } else { FailureCode::Other };
         Failure { code, message: error.to_string() }
     })
 }

@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
-/// A subagent reports only after its shells end, so one that cannot stop them needs a limit.
-const UNSTOPPABLE_LIMIT: Duration = Duration::from_secs(600);
+/// A subagent reports only after its shells end, so one that cannot choose to wait for them needs a limit.
+const UNATTENDED_LIMIT: Duration = Duration::from_secs(600);
 
 /// Held from counting the shells of all sessions to adding one.
 static ADMISSION: Mutex<()> = Mutex::new(());
@@ -32,9 +32,8 @@ impl Runner {
     ) -> Result<(), ToolOutput> {
         let id = RunId::random();
         let mut context = self.context(&id, &call.id, CancellationToken::new(), confinement)?;
-        let can_stop =
-            self.identity.parent.is_none() || self.ledger().role.tools.iter().any(|tool| tool.name == "TaskStop");
-        let timeout = (!can_stop).then_some(UNSTOPPABLE_LIMIT);
+        let can_be_asked = self.identity.parent.is_none() || self.has_tool("TaskOutput");
+        let timeout = (!can_be_asked).then_some(UNATTENDED_LIMIT);
         let started = format!(
             "Started as task {id}. Its output goes to {}. {}",
             context.log.display(),

@@ -85,7 +85,9 @@ impl Engine {
 
         let depth = u32::from(draft.is_some());
         let casting = Casting { project: &project, settings: &settings, frozen: &frozen, depth, modes: &[] };
-        let role = casting.role(&definition);
+        let mut role = casting.role(&definition);
+        // A trial leaves the agent's real notes alone.
+        role.memory.take_if(|_| draft.is_some());
         let title = title(&Content::joined(&content));
         let identity = RunIdentity {
             kind: RunKind::Lead,
@@ -193,6 +195,9 @@ fn session_of_command(command: &CommandId) -> SessionId {
 }
 
 pub(crate) fn default_model(engine: &Engine, project: &Project) -> Result<Model, Failure> {
+    if let Some(scripted) = crate::setup::tour::model(engine, &project.path) {
+        return Ok(scripted);
+    }
     let name = engine.providers.default_model(&project.variables, project.claude.model.as_deref());
     run::resolve_model(engine, project, &name.ok_or_else(no_model)?, None)
 }

@@ -279,7 +279,8 @@ impl State {
             changed.sort_unstable();
             changed.dedup();
             // What an isolated run changes has not reached its parent's tree.
-            !crate::review::is_isolated(&node.summary)
+            // What changes while a background shell runs may be anyone's work.
+            !crate::review::is_isolated(&node.summary) && node.summary.identity.kind != RunKind::Shell
         });
         !files.is_empty()
     }

@@ -6,8 +6,8 @@ use crate::{
     workflows,
 };
 use banyan_protocol::{
-    Activity, Content, EventBody, Mail, MailId, Outcome, Reason, ReasonCode, Report, RunId, RunKind, Sender, Status,
-    ToolDetail, ToolOutput,
+    Activity, Content, EventBody, Mail, MailId, Outcome, Reason, ReasonCode, Report, RunId, RunKind, RunSummary,
+    Sender, Status, ToolDetail, ToolOutput,
 };
 use futures_util::FutureExt;
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
@@ -124,7 +124,12 @@ impl Transaction<'_> {
 
     /// Stops a run and those that it waits for. Each reports what it has.
     pub fn stop(&mut self, id: &RunId, by: ReasonCode) {
-        if self.state.node(id).is_interrupted() {
+        let node = self.state.node(id);
+        if node.is_interrupted() && node.summary.identity.kind == RunKind::Shell {
+            let unknown = run::shell_was_interrupted(self.session, id).reason;
+            let reason = unknown.map(|reason| Reason { code: by, ..reason });
+            self.conclude(id, Ending::new(reason, Report::default()));
+        } else if node.is_interrupted() {
             self.launch(id);
         }
         if let Some(live) = &mut self.state.node_mut(id).live {
@@ -172,9 +177,10 @@ impl Transaction<'_> {
 
     /// Shows which children a run is waiting for, if any.
     pub fn show_wait(&mut self, id: &RunId) {
-        let waits_for_all = matches!(self.state.run(id).activity, Some(Activity::WaitingForTasks { .. }));
-        let waited = |child: &&Node| child.is_awaited() || (waits_for_all && !child.summary.status.is_finished());
-        let waited: Vec<_> = self.state.children(id).filter(waited).collect();
+        let mut waited: Vec<_> = self.state.children(id).filter(|child| child.is_awaited()).collect();
+        if waited.is_empty() && matches!(self.state.run(id).activity, Some(Activity::WaitingForTasks { .. })) {
+            waited = self.state.children(id).filter(|child| !child.summary.status.is_finished()).collect();
+        }
         if let Some(first) = waited.first().filter(|_| self.state.node(id).live.is_some()) {
             let (agent, count) = (first.summary.identity.agent.clone(), waited.len() as u32);
             self.set_activity(id, Activity::WaitingForTasks { agent, count });
@@ -187,12 +193,11 @@ impl Transaction<'_> {
             self.show(id, |summary| summary.activity = None);
             self.session.statuses.send_replace(());
         } else {
-            let run = self.state.run(id);
-            if ending.status == Status::Completed && !run.mailbox.is_empty() {
-                if let Some(by) = live.stopped_by {
-                    ending =
-                        Ending { postscript: ending.postscript, ..Ending::new(Some(run::stopped(by)), ending.report) };
-                } else {
+            if ending.status == Status::Completed {
+                if let Some(by) = live.stopped_by.filter(|_| self.state.run(id).identity.kind != RunKind::Shell) {
+                    // The stop came as it finished. It must still keep results from waking it.
+                    (ending.status, ending.reason) = (Status::Cancelled, Some(run::stopped(by)));
+                } else if !self.state.run(id).mailbox.is_empty() {
                     // Mail came after the loop's last look. A run finishes only with an empty mailbox.
                     return self.spawn(id, run::work(self.session.clone(), id.clone()));
                 }
@@ -226,7 +231,11 @@ impl Transaction<'_> {
         if crate::audit::is_rerun(self.state.run(id)) {
             return;
         }
-        let text = report::for_parent(self.state.run(id), &report, postscript.as_deref());
+        let mut text = report::for_parent(self.state.run(id), &report, postscript.as_deref());
+        for task in self.state.children(id).map(|child| &child.summary).filter(|task| !task.status.is_finished()) {
+            text +=
+                &format!("\nIts task {} still runs, and will report to you: {}", task.id, task.identity.description);
+        }
         if let Some(call) = identity.call.filter(|_| awaited) {
             let outcome = match status {
                 Status::Completed => Outcome::Done,
@@ -238,9 +247,12 @@ impl Transaction<'_> {
         } else {
             let (agent, description) = (identity.name.unwrap_or(identity.agent), identity.description);
             let from = Sender::Result { run: id.clone(), agent, description, status, report };
-            // A workflow reads no mail, so what a step says later goes to the lead.
-            let has_mailbox = self.state.run(&parent).identity.kind.is_agent();
-            let reader = if has_mailbox { parent.clone() } else { self.state.summary.lead.clone() };
+            // A workflow reads no mail, and a subagent that was stopped or failed may never be resumed.
+            let reads = |run: &&RunSummary| {
+                run.identity.kind.is_agent() && !matches!(run.status, Status::Cancelled | Status::Failed)
+            };
+            let reader =
+                self.state.lineage(&parent).find(reads).map_or(&self.state.summary.lead, |run| &run.id).clone();
             self.post(&reader, from, vec![Content::text(text)]);
         }
         self.show_wait(&parent);
@@ -251,7 +263,7 @@ async fn mark_silence(session: &Arc<Session>, id: &RunId) -> std::convert::Infal
     loop {
         let patience = Duration::from_secs(session.engine.settings().limits.silence_seconds.max(1).into());
         let quiet = session.live(id, |live| live.last_sign.elapsed()).unwrap_or_default();
-        let expects_output = |run: &banyan_protocol::RunSummary| {
+        let expects_output = |run: &RunSummary| {
             !run.silent
                 && matches!(run.activity, Some(Activity::Thinking | Activity::Tool { .. } | Activity::Compacting))
         };

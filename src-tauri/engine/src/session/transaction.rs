@@ -85,6 +85,11 @@ impl Transaction<'_> {
                 | EventBody::ResultRead
                 | EventBody::Review { .. }
         );
+        if matches!(event.body, EventBody::ModeChanged { .. } | EventBody::Answered { .. }) {
+            // Other open questions may need no answer any more.
+            let asking = self.state.nodes().filter(|node| !node.summary.requests.is_empty());
+            asking.flat_map(|node| &node.live).for_each(|live| live.signal.send_replace(()));
+        }
         self.events.push(event);
     }
 

@@ -7,7 +7,7 @@ pub use group::Group;
 #[cfg(target_os = "linux")]
 pub(crate) use table::Stat;
 
-use crate::{Environment, Sandbox};
+use crate::{Environment, Sandbox, sandbox::Lane};
 use std::{
     io,
     os::{fd::OwnedFd, unix::process::ExitStatusExt},
@@ -72,8 +72,9 @@ pub async fn run(
         return Err(io::Error::new(io::ErrorKind::NotFound, format!("the folder {} does not exist", dir.display())));
     }
     let shell = environment.which("bash".as_ref()).unwrap_or_else(|| "/bin/sh".into());
+    let lane = Lane::take();
     let mut command = match options.sandbox {
-        Some(sandbox) => sandbox.command(&shell, dir, environment).await?,
+        Some(sandbox) => sandbox.command(&shell, dir, environment, &lane).await?,
         None => environment.command_now(shell),
     };
     command.args(["-c", "--", script]).current_dir(dir).env("PWD", dir).envs(options.variables.iter().copied());

@@ -16,7 +16,13 @@ const NIX_SYSTEM: &str = "/run/current-system";
 /// Searched instead of PATH, which may include folders that commands can write.
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/run/current-system/sw/bin"];
 
-pub(super) fn command(layout: &Layout, sealed: bool, dir: &Path, environment: &Environment) -> io::Result<Command> {
+pub(super) fn command(
+    layout: &Layout,
+    sealed: bool,
+    dir: &Path,
+    environment: &Environment,
+    lane: usize,
+) -> io::Result<Command> {
     let mut bwrap = environment.command_now(system_program("bwrap", "bubblewrap")?);
     // Root would otherwise keep the right to undo the mounts.
     bwrap.args(["--unshare-pid", "--cap-drop", "ALL"]);
@@ -40,7 +46,7 @@ pub(super) fn command(layout: &Layout, sealed: bool, dir: &Path, environment: &E
             View::Writable => bwrap.arg("--bind").arg(path),
             View::ReadOnly { source } => bwrap.arg("--ro-bind").arg(source),
             View::Overlay { lower, scratch } => {
-                let folders = [scratch.join("upper"), scratch.join("work")];
+                let folders = [scratch.join("upper"), scratch.join("work").join(lane.to_string())];
                 folders.iter().try_for_each(fs::create_dir_all)?;
                 bwrap.arg("--overlay-src").arg(lower).arg("--overlay").args(folders)
             }

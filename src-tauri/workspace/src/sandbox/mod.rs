@@ -4,7 +4,9 @@ mod bubblewrap;
 mod seatbelt;
 
 use crate::{Environment, files::resolve};
+use parking_lot::Mutex;
 use std::{
+    collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
     process::Command,
@@ -68,12 +70,35 @@ pub struct Overlay {
 impl Overlay {
     /// Deletes what was written.
     pub fn discard(&self) -> io::Result<()> {
-        // The kernel leaves a folder here that even its owner cannot list.
-        let _ = fs::remove_dir(self.scratch.join("work/work"));
+        for lane in fs::read_dir(self.scratch.join("work")).into_iter().flatten().flatten() {
+            // The kernel leaves a folder here that even its owner cannot list.
+            let _ = fs::remove_dir(lane.path().join("work"));
+        }
         match fs::remove_dir_all(&self.scratch) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed,
         }
+    }
+}
+
+/// A number that no other running command has. Mounting an overlay empties its work folder, so a command that shared
+/// one would stop the other from writing.
+pub(crate) struct Lane(usize);
+
+static LANES: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+
+impl Lane {
+    pub fn take() -> Self {
+        let mut taken = LANES.lock();
+        let free = (0..taken.len()).find(|lane| !taken.contains(lane)).unwrap_or(taken.len());
+        taken.insert(free);
+        Self(free)
+    }
+}
+
+impl Drop for Lane {
+    fn drop(&mut self) {
+        LANES.lock().remove(&self.0);
     }
 }
 
@@ -119,22 +144,35 @@ type Layout = Vec<(PathBuf, View)>;
 
 impl Sandbox {
     /// `program` inside the sandbox, ready for its arguments. Where no sandbox works this fails: nothing runs bare.
-    pub(crate) async fn command(&self, program: &Path, dir: &Path, environment: &Environment) -> io::Result<Command> {
+    pub(crate) async fn command(
+        &self,
+        program: &Path,
+        dir: &Path,
+        environment: &Environment,
+        &Lane(lane): &Lane,
+    ) -> io::Result<Command> {
         let (sandbox, program, dir, environment) =
             (self.clone(), program.to_owned(), resolve(dir), environment.clone());
         let build = move || {
             available().map_err(io::Error::other)?;
-            sandbox.wrap(&program, &dir, &environment, !sandbox.overlays.is_empty() && has_overlays())
+            sandbox.wrap(&program, &dir, &environment, !sandbox.overlays.is_empty() && has_overlays(), lane)
         };
         tokio::task::spawn_blocking(build).await?
     }
 
-    fn wrap(&self, program: &Path, dir: &Path, environment: &Environment, overlays: bool) -> io::Result<Command> {
+    fn wrap(
+        &self,
+        program: &Path,
+        dir: &Path,
+        environment: &Environment,
+        overlays: bool,
+        lane: usize,
+    ) -> io::Result<Command> {
         let layout = self.layout(dir, environment, overlays)?;
         let mut command = if cfg!(target_os = "macos") {
             seatbelt::command(&layout, self.sealed, environment)?
         } else {
-            bubblewrap::command(&layout, self.sealed, dir, environment)?
+            bubblewrap::command(&layout, self.sealed, dir, environment, lane)?
         };
         command.arg(program);
         Ok(command)
@@ -143,7 +181,7 @@ impl Sandbox {
     fn probe(&self) -> Result<(), String> {
         let nothing = Environment::new(Default::default(), &[]);
         let output = self
-            .wrap("/bin/sh".as_ref(), "/".as_ref(), &nothing, true)
+            .wrap("/bin/sh".as_ref(), "/".as_ref(), &nothing, true, 0)
             .and_then(|mut command| command.args(["-c", ":"]).output())
             .map_err(|error| format!("the sandbox cannot start: {error}"))?;
         let complaint = || format!("the sandbox does not work: {}", String::from_utf8_lossy(&output.stderr).trim());

@@ -23,7 +23,7 @@ test("a run lists what awaits review, and the task commands do the rest", async 
   expect((await tasks("accept", "a.txt")).stdout).toBe("M a.txt (+1 -1)\n");
   expect(project.git("status", "--short")).toBe(" M a.txt\n");
   await tasks("accept");
-  await tasks("undo", "--dry-run");
+  expect((await tasks("undo", "--dry-run")).stdout).toContain("-agent\n+line 2\n");
   expect(project.has("b")).toBe(true);
   await tasks("undo");
   expect(project.git("status", "--short")).toBe("");

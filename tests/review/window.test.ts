@@ -1,6 +1,6 @@
 import { type AppWindow, agent, BACKGROUND, bash, edit, expect, hold, read, test, until, write } from "../support";
 import { choose, composer, holds, send, transcript, treeRow } from "../window/steps";
-import { numbered } from "./steps";
+import { numbered, script } from "./steps";
 
 const entry = (window: AppWindow, text: string) => window.css(".inbox [role=option]").having(text);
 const evidence = (window: AppWindow) => window.role("region", "What really happened");
@@ -201,4 +201,28 @@ test("a diff that rewrites 20,000 lines is drawn lazily, and Stop stays usable",
   expect(await files.css(".review-lines").count()).toBeLessThan(200);
   await window.button(/^Stop/).click();
   await until("the request to be dropped", () => model.requestsTo("Rewrite it").at(-1)?.abandoned);
+});
+
+test("the inbox has other projects' results after a restart, and keys decide them", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const other = banyan.newProject("other").commit({ "a.txt": "1\n" });
+  for (const [name, { root }] of Object.entries({ here: project, there: other })) {
+    const job = script(model, "coder", [write(`${name}.txt`, "1\n")], { ...BACKGROUND, description: `Work ${name}` });
+    await banyan.cli(["run", job.prompt], { cwd: root });
+  }
+  const window = await banyan.window();
+  await window.button(/^Inbox/).click();
+  await entry(window, "Work there").click();
+  await window.button("Accept 1 of 1").appears();
+  await window.press("a");
+  await until("the accepted file", () => other.has("there.txt"));
+
+  await entry(window, "Work here").click();
+  await window.shows("here.txt changed, but is not in its report");
+  await window.press("d");
+  await window.button("Review again").appears();
+  expect([project.has("here.txt"), project.has("there.txt")]).toEqual([false, false]);
 });

@@ -10,11 +10,13 @@ use crate::{
 use banyan_workspace::Environment;
 use serde::{Deserialize, Serialize};
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
 };
 
-/// Settings that decide how files compare and who commits. None of them names a program.
+/// Settings that decide how files compare and who commits. None of them names a program. They are read as they apply to
+/// the user's folder, since a conditional include would not match the copy's.
 const CARRIED_SETTINGS: &str = r"^(user\.(name|email)|core\.(autocrlf|eol|filemode))$";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,8 +62,11 @@ impl Repository {
         for name in ["shallow", "info/exclude"] {
             disk::duplicate(&common.join(name), &git.join(name))?;
         }
-        let settings = original.text(&["config", "--local", "--get-regexp", CARRIED_SETTINGS]).unwrap_or_default();
-        for (key, value) in settings.lines().filter_map(|line| line.split_once(' ')) {
+        let settings = original.text(&["config", "--get-regexp", CARRIED_SETTINGS]).unwrap_or_default();
+        let mut settings: BTreeMap<_, _> = settings.lines().filter_map(|line| line.split_once(' ')).collect();
+        // Signing keys are hidden from sealed commands.
+        settings.insert("commit.gpgsign", "false");
+        for (key, value) in settings {
             copy.bytes(&["config", "--", key, value])?;
         }
         for file in absent.iter().filter_map(|file| file.strip_prefix(path).ok()) {

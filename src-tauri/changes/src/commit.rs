@@ -36,20 +36,20 @@ impl Store {
         message: &str,
     ) -> Result<Vec<Conflict>> {
         let git = Git::new(&folder.root, &self.environment);
-        self.accept_and(folder, author, picks, |db, changes| {
+        self.accept_and(folder, author, picks, |db, items| {
             let head = git.head();
             let staged = match &head {
                 Some(head) => git.bytes(&["diff-index", "--cached", "--name-only", "-z", head])?,
                 None => git.bytes(&["ls-files", "-z"])?,
             };
             let is_staged = |change: &&Change| staged.split(|byte| *byte == 0).any(|it| it == bytes_of(&change.path));
-            if let Some(change) = changes.iter().find(is_staged) {
+            if let Some(change) = items.iter().flat_map(Item::changes).find(is_staged) {
                 return refuse(format!(
                     "{} has staged changes; commit or unstage them first",
                     folder.name(&change.path)
                 ));
             }
-            let commit = self.write_commit(db, folder, head.as_deref(), changes, message)?;
+            let commit = self.write_commit(db, folder, head.as_deref(), items, message)?;
             let old = head.as_deref().unwrap_or_default();
             git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", &commit.id, old])?;
             let staging = git.feed(&["update-index", "-z", "--index-info"], &commit.entries);
@@ -74,8 +74,8 @@ impl Store {
             return refuse(format!("the branch {name} already exists"));
         }
         self.with(|db| {
-            let changes = Item::flatten(db.pick(run, folder, None)?);
-            let commit = self.write_commit(db, folder, db.copy(run)?.base_commit.as_deref(), &changes, message)?;
+            let items = db.pick(run, folder, None)?;
+            let commit = self.write_commit(db, folder, db.copy(run)?.base_commit.as_deref(), &items, message)?;
             git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &commit.id, ""])?;
             db.set_branched(run, name)
         })
@@ -87,7 +87,7 @@ impl Store {
         db: &Db,
         folder: &Folder,
         parent: Option<&str>,
-        changes: &[Change],
+        items: &[Item],
         message: &str,
     ) -> Result<Commit> {
         if message.trim().is_empty() {
@@ -100,28 +100,26 @@ impl Store {
         git.bytes(&["read-tree", base])?;
 
         let mut entries = Vec::new();
-        for Change { path, before, after } in changes {
+        for (item, change) in items.iter().flat_map(|item| item.changes().map(move |change| (item, change))) {
+            let path = &change.path;
             let mut inner = path.ancestors().skip(1).filter(|inner| !inner.as_os_str().is_empty());
             if inner.any(|inner| folder.root.join(inner).join(".git").exists()) {
                 let name = folder.name(path);
                 return refuse(format!("{name} is in a nested repository; accept it and commit it there"));
             }
-            let committed = committed(db, &git, base, path)?;
+            let (mut before, mut onto) = (change.before, committed(db, &git, base, path)?);
             let is_ignored =
                 || git.feed(&["check-ignore", "--no-index", "-z", "--stdin"], bytes_of(&dotted(path))).is_ok();
-            if committed.is_none() && is_ignored() {
+            if onto.is_none() && is_ignored() {
                 continue;
             }
-            let change = Change { path: path.clone(), before: before.map(as_git), after: after.map(as_git) };
-            let line = match merge(db, &change, committed)?.entry {
+            if let Some(removal) = item.renamed_from.as_ref().filter(|_| onto.is_none()) {
+                (before, onto) = (removal.before, committed(db, &git, base, &removal.path)?);
+            }
+            let change = Change { path: path.clone(), before: before.map(as_git), after: change.after.map(as_git) };
+            let line = match merge_as_checked_out(db, &git, change, onto)? {
                 None => format!("0 {}\t", "0".repeat(empty_tree.len())),
-                Some(entry) => {
-                    let filters = if entry.is_symlink() { "--no-filters".into() } else { path_option(path) };
-                    let store = ["hash-object".into(), "-w".into(), "--stdin".into(), filters];
-                    let id = git.feed(&store, &db.get(&entry)?)?;
-                    let mode = git_mode(entry);
-                    format!("{mode:o} {}\t", String::from_utf8_lossy(&id).trim())
-                }
+                Some(entry) => format!("{:o} {}\t", git_mode(entry), write_blob(db, &git, path, entry)?),
             };
             entries.extend([line.as_bytes(), bytes_of(path), &[0]].concat());
         }
@@ -138,6 +136,26 @@ impl Store {
         let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
         Ok(Commit { id: String::from_utf8_lossy(&id).trim().to_owned(), entries })
     }
+}
+
+/// Files on disk may have other line endings than a checkout gives them, which would make every line clash.
+fn merge_as_checked_out(db: &Db, git: &Git, change: Change, onto: Option<Entry>) -> Result<Option<Entry>> {
+    let merged = merge(db, &change, onto)?;
+    if merged.clash.is_none_or(|clash| clash.marked.is_none()) {
+        return Ok(merged.entry);
+    }
+    let convert = |entry: Entry| {
+        let id = write_blob(db, git, &change.path, entry)?;
+        check_out(db, git, &change.path, &id, entry.mode)
+    };
+    let (before, after) = (change.before.map(convert).transpose()?, change.after.map(convert).transpose()?);
+    Ok(merge(db, &Change { before, after, ..change }, onto)?.entry)
+}
+
+fn write_blob(db: &Db, git: &Git, path: &Path, entry: Entry) -> Result<String> {
+    let filters = if entry.is_symlink() { "--no-filters".into() } else { path_option(path) };
+    let id = git.feed(&["hash-object".into(), "-w".into(), "--stdin".into(), filters], &db.get(&entry)?)?;
+    Ok(String::from_utf8_lossy(&id).trim().to_owned())
 }
 
 /// Git knows only whether a file is executable.
@@ -158,9 +176,13 @@ fn path_option(path: &Path) -> OsString {
 fn committed(db: &Db, git: &Git, tree: &str, path: &Path) -> Result<Option<Entry>> {
     let listed = git.text(&["ls-tree".as_ref(), tree.as_ref(), "--".as_ref(), dotted(path).as_os_str()])?;
     let [mode, "blob", id, ..] = listed.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
-    let (mode, bytes) = match u32::from_str_radix(mode, 8).unwrap_or_default() {
+    check_out(db, git, path, id, u32::from_str_radix(mode, 8).unwrap_or_default()).map(Some)
+}
+
+fn check_out(db: &Db, git: &Git, path: &Path, id: &str, mode: u32) -> Result<Entry> {
+    let (mode, bytes) = match mode {
         SYMLINK => (SYMLINK, git.bytes(&["cat-file", "blob", id])?),
         mode => (mode & 0o777, git.bytes(&["cat-file".into(), "--filters".into(), path_option(path), id.into()])?),
     };
-    db.put(&bytes, mode).map(Some)
+    db.put(&bytes, mode)
 }

@@ -5,6 +5,7 @@ use crate::{
     entry::{Change, Entry},
     error::Result,
     store::Db,
+    view::{self, Item},
 };
 use banyan_protocol::review::Conflict;
 use similar::{MergeResolution, TextMerge};
@@ -14,6 +15,7 @@ use std::{
 };
 
 const EXCERPT_LINES: usize = 80;
+const OUR_LABEL: &str = "working tree";
 
 pub(crate) struct Merged {
     /// Where the two sides clash, the change wins.
@@ -82,7 +84,7 @@ pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<
     }
     let mut marked = Vec::new();
     // Writing to memory cannot fail.
-    let _ = lines.labels("base", "working tree", "this change").to_writer(&mut marked);
+    let _ = lines.labels("base", OUR_LABEL, "this change").to_writer(&mut marked);
     let cause = if change.before.is_some() { "was changed in the same lines" } else { "was created on both sides" };
     Ok(Merged { entry, clash: Some(Clash { cause, marked: Some(db.put(&marked, mode)?) }) })
 }
@@ -111,7 +113,28 @@ impl<'a> Plan<'a> {
         })
     }
 
-    pub fn add(&mut self, change: &Change) -> Result<()> {
+    pub fn add_item(&mut self, Item { change, renamed_from }: &Item) -> Result<()> {
+        match renamed_from {
+            Some(removal) => self.add_rename(removal, change),
+            None => self.add(change),
+        }
+    }
+
+    /// A conflict that was sent back merges cleanly afterwards, whether or not the agent resolved it.
+    pub fn check_resolved(&mut self, change: &Change) -> Result<()> {
+        let marker = format!("<<<<<<< {OUR_LABEL}");
+        let is_marked = |entry| -> Result<bool> {
+            let text = view::text(self.db, entry)?.unwrap_or_default();
+            Ok(text.split(|byte| *byte == b'\n').any(|line| line.starts_with(marker.as_bytes())))
+        };
+        if is_marked(change.after)? && !is_marked(change.before)? {
+            let clash = Clash { cause: "still has conflict markers", marked: change.after };
+            self.clashes.insert(change.path.clone(), clash);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, change: &Change) -> Result<()> {
         let db = self.db;
         let planned = self.planned(&change.path)?;
         let merged = merge(db, change, *planned)?;
@@ -121,7 +144,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Carries edits that were made under the old name over to the new one.
-    pub fn add_rename(&mut self, removal: &Change, addition: &Change) -> Result<()> {
+    fn add_rename(&mut self, removal: &Change, addition: &Change) -> Result<()> {
         let current = *self.planned(&removal.path)?;
         if current.is_some_and(|entry| entry.kept) && self.planned(&addition.path)?.is_none() {
             *self.planned(&removal.path)? = None;

@@ -11,6 +11,7 @@ use crate::{
     records::{Kind, read_change},
     store::{Db, Store},
     view::{self, Item},
+    worktree::replay_offer,
 };
 use banyan_protocol::{
     RunId,
@@ -32,6 +33,14 @@ pub(crate) struct CopyRow {
     /// Its own agent changed something.
     touched: bool,
     set_aside: Option<String>,
+    /// Its folder was made without the discarded changes that it still offers.
+    pub afresh: bool,
+}
+
+impl CopyRow {
+    pub fn is_discarded(&self) -> bool {
+        self.set_aside.as_deref() == Some(DISCARDED)
+    }
 }
 
 pub struct Review {
@@ -53,6 +62,7 @@ impl Db<'_> {
                 inherited: row.get("inherited")?,
                 touched: row.get("touched")?,
                 set_aside: row.get("set_aside")?,
+                afresh: row.get("afresh")?,
             })
         })
     }
@@ -63,13 +73,19 @@ impl Db<'_> {
 
     /// Does nothing unless `root` is a finished copy.
     pub fn extend_offer(&self, root: &Path, changes: &[Change]) -> Result<()> {
+        let is_gits = |change: &&Change| change.path.iter().any(|part| part == ".git");
+        let changes: Vec<_> = changes.iter().filter(|change| !is_gits(change)).cloned().collect();
         if changes.is_empty() {
             return Ok(());
         }
-        let touch = "UPDATE copies SET touched = 1, set_aside = NULL, used_at = unixepoch()
+        let discarded = "DELETE FROM changes WHERE record IN
+                         (SELECT offer FROM copies WHERE root = ? AND layout IS NOT NULL AND afresh)";
+        self.run(discarded, [bytes_of(root)])?;
+        let touch = "UPDATE copies SET touched = 1, set_aside = NULL, afresh = 0,
+                                       inherited = iif(afresh, NULL, inherited), used_at = unixepoch()
                      WHERE root = ? AND layout IS NOT NULL RETURNING offer";
         let offer = self.row(touch, [bytes_of(root)], |row| row.get(0))?;
-        offer.map_or(Ok(()), |offer| self.add_changes(offer, changes, false))
+        offer.map_or(Ok(()), |offer| self.add_changes(offer, &changes, false))
     }
 
     pub fn standing(&self, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> {
@@ -119,10 +135,8 @@ impl Db<'_> {
     fn plan_accept(&self, folder: &Folder, items: &[Item]) -> Result<(Vec<Change>, Vec<Conflict>)> {
         let mut plan = Plan::new(self, folder);
         for item in items {
-            match &item.renamed_from {
-                Some(removal) => plan.add_rename(removal, &item.change)?,
-                None => plan.add(&item.change)?,
-            }
+            plan.add_item(item)?;
+            plan.check_resolved(&item.change)?;
         }
         plan.finish()
     }
@@ -211,7 +225,7 @@ impl Store {
         folder: &Folder,
         author: &Author,
         picks: Option<&[FilePick]>,
-        also: impl FnOnce(&Db, &[Change]) -> Result<()>,
+        also: impl FnOnce(&Db, &[Item]) -> Result<()>,
     ) -> Result<Vec<Conflict>> {
         folder.expect_present()?;
         let writer = self.writer()?;
@@ -220,11 +234,10 @@ impl Store {
             db.plan_accept(folder, &items).map(|planned| (items, planned))
         })?;
         if conflicts.is_empty() {
-            let picked = Item::flatten(items);
             writer.apply(Kind::Accept, &folder.root, author, &changes, |db, accept| {
-                picked.iter().try_for_each(|change| db.take(accept, &author.run, change))?;
+                items.iter().flat_map(Item::changes).try_for_each(|change| db.take(accept, &author.run, change))?;
                 db.move_offers(accept, true)?;
-                also(db, &picked)
+                also(db, &items)
             })?;
         }
         Ok(conflicts)
@@ -239,9 +252,14 @@ impl Store {
 
     /// Takes back a discard. A branch that was made stays.
     pub fn restore(&self, run: &RunId) -> Result<()> {
-        self.with(|db| match db.standing(&db.copy(run)?)?.0 {
-            Stage::Discarded | Stage::Branched { .. } => db.set_aside(run, None),
-            _ => refuse(format!("task {run} has no discarded changes")),
+        self.with(|db| {
+            let copy = db.copy(run)?;
+            if !matches!(db.standing(&copy)?.0, Stage::Discarded | Stage::Branched { .. }) {
+                return refuse(format!("task {run} has no discarded changes"));
+            }
+            db.set_aside(run, None)?;
+            db.run("UPDATE copies SET afresh = 0 WHERE run = ?", [run.as_str()])?;
+            if copy.afresh && copy.root.is_dir() { replay_offer(db, copy.offer, &copy.root) } else { Ok(()) }
         })
     }
 
@@ -250,17 +268,25 @@ impl Store {
         let _writer = self.writer()?;
         self.with(|db| {
             let copy = db.copy(run)?;
-            let changes = db.standing(&copy)?.1;
-            let conflicts = db.plan_accept(folder, &view::items(db, &changes)?)?.1;
+            let items = view::items(db, &db.standing(&copy)?.1)?;
+            let conflicts = db.plan_accept(folder, &items)?.1;
             let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));
-            for change in changes.iter().filter(clashes) {
-                let current = disk::read(db, &folder.root, &change.path)?;
-                let Some(clash) = merge(db, change, current)?.clash else { continue };
-                if clash.marked.is_some() {
-                    disk::write(db, &copy.root, &change.path, clash.marked)?;
+            let on_disk = |change: &Change| disk::read(db, &folder.root, &change.path);
+            for item in &items {
+                for change in item.changes().filter(clashes) {
+                    // The user's side of a renamed file is under its old name.
+                    let base = match &item.renamed_from {
+                        Some(removal) if on_disk(change)?.is_none() => removal,
+                        _ => change,
+                    };
+                    let (current, whole) = (on_disk(base)?, Change { before: base.before, ..change.clone() });
+                    let Some(clash) = merge(db, &whole, current)?.clash else { continue };
+                    if clash.marked.is_some() {
+                        disk::write(db, &copy.root, &change.path, clash.marked)?;
+                    }
+                    db.set_change(copy.offer, &Change { before: current, ..base.clone() })?;
+                    db.note(&copy.root, [change.path.as_path()])?;
                 }
-                db.set_change(copy.offer, &Change { before: current, ..change.clone() })?;
-                db.note(&copy.root, [change.path.as_path()])?;
             }
             Ok(conflicts)
         })

@@ -53,6 +53,8 @@ CREATE TABLE copies (
     base_commit TEXT,
     -- 'discarded' or 'branch NAME'.
     set_aside TEXT,
+    -- The folder was made without the discarded changes that `offer` still holds.
+    afresh INTEGER NOT NULL DEFAULT 0,
     -- JSON; null while there is no finished folder.
     layout TEXT,
     used_at INTEGER NOT NULL DEFAULT (unixepoch())

@@ -11,6 +11,9 @@ use crate::{
 use rustix::process::{Pid, test_kill_process};
 use std::path::{Path, PathBuf};
 
+/// During a command that takes longer, the user may well have saved a file, and nothing tells who wrote it.
+const BRIEF_SECONDS: i64 = 10;
+
 /// A call in progress. If Banyan dies before [`Store::finish`], the next process to open the store finishes it.
 #[must_use]
 #[derive(Debug)]
@@ -63,6 +66,10 @@ impl Store {
         let found = self.with(|db| db.row(find, [record], |row| <(Vec<u8>, Option<Vec<u8>>)>::try_from(row)))?;
         let Some((root, edited)) = found else { return Ok(Vec::new()) };
         let (root, edited): (PathBuf, _) = (path_of(&root), edited.as_deref().map(path_of));
+        if edited.is_none() && !root.starts_with(&self.folder) {
+            let long = "UPDATE records SET shared = 1 WHERE id = ? AND created_at < unixepoch() - ?";
+            self.with(|db| db.run(long, (record, BRIEF_SECONDS)))?;
+        }
         let gap = match edited {
             None if root.is_dir() => self.scan(&root).err().map(|error| gap(&error)),
             _ => None,

@@ -80,9 +80,8 @@ impl Db<'_> {
         let mut plan = Plan::new(self, folder);
         let mut shared = BTreeSet::new();
         for record in &records {
-            for change in self.changes(record.id)? {
-                plan.add(&change.reversed())?;
-            }
+            let reversed: Vec<_> = self.changes(record.id)?.iter().map(Change::reversed).collect();
+            view::items(self, &reversed)?.iter().try_for_each(|item| plan.add_item(item))?;
             let paths = "SELECT path FROM changes JOIN records ON id = record
                          WHERE id = ? AND (changes.shared OR records.shared) AND before IS NOT after";
             shared.extend(self.rows(paths, [record.id], |row| Ok(folder.name(&path_of(row.get_ref(0)?.as_blob()?))))?);
@@ -134,7 +133,7 @@ impl Store {
             return refuse(format!("{path} {cause}, so undoing needs confirmation"));
         }
         if !confirmed && let Some(path) = shared.first() {
-            return refuse(format!("{path} changed while someone else was writing, so undoing needs confirmation"));
+            return refuse(format!("{path} may have been changed by someone else, so undoing needs confirmation"));
         }
         let undo = writer.apply(Kind::Undo, &folder.root, author, &changes, |db, undo| {
             for record in &records {

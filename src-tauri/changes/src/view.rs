@@ -24,8 +24,8 @@ pub(crate) struct Item {
 }
 
 impl Item {
-    pub fn flatten(items: Vec<Self>) -> Vec<Change> {
-        items.into_iter().flat_map(|item| item.renamed_from.into_iter().chain([item.change])).collect()
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.renamed_from.iter().chain([&self.change])
     }
 
     pub fn describe(&self, db: &Db, folder: &Folder) -> Result<ChangedFile> {

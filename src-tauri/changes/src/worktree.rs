@@ -74,7 +74,7 @@ impl Store {
         self.folder.join(crate::folder::COPIES)
     }
 
-    /// Finds the run's copy. One that was cleaned up is made again, with the changes that it still offers.
+    /// Finds the run's copy. One that was cleaned up is made again, with its changes unless they were discarded.
     pub fn worktree(&self, request: &WorktreeRequest) -> Result<Worktree> {
         let WorktreeRequest { author, source, .. } = request;
         let run = author.run.as_str();
@@ -101,7 +101,12 @@ impl Store {
             self.with(|db| db.note(&root, files.iter().map(PathBuf::as_path)))?;
         }
         self.with(|db| {
-            replay_offer(db, db.copy(&author.run)?.offer, &root)?;
+            let copy = db.copy(&author.run)?;
+            if copy.is_discarded() {
+                db.run("UPDATE copies SET afresh = 1 WHERE run = ?", [run])?;
+            } else {
+                replay_offer(db, copy.offer, &root)?;
+            }
             db.run("UPDATE copies SET base_commit = ? WHERE run = ?", (base_commit, run))
         })?;
         let worktree = Worktree { folder, source: source.clone(), is_new: true, home, layout };
@@ -133,7 +138,9 @@ impl Store {
             }
         }
         let dependencies = dependencies::find(source, &listing, &files);
-        files.extend(included_files(source, &dependencies));
+        for folder in BTreeSet::from([source, &request.source.project]) {
+            files.extend(included_files(source, folder, &dependencies));
+        }
         let is_hidden = |path: &Path| request.hidden.iter().any(|hidden| source.join(path).starts_with(hidden));
         let absent: Vec<_> = files.extract_if(.., |path| is_hidden(path)).collect();
 
@@ -191,7 +198,7 @@ impl Store {
 
     fn remove_folder_of(&self, run: &RunId) -> Result<()> {
         self.with(|db| {
-            db.run("UPDATE copies SET layout = NULL WHERE run = ?", [run.as_str()])?;
+            db.run("UPDATE copies SET layout = NULL, afresh = 0 WHERE run = ?", [run.as_str()])?;
             db.forget_tree(&db.copy(run)?.root)
         })?;
         disk::remove_folder(&self.copies_folder().join(run.as_str()))
@@ -212,7 +219,8 @@ fn register(db: &Db, request: &WorktreeRequest, root: &Path) -> Result<()> {
     let WorktreeRequest { author, from_task, throwaway, .. } = request;
     let offer = db.new_record(Kind::Offer, root, author)?;
     let mut inherited = None;
-    if let Some(earlier) = from_task.as_ref().map(|task| db.find_copy(task)).transpose()?.flatten() {
+    let earlier = from_task.as_ref().map(|task| db.find_copy(task)).transpose()?.flatten();
+    if let Some(earlier) = earlier.filter(|earlier| !earlier.afresh) {
         let changes = db.changes(earlier.offer)?;
         let record = db.new_record(Kind::Inherited, root, author)?;
         db.add_changes(record, &changes, false)?;
@@ -225,7 +233,7 @@ fn register(db: &Db, request: &WorktreeRequest, root: &Path) -> Result<()> {
 }
 
 /// Puts offered changes into a fresh copy. A file that no longer merges keeps its old base, and so its conflict.
-fn replay_offer(db: &Db, offer: i64, root: &Path) -> Result<()> {
+pub(crate) fn replay_offer(db: &Db, offer: i64, root: &Path) -> Result<()> {
     db.run("DELETE FROM changes WHERE record = ? AND before IS after", [offer])?;
     let changes = crate::apply::removals_first(db.changes(offer)?);
     for change in changes.iter().filter(|change| change.after.is_none_or(|entry| entry.kept)) {
@@ -241,19 +249,19 @@ fn replay_offer(db: &Db, offer: i64, root: &Path) -> Result<()> {
     db.note(root, changes.iter().map(|change| change.path.as_path()))
 }
 
-/// The ignored files that `.worktreeinclude` names, in the syntax of `.gitignore`.
-fn included_files(source: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
-    let list = source.join(".worktreeinclude");
+/// The ignored files that the `.worktreeinclude` in `folder` names, in the syntax of `.gitignore`.
+fn included_files(source: &Path, folder: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
+    let list = folder.join(".worktreeinclude");
     if !list.is_file() {
         return Vec::new();
     }
     let (patterns, _) = Gitignore::new(list);
-    let entries = WalkDir::new(source).into_iter().filter_entry(|entry| {
+    let entries = WalkDir::new(folder).into_iter().filter_entry(|entry| {
         let is_dependency =
             entry.path().strip_prefix(source).is_ok_and(|path| dependencies.iter().any(|it| it == path));
         entry.file_name() != ".git" && !is_dependency
     });
     let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
-    let files = files.filter_map(|entry| Some(entry.path().strip_prefix(source).ok()?.to_owned()));
-    files.filter(|path| patterns.matched_path_or_any_parents(path, false).is_ignore()).collect()
+    let files = files.filter(|entry| patterns.matched_path_or_any_parents(entry.path(), false).is_ignore());
+    files.filter_map(|entry| Some(entry.path().strip_prefix(source).ok()?.to_owned())).collect()
 }

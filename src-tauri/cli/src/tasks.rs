@@ -3,7 +3,7 @@
 use crate::{describe, output};
 use banyan_engine::Engine;
 use banyan_protocol::{
-    Command, CommandId, Failure, Reply, RunId, RunKind, RunSummary, Status,
+    Command, CommandId, Failure, Hunk, Reply, RunId, RunKind, RunSummary, Status,
     review::{
         ChangeKind, ChangedFile, Conflict, DiskUse, FileForm, FilePick, Offer, ReviewCommand, ReviewReply, Stage,
         TaskResult, UndoTarget,
@@ -56,7 +56,7 @@ pub enum TasksArguments {
     /// Take back a task's discard, or else its changes to the working tree
     Undo {
         id: String,
-        /// Only print what would change
+        /// Only print the lines that would change
         #[arg(long)]
         dry_run: bool,
         /// Go ahead even where later work would be overwritten, or a change may be someone else's
@@ -265,6 +265,11 @@ fn summary(files: &[ChangedFile]) -> String {
     files.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
+fn with_lines(file: &ChangedFile) -> String {
+    let hunk = |hunk: &Hunk| format!("\n@@ line {}\n{}", hunk.old_start, hunk.lines.join("\n"));
+    summary(std::slice::from_ref(file)) + &file.diff.hunks.iter().map(hunk).collect::<String>()
+}
+
 fn conflicts(conflicts: &[Conflict]) -> String {
     let describe =
         |Conflict { path, cause, excerpt }: &Conflict| format!("{path} {cause}\n{excerpt}").trim_end().to_owned();
@@ -306,14 +311,15 @@ async fn undo(engine: &Engine, task: RunSummary, dry_run: bool, force: bool) -> 
 async fn revert(engine: &Engine, target: UndoTarget, dry_run: bool, force: bool) -> Result<(), Failure> {
     let preview = review!(engine, PreviewUndo { target: target.clone() });
     preview.gaps.iter().for_each(output::note);
-    let shared = preview.shared.iter().map(|path| format!("{path} changed while someone else was writing"));
+    let shared = preview.shared.iter().map(|path| format!("{path} may have been changed by someone else"));
     let doubts: Vec<_> = shared.chain(Some(conflicts(&preview.conflicts)).filter(|text| !text.is_empty())).collect();
     if !doubts.is_empty() && !force && !dry_run {
         return Err(Failure::new(format!("Nothing was undone. To go ahead, add --force.\n{}", doubts.join("\n"))));
     }
     doubts.iter().for_each(output::note);
-    if !dry_run {
-        review!(engine, Undo { target, confirmed: force });
+    if dry_run {
+        return output::print(preview.files.iter().map(with_lines).collect::<Vec<_>>().join("\n"));
     }
+    review!(engine, Undo { target, confirmed: force });
     output::print(summary(&preview.files))
 }

@@ -88,7 +88,7 @@ export const t = catalogue({
   noFileChanges: "No file would change.",
   overwrites: "I understand that later work in the files marked as conflicts is overwritten",
   shared: (paths: string[]) =>
-    `I understand that ${paths.slice(0, 5).join(", ")}${paths.length > 5 ? " and others" : ""} changed while someone else was writing, so the change may be theirs`,
+    `I understand that ${paths.slice(0, 5).join(", ")}${paths.length > 5 ? " and others" : ""} changed while I or another agent could write too, so the change may not be this agent's`,
   nothingChanged: "No changes in the working tree",
   notCovered: "Not covered: what commands do to ignored files or outside the project.",
   awaitingBelow: (agent: string, files: number) => `${agent}: ${plural(files, "file")} to review`,

@@ -1,5 +1,6 @@
 mod accepting;
 mod copies;
+mod second_rounds;
 mod undoing;
 
 use crate::{Author, Folder, Review, Scope, Store, Worktree, WorktreeRequest};

@@ -5,7 +5,7 @@ use crate::{Engine, actions::Dispatch, run::find_agent, session::Session};
 use banyan_changes::{Author, Folder, Store};
 use banyan_protocol::{
     Content, EventBody, Failure, RunId, Sender,
-    review::{Conflict, FilePick, LineComment},
+    review::{Conflict, FilePick, LineComment, Stage},
 };
 use std::sync::Arc;
 
@@ -90,6 +90,10 @@ pub(super) async fn send_back(
     note: &str,
 ) -> Result<(), Failure> {
     let session = session_of(engine, task).await?;
+    // Comments are about the changes, which the agent would otherwise find gone.
+    if !comments.is_empty() && session.summary(task).review.offer.is_some_and(|it| it.stage == Stage::Discarded) {
+        restore(engine, task).await?;
+    }
     let summary = session.summary(task);
     if !summary.identity.kind.is_agent() {
         return Err(Failure::new("This task is a shell command or a workflow, not an agent."));

@@ -17,8 +17,9 @@ use std::{
 use tokio::sync::OnceCell;
 
 const MOST_DECISIONS_TOLD: usize = 12;
-pub(crate) const READ_ONLY_NOTE: &str =
-    "You are read-only: whatever a command of yours writes in the project is discarded.";
+const DISCARDED: &str = "were discarded by the user, except any accepted before";
+pub(crate) const READ_ONLY_NOTE: &str = "You are read-only: whatever a command of yours writes in the project is discarded. \
+                                         Only your later commands see it.";
 
 pub(crate) struct Workplace {
     pub place: Arc<Place>,
@@ -171,11 +172,13 @@ fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
     let whose = if is_own { "Your earlier changes".to_owned() } else { format!("The changes of task {}", run.id) };
     let fate = match run.review.offer.as_ref().map(|offer| &offer.stage) {
         // A dream stays out of the lead's history.
-        _ if run.identity.kind == RunKind::Dream || (is_own && is_isolated(run)) => return None,
+        _ if run.identity.kind == RunKind::Dream => return None,
+        Some(Stage::Discarded) if is_own => DISCARDED.to_owned(),
+        _ if is_own && is_isolated(run) => return None,
         Some(Stage::Accepted) => "are now in the working tree".to_owned(),
         // The lead hears of a rerun only once it has changed the lead's files.
         _ if crate::audit::is_rerun(run) => return None,
-        Some(Stage::Discarded) => "were discarded by the user".to_owned(),
+        Some(Stage::Discarded) => DISCARDED.to_owned(),
         Some(Stage::Branched { branch }) => format!("were put on the branch {branch}, not in the working tree"),
         _ => run.review.undone.map(|_| "were undone by the user".to_owned())?,
     };

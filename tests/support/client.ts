@@ -49,6 +49,7 @@ export class Client {
   readonly review = this.area<Protocol.ReviewCommand, Protocol.ReviewReplies>("review");
   readonly audit = this.area<Protocol.AuditCommand, Protocol.AuditReplies>("audit");
   readonly history = this.area<Protocol.HistoryCommand, Protocol.HistoryReplies>("history");
+  readonly workers = this.area<Protocol.WorkersCommand, Protocol.WorkersReplies>("workers");
   /** The latest summary of each session. */
   readonly sessions = new Map<string, Protocol.SessionSummary>();
   private readonly summaries = new Map<string, Protocol.RunSummary>();

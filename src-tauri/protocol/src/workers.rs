@@ -1,6 +1,6 @@
 //! Agents that work in a process of their own, here or on another machine.
 
-use crate::commands;
+use crate::{RunSummary, commands};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 use ts_rs::TS;
@@ -100,6 +100,8 @@ pub struct HostProblem {
 commands! {
     WorkersCommand -> WorkersReply, WorkersReplies;
 
+    /// The runs that go on if Banyan quits now.
+    Working {} -> Vec<RunSummary>;
     /// Connects to the host's worker. `None` when it is ready for agents.
     TestHost { name: String } -> Option<HostProblem>;
     /// Keeps the token of the worker that listens at `address`. An empty one forgets it.

@@ -5,6 +5,7 @@ import { WebSection } from "../servers/WebSection";
 import { settings } from "../state/project";
 import { showScreen } from "../state/route";
 import { useCell } from "../state/store";
+import { WorkersSection } from "../workers/WorkersSection";
 import { GeneralSection } from "./GeneralSection";
 import { LimitsSection } from "./LimitsSection";
 import { ModelsSection } from "./ModelsSection";
@@ -17,6 +18,7 @@ const SECTIONS = {
   limits: LimitsSection,
   servers: ServersSection,
   web: WebSection,
+  workers: WorkersSection,
   general: GeneralSection,
 };
 const IDS = Object.keys(SECTIONS) as (keyof typeof SECTIONS)[];

@@ -90,6 +90,7 @@ export const t = catalogue({
     limits: "Limits",
     servers: "Servers",
     web: "Web",
+    workers: "Backends",
     general: "General",
   },
   providers: "Providers",

@@ -157,7 +157,7 @@ impl Worker {
             tokio::select! {
                 order = caller.next() => {
                     let Some(Order::Steer { events, terms, compact }) = order else { return Ok(()) };
-                    steer(&desk, events, &terms, compact, &mut rules).await?;
+                    steer(&desk, self.source.as_ref(), events, &terms, compact, &mut rules).await?;
                 }
                 updates = changes.next() => reporter.pass_on(&caller.link, updates).await?,
             }
@@ -225,6 +225,7 @@ async fn open_engine(folder: &Path, own: &Variables, assignment: &Assignment) ->
     }
     let engine = Engine::open(options).await?;
     let mut settings = Settings { features: super::features(), ..(*engine.settings()).clone() };
+    settings.limits.depth = 0;
     if let Some(models) = models {
         settings.models.providers.extend(models.providers);
         settings.models.facts.extend(models.facts);
@@ -270,6 +271,7 @@ async fn seed(engine: &Engine, id: &SessionId, project: &Path, history: Vec<Even
 /// `installed` are the rules that this link brought last.
 async fn steer(
     Desk { session, run }: &Desk,
+    source: Option<&Folder>,
     events: Vec<Event>,
     terms: &Terms,
     compact: Option<String>,
@@ -279,8 +281,12 @@ async fn steer(
     let has_answer = events.iter().any(|event| matches!(event.body, EventBody::Answered { .. }));
     if has_answer || installed.as_ref() != Some(&terms.rules) {
         let (session, rules) = (session.clone(), installed.insert(terms.rules.clone()).clone());
-        blocking(move || rules.install(&session.root).and_then(|()| session.engine.reload_project(&session.root)))
-            .await?;
+        let source = source.cloned();
+        blocking(move || {
+            source.iter().try_for_each(|source| rules.install(source))?;
+            session.engine.reload_project(&session.root)
+        })
+        .await?;
     }
     session.change(|transaction| {
         transaction.take_relayed(run, events);

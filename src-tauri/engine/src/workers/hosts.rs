@@ -88,7 +88,17 @@ async fn directly(
 async fn over_ssh(engine: &Engine, host: &Host, hello: Hello) -> Result<Link, HostProblem> {
     let program = host.program.as_deref().map(remote_path).transpose().map_err(problem)?;
     let mut ssh = Command::from(environment(engine).command("ssh").await);
-    ssh.args(["-T", "-o", "BatchMode=yes", "-o", "ServerAliveInterval=15", "--", &host.address]);
+    ssh.args([
+        "-T",
+        "-o",
+        "BatchMode=yes",
+        "-o",
+        "RemoteCommand=none",
+        "-o",
+        "ServerAliveInterval=15",
+        "--",
+        &host.address,
+    ]);
     ssh.arg(format!("{} worker --link", program.as_deref().unwrap_or(USUAL_COMMAND)));
     ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut ssh = ssh.spawn().map_err(|error| problem(format!("ssh cannot be started: {error}")))?;

@@ -18,7 +18,7 @@ pub use agent::{Desk, work};
 pub use gateway::{Listener, relay_stdio};
 pub(crate) use proxy::supervise;
 
-use crate::{Engine, actions, review::Placement};
+use crate::{Engine, actions, review::Placement, teams};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
     Failure, Features, RoleSource, RunKind, RunSummary,
@@ -26,7 +26,7 @@ use banyan_protocol::{
 };
 
 /// They act on other runs, which a worker does not have.
-const TREE_TOOLS: [&str; 6] = ["Agent", "FindAgents", "SendMessage", "TaskOutput", "TaskStop", "TaskApply"];
+const TREE_TOOLS: [&str; 6] = ["Agent", "FindAgents", "Workflow", "TaskOutput", "TaskStop", "TaskApply"];
 
 /// `asked` is the call's or the definition's choice. The settings' choice passes over runs that it cannot hold.
 pub(crate) fn choose(
@@ -75,7 +75,7 @@ fn features() -> Features {
 /// Takes away the tools that a worker cannot serve.
 pub(crate) fn restrict(source: &mut RoleSource) {
     if let RoleSource::Own { role } = source {
-        role.tools.retain(|tool| !TREE_TOOLS.contains(&tool.name.as_str()));
+        role.tools.retain(|tool| !TREE_TOOLS.iter().chain(&teams::MEMBER_TOOLS).any(|name| tool.name == *name));
         actions::hide_switched_off(&mut role.tools, &features());
     }
 }
@@ -115,6 +115,7 @@ impl Engine {
 
 pub(crate) async fn execute(engine: &Engine, command: WorkersCommand) -> Result<WorkersReply, Failure> {
     Ok(match command {
+        WorkersCommand::Working {} => WorkersReply::Working(engine.runs_with_workers()),
         WorkersCommand::TestHost { name } => WorkersReply::TestHost(hosts::connect(engine, &name, None).await.err()),
         WorkersCommand::SaveToken { address, token } => {
             WorkersReply::SaveToken(tokens::save(engine.home(), &address, &token)?)

@@ -10,7 +10,7 @@ use crate::{
     run::{Runner, resolve_model, stopped},
 };
 use banyan_protocol::{
-    Activity, EventBody, Failure, Level, Reason, ReasonCode, RunId, Status, Topic, Update,
+    Activity, Answer, EventBody, Failure, Level, Reason, ReasonCode, RoleSource, RunId, Status, Topic, Update,
     workers::{Backend, HostProblem, WorkerEvent},
 };
 use std::time::{Duration, Instant};
@@ -31,6 +31,9 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
     if !has_joined && let Err(halt) = runner.take_place().await {
         return Some(halt.0);
     }
+    if !has_joined && let Err(failure) = check_trust(runner, &backend) {
+        return Some(Reason { code: ReasonCode::Blocked, message: failure.message });
+    }
     let id = worker.hired.unwrap_or_else(|| RunId::random().to_string());
     let mut proxy = Proxy { runner, backend, id, has_joined };
     proxy.begin().await;
@@ -46,6 +49,18 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
         Ok(reason) => reason,
         Err(failure) => Some(proxy.give_up(failure).await),
     }
+}
+
+/// What a folder says can steer a model or define an agent, so it must not be what sends the folder away.
+fn check_trust(runner: &Runner, backend: &Backend) -> Result<(), Failure> {
+    let Backend::Remote { host } = backend else { return Ok(()) };
+    let is_users_choice = runner.session.engine.settings().workers.backend == *host;
+    if is_users_choice || runner.session.project()?.claude.trusted {
+        return Ok(());
+    }
+    Err(Failure::new(format!(
+        "This folder is not trusted, so it is not sent to {host}. Trust it, or make {host} the default backend."
+    )))
 }
 
 struct Proxy<'a> {
@@ -191,6 +206,7 @@ impl Proxy<'_> {
         self.has_joined = true;
         let (mut told, mut has_events, mut compact, mut is_stopping) = (None, true, None, false);
         loop {
+            self.refuse_if_unattended();
             let mut events = Vec::new();
             if std::mem::take(&mut has_events) {
                 events = self.engine().store.events_of_kinds(id, &link::FOR_WORKER).await?;
@@ -238,6 +254,19 @@ impl Proxy<'_> {
         }
     }
 
+    /// A worker that the app hired still asks when a command without a terminal follows it.
+    fn refuse_if_unattended(&self) {
+        let Runner { session, id, .. } = self.runner;
+        if !self.engine().options.attended && session.read(|state| !state.run(id).requests.is_empty()) {
+            session.change(|transaction| {
+                for request in transaction.state.run(id).requests.clone() {
+                    let answer = Answer::Deny { note: "Nobody is there to ask. Go on without it.".into() };
+                    transaction.record(id, EventBody::Answered { call: request.call, answer });
+                }
+            });
+        }
+    }
+
     async fn assignment(&self) -> Result<Assignment, Failure> {
         let Runner { session, id, .. } = self.runner;
         let (engine, project) = (self.engine(), session.project()?);
@@ -271,6 +300,12 @@ impl Proxy<'_> {
         self.engine().store.flush().await;
         let mut history = self.engine().store.events_before(id, u64::MAX, u32::MAX).await?;
         history.retain(|event| !matches!(event.body, EventBody::Worker { .. }));
+        if let Some(EventBody::Started { source: RoleSource::Own { role }, .. }) =
+            history.first_mut().map(|event| &mut event.body).filter(|_| self.is_remote())
+        {
+            // The same path on another machine is not its to write.
+            role.memory = None;
+        }
         Ok(Seed { history, files })
     }
 

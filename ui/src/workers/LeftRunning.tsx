@@ -1,0 +1,26 @@
+import { useQuery } from "../engine/useQuery";
+import { nameOf } from "../state/runs";
+import { BackendTag } from "./BackendTag";
+import { workersCommand } from "./client";
+import { t } from "./strings";
+
+/** The agents that quitting does not stop. */
+export function LeftRunning() {
+  const load = () => workersCommand("Working", {});
+  const left = useQuery("workers", load, ({ type }) => type === "run").data ?? [];
+  if (left.length === 0) return null;
+  return (
+    <>
+      <p>{t.leftRunning}</p>
+      <ul className="stack">
+        {left.map((run) => (
+          <li key={run.id} className="row">
+            <b>{nameOf(run)}</b>
+            <span className="dim grow truncate">{run.description}</span>
+            <BackendTag run={run} />
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

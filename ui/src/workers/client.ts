@@ -1,0 +1,4 @@
+import { area } from "../engine/client";
+import type { WorkersReplies } from "../protocol";
+
+export const workersCommand = area<"workers", WorkersReplies>("workers");

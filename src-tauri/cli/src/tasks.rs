@@ -89,6 +89,7 @@ pub enum TasksArguments {
 struct Listed<'a> {
     id: &'a RunId,
     kind: RunKind,
+    backend: Option<&'a banyan_protocol::workers::Backend>,
     agent: &'a str,
     status: Status,
     files_changed: &'a [String],
@@ -111,6 +112,7 @@ impl<'a> Listed<'a> {
         Self {
             id,
             kind: identity.kind,
+            backend: run.worker.backend.as_ref(),
             agent,
             status: *status,
             files_changed,

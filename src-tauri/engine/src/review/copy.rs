@@ -107,7 +107,9 @@ pub(super) struct Settled {
 pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Option<&RunId>) -> Result<Settled, Failure> {
     let engine = &session.engine;
     let _lock = engine.lock_copy(owner).await;
-    let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !state.node(owner).is_interrupted());
+    // What a lost worker may still bring was made from this very copy.
+    let is_left = |state: &State| state.node(owner).is_interrupted() || state.run(owner).worker.hired.is_some();
+    let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !is_left(state));
     let (run, main) = (owner.clone(), engine.folder(&session.root));
     let has_worked = leaving.is_some();
     let judge = move |store: &Store| {

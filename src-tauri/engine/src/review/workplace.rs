@@ -154,6 +154,7 @@ impl Workplace {
                  TaskApply brings them in; an agent started with from_task builds on them.",
                 offer.added, offer.removed
             )),
+            Stage::Unchanged if self.session.summary(owner).worker.hired.is_some() => None,
             Stage::Unchanged if settled.folder_remains && !isolation.throwaway => Some(format!(
                 "Its files are unchanged, but its copy is kept because it may hold commits: {}",
                 self.place.root.display()

@@ -602,7 +602,11 @@ mode: Mode, model: string | null, effort: Effort | null,
 /**
  * Settings that could not be read or are not supported, each naming its file.
  */
-problems: Array<string>, };
+problems: Array<string>, 
+/**
+ * Only in the tour's sample project, where replies are scripted: the task that the script follows.
+ */
+tour_task: string | null, };
 
 /**
  * A provider as the connection form has it. Without `key`, the provider's present key is used.
@@ -941,9 +945,9 @@ editor: string,
  */
 plugin_folders: Array<string>, };
 
-export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, };
+export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, };
 
-export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
+export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
 
 export type Severity = "warning" | "error";
 

@@ -26,6 +26,8 @@ pub struct Conversation {
     measured: (u64, u64),
     /// Some turn came from this provider, so it can be reached.
     pub(crate) was_answered: bool,
+    /// Kept only for a scripted model, which reads messages and not a body.
+    pub(crate) script_history: Vec<Message>,
 }
 
 impl Conversation {
@@ -45,6 +47,7 @@ impl Conversation {
             options: Mutex::new(options),
             call_ids: HashSet::new(),
             was_answered: false,
+            script_history: Vec::new(),
         }
     }
 
@@ -56,6 +59,7 @@ impl Conversation {
     /// compaction.
     pub fn push(&mut self, message: &Message) {
         wire::push(&self.model, message, &mut self.history);
+        self.script_history.extend(self.model.0.script.map(|_| message.clone()));
         if let Message::Assistant { turn } = message {
             self.history.close_request();
             self.call_ids.extend(turn.calls.iter().map(|call| hash(call.id.as_str())));

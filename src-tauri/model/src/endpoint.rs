@@ -81,6 +81,24 @@ impl Endpoint {
         })
     }
 
+    /// For a scripted model. Without a URL, nothing can be sent to it.
+    pub fn nowhere(id: &str) -> Self {
+        Self {
+            id: id.into(),
+            preset: None,
+            wire: Wire::Chat,
+            url: String::new(),
+            url_variable: None,
+            key: Key::None,
+            connected: false,
+            max_retries: 0,
+            max_output: None,
+            headers: String::new(),
+            proxies: Proxies::new(&Variables::new(), None),
+            stall: None,
+        }
+    }
+
     pub fn kind(&self) -> ProviderKind {
         self.preset.map_or(ProviderKind::Custom, |preset| preset.kind)
     }

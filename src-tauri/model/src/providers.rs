@@ -1,7 +1,7 @@
 //! The providers of one process, and the models on them.
 
 use crate::{
-    ModelError, Proxies, ResolveError, Variables,
+    ModelError, Proxies, ResolveError, Script, Variables,
     endpoint::{Endpoint, Key, key_variables},
     keychain::Keychain,
     lane::Lane,
@@ -111,7 +111,20 @@ impl Providers {
     }
 
     pub(crate) fn model(&self, endpoint: Endpoint, id: &str, lane: Arc<Lane>) -> Model {
-        Model(Arc::new(Resolved { name: format!("{}/{id}", endpoint.id), endpoint, lane, providers: self.clone() }))
+        let name = format!("{}/{id}", endpoint.id);
+        Model(Arc::new(Resolved { name, endpoint, lane, providers: self.clone(), script: None }))
+    }
+
+    /// A model that answers from `script` and sends nothing anywhere.
+    pub fn scripted(&self, provider: &str, id: &str, script: Script) -> Model {
+        let (name, endpoint) = (format!("{provider}/{id}"), Endpoint::nowhere(provider));
+        Model(Arc::new(Resolved {
+            name,
+            endpoint,
+            lane: Arc::default(),
+            providers: self.clone(),
+            script: Some(script),
+        }))
     }
 
     fn lane(&self, endpoint: &Endpoint) -> Arc<Lane> {
@@ -142,6 +155,7 @@ pub(crate) struct Resolved {
     pub endpoint: Endpoint,
     pub lane: Arc<Lane>,
     pub providers: Providers,
+    pub script: Option<Script>,
 }
 
 impl fmt::Debug for Model {
@@ -162,7 +176,7 @@ impl Model {
     }
 
     pub fn is_priced(&self) -> bool {
-        self.reports_cost() || self.price(0, 0).is_some()
+        self.0.script.is_some() || self.reports_cost() || self.price(0, 0).is_some()
     }
 
     pub fn detail(&self) -> ModelDetail {

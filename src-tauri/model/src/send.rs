@@ -56,6 +56,9 @@ struct Tries {
 impl Conversation {
     /// Dropping the future cancels the request. The turn is not pushed.
     pub async fn send(&self, progress: &mut (dyn FnMut(Progress<'_>) + Send)) -> Result<Turn, ModelError> {
+        if let Some(script) = self.model.0.script {
+            return Ok(self.recite(script, progress).await);
+        }
         let (endpoint, lane) = (&self.model.0.endpoint, &self.model.0.lane);
         let url = endpoint.api(wire::path(endpoint.wire))?;
         let client = lane.client(&endpoint.client_options(&url))?;

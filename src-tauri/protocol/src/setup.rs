@@ -157,6 +157,8 @@ pub struct ProjectInfo {
     pub effort: Option<Effort>,
     /// Settings that could not be read or are not supported, each naming its file.
     pub problems: Vec<String>,
+    /// Only in the tour's sample project, where replies are scripted: the task that the script follows.
+    pub tour_task: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -196,6 +198,10 @@ commands! {
     /// As last loaded. Writes nothing.
     Project { path: String } -> ProjectInfo;
     ForgetProject { path: String } -> ();
+    /// Opens a fresh sample project, in place of any earlier one.
+    StartTour {} -> ProjectInfo;
+    /// Deletes the sample project and its sessions.
+    EndTour {} -> ();
     /// `grants` is what the user was shown; trust is refused if the folder now asks for more.
     Trust { project: String, trusted: bool, grants: Vec<Grant> } -> ProjectInfo;
     Settings {} -> Settings;

@@ -5,6 +5,7 @@ import { Pending } from "../controls/Placeholder";
 import { setupCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { ProviderInfo } from "../protocol";
+import { TourOffer } from "../tour/TourOffer";
 import { describeKey, ProviderForm } from "./ProviderForm";
 import { useProviders } from "./state";
 import { t } from "./strings";
@@ -59,6 +60,7 @@ export default function ConnectDialog({ onClose }: { onClose: () => void }) {
             </Button>
           </div>
           <div className="setup-tiles">{providers.data.filter(({ kind }) => kind === "local").map(localTile)}</div>
+          <TourOffer />
         </>
       ) : (
         <Pending {...providers} />

@@ -12,8 +12,8 @@ export function Overlay() {
   const open = useCell(project);
   const reviewing = useCell(reviewingTrust);
   const [offerModel, setOfferModel] = useState(true);
-  // Disconnecting the last provider is not a first start.
-  if (offerModel && open?.model) setOfferModel(false);
+  // Disconnecting the last provider is not a first start, and the tour's model is no provider.
+  if (offerModel && open?.model && !open.tour_task) setOfferModel(false);
 
   if (!open) return <Welcome />;
   if (open.asks_trust || reviewing) return <TrustDialog key={open.path} shown={open} />;

@@ -6,6 +6,7 @@ import { Input } from "../controls/Field";
 import { setupCommand } from "../engine/client";
 import { openProject } from "../state/project";
 import { attempt } from "../state/toasts";
+import { TourOffer } from "../tour/TourOffer";
 import { chooseProject, useRecentProjects } from "./state";
 import { t } from "./strings";
 
@@ -38,6 +39,7 @@ export default function Welcome() {
             {t.open}
           </Button>
         </form>
+        <TourOffer />
         {recent.length > 0 && (
           <section className="stack" aria-label={t.recent}>
             <h2 className="caption">{t.recent}</h2>

@@ -4,15 +4,26 @@ mod models;
 mod projects;
 mod recent;
 mod settings;
+pub(crate) mod tour;
 
 pub(crate) use settings::load_settings;
 
-use crate::{Engine, blocking};
+use crate::{Engine, Options, blocking, folders::UserFolders};
 use banyan_protocol::{
     Failure,
     setup::{SetupCommand, SetupReply},
 };
-use std::{fs::File, path::Path};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+impl Options {
+    /// What [`Engine::home`] will be, for a client that needs it before the engine opens. Creates it.
+    pub fn home(&self) -> Result<PathBuf, Failure> {
+        Ok(UserFolders::find(&self.variables)?.banyan)
+    }
+}
 
 pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<SetupReply, Failure> {
     use {SetupCommand as Command, SetupReply as Reply};
@@ -31,6 +42,8 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         Command::ForgetProject { path } => {
             Reply::ForgetProject(on_disk(engine, move |engine| recent::forget(engine.home(), &path)).await?)
         }
+        Command::StartTour {} => Reply::StartTour(tour::start(engine).await?),
+        Command::EndTour {} => Reply::EndTour(tour::end(engine).await?),
         Command::Trust { project, trusted, grants } => {
             Reply::Trust(on_disk(engine, move |engine| projects::trust(engine, &project, trusted, &grants)).await?)
         }

@@ -1,6 +1,6 @@
 //! Opening a folder, and trusting it.
 
-use super::{recent, settings};
+use super::{recent, settings, tour};
 use crate::{Engine, project::Project};
 use banyan_protocol::{
     Failure, Update,
@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub(super) fn open(engine: &Engine, path: &str) -> Result<ProjectInfo, Failure> {
     let path = Path::new(path);
-    let path = path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| engine.folders.home.join(rest));
+    let path = path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| engine.folders.user_home.join(rest));
     let project = engine.reload_project(path)?;
     // A full disk should not keep a folder from opening.
     if let Err(failure) = recent::opened(engine.home(), &project.key()) {
@@ -32,6 +32,7 @@ pub(super) fn trust(engine: &Engine, path: &str, trusted: bool, shown: &[Grant])
 
 pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
     let (claude, path) = (&project.claude, project.key());
+    let scripted = tour::model(engine, &project.path).map(|model| model.name().to_owned());
     ProjectInfo {
         name: recent::name(&path),
         branch: banyan_workspace::git::branch(&project.path),
@@ -39,7 +40,8 @@ pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
         grants: claude.grants.clone(),
         asks_trust: !claude.trusted && !claude.grants.is_empty() && !recent::is_declined(engine.home(), &path),
         mode: claude.mode.unwrap_or_default(),
-        model: engine.providers.default_model(&project.variables, claude.model.as_deref()),
+        tour_task: scripted.as_ref().map(|_| tour::TASK.into()),
+        model: scripted.or_else(|| engine.providers.default_model(&project.variables, claude.model.as_deref())),
         effort: claude.effort,
         problems: [project.problems(), engine.servers.problems(project), settings::problems(engine.home())].concat(),
         path,

@@ -1,0 +1,36 @@
+//! A model whose replies come from a function in this process. No name resolves to one.
+
+use crate::{
+    Conversation, Report,
+    reply::{Call, Reply},
+    send::Progress,
+};
+use banyan_protocol::{Message, Turn};
+use serde_json::Value;
+use std::time::Duration;
+
+/// Slow enough to watch several agents at work.
+const WORD_PAUSE: Duration = Duration::from_millis(80);
+
+pub type Script = fn(&[Message]) -> ScriptedReply;
+
+pub struct ScriptedReply {
+    pub text: &'static str,
+    /// Each tool's name and input.
+    pub calls: Vec<(&'static str, Value)>,
+}
+
+impl Conversation {
+    pub(crate) async fn recite(&self, script: Script, report: &mut Report<'_>) -> Turn {
+        let ScriptedReply { text, calls } = script(&self.script_history);
+        let call =
+            |(name, input): (&str, Value)| Call { id: String::new(), name: name.into(), arguments: input.to_string() };
+        let mut reply = Reply { calls: calls.into_iter().map(call).collect(), ..Reply::default() };
+        report(Progress::Sent);
+        for word in text.split_inclusive(' ') {
+            tokio::time::sleep(WORD_PAUSE).await;
+            reply.say(word, report);
+        }
+        Turn { usd: Some(0.0), ..reply.into_turn(self) }
+    }
+}

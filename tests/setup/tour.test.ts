@@ -1,0 +1,81 @@
+import { type AppWindow, expect, test, until } from "../support";
+import { request, send, transcript, tray, treeRow } from "../window/steps";
+
+const SAMPLE = "tour/tea-timer";
+const NO_PROVIDER = {
+  ANTHROPIC_API_KEY: undefined,
+  ANTHROPIC_BASE_URL: undefined,
+  OPENAI_API_KEY: undefined,
+  OPENAI_BASE_URL: undefined,
+};
+const guide = (window: AppWindow) => window.css(".tour-guide");
+
+test("without a key, the tour goes from a task to accepted changes and leaves nothing behind", async ({ banyan }) => {
+  const window = await banyan.window([], { env: NO_PROVIDER });
+  await window.button("Take the tour").appears();
+  await window.screenshot("tour-offer");
+  await window.button("Take the tour").click();
+  await guide(window).shows("scripted replies");
+  await window.screenshot("tour-task");
+  await window.button("Send the task").click();
+
+  await treeRow(window, "explorer").appears();
+  await guide(window).shows("An agent needs your approval");
+  await window.screenshot("tour-approval");
+  await request(window)
+    .button(/^Allow(?! for)/)
+    .click();
+  await tray(window).shows("coder");
+  await window.screenshot("tour-tray");
+  await guide(window).shows("Review their changes");
+  await transcript(window).shows("The fix is ready.");
+  expect(banyan.data.read(`${SAMPLE}/steep.sh`)).toContain("%d:%d");
+
+  await window.button("Open the inbox").click();
+  for (const [task, file, change] of [
+    ["Pad the seconds", "steep.sh", "%d:%02d"],
+    ["List the teas", "README.md", "| oolong | 3:30 |"],
+  ] as const) {
+    await window.css(".inbox [role=option]").having(task).click();
+    await window.shows(change);
+    await window.screenshot(`tour-review-${file}`);
+    await window.button("Accept 1 of 1").click();
+    await until(`the change in ${file}`, () => banyan.data.read(`${SAMPLE}/${file}`).includes(change));
+  }
+  await guide(window).shows("That is the tour");
+
+  await window.button(/^New session/).click();
+  await send(window, "Write me a compiler");
+  await transcript(window).shows("My replies are scripted, so I cannot act on that.");
+
+  await window.button("End tour").click();
+  await window.button("Take the tour").appears();
+  await until("the sample to go", () => !banyan.data.has(SAMPLE));
+  const command = { type: "List", project: banyan.data.path(SAMPLE) } as const;
+  expect(await window.execute({ area: "session", command })).toEqual([]);
+});
+
+test("only the sample gets the script, and it gets no real model and none of the user's hooks", async ({
+  banyan,
+  model,
+}) => {
+  const hook = { type: "command", command: `touch ${banyan.scratch.path("hooked")}` };
+  banyan.home.write({ ".claude/settings.json": { hooks: { UserPromptSubmit: [{ hooks: [hook] }] } } });
+  const client = await banyan.client();
+  const { path, tour_task } = await client.setup("StartTour");
+  const content = [{ type: "text" as const, text: tour_task ?? "" }];
+  await client.session("Start", { project: path, content, options: { model: "anthropic/claude-sonnet-4-5" } });
+  await client.asked();
+  expect(client.runs().map((run) => run.model)).toEqual(["tour/scripted-replies", "tour/scripted-replies"]);
+  expect(model.requests).toEqual([]);
+  expect(banyan.scratch.has("hooked")).toBe(false);
+
+  // Starting again ends the session that still waits.
+  await client.setup("StartTour");
+  expect(await client.session("List", { project: path })).toEqual([]);
+
+  model.on(tour_task ?? "", "A provider answered.");
+  await client.complete(tour_task ?? "", { model: "tour/scripted-replies" });
+  expect(model.requests).toHaveLength(1);
+  expect(banyan.scratch.has("hooked")).toBe(true);
+});

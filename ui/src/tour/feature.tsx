@@ -1,0 +1,14 @@
+import { lazy } from "react";
+import type { Feature } from "../app/feature";
+import { project } from "../state/project";
+import { useCell } from "../state/store";
+import "./tour.css";
+
+const Guide = lazy(() => import("./Guide"));
+
+function Overlay() {
+  const open = useCell(project);
+  return open?.tour_task && <Guide path={open.path} task={open.tour_task} />;
+}
+
+export default { Overlay } satisfies Feature;

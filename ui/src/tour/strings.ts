@@ -1,0 +1,37 @@
+import { catalogue } from "../text/catalogue";
+
+export const t = catalogue({
+  take: "Take the tour",
+  offer: "No key needed: a sample project, with scripted model replies.",
+  tour: "Tour",
+  label: "Tour · scripted replies",
+  end: "End tour",
+  sendTask: "Send the task",
+  openInbox: "Open the inbox",
+  steps: {
+    task: {
+      title: "A throwaway project with a bug",
+      text: "No model is called here: its replies are scripted. The tools, the files and the review are real.",
+    },
+    tree: {
+      title: "The lead delegates",
+      text: "Every agent gets a row in the tree on the right. Select one to read what it does.",
+    },
+    approval: {
+      title: "An agent needs your approval",
+      text: "The request is in the conversation and in the inbox. If you allow the command, it really runs.",
+    },
+    tray: {
+      title: "Two coders work in the background",
+      text: "Each has its own copy of the project, and a line in the tray at the bottom.",
+    },
+    review: {
+      title: "Review their changes",
+      text: "Nothing reaches the project until you accept it. In the inbox, read each diff and decide.",
+    },
+    done: {
+      title: "That is the tour",
+      text: "What you accepted can still be undone. Ending the tour deletes this project and its sessions.",
+    },
+  },
+});

@@ -38,7 +38,7 @@ async fn subscribe(shell: State<'_, Shell>, channel: Channel<Vec<Update>>) -> Re
 
 #[tauri::command]
 fn launch_folder(shell: State<'_, Shell>) -> Option<PathBuf> {
-    shell.launch_folder.clone()
+    shell.launch_folder.lock().clone()
 }
 
 #[tauri::command]

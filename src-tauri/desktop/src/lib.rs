@@ -3,6 +3,7 @@
 mod commands;
 mod dropped;
 mod graphics;
+mod instance;
 mod notifications;
 mod tray;
 mod window;
@@ -15,9 +16,10 @@ use futures_util::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
+use instance::{Instance, Launch};
 use parking_lot::Mutex;
 use std::{path::PathBuf, process::ExitCode};
-use tauri::{AppHandle, Manager, RunEvent, async_runtime};
+use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
 
 #[derive(Parser)]
 #[command(name = "banyan-desktop", version, about = "A desktop workbench for multi-agent coding")]
@@ -32,7 +34,8 @@ struct Arguments {
 struct Shell {
     /// Opens while the window does. If it cannot, every command answers with the reason.
     engine: Shared<BoxFuture<'static, Result<Engine, Failure>>>,
-    launch_folder: Option<PathBuf>,
+    /// The folder that the latest launch named.
+    launch_folder: Mutex<Option<PathBuf>>,
     /// The task that sends updates to the page.
     feed: Mutex<Option<async_runtime::JoinHandle<()>>>,
 }
@@ -60,23 +63,33 @@ pub fn main(context: tauri::Context) -> ExitCode {
 fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
     let options = Options { variables: host::variables(), attended: true, ..Options::default() };
     graphics::choose(arguments.safe_graphics);
-    let home =
-        options.variables.get("BANYAN_HOME").filter(|home| !home.is_empty()).map(std::path::absolute).transpose()?;
-    let shell = Shell {
-        engine: open(options).boxed().shared(),
-        launch_folder: arguments.path.map(std::path::absolute).transpose()?,
-        feed: Mutex::default(),
+    let folder = arguments.path.map(std::path::absolute).transpose()?;
+    // Without a data folder the engine fails too, and the window says why.
+    let home = options.home().ok();
+    let instance = match home.as_deref().map(|home| instance::claim(home, folder.as_deref())).transpose()? {
+        Some(Launch::HandedOver) => return Ok(()),
+        Some(Launch::First(instance)) => Some(instance),
+        None => None,
     };
+    let page_storage =
+        home.clone().filter(|_| options.variables.get("BANYAN_HOME").is_some_and(|home| !home.is_empty()));
+    let shell =
+        Shell { engine: open(options).boxed().shared(), launch_folder: Mutex::new(folder), feed: Mutex::default() };
     async_runtime::spawn(shell.engine.clone());
 
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
+        .plugin(window::remember_state(home.as_deref()))
         .manage(shell)
         .invoke_handler(commands::handler())
         .on_menu_event(tray::on_menu_event)
         .setup(|app| {
-            window::create(app.handle(), home)?;
+            window::create(app.handle(), page_storage)?;
+            if let Some(instance) = instance {
+                let handle = app.handle().clone();
+                app.manage(Mutex::new(instance.listen(move |folder| open_later_launch(&handle, folder))));
+            }
             async_runtime::spawn(notifications::announce(app.handle().clone()));
             async_runtime::spawn(quit_on_signal(app.handle().clone()));
             Ok(())
@@ -84,6 +97,8 @@ fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
         .build(context)?;
     app.run(|app, event| {
         if let RunEvent::Exit = event {
+            // From here on a launch waits for the lock, and opens its own window.
+            app.try_state::<Mutex<Instance>>().inspect(|instance| instance.lock().stop_listening());
             async_runtime::block_on(shut_down(app));
         }
     });
@@ -94,6 +109,15 @@ async fn open(options: Options) -> Result<Engine, Failure> {
     let engine = Engine::open(options).await?;
     engine.watch().await;
     Ok(engine)
+}
+
+fn open_later_launch(app: &AppHandle, folder: Option<PathBuf>) {
+    if let Some(folder) = folder {
+        // A page that is still loading misses the event, and asks for the folder.
+        app.state::<Shell>().launch_folder.lock().replace(folder.clone());
+        let _ = app.emit("open-folder", folder);
+    }
+    window::bring_back(app);
 }
 
 async fn quit_on_signal(app: AppHandle) {

@@ -1,13 +1,23 @@
 //! The one window. It shows the embedded page and nothing else.
 
 use crate::{Shell, dropped, tray};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use tauri::{
-    AppHandle, DragDropEvent, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent,
-    webview::NewWindowResponse,
+    AppHandle, DragDropEvent, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, Wry,
+    plugin::TauriPlugin, webview::NewWindowResponse,
 };
+use tauri_plugin_window_state::StateFlags;
 
 const LABEL: &str = "main";
+
+/// Keeps the window's size and place between starts, in `home` if there is one.
+pub fn remember_state(home: Option<&Path>) -> TauriPlugin<Wry> {
+    let file = home.unwrap_or(Path::new("")).join("window.json");
+    tauri_plugin_window_state::Builder::new()
+        .with_state_flags(StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED)
+        .with_filename(file.to_string_lossy())
+        .build()
+}
 
 /// With `home`, the page's storage is kept there and not in the platform's usual folder.
 pub fn create(app: &AppHandle, home: Option<PathBuf>) -> tauri::Result<()> {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
-import { containing, delegate, script, stageOf } from "../review/steps";
+import { chmodSync, mkdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
+import { containing, delegate, numbered, script, stageOf } from "../review/steps";
 import { BACKGROUND, bash, expect, hold, read, signal, write } from "../support";
 import { HOST_KEY, isTidy, listen, serveSsh, story, test, workerOf } from "./machines";
 
@@ -195,4 +195,39 @@ test("a link in the snapshot cannot redirect the rules onto the host's files", a
   const task = await delegate(await banyan.client(), script(model, "coder", []).prompt);
 
   expect([task.reason?.message, host.home.has("settings.local.json")]).toEqual([containing("behind a link"), false]);
+});
+
+test("work that is fetched late does not undo what the user did meanwhile", async ({
+  banyan,
+  host,
+  model,
+  project,
+}) => {
+  const { address, program, cable } = await serveSsh(banyan, host);
+  mkdirSync(host.home.path(".local/bin"), { recursive: true });
+  symlinkSync(program, host.home.path(".local/bin/banyan"));
+  banyan.settings({ workers: { hosts: { build: { address } } } });
+  project.commit({ "app/list.txt": numbered(), "app/private.txt": "hunter2\n", "top.txt": "old\n" });
+  banyan.home.defineAgent("modest", { disallowedTools: "Read(./private.txt)" });
+  const first = hold(bash("sed -i 's/line 30/theirs/' list.txt; ls"));
+  const job = script(model, "modest", [first], REMOTE);
+  const client = await banyan.client(["--trust"], { cwd: project.path("app") });
+  const session = await client.start(job.prompt);
+  await first.reached();
+  const { id: run } = await client.run("modest");
+
+  cable.cut();
+  await client.session("Stop", { run });
+  await client.run(run, { status: "cancelled" });
+  await client.event("notice", ({ body }) => body.text.includes("may still be at work"));
+  first.release();
+  expect(await job.results()).toEqual(["list.txt"]);
+  project.write({ "app/list.txt": numbered({ 1: "mine" }), "top.txt": "new\n" });
+  cable.mend();
+  await client.session("Retry", { run });
+  await client.idle(session);
+
+  expect(await client.review("Accept", { run, picks: null })).toEqual([]);
+  const texts = ["app/list.txt", "top.txt", "app/private.txt"].map((name) => project.read(name));
+  expect(texts).toEqual([numbered({ 1: "mine", 30: "theirs" }), "new\n", "hunter2\n"]);
 });

@@ -12,15 +12,13 @@ export function LeftRunning() {
   return (
     <>
       <p>{t.leftRunning}</p>
-      <ul className="stack">
-        {left.map((run) => (
-          <li key={run.id} className="row">
-            <b>{nameOf(run)}</b>
-            <span className="dim grow truncate">{run.description}</span>
-            <BackendTag run={run} />
-          </li>
-        ))}
-      </ul>
+      {left.map((run) => (
+        <div key={run.id} className="row">
+          <b>{nameOf(run)}</b>
+          <span className="dim grow truncate">{run.description}</span>
+          <BackendTag run={run} />
+        </div>
+      ))}
     </>
   );
 }

@@ -157,7 +157,7 @@ impl Worker {
             tokio::select! {
                 order = caller.next() => {
                     let Some(Order::Steer { events, terms, compact }) = order else { return Ok(()) };
-                    steer(&desk, self.source.as_ref(), events, &terms, compact, &mut rules).await?;
+                    steer(&desk, events, &terms, compact, &mut rules).await?;
                 }
                 updates = changes.next() => reporter.pass_on(&caller.link, updates).await?,
             }
@@ -271,7 +271,6 @@ async fn seed(engine: &Engine, id: &SessionId, project: &Path, history: Vec<Even
 /// `installed` are the rules that this link brought last.
 async fn steer(
     Desk { session, run }: &Desk,
-    source: Option<&Folder>,
     events: Vec<Event>,
     terms: &Terms,
     compact: Option<String>,
@@ -281,9 +280,8 @@ async fn steer(
     let has_answer = events.iter().any(|event| matches!(event.body, EventBody::Answered { .. }));
     if has_answer || installed.as_ref() != Some(&terms.rules) {
         let (session, rules) = (session.clone(), installed.insert(terms.rules.clone()).clone());
-        let source = source.cloned();
         blocking(move || {
-            source.iter().try_for_each(|source| rules.install(source))?;
+            rules.install(&session.root)?;
             session.engine.reload_project(&session.root)
         })
         .await?;

@@ -4,6 +4,7 @@ use super::{launch, terms::rules_file};
 use crate::{Engine, run::Runner};
 use banyan_changes::{Folder, Parcel, Store};
 use banyan_protocol::{Access, Content, Failure, Outcome, RunId, ToolOutput};
+use banyan_workspace::files::resolve;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -40,15 +41,18 @@ fn copy_of(engine: &Engine, project: &Path, run: &RunId) -> Folder {
 
 /// The run's copy, and the project's set-up command.
 pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String), Failure> {
-    let (session, policy) = (&runner.session, runner.session.policy()?);
+    let session = &runner.session;
+    let (_, policy) = runner.rules().map_err(|output| Failure::new(Content::joined(&output.content)))?;
     if policy.hides_tool("Read") {
         return Err(Failure::new("A rule denies Read for every file, so none can be sent to another machine."));
     }
     let (depot, project) = (depot_folder(&session.engine, worker), session.root.clone());
-    let copy = copy_of(&session.engine, &project, &runner.id);
+    let (main, copy) = (session.engine.folder(&project), copy_of(&session.engine, &project, &runner.id));
     let pack = move |store: &Store| {
-        // The copy was made without denied files, but the rules may have changed since.
-        let parcel = store.depot(&depot, &copy.root)?.pack(None, |path| policy.unreadable(path))?;
+        // The copy lacks only what the session's rules denied when it was made.
+        let is_denied =
+            |path: &Path| path.strip_prefix(&copy.root).map_or(true, |path| policy.unreadable(&main.root.join(path)));
+        let parcel = store.depot(&depot, &copy.root)?.pack(None, is_denied)?;
         Ok((parcel, store.setup_command(&project)?))
     };
     let (parcel, setup) = session.engine.changes(pack).await?;
@@ -57,7 +61,7 @@ pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String
 
 /// On the worker: makes the repository that stands for the user's.
 pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup: String) -> Result<(), Failure> {
-    let (parcel, project) = (files.parcel()?, folder.project.clone());
+    let (parcel, Folder { root, project }) = (files.parcel()?, folder.clone());
     let unpack = move |store: &Store| {
         banyan_changes::remove_folder(&folder.root)?;
         let depot = store.depot(&folder.root.join(".git"), &folder.root)?;
@@ -66,6 +70,9 @@ pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup
         store.save_setup_command(&folder.project, &setup)
     };
     engine.changes(unpack).await?;
+    if !resolve(&rules_file(&project)).starts_with(root) {
+        return Err(Failure::new("The project's .claude/settings.local.json is behind a link that leaves it."));
+    }
     Ok(std::fs::create_dir_all(project)?)
 }
 

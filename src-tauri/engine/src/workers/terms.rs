@@ -5,9 +5,7 @@ use crate::{
     session::{Session, State, Transaction},
     setup,
 };
-use banyan_changes::Folder;
 use banyan_protocol::{Budget, EventBody, Failure, Mode, ReasonCode, RunId, RunSummary};
-use banyan_workspace::files::resolve;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
@@ -70,13 +68,10 @@ impl Terms {
 
 impl Rules {
     /// Writes the restrictions where the worker's engine reads them. Blocking.
-    pub fn install(&self, Folder { root, project }: &Folder) -> Result<(), Failure> {
+    pub fn install(&self, project: &Path) -> Result<(), Failure> {
         let Some(restrictions) = &self.restrictions else { return Ok(()) };
         let [ask, deny] = restrictions.each_ref().map(|rules| replaced(rules, PROJECT, &project.to_string_lossy()));
         let file = rules_file(project);
-        if !resolve(&file).starts_with(root) {
-            return Err(Failure::new("The project's .claude/settings.local.json is behind a link that leaves it."));
-        }
         let written = std::fs::read(&file).unwrap_or_default();
         let mut settings: Map<String, Value> = serde_json::from_slice(&written).unwrap_or_default();
         settings.insert("permissions".into(), json!({ "ask": ask, "deny": deny }));

@@ -96,7 +96,6 @@ test("after kill -9 the whole tree is back, and one click resumes it", async ({ 
 
   const window = await banyan.window();
   await symbol(sessionRow(window, "Do both things"), "Interrupted").appears();
-  await sessionRow(window, "Do both things").click();
   for (const name of ["lead", "explorer", "coder"]) await symbol(treeRow(window, name), "Interrupted").appears();
   await window.screenshot("interrupted");
   await window.css(".standstill").button("Resume").click();

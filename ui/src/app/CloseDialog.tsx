@@ -4,6 +4,7 @@ import { Dialog } from "../controls/Dialog";
 import { shell } from "../engine/shell";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
+import { LeftRunning } from "../workers/LeftRunning";
 import { t } from "./strings";
 
 /** Asks what to do when the window is closed while agents work. */
@@ -35,6 +36,7 @@ export function CloseDialog() {
       }
     >
       <p>{t.closeHelp}</p>
+      <LeftRunning />
     </Dialog>
   );
 }

@@ -9,6 +9,8 @@ export interface Feature {
   ProjectSwitcher?: ComponentType;
   /** Always mounted, even without a project: for first start, trust and the like. */
   Overlay?: ComponentType;
+  /** Above the composer. */
+  SessionFoot?: ComponentType<SessionTabProps>;
   /** Beside "Open run" in the header of an inbox result. */
   ResultActions?: ComponentType<{ run: RunSummary }>;
   /** Beside the report of an inbox result. */
@@ -42,6 +44,8 @@ export interface SessionTab {
   label: string;
   /** Lower comes first. The conversation is 0 and the context 90. */
   order: number;
+  /** Without it, the tab is always there. */
+  isOffered?: (props: SessionTabProps & { lead: RunSummary }) => boolean;
   Badge?: ComponentType<SessionTabProps>;
   /** Fills a flex column below the header, and scrolls by itself. */
   View: ComponentType<SessionTabProps>;

@@ -17,6 +17,30 @@ export function ChipMenu({ label, tone, items }: { label: string; tone?: string;
   );
 }
 
+export function useModelChoices() {
+  const { data = [] } = useQuery(
+    "models",
+    () => setupCommand("ModelChoices", {}),
+    ({ type }) => type === "setup_changed",
+  );
+  return data;
+}
+
+export function LeadMenu({
+  coordinator,
+  onChange,
+}: {
+  coordinator: boolean;
+  onChange: (coordinator: boolean) => void;
+}) {
+  const items = [false, true].map((choice) => ({
+    ...(choice ? t.coordinator : t.lead),
+    checked: choice === coordinator,
+    onSelect: () => onChange(choice),
+  }));
+  return <ChipMenu label={(coordinator ? t.coordinator : t.lead).label} items={items} />;
+}
+
 interface ModelMenusProps {
   model: string | null;
   effort: Effort | null;
@@ -24,11 +48,7 @@ interface ModelMenusProps {
 }
 
 export function ModelMenus({ model, effort, onChange }: ModelMenusProps) {
-  const { data: choices = [] } = useQuery(
-    "models",
-    () => setupCommand("ModelChoices", {}),
-    ({ type }) => type === "setup_changed",
-  );
+  const choices = useModelChoices();
   const models = choices.map((choice) => ({
     label: choice.model,
     detail: choice.tiers.join(", "),

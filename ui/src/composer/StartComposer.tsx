@@ -2,16 +2,16 @@ import { useEffect } from "react";
 import { sessionCommand } from "../engine/client";
 import type { Content, Failure, ProjectInfo } from "../protocol";
 import { focusComposer } from "../state/focus";
-import { useProject } from "../state/project";
+import { settings, useProject } from "../state/project";
 import { route, showScreen } from "../state/route";
 import { loadSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
 import { attempt } from "../state/toasts";
-import { ModelMenus, ModeMenu } from "./Choices";
+import { LeadMenu, ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
 import { t } from "./strings";
 
-type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>;
+type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode"> & { coordinator: boolean }>;
 
 const chosen = new Cell<Choice>({});
 
@@ -19,11 +19,13 @@ export const chooseForNewSession = (choice: Choice) => chosen.set({ ...chosen.ge
 
 export function StartComposer() {
   const project = useProject();
-  const { model, effort, mode } = { ...project, ...useCell(chosen) };
+  const { model, effort, mode, ...choice } = { ...project, ...useCell(chosen) };
+  const canCoordinate = useCell(settings)?.features.coordinator ?? false;
+  const coordinator = canCoordinate && choice.coordinator === true;
   useEffect(() => () => chosen.set({}), []);
 
   async function start(content: Content[]) {
-    const options = { model: model ?? undefined, effort: effort ?? undefined, mode };
+    const options = { model: model ?? undefined, effort: effort ?? undefined, mode, coordinator };
     const { id } = await sessionCommand("Start", { project: project.path, content, options }).catch(
       (failure: Failure) => {
         if (failure.code === "no_model") showScreen("settings", "models");
@@ -49,6 +51,9 @@ export function StartComposer() {
             onChange={(model, effort) => chooseForNewSession({ model, effort })}
           />
           <ModeMenu mode={mode} onChange={(mode) => chooseForNewSession({ mode })} />
+          {canCoordinate && (
+            <LeadMenu coordinator={coordinator} onChange={(coordinator) => chooseForNewSession({ coordinator })} />
+          )}
         </>
       }
     />

@@ -17,6 +17,8 @@ export const t = catalogue({
   manageModels: "Manage models…",
   effort: (effort?: string) => (effort ? `${effort} effort` : "Effort"),
   defaultEffort: "The model's default",
+  lead: { label: "Lead", detail: "Works itself, and delegates where that helps" },
+  coordinator: { label: "Coordinator", detail: "Only reads and delegates; its workers write and run" },
   modeHelp: {
     default: "Edits and commands wait for you",
     acceptEdits: "Edits in the project go ahead",

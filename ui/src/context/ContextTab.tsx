@@ -22,7 +22,7 @@ const FORMATS = [
 ];
 
 export default function ContextTab({ run }: SessionTabProps) {
-  return run.kind === "shell" ? <Placeholder title={t.noModel} /> : <Request run={run.id} />;
+  return run.kind === "shell" || run.kind === "workflow" ? <Placeholder title={t.noModel} /> : <Request run={run.id} />;
 }
 
 function Request({ run }: { run: RunId }) {

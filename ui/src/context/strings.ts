@@ -14,5 +14,5 @@ export const t = catalogue({
   toolResults: "Tool results",
   thinking: "Thinking",
   characters: (count: number) => plural(count, "character"),
-  noModel: "A shell talks to no model",
+  noModel: "This task talks to no model",
 });

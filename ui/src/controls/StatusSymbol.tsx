@@ -1,5 +1,5 @@
 import { Check, CircleDashed, Pause, Square, TriangleAlert, X } from "lucide-react";
-import type { RunSummary, Status } from "../protocol";
+import type { Outcome, RunSummary, Status } from "../protocol";
 import { isInterrupted } from "../state/runs";
 import { common } from "../text/strings";
 
@@ -22,6 +22,14 @@ export const STATUS_SYMBOLS: Record<Status, SymbolKind> = {
   completed: "done",
   failed: "failed",
   cancelled: "stopped",
+};
+
+export const OUTCOME_SYMBOLS: Record<Outcome, SymbolKind> = {
+  done: "done",
+  failed: "failed",
+  denied: "failed",
+  cancelled: "stopped",
+  unknown: "warning",
 };
 
 export function symbolOf(run: RunSummary): SymbolKind {

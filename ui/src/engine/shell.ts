@@ -20,6 +20,7 @@ export const shell = {
   onCloseRequested: (handle: () => void) => listen("close-requested", handle),
   onFilesDropped: (handle: (files: EncodedFile[]) => void) =>
     listen<EncodedFile[]>("files-dropped", (event) => handle(event.payload)),
+  onOpenFolder: (handle: (path: string) => void) => listen<string>("open-folder", (event) => handle(event.payload)),
   onOpenSession: (handle: (session: SessionId) => void) =>
     listen<SessionId>("open-session", (event) => handle(event.payload)),
 };

@@ -4,8 +4,10 @@ import { Cell } from "../state/store";
 import { notify } from "../state/toasts";
 import { t } from "./strings";
 
+export type Sought = Pick<SearchHit, "run" | "seq" | "source" | "excerpt">;
+
 /** Set until the conversation of the hit's run has found its row. */
-export const soughtHit = new Cell<SearchHit | undefined>(undefined);
+export const soughtHit = new Cell<Sought | undefined>(undefined);
 
 export async function showHit(hit: SearchHit) {
   await showSession(hit.session.id, hit.run);

@@ -1,18 +1,18 @@
 import type { Virtualizer } from "@tanstack/react-virtual";
 import { useEffect, useEffectEvent, useState } from "react";
-import type { RunId, SearchHit } from "../protocol";
+import type { RunId } from "../protocol";
 import { useCell } from "../state/store";
 import type { Conversation } from "../transcript/Conversation";
 import { useOpen } from "../transcript/rowState";
 import type { Row } from "../transcript/rows";
-import { soughtHit } from "./sought";
+import { type Sought, soughtHit } from "./sought";
 
 /** The most events that the engine gives at once. */
 const LONG_PAGE = 5000;
 /** How long a row may take to be drawn, opened and measured. */
 const SETTLING_FRAMES = 20;
 
-function holds(row: Row, { seq, source }: SearchHit): boolean {
+function holds(row: Row, { seq, source }: Sought): boolean {
   if (row.type === "call")
     return source.type === "call" && row.call.id === source.call && (row.event.seq === seq || row.result?.seq === seq);
   if (row.type === "shell") return source.type === "output";
@@ -26,7 +26,7 @@ export function useFoundRow(conversation: Conversation, run: RunId, list: Virtua
   const rows = useCell(conversation.rows);
   const sought = useCell(soughtHit);
   const hit = sought?.run === run ? sought : undefined;
-  const [found, setFound] = useState<{ key: string; hit: SearchHit }>();
+  const [found, setFound] = useState<{ key: string; hit: Sought }>();
   const [, setOpen] = useOpen(found?.key ?? "", false);
 
   // A conversation that follows its end lets go of earlier events.
@@ -73,7 +73,7 @@ export function useFoundRow(conversation: Conversation, run: RunId, list: Virtua
 }
 
 /** Marks the matched words in a row, and puts the first of them in the middle of every box that scrolls it. */
-function reveal(row: Element, view: Element, { excerpt }: SearchHit) {
+function reveal(row: Element, view: Element, { excerpt }: Sought) {
   const words = new Set(excerpt.filter(({ matched }) => matched).map(({ text }) => text));
   const marks: Range[] = [];
   const texts = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);

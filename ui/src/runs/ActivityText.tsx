@@ -15,7 +15,7 @@ function describe(run: RunSummary, now: number): Description {
   if (run.status === "failed") return [run.reason?.message ?? t.failed, "bad"];
   if (awaitsReview(run) && isFinished(run)) return [t.awaitReview(run.review.offer?.files ?? 0)];
   if (run.status === "cancelled") return [t.stopped];
-  if (run.status === "completed") return [run.kind === "lead" ? t.idle : run.description];
+  if (run.status === "completed") return [run.kind === "lead" || run.kind === "teammate" ? t.idle : run.description];
   switch (activity?.type) {
     case "queued":
     case "thinking":

@@ -3,6 +3,7 @@ import type { RunSummary } from "../protocol";
 import { useNow } from "../state/clock";
 import { isWorking } from "../state/runs";
 import { formatDuration, readClock, shortModel } from "../text/format";
+import { BackendTag } from "../workers/BackendTag";
 import { t } from "./strings";
 
 export function Elapsed({ run, format = formatDuration }: { run: RunSummary; format?: (millis: number) => string }) {
@@ -22,9 +23,11 @@ export function RunTags({ run }: { run: RunSummary }) {
   return (
     <span className="run-tags grow">
       <SilentMark run={run} />
+      <BackendTag run={run} />
+      {run.review.isolation?.rerun_of && <Chip>{t.rerun}</Chip>}
       {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
       {run.review.isolation && <Chip>{t.worktree}</Chip>}
-      {run.background && <Chip>{t.background}</Chip>}
+      {run.background && <Chip>{run.kind === "teammate" ? t.teammate : t.background}</Chip>}
       {run.read_only && <Chip>{t.readOnly}</Chip>}
     </span>
   );

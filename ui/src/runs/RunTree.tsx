@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { type KeyboardEvent, memo, useMemo, useState } from "react";
-import { type PickItem, PickList } from "../controls/PickList";
+import { PickList } from "../controls/PickList";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import type { RunId, RunSummary, SessionId } from "../protocol";
 import { useNow } from "../state/clock";
@@ -8,36 +8,9 @@ import { isWorking, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
 import { useEntry } from "../state/store";
 import { formatCost } from "../text/format";
 import { ActivityText } from "./ActivityText";
+import { flatten } from "./flatten";
 import { Elapsed, RunTags } from "./RunFacts";
 import { t } from "./strings";
-
-interface Node extends PickItem {
-  parent: RunId | null;
-  depth: number;
-  /** Undefined for a run without children. */
-  open?: boolean;
-}
-
-function flatten(all: RunSummary[], closed: ReadonlySet<RunId>): Node[] {
-  const children = Map.groupBy(all, (run) => run.parent);
-  const nodes: Node[] = [];
-  function visit(parent: RunId | null, depth: number) {
-    const siblings = children.get(parent) ?? [];
-    for (const [index, { id }] of siblings.entries()) {
-      const open = parent !== null && children.has(id) ? !closed.has(id) : undefined;
-      const aria = {
-        "aria-level": depth + 1,
-        "aria-posinset": index + 1,
-        "aria-setsize": siblings.length,
-        "aria-expanded": open,
-      };
-      nodes.push({ key: id, parent, depth, open, aria });
-      if (!closed.has(id)) visit(id, depth + 1);
-    }
-  }
-  visit(null, 0);
-  return nodes;
-}
 
 interface RunTreeProps {
   session: SessionId;
@@ -108,7 +81,7 @@ const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number })
         <StatusSymbol kind={symbolOf(run)} />
         <b className="agent-name truncate">{nameOf(run)}</b>
         <RunTags run={run} />
-        {run.kind !== "shell" && (
+        {run.kind !== "shell" && run.kind !== "workflow" && (
           <span className="meta" title={t.ownCost}>
             {formatCost(run.own)}
           </span>

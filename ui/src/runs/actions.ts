@@ -1,7 +1,7 @@
 import type { MenuItem } from "../controls/Menu";
 import { sessionCommand } from "../engine/client";
 import type { RunSummary } from "../protocol";
-import { isFinished, isWorking } from "../state/runs";
+import { isFinished, isWorking, runs } from "../state/runs";
 import { showSession } from "../state/sessions";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
@@ -13,14 +13,19 @@ export const markRead = ({ id }: RunSummary) => attempt(sessionCommand("MarkRead
 export const openRun = (run: RunSummary) => attempt(showSession(run.session, run.id));
 
 export const canRetry = (run: RunSummary) =>
-  run.kind !== "shell" && (run.status === "failed" || run.status === "cancelled");
+  run.kind !== "shell" && run.kind !== "dream" && (run.status === "failed" || run.status === "cancelled");
 
 /** What can be done to a subagent or shell as it is now. */
 export function steeringActions(run: RunSummary): MenuItem[] {
   const move = () => attempt(sessionCommand("MoveToBackground", { run: run.id }));
   return [
-    ...(isWorking(run) && !run.background ? [{ label: t.moveToBackground, onSelect: move }] : []),
+    ...(isWorking(run) && !run.background && runs.get(run.parent ?? "")?.kind !== "workflow"
+      ? [{ label: t.moveToBackground, onSelect: move }]
+      : []),
     ...(canRetry(run) ? [{ label: t.retry, onSelect: () => retryRun(run) }] : []),
+    ...(run.kind === "workflow" && run.status === "completed"
+      ? [{ label: t.resumeWorkflow, onSelect: () => retryRun(run) }]
+      : []),
     ...(isFinished(run) ? [] : [{ label: common.stop, onSelect: () => stopRun(run) }]),
   ];
 }

@@ -12,6 +12,7 @@ import { t as runWords } from "../runs/strings";
 import { runs } from "../state/runs";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
+import { saveItem } from "../workflows/state";
 import { t } from "./strings";
 
 export const stopEverything = ({ id }: SessionSummary) => attempt(sessionCommand("StopEverything", { session: id }));
@@ -28,6 +29,7 @@ export function SessionMenu({ session }: { session: SessionSummary }) {
       detail: t.reloadContextHelp,
       onSelect: () => attempt(sessionCommand("ReloadContext", { session: session.id })),
     },
+    saveItem(session),
     ...exportItems(session),
     { label: t.stopEverything, detail: t.stopEverythingHelp, onSelect: () => stopEverything(session) },
     { label: t.delete, danger: true, separated: true, onSelect: () => setDialog("delete") },

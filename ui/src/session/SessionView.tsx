@@ -1,5 +1,5 @@
 import { useCallback } from "react";
-import { sessionTabs } from "../app/features";
+import { contributions, sessionTabs } from "../app/features";
 import { Queue } from "../composer/Queue";
 import { RunComposer } from "../composer/RunComposer";
 import { Pending } from "../controls/Placeholder";
@@ -10,7 +10,7 @@ import { RequestDock } from "../requests/RequestDock";
 import { RunsPanel } from "../runs/RunsPanel";
 import { useMarkRead } from "../runs/useMarkRead";
 import { route } from "../state/route";
-import { useRun } from "../state/runs";
+import { takesMessages, useRun } from "../state/runs";
 import { loadSession, useSession } from "../state/sessions";
 import { ConversationView } from "../transcript/ConversationView";
 import { Tray } from "../tray/Tray";
@@ -33,8 +33,10 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
   const { id } = session;
   const selectRun = useCallback((run: RunId) => route.set({ type: "session", session: id, run, tab }), [id, tab]);
   useMarkRead(run);
-  const View = sessionTabs.find((other) => other.id === tab)?.View;
-  const tabs = sessionTabs.map(({ id, label, Badge }) => ({
+  const lead = useRun(session.lead) ?? run;
+  const offered = sessionTabs.filter(({ isOffered }) => isOffered?.({ session, run, lead }) ?? true);
+  const View = offered.find((other) => other.id === tab)?.View;
+  const tabs = offered.map(({ id, label, Badge }) => ({
     id,
     label: (
       <>
@@ -52,7 +54,7 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
           <Tabs
             label={t.views}
             tabs={[{ id: CONVERSATION, label: t.conversation }, ...tabs]}
-            selected={tab}
+            selected={View ? tab : CONVERSATION}
             onSelect={(tab) => route.set({ type: "session", session: id, run: run.id, tab })}
           />
         </header>
@@ -67,8 +69,11 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
         {View && <RequestDock session={id} />}
         <div className="session-foot gutter stack">
           <Standstill session={session} run={run} />
+          {contributions("SessionFoot").map(({ key, Part }) => (
+            <Part key={key} session={session} run={run} />
+          ))}
           {!View && <Queue run={run} />}
-          {!View && run.kind !== "shell" && <RunComposer session={session} run={run} />}
+          {!View && takesMessages(run) && <RunComposer session={session} run={run} />}
         </div>
         <Tray />
       </main>

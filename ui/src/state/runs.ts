@@ -17,6 +17,7 @@ export const callKey = (run: RunId, call: CallId) => `${run}/${call}`;
 export const isFinished = (run: RunSummary) => run.status !== "pending" && run.status !== "in_progress";
 export const isInterrupted = (run: RunSummary) => run.status === "pending" && run.reason?.code === "interrupted";
 export const isWorking = (run: RunSummary) => !isFinished(run) && !isInterrupted(run);
+export const takesMessages = ({ kind }: RunSummary) => kind !== "shell" && kind !== "dream" && kind !== "workflow";
 export const nameOf = (run: RunSummary) => run.name ?? run.agent;
 
 export const awaitsReview = (run: RunSummary) => run.review.offer?.stage.type === "awaiting";
@@ -33,6 +34,7 @@ const standing = (run: RunSummary) =>
     run.reason?.code,
     run.background,
     run.unread,
+    run.suggestion,
     awaitsReview(run),
     ...run.requests.map(({ call }) => call),
   ].join();

@@ -4,7 +4,15 @@ import { shell } from "../engine/shell";
 import type { Update } from "../protocol";
 import { loadSettings, openProject, project, refreshProject } from "./project";
 import { attention, putRuns } from "./runs";
-import { forgetSession, loadAttention, loadSession, loadSessionList, putSessions, showSession } from "./sessions";
+import {
+  forgetSession,
+  loadAttention,
+  loadSession,
+  loadSessionList,
+  putSessions,
+  sessionList,
+  showSession,
+} from "./sessions";
 import { Cell } from "./store";
 import { attempt } from "./toasts";
 
@@ -31,7 +39,12 @@ function apply(update: Update) {
 async function openFirstProject() {
   const [launched, recent] = await Promise.all([shell.launchFolder(), setupCommand("RecentProjects", {})]);
   const path = launched ?? recent[0]?.path;
-  if (path !== undefined) await openProject(path);
+  if (path === undefined) return;
+  await openProject(path);
+  await loadSessionList();
+  // After a crash, Resume is then one click away.
+  const [latest] = sessionList.get();
+  if (latest?.state === "interrupted") await showSession(latest.id);
 }
 
 /** Connects the store to the engine, and loads what the first screen needs. */
@@ -45,6 +58,7 @@ export async function connect() {
   onUpdate(apply);
   await subscribe();
   void attempt(shell.onOpenSession((session) => attempt(showSession(session))));
+  void attempt(shell.onOpenFolder((path) => attempt(openProject(path))));
   void attempt(loadAttention());
   await Promise.all([attempt(loadSettings()), attempt(openFirstProject())]);
 }

@@ -4,13 +4,14 @@ import { DiffStat } from "../controls/DiffStat";
 import { Images } from "../controls/Images";
 import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
-import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
+import { OUTCOME_SYMBOLS, StatusSymbol } from "../controls/StatusSymbol";
 import { CallLink } from "../history/CallLink";
-import type { JsonValue, Outcome, ToolCall, ToolOutput } from "../protocol";
+import type { JsonValue, ToolCall, ToolOutput } from "../protocol";
 import { TodoList } from "../runs/TodoList";
 import { useProject } from "../state/project";
 import { isWorking, runs } from "../state/runs";
 import { useEntry, useField } from "../state/store";
+import { teamCard } from "../teams/cards";
 import { firstLine, formatBytes, relativePath, textOf } from "../text/format";
 import { isError } from "./entries";
 import { useOpen, useWhole } from "./rowState";
@@ -19,16 +20,8 @@ import { t } from "./strings";
 import { Terminal } from "./Terminal";
 import { outputKey } from "./Transcript";
 
-const SYMBOLS: Record<Outcome, SymbolKind> = {
-  done: "done",
-  failed: "failed",
-  denied: "failed",
-  cancelled: "stopped",
-  unknown: "warning",
-};
-
 /** The inputs that say what a call is about, the most telling first. */
-const SUBJECTS = ["command", "file_path", "pattern", "url", "query", "skill", "description", "to", "task_id", "plan"];
+const SUBJECTS = ["command", "file_path", "pattern", "url", "query", "skill", "description", "task_id", "plan"];
 
 function inputText({ input }: ToolCall, name: string): string | undefined {
   const value = (input as Record<string, JsonValue> | null)?.[name];
@@ -39,7 +32,7 @@ function subjectOf(call: ToolCall, output: ToolOutput | undefined): string {
   if (output?.detail?.type === "todos")
     return output.detail.todos.find(({ status }) => status === "in_progress")?.content ?? "";
   if (call.name === "AskUserQuestion") return textOf(output?.content ?? []);
-  return SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
+  return teamCard(call)?.subject ?? SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
 }
 
 /** A server's tool is shown under its own name, however it was called. */
@@ -74,7 +67,7 @@ export function ToolCard({ row }: { row: RowOf<"call"> }) {
           disabled={failed}
           onClick={() => setOpen(!open)}
         >
-          <StatusSymbol kind={output ? SYMBOLS[output.outcome] : running ? "running" : "paused"} />
+          <StatusSymbol kind={output ? OUTCOME_SYMBOLS[output.outcome] : running ? "running" : "paused"} />
           <b className="agent-name truncate">{call.name}</b>
           <code className="dim grow truncate">
             {firstLine(call.name === "Bash" ? subject : relativePath(subject, folder))}
@@ -134,7 +127,7 @@ function Body({ call, output, folder }: { call: ToolCall; output?: ToolOutput; f
   if (!output) return input();
   const { detail, content } = output;
   const text = textOf(content);
-  const plan = inputText(call, "plan");
+  const prose = teamCard(call)?.text ?? inputText(call, "plan");
   if (isError(output)) return <LongText className="output bad" text={text} />;
   if (detail?.type === "diff") return <DiffView diff={detail.diff} />;
   if (detail?.type === "image") return <Images content={content} />;
@@ -142,7 +135,7 @@ function Body({ call, output, folder }: { call: ToolCall; output?: ToolOutput; f
   const shown = detail?.type === "matches" ? text.replace(/^.*$/gm, (line) => relativePath(line, folder)) : text;
   return (
     <>
-      {plan ? <Markdown text={plan} /> : !detail && input()}
+      {prose === undefined ? !detail && input() : prose && <Markdown text={prose} />}
       <LongText className="output mono dim" text={shown || t.noOutput} />
       <Images content={content} />
     </>

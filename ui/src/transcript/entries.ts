@@ -1,4 +1,5 @@
 import type { CallId, Event, Mail, ToolCall, ToolOutput } from "../protocol";
+import { runs } from "../state/runs";
 
 export type Prose = "text" | "thinking";
 
@@ -20,6 +21,9 @@ function isNote({ body }: Event): boolean {
   return ["retry_scheduled", "compacted", "notice", "mode_changed", "model_changed", "hook_ran"].includes(body.type);
 }
 
+/** A workflow that returns data reports it as JSON. */
+const asMarkdown = (result: string) => (/^[[{]\n/.test(result) ? `~~~json\n${result}\n~~~` : result);
+
 /** `turnKey` names a reply's rows, so that they can keep the keys that they had while streaming. */
 export function entriesOf(events: Event[], turnKey: (event: Event) => string): Entry[] {
   const entries: Entry[] = [];
@@ -28,7 +32,13 @@ export function entriesOf(events: Event[], turnKey: (event: Event) => string): E
   for (const event of events) {
     const { body } = event;
     const key = `${event.run}/${event.seq}`;
-    if (body.type === "mail_read") {
+    const isWorkflow = runs.get(event.run)?.kind === "workflow";
+    if (isWorkflow && body.type === "tool_started") {
+      // A step is drawn as the call that a model would have made.
+      entries.push({ key, type: "call", event, call: { id: body.call, name: "Agent", input: {} } });
+    } else if (isWorkflow && body.type === "reported") {
+      if (body.report.result) entries.push({ key, type: "text", event, text: asMarkdown(body.report.result) });
+    } else if (body.type === "mail_read") {
       entries.push({ key, type: "mail", event, mail: body.mail });
     } else if (body.type === "replied") {
       for (const type of ["thinking", "text"] as const) {

@@ -15,6 +15,7 @@ import { useCell } from "../state/store";
 import { attempt } from "../state/toasts";
 import { formatStopwatch } from "../text/format";
 import { common } from "../text/strings";
+import { BackendTag } from "../workers/BackendTag";
 import { trayLines } from "./lines";
 import { t } from "./strings";
 
@@ -25,14 +26,19 @@ export const Tray = memo(() => {
   const limits = useCell(settings)?.limits;
   if (lines.length === 0) return null;
   const running = runsOf(lines).filter((run) => run.status === "in_progress");
-  const shells = running.filter((run) => run.kind === "shell").length;
+  const count = (kind: string) => running.filter((run) => run.kind === kind).length;
+  const [shells, workflows] = [count("shell"), count("workflow")];
   return (
     <section className="tray" aria-label={t.tasks}>
       <div className="row">
         <h2 className="caption grow truncate">{t.heading(running.length)}</h2>
         {limits && (
           <span className="meta">
-            {t.pools(`${running.length - shells}/${limits.background_agents}`, `${shells}/${limits.background_shells}`)}
+            {t.pools(
+              `${running.length - shells - workflows}/${limits.background_agents}`,
+              `${shells}/${limits.background_shells}`,
+            )}
+            {workflows > 0 && t.workflows(`${workflows}/${limits.workflows}`)}
           </span>
         )}
       </div>
@@ -74,6 +80,7 @@ const Line = memo(({ id }: { id: RunId | undefined }) => {
         <b className="agent-name truncate">{nameOf(run)}</b>
         <ActivityText run={run} className={`dim grow truncate ${run.kind === "shell" ? "mono" : ""}`} />
         <SilentMark run={run} />
+        <BackendTag run={run} />
         {elsewhere && <span className="tray-session meta truncate">{session?.title}</span>}
         <span className="meta">
           <Elapsed run={run} format={formatStopwatch} />

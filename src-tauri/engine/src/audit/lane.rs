@@ -33,8 +33,12 @@ fn span(kind: SpanKind, from: Millis, seq: u64) -> Span {
 }
 
 impl Lane {
-    pub fn new(kind: RunKind, parent: Option<RunId>, has_model: bool) -> Self {
-        let only = (!has_model).then_some(if kind == RunKind::Shell { SpanKind::Tool } else { SpanKind::Agents });
+    pub fn new(kind: RunKind, parent: Option<RunId>) -> Self {
+        let only = match kind {
+            RunKind::Shell => Some(SpanKind::Tool),
+            RunKind::Workflow => Some(SpanKind::Agents),
+            _ => None,
+        };
         let (calls, spans) = (Vec::new(), Vec::new());
         Self { parent, status: None, unfinished_children: 0, only, calls, awaits_reply: true, spans, open: None }
     }
@@ -44,7 +48,6 @@ impl Lane {
         match &event.body {
             EventBody::StatusChanged { status, reason } => {
                 self.status = (!status.is_finished() && reason.is_none()).then_some(*status);
-                // It goes on from its open calls, and whatever they asked is asked anew.
                 self.awaits_reply = true;
                 if status.is_finished() {
                     self.calls.clear();
@@ -99,9 +102,8 @@ impl Lane {
     }
 
     fn step(&self, at: Millis, seq: u64) -> Option<Span> {
-        let first = |kind| self.calls.iter().find(|call| call.kind == kind);
-        // Calls after one that waits for an agent may not have begun, so their order decides.
-        let call = first(SpanKind::User).or(self.calls.first());
+        // Later calls may not have begun, so the first one decides, unless another asks the user.
+        let call = self.calls.iter().find(|call| call.kind == SpanKind::User).or(self.calls.first());
         let kind = match (self.status?, self.only, call) {
             (Status::Pending, ..) => SpanKind::Queued,
             (_, Some(kind), _) => kind,

@@ -52,8 +52,11 @@ pub(super) async fn start(
         _ => None,
     });
     let prompt = prompt.ok_or_else(|| Failure::new("This run was given no task."))?;
-    // The limits that it inherited still bind.
-    let modes = match engine.store.events_of_kinds(parent, &["started"]).await?.pop().map(|event| event.body) {
+    // The limits that it inherited still bind. A workflow passes on those of its own parent.
+    let delegator = session.read(|state| {
+        state.lineage(parent).find(|run| run.identity.kind != RunKind::Workflow).map_or(parent, |run| &run.id).clone()
+    });
+    let modes = match engine.store.events_of_kinds(&delegator, &["started"]).await?.pop().map(|event| event.body) {
         Some(EventBody::Started { source: RoleSource::Own { role }, .. }) => role.modes,
         _ => Vec::new(),
     };

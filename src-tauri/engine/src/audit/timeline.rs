@@ -54,8 +54,8 @@ impl Chart {
     }
 
     fn apply(&mut self, event: &Event) {
-        if let EventBody::Started { identity, model, background, .. } = &event.body {
-            self.lanes.insert(event.run.clone(), Lane::new(identity.kind, identity.parent.clone(), !model.is_empty()));
+        if let EventBody::Started { identity, background, .. } = &event.body {
+            self.lanes.insert(event.run.clone(), Lane::new(identity.kind, identity.parent.clone()));
             let parent = identity.parent.as_ref().and_then(|parent| self.lanes.get_mut(parent));
             if let (Some(parent), Some(call), false) = (parent, &identity.call, *background) {
                 parent.mark(call, SpanKind::Agents);

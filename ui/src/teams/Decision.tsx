@@ -1,0 +1,24 @@
+import { Button } from "../controls/Button";
+import { sessionCommand } from "../engine/client";
+import type { RunSummary } from "../protocol";
+import { useBusy } from "../review/useBusy";
+import { attempt } from "../state/toasts";
+import { t } from "./strings";
+
+/** Accept and Dismiss, for a dream whose suggestion is open. */
+export function Decision({ run }: { run: RunSummary }) {
+  const { busy, run: work } = useBusy();
+  if (run.suggestion !== "open") return null;
+  const decide = (command: "AcceptSuggestion" | "DismissSuggestion") => () =>
+    work(() => attempt(sessionCommand(command, { run: run.id })));
+  return (
+    <>
+      <Button disabled={busy} onClick={decide("DismissSuggestion")}>
+        {t.dismiss}
+      </Button>
+      <Button variant="primary" disabled={busy} onClick={decide("AcceptSuggestion")}>
+        {t.accept}
+      </Button>
+    </>
+  );
+}

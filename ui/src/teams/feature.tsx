@@ -1,0 +1,37 @@
+import { lazy, Suspense } from "react";
+import type { Feature, SessionTabProps } from "../app/feature";
+import type { RunSummary } from "../protocol";
+import { runsOf, sessionRuns } from "../state/runs";
+import { useEntry } from "../state/store";
+import { Decision } from "./Decision";
+import { t } from "./strings";
+
+const SuggestionCard = lazy(async () => ({ default: (await import("./Suggestion")).SuggestionCard }));
+const SuggestedChanges = lazy(async () => ({ default: (await import("./Suggestion")).SuggestedChanges }));
+
+function OpenSuggestion({ session }: SessionTabProps) {
+  const dream = runsOf(useEntry(sessionRuns, session.id)).findLast((run) => run.suggestion === "open");
+  return <Suspense>{dream && <SuggestionCard key={dream.id} dream={dream} />}</Suspense>;
+}
+
+function DreamDetail({ run }: { run: RunSummary }) {
+  return <Suspense>{run.kind === "dream" && <SuggestedChanges dream={run} />}</Suspense>;
+}
+
+export default {
+  sessionTabs: [
+    {
+      id: "team",
+      label: t.team,
+      order: 15,
+      isOffered: ({ session, lead }) =>
+        lead.team.name !== null ||
+        lead.team.board.length > 0 ||
+        runsOf(sessionRuns.get(session.id)).some((run) => run.kind === "teammate"),
+      View: lazy(() => import("./TeamTab")),
+    },
+  ],
+  SessionFoot: OpenSuggestion,
+  ResultActions: Decision,
+  ResultDetail: DreamDetail,
+} satisfies Feature;

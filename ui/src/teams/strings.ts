@@ -1,0 +1,25 @@
+import { catalogue, plural } from "../text/catalogue";
+
+export const t = catalogue({
+  team: "Team",
+  members: "Members",
+  membersOf: (team: string) => `Members of ${team}`,
+  left: "left the team",
+  writeTo: (name: string) => `Write to ${name}`,
+  open: "Open",
+  board: "Task board",
+  columns: { pending: "To do", in_progress: "In progress", completed: "Done" },
+  noTasks: "No tasks yet.",
+  blockedBy: (ids: number[]) => `waits for ${ids.map((id) => `#${id}`).join(", ")}`,
+  mail: "Mail",
+  noMail: "No mail yet.",
+  you: "You",
+  to: "to",
+  unread: "not read yet",
+  everyone: "everyone",
+  suggestion: "Suggestion",
+  suggestionHelp: "A fork tried this in a copy while the session was idle. The lead hears of it only if you accept.",
+  files: (count: number) => plural(count, "file"),
+  accept: "Accept",
+  dismiss: "Dismiss",
+});

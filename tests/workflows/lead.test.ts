@@ -89,6 +89,7 @@ test("a folder that is not trusted cannot replace a known workflow, or have its 
 
   const listed = (scope: string) => expect.arrayContaining([expect.objectContaining({ name: "research", scope })]);
   expect(await banyan.json("workflow", "list")).toEqual(listed("built_in"));
+  expect((await banyan.cli(["workflow", "run", "project:research"])).stdout).toBe("1\n");
   expect(await banyan.json("--trust", "workflow", "list")).toEqual(listed("project"));
 });
 
@@ -112,4 +113,33 @@ test("a job runs a workflow with no turn of the lead, unless it is from a folder
   expect(client.runs({ session: id, kind: "workflow" })).toMatchObject([{ agent: "mine", status: "completed" }]);
   expect(model.requestsTo("/workflow theirs")).not.toEqual([]);
   expect(model.requests.filter(({ user }) => user.includes("/workflow mine"))).toEqual([]);
+});
+
+test("a script that throws hands the lead its line and the steps that completed", async ({ banyan, model }) => {
+  banyan.home.write(script("faulty", 'await agent("Name a bird", { label: "Bird" });\nthrow new Error("No nest")'));
+  const bird = hold("A wren.");
+  model
+    .on("Begin", call("Workflow", { name: "faulty" }), "Started.")
+    .on("Name a bird", bird)
+    .on("No nest", "A pity.");
+  const client = await banyan.client();
+  await client.start("Begin");
+  await client.run("lead", { status: "completed" });
+  bird.release();
+  expect((await model.request("No nest")).news).toMatch(/failed\. Line 3: Error: No nest[\s\S]*- Bird \(task/);
+});
+
+test("a plugin's workflow goes by the plugin's name", async ({ banyan }) => {
+  banyan.scratch.write({
+    "kit/.claude-plugin/plugin.json": { name: "kit" },
+    "kit/workflows/echo.mjs": "return args.word ?? args.other",
+  });
+  banyan.settings({ plugin_folders: [banyan.scratch.path("kit")] });
+  expect(await banyan.json("workflow", "list")).toContainEqual(
+    expect.objectContaining({
+      name: "kit:echo",
+      arguments: [expect.objectContaining({ name: "word" }), expect.anything()],
+    }),
+  );
+  expect((await banyan.cli(["workflow", "run", "kit:echo", "--args", '{"word":"hi"}'])).stdout).toBe("hi\n");
 });

@@ -79,6 +79,7 @@ test("saving replaces no file, leaves the project by no link, and needs a delega
     workflows(client)("Save", { project: client.project, name, source: "return 1", for_user });
   expect(await save("once", true)).toBe(banyan.home.path(".claude/workflows/once.js"));
   await expect(save("once", true)).rejects.toThrow("exists already");
+  await expect(save("research", false)).rejects.toThrow("exists already");
   await expect(save("../up", true)).rejects.toThrow("letters, digits");
   project.write({ ".claude/settings.json": {} });
   symlinkSync(banyan.scratch.path(""), project.path(".claude/workflows"));

@@ -10,7 +10,6 @@ use std::{
     cell::Cell,
     ops::Range,
     rc::Rc,
-    thread::JoinHandle,
     time::{Duration, Instant},
 };
 
@@ -56,8 +55,13 @@ pub(crate) fn wrap(source: &str, declaration: &str) -> Result<String, Fault> {
     Ok(format!("(async function () {{{body}\n}})"))
 }
 
-pub(crate) fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>, Fault> {
-    std::thread::Builder::new().name("workflow".into()).stack_size(4 * STACK_BYTES).spawn(work).map_err(Fault::new)
+pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Fault> {
+    std::thread::Builder::new()
+        .name("workflow".into())
+        .stack_size(4 * STACK_BYTES)
+        .spawn(work)
+        .map(drop)
+        .map_err(Fault::new)
 }
 
 /// `host` takes each turn, and gives the next answer or `None` to end the script.

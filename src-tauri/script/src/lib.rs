@@ -9,10 +9,12 @@ mod tests;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use std::{fmt, sync::mpsc};
+use std::{fmt, sync::mpsc, time::Duration};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 pub const MOST_SOURCE_BYTES: usize = 1_000_000;
+/// The interpreter cannot interrupt some of its own functions. After this long, their thread is left to itself.
+const LONGEST_TURN: Duration = Duration::from_secs(10);
 
 /// What a script did until it had to wait.
 #[derive(Debug, Default, Deserialize)]
@@ -100,8 +102,8 @@ impl Script {
     }
 
     pub async fn turn(&mut self) -> Turn {
-        let ended = || Turn { outcome: Some(Err(Fault::new("The script has ended."))), ..Turn::default() };
-        self.turns.recv().await.unwrap_or_else(ended)
+        let turn = tokio::time::timeout(LONGEST_TURN, self.turns.recv()).await.ok().flatten();
+        turn.unwrap_or_else(|| Turn { outcome: Some(Err(stuck())), ..Turn::default() })
     }
 
     pub fn answer(&self, step: u32, value: Value) {
@@ -115,13 +117,12 @@ pub fn meta(source: &str) -> Result<Value, Fault> {
     let has_meta = interpreter::find_meta(source).is_some();
     let source = if has_meta { source.to_owned() } else { format!("return;{source}") };
     let body = interpreter::wrap(&source, "return 0,")?;
-    let thread = interpreter::spawn(move || {
-        let mut outcome = None;
-        interpreter::run(&body, &Value::Null, |turn| {
-            outcome = turn.outcome;
-            None
-        });
-        outcome
-    })?;
-    thread.join().ok().flatten().unwrap_or_else(|| Err(Fault::new("`export const meta` must come first.")))
+    let (said, turns) = mpsc::channel();
+    interpreter::spawn(move || interpreter::run(&body, &Value::Null, |turn| said.send(turn).ok().and(None)))?;
+    let turn = turns.recv_timeout(LONGEST_TURN).map_err(|_| stuck())?;
+    turn.outcome.unwrap_or_else(|| Err(Fault::new("`export const meta` must come first.")))
+}
+
+fn stuck() -> Fault {
+    Fault::new(format!("The script spent {} seconds in one built-in function.", LONGEST_TURN.as_secs()))
 }

@@ -13,12 +13,13 @@ const MOST_RESULTS_PASSED: usize = 12;
 /// Shorter text can stand in a prompt by chance.
 const SHORTEST_QUOTE: usize = 12;
 
-const BRIEF: &str = r#"// A step's task was written for the recorded request, so the new request and the results so far go with it.
+const BRIEF: &str = r#"// Each task was written for the recorded request, so the new one goes with it.
 const brief = (task, results = {}) =>
   [
     `The request: ${args.request}`,
-    `Your task follows. Where it speaks of another request, do the same for this one.\n${task}`,
-    ...Object.entries(results).map(([step, result]) => `The result of ${step}:\n${result ?? "It failed."}`),
+    `Your task follows. Where it speaks of another request, do the same for this one.`,
+    task,
+    ...Object.entries(results).map(([step, text]) => `From ${step}:\n${text ?? "It failed."}`),
   ].join("\n\n");
 "#;
 

@@ -36,9 +36,15 @@ pub(super) async fn list(project: Arc<Project>) -> Vec<Workflow> {
             all.extend(read_folder(&plugin.root.join("workflows"), WorkflowOrigin::Plugin, &prefix));
         }
         all.extend(BUILT_IN.map(|source| examine("", source.into(), WorkflowOrigin::BuiltIn)));
+        let mut own = read_folder(&folder(&project, false), WorkflowOrigin::Project, "");
+        own.retain(|workflow| all.iter().all(|known| known.path != workflow.path));
         // A folder that is not trusted cannot pass its script off as one that the user knows.
-        let rank = if project.claude.trusted { 0 } else { all.len() };
-        all.splice(rank..rank, read_folder(&folder(&project, false), WorkflowOrigin::Project, ""));
+        for workflow in own.iter_mut().filter(|_| !project.claude.trusted) {
+            if all.iter().any(|known| known.name == workflow.name) {
+                workflow.name.insert_str(0, "project:");
+            }
+        }
+        all.splice(..0, own);
         let mut names = HashSet::new();
         all.retain(|workflow| names.insert(workflow.name.clone()));
         all.sort_by(|one, other| one.name.cmp(&other.name));

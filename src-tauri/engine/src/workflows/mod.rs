@@ -43,6 +43,9 @@ pub(crate) async fn execute(
         Command::Draft { session, name } => Reply::Draft(draft::from_session(engine, &session, &name).await?),
         Command::Save { project, name, source, for_user } => {
             let project = open(engine, project).await?;
+            if library::list(project.clone()).await.iter().any(|known| known.name == name) {
+                return Err(Failure::new(format!("A workflow named {name} exists already. Choose another name.")));
+            }
             Reply::Save(blocking(move || library::save(&project, &name, &source, for_user)).await?)
         }
     })

@@ -30,7 +30,7 @@ pub(crate) fn work(session: Arc<Session>, id: RunId) -> BoxFuture<'static, Endin
                 (Some(stopped(by.unwrap_or(ReasonCode::StoppedByParent))), String::new())
             }
         };
-        let failures = listed("These steps gave no result. Resuming runs only them again:", &steps, |step| {
+        let failures = listed("These steps gave no result. Resuming tries them again:", &steps, |step| {
             step.status != Status::Completed
         });
         let offers = listed("These steps' changes are in their own copies, and await review:", &steps, |step| {
@@ -39,7 +39,11 @@ pub(crate) fn work(session: Arc<Session>, id: RunId) -> BoxFuture<'static, Endin
         if let Some(text) = failures.clone().filter(|_| reason.is_none()) {
             session.record(&id, EventBody::Notice { level: Level::Warning, text }).await;
         }
-        let postscript = failures.into_iter().chain(offers).reduce(|one, other| format!("{one}\n\n{other}"));
+        let kept = listed("These steps completed. TaskOutput gives their results:", &steps, |step| {
+            reason.is_some() && step.status == Status::Completed
+        });
+        let postscript =
+            [kept, failures, offers].into_iter().flatten().reduce(|one, other| format!("{one}\n\n{other}"));
         Ending { postscript, ..Ending::new(reason, Report { result, ..Report::default() }) }
     })
 }

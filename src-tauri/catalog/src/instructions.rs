@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use std::{
     collections::{HashMap, HashSet},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 const MAX_IMPORT_DEPTH: usize = 4;
@@ -37,7 +38,9 @@ struct PathRule {
     section: Section,
 }
 
-#[derive(Debug, Default)]
+/// Whether a permission rule keeps this file from models.
+type IsDenied = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
+
 pub struct Instructions {
     /// Everything that applies from the start. Empty when there is nothing.
     pub text: String,
@@ -46,6 +49,7 @@ pub struct Instructions {
     /// What was left out, and why.
     pub problems: Vec<Problem>,
     sources: Sources,
+    is_denied: IsDenied,
     loaded: HashSet<PathBuf>,
     uses_agents_files: bool,
     path_rules: Vec<PathRule>,
@@ -53,8 +57,10 @@ pub struct Instructions {
     deeper: Mutex<HashMap<PathBuf, Vec<Section>>>,
 }
 
-pub fn load(sources: &Sources) -> Instructions {
-    let mut loader = Loader::new(sources, HashSet::new());
+/// A project's files cannot import what `is_denied` says a rule keeps from models.
+pub fn load(sources: &Sources, is_denied: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Instructions {
+    let is_denied: IsDenied = Arc::new(is_denied);
+    let mut loader = Loader::new(sources, is_denied.clone(), HashSet::new());
     let mut folders: Vec<_> = sources.project.ancestors().collect();
     folders.reverse();
     let user_file = sources.user.join("CLAUDE.md");
@@ -81,6 +87,7 @@ pub fn load(sources: &Sources) -> Instructions {
         files,
         problems: loader.problems,
         sources: sources.clone(),
+        is_denied,
         loaded: loader.loaded,
         uses_agents_files,
         path_rules,
@@ -98,7 +105,7 @@ impl Instructions {
             let below = path.ancestors().skip(1).take_while(|folder| folder != project && folder.starts_with(project));
             for folder in below.collect::<Vec<_>>().into_iter().rev() {
                 let read = || {
-                    Loader::new(&self.sources, self.loaded.clone()).folder(
+                    Loader::new(&self.sources, self.is_denied.clone(), self.loaded.clone()).folder(
                         folder,
                         self.uses_agents_files,
                         self.sources.repository(),
@@ -131,6 +138,7 @@ pub(crate) fn rule_globs(patterns: &[String]) -> GlobSet {
 
 struct Loader<'a> {
     sources: &'a Sources,
+    is_denied: IsDenied,
     excluded: GlobSet,
     /// Real paths.
     loaded: HashSet<PathBuf>,
@@ -138,8 +146,9 @@ struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    fn new(sources: &'a Sources, loaded: HashSet<PathBuf>) -> Self {
-        Self { sources, excluded: glob_set(sources.instruction_excludes.iter().cloned()), loaded, problems: Vec::new() }
+    fn new(sources: &'a Sources, is_denied: IsDenied, loaded: HashSet<PathBuf>) -> Self {
+        let excluded = glob_set(sources.instruction_excludes.iter().cloned());
+        Self { sources, is_denied, excluded, loaded, problems: Vec::new() }
     }
 
     fn folder(&mut self, folder: &Path, uses_agents_files: bool, boundary: &Path) -> Vec<Section> {
@@ -190,6 +199,9 @@ impl<'a> Loader<'a> {
         if boundary.is_some_and(|boundary| !disk::stays_within(&real, boundary)) {
             let message = format!("{} is outside the project, so it was left out.", real.display());
             problems.warn(cause.1, message, "Copy it into the project, or import it from your own CLAUDE.md.");
+        } else if boundary.is_some() && path != cause.0 && (self.is_denied)(path) {
+            let message = format!("A rule denies reading {}, so it was left out.", path.display());
+            problems.warn(cause.1, message, "Remove the import or the rule.");
         } else {
             self.loaded.insert(real);
             match disk::read_text(path) {

@@ -1,6 +1,9 @@
 //! Finds the installed and enabled Claude Code plugins, and those in the user's extra folders.
 
-use crate::{Problem, Sources, disk, problems::Problems};
+use crate::{
+    Problem, Sources, disk,
+    problems::{Problems, shorten},
+};
 use serde_json::Value;
 use std::path::{Component, Path, PathBuf};
 
@@ -26,19 +29,37 @@ impl Plugin {
 
     /// The files and folders that hold its `agents`, `commands` or `skills`.
     pub(crate) fn places(&self, kind: &str) -> Vec<PathBuf> {
-        let listed = match &self.manifest[kind] {
-            Value::Array(paths) => paths.as_slice(),
-            path => std::slice::from_ref(path),
-        };
-        let is_inside =
-            |path: &&Path| path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        let inside = listed.iter().filter_map(Value::as_str).map(Path::new).filter(is_inside);
-        let mut places: Vec<PathBuf> = inside.map(|path| self.root.join(path).components().collect()).collect();
+        let mut places: Vec<_> = self.listed(kind).iter().filter_map(|entry| self.place(entry)).collect();
         let usual = self.root.join(kind);
         if places.is_empty() || (kind == "skills" && !places.contains(&usual)) {
             places.push(usual);
         }
         places
+    }
+
+    fn listed(&self, kind: &str) -> &[Value] {
+        match &self.manifest[kind] {
+            Value::Null => &[],
+            Value::Array(entries) => entries,
+            entry => std::slice::from_ref(entry),
+        }
+    }
+
+    fn place(&self, entry: &Value) -> Option<PathBuf> {
+        let path = Path::new(entry.as_str()?);
+        let is_inside = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        is_inside.then(|| self.root.join(path).components().collect())
+    }
+
+    fn check_places(&self, found: &mut Vec<Problem>) {
+        let mut problems = Problems::of(&self.root.join(MANIFEST));
+        for kind in ["agents", "commands", "skills"] {
+            for entry in self.listed(kind).iter().filter(|entry| !self.place(entry).is_some_and(|path| path.exists())) {
+                let message = format!("Nothing is loaded for {} in `{kind}`.", shorten(&entry.to_string(), 80));
+                problems.warn(1, message, "Give the path of a file or folder inside the plugin.");
+            }
+        }
+        found.append(&mut problems.list);
     }
 }
 
@@ -99,7 +120,9 @@ pub(crate) fn discover(sources: &Sources, problems: &mut Vec<Problem>) -> Vec<Pl
             && plugins.iter().all(|other| other.name != name)
         {
             let data = sources.user.join("plugins/data").join(crate::definition::slug(&id));
-            plugins.push(Plugin { name, root, data, manifest });
+            let plugin = Plugin { name, root, data, manifest };
+            plugin.check_places(problems);
+            plugins.push(plugin);
         }
     }
     plugins

@@ -170,6 +170,12 @@ impl Reader<'_> {
             ..Definition::default()
         };
         self.tools(&mut definition);
+        let can_write = |tools: &Vec<String>| tools.iter().any(|tool| tool.starts_with("Write"));
+        if definition.memory.is_some() && !definition.tools.as_ref().is_none_or(can_write) {
+            let fix =
+                "Add Write to its tools. A pattern, as in `Write(.claude/agent-memory/**)`, keeps it to its notes.";
+            self.problems.warn(self.line("memory"), "It is given its notes, but has no tool to write them.", fix);
+        }
         self.report_ignored(&UNSUPPORTED_KEYS, "is not supported");
         if let Some(plugin) = &origin.plugin {
             self.report_ignored(&["hooks", "mcpservers"], "is not allowed in a plugin's agent");

@@ -15,7 +15,7 @@ fn files_come_from_the_most_general_to_the_most_local() {
     disk.write(".claude/rules/old.md", "excluded");
     disk.sources.instruction_excludes = vec!["**/old.md".into()];
     assert_eq!(
-        content(&load(&disk.sources).text),
+        content(&load(&disk.sources, |_| false).text),
         ["user", "user rule", "above", "project", "dotted", "local", "rule"]
     );
 }
@@ -24,7 +24,7 @@ fn files_come_from_the_most_general_to_the_most_local() {
 fn agents_md_stands_in_when_the_project_has_no_claude_md() {
     let disk = Disk::new();
     disk.write("~/.claude/CLAUDE.md", "user").write("AGENTS.md", "agents");
-    assert_eq!(content(&load(&disk.sources).text), ["user", "agents"]);
+    assert_eq!(content(&load(&disk.sources, |_| false).text), ["user", "agents"]);
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn imports_nest_four_deep_load_once_and_are_skipped_in_code() {
     for level in 1..=5 {
         disk.write(&format!("docs/{level}.md"), format!("LEVEL{level} @{}.md @../CLAUDE.md", level + 1));
     }
-    let text = load(&disk.sources).text;
+    let text = load(&disk.sources, |_| false).text;
     assert_eq!(["See", "LEVEL4", "LEVEL5", "CODE"].map(|part| text.matches(part).count()), [1, 1, 0, 0]);
 }
 
@@ -47,7 +47,7 @@ fn a_project_cannot_import_or_link_what_lies_outside_it() {
     disk.write("CLAUDE.md", "One\n@~/key\n@../../home/key")
         .link("CLAUDE.local.md", "~/key")
         .link("web/CLAUDE.md", "~/key");
-    let instructions = load(&disk.sources);
+    let instructions = load(&disk.sources, |_| false);
     assert!(instructions.text.contains("STYLE") && !instructions.text.contains("SECRET"));
     assert_eq!(instructions.problems.iter().map(|problem| problem.line).collect::<Vec<_>>(), [2, 3, 1]);
     assert_eq!(instructions.nested(&disk.path("web/a.ts")), []);
@@ -59,7 +59,7 @@ fn deeper_files_and_path_rules_wait_for_a_matching_read_and_then_stay_as_they_we
     disk.write("CLAUDE.md", "root").write("web/CLAUDE.md", "web").write("web/src/CLAUDE.md", "src");
     disk.write(".claude/rules/ts.md", "---\npaths:\n  - \"web/**/*.{ts,tsx}\"\n---\ntypescript");
     disk.write(".claude/rules/sql.md", "---\npaths: *.sql, migrations/\n---\nsql");
-    let instructions = load(&disk.sources);
+    let instructions = load(&disk.sources, |_| false);
     let nested = |file| {
         instructions.nested(&disk.path(file)).iter().map(|section| content(&section.text).concat()).collect::<Vec<_>>()
     };

@@ -1,10 +1,16 @@
 //! Instruction files and skills that apply only once a run touches a certain path.
 
 use super::{has_tool, notice};
-use crate::run::Runner;
-use banyan_catalog::instructions::{self, Section};
+use crate::{project::Project, run::Runner};
+use banyan_catalog::instructions::{self, Instructions, Section};
 use banyan_protocol::{Access, EventBody, Level, Outcome, ToolCall, ToolOutput, Topic, extensions::ExtensionEvent};
 use std::path::{Path, PathBuf};
+
+/// Blocking.
+pub(crate) fn load_instructions(project: &Project) -> Instructions {
+    let policy = project.policy.clone();
+    instructions::load(&project.sources, move |path| policy.unreadable(path))
+}
 
 /// What is recorded here precedes the call's result in the journal, and follows the turn's results in the history.
 pub(crate) fn after_call(runner: &Runner, call: &ToolCall, access: &Access, output: &ToolOutput) {
@@ -31,7 +37,7 @@ pub(super) fn news_for(runner: &Runner, files: &[PathBuf]) -> Vec<EventBody> {
     for file in files.iter().filter_map(|file| file.strip_prefix(&runner.workplace.place.root).ok()) {
         let mut found = Vec::new();
         if !omitted {
-            let on_disk = memory.on_disk.get_or_insert_with(|| Box::new(instructions::load(&project.sources)));
+            let on_disk = memory.on_disk.get_or_insert_with(|| Box::new(load_instructions(&project)));
             found = on_disk.nested(&project.path.join(file));
         }
         for skill in

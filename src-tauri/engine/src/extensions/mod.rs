@@ -9,7 +9,7 @@ mod skill;
 mod slash;
 mod template;
 
-pub(crate) use instructions::after_call;
+pub(crate) use instructions::{after_call, load_instructions};
 pub(crate) use memory::Memory;
 pub(crate) use skill::end_turn;
 pub(crate) use slash::check_message;

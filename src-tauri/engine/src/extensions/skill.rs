@@ -7,6 +7,7 @@ use super::{
 use crate::{
     actions::{Acting, Dispatch, SessionAction},
     blocking,
+    hooks::{Decision, Firing},
     project::Project,
     review::Confinement,
     run::{Group, Runner, find_agent, not_run, resolve_model},
@@ -15,7 +16,7 @@ use crate::{
 use banyan_catalog::{Scope, Skill};
 use banyan_permissions::Verdict;
 use banyan_protocol::{
-    Access, CallId, Content, EventBody, Level, Outcome, RunId, RunKind, ToolCall, ToolDetail, ToolOutput,
+    Access, CallId, Content, EventBody, HookEvent, Level, Outcome, RunId, RunKind, ToolCall, ToolDetail, ToolOutput,
     extensions::{ExtensionEvent, SkillTerms},
 };
 use schemars::JsonSchema;
@@ -135,20 +136,44 @@ impl Invocation {
         Ok(events)
     }
 
+    /// Puts the start of its subagent to the rules and hooks as an Agent call. Returns the prompt and the model.
+    async fn clear_delegation(
+        &self,
+        runner: &Runner,
+        id: &CallId,
+        agent: &str,
+    ) -> Result<(String, Option<String>), String> {
+        let (name, access) = (&self.skill.name, Access::Agent { id: agent.into() });
+        let restricted = |by: &str| format!("/{name} runs in the agent {agent}, which {by} restricts.");
+        let judge = |call: &ToolCall| {
+            let is_allowed = runner.verdict(call, &access, &Confinement::default()) == Ok(Verdict::Allow);
+            is_allowed.then_some(()).ok_or_else(|| restricted("a rule"))
+        };
+        let input = json!({ "subagent_type": agent, "description": format!("/{name}") });
+        let mut call = ToolCall { id: id.clone(), name: "Agent".into(), input };
+        if let Some(model) = &self.skill.model {
+            call.input["model"] = json!(model);
+        }
+        judge(&call)?;
+        call.input["prompt"] = json!(self.text(runner).await?);
+        let effects = runner.fire(Firing::tool(HookEvent::PreToolUse, &call, &access), || json!({})).await;
+        call.input = effects.updated_input.unwrap_or(call.input);
+        let text = |key: &str| call.input[key].as_str().map(String::from);
+        match text("prompt") {
+            Some(prompt) if effects.decision < Decision::Ask && call.input["subagent_type"] == agent => {
+                judge(&call).map(|()| (prompt, text("model")))
+            }
+            _ => Err(format!("{} {}", restricted("a hook"), effects.reason).trim_end().into()),
+        }
+    }
+
     /// Starts its subagent. With `answers`, a background start is the result of `call`.
     pub async fn dispatch(&self, runner: &Runner, call: &CallId, answers: bool) -> Result<RunId, String> {
         let Self { project, skill, .. } = self;
         let definition = find_agent(project, &project.policy, skill.agent.as_deref().unwrap_or("general-purpose"))?;
-        let input = json!({ "subagent_type": definition.id });
-        let (delegation, access) =
-            (ToolCall { id: call.clone(), name: "Agent".into(), input }, Access::Agent { id: definition.id.clone() });
-        if runner.verdict(&delegation, &access, &Confinement::default()) != Ok(Verdict::Allow) {
-            return Err(format!("/{} runs in the agent {}, which a rule restricts.", skill.name, definition.id));
-        }
+        let (prompt, model) = self.clear_delegation(runner, call, &definition.id).await?;
         let modes = runner.ledger().role.modes.clone();
-        let mut dispatch =
-            Dispatch::agent(&runner.session, &runner.id, &modes, &definition, skill.model.clone(), String::new())?;
-        dispatch.prompt = self.text(runner).await?;
+        let mut dispatch = Dispatch::agent(&runner.session, &runner.id, &modes, &definition, model, prompt)?;
         dispatch.identity.description = format!("/{}", skill.name);
         let background = skill.background != Some(false) && runner.session.engine.settings().features.background_tasks;
         dispatch.placement.background = background;

@@ -1,8 +1,8 @@
 //! The check-up of a project and of this machine. Whatever was found but cannot be used must show here.
 
 use super::unsupported;
-use crate::{Engine, blocking, project::Project, setup, studio};
-use banyan_catalog::{Problem, Severity, instructions};
+use crate::{Engine, blocking, extensions::load_instructions, project::Project, setup, studio};
+use banyan_catalog::{Problem, Severity};
 use banyan_protocol::{
     Failure, Level,
     agents::{AgentsCommand, AgentsReply},
@@ -128,7 +128,7 @@ fn definitions(project: &Project, problems: &[Problem]) -> Findings {
 }
 
 fn instruction_files(project: &Project) -> Findings {
-    let loaded = instructions::load(&project.sources);
+    let loaded = load_instructions(project);
     let files = loaded.files.iter().map(|file| (Level::Info, file.display().to_string()));
     or_else(files.chain(loaded.problems.iter().map(finding)).collect(), "There is no CLAUDE.md or AGENTS.md.")
 }

@@ -5,7 +5,7 @@ use banyan_permissions::ClaudeSettings;
 use banyan_protocol::HookEvent;
 use regress::Regex;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::{path::Path, sync::Arc, time::Duration};
 
 #[derive(Clone, Default)]
@@ -25,7 +25,11 @@ pub(super) struct Handler {
     pub detached: bool,
     /// A permission rule that the call must match.
     pub condition: Option<String>,
+    /// Shown in place of the command while it runs.
+    pub status: Option<String>,
     pub plugin: Option<Arc<Plugin>>,
+    /// The fields that have no effect.
+    ignored: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -50,6 +54,11 @@ struct WrittenHandler {
     detached: Option<bool>,
     #[serde(rename = "if")]
     condition: Option<String>,
+    #[serde(rename = "statusMessage")]
+    status: Option<String>,
+    shell: Option<String>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
 }
 
 impl Hooks {
@@ -92,7 +101,10 @@ impl Hooks {
     }
 
     pub fn add(&mut self, origin: &str, value: &Value, plugin: Option<&Arc<Plugin>>) {
-        for (name, groups) in value.as_object().into_iter().flatten() {
+        let Some(events) = value.as_object() else {
+            return self.problems.push(format!("{origin}: the hooks do not run: they must be listed by event"));
+        };
+        for (name, groups) in events {
             if let Err(cause) = self.add_event(origin, name, groups, plugin) {
                 self.problems.push(format!("{origin}: the {name} hooks do not run: {cause}"));
             }
@@ -114,7 +126,12 @@ impl Hooks {
             };
             for handler in handlers {
                 match handler {
-                    Ok(handler) => self.handlers.push(Arc::new(handler)),
+                    Ok(handler) => {
+                        let describe =
+                            |key| format!("{origin}: a {name} hook runs without `{key}`, which is not supported");
+                        self.problems.extend(handler.ignored.iter().map(describe));
+                        self.handlers.push(Arc::new(handler));
+                    }
                     Err(cause) => self.problems.push(format!("{origin}: a {name} hook does not run: {cause}")),
                 }
             }
@@ -137,8 +154,12 @@ impl Handler {
         if let Some(kind) = written["type"].as_str().filter(|kind| *kind != "command") {
             return Err(format!("the type {kind:?} is not supported, only \"command\""));
         }
-        let WrittenHandler { command, args, timeout, detached, condition } =
+        let WrittenHandler { command, args, timeout, detached, condition, status, shell, mut rest } =
             WrittenHandler::deserialize(written).map_err(|error| error.to_string())?;
+        if let Some(shell) = shell.filter(|shell| shell != "bash") {
+            return Err(format!("the shell {shell:?} is not supported, only \"bash\""));
+        }
+        rest.retain(|key, value| !["type", "description"].contains(&key.as_str()) && *value != false);
         let usual = if event == HookEvent::UserPromptSubmit { 30.0 } else { 600.0 };
         let timeout = Duration::try_from_secs_f64(timeout.unwrap_or(usual)).map_err(|_| "its timeout is not valid")?;
         let matcher = Matcher::read(group.matcher.as_deref().unwrap_or_default())?;
@@ -148,8 +169,11 @@ impl Handler {
             command,
             args,
             timeout,
-            detached: detached == Some(true),
+            // Such a hook expects that nothing waits for it.
+            detached: detached == Some(true) || rest.contains_key("asyncRewake"),
             condition,
+            status,
+            ignored: rest.keys().cloned().collect(),
             plugin: plugin.cloned(),
         })
     }

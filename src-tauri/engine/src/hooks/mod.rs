@@ -55,7 +55,8 @@ impl Runner {
             extend(&mut input, json!({ "tool_name": call.name, "tool_input": tool_input, "tool_use_id": call.id }));
         }
         extend(&mut input, fields());
-        let activity = Activity::Tool { name: format!("{:?}", firing.event), subject: handlers[0].command.clone() };
+        let subject = handlers[0].status.as_ref().unwrap_or(&handlers[0].command).clone();
+        let activity = Activity::Tool { name: format!("{:?}", firing.event), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
         let effects = Box::pin(run(&self.session, &self.id, handlers, input, &self.cancel)).await;
         self.session.change(|transaction| {
@@ -124,8 +125,14 @@ impl Runner {
         let shared = project.hooks.handlers.iter().filter(|handler| handler.event == firing.event);
         let own = own.handlers.iter().filter(|handler| own_event(handler) == firing.event);
         let holds = |rule: &String| firing.call.is_some_and(|(call, access)| self.matches_rule(rule, call, access));
-        let applies =
-            |handler: &&Arc<Handler>| handler.matches(firing.subject) && handler.condition.as_ref().is_none_or(holds);
+        // Claude Code knows a plugin's agent as `plugin:name`.
+        let is_about_agent = matches!(firing.event, HookEvent::SubagentStart | HookEvent::SubagentStop);
+        let mut aliases = if is_about_agent { project.catalog.qualified_names() } else { Vec::new() };
+        aliases.retain(|(id, _)| *id == self.identity.agent);
+        let applies = |handler: &&Arc<Handler>| {
+            (handler.matches(firing.subject) || aliases.iter().any(|(_, alias)| handler.matches(Some(alias))))
+                && handler.condition.as_ref().is_none_or(holds)
+        };
         let mut handlers: Vec<Arc<Handler>> = Vec::new();
         for handler in shared.chain(own).filter(applies) {
             let key = |handler: &Handler| {
@@ -198,11 +205,14 @@ async fn run_together(
             json!({ "agent_id": id, "agent_type": agent, "agent_transcript_path": transcript::path(session, id) }),
         );
     }
-    // Rewriting it costs as much as the history is long, which is too much for every call.
-    if !matches!(event, HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PermissionRequest)
-        && let Err(failure) = transcript::write(session, id).await
-    {
-        tracing::warn!("cannot write a transcript for hooks: {failure}");
+    // Rewriting one costs as much as its history is long, which is too much for every call.
+    let is_frequent = matches!(event, HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PermissionRequest);
+    for run in [id].into_iter().chain((*id != lead).then_some(&lead)) {
+        if ((run == id && !is_frequent) || !transcript::path(session, run).exists())
+            && let Err(failure) = transcript::write(session, run).await
+        {
+            tracing::warn!("cannot write a transcript for hooks: {failure}");
+        }
     }
     let (input, env_file) = (input.to_string(), lifecycle::env_file(session));
     for (hook, more) in join_all(handlers.iter().map(|handler| handler.run(&project, &input, &env_file, cancel))).await

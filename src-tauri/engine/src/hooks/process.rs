@@ -70,6 +70,8 @@ impl Handler {
             variables.push(("CLAUDE_ENV_FILE", env_file.display().to_string()));
         }
         if let Some(plugin) = &self.plugin {
+            // A failure shows when the hook writes there.
+            let _ = std::fs::create_dir_all(&plugin.data);
             variables.push(("CLAUDE_PLUGIN_ROOT", plugin.root.display().to_string()));
             variables.push(("CLAUDE_PLUGIN_DATA", plugin.data.display().to_string()));
         }
@@ -169,5 +171,8 @@ fn read_output(event: HookEvent, code: i32, stdout: &str, stderr: &str) -> (Effe
         }
         _ => {}
     }
-    (effects, failure, text(&json["systemMessage"]))
+    let unheeded =
+        request.get("updatedPermissions").map(|_| "`updatedPermissions` is not supported, and was ignored.".into());
+    let shown: Vec<_> = text(&json["systemMessage"]).into_iter().chain(unheeded).collect();
+    (effects, failure, Some(shown.join("\n")))
 }

@@ -74,7 +74,7 @@ struct Fields {
 pub(super) fn shared(project: &Project, problems: &mut Vec<String>) -> Vec<Entry> {
     let settings = project.claude.mcp_servers.iter().map(|(file, name, written)| Entry::new(name, file, written));
     let plugins = project.catalog.plugins().iter().flat_map(|plugin| of_plugin(plugin, problems));
-    settings.chain(plugins).collect()
+    settings.chain(plugins).filter(|entry| !project.claude.servers_off.contains(&entry.name)).collect()
 }
 
 /// Those of `.mcp.json` in a folder that is not trusted, to be shown only.
@@ -168,6 +168,8 @@ impl Entry {
         if let Some(plugin) = &self.plugin {
             provided.insert("CLAUDE_PLUGIN_ROOT".into(), path(&plugin.root));
             provided.insert("CLAUDE_PLUGIN_DATA".into(), path(&plugin.data));
+            // A failure shows when the server writes there.
+            let _ = std::fs::create_dir_all(&plugin.data);
         }
         let mut reader = Reader { project, provided, warnings: Vec::new(), secrets: Vec::new() };
         let launch = reader.launch(&self.written, proxies);

@@ -11,7 +11,7 @@ use crate::{
     run::{self, Casting},
     teams,
 };
-use banyan_catalog::{Definition, instructions};
+use banyan_catalog::Definition;
 use banyan_model::Model;
 use banyan_protocol::{
     Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, RoleSource, RunId, RunIdentity,
@@ -143,7 +143,7 @@ pub(crate) fn freeze(project: &Project) -> FrozenContext {
     if let Some(status) = git_status(project) {
         environment += &format!("\n\nGit when the session began:\n{status}");
     }
-    let instructions = instructions::load(&project.sources).text;
+    let instructions = crate::extensions::load_instructions(project).text;
     FrozenContext { instructions, skills: project.catalog.skill_summaries(), environment }
 }
 

@@ -73,7 +73,12 @@ impl Layer {
         }
         self.model = self.take(&mut object, "model");
         self.effort = self.take(&mut object, "effortLevel");
-        self.plugins = self.take(&mut object, "enabledPlugins").unwrap_or_default();
+        for (name, switch) in self.take::<Object>(&mut object, "enabledPlugins").unwrap_or_default() {
+            match switch.as_bool() {
+                Some(on) => drop(self.plugins.insert(name, on)),
+                None => self.report(format!("`enabledPlugins.{name}` is ignored: it must be true or false")),
+            }
+        }
         self.instruction_excludes = self.take(&mut object, "claudeMdExcludes").unwrap_or_default();
         let mut attribution = self.take::<Object>(&mut object, "attribution").unwrap_or_default();
         self.commit_attribution = self.take(&mut attribution, "commit");

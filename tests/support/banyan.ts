@@ -29,6 +29,8 @@ export interface Overrides {
   cwd?: string;
   /** `undefined` removes a variable. */
   env?: NodeJS.ProcessEnv;
+  /** For `window`: another executable than the app. */
+  binary?: string;
 }
 
 /** One user's machine: a home, Banyan's data, a project and an environment that share nothing with the real ones. */

@@ -31,11 +31,12 @@ export class AppWindow extends Locator {
     const state = () => process.stderr;
     await until("WebKitWebDriver", () => request(`${url}/status`).catch(() => false), { state });
     const earlier = new Set(banyan.strays().map(({ pid }) => pid));
-    const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": { binary: APP, args } } };
+    const { binary = APP } = overrides;
+    const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": { binary, args } } };
     const { sessionId } = await request<{ sessionId: string }>(`${url}/session`, { capabilities }).catch((error) => {
       throw new Error(`The app did not start: ${error}\n${state()}`);
     });
-    const findApp = () => banyan.strays().find(({ pid, command }) => !earlier.has(pid) && command.startsWith(APP));
+    const findApp = () => banyan.strays().find(({ pid, command }) => !earlier.has(pid) && command.startsWith(binary));
     const { pid } = await until("the app's process", findApp, { state });
     const driver = new Driver(`${url}/session/${sessionId}`);
     const loaded = 'return location.protocol !== "about:" && document.readyState === "complete"';

@@ -9,7 +9,8 @@ import { t } from "./strings";
 function lazyPart(name: "Actions" | "Evidence" | "Detail") {
   const Part = lazy(async () => ({ default: (await import("./result"))[name] }));
   return ({ run }: { run: RunSummary }) =>
-    run.kind !== "shell" && (
+    run.kind !== "shell" &&
+    run.kind !== "dream" && (
       <Suspense>
         <Part run={run} />
       </Suspense>

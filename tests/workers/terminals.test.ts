@@ -96,3 +96,17 @@ test("a terminal that cannot be opened fails the run with the cause", async ({ b
   expect(task.reason?.message).toContain("Not authorized to send Apple events");
   await isTidy(banyan);
 });
+
+test("started inside tmux, Banyan adds the window to that session", async ({ banyan, model }) => {
+  const tmux = privateTmux(banyan);
+  const TMUX = tmux("new-session", "-dP", "-s", "mine", "-n", "own", "-F", "#{socket_path},#{pid},0", "cat").trim();
+  const working = hold(read("README.md"));
+  const job = script(model, "explorer", [working], { backend: "tmux" });
+  const client = await banyan.client([], { env: { TMUX } });
+  await client.start(job.prompt);
+  await working.reached();
+
+  expect(tmux("list-windows", "-a", "-F", "#S #W #{window_active}")).toBe("mine own 1\nmine explorer 0\n");
+  tmux("send-keys", "-t", "mine:explorer", "C-c");
+  expect((await client.finished("explorer")).reason?.code).toBe("stopped_by_user");
+});

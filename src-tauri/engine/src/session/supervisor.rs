@@ -1,6 +1,6 @@
 //! Starts, stops and concludes runs. Who waits for whom is read from the tree, never held in a future.
 
-use super::{Live, Session, Transaction, state::Node};
+use super::{Live, Session, Transaction};
 use crate::{
     run::{self, report},
     workflows,

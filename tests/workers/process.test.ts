@@ -134,7 +134,6 @@ test("without the app, a worker keeps to its share of the session's budget", asy
 
   first.release();
   await until("the worker to stop", () => banyan.home.has("stopped"));
-  signal((await workerOf(banyan)).pid, "SIGKILL");
   const after = await banyan.client();
   await after.idle(session);
 

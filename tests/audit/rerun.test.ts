@@ -1,5 +1,6 @@
 import { BYPASS, delegate, script, stageOf } from "../review/steps";
 import { agent, attempts, BACKGROUND, bash, type Client, expect, MODELS, read, test, write } from "../support";
+import { play, script as workflow } from "../workflows/steps";
 
 async function rerun(client: Client, run: string, choice: { agent?: string; model?: string } = {}) {
   const id = await client.audit("Rerun", { run, agent: null, model: null, ...choice });
@@ -102,4 +103,19 @@ test("a read-only run stores nothing for a rerun, and the lead cannot be rerun",
   expect((await rerun(client, explorer.id)).review.isolation).toMatchObject({ rerun_of: explorer.id, throwaway: true });
   await expect(rerun(client, explorer.parent ?? "")).rejects.toThrow("Only a subagent");
   await expect(rerun(client, explorer.id, { agent: "nobody" })).rejects.toThrow("nobody");
+});
+
+test("a workflow's step is rerun from the files that the steps before it left", async ({ banyan, model, project }) => {
+  const body = 'await agent("Prepare it"); return agent("Finish it", { agentType: "coder" })';
+  project.commit({ "a.txt": "committed\n", ...workflow("two", body) });
+  model.on("Prepare it", bash("echo prepared > a.txt"), "Prepared.");
+  model.on("Finish it", SHOW, bash("echo finished > a.txt"), "Finished.");
+  const client = await banyan.client();
+  const run = await play(client, "two", null, BYPASS);
+
+  const again = await rerun(client, (await client.run("coder")).id);
+
+  const look = model.requestsTo("Finish it").findLast(({ step }) => step === 1);
+  expect([look?.lastResult.trim(), stageOf(again)]).toEqual(["./a.txt:prepared", "awaiting"]);
+  expect((await client.run(run.id)).total).toEqual(run.total);
 });

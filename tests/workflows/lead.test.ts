@@ -143,3 +143,20 @@ test("a plugin's workflow goes by the plugin's name", async ({ banyan }) => {
   );
   expect((await banyan.cli(["workflow", "run", "kit:echo", "--args", '{"word":"hi"}'])).stdout).toBe("hi\n");
 });
+
+test("jobs that differ in any argument both run, and equal ones do not pile up", async ({ banyan, model }) => {
+  banyan.home.write(script("mine", 'return agent("Name a " + args.kind, { agentType: "explorer" })'));
+  const job = (kind: string, minute: number) =>
+    call("CronCreate", { cron: `${minute} 9 1 7 *`, prompt: `/workflow mine {"request": "Go", "kind": "${kind}"}` });
+  const naming = hold("Named.");
+  model.on("Begin", ["fish", "bird", "fish"].map(job), "Scheduled.").on(/Name a \w+/, naming);
+  await banyan.run("Begin");
+  banyan.data.write({ [JOBS]: storedJobs(banyan).map((stored) => ({ ...stored, next_at: 1000 })) });
+
+  const client = await banyan.client();
+  await until("the jobs to move on", () => storedJobs(banyan).every(({ next_at }) => next_at > Date.now()));
+  naming.release();
+  await client.idle({ id: storedJobs(banyan)[0]?.session ?? "" });
+
+  expect(naming.requests).toHaveLength(2);
+});

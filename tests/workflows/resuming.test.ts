@@ -45,18 +45,14 @@ test("a pipeline of 200 items that is killed halfway repeats no finished step", 
   expect(await banyan.json("tasks", "list")).toHaveLength(201);
 });
 
-test("after a crash and an edit, only the changed step and those that build on it run", async ({
-  banyan,
-  model,
-  project,
-}) => {
+test("after a crash and an edit, only the changed step and those that build on it run", async ({ banyan, model }) => {
   const version = (second: string, last: string) =>
     script(
       "edited",
       `log("Once"); const dice = [await agent("Roll"), await agent("Roll")];
        const word = await agent("${second}"); return [...dice, await agent("${last} " + word)]`,
     );
-  project.write(version("Say red", "Linger on"));
+  banyan.home.write(version("Say red", "Linger on"));
   const lingering = hold("Never.");
   model.on("Roll", attempts("3", "6")).on("Say red", "red").on("Say blue", "blue");
   model.on("Linger on", lingering).on("Shout blue", "BLUE");
@@ -64,7 +60,7 @@ test("after a crash and an edit, only the changed step and those that build on i
   const run = await start(first, "edited");
   await lingering.reached();
   await first.kill();
-  project.write(version("Say blue", "Shout"));
+  banyan.home.write(version("Say blue", "Shout"));
 
   const second = await banyan.client();
   await second.session("Resume", { session: run.session });
@@ -80,4 +76,47 @@ test("a workflow whose every step failed has failed", async ({ banyan, model, pr
   model.on(/Part \d/, fail(400, "out of credit"));
   const { code, stderr } = await banyan.cli(["workflow", "run", "five"]);
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Every step failed.*out of credit/)]);
+});
+
+test("a replay hears the answers in their first order, so a step that lists them is not repeated", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const body = `const heard = [];
+    await pipeline(["Be slow", "Be quick"], async (it) => heard.push(await agent(it, { agentType: "explorer" })));
+    return agent("Sum up " + heard)`;
+  project.write(script("race", body));
+  const slow = hold("tortoise");
+  model.on("Be slow", slow).on("Be quick", "hare").on("Sum up", "Summed.");
+  const client = await banyan.client();
+  const run = await start(client, "race");
+  await client.run({ description: "Be quick", status: "completed" });
+  slow.release();
+  await outcome(client, run);
+
+  await client.session("Retry", { run: run.id });
+
+  await outcome(client, run);
+  expect(model.requestsTo("Sum up")).toMatchObject([{ user: expect.stringContaining("hare,tortoise") }]);
+});
+
+test("a resumed workflow that waits for its place is working, not interrupted", async ({ banyan, model, project }) => {
+  banyan.settings({ limits: { workflows: 1 } });
+  project.write(script("one", 'return agent("Hang on", { agentType: "explorer" })'));
+  const hanging = hold("Done.");
+  model.on("Hang on", hanging);
+  const first = await banyan.client();
+  const run = await start(first, "one");
+  await hanging.reached();
+  await first.kill();
+  const client = await banyan.client();
+  await start(client, "one");
+
+  await client.session("Resume", { session: run.session });
+
+  const sessions = await client.session("List", { project: client.project });
+  expect(sessions.map(({ state }) => state)).toEqual(["working", "working"]);
+  hanging.release();
+  expect((await outcome(client, run)).result).toBe("Done.");
 });

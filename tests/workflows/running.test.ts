@@ -1,6 +1,6 @@
 import { BYPASS } from "../engine/steps";
 import { notices } from "../extensions/steps";
-import { expect, fail, hold, read, test, write } from "../support";
+import { bash, expect, fail, hold, read, test, write } from "../support";
 import { outcome, play, script, start } from "./steps";
 
 test("a script's steps get its arguments, and its result reaches stdout without a turn of the lead", async ({
@@ -152,4 +152,25 @@ test("a message to a finished step, or to the lead, leaves the workflow's result
 
   await client.send(run.parent ?? "", "What came of it");
   expect((await model.request("What came of it")).user).toMatch(/A wren[\s\S]*A crow/);
+});
+
+test("steps that fan out within an item see that item's changes", async ({ banyan, model, project }) => {
+  const look = '() => agent("Check it", { agentType: "explorer" })';
+  const body = `return pipeline(["left", "right"], (it) => agent("Make " + it), () => parallel([${look}, ${look}]))`;
+  project.commit({ "side.txt": "no side", ...script("nested", body) });
+  for (const side of ["left", "right"]) model.on(`Make ${side}`, bash(`echo ${side} side > side.txt`), "Made.");
+  model.on("Check it", read(project.path("side.txt")), ({ lastResult }) => /\w+ side/.exec(lastResult)?.[0] ?? "?");
+  const { result } = await play(await banyan.client(), "nested", null, BYPASS);
+  expect(JSON.parse(result)).toEqual([Array(2).fill("left side"), Array(2).fill("right side")]);
+});
+
+test("a label that items share means each item's own step, also on resuming", async ({ banyan, model, project }) => {
+  const first = '(it) => agent("Study " + it, { agentType: "explorer", label: "Study" })';
+  project.write(script("deep", `return pipeline(["ants", "bees"], ${first}, () => agent("Dig", { fork: "Study" }))`));
+  model.on(/Study \w+/, "Studied.").on("Dig", ({ user }) => /Study (ants|bees)/.exec(user)?.[1] ?? "?");
+  const client = await banyan.client();
+  const run = await play(client, "deep");
+  await client.session("Retry", { run: run.id });
+  const results = [run.result, (await outcome(client, run)).result].map((result) => JSON.parse(result));
+  expect([results, model.requests.length]).toEqual([Array(2).fill(["ants", "bees"]), 4]);
 });

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { BYPASS } from "../engine/steps";
-import { agent, BACKGROUND, type Client, expect, fork, hold, test, write } from "../support";
-import { outcome, start, workflows } from "./steps";
+import { agent, BACKGROUND, bash, type Client, call, expect, fork, hold, test, write } from "../support";
+import { outcome, play, start, workflows } from "./steps";
 
 const ODD = "Look at `a\\b` and $" + "{danger} \r\n</script>";
 
@@ -84,4 +84,41 @@ test("saving replaces no file, leaves the project by no link, and needs a delega
   project.write({ ".claude/settings.json": {} });
   symlinkSync(banyan.scratch.path(""), project.path(".claude/workflows"));
   await expect(save("away", false)).rejects.toThrow("leads out of the project");
+});
+
+test.for([
+  ["stay in copies", false],
+  ["reach the project if the lead applied them", true],
+] as const)("the changes of a saved chain of tasks %s", async ([, applies], { banyan, model, project }) => {
+  project.commit({ "README.md": "An app" });
+  const client = await banyan.client();
+  const id = async (description: string) => (await client.run({ description })).id;
+  const inCopy = (description: string) => ({ description, isolation: "worktree" });
+  model.on(
+    "Begin",
+    agent("coder", "Lay the base", inCopy("Base")),
+    async () => agent("coder", "Top it off", { ...inCopy("Top"), from_task: await id("Base") }),
+    async () => (applies ? call("TaskApply", { task_id: await id("Top") }) : "Done."),
+    "Done.",
+  );
+  model.on("Lay the base", bash("echo base > a.txt"), "Laid.").on("Top it off", bash("cp a.txt b.txt"), "Topped.");
+  const recorded = await client.complete("Begin", BYPASS);
+  project.git("clean", "-f");
+  await banyan.cli(["workflow", "save", recorded.id, "chain"]);
+
+  const { session } = await play(client, "chain", { request: "Once more" }, BYPASS);
+
+  expect(client.runs({ session, description: "Top" })[0]?.files_changed).toContain("b.txt");
+  expect([project.has("a.txt"), project.has("b.txt")]).toEqual([applies, applies]);
+});
+
+test("a saved teammate becomes an ordinary step", async ({ banyan, model }) => {
+  const mate = agent("explorer", "Scout ahead", { name: "scout", team_name: "crew" });
+  model.always("Begin", call("TeamCreate", { team_name: "crew" }), mate, "Waiting.");
+  model.on("Scout ahead", "All clear.").always("All clear.", "Good.");
+  const client = await banyan.client();
+  const recorded = await client.complete("Begin");
+  await banyan.cli(["workflow", "save", recorded.id, "crew"]);
+  const { result } = await play(client, "crew", { request: "Once more" });
+  expect(JSON.parse(result)).toEqual({ explorer1: "All clear." });
 });

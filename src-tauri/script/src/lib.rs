@@ -42,8 +42,8 @@ pub struct Step {
     pub prompt: String,
     /// Other steps can work while it does.
     pub parallel: bool,
-    /// The function of `parallel` or the item of `pipeline` that it serves. 0 outside of those.
-    pub branch: u32,
+    /// The functions of `parallel` and items of `pipeline` that it serves, the innermost last.
+    pub branches: Vec<u32>,
     pub agent_type: Option<String>,
     pub model: Option<String>,
     pub label: Option<String>,
@@ -59,8 +59,12 @@ impl Step {
     /// Equal for steps that ask for the same work, on the same `basis`. It is stored, so it must never change.
     pub fn fingerprint(&self, basis: &[&str]) -> String {
         let inputs = json!([self.prompt, self.agent_type, self.model, self.isolation, self.schema, basis]);
-        Sha256::digest(inputs.to_string())[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+        digest(&inputs.to_string())
     }
+}
+
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[derive(Debug, PartialEq, Deserialize)]

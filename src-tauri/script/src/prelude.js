@@ -1,6 +1,7 @@
 // What a script can call. It runs before the script, and evaluates to the handle that the host drives it with.
 (() => {
   const MOST_AGENTS = 1000;
+  const LONGEST_PROMPT = 2_000_000;
   const MOST_NOTES = 1000;
   const LONGEST_NOTE = 2000;
   const TEXT_OPTIONS = ["agentType", "model", "label", "phase", "isolation", "fork", "fromTask"];
@@ -11,8 +12,9 @@
   let turn = { notes: [], steps: [] };
   let outcome;
   let currentPhase;
-  // The host answers one step at a time, so whatever runs next belongs to that step's branch.
-  let branch = 0;
+  // The host answers one step at a time, so whatever runs next belongs to that step's branches.
+  let branches = [];
+  let throwsItself = false;
   let fanOuts = 0;
 
   const shown = (value) => (typeof value === "string" ? value : (stringify(value) ?? String(value)));
@@ -25,9 +27,10 @@
   }
 
   function fault(error) {
-    // Without memory for an error, the interpreter throws null.
-    const message = error instanceof Error ? String(error) : shown(error ?? "InternalError: out of memory");
-    return { line: lineOf(error), message };
+    if (error instanceof Error) return { line: lineOf(error), message: String(error) };
+    if (error !== null) return { message: `The script threw ${shown(error)}.` };
+    // Without memory for an error, the interpreter throws null too.
+    return { message: throwsItself ? "The script threw null, or ran out of memory." : "InternalError: out of memory" };
   }
 
   function note(kind) {
@@ -41,9 +44,10 @@
 
   function agent(prompt, options = {}) {
     if (typeof prompt !== "string" || !prompt.trim()) throw fail(new TypeError("agent() needs a prompt, as text."));
+    if (prompt.length > LONGEST_PROMPT) throw fail(new RangeError(`A prompt has at most ${LONGEST_PROMPT} characters.`));
     const id = made.steps++;
     if (id >= MOST_AGENTS) throw fail(new RangeError(`A workflow can start at most ${MOST_AGENTS} agents.`));
-    const step = { id, prompt, branch, line: lineOf(new Error()), parallel: fanOuts > 0, phase: currentPhase };
+    const step = { id, prompt, branches, line: lineOf(new Error()), parallel: fanOuts > 0, phase: currentPhase };
     for (const [name, value] of Object.entries(options ?? {})) {
       if (value === undefined || value === null) continue;
       if (TEXT_OPTIONS.includes(name)) step[name] = shown(value);
@@ -51,15 +55,15 @@
       else note({ Dropped: { line: step.line, message: `agent() has no option ${name}, so it is ignored.` } });
     }
     turn.steps.push(step);
-    return new Promise((resolve) => waiting.set(id, { resolve, branch }));
+    return new Promise((resolve) => waiting.set(id, { resolve, branches }));
   }
 
   async function fanOut(items, work) {
-    const outer = branch;
+    const outer = branches;
     const width = Number(items.length > 1);
     fanOuts += width;
     const results = items.map(async (item, index) => {
-      branch = ++made.branches;
+      branches = [...outer, ++made.branches];
       try {
         return (await work(item, index)) ?? null;
       } catch (error) {
@@ -68,10 +72,10 @@
         return null;
       }
     });
-    branch = outer;
+    branches = outer;
     const all = await Promise.all(results);
     fanOuts -= width;
-    branch = outer;
+    branches = outer;
     return all;
   }
 
@@ -119,6 +123,7 @@
   return {
     begin(body, args) {
       globalThis.args = parse(args) ?? undefined;
+      throwsItself = /\b(throw|reject)\b/.test(String(body));
       const finish = (value) => {
         outcome ??= { Ok: parse(json(value) ?? "null") };
       };
@@ -127,7 +132,7 @@
     answer(id, value) {
       const step = waiting.get(id);
       waiting.delete(id);
-      branch = step.branch;
+      branches = step.branches;
       step.resolve(parse(value));
     },
     take() {

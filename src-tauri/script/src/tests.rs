@@ -39,8 +39,8 @@ async fn an_item_of_a_pipeline_keeps_its_branch_and_drops_out_alone() {
         await agent('after'); return all";
     let (result, steps, notes) = play(source).await;
     assert_eq!(result, Ok(json!(["AA0", null, null])));
-    let places: Vec<_> = steps.iter().map(|step| (step.branch, step.parallel)).collect();
-    assert_eq!(places, [(1, true), (2, true), (3, true), (1, true), (0, false)]);
+    let places: Vec<_> = steps.iter().map(|step| (&step.branches[..], step.parallel)).collect();
+    assert_eq!(places, [(&[1][..], true), (&[2], true), (&[3], true), (&[1], true), (&[], false)]);
     assert!(matches!(notes[..], [Note::Dropped(Fault { line: Some(2), .. })]), "{notes:?}");
 }
 
@@ -60,6 +60,9 @@ async fn errors_name_their_line() {
         ("\nawait parallel([() => agent()])", "Line 2: TypeError: agent() needs a prompt"),
         ("\nfor (;;) agent('more')", "Line 2: RangeError: A workflow can start at most 1000"),
         ("const f = () => f() + 1\nf()", "Line 1: RangeError"),
+        ("\nawait agent('a'.repeat(3e6))", "Line 2: RangeError: A prompt has at most"),
+        ("throw await agent('fail')", "The script threw null"),
+        ("await Promise.reject()", "The script threw undefined"),
         ("await new Promise(() => {})", "The script waits for a promise"),
     ] {
         let fault = fault(source).await;

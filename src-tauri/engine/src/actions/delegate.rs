@@ -77,7 +77,7 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn SessionA
     if matches!(runner.identity.kind, RunKind::Fork | RunKind::Dream) {
         return Err("A fork cannot delegate. Do the work yourself.".into());
     }
-    if runner.read(|state| state.lineage(&runner.id).count()) > settings.limits.depth as usize {
+    if runner.read(|state| child_depth(state, &runner.id)) > settings.limits.depth {
         return Err("The limit on the depth of subagents is reached. Do the work yourself.".into());
     }
     if input.prompt.trim().is_empty() {
@@ -139,7 +139,7 @@ impl Dispatch {
         let (project, settings) = (session.project().map_err(|failure| failure.message)?, session.engine.settings());
         let (depth, parent_model, effort, session_model) = session.read(|state| {
             let (run, lead) = (state.run(parent), state.run(&state.summary.lead));
-            (state.lineage(parent).count() as u32, run.model.clone(), run.effort, lead.model.clone())
+            (child_depth(state, parent), run.model.clone(), run.effort, lead.model.clone())
         });
         let model =
             subagent_model(&session.engine, &project, definition, model.as_deref(), &parent_model, &session_model);
@@ -221,6 +221,11 @@ impl Dispatch {
         transaction.post(&id, Sender::Task, vec![Content::text(prompt)]);
         Ok(id)
     }
+}
+
+/// A workflow is no level of its own: its steps are the lead's subagents.
+fn child_depth(state: &State, parent: &RunId) -> u32 {
+    state.lineage(parent).filter(|run| run.identity.kind != RunKind::Workflow).count() as u32
 }
 
 /// The call's choice, then the definition's, then the variable's, and otherwise the parent's model.

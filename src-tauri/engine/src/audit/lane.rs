@@ -49,6 +49,7 @@ impl Lane {
             EventBody::StatusChanged { status, reason } => {
                 self.status = (!status.is_finished() && reason.is_none()).then_some(*status);
                 self.awaits_reply = true;
+                self.switch(SpanKind::User, SpanKind::Agents);
                 if status.is_finished() {
                     self.calls.clear();
                 }
@@ -78,12 +79,19 @@ impl Lane {
                 self.close(hook.began);
                 self.push(Span { to: at, label: hook.command.clone(), ..span(SpanKind::Tool, hook.began, seq) });
             }
+            EventBody::Asked { .. } if self.only.is_some() => self.switch(SpanKind::Agents, SpanKind::User),
+            EventBody::Answered { .. } if self.only.is_some() => self.switch(SpanKind::User, SpanKind::Agents),
             EventBody::Asked { request } => self.mark(&request.call, SpanKind::User),
             EventBody::Answered { call, .. } => self.mark(call, SpanKind::Tool),
             EventBody::ToolFinished { call, .. } => self.calls.retain(|open| open.id != *call),
             _ => return,
         }
         self.go_on(at, seq);
+    }
+
+    /// A workflow waits for its agents, except while it asks the user.
+    fn switch(&mut self, from: SpanKind, to: SpanKind) {
+        self.only = self.only.map(|kind| if kind == from { to } else { kind });
     }
 
     /// Says what an open call's time counts as from now on.

@@ -30,7 +30,7 @@ pub(crate) fn declined(text: &str, answer: Answer) -> ToolOutput {
 }
 
 /// A call that may run, as the hooks left it.
-pub(super) struct Admitted {
+pub(crate) struct Admitted {
     pub call: ToolCall,
     pub action: Action,
     pub confinement: Confinement,
@@ -38,7 +38,7 @@ pub(super) struct Admitted {
 
 impl Runner {
     /// The run's tool list was checked when the call was prepared.
-    pub(super) async fn pass_gate(&self, call: ToolCall, action: Action) -> Result<Admitted, ToolOutput> {
+    pub async fn pass_gate(&self, call: ToolCall, action: Action) -> Result<Admitted, ToolOutput> {
         let (admitted, verdict) = self.weigh(call, action).await?;
         match verdict {
             Verdict::Ask { reason, rules, forced } => tokio::select! {

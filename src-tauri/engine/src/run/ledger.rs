@@ -74,6 +74,13 @@ pub(crate) fn rewound_ranges(events: &[Event]) -> Vec<RangeInclusive<u64>> {
 }
 
 impl Ledger {
+    /// For a workflow. No model makes its calls, so they share one turn that never ends.
+    pub fn for_script(role: Role, answers: HashMap<CallId, Answer>) -> Self {
+        let (seq, calls, started, results, held) = Default::default();
+        let open_turn = Some(OpenTurn { seq, calls, started, answers, results, held });
+        Self { role: Arc::new(role), open_turn, ..Self::default() }
+    }
+
     /// `events` are all of one run's, from its start.
     pub async fn replay(store: &Store, events: Vec<Event>) -> Result<Self, Failure> {
         let mut ledger = Self::default();
@@ -235,7 +242,7 @@ impl Ledger {
 
     fn finish_call(&mut self, call: CallId, output: ToolOutput) {
         output.seen.iter().for_each(|stamp| self.seen.record(stamp));
-        let Some(turn) = &mut self.open_turn else { return };
+        let Some(turn) = self.open_turn.as_mut().filter(|turn| !turn.calls.is_empty()) else { return };
         let result =
             ToolResult { call: call.clone(), content: output.content, is_error: output.outcome != Outcome::Done };
         turn.results.entry(call).or_insert(result);

@@ -93,9 +93,14 @@ pub(crate) fn work(session: Arc<Session>, id: RunId) -> BoxFuture<'static, Endin
 
 impl Runner {
     async fn open(session: Arc<Session>, id: RunId) -> Result<Self, Failure> {
+        let ledger = load_ledger(&session, &id).await?;
+        Self::new(session, id, ledger)
+    }
+
+    pub fn new(session: Arc<Session>, id: RunId, ledger: Ledger) -> Result<Self, Failure> {
         let handles = session.live(&id, |live| (live.cancel.clone(), live.signal.clone()));
         let (cancel, signal) = handles.ok_or_else(|| Failure::new("Banyan is closing."))?;
-        let ledger = Mutex::new(load_ledger(&session, &id).await?);
+        let ledger = Mutex::new(ledger);
         let workplace = Arc::new(Workplace::of(&session, &id)?);
         Ok(Self { identity: session.summary(&id).identity, session, id, cancel, workplace, signal, ledger })
     }

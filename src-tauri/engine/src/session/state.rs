@@ -154,7 +154,8 @@ impl State {
     }
 
     pub fn overall(&self) -> SessionState {
-        if self.nodes().any(Node::is_interrupted) {
+        // A step waits for its workflow, which may be queued.
+        if self.nodes().any(|node| node.is_interrupted() && !crate::workflows::is_step(self, &node.summary.id)) {
             SessionState::Interrupted
         } else if self.nodes().any(|node| !node.summary.requests.is_empty()) {
             SessionState::NeedsUser

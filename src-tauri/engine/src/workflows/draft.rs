@@ -3,10 +3,11 @@
 use super::library::check_name;
 use crate::{Engine, review, run::rewound_ranges};
 use banyan_protocol::{
-    Content, EventBody, Failure, Mail, RunId, RunKind, RunSummary, Sender, SessionId, ToolCall, ToolDetail,
+    CallId, Content, EventBody, Failure, Mail, Outcome, RunId, RunKind, RunSummary, Sender, SessionId, ToolCall,
+    ToolDetail,
 };
 use serde_json::{Value, json};
-use std::fmt::Write;
+use std::{collections::HashMap, fmt::Write};
 
 /// A step gets the latest results, up to this many.
 const MOST_RESULTS_PASSED: usize = 12;
@@ -32,6 +33,8 @@ struct Delegation {
     was_awaited: bool,
     /// The lead brought its changes into the working tree, where later steps expect them.
     applied: bool,
+    /// The earlier delegation whose changes it started from.
+    follows: Option<usize>,
 }
 
 /// These name delegations by their index.
@@ -45,6 +48,8 @@ struct Recording {
     request: Option<String>,
     delegations: Vec<Delegation>,
     moments: Vec<Moment>,
+    /// Each TaskApply, with the delegation that it named.
+    applying: HashMap<CallId, usize>,
 }
 
 pub(super) async fn from_session(engine: &Engine, session: &SessionId, name: &str) -> Result<String, Failure> {
@@ -79,6 +84,12 @@ impl Recording {
                 self.hear(&run, report.result);
             }
             EventBody::ToolFinished { call, output } => {
+                let mut applied = self.applying.remove(&call).filter(|_| output.outcome == Outcome::Done);
+                // A task brings along the changes that it started from.
+                while let Some(index) = applied {
+                    self.delegations[index].applied = true;
+                    applied = self.delegations[index].follows;
+                }
                 if let Some(ToolDetail::Report { run, report }) = output.detail {
                     let started = self.delegations.iter_mut().filter(|it| it.run.identity.call.as_ref() == Some(&call));
                     started.for_each(|delegation| delegation.was_awaited = true);
@@ -96,7 +107,7 @@ impl Recording {
     fn call(&mut self, call: ToolCall, children: &[&RunSummary]) -> Option<usize> {
         if call.name == "TaskApply" {
             let index = self.named(&call.input["task_id"])?;
-            self.delegations[index].applied = true;
+            self.applying.insert(call.id.clone(), index);
         }
         let run = children.iter().find(|run| call.name == "Agent" && run.identity.call.as_ref() == Some(&call.id))?;
         let words = run.identity.agent.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|it| !it.is_empty());
@@ -107,6 +118,7 @@ impl Recording {
         // With its number, it is neither a keyword nor another step's name.
         let variable = format!("{}{}", if stem.is_empty() { "step" } else { &stem }, self.delegations.len() + 1);
         self.delegations.push(Delegation {
+            follows: self.named(&call.input["from_task"]),
             run: (*run).clone(),
             input: call.input,
             variable,
@@ -242,7 +254,7 @@ impl Writer<'_> {
 
         let in_copy = review::is_isolated(&step.run) && !step.applied;
         let would_get_copy = step.applied || (is_parallel && !step.run.identity.read_only);
-        let followed = self.recording.named(&step.input["from_task"]).filter(|it| self.known.contains(it));
+        let followed = step.follows.filter(|it| self.known.contains(it) && !delegations[*it].applied);
         let is_fork = step.run.identity.kind == RunKind::Fork;
         let options = [
             ("agentType", Some(step.run.identity.agent.clone())),

@@ -17,6 +17,7 @@ use crate::{
 use banyan_permissions::{Check, Policy, Verdict};
 use banyan_protocol::{
     Access, CallId, CommandId, Content, EventBody, Failure, Level, Mode, Role, RoleSource, RunId, RunIdentity, RunKind,
+    SessionCommand,
     extensions::Job,
     workflows::{WorkflowScript, WorkflowsCommand, WorkflowsReply},
 };
@@ -57,7 +58,7 @@ async fn open(engine: &Engine, folder: String) -> Result<Arc<Project>, Failure> 
 }
 
 /// The workflow that a job's prompt names, if it may start unasked. Otherwise the lead gets the prompt, and can say why.
-pub(crate) async fn scheduled(engine: &Engine, job: &Job) -> Option<WorkflowScript> {
+pub(crate) async fn scheduled(engine: &Engine, job: &Job) -> Option<SessionCommand> {
     let order = job.prompt.trim().strip_prefix("/workflow ")?.trim_start();
     let (name, args) = order.split_once(char::is_whitespace).unwrap_or((order, "null"));
     let project = open(engine, job.project.clone()).await.ok()?;
@@ -66,7 +67,25 @@ pub(crate) async fn scheduled(engine: &Engine, job: &Job) -> Option<WorkflowScri
     let role = lead_role(engine, &session.lead).await.ok()?;
     let has_tool = role.tools.iter().any(|tool| tool.name == "Workflow");
     let verdict = verdict(&project, &project.policy, &role, session.mode, "Workflow", &Access::Session);
-    (has_tool && verdict == Verdict::Allow && library::is_vouched_for(&project, &script)).then_some(script)
+    if !has_tool || verdict != Verdict::Allow || !library::is_vouched_for(&project, &script) {
+        return None;
+    }
+    // Firings must not pile up: while the same work is unfinished, that goes on instead.
+    engine.store.flush().await;
+    for run in engine.store.runs(&session.id).await.ok()?.iter().filter(|run| !run.status.is_finished()) {
+        let earlier = latest_script(engine, &run.id).await.ok()?;
+        if earlier.is_some_and(|earlier| earlier.name == script.name && earlier.args == script.args) {
+            return Some(SessionCommand::Resume { session: session.id });
+        }
+    }
+    Some(SessionCommand::RunWorkflow { session: session.id, script })
+}
+
+async fn latest_script(engine: &Engine, run: &RunId) -> Result<Option<WorkflowScript>, Failure> {
+    Ok(match engine.store.events_of_kinds(run, &["scripted"]).await?.pop().map(|event| event.body) {
+        Some(EventBody::Scripted { script }) => Some(script),
+        _ => None,
+    })
 }
 
 async fn lead_role(engine: &Engine, lead: &RunId) -> Result<Role, Failure> {
@@ -139,17 +158,10 @@ impl Transaction<'_> {
         id
     }
 
-    /// Also for a job, whose firings must not pile up: while the same work is unfinished, that goes on instead.
     pub fn start_workflow_for_user(&mut self, script: WorkflowScript) {
-        let (lead, name, description) = (self.state.summary.lead.clone(), script.name.clone(), describe(&script.args));
-        let unfinished = self.state.ids_where(|node| {
-            let RunIdentity { kind, agent, description: task, .. } = &node.summary.identity;
-            (*kind, agent, task) == (RunKind::Workflow, &name, &description) && !node.summary.status.is_finished()
-        });
-        if unfinished.is_empty() {
-            let text = format!("The workflow {name} started as task {}.", self.start_workflow(script, None));
-            self.record(&lead, EventBody::Notice { level: Level::Info, text });
-        }
+        let (lead, name) = (self.state.summary.lead.clone(), script.name.clone());
+        let text = format!("The workflow {name} started as task {}.", self.start_workflow(script, None));
+        self.record(&lead, EventBody::Notice { level: Level::Info, text });
         self.resume_all();
     }
 }

@@ -1,58 +1,60 @@
 //! A workflow's task. It always runs the script from the top; the steps that are done answer from the journal.
 
-use super::{lead_role, library, steps::Steps};
+use super::{
+    lead_role, library,
+    steps::{Played, Steps},
+    tool::seek_approval,
+};
 use crate::{
-    run::stopped,
+    run::{Ledger, Runner, not_run, stopped},
     session::{Ending, Session},
 };
 use banyan_protocol::{
-    EventBody, Failure, Level, Reason, ReasonCode, Report, RunId, RunSummary, Status, workflows::WorkflowScript,
+    EventBody, Failure, Level, Reason, ReasonCode, Report, RunId, RunSummary, Status, ToolCall,
+    workflows::WorkflowScript,
 };
 use banyan_script::{Note, Script};
 use futures_util::future::BoxFuture;
-use serde_json::Value;
-use std::sync::Arc;
+use serde_json::{Value, json};
+use std::{collections::HashMap, sync::Arc};
 
 const MOST_STEPS_NAMED: usize = 20;
 
 pub(crate) fn work(session: Arc<Session>, id: RunId) -> BoxFuture<'static, Ending> {
     Box::pin(async move {
         let cancel = session.live(&id, |live| live.cancel.clone()).unwrap_or_default();
-        let mut used = Vec::new();
-        let outcome = cancel.run_until_cancelled(play(&session, &id, &mut used)).await;
+        let mut played = Played::default();
+        let outcome = cancel.run_until_cancelled(play(&session, &id, &mut played)).await;
         stop_steps(&session, &id).await;
-        let steps: Vec<_> = used.iter().map(|step| session.summary(step)).collect();
+        let steps: Vec<_> = played.runs.iter().map(|step| session.summary(step)).collect();
         let (reason, result) = match outcome {
-            Some(Ok(value)) => (shortfall(&steps), shown(value)),
+            Some(Ok(value)) => (shortfall(&steps, &played.refusals), shown(value)),
             Some(Err(Failure { message, .. })) => (Some(Reason { code: ReasonCode::Script, message }), String::new()),
             None => {
                 let by = session.live(&id, |live| live.stopped_by).flatten();
                 (Some(stopped(by.unwrap_or(ReasonCode::StoppedByParent))), String::new())
             }
         };
-        let failures = listed("These steps gave no result. Resuming tries them again:", &steps, |step| {
-            step.status != Status::Completed
-        });
-        let offers = listed("These steps' changes are in their own copies, and await review:", &steps, |step| {
-            step.review.awaits_review()
-        });
+        let failed = lines(&steps, |step| step.status != Status::Completed).chain(played.refusals);
+        let failures = listed("These steps gave no result. Resuming tries them again:", failed);
+        let offered = lines(&steps, |step| step.review.awaits_review());
+        let offers = listed("These steps' changes are in their own copies, and await review:", offered);
         if let Some(text) = failures.clone().filter(|_| reason.is_none()) {
             session.record(&id, EventBody::Notice { level: Level::Warning, text }).await;
         }
-        let kept = listed("These steps completed. TaskOutput gives their results:", &steps, |step| {
-            reason.is_some() && step.status == Status::Completed
-        });
+        let completed = lines(&steps, |step| reason.is_some() && step.status == Status::Completed);
+        let kept = listed("These steps completed. TaskOutput gives their results:", completed);
         let postscript =
             [kept, failures, offers].into_iter().flatten().reduce(|one, other| format!("{one}\n\n{other}"));
         Ending { postscript, ..Ending::new(reason, Report { result, ..Report::default() }) }
     })
 }
 
-async fn play(session: &Arc<Session>, id: &RunId, used: &mut Vec<RunId>) -> Result<Value, Failure> {
+async fn play(session: &Arc<Session>, id: &RunId, played: &mut Played) -> Result<Value, Failure> {
     take_place(session, id).await;
-    let (script, mut said) = load(session, id).await?;
-    let lead = lead_role(&session.engine, &session.read(|state| state.summary.lead.clone())).await?;
-    let mut steps = Steps::new(session, id, lead, used);
+    let runner = caller(session, id).await?;
+    let (script, mut said) = load(&runner).await?;
+    let mut steps = Steps::new(&runner, played);
     let mut script = Script::start(&script.source, script.args).map_err(Failure::new)?;
     loop {
         let turn = script.turn().await;
@@ -73,7 +75,7 @@ async fn play(session: &Arc<Session>, id: &RunId, used: &mut Vec<RunId>) -> Resu
         steps.begin(turn.steps).await?;
         let (step, value) = steps.next_answer().await?;
         script.answer(step, value);
-        // A workflow has no ledger to fold its events into.
+        // No history is built from a workflow's events.
         session.take_unfolded(id);
     }
 }
@@ -90,10 +92,31 @@ async fn take_place(session: &Arc<Session>, id: &RunId) {
     });
 }
 
+/// Makes the script's calls, with the lead's role. The user's answers stand until the workflow ends, across a restart.
+async fn caller(session: &Arc<Session>, id: &RunId) -> Result<Runner, Failure> {
+    let lead = session
+        .commit(|transaction| {
+            // The script asks again if it still wants to know.
+            for request in transaction.state.run(id).requests.clone() {
+                transaction.finish_call(id, &request.call, not_run());
+            }
+            transaction.state.summary.lead.clone()
+        })
+        .await;
+    let mut answers = HashMap::new();
+    for event in session.engine.store.events_of_kinds(id, &["answered", "reported"]).await? {
+        match event.body {
+            EventBody::Answered { call, answer } => drop(answers.insert(call, answer)),
+            _ => answers.clear(),
+        }
+    }
+    Runner::new(session.clone(), id.clone(), Ledger::for_script(lead_role(&session.engine, &lead).await?, answers))
+}
+
 /// The script as its file now has it, and what earlier plays logged.
-async fn load(session: &Arc<Session>, id: &RunId) -> Result<(WorkflowScript, Vec<String>), Failure> {
+async fn load(runner: &Runner) -> Result<(WorkflowScript, Vec<String>), Failure> {
+    let Runner { session, id, .. } = runner;
     let store = &session.engine.store;
-    store.flush().await;
     let (mut latest, mut said, mut is_resumed) = (None, Vec::new(), false);
     for event in store.events_of_kinds(id, &["scripted", "notice", "status_changed"]).await? {
         match event.body {
@@ -111,6 +134,7 @@ async fn load(session: &Arc<Session>, id: &RunId) -> Result<(WorkflowScript, Vec
             Some(found) => {
                 found.problem.map_or(Ok(()), |problem| Err(Failure::new(problem)))?;
                 script.source = found.source;
+                approve_change(runner, &script).await?;
                 session.record(id, EventBody::Scripted { script: script.clone() }).await;
             }
             None => {
@@ -122,21 +146,36 @@ async fn load(session: &Arc<Session>, id: &RunId) -> Result<(WorkflowScript, Vec
     Ok((script, said))
 }
 
+/// What the user started or approved was the old text, and a resume can come from a job or any message.
+async fn approve_change(runner: &Runner, script: &WorkflowScript) -> Result<(), Failure> {
+    if library::is_vouched_for(&*runner.session.project()?, script) {
+        return Ok(());
+    }
+    let id = banyan_script::digest(&script.source).as_str().into();
+    let call = ToolCall { id, name: "Workflow".into(), input: json!({ "name": script.name }) };
+    seek_approval(runner, &call, script).await.map_err(|_| {
+        Failure::new(format!(
+            "The script of {} has changed, and its folder is not trusted. To resume it, approve the new script or \
+             trust the folder.",
+            script.name
+        ))
+    })
+}
+
 async fn stop_steps(session: &Arc<Session>, id: &RunId) {
     let mut statuses = session.statuses.subscribe();
-    session.change(|transaction| transaction.stop_steps(id, &[]));
-    while session.read(|state| state.children(id).any(|step| step.is_awaited())) {
+    while session.change(|transaction| transaction.stop_steps(id, &[])) {
         let _ = statuses.changed().await;
     }
 }
 
 /// Why a script that returned has not completed all the same.
-fn shortfall(steps: &[RunSummary]) -> Option<Reason> {
+fn shortfall(steps: &[RunSummary], refusals: &[String]) -> Option<Reason> {
     let mut reasons = steps.iter().filter_map(|step| step.reason.as_ref());
     let all_failed = steps.iter().all(|step| step.status != Status::Completed);
-    let first = reasons.clone().next().filter(|_| all_failed);
+    let first = reasons.clone().map(|reason| &reason.message).chain(refusals).next().filter(|_| all_failed);
     reasons.find(|reason| reason.code == ReasonCode::Budget).cloned().or_else(|| {
-        first.map(|first| Reason { code: ReasonCode::Script, message: format!("Every step failed. {}", first.message) })
+        first.map(|first| Reason { code: ReasonCode::Script, message: format!("Every step failed. {first}") })
     })
 }
 
@@ -148,12 +187,15 @@ fn shown(value: Value) -> String {
     }
 }
 
-fn listed(heading: &str, steps: &[RunSummary], wanted: impl Fn(&RunSummary) -> bool) -> Option<String> {
-    let line = |step: &RunSummary| {
+fn lines(steps: &[RunSummary], wanted: impl Fn(&RunSummary) -> bool) -> impl Iterator<Item = String> {
+    steps.iter().filter(move |step| wanted(step)).map(|step| {
         let why = step.reason.as_ref().map(|reason| format!(": {}", reason.message)).unwrap_or_default();
-        format!("- {} (task {}){why}", step.identity.description, step.id)
-    };
-    let mut lines: Vec<_> = steps.iter().filter(|step| wanted(step)).map(line).collect();
+        format!("{} (task {}){why}", step.identity.description, step.id)
+    })
+}
+
+fn listed(heading: &str, lines: impl Iterator<Item = String>) -> Option<String> {
+    let mut lines: Vec<_> = lines.map(|line| format!("- {line}")).collect();
     if lines.len() > MOST_STEPS_NAMED {
         let more = format!("- and {} more", lines.len() - MOST_STEPS_NAMED);
         lines.splice(MOST_STEPS_NAMED.., [more]);

@@ -1,21 +1,20 @@
 //! A workflow's steps: ordinary child runs, each found again by its call id, which is `inputs-occurrence.attempt`.
 
 use crate::{
-    actions::Dispatch,
+    actions::{Action, Dispatch},
     blocking, review,
-    run::find_agent,
+    run::{Runner, find_agent},
     session::{Session, State, Transaction, git_status, title},
 };
 use banyan_catalog::Isolation;
-use banyan_permissions::Verdict;
 use banyan_protocol::{
-    Access, CallId, Content, EventBody, Failure, Reason, ReasonCode, Report, Role, RoleSource, RunId, RunKind,
-    RunSummary, Sender, Status,
+    Access, CallId, Content, EventBody, Failure, Reason, ReasonCode, Report, RoleSource, RunId, RunKind, RunSummary,
+    Sender, Status, ToolCall, ToolOutput,
 };
 use banyan_script::{Fault, Step, schema};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{BTreeMap, HashMap},
     sync::Arc,
 };
 use tokio::sync::OnceCell;
@@ -23,15 +22,23 @@ use tokio::sync::OnceCell;
 /// How often a step may answer before a misfit with its schema is a failure.
 const MOST_ANSWERS: usize = 3;
 
+/// What became of the steps that one play of the script asked for.
+#[derive(Default)]
+pub(super) struct Played {
+    pub runs: Vec<RunId>,
+    /// Why each of the others did not get past the gate.
+    pub refusals: Vec<String>,
+}
+
 pub(super) struct Steps<'a> {
+    runner: &'a Runner,
     session: &'a Arc<Session>,
     workflow: &'a RunId,
-    lead: Role,
-    /// The runs that stand for this play's steps.
-    used: &'a mut Vec<RunId>,
+    played: &'a mut Played,
     occurrences: HashMap<String, u32>,
     open: Vec<(Step, RunId)>,
-    ready: VecDeque<(u32, Value)>,
+    /// In the journal's order, which is what makes a replay hear the answers as the first play did.
+    ready: BTreeMap<(u64, u32), (Step, Option<(RunId, Value)>)>,
     by_label: HashMap<String, Answered>,
     /// The last step of each branch that changed files in a copy.
     copies: HashMap<u32, RunId>,
@@ -46,6 +53,7 @@ struct Answered {
 }
 
 /// The earlier steps that a step builds on.
+#[derive(Clone)]
 struct Basis {
     history: Option<Answered>,
     files: Option<RunId>,
@@ -58,12 +66,13 @@ enum Answer {
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(session: &'a Arc<Session>, workflow: &'a RunId, lead: Role, used: &'a mut Vec<RunId>) -> Self {
+    pub fn new(runner: &'a Runner, played: &'a mut Played) -> Self {
+        let Runner { session, id: workflow, .. } = runner;
         let (occurrences, open, ready, by_label, copies) = Default::default();
-        Self { session, workflow, lead, used, occurrences, open, ready, by_label, copies, has_waited: false }
+        Self { runner, session, workflow, played, occurrences, open, ready, by_label, copies, has_waited: false }
     }
 
-    /// A step that cannot start is a mistake in the script, which ends it.
+    /// A step that is a mistake in the script ends it. One that the gate refuses only gives null.
     pub async fn begin(&mut self, steps: Vec<Step>) -> Result<(), Failure> {
         let git = OnceCell::new();
         for step in steps {
@@ -89,8 +98,8 @@ impl<'a> Steps<'a> {
         });
         if let Some(run) = attempts.last().cloned() {
             if let Answer::Fits(value, seq) = self.answer_of(&step, &run).await? {
-                self.used.push(run.clone());
-                self.accept(step, Answered { run, seq }, value);
+                self.played.runs.push(run.clone());
+                self.ready.insert((seq, step.id), (step, Some((run, value))));
                 return Ok(());
             }
             if !matches!(self.session.summary(&run).status, Status::Failed | Status::Cancelled) {
@@ -103,10 +112,21 @@ impl<'a> Steps<'a> {
                 return Ok(());
             }
         }
+        let call = CallId::from(format!("{key}{}", attempts.len() + 1).as_str());
+        let action = Action::Session(Box::new(self.dispatch(&step, basis.clone()).await?));
+        let step = match self.runner.pass_gate(as_call(&step, call.clone()), action).await {
+            Ok(admitted) => amended(step, &admitted.call.input),
+            Err(refusal) => {
+                let (agent, why) = (agent_of(&step), Content::joined(&refusal.content));
+                let message = format!("Agent {agent} cannot start. {why}");
+                self.played.refusals.push(Fault { line: step.line, message }.to_string());
+                self.give_null(step);
+                return Ok(());
+            }
+        };
         let dispatch = self.dispatch(&step, basis).await?;
         let project = self.session.project()?;
         let git = git.get_or_init(|| blocking(move || git_status(&project))).await;
-        let call = CallId::from(format!("{key}{}", attempts.len() + 1).as_str());
         let run = self.session.change(|transaction| {
             let run = dispatch.record(transaction, Some(call.clone()), git.as_deref())?;
             transaction.record(self.workflow, EventBody::ToolStarted { call });
@@ -117,8 +137,12 @@ impl<'a> Steps<'a> {
     }
 
     fn follow(&mut self, step: Step, run: RunId) {
-        self.used.push(run.clone());
+        self.played.runs.push(run.clone());
         self.open.push((step, run));
+    }
+
+    fn give_null(&mut self, step: Step) {
+        self.ready.insert((self.session.read(|state| state.seq), step.id), (step, None));
     }
 
     fn basis(&self, step: &Step) -> Result<Basis, Failure> {
@@ -128,7 +152,8 @@ impl<'a> Steps<'a> {
         };
         let history = step.fork.as_ref().map(labelled).transpose()?;
         let named = step.from_task.as_ref().map(labelled).transpose()?;
-        let of_branch = self.copies.get(&step.branch).filter(|_| step.isolation.as_deref() != Some("none")).cloned();
+        let of_branch = step.branches.iter().rev().find_map(|branch| self.copies.get(branch));
+        let of_branch = of_branch.filter(|_| step.isolation.as_deref() != Some("none")).cloned();
         let files = named.or(history.clone()).map(|earlier| earlier.run).filter(|run| self.has_changed_a_copy(run));
         Ok(Basis { history, files: files.or(of_branch) })
     }
@@ -146,24 +171,14 @@ impl<'a> Steps<'a> {
                 &format!("\n\nA program reads your final answer. It must be only JSON that fits this schema:\n{shape}");
         }
         let (project, policy) = (session.project()?, session.policy()?);
-        let mut dispatch = if basis.history.is_some() || step.agent_type.as_deref() == Some("fork") {
+        let mut dispatch = if agent_of(step) == "fork" {
             self.fork(basis.history, prompt).await?
         } else {
-            let name = step.agent_type.as_deref().unwrap_or("general-purpose");
-            let definition = find_agent(&project, &policy, name).map_err(Failure::new)?;
-            Dispatch::agent(session, self.workflow, &self.lead.modes, &definition, step.model.clone(), prompt)
+            let definition = find_agent(&project, &policy, agent_of(step)).map_err(Failure::new)?;
+            let modes = self.runner.ledger().role.modes.clone();
+            Dispatch::agent(session, self.workflow, &modes, &definition, step.model.clone(), prompt)
                 .map_err(Failure::new)?
         };
-        let (id, mode) = (dispatch.identity.agent.clone(), session.read(|state| state.summary.mode));
-        match super::verdict(&project, &policy, &self.lead, mode, "Agent", &Access::Agent { id: id.clone() }) {
-            Verdict::Allow => {}
-            Verdict::Deny { reason } => return Err(Failure::new(format!("Agent {id} cannot start. {reason}"))),
-            Verdict::Ask { .. } => {
-                return Err(Failure::new(format!(
-                    "A rule asks before agent {id} starts, so no workflow can start it."
-                )));
-            }
-        }
         let placement = &mut dispatch.placement;
         let needs_copy = step.parallel && !placement.read_only && banyan_workspace::git::root(&session.root).is_some();
         placement.isolation = match step.isolation.as_deref() {
@@ -176,8 +191,7 @@ impl<'a> Steps<'a> {
             None => placement.isolation.or(needs_copy.then_some(Isolation::Worktree)),
         };
         (placement.background, placement.from_task) = (false, basis.files);
-        let label = step.label.as_deref().filter(|label| !label.trim().is_empty());
-        dispatch.identity.description = title(label.unwrap_or(&step.prompt));
+        dispatch.identity.description = description_of(step);
         dispatch.identity.phase.clone_from(&step.phase);
         Ok(dispatch)
     }
@@ -230,32 +244,34 @@ impl<'a> Steps<'a> {
         Ok(Answer::Lacking { misfits })
     }
 
-    fn accept(&mut self, step: Step, answered: Answered, value: Value) {
-        if step.branch > 0 && self.has_changed_a_copy(&answered.run) {
-            self.copies.insert(step.branch, answered.run.clone());
+    /// Noted only as the script hears of it, so that a label means the step that it heard last.
+    fn deliver(&mut self, seq: u64, step: Step, result: Option<(RunId, Value)>) -> (u32, Value) {
+        let Some((run, value)) = result else { return (step.id, Value::Null) };
+        if let Some(branch) = step.branches.last().filter(|_| self.has_changed_a_copy(&run)) {
+            self.copies.insert(*branch, run.clone());
         }
-        self.by_label.extend(step.label.map(|label| (label, answered)));
-        self.ready.push_back((step.id, value));
+        self.by_label.extend(step.label.map(|label| (label, Answered { run, seq })));
+        (step.id, value)
     }
 
     /// The script always has a step open when it waits.
     pub async fn next_answer(&mut self) -> Result<(u32, Value), Failure> {
         let mut statuses = self.session.statuses.subscribe();
         loop {
-            if let Some(answer) = self.ready.pop_front() {
-                return Ok(answer);
-            }
             let first_ended = |state: &State| self.open.iter().position(|(_, run)| state.run(run).status.is_finished());
             if let Some(index) = self.session.read(first_ended) {
                 let (step, run) = self.open.remove(index);
                 self.settle(step, run).await?;
                 continue;
             }
+            if let Some(((seq, _), (step, result))) = self.ready.pop_first() {
+                return Ok(self.deliver(seq, step, result));
+            }
             let has_waited = std::mem::replace(&mut self.has_waited, true);
             self.session.change(|transaction| {
                 // The script has caught up with the journal, so it has no use for an earlier play's other steps.
                 if !has_waited {
-                    transaction.stop_steps(self.workflow, self.used);
+                    transaction.stop_steps(self.workflow, &self.played.runs);
                 }
                 transaction.show_wait(self.workflow);
             });
@@ -266,7 +282,13 @@ impl<'a> Steps<'a> {
     async fn settle(&mut self, step: Step, run: RunId) -> Result<(), Failure> {
         let misfits = match self.answer_of(&step, &run).await? {
             Answer::Fits(value, seq) => {
-                self.accept(step, Answered { run, seq }, value);
+                let identity = self.session.summary(&run).identity;
+                if let Some(call) = identity.call {
+                    let mut output = ToolOutput::done(value.as_str().map_or_else(|| value.to_string(), Into::into));
+                    let access = Access::Agent { id: identity.agent };
+                    self.runner.after_tool(&as_call(&step, call), &access, &mut output).await;
+                }
+                self.ready.insert((seq, step.id), (step, Some((run, value))));
                 return Ok(());
             }
             Answer::Lacking { misfits } => misfits,
@@ -292,20 +314,51 @@ impl<'a> Steps<'a> {
         if tries_again {
             self.open.push((step, run));
         } else {
-            self.ready.push_back((step.id, Value::Null));
+            self.give_null(step);
         }
         Ok(())
     }
 }
 
 impl Transaction<'_> {
-    pub(super) fn stop_steps(&mut self, workflow: &RunId, except: &[RunId]) {
-        let unfinished = self.state.children(workflow).filter(|step| step.is_awaited());
-        let others = unfinished.map(|step| step.summary.id.clone()).filter(|step| !except.contains(step));
-        for step in others.collect::<Vec<_>>() {
-            self.stop(&step, ReasonCode::StoppedByParent);
-        }
+    /// Also stops what the steps left in the background, but no step that the user took over with a message. Returns
+    /// whether there was anything to stop.
+    pub(super) fn stop_steps(&mut self, workflow: &RunId, except: &[RunId]) -> bool {
+        let is_unwanted = |step: &RunSummary| {
+            step.identity.parent.as_ref() == Some(workflow) && !step.background && !except.contains(&step.id)
+        };
+        let work = self.state.ids_where(|node| {
+            !node.summary.status.is_finished() && self.state.lineage(&node.summary.id).any(is_unwanted)
+        });
+        work.iter().for_each(|run| self.stop(run, ReasonCode::StoppedByParent));
+        work.iter().any(|run| !self.state.run(run).status.is_finished())
     }
+}
+
+fn agent_of(step: &Step) -> &str {
+    if step.fork.is_some() { "fork" } else { step.agent_type.as_deref().unwrap_or("general-purpose") }
+}
+
+fn description_of(step: &Step) -> String {
+    title(step.label.as_deref().filter(|label| !label.trim().is_empty()).unwrap_or(&step.prompt))
+}
+
+/// The Agent call that rules and hooks see for a step.
+fn as_call(step: &Step, id: CallId) -> ToolCall {
+    let mut input =
+        json!({ "description": description_of(step), "prompt": step.prompt, "subagent_type": agent_of(step) });
+    for (name, value) in [("model", &step.model), ("isolation", &step.isolation)] {
+        value.iter().for_each(|value| input[name] = json!(value));
+    }
+    ToolCall { id, name: "Agent".into(), input }
+}
+
+/// The step as the hooks left its call.
+fn amended(step: Step, input: &Value) -> Step {
+    let text = |name: &str| input[name].as_str().map(str::to_owned);
+    let (agent_type, model, isolation) = (text("subagent_type"), text("model"), text("isolation"));
+    let fork = step.fork.filter(|_| agent_type.as_deref() == Some("fork"));
+    Step { prompt: text("prompt").unwrap_or(step.prompt), agent_type, model, isolation, fork, ..step }
 }
 
 /// Only a fork's report has more than a result.

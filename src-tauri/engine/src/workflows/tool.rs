@@ -1,6 +1,6 @@
 //! The lead's Workflow tool.
 
-use super::{is_unasked, library};
+use super::{is_unasked, latest_script, library};
 use crate::{
     actions::{Acting, SessionAction, SessionTool, plain},
     review::Confinement,
@@ -92,14 +92,12 @@ async fn resumable(runner: &Runner, task: &str) -> Result<(RunId, WorkflowScript
     if runner.session.live(&id, |_| ()).is_some() {
         return Err(Failure::new(format!("Task {id} is still working. Wait for it, or stop it.")));
     }
-    match runner.session.engine.store.events_of_kinds(&id, &["scripted"]).await?.pop().map(|event| event.body) {
-        Some(EventBody::Scripted { script }) => Ok((id, script)),
-        _ => Err(Failure::new(format!("Task {id} is not a workflow."))),
-    }
+    let script = latest_script(&runner.session.engine, &id).await?;
+    Ok((id.clone(), script.ok_or_else(|| Failure::new(format!("Task {id} is not a workflow.")))?))
 }
 
 /// A script can spend without end, so one that the user does not know is judged like a tool of unknown effect.
-async fn seek_approval(runner: &Runner, call: &ToolCall, script: &WorkflowScript) -> Result<(), ToolOutput> {
+pub(super) async fn seek_approval(runner: &Runner, call: &ToolCall, script: &WorkflowScript) -> Result<(), ToolOutput> {
     let judge = || match runner.verdict(call, &Access::Opaque, &Confinement::default())? {
         Verdict::Deny { reason } => Err(ToolOutput::new(Outcome::Denied, reason)),
         verdict => Ok(verdict),

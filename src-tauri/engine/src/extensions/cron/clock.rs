@@ -64,10 +64,8 @@ async fn fire(engine: &Engine, job: Job) -> Result<(), Failure> {
     if !is_waiting {
         // The id is the same in every process, and after a crash just below.
         let id = format!("job-{}-{}", job.id, job.next_at);
-        let command = match crate::workflows::scheduled(engine, &job).await {
-            Some(script) => SessionCommand::RunWorkflow { session: job.session.clone(), script },
-            None => SessionCommand::Send { run: lead, content },
-        };
+        let command =
+            crate::workflows::scheduled(engine, &job).await.unwrap_or(SessionCommand::Send { run: lead, content });
         engine.execute(id.as_str().into(), Command::Session(command)).await?;
     }
     // Counting from now makes all the times that were missed into one.

@@ -41,6 +41,12 @@ test("the timeline splits each run's time as it passes, zooms, opens a step and 
   await window.css(".timeline-lanes").evaluate("element.focus()");
   await window.press("0");
   await until("the whole session", async () => (await waited()) < fitted);
+  const whole = await waited();
+  const wheel = `const { x, y, width } = element.getBoundingClientRect();
+    const turn = { bubbles: true, cancelable: true, ctrlKey: true, deltaY: args[0], clientX: x + width / 2, clientY: y };
+    return element.dispatchEvent(new WheelEvent("wheel", turn));`;
+  expect(await spans("coder", "user").evaluate<boolean>(wheel, -200)).toBe(false);
+  await until("the wheel to zoom in on the pointer", async () => (await waited()) > 1.5 * whole);
   await window.press("f", "ArrowRight");
   await window.css(".timeline [role=status]").shows(/^(Model|Queued|\d+ short steps) · /);
 

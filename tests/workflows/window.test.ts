@@ -1,5 +1,5 @@
 import { agent, attempts, expect, fail, hold, test } from "../support";
-import { choose, send } from "../window/steps";
+import { choose, request, send } from "../window/steps";
 
 test("a workflow is started from its form, shows its steps, and resumes", async ({ banyan, model }) => {
   banyan.settings({ theme: "light" });
@@ -54,4 +54,19 @@ test("a session's script is shown before it is written", async ({ banyan, model,
   await window.shows("Recorded from: Add a dark theme");
   await window.screenshot("workflows-saved");
   expect(project.read(".claude/workflows/survey.js")).toContain('agentType: "plan"');
+});
+
+test("a step that a rule asks about waits for the user in the window", async ({ banyan, model, project }) => {
+  project.write({ ".claude/settings.json": { permissions: { ask: ["Agent(verification)"] } } });
+  model.on("Reproduce this fault", '{"summary": "Nothing is wrong.", "causes": []}');
+  const window = await banyan.window();
+  await window.button("Workflows").click();
+  await window.role("option").having("diagnose").click();
+  await window.role("textbox", "request").type("It hums");
+  await window.button("Run").click();
+
+  await request(window).shows("verification");
+  await window.screenshot("workflows-asking");
+  await request(window).button("Allow").click();
+  await window.shows("Nothing is wrong.");
 });

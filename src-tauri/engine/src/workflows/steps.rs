@@ -38,7 +38,7 @@ pub(super) struct Steps<'a> {
     occurrences: HashMap<String, u32>,
     open: Vec<(Step, RunId)>,
     /// In the journal's order, which is what makes a replay hear the answers as the first play did.
-    ready: BTreeMap<(u64, u32), (Step, Option<(RunId, Value)>)>,
+    ready: BTreeMap<(u64, u32), (Step, Yield)>,
     by_label: HashMap<String, Answered>,
     /// The last step of each branch that changed files in a copy.
     copies: HashMap<u32, RunId>,
@@ -51,6 +51,9 @@ struct Answered {
     /// The number of the event that holds its answer.
     seq: u64,
 }
+
+/// The run that answered a step, and its answer. `None` gives the script null.
+type Yield = Option<(RunId, Value)>;
 
 /// The earlier steps that a step builds on.
 #[derive(Clone)]
@@ -245,7 +248,7 @@ impl<'a> Steps<'a> {
     }
 
     /// Noted only as the script hears of it, so that a label means the step that it heard last.
-    fn deliver(&mut self, seq: u64, step: Step, result: Option<(RunId, Value)>) -> (u32, Value) {
+    fn deliver(&mut self, seq: u64, step: Step, result: Yield) -> (u32, Value) {
         let Some((run, value)) = result else { return (step.id, Value::Null) };
         if let Some(branch) = step.branches.last().filter(|_| self.has_changed_a_copy(&run)) {
             self.copies.insert(*branch, run.clone());

@@ -16,7 +16,9 @@ import {
   write,
 } from "../support";
 
-function start(window: AppWindow, { project }: Banyan, prompt: string, options = {}): Promise<SessionSummary> {
+async function start(window: AppWindow, { project }: Banyan, prompt: string, options = {}): Promise<SessionSummary> {
+  // Until the page is drawn, it does not hear that the window is being closed.
+  await window.css(".composer textarea").appears();
   const command = { type: "Start", project: project.root, content: text(prompt), options } as const;
   return window.execute({ area: "session", command });
 }

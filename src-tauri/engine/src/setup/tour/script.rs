@@ -16,6 +16,8 @@ const OFF_SCRIPT: &str = "My replies are scripted, so I cannot act on that. For 
                           folder and connect a model.";
 const FAILED: &str = "That call failed or was refused, and a script cannot think of another way.";
 
+type Scene = fn() -> Vec<ScriptedReply>;
+
 /// An agent follows the scene whose cue it read last, one step for each of its turns since.
 pub(super) fn reply(history: &[Message]) -> ScriptedReply {
     let cued = history.iter().enumerate().rev().find_map(|(at, message)| match message {
@@ -40,7 +42,7 @@ pub(super) fn reply(history: &[Message]) -> ScriptedReply {
 }
 
 fn scene(text: &str) -> Option<Vec<ScriptedReply>> {
-    let scenes: [(&str, fn() -> Vec<ScriptedReply>); 6] = [
+    let scenes: [(&str, Scene); 6] = [
         (FIXED, || vec![say("The fix is ready. Your files stay as they are until you accept it in the inbox.")]),
         (LISTED, || vec![say("The README change is ready, and waits in the inbox.")]),
         (TASK, lead),

@@ -19,8 +19,8 @@ mod session;
 mod setup;
 mod studio;
 mod teams;
-mod workflows;
 pub mod workers;
+mod workflows;
 
 pub use engine::{Engine, Options};
 pub use feed::Subscription;

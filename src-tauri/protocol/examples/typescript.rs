@@ -3,9 +3,7 @@
 use banyan_protocol::{
     Command, Failure, SessionReplies, Update, agents::AgentsReplies, audit::AuditReplies,
     extensions::ExtensionsReplies, history::HistoryReplies, review::ReviewReplies, servers::ServersReplies,
-    setup::SetupReplies,
-    workflows::WorkflowsReplies,
-    workers::WorkersReplies,
+    setup::SetupReplies, workers::WorkersReplies, workflows::WorkflowsReplies,
 };
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};

@@ -9,8 +9,8 @@ use crate::{
     review::{ReviewCommand, ReviewReply},
     servers::{ServersCommand, ServersReply},
     setup::{SetupCommand, SetupReply},
-    workflows::{WorkflowsCommand, WorkflowsReply},
     workers::{WorkersCommand, WorkersReply},
+    workflows::{WorkflowsCommand, WorkflowsReply},
 };
 use serde::{Deserialize, Serialize};
 use std::fmt;

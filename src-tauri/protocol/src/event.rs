@@ -3,7 +3,7 @@
 use crate::{
     Answer, Budget, CallId, Content, Effort, HookRun, MailId, Millis, Mode, Reason, Report, Request, Role, RunId,
     RunIdentity, SessionId, Spend, Status, Suggestion, TeamEvent, ToolOutput, ToolSpec, Turn,
-    extensions::ExtensionEvent, review::ReviewEvent, workflows::WorkflowScript, workers::WorkerEvent,
+    extensions::ExtensionEvent, review::ReviewEvent, workers::WorkerEvent, workflows::WorkflowScript,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

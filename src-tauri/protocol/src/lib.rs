@@ -24,8 +24,8 @@ mod team;
 mod tool;
 mod update;
 mod usage;
-pub mod workflows;
 pub mod workers;
+pub mod workflows;
 
 pub use access::*;
 pub use command::*;

@@ -8,9 +8,14 @@ use ts_rs::TS;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Content {
-    Text { text: String },
+    Text {
+        text: String,
+    },
     /// `data` is base64.
-    Image { media_type: String, data: String },
+    Image {
+        media_type: String,
+        data: String,
+    },
 }
 
 impl Content {
@@ -85,10 +90,16 @@ pub struct Turn {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
-    User { content: Vec<Content> },
-    Assistant { turn: Turn },
+    User {
+        content: Vec<Content>,
+    },
+    Assistant {
+        turn: Turn,
+    },
     /// Answers every call of the turn before it, in call order.
-    Tool { results: Vec<ToolResult> },
+    Tool {
+        results: Vec<ToolResult>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -24,8 +24,12 @@ pub enum Ask {
         /// What "for the session" and "always" would allow. When empty, only "once" can be offered.
         rules: Vec<String>,
     },
-    Questions { questions: Vec<Question> },
-    Plan { plan: String },
+    Questions {
+        questions: Vec<Question>,
+    },
+    Plan {
+        plan: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -45,13 +49,22 @@ pub struct QuestionOption {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Answer {
-    Allow { scope: AllowScope },
+    Allow {
+        scope: AllowScope,
+    },
     /// Fits every kind of request. For a plan it means "keep planning".
-    Deny { note: String },
+    Deny {
+        note: String,
+    },
     /// For each question in order: the chosen labels, or the user's own words.
-    Choices { choices: Vec<Vec<String>> },
+    Choices {
+        choices: Vec<Vec<String>>,
+    },
     /// `plan` is the text as the user left it; the session goes on in `mode`.
-    ApprovePlan { plan: String, mode: Mode },
+    ApprovePlan {
+        plan: String,
+        mode: Mode,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

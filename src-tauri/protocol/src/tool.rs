@@ -52,18 +52,39 @@ pub struct FileStamp {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ToolDetail {
-    Read { lines: u32 },
+    Read {
+        lines: u32,
+    },
     /// The image itself is in the output's content.
-    Image { bytes: u64 },
-    Diff { diff: FileDiff, created: bool },
+    Image {
+        bytes: u64,
+    },
+    Diff {
+        diff: FileDiff,
+        created: bool,
+    },
     /// The matches themselves are the output's text, one on each line.
-    Matches { files: u32, matches: Option<u32> },
+    Matches {
+        files: u32,
+        matches: Option<u32>,
+    },
     /// `log` names the file with the whole output, when the model got only part of it.
-    Command { exit_code: Option<i32>, timed_out: bool, log: Option<String> },
-    Todos { todos: Vec<Todo> },
+    Command {
+        exit_code: Option<i32>,
+        timed_out: bool,
+        log: Option<String>,
+    },
+    Todos {
+        todos: Vec<Todo>,
+    },
     /// A background task was started, or a foreground one was moved there.
-    Task { run: RunId },
-    Report { run: RunId, report: Report },
+    Task {
+        run: RunId,
+    },
+    Report {
+        run: RunId,
+        report: Report,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

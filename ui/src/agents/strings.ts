@@ -1,7 +1,8 @@
 import type { Scope } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   agents: "Agents",
   search: "Search agents",
   noMatch: "No agent matches",
@@ -152,4 +153,7 @@ export const t = catalogue({
   medianTime: (time: string) => `Median time ${time}`,
   unfinished: (failed: number, stopped: number) => `${failed} failed, ${stopped} stopped`,
   accepted: (accepted: number, offered: number) => `${accepted} of ${plural(offered, "change")} accepted`,
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   navigation: "Navigation",
   newSession: "New session",
   sessions: "Sessions",
@@ -15,4 +16,7 @@ export const t = catalogue({
   closeHelp: "Banyan can keep working behind its icon in the system tray. If you quit, you can resume the work later.",
   keepRunning: "Keep running",
   quit: "Quit",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,7 +1,8 @@
 import type { Mode } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   message: "Message",
   describeTask: "Describe a task",
   messageTo: (agent: string) => `Message ${agent}`,
@@ -47,4 +48,7 @@ export const t = catalogue({
   edit: "Edit",
   withdraw: "Withdraw",
   unreadMail: (count: number) => `${plural(count, "result")} will be read with your next message.`,
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   context: "Context",
   format: "Format",
   parts: "Parts",
@@ -15,4 +16,7 @@ export const t = catalogue({
   thinking: "Thinking",
   characters: (count: number) => plural(count, "character"),
   noModel: "This task talks to no model",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   commands: {
     clear: "Start with an empty context; this session stays in the sidebar",
     context: "Show what the agent was last sent",
@@ -35,4 +36,7 @@ export const t = catalogue({
   once: "Once",
   next: (time: string) => `Next: ${time}`,
   removeJob: "Remove",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -5,7 +5,12 @@ import { colourOf, costOf, formatTokens, type Grouping, type Measure, tokensOf }
 
 const MOST_DATES = 7;
 const dayName = new Intl.DateTimeFormat(common.locale, { month: "short", day: "numeric", timeZone: "UTC" });
-const dollars = new Intl.NumberFormat(common.locale, { style: "currency", currency: "USD", maximumFractionDigits: 4 });
+const dollars = new Intl.NumberFormat(common.locale, {
+  style: "currency",
+  currency: "USD",
+  currencyDisplay: "narrowSymbol",
+  maximumFractionDigits: 4,
+});
 
 /** The next round number whose half is round too. */
 function ceiling(value: number): number {

@@ -1,7 +1,8 @@
 import type { CheckupTopic, ExportFormat, HitSource } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   search: "Search",
   searchHint: "Search all sessions, or type a command",
   results: "Results",
@@ -69,4 +70,7 @@ export const t = catalogue({
     instructions: "Instructions",
     unsupported: "Not supported",
   } satisfies Record<CheckupTopic, string>,
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

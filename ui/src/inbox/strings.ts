@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   inbox: "Inbox",
   keys: "J / K to move",
   needsYou: "Needs you",
@@ -14,4 +15,7 @@ export const t = catalogue({
   openRun: "Open run",
   report: "Report",
   inSession: (title: string, project: string) => `${title} · ${project}`,
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

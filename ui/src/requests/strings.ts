@@ -1,4 +1,5 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
 const VERBS: Record<string, string> = {
   Bash: "run",
@@ -10,7 +11,7 @@ const VERBS: Record<string, string> = {
 };
 const verb = (tool: string) => VERBS[tool] ?? `use ${tool}`;
 
-export const t = catalogue({
+const english = {
   wantsTo: (agent: string, tool: string) => `${agent} wants to ${verb(tool)}`,
   action: (tool: string) => verb(tool).replace(/^./, (letter) => letter.toUpperCase()),
   allow: "Allow",
@@ -35,4 +36,7 @@ export const t = catalogue({
   planNote: "What should change? (optional)",
   editedPlan: (plan: string) => `The plan as I edited it:\n\n${plan}`,
   waiting: "Waiting for you",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   rerun: "Rerun",
   compare: "Compare",
   agent: "Agent",
@@ -25,4 +26,7 @@ export const t = catalogue({
   noChanges: "No changes.",
   showSteps: "Show more steps",
   review: "Review",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   changes: "Changes",
   accept: (picked: number, all: number) => `Accept ${picked} of ${all}`,
   committed: (files: number) => `Committed ${plural(files, "file")}`,
@@ -105,4 +106,7 @@ export const t = catalogue({
   pruneHelp: "What is pruned can no longer be undone. Work that awaits review is never removed.",
   noSandbox: (problem: string) =>
     `Commands cannot be sandboxed here (${problem}). Those of read-only and isolated agents, and any that could read a denied file, are asked each time.`,
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   runs: "Runs",
   readOnly: "read-only",
   background: "background",
@@ -55,4 +56,7 @@ export const t = catalogue({
   todos: "To do",
   todosDone: (done: number, all: number) => `${done} of ${all}`,
   todoStates: { pending: "To do", in_progress: "In progress", completed: "Done" },
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,7 +1,8 @@
 import type { SearchService, ServerState } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   servers: "MCP servers",
   none: "No server is configured. Banyan reads them from .mcp.json in the project, ~/.claude.json, plugins and agents.",
   outsideProject: "This folder is not trusted, so your own servers start outside it, where they cannot run its code.",
@@ -39,4 +40,7 @@ export const t = catalogue({
   fetching: "Fetching pages",
   privateHosts: "Private hosts",
   privateHostsHint: "A name that looks public but leads into your own network is refused unless it is listed here.",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   newSession: "New session",
   whatNext: (project: string) => `What shall we do in ${project}?`,
   introduction: "The lead agent hands parts of the work to subagents. You can watch, steer and stop each of them.",
@@ -22,4 +23,7 @@ export const t = catalogue({
   back: (agent: string) => `Back to ${agent}`,
   interrupted: "This session was interrupted. Nothing was lost.",
   resume: "Resume",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,4 +1,5 @@
 import { X } from "lucide-react";
+import { LanguageSetting } from "../app/LanguageSetting";
 import { Button, IconButton } from "../controls/Button";
 import { Select } from "../controls/Field";
 import { shell } from "../engine/shell";
@@ -34,6 +35,7 @@ export function GeneralSection({ settings }: { settings: Settings }) {
             onChange={(theme) => changeSettings((draft) => Object.assign(draft, { theme }))}
           />
         </Setting>
+        <LanguageSetting />
       </Group>
       <EditorSetting editor={settings.editor} />
       <Group title={t.abilities}>

@@ -1,7 +1,8 @@
 import type { GrantKind, Theme, Wire } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   welcome: "Welcome to Banyan",
   welcomeHelp: "Open the folder that you want agents to work on. Its .claude folder is read as it is.",
   chooseFolder: "Choose a folder…",
@@ -141,7 +142,7 @@ export const t = catalogue({
     depth: ["Levels of subagents", "With 1, only the lead delegates. With 0, nobody does."],
     agent_messages: ["Messages between agents", "In a row, without a word from you or any progress."],
     silence_seconds: ["Seconds of silence", "A run without output for this long is marked."],
-  } as const,
+  } satisfies Record<string, [label: string, hint: string]>,
   budgets: {
     session_budget: "Budget of each new session",
     agent_budget: "Budget of each subagent and those it starts",
@@ -162,11 +163,14 @@ export const t = catalogue({
     coordinator: ["Coordinator mode", "A session's lead may be set to only delegate."],
     dreams: ["Dreams", "When a session is idle, an agent tries the likely next step in a copy. This costs tokens."],
     notifications: ["Desktop notifications", "When a result or a question arrives unseen."],
-  } as const,
+  } satisfies Record<string, [label: string, hint: string]>,
   attribution: "Git attribution",
   attributionHelp: "The lead notes in its commits and pull requests that Banyan made them.",
   pluginFolders: "Plugin folders",
   pluginFoldersHelp: "Loaded beside the plugins that Claude Code has installed.",
   addPluginFolder: "Add a folder…",
   remove: (what: string) => `Remove ${what}`,
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

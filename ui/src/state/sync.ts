@@ -3,6 +3,8 @@ import { onUpdate, subscribe } from "../engine/feed";
 import { shell } from "../engine/shell";
 import type { Update } from "../protocol";
 import { loadSettings, openProject, project, refreshProject } from "./project";
+import { placeBeforeReload } from "./reload";
+import { route } from "./route";
 import { attention, putRuns } from "./runs";
 import {
   forgetSession,
@@ -38,9 +40,11 @@ function apply(update: Update) {
 
 async function openFirstProject() {
   const [launched, recent] = await Promise.all([shell.launchFolder(), setupCommand("RecentProjects", {})]);
-  const path = launched ?? recent[0]?.path;
+  const before = placeBeforeReload();
+  const path = before?.path ?? launched ?? recent[0]?.path;
   if (path === undefined) return;
   await openProject(path);
+  if (before) return route.set(before.shown);
   await loadSessionList();
   // After a crash, Resume is then one click away.
   const [latest] = sessionList.get();

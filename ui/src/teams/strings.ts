@@ -1,6 +1,7 @@
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   team: "Team",
   members: "Members",
   membersOf: (team: string) => `Members of ${team}`,
@@ -22,4 +23,7 @@ export const t = catalogue({
   files: (count: number) => plural(count, "file"),
   accept: "Accept",
   dismiss: "Dismiss",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,8 +1,8 @@
 import type { Effort, Mode } from "../protocol";
 import { catalogue, plural } from "./catalogue";
+import { zh } from "./zh";
 
-/** Words that several features share. */
-export const common = catalogue({
+const english = {
   locale: "en",
   cancel: "Cancel",
   close: "Close",
@@ -42,4 +42,11 @@ export const common = catalogue({
     Effort,
     string
   >,
-});
+  language: "Language",
+  languageHelp: "Agents answer in the language that you write in.",
+  systemLanguage: "As the system",
+};
+
+export type Strings = typeof english;
+/** Words that several features share. */
+export const common = catalogue(english, { zh });

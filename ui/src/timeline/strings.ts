@@ -1,7 +1,8 @@
 import type { SpanKind } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   timeline: "Timeline",
   lanes: "Lanes",
   kinds: {
@@ -21,4 +22,7 @@ export const t = catalogue({
   fitRun: "Fit run",
   fitAll: "Fit all",
   keys: "↑ ↓ run · ← → step · Enter opens it · + − zoom · Shift ← → move",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   take: "Take the tour",
   offer: "No key needed: a sample project, with scripted model replies.",
   tour: "Tour",
@@ -34,4 +35,7 @@ export const t = catalogue({
       text: "What you accepted can still be undone. Ending the tour deletes this project and its sessions.",
     },
   },
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

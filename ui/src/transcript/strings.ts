@@ -1,7 +1,8 @@
 import type { Outcome, Status } from "../protocol";
 import { catalogue, plural } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   conversation: "Conversation",
   latest: "Jump to the latest",
   needsYou: (agent: string, count: number) => (count > 1 ? `${count} requests need you` : `${agent} needs you`),
@@ -53,4 +54,7 @@ export const t = catalogue({
   keyFiles: "Key files",
   filesChanged: "Files changed",
   noResult: "It wrote no report.",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   backends: { process: "process", tmux: "tmux", iterm2: "iTerm2" },
   runsIn: (place: string) => `Works outside the app: ${place}`,
   leftRunning: "These go on even if you quit, and Banyan catches up when it returns:",
@@ -41,4 +42,7 @@ export const t = catalogue({
   certificateHint: "A PEM file on this machine. Leave it empty to trust the system's authorities.",
   forwardKeys: "Forward the key of each agent's model. Otherwise the host uses its own.",
   save: "Save and test",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,6 +1,7 @@
 import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
 
-export const t = catalogue({
+const english = {
   workflows: "Workflows",
   note: "Scripts in .claude/workflows that delegate the same way each time",
   scopes: { project: "Project", user: "Yours", plugin: "Plugin", built_in: "Built in" },
@@ -20,4 +21,7 @@ export const t = catalogue({
   places: { project: "This project", user: "All my projects" },
   saved: (path: string) => `Saved ${path}`,
   show: "Show",
-});
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

@@ -1,0 +1,17 @@
+import type { Strings } from "./strings";
+
+export const zh: Strings = {
+  navigation: "导航",
+  newSession: "新会话",
+  sessions: "会话",
+  today: "今天",
+  yesterday: "昨天",
+  thisWeek: "最近 7 天",
+  earlier: "更早",
+  dismiss: "忽略",
+  storagePaused: (cause) => `无法保存，所有工作已暂停：${cause}。可以保存后会自动继续。`,
+  closeTitle: "仍有智能体在工作",
+  closeHelp: "Banyan 可以收进系统托盘继续工作。如果退出，以后也可以恢复这些工作。",
+  keepRunning: "继续运行",
+  quit: "退出",
+};

@@ -1,0 +1,43 @@
+import type { Strings } from "./strings";
+
+export const zh: Strings = {
+  backends: { process: "独立进程", tmux: "tmux", iterm2: "iTerm2" },
+  runsIn: (place) => `在应用之外工作：${place}`,
+  leftRunning: "即使你退出，以下任务也会继续，Banyan 再次启动时会同步进度：",
+
+  agents: "智能体的运行位置",
+  backend: "默认执行后端",
+  backendHint: "调用或定义中可以另行指定。在应用之外，智能体在副本中工作，应用退出后也会继续。",
+  choices: {
+    "in-process": "应用内",
+    auto: "后台智能体使用 tmux 或 iTerm2",
+    process: "独立进程",
+    tmux: "tmux 窗口",
+    iterm2: "iTerm2 标签页",
+  },
+  hosts: "主机",
+  noHosts: "尚未设置主机。主机是另一台装有 Banyan 的机器。",
+  addHost: "添加主机",
+  editHost: (name) => `编辑 ${name}`,
+  edit: "编辑",
+  remove: "移除",
+  test: "测试",
+  testing: "测试中…",
+  ready: "就绪",
+  ownKeys: "主机自己的密钥",
+  forwardedKeys: "你的密钥",
+
+  name: "名称",
+  nameHint: "在调用或定义中用作 backend 的值。",
+  nameTaken: "此名称已被使用。",
+  address: "地址",
+  addressHint: "ssh 目标（例如 me@build），或 tcp://127.0.0.1:PORT、tls://HOST:PORT。",
+  program: "banyan 的路径",
+  programHint: "仅当它不在主机的 PATH、~/.local/bin 或 ~/.cargo/bin 中时才需填写。",
+  token: "令牌",
+  tokenHint: "取自 banyan worker --listen 给出的文件。留空则保留此地址已有的令牌。",
+  certificate: "要信任的证书",
+  certificateHint: "本机上的 PEM 文件。留空则信任系统的证书颁发机构。",
+  forwardKeys: "转发各智能体所用模型的密钥。否则主机使用自己的密钥。",
+  save: "保存并测试",
+};

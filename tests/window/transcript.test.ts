@@ -111,6 +111,13 @@ test("the view follows new text until the user scrolls up", async ({ banyan, mod
 
   await window.button("Jump to the latest").click();
   await until("the view to reach the end", async () => (await distanceToEnd(window)) < 2);
+
+  model.on("One more thing", "Certainly.");
+  await transcript(window).evaluate("element.scrollTop = 0");
+  await window.button("Jump to the latest").appears();
+  await send(window, "One more thing");
+  await window.button("Jump to the latest").disappears();
+  await until("sending to bring the view to the end", async () => (await distanceToEnd(window)) < 2);
 });
 
 test("a long history loads page by page as the user scrolls up", async ({ banyan, model, project }) => {

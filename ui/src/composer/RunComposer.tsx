@@ -2,7 +2,7 @@ import { Menu } from "../controls/Menu";
 import { sessionCommand } from "../engine/client";
 import type { RunSummary, SessionSummary } from "../protocol";
 import { openRun, stopRun } from "../runs/actions";
-import { focusComposer } from "../state/focus";
+import { focusComposer, messagesSent } from "../state/focus";
 import { isWorking, nameOf, runsOf, sessionRuns, takesMessages } from "../state/runs";
 import { showSession } from "../state/sessions";
 import { useEntry } from "../state/store";
@@ -55,7 +55,10 @@ export function RunComposer({ session, run }: { session: SessionSummary; run: Ru
       draftKey={run.id}
       run={run}
       placeholder={t.messageTo(run.kind === "lead" ? t.theLead : nameOf(run))}
-      onSend={(content) => sessionCommand("Send", { run: run.id, content })}
+      onSend={(content) => {
+        messagesSent.set(messagesSent.get() + 1);
+        return sessionCommand("Send", { run: run.id, content });
+      }}
       onStop={isWorking(run) ? () => stopRun(run) : undefined}
       status={<ContextUse run={run} />}
       choices={

@@ -6,7 +6,7 @@ import { project } from "../state/project";
 import { route, showScreen } from "../state/route";
 import { runs } from "../state/runs";
 import { sessionList, sessions, showSession } from "../state/sessions";
-import { formatAge } from "../text/format";
+import { folderName, formatAge } from "../text/format";
 import { exportItems } from "./exporting";
 import { showHit } from "./sought";
 import { t } from "./strings";
@@ -50,7 +50,7 @@ function commands(): Choice[] {
 
 function fromHit(hit: SearchHit): Choice {
   const { session, source } = hit;
-  const elsewhere = session.project !== project.get()?.path && session.project.split("/").at(-1);
+  const elsewhere = session.project !== project.get()?.path && folderName(session.project);
   const facts = [elsewhere, t.source(source.type, hit.agent), hit.rewound && t.rewound, formatAge(hit.at)];
   return {
     section: source.type === "title" ? t.sessions : t.hits,

@@ -10,7 +10,7 @@ import { t as runWords } from "../runs/strings";
 import { useMarkRead } from "../runs/useMarkRead";
 import { nameOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
-import { formatCost, formatDuration } from "../text/format";
+import { folderName, formatCost, formatDuration } from "../text/format";
 import { ReportView } from "../transcript/ReportView";
 import type { InboxItem } from "./items";
 import { t } from "./strings";
@@ -34,7 +34,11 @@ export function InboxDetail({ item: { run: id, request }, onAnswered }: { item: 
         </div>
       </header>
       <div className="inbox-body column grow scroll">
-        {session && <p className="meta truncate">{t.inSession(session.title, session.project)}</p>}
+        {session && (
+          <p className="meta truncate" title={session.project}>
+            {t.inSession(session.title, folderName(session.project))}
+          </p>
+        )}
         {request ? <RequestCard run={run} request={request} onAnswered={onAnswered} /> : <Result run={run} />}
       </div>
     </div>

@@ -64,7 +64,7 @@ export function FileList({ files, conflicts = NO_CONFLICTS, picking, commenting,
         <span className="meta">{t.files(files.length)}</span>
         <DiffStat added={total("added")} removed={total("removed")} />
         <span className="grow" />
-        {children}
+        {children && <div className="row wrap review-tools">{children}</div>}
       </div>
       <div ref={setElement} style={{ height: list.getTotalSize(), paddingTop: (visible[0]?.start ?? margin) - margin }}>
         {visible.map(({ index, key }) => {

@@ -90,7 +90,9 @@ const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number })
       <div className="row">
         <ActivityText run={run} className="meta grow truncate" />
         <span className="meta">
-          {!run.total.unpriced && run.total.usd > run.own.usd && `${t.total(formatCost(run.total))} · `}
+          {!run.total.unpriced && run.total.usd > run.own.usd && (
+            <span className="run-total">{t.total(formatCost(run.total))} · </span>
+          )}
           <Elapsed run={run} />
         </span>
       </div>

@@ -4,3 +4,6 @@ import { Cell } from "./store";
 export const composerWantsFocus = new Cell(true);
 
 export const focusComposer = () => composerWantsFocus.set(true);
+
+/** Counts the messages that the user has sent, so that a conversation can go to its end for each. */
+export const messagesSent = new Cell(0);

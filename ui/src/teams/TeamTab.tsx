@@ -33,7 +33,7 @@ export default function TeamTab({ session, run }: SessionTabProps) {
 
   return (
     <>
-      <div className="team grow scroll">
+      <div className="team gutter grow scroll">
         <section className="stack" aria-label={t.members}>
           <h2 className="caption">{name === null ? t.members : t.membersOf(name)}</h2>
           <ul className="team-members">
@@ -51,7 +51,7 @@ export default function TeamTab({ session, run }: SessionTabProps) {
         <Board tasks={board} />
         <Letters session={session.id} />
       </div>
-      <div className="team-foot stack">
+      <div className="team-foot gutter stack">
         <Queue run={addressee} />
         <Composer
           key={addressee.id}

@@ -43,6 +43,10 @@ export function relativePath(path: string, folder: string): string {
   return path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
 }
 
+export function folderName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 /** `provider/id` without the provider. */
 export function modelId(model: string): string {
   return model.slice(model.indexOf("/") + 1);

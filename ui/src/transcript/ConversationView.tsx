@@ -7,6 +7,7 @@ import { StatusSymbol } from "../controls/StatusSymbol";
 import { useShortcut } from "../controls/useShortcut";
 import { useFoundRow } from "../history/useFoundRow";
 import type { RunId, SessionId } from "../protocol";
+import { messagesSent } from "../state/focus";
 import { nameOf, runs } from "../state/runs";
 import { useCell } from "../state/store";
 import { Conversation } from "./Conversation";
@@ -42,6 +43,7 @@ export const ConversationView = memo(({ session, run }: { session: SessionId; ru
     paddingEnd: 12,
   });
   const following = useFollowing(scroller, conversation.following);
+  useEffect(() => messagesSent.subscribe(() => conversation.following.set(true)), [conversation]);
   const found = useFoundRow(conversation, run, list);
   const visible = list.getVirtualItems();
 

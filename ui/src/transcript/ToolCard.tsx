@@ -21,7 +21,18 @@ import { Terminal } from "./Terminal";
 import { outputKey } from "./Transcript";
 
 /** The inputs that say what a call is about, the most telling first. */
-const SUBJECTS = ["command", "file_path", "pattern", "url", "query", "skill", "description", "task_id", "plan"];
+const SUBJECTS = [
+  "command",
+  "file_path",
+  "pattern",
+  "url",
+  "query",
+  "skill",
+  "description",
+  "task_id",
+  "plan",
+  "prompt",
+];
 
 function inputText({ input }: ToolCall, name: string): string | undefined {
   const value = (input as Record<string, JsonValue> | null)?.[name];

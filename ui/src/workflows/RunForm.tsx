@@ -25,7 +25,7 @@ export function RunForm({ workflow }: { workflow: Workflow }) {
   const [json, setJson] = useState<string>();
   const [chosen, setChosen] = useState<Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>>({});
   const { model, effort, mode } = { ...project, ...chosen };
-  const { busy, error, run } = useBusy();
+  const { busy, error, run, clearError } = useBusy();
   const filled = Object.fromEntries(Object.entries(texts).filter(([, text]) => text.trim()));
 
   async function start() {
@@ -38,6 +38,7 @@ export function RunForm({ workflow }: { workflow: Workflow }) {
   return (
     <form
       className="card padded stack"
+      onChange={clearError}
       onSubmit={(event) => {
         event.preventDefault();
         void run(start);

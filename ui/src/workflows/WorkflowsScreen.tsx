@@ -7,18 +7,20 @@ import { useQuery } from "../engine/useQuery";
 import type { Workflow } from "../protocol";
 import { useProject } from "../state/project";
 import { showScreen } from "../state/route";
+import { relativePath } from "../text/format";
 import { RunForm } from "./RunForm";
 import { workflowsCommand } from "./state";
 import { t } from "./strings";
 import "./workflows.css";
 
 function Detail({ workflow }: { workflow: Workflow }) {
-  const isUnknown = !useProject().trusted && workflow.scope === "project";
+  const { path, trusted } = useProject();
+  const isUnknown = !trusted && workflow.scope === "project";
   return (
     <main className="column grow">
       <header className="bar">
         <h1 className="truncate">{workflow.name}</h1>
-        <span className="meta grow truncate">{workflow.path}</span>
+        <span className="meta grow truncate">{workflow.path && relativePath(workflow.path, path)}</span>
       </header>
       <div className="grow scroll">
         <div className="workflows-detail stack">
@@ -56,7 +58,7 @@ export default function WorkflowsScreen({ item }: { item?: string }) {
           <h1 title={t.note}>{t.workflows}</h1>
         </header>
         <PickList
-          className="grow"
+          className="workflows-list grow"
           label={t.workflows}
           items={query.data.map((workflow) => ({ key: workflow.name, workflow }))}
           itemHeight={54}

@@ -10,5 +10,5 @@ export function useBusy() {
     const error = await work().then(() => undefined, messageOf);
     setState({ busy: false, error });
   }
-  return { ...state, run };
+  return { ...state, run, clearError: () => setState(({ busy }) => ({ busy })) };
 }

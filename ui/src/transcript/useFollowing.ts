@@ -3,15 +3,27 @@ import { type RefObject, useEffect, useEffectEvent, useLayoutEffect } from "reac
 import { type Cell, useCell } from "../state/store";
 
 /** Where each view was last put or seen. A position above that is the user's doing. */
-const lastTop = new WeakMap<Element, number>();
+const lastSeen = new WeakMap<Element, { top: number; height: number; length: number }>();
+
+function remember(view: Element) {
+  lastSeen.set(view, { top: view.scrollTop, height: view.clientHeight, length: view.scrollHeight });
+}
 
 const isAtEnd = (view: Element) => view.scrollHeight - view.clientHeight - view.scrollTop < 2;
-const hasMovedUp = (view: Element) => view.scrollTop < (lastTop.get(view) ?? 0) && !isAtEnd(view);
+
+function hasMovedUp(view: Element): boolean {
+  const last = lastSeen.get(view);
+  if (!last || isAtEnd(view)) return false;
+  // A new layout moves the view by itself: up by as much as it grew taller, and by a pixel in rounding.
+  const isResized = view.clientHeight !== last.height || view.scrollHeight !== last.length;
+  const drift = isResized ? Math.max(0, view.clientHeight - last.height) + 2 : 0;
+  return view.scrollTop < last.top - drift;
+}
 
 /** The list's `scrollToFn`, so that its own corrections are not taken for the user's scrolling. */
 export const scrollAsList: typeof elementScroll = (offset, options, list) => {
   elementScroll(offset, options, list);
-  if (list.scrollElement) lastTop.set(list.scrollElement, list.scrollElement.scrollTop);
+  if (list.scrollElement) remember(list.scrollElement);
 };
 
 /** Keeps a view at its end while `following` holds. Any move upwards lets go, and reaching the end takes hold. */
@@ -25,7 +37,7 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     if (hasMovedUp(view)) following.set(false);
     else if (following.get()) view.scrollTop = view.scrollHeight;
     else if (view.scrollHeight <= view.clientHeight) following.set(true);
-    lastTop.set(view, view.scrollTop);
+    remember(view);
   }
   useLayoutEffect(keepUp);
   const handleResize = useEffectEvent(keepUp);
@@ -41,7 +53,7 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
       if (target !== this) return;
       if (isAtEnd(this)) following.set(true);
       else if (hasMovedUp(this)) following.set(false);
-      lastTop.set(this, this.scrollTop);
+      remember(this);
     }
     // What the user opens grows downwards from where they clicked, instead of pushing that line out of view.
     function handleClick(this: HTMLElement, { target }: MouseEvent) {

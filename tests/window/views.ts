@@ -96,6 +96,7 @@ export async function visitViews(window: AppWindow, look: (name: string) => Prom
     if (name !== "Inbox") continue;
     await window.css("main [role=option]").having("Allow ten tries").click();
     await window.css("main").shows('Number("10")');
+    await window.button(/^Accept/).appears();
     await visit("Review");
   }
 

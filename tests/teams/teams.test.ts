@@ -177,3 +177,15 @@ test("teams and coordinator mode can be switched off", async ({ banyan, model })
   expect(JSON.stringify(model.requests[0]?.body.tools)).not.toMatch(/TeamCreate|TaskCreate|team_name/);
   await expect(client.start("Begin", { coordinator: true })).rejects.toThrow("switched off");
 });
+
+test("a member can claim a task that was given to it under another spelling", async ({ banyan, model }) => {
+  const plan = [found, task("Paint"), update(1, { owner: "Ann" }), mate("ann", "Take your task")];
+  model.always("Begin", ...plan, "Ok.");
+  model.on("Take your task", update(1, { status: "in_progress" }), update(1, { owner: "team-lead" }), "Done.");
+  const client = await banyan.client();
+  await client.complete("Begin");
+  expect((await model.request("Take your task", 2)).results).toEqual([
+    expect.stringContaining("[in_progress]"),
+    expect.stringContaining("(owner: lead)"),
+  ]);
+});

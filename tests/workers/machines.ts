@@ -107,6 +107,12 @@ export async function isTidy(machine: Banyan): Promise<void> {
   });
 }
 
+/** Waits until the journal of the machine's only worker holds an event of this kind. */
+export async function relayed(machine: Banyan, kind: string): Promise<void> {
+  const [worker] = readdirSync(machine.data.path("workers"));
+  await until(`the worker to get ${kind}`, () => machine.data.read(`workers/${worker}/journal.db-wal`).includes(kind));
+}
+
 /** What the run said and did, as its session stored it. */
 export async function story(client: Client, run: string): Promise<string[]> {
   return (await client.transcript(run)).flatMap(({ body }) => {

@@ -355,7 +355,11 @@ certificate: string | null,
 /**
  * Sends the agent's provider and key along.
  */
-forward_keys: boolean, };
+forward_keys: boolean, 
+/**
+ * Lets agents work there although the tool hooks of the user's settings and plugins stay behind.
+ */
+without_my_hooks?: boolean, };
 
 export type HostProblem = { cause: string, 
 /**

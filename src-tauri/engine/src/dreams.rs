@@ -92,8 +92,11 @@ impl Engine {
         let text = format!("While the user was away, a fork of you did this, and the user accepted it.\n\n{report}");
         session
             .commit(|transaction| {
-                transaction.record(id, EventBody::Suggested { suggestion: Suggestion::Accepted });
-                transaction.record(lead, EventBody::Briefed { topic: Topic::Other, text });
+                // It may have been accepted twice at once.
+                if transaction.state.run(id).suggestion != Some(Suggestion::Accepted) {
+                    transaction.record(id, EventBody::Suggested { suggestion: Suggestion::Accepted });
+                    transaction.record(lead, EventBody::Briefed { topic: Topic::Other, text });
+                }
             })
             .await;
         Ok(())

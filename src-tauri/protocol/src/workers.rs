@@ -88,6 +88,10 @@ pub struct Host {
     pub certificate: Option<String>,
     /// Sends the agent's provider and key along.
     pub forward_keys: bool,
+    /// Lets agents work there although the tool hooks of the user's settings and plugins stay behind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub without_my_hooks: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

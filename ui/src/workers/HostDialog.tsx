@@ -77,6 +77,9 @@ export function HostDialog({ edited, taken, onClose }: Props) {
       <Checkbox checked={host.forward_keys} onChange={(forward_keys) => change({ forward_keys })}>
         {t.forwardKeys}
       </Checkbox>
+      <Checkbox checked={host.without_my_hooks ?? false} onChange={(without_my_hooks) => change({ without_my_hooks })}>
+        {t.withoutMyHooks}
+      </Checkbox>
     </Dialog>
   );
 }

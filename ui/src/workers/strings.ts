@@ -41,6 +41,7 @@ const english = {
   certificate: "Certificate to trust",
   certificateHint: "A PEM file on this machine. Leave it empty to trust the system's authorities.",
   forwardKeys: "Forward the key of each agent's model. Otherwise the host uses its own.",
+  withoutMyHooks: "Let agents work there without my own tool hooks and those of plugins.",
   save: "Save and test",
 };
 

@@ -39,5 +39,6 @@ export const zh: Strings = {
   certificate: "要信任的证书",
   certificateHint: "本机上的 PEM 文件。留空则信任系统的证书颁发机构。",
   forwardKeys: "转发各智能体所用模型的密钥。否则主机使用自己的密钥。",
+  withoutMyHooks: "允许智能体在该主机上工作，即使我的和插件的工具钩子不会运行。",
   save: "保存并测试",
 };

@@ -1,6 +1,6 @@
 //! The task board. Each change is checked and recorded in one transaction, so two members never claim one task.
 
-use super::{leader, name_of};
+use super::{leader, members::known_as, name_of};
 use crate::{
     actions::{Acting, SessionAction},
     hooks::Firing,
@@ -110,7 +110,9 @@ impl TaskUpdate {
 
         let mut task = board[id as usize - 1].clone();
         let changes_hands = self.owner.is_some() || self.status.is_some();
-        if let Some(owner) = task.owner.as_ref().filter(|owner| changes_hands && *owner != actor && *run != lead.id) {
+        if let Some(owner) =
+            task.owner.as_ref().filter(|owner| changes_hands && !owner.eq_ignore_ascii_case(actor) && *run != lead.id)
+        {
             return Err(format!("#{id} belongs to {owner}. Take another task."));
         }
         let blockers = open_blockers(&board, &task);
@@ -119,7 +121,7 @@ impl TaskUpdate {
             return Err(format!("#{id} is blocked by #{blocker}."));
         }
         if let Some(owner) = &self.owner {
-            task.owner = Some(owner.clone()).filter(|owner| !owner.is_empty());
+            task.owner = (!owner.is_empty()).then(|| known_as(state, lead, owner));
         }
         task.status = match self.status {
             None => task.status,

@@ -6,7 +6,7 @@ use crate::{
     run::{Group, Runner},
     session::{State, Transaction},
 };
-use banyan_protocol::{EventBody, ReasonCode, RunId, RunKind, TeamEvent, ToolCall, ToolOutput};
+use banyan_protocol::{EventBody, ReasonCode, RunId, RunKind, RunSummary, TeamEvent, ToolCall, ToolOutput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -67,6 +67,17 @@ pub(crate) fn recipients(state: &State, sender: &RunId, to: &str) -> Option<Vec<
     };
     let others = [&lead.id].into_iter().chain(&lead.team.members).filter(|run| *run != sender);
     Some(others.filter(is_meant).cloned().collect::<Vec<_>>()).filter(|found| !found.is_empty())
+}
+
+/// The name that a task's owner goes by. Any other spelling would lock that member out of its own task.
+pub(super) fn known_as(state: &State, lead: &RunSummary, owner: &str) -> String {
+    if LEAD_NAMES.iter().any(|name| name.eq_ignore_ascii_case(owner)) {
+        return name_of(lead).to_owned();
+    }
+    let members = lead.team.members.iter().map(|member| state.run(member));
+    let mut meant = members.filter(|run| run.id.as_str() == owner || name_of(run).eq_ignore_ascii_case(owner));
+    // The lead may hand out tasks before it starts their owners.
+    meant.next().map_or(owner, name_of).to_owned()
 }
 
 /// Stops a sender once agents have only been answering each other for too long.

@@ -6,6 +6,7 @@
 mod agent;
 mod files;
 mod gateway;
+mod guards;
 mod hosts;
 mod launch;
 mod link;
@@ -26,7 +27,8 @@ use banyan_protocol::{
 };
 
 /// They act on other runs, which a worker does not have.
-const TREE_TOOLS: [&str; 6] = ["Agent", "FindAgents", "Workflow", "TaskOutput", "TaskStop", "TaskApply"];
+const TREE_TOOLS: [&str; 9] =
+    ["Agent", "FindAgents", "Workflow", "TaskOutput", "TaskStop", "TaskApply", "CronCreate", "CronList", "CronDelete"];
 
 /// `asked` is the call's or the definition's choice. The settings' choice passes over runs that it cannot hold.
 pub(crate) fn choose(

@@ -1,19 +1,23 @@
 //! The session's side: the task of a run that a worker has.
 
 use super::{
-    files, hosts, launch,
+    files, guards, hosts, launch,
     link::{self, Assignment, Link, News, Order, Seed, Site},
     terms::Terms,
 };
 use crate::{
     Engine, blocking,
+    project::Project,
     run::{Runner, resolve_model, stopped},
 };
 use banyan_protocol::{
     Activity, Answer, EventBody, Failure, Level, Reason, ReasonCode, RoleSource, RunId, Status, Topic, Update,
     workers::{Backend, HostProblem, WorkerEvent},
 };
-use std::time::{Duration, Instant};
+use std::{
+    sync::{Arc, Weak},
+    time::{Duration, Instant},
+};
 use tokio::time::{sleep, timeout};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -31,11 +35,11 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
     if !has_joined && let Err(halt) = runner.take_place().await {
         return Some(halt.0);
     }
-    if !has_joined && let Err(failure) = check_trust(runner, &backend) {
+    if !has_joined && let Err(failure) = check_trust(runner, &backend).and_then(|()| guards::check(runner, &backend)) {
         return Some(Reason { code: ReasonCode::Blocked, message: failure.message });
     }
     let id = worker.hired.unwrap_or_else(|| RunId::random().to_string());
-    let mut proxy = Proxy { runner, backend, id, has_joined };
+    let mut proxy = Proxy { runner, backend, id, has_joined, objection: None };
     proxy.begin().await;
     let out_of_patience = async {
         runner.cancel.cancelled().await;
@@ -46,7 +50,7 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
         () = out_of_patience => Err(Failure::new("It does not answer.")),
     };
     match outcome {
-        Ok(reason) => reason,
+        Ok(reason) => proxy.objection.map(|message| Reason { code: ReasonCode::Blocked, message }).or(reason),
         Err(failure) => Some(proxy.give_up(failure).await),
     }
 }
@@ -69,6 +73,8 @@ struct Proxy<'a> {
     id: String,
     /// The worker may have begun, so it must not be forgotten.
     has_joined: bool,
+    /// Why it was stopped, if the user's guards ceased to bind it.
+    objection: Option<String>,
 }
 
 enum Parting {
@@ -121,11 +127,10 @@ impl Proxy<'_> {
                      task or instructions name a path under {}, use the same path under your folder.",
                     session.root.display()
                 );
-                let sent = session.root.join(".claude/settings.json");
-                let hooks = session.project().map(|project| project.claude.hooks.clone()).unwrap_or_default();
-                let left_behind = hooks.into_iter().filter(|(file, _)| *file != sent).map(|(file, _)| {
-                    notice(Level::Warning, format!("The hooks in {} do not run on {host}.", file.display()))
-                });
+                let left_behind = guards::left_behind(self.runner)
+                    .unwrap_or_default()
+                    .into_iter()
+                    .map(|origin| notice(Level::Warning, format!("The hooks in {origin} do not run on {host}.")));
                 left_behind.chain([EventBody::Briefed { topic: Topic::Other, text }]).collect()
             }
             Backend::Process | Backend::Iterm2 => Vec::new(),
@@ -205,8 +210,10 @@ impl Proxy<'_> {
         };
         self.has_joined = true;
         let (mut told, mut has_events, mut compact, mut is_stopping) = (None, true, None, false);
+        let mut checked = Weak::new();
         loop {
             self.refuse_if_unattended();
+            self.stop_if_unguarded(&mut checked);
             let mut events = Vec::new();
             if std::mem::take(&mut has_events) {
                 events = self.engine().store.events_of_kinds(id, &link::FOR_WORKER).await?;
@@ -254,6 +261,18 @@ impl Proxy<'_> {
         }
     }
 
+    /// `checked` is the reading of the project's settings that was checked last.
+    fn stop_if_unguarded(&mut self, checked: &mut Weak<Project>) {
+        let Runner { session, id, .. } = self.runner;
+        let current = session.project().as_ref().map(Arc::downgrade).unwrap_or_default();
+        if !std::mem::replace(checked, current).ptr_eq(checked)
+            && let Err(failure) = guards::check(self.runner, &self.backend)
+        {
+            self.objection = Some(failure.message);
+            session.change(|transaction| transaction.stop(id, ReasonCode::Blocked));
+        }
+    }
+
     /// A worker that the app hired still asks when a command without a terminal follows it.
     fn refuse_if_unattended(&self) {
         let Runner { session, id, .. } = self.runner;
@@ -292,9 +311,8 @@ impl Proxy<'_> {
     }
 
     async fn seed(&self) -> Result<Seed, Failure> {
-        let Runner { session, id, workplace, .. } = self.runner;
-        // This fails if deny rules may be missing, before any file leaves.
-        Terms::of(session, id, self.is_remote())?;
+        let Runner { id, workplace, .. } = self.runner;
+        guards::check(self.runner, &self.backend)?;
         workplace.prepare().await?;
         let files = if self.is_remote() { Some(files::send(self.runner, &self.id).await?) } else { None };
         self.engine().store.flush().await;

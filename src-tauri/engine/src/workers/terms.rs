@@ -1,11 +1,14 @@
 //! The limits that a session puts on a worker. They are sent anew whenever they change.
 
+use super::guards;
 use crate::{
     now,
+    project::Project,
     session::{Session, State, Transaction},
     setup,
 };
 use banyan_protocol::{Budget, EventBody, Failure, Mode, ReasonCode, RunId, RunSummary};
+use banyan_workspace::files::resolve;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
@@ -25,24 +28,39 @@ pub(super) struct Terms {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Rules {
     allow: Vec<String>,
-    /// The ask and deny rules, for a worker that cannot read the user's settings.
-    restrictions: Option<[Vec<String>; 2]>,
+    /// For a worker that cannot read the user's settings.
+    restrictions: Option<Restrictions>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Restrictions {
+    ask: Vec<String>,
+    deny: Vec<String>,
+    hooks: Map<String, Value>,
+    hooks_disabled: bool,
 }
 
 impl Terms {
     pub fn of(session: &Session, run: &RunId, is_remote: bool) -> Result<Self, Failure> {
-        let rules = if is_remote {
-            let written = session.policy()?.written().map_err(|damage| {
-                Failure::new(format!("Nothing is sent to another machine while deny rules may be missing: {damage}"))
-            })?;
-            let root = session.root.to_string_lossy();
-            let [allow, ask, deny] = written.map(|rules| replaced(&rules, &root, PROJECT));
-            Rules { allow, restrictions: Some([ask, deny]) }
-        } else {
+        let project = session.project()?;
+        let rules = if !is_remote {
             Rules { allow: session.read(|state| state.rules.clone()), restrictions: None }
+        } else if let Ok([allow, ask, deny]) = session.policy()?.written() {
+            let restrictions = Restrictions {
+                ask: portable_restrictions(&ask, &project),
+                deny: portable_restrictions(&deny, &project),
+                hooks: guards::sent_along(&project),
+                hooks_disabled: project.claude.hooks_disabled,
+            };
+            Rules { allow: replaced(&allow, &project.key(), PROJECT), restrictions: Some(restrictions) }
+        } else {
+            // The worker keeps the restrictions that it has, while its run is stopped for the damage.
+            Rules::default()
         };
         let stop = session.live(run, |live| live.stopped_by).flatten();
-        Ok(session.read(|state| Self { mode: state.summary.mode, budget: share(state, run), stop, rules }))
+        let (mode, budget) = session.read(|state| (state.summary.mode, share(state, run)));
+        let is_forbidden = mode == Mode::BypassPermissions && project.claude.bypass_disabled;
+        Ok(Self { mode: if is_forbidden { Mode::Default } else { mode }, budget, stop, rules })
     }
 
     /// In the worker's session.
@@ -69,12 +87,16 @@ impl Terms {
 impl Rules {
     /// Writes the restrictions where the worker's engine reads them. Blocking.
     pub fn install(&self, project: &Path) -> Result<(), Failure> {
-        let Some(restrictions) = &self.restrictions else { return Ok(()) };
-        let [ask, deny] = restrictions.each_ref().map(|rules| replaced(rules, PROJECT, &project.to_string_lossy()));
+        let Some(Restrictions { ask, deny, hooks, hooks_disabled }) = &self.restrictions else { return Ok(()) };
+        let [ask, deny] = [ask, deny].map(|rules| replaced(rules, PROJECT, &project.to_string_lossy()));
         let file = rules_file(project);
         let written = std::fs::read(&file).unwrap_or_default();
         let mut settings: Map<String, Value> = serde_json::from_slice(&written).unwrap_or_default();
         settings.insert("permissions".into(), json!({ "ask": ask, "deny": deny }));
+        settings.insert("hooks".into(), hooks.clone().into());
+        if *hooks_disabled || !hooks.is_empty() {
+            settings.insert("disableAllHooks".into(), (*hooks_disabled).into());
+        }
         std::fs::create_dir_all(project.join(".claude"))?;
         setup::write_json(&file, &settings)
     }
@@ -82,6 +104,17 @@ impl Rules {
 
 pub(super) fn rules_file(project: &Path) -> PathBuf {
     project.join(".claude/settings.local.json")
+}
+
+/// A rule may also reach the project by way of the home folder, which is another there.
+fn portable_restrictions(rules: &[String], project: &Project) -> Vec<String> {
+    let mut portable = replaced(rules, &project.key(), PROJECT);
+    if let Ok(inner) = project.path.strip_prefix(resolve(&project.folders.home)) {
+        let from_home = format!("({}", Path::new("~").join(inner).to_string_lossy().trim_end_matches('/'));
+        let anchored = replaced(rules, &from_home, &format!("(/{PROJECT}"));
+        portable.extend(anchored.into_iter().filter(|rule| !rules.contains(rule)));
+    }
+    portable
 }
 
 fn replaced(rules: &[String], from: &str, to: &str) -> Vec<String> {

@@ -4,13 +4,18 @@ use banyan_protocol::{CommandId, Failure};
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{SHA256, digest};
 use std::{
-    fs, io,
-    os::unix::fs::DirBuilderExt,
+    fs,
+    io::{self, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
 pub(super) fn create_private(folder: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+fn write_private(file: &Path, token: &str) -> io::Result<()> {
+    fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(file)?.write_all(token.as_bytes())
 }
 
 fn fingerprint(text: &str) -> String {
@@ -35,7 +40,7 @@ pub(super) fn save(home: &Path, address: &str, token: &str) -> Result<(), Failur
     let file = file_for(home, address);
     create_private(&home.join("tokens"))?;
     if !token.trim().is_empty() {
-        fs::write(file, token.trim())?;
+        write_private(&file, token.trim())?;
     } else if file.exists() {
         fs::remove_file(file)?;
     }
@@ -49,7 +54,7 @@ pub(super) fn own(home: &Path) -> Result<(PathBuf, String), Failure> {
     if token.trim().is_empty() {
         token = format!("{}\n", CommandId::random());
         create_private(&home.join("tokens"))?;
-        fs::write(&file, &token)?;
+        write_private(&file, &token)?;
     }
     Ok((file, token))
 }

@@ -1,0 +1,80 @@
+import { containing, delegate, script } from "../review/steps";
+import { agent, BACKGROUND, call, expect, hold, MODELS, read, write } from "../support";
+import { relayed, serveSsh, test } from "./machines";
+
+const APART = { ...BACKGROUND, backend: "process" };
+
+test("mail for a worker can be edited and withdrawn", async ({ banyan, model }) => {
+  const busy = hold(read("README.md"));
+  const job = script(model, "coder", [busy], APART);
+  model.on("Second draft", "Read it.");
+  const client = await banyan.client();
+  const session = await client.start(job.prompt);
+  await busy.reached();
+  const { id: run } = await client.run("coder");
+
+  await client.send(run, "First draft");
+  await client.send(run, "Regretted");
+  const { mailbox } = await client.run(run, ({ mailbox }) => mailbox.length === 2);
+  const [kept = "", regretted = ""] = mailbox.map(({ id }) => id);
+  await client.session("EditMail", { run, mail: kept, text: "Second draft" });
+  await client.session("WithdrawMail", { run, mail: regretted });
+  await relayed(banyan, "mail_withdrawn");
+  busy.release();
+  await client.idle(session);
+
+  expect(model.requestsTo("Second draft")).toHaveLength(1);
+  expect((await model.request("Second draft")).raw).not.toMatch(/First draft|Regretted/);
+  expect(await client.finished(run)).toMatchObject({ status: "completed", mailbox: [] });
+});
+
+test("a worker takes a new model and compacts, and a later worker goes on from there", async ({ banyan, model }) => {
+  const busy = hold({ thinking: "Private.", calls: [read("README.md")] });
+  const job = script(model, "coder", [busy], APART);
+  model.on("replaced by a summary, from which", "The heron summary.").on("The heron summary.", "Went on.");
+  model.on("Once more", "Again.");
+  const client = await banyan.client();
+  const session = await client.start(job.prompt);
+  await busy.reached();
+  const { id: run } = await client.run("coder");
+
+  await client.session("Compact", { run, focus: "herons" });
+  await client.session("SetModel", { run, model: MODELS.responses, effort: null });
+  await relayed(banyan, "model_changed");
+  busy.release();
+  await client.idle(session);
+  await client.send(run, "Once more");
+
+  const last = await model.request("Once more");
+  expect([last.wire, last.raw]).toEqual(["responses", containing("The heron summary.")]);
+  expect(last.raw).not.toMatch(/Private\.|# Sample/);
+  expect(client.events("compacted", run)).toHaveLength(1);
+});
+
+test("a teammate that names a backend is refused, and not run in-process", async ({ banyan, model }) => {
+  const mate = agent("explorer", "Stand by", { name: "ann", team_name: "crew", backend: "process" });
+  model.on("Begin", [call("TeamCreate", { team_name: "crew" }), mate], "Ok.");
+  const client = await banyan.client();
+
+  await client.complete("Begin");
+
+  expect((await model.request("Begin", 1)).lastResult).toContain("A teammate cannot use the backend process");
+  expect(client.runs()).toHaveLength(1);
+});
+
+test("an agent on another machine can follow a task's unaccepted changes", async ({ banyan, host, model, project }) => {
+  const { address, program } = await serveSsh(banyan, host);
+  banyan.settings({ workers: { hosts: { build: { address, program } } } });
+  const client = await banyan.client(["--trust"]);
+  const first = await delegate(client, script(model, "coder", [write("a.txt", "first\n")]).prompt);
+  const input = { ...BACKGROUND, backend: "build", from_task: first.id };
+  const job = script(model, "coder", [read("a.txt"), write("b.txt", "b\n")], input);
+
+  await client.send(first.parent ?? "", job.prompt);
+  const second = await client.run({ parent: first.parent ?? "" }, ({ id }) => id !== first.id);
+
+  expect((await client.finished(second.id)).reason).toBeNull();
+  expect((await job.results())[0]).toContain("first");
+  expect(await client.review("Accept", { run: second.id, picks: null })).toEqual([]);
+  expect(project.read("b.txt")).toBe("b\n");
+});

@@ -163,7 +163,8 @@ test("work goes on behind a tray icon, whose menu shows the window and quits", a
   expect(icons).toEqual([]);
 
   await window.close();
-  await window.button("Keep running").click();
+  // A WebDriver click would wait for a frame, which a hidden window never draws.
+  await window.button("Keep running").evaluate("setTimeout(() => element.click())");
   await expect.poll(() => windowState(desktop)).toBe("hidden");
   first.release();
   await until("the work to go on", () => banyan.project.has("mark"));

@@ -42,7 +42,8 @@ test("a host is added and tested, and its agent outlives the window", async ({ b
   await model.request("Write it down", 1);
 
   const again = await banyan.window();
-  await again.button(/Inbox/).click();
+  // The Inbox opens on its first entry, so that must have arrived.
+  await again.button(/Inbox/).having("1").click();
   await again.shows("Written.");
   await again.button(/^Accept/).click();
   await again.shows("Its changes are in your working tree");

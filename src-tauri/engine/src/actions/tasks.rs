@@ -21,13 +21,13 @@ const USUAL_WAIT_MS: u64 = 30_000;
 const LONGEST_WAIT_MS: u64 = 600_000;
 const TAIL_BYTES: u64 = 16_000;
 
-/// Get a background task's result, or its status and latest output while it runs.
+/// Get a background task's result, or its latest output.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TaskOutput {
     task_id: String,
     /// Wait for its end; default true
     block: Option<bool>,
-    /// Milliseconds; default 30000, at most 600000
+    /// In ms; default 30000, at most 600000
     timeout: Option<u64>,
 }
 

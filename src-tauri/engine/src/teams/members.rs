@@ -13,14 +13,14 @@ use serde::Deserialize;
 const MOST_NAME_CHARACTERS: usize = 40;
 const LEAD_NAMES: [&str; 2] = ["lead", "team-lead"];
 
-/// Found a team, for work that needs lasting agents that message each other and share your task board. Add them with
+/// Found a team of lasting agents that message each other and share your task board. Add them with
 /// Agent's name and team_name.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TeamCreate {
     team_name: String,
 }
 
-/// End your team. Teammates that still work are stopped; their changes stay for review.
+/// End your team and stop its members. Their changes stay for review.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct TeamDelete {
     team_name: Option<String>,

@@ -27,12 +27,12 @@ pub(crate) struct Bash {
     /// What it does, in a few words
     #[expect(dead_code, reason = "the engine shows it")]
     description: Option<String>,
-    /// Milliseconds; default 120000, at most 600000
+    /// In ms; default 120000, at most 600000
     timeout: Option<u64>,
     /// Get a task id now, and a message when it ends
     #[expect(dead_code, reason = "the engine starts background shells")]
     run_in_background: Option<bool>,
-    /// Only in an isolated copy: ask the user for the network and folders outside it
+    /// In an isolated copy: ask for the network and other folders
     #[serde(rename = "dangerouslyDisableSandbox")]
     #[expect(dead_code, reason = "the engine chooses the sandbox")]
     leaves_sandbox: Option<bool>,

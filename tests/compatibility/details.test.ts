@@ -148,3 +148,11 @@ test("a Write pattern keeps an agent to its notes, which it writes unasked", asy
   await banyan.run("--trust", "--permission-mode", "acceptEdits", "Begin");
   expect([project.has(notes), project.has("other.txt")]).toEqual([true, false]);
 });
+
+test("the root's shared deny rules hold below it, anchored at the root", async ({ banyan, model, project }) => {
+  const permissions = { deny: ["Read(.env)", "Read(./web/keys/**)"] };
+  project.write({ "web/.env": "secret", "web/keys/a": "secret", ".claude/settings.json": { permissions } });
+  const client = await banyan.client([], { cwd: project.path("web") });
+  for (const path of [".env", "keys/a"])
+    expect((await perform(client, model, read(path))).lastResult).toContain("denies");
+});

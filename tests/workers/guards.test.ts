@@ -49,6 +49,16 @@ test("a project's ignored hooks bind there", async ({ banyan, host, model, proje
   expect(await job.results()).toEqual([containing("Not here"), containing("Nor this"), containing("# Sample")]);
 });
 
+test("a guard whose script is missing there blocks the call", async ({ banyan, host, model, project }) => {
+  await addHost(banyan, host);
+  project.commit({ ".claude/settings.json": guard("Write", "./not-sent.sh") });
+  const job = script(model, "coder", [write("a.txt", "a\n")], REMOTE);
+
+  await delegate(await banyan.client(["--trust"]), job.prompt);
+
+  expect(await job.results()).toEqual([containing("It failed on this machine")]);
+});
+
 test("a hook that the user adds stops an agent that is on another machine", async ({ banyan, host, model }) => {
   await addHost(banyan, host);
   banyan.home.write({ ".claude/settings.json": {} });

@@ -47,6 +47,8 @@ pub struct Options {
     /// The folders of a worker's own journal and snapshots, in place of those in Banyan's folder.
     pub journal: Option<PathBuf>,
     pub changes: Option<PathBuf>,
+    /// A PreToolUse hook that fails blocks its call. On another machine, what the hook needs may just be missing.
+    pub strict_hooks: bool,
 }
 
 #[derive(Clone)]

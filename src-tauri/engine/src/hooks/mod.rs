@@ -215,8 +215,12 @@ async fn run_together(
         }
     }
     let (input, env_file) = (input.to_string(), lifecycle::env_file(session));
-    for (hook, more) in join_all(handlers.iter().map(|handler| handler.run(&project, &input, &env_file, cancel))).await
-    {
+    let must_pass = session.engine.options.strict_hooks && event == HookEvent::PreToolUse;
+    let runs = handlers.iter().map(|handler| handler.run(&project, &input, &env_file, cancel));
+    for (hook, mut more) in join_all(runs).await {
+        if must_pass && hook.outcome == banyan_protocol::HookOutcome::Failed {
+            (more.decision, more.reason) = (Decision::Block, format!("It failed on this machine. {}", hook.text));
+        }
         session.change(|transaction| transaction.record(id, EventBody::HookRan { hook }));
         effects.merge(more);
     }

@@ -217,6 +217,7 @@ async fn open_engine(folder: &Path, own: &Variables, assignment: &Assignment) ->
         }
         Site::Remote { forwarded, .. } => {
             (options.variables, options.changes) = (own.clone(), Some(folder.join("changes")));
+            options.strict_hooks = true;
             if let Some((settings, variables)) = forwarded.clone() {
                 options.variables.extend(variables);
                 models = Some(settings);

@@ -1,9 +1,8 @@
 //! A remote agent's files: out of its local copy, into the worker's folder, and back.
 
 use super::{guards::rules_may_be_missing, launch, terms::rules_file};
-use crate::{Engine, blocking, run::Runner};
+use crate::{Engine, run::Runner};
 use banyan_changes::{Folder, Parcel, Store};
-use banyan_permissions::{ClaudeSettings, Folders};
 use banyan_protocol::{Access, Content, Failure, Outcome, RunId, ToolOutput};
 use banyan_workspace::files::resolve;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
@@ -43,23 +42,17 @@ fn copy_of(engine: &Engine, project: &Path, run: &RunId) -> Folder {
 /// The run's copy, and the project's set-up command.
 pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String), Failure> {
     let session = &runner.session;
-    let (opened, policy) = runner.rules().map_err(|output| Failure::new(Content::joined(&output.content)))?;
+    let (_, policy) = runner.rules().map_err(|output| Failure::new(Content::joined(&output.content)))?;
     let main = session.engine.folder(&session.root);
-    // The whole repository goes, so the rules of the folders above the opened one count too.
-    let above = session.root.ancestors().skip(1).take_while(|folder| folder.starts_with(&main.root));
-    let above: Vec<_> = above.map(|folder| Folders { project: folder.to_owned(), ..opened.folders.clone() }).collect();
-    let mut policies: Vec<_> =
-        blocking(move || above.iter().map(|folders| ClaudeSettings::load(folders, false).policy).collect()).await;
-    policies.push((*policy).clone());
-    policies.iter().try_for_each(|policy| policy.written().map(drop)).map_err(rules_may_be_missing)?;
-    if policies.iter().any(|policy| policy.hides_tool("Read")) {
+    policy.written().map_err(rules_may_be_missing)?;
+    if policy.hides_tool("Read") {
         return Err(Failure::new("A rule denies Read for every file, so none can be sent to another machine."));
     }
     let (depot, project) = (depot_folder(&session.engine, worker), session.root.clone());
     let copy = copy_of(&session.engine, &project, &runner.id);
     let pack = move |store: &Store| {
         // The copy lacks only what the session's rules denied when it was made.
-        let is_unreadable = |path: &Path| policies.iter().any(|policy| policy.unreadable(&main.root.join(path)));
+        let is_unreadable = |path: &Path| policy.unreadable(&main.root.join(path));
         let is_denied = |path: &Path| path.strip_prefix(&copy.root).map_or(true, is_unreadable);
         let parcel = store.depot(&depot, &copy.root)?.pack(None, is_denied)?;
         Ok((parcel, store.setup_command(&project)?))

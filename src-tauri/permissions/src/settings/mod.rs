@@ -126,6 +126,7 @@ impl ClaudeSettings {
             layers.push(if trusted { layer } else { layer.restrictions_only(mode) });
         }
         layers.push(Layer { allow: project.approved, ..Layer::default() });
+        layers.extend(restrictions_above(&folders));
         let managed = Layer::read(managed_folder.join("managed-settings.json"), &folders.project, &folders);
         let hooks_disabled = managed.only_managed_hooks
             || managed.hooks_disabled.or(strongest(&layers, |layer| layer.hooks_disabled)).unwrap_or_default();
@@ -183,10 +184,25 @@ fn root_above(folders: &Folders) -> Option<&Path> {
     root.filter(|root| *root != folders.project && *root != folders.home)
 }
 
+/// The deny and ask rules of the repository's folders above the project, anchored where they were written.
+/// They only tighten, so they need no trust.
+fn restrictions_above(folders: &Folders) -> Vec<Layer> {
+    let Some(root) = root_above(folders) else { return Vec::new() };
+    let above = folders.project.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let files = above.flat_map(|folder| [SHARED_FILE, LOCAL_FILE].map(|name| (folder, folder.join(name))));
+    let read = |(folder, file): (&Path, PathBuf)| {
+        let there = Folders { project: folder.to_owned(), ..folders.clone() };
+        let Layer { ask, deny, bypass_disabled, damage, .. } = Layer::read(file, folder, &there);
+        Layer { ask, deny, bypass_disabled, damage, ..Layer::default() }
+    };
+    files.map(read).collect()
+}
+
 fn unread_files(managed_folder: &Path, folders: &Folders) -> Vec<String> {
     let managed = UNREAD_MANAGED.map(|name| (managed_folder.join(name), "not supported, and ignored"));
     let above = root_above(folders).into_iter().flat_map(|root| [SHARED_FILE, ".mcp.json"].map(|name| root.join(name)));
-    let above = above.map(|file| (file, "not in force here. Open the repository's root to use it"));
+    let above = above
+        .map(|file| (file, "not in force here, apart from deny and ask rules. Open the repository's root to use it"));
     let present = managed.into_iter().chain(above).filter(|(file, _)| file.exists());
     present.map(|(file, cause)| format!("{}: {cause}", file.display())).collect()
 }

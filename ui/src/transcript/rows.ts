@@ -5,6 +5,8 @@ import type { Transcript } from "./Transcript";
 
 /** How many of a subagent's latest tool calls stay unfolded. */
 const SHOWN_TOOLS = 5;
+/** With more siblings than this at work, their groups stay closed: the text would only race past. */
+const MOST_OPEN_GROUPS = 3;
 
 /** One line of the flattened conversation. `depth` counts the groups around it. */
 export type Row = { key: string; depth: number } & (
@@ -30,6 +32,7 @@ export interface Sources {
   isHeld: (key: string) => boolean;
 }
 
+const isInForeground = (run: RunSummary | undefined) => run?.status === "in_progress" && !run.background;
 const childOf = (run: RunId, call: CallId) => runs.get(childOfCall.get(callKey(run, call)) ?? "");
 
 export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld }: Sources): Row[] {
@@ -44,9 +47,9 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
     return unplaced.delete(id);
   }
 
-  function addGroup(run: RunSummary, depth: number) {
+  function addGroup(run: RunSummary, depth: number, isCrowded: boolean) {
     const key = `group/${run.id}`;
-    const open = isOpen(key, run.status === "in_progress" && !run.background);
+    const open = isOpen(key, isInForeground(run) && !isCrowded);
     rows.push({ type: "group", key, depth, run: run.id, open });
     if (open) addRun(run, depth + 1);
     else if (run.status === "failed")
@@ -86,11 +89,12 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
     if (error || !transcript.loaded)
       rows.push({ type: "unloaded", key: `unloaded/${run.id}`, depth, transcript, error });
     const entries = depth === 0 ? transcript.entries() : addFold(run.id, transcript.entries(), depth);
+    const atWork = entries.filter((entry) => entry.type === "call" && isInForeground(childOf(run.id, entry.call.id)));
     for (const entry of entries) {
       const call = entry.type === "call" ? entry.call.id : undefined;
       if (call && addRequest(callKey(run.id, call), depth)) continue;
       const child = call && childOf(run.id, call);
-      if (child) addGroup(child, depth);
+      if (child) addGroup(child, depth, atWork.length > MOST_OPEN_GROUPS);
       else rows.push({ ...entry, depth, transcript });
     }
   }

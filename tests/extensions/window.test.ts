@@ -1,5 +1,5 @@
-import { call, expect, read, test } from "../support";
-import { choose, composer, holds, send } from "../window/steps";
+import { agent, BACKGROUND, bash, call, expect, read, test } from "../support";
+import { choose, composer, holds, request, send } from "../window/steps";
 import { markdown, storedJobs } from "./steps";
 
 test("the composer completes commands and mentions, and has the built-in commands", async ({
@@ -84,4 +84,18 @@ test("a scheduled job is shown, and can be removed", async ({ banyan, model }) =
   await window.button("Remove").click();
   await window.shows("Nothing is scheduled");
   expect(storedJobs(banyan)).toEqual([]);
+});
+
+test("/clear drops the session's pending requests", async ({ banyan, model, project }) => {
+  model.on("Begin", agent("coder", "Touch it", { ...BACKGROUND, isolation: "none" }), "Started.");
+  model.on("Touch it", bash("touch x"));
+  const window = await banyan.window();
+  await send(window, "Begin");
+  await request(window).shows("touch x");
+  await window.shows("Started.");
+
+  await send(window, "/clear");
+  await window.hides("Started.");
+  await expect.poll(() => banyan.json("sessions", "list")).toMatchObject([{ state: "idle" }]);
+  expect(project.has("x")).toBe(false);
 });

@@ -1,7 +1,7 @@
 import { lazy } from "react";
 import type { Feature, SlashCommand } from "../app/feature";
 import { sessionCommand } from "../engine/client";
-import type { RunSummary } from "../protocol";
+import type { RunSummary, SessionId } from "../protocol";
 import { focusComposer } from "../state/focus";
 import { route } from "../state/route";
 import { showSession } from "../state/sessions";
@@ -20,6 +20,14 @@ function Overlay() {
 function Badge() {
   const count = useJobs().data?.length;
   return !!count && <span className="meta">{count}</span>;
+}
+
+/** Stops the lead first, so that it does not go on when the agent that it waits for stops. */
+async function dropRequests(session: SessionId) {
+  const opened = await sessionCommand("Open", { session });
+  const asking = opened.runs.filter((run) => run.requests.length > 0).map((run) => run.id);
+  if (asking.length === 0) return;
+  for (const run of [opened.session.lead, ...asking]) await sessionCommand("Stop", { run });
 }
 
 type Name = keyof typeof t.commands;
@@ -43,7 +51,8 @@ export default {
     { trigger: "@", suggest: (query, project) => extensionsCommand("Mentions", { project, query }) },
   ],
   commands: [
-    command("clear", () => {
+    command("clear", async (_, run) => {
+      if (run) await dropRequests(run.session);
       route.set({ type: "new" });
       focusComposer();
     }),

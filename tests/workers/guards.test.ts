@@ -1,17 +1,11 @@
 import { containing, delegate, script } from "../review/steps";
-import { agent, BACKGROUND, type Banyan, bash, expect, hold, read, until, write } from "../support";
-import { serveSsh, story, test } from "./machines";
+import { agent, BACKGROUND, bash, expect, hold, read, until, write } from "../support";
+import { addHost, story, test } from "./machines";
 
 const REMOTE = { ...BACKGROUND, backend: "build" };
 const guard = (matcher: string, command = "echo Not here >&2; exit 2") => ({
   hooks: { PreToolUse: [{ matcher, hooks: [{ type: "command", command }] }] },
 });
-
-async function addHost(banyan: Banyan, host: Banyan) {
-  const { address, program } = await serveSsh(banyan, host);
-  banyan.settings({ workers: { hosts: { build: { address, program } } } });
-  return { address, program };
-}
 
 test.for(["settings", "plugin"])(
   "an agent does not leave the tool hooks of the user's %s behind, unless the user lets it",

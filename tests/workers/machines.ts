@@ -130,3 +130,10 @@ export const test = base.extend<{ host: Banyan }>({
     await host.dispose();
   },
 });
+
+/** Serves `host` over ssh, and names it `build` in the settings. */
+export async function addHost(banyan: Banyan, host: Banyan) {
+  const { address, program } = await serveSsh(banyan, host);
+  banyan.settings({ workers: { hosts: { build: { address, program } } } });
+  return { address, program };
+}

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { containing, delegate, numbered, script, stageOf } from "../review/steps";
 import { BACKGROUND, bash, expect, hold, read, signal, write } from "../support";
-import { HOST_KEY, isTidy, listen, serveSsh, story, test, workerOf } from "./machines";
+import { addHost, HOST_KEY, isTidy, listen, serveSsh, story, test, workerOf } from "./machines";
 
 const REMOTE = { ...BACKGROUND, backend: "build" };
 
@@ -12,8 +12,7 @@ test("over ssh, the working tree goes out without denied files and the changes c
   model,
   project,
 }) => {
-  const { address, program } = await serveSsh(banyan, host);
-  banyan.settings({ workers: { hosts: { build: { address, program } } } });
+  await addHost(banyan, host);
   const deny = ["Read(./secret.txt)", "Bash(curl:*)", `Edit(/${project.root}/README.md)`];
   banyan.home.write({ ".claude/settings.json": { permissions: { deny } } });
   project.commit({

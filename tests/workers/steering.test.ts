@@ -1,6 +1,6 @@
 import { containing, delegate, script } from "../review/steps";
 import { agent, BACKGROUND, call, expect, hold, MODELS, read, write } from "../support";
-import { relayed, serveSsh, test } from "./machines";
+import { addHost, relayed, test } from "./machines";
 
 const APART = { ...BACKGROUND, backend: "process" };
 
@@ -63,8 +63,7 @@ test("a teammate that names a backend is refused, and not run in-process", async
 });
 
 test("an agent on another machine can follow a task's unaccepted changes", async ({ banyan, host, model, project }) => {
-  const { address, program } = await serveSsh(banyan, host);
-  banyan.settings({ workers: { hosts: { build: { address, program } } } });
+  await addHost(banyan, host);
   const client = await banyan.client(["--trust"]);
   const first = await delegate(client, script(model, "coder", [write("a.txt", "first\n")]).prompt);
   const input = { ...BACKGROUND, backend: "build", from_task: first.id };

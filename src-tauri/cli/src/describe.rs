@@ -2,14 +2,7 @@
 
 use crate::output::one_line;
 use banyan_protocol::{Activity, Millis, RunId, RunSummary, Spend, Status};
-use std::{
-    collections::HashMap,
-    time::{SystemTime, UNIX_EPOCH},
-};
-
-pub fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
-}
+use std::collections::HashMap;
 
 pub fn duration(millis: Millis) -> String {
     match millis / 1000 {

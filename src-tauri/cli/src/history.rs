@@ -93,7 +93,7 @@ fn describe_hit(hit: &SearchHit, project: &str) -> String {
         (hit.session.project != project).then(|| hit.session.project.clone()),
         Some(place),
         hit.rewound.then(|| "rewound".into()),
-        Some(format!("{} ago", describe::duration(describe::now().saturating_sub(hit.at)))),
+        Some(format!("{} ago", describe::duration(banyan_engine::now().saturating_sub(hit.at)))),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let excerpt: String = hit.excerpt.iter().map(|piece| piece.text.as_str()).collect();

@@ -62,7 +62,7 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
         output::note(format!("No sessions in {project}."));
         return Ok(());
     }
-    let now = describe::now();
+    let now = banyan_engine::now();
     let rows = sessions.into_iter().map(|session| {
         let age = format!("{} ago", describe::duration(now.saturating_sub(session.updated_at)));
         vec![session.id.to_string(), state_name(session.state).to_owned(), age, session.title]
@@ -80,7 +80,7 @@ async fn show(engine: &Engine, session: SessionId, json: bool) -> Result<(), Fai
     let Shown { opened: OpenSession { session, runs }, conversation } = shown;
     let (state, mode) = (state_name(session.state), session.mode.name());
     let mut lines = vec![session.title, format!("{} · {state} · {mode} mode\n", session.project)];
-    let now = describe::now();
+    let now = banyan_engine::now();
     lines.extend(describe::tree(&runs.iter().collect::<Vec<_>>()).into_iter().map(|(depth, run)| {
         format!("{}  {}{} {}", run.id, "  ".repeat(depth), describe::symbol(run.status), describe::run(run, now))
     }));

@@ -248,7 +248,7 @@ async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failu
     let sections = sections.iter().filter(|(_, text)| !text.is_empty());
     let sections: String =
         sections.map(|(name, text)| format!("\n\n{name}:\n  {}", text.replace('\n', "\n  "))).collect();
-    output::print(format!("{} {}{sections}", describe::symbol(run.status), describe::run(run, describe::now())))
+    output::print(format!("{} {}{sections}", describe::symbol(run.status), describe::run(run, banyan_engine::now())))
 }
 
 fn summary(files: &[ChangedFile]) -> String {

@@ -26,16 +26,16 @@ impl UserFolders {
         };
         let banyan = path("BANYAN_HOME").unwrap_or_else(usual);
         let banyan = create_private(&banyan)
+            .and_then(|()| banyan.canonicalize())
             .map_err(|error| Failure::new(format!("Cannot create Banyan's folder {}: {error}", banyan.display())))?;
         Ok(Self { claude: path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")), banyan, user_home: home })
     }
 }
 
 /// Transcripts hold source code and command output, so other users may not look in.
-fn create_private(folder: &Path) -> std::io::Result<PathBuf> {
+pub(crate) fn create_private(folder: &Path) -> std::io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    folder.canonicalize()
+    builder.recursive(true).create(folder)
 }

@@ -29,7 +29,7 @@ pub use session::Lease;
 use banyan_protocol::Millis;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub(crate) fn now() -> Millis {
+pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
 }
 

@@ -194,3 +194,8 @@ pub(crate) fn folder(path: &Path) -> Result<PathBuf, Failure> {
         Err(error) => Err(Failure::new(format!("Cannot open {}: {error}", path.display()))),
     }
 }
+
+/// A plugin's configuration file, with or without a byte order mark.
+pub(crate) fn read_json(file: &Path) -> std::io::Result<Value> {
+    Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
+}

@@ -42,7 +42,7 @@ impl Progress {
         let (height, width) = terminal.size();
         let mut runs: Vec<_> = runs.filter(|run| !run.status.is_finished() || run.identity.parent.is_none()).collect();
         runs.sort_by_key(|run| (run.created_at, &run.id));
-        let now = describe::now();
+        let now = banyan_engine::now();
         let mut rows: Vec<_> = describe::tree(&runs)
             .into_iter()
             .map(|(depth, run)| format!("{}{}", "  ".repeat(depth), row(run, now)))
@@ -86,7 +86,7 @@ impl Progress {
     }
 
     pub fn run(&mut self, run: &RunSummary) {
-        self.say(&row(run, describe::now()));
+        self.say(&row(run, banyan_engine::now()));
     }
 
     pub fn event(&mut self, agent: &str, body: &EventBody) {
@@ -99,7 +99,7 @@ impl Progress {
                 )));
             }
             EventBody::RetryScheduled { until, cause, .. } if !self.is_live() => {
-                let wait = describe::duration(until.saturating_sub(describe::now()) + 500);
+                let wait = describe::duration(until.saturating_sub(banyan_engine::now()) + 500);
                 self.warn(&one_line(&format!("{agent} retries in {wait}: {cause}")));
             }
             EventBody::HookRan { hook } if hook.outcome != HookOutcome::Passed => {

@@ -1,6 +1,6 @@
 //! Instruction files and skills that apply only once a run touches a certain path.
 
-use super::{has_tool, notice};
+use super::notice;
 use crate::{project::Project, run::Runner};
 use banyan_catalog::instructions::{self, Instructions, Section};
 use banyan_protocol::{Access, EventBody, Level, Outcome, ToolCall, ToolOutput, Topic, extensions::ExtensionEvent};
@@ -28,7 +28,7 @@ pub(crate) fn after_call(runner: &Runner, call: &ToolCall, access: &Access, outp
 pub(super) fn news_for(runner: &Runner, files: &[PathBuf]) -> Vec<EventBody> {
     let Ok((project, policy)) = runner.rules() else { return Vec::new() };
     let omitted = project.catalog.find(&runner.identity.agent).is_some_and(|agent| agent.omit_claude_md);
-    let skills = if has_tool(runner, "Skill") { project.catalog.skills() } else { &[] };
+    let skills = if runner.has_tool("Skill") { project.catalog.skills() } else { &[] };
     let mut ledger = runner.ledger();
     let memory = &mut ledger.extensions;
     let is_new = |path: &Path| !memory.loaded.contains(&*path.to_string_lossy());

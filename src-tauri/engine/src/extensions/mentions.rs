@@ -1,6 +1,6 @@
 //! `@path` and `@agent` in a message to the lead.
 
-use super::{Expansion, has_tool, instructions, notice};
+use super::{Expansion, instructions, notice};
 use crate::{
     project::Project,
     run::{Runner, reminder},
@@ -113,7 +113,7 @@ fn resolve<'a>(runner: &Runner, project: &'a Project, written: &'a str) -> Optio
     }
     let agent = written.strip_prefix(AGENT_PREFIX).and_then(|name| project.catalog.find(name));
     let agent = agent.or_else(|| project.catalog.find(written))?;
-    (has_tool(runner, "Agent") && !project.policy.hides_agent(&agent.id)).then_some(Mention::Agent(&agent.id))
+    (runner.has_tool("Agent") && !project.policy.hides_agent(&agent.id)).then_some(Mention::Agent(&agent.id))
 }
 
 /// `a.rs#L10-20`, `a.rs#10` and `a.rs#L10-L20` name lines.

@@ -107,10 +107,6 @@ fn notice(level: Level, text: String) -> EventBody {
     EventBody::Notice { level, text }
 }
 
-fn has_tool(runner: &Runner, name: &str) -> bool {
-    runner.ledger().role.tools.iter().any(|tool| tool.name == name)
-}
-
 /// Called once for a long-lived client.
 pub(crate) async fn start(engine: &Engine) {
     tokio::spawn(cron::keep_schedule(engine.clone()));

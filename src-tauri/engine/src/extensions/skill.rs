@@ -1,7 +1,7 @@
 //! Using a skill, whether the user typed its name or a model called the Skill tool.
 
 use super::{
-    has_tool, notice,
+    notice,
     template::{self, Piece, Values},
 };
 use crate::{
@@ -65,7 +65,7 @@ impl Invocation {
             template::render(&skill.body, &Values { arguments, names: &skill.arguments, variables: &variables });
         let depth = runner.read(|state| state.lineage(&runner.id).count());
         let forks = skill.fork
-            && has_tool(runner, "Agent")
+            && runner.has_tool("Agent")
             && !matches!(runner.identity.kind, RunKind::Fork | RunKind::Dream)
             && depth <= runner.session.engine.settings().limits.depth as usize;
         Ok(Self { terms: terms(&project, &skill), project, skill, pieces, forks })

@@ -1,12 +1,13 @@
 //! Reads the value of a `hooks` key into handlers. Whatever cannot run becomes a problem.
 
+use crate::project::read_json;
 use banyan_catalog::{Catalog, Plugin};
 use banyan_permissions::ClaudeSettings;
 use banyan_protocol::HookEvent;
 use regress::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 #[derive(Clone, Default)]
 pub(crate) struct Hooks {
@@ -138,10 +139,6 @@ impl Hooks {
         }
         Ok(())
     }
-}
-
-fn read_json(file: &Path) -> std::io::Result<Value> {
-    Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
 }
 
 impl Handler {

@@ -3,17 +3,13 @@
 use super::{author, copy, is_isolated};
 use crate::{blocking, session::Session};
 use banyan_changes::{Folder, Store, Worktree, remove_folder};
-use banyan_permissions::Policy;
 use banyan_protocol::{
     Access, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
     review::{Isolation, ReviewEvent, Stage},
 };
 use banyan_tools::Place;
 use banyan_workspace::{files::resolve, sandbox};
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 use tokio::sync::OnceCell;
 
 const MOST_DECISIONS_TOLD: usize = 12;
@@ -88,10 +84,6 @@ impl Workplace {
             lines.extend_from_slice(&told[told.len().saturating_sub(MOST_DECISIONS_TOLD)..]);
         });
         (!lines.is_empty()).then(|| lines.join("\n"))
-    }
-
-    pub fn is_unreadable(&self, policy: &Policy, path: &Path) -> bool {
-        policy.unreadable(path)
     }
 
     /// Wraps every call that can change something. `run` is this run, or a background shell that it started.

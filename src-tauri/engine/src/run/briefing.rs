@@ -24,7 +24,7 @@ impl Briefing<'_> {
     /// Everything that can change between two steps, apart from the agents.
     pub fn situation(&self) -> [(Topic, String); 2] {
         let mode = match self.mode() {
-            Mode::Plan if self.has_tool("ExitPlanMode") => {
+            Mode::Plan if self.role.has_tool("ExitPlanMode") => {
                 format!(
                     "{}When your plan is ready, present it with ExitPlanMode.",
                     include_str!("../prompts/plan_mode.md")
@@ -41,16 +41,14 @@ impl Briefing<'_> {
 
     pub fn agents(&self, catalog: &Catalog, policy: &Policy) -> Option<(Topic, String)> {
         let listing = || catalog.listing(|definition| !policy.hides_agent(&definition.id));
-        self.has_tool("Agent").then(|| (Topic::Agents, format!("The agents that you can start now:\n{}", listing())))
+        self.role
+            .has_tool("Agent")
+            .then(|| (Topic::Agents, format!("The agents that you can start now:\n{}", listing())))
     }
 
     /// The messages that precede a new run's task.
     pub fn opening(&self, catalog: &Catalog) -> Vec<Message> {
         let topics = self.agents(catalog, &self.project.policy).into_iter().chain(self.situation());
         topics.map(|(_, text)| Message::User { content: vec![super::ledger::reminder(&text)] }).collect()
-    }
-
-    fn has_tool(&self, name: &str) -> bool {
-        self.role.tools.iter().any(|tool| tool.name == name)
     }
 }

@@ -98,7 +98,7 @@ impl Runner {
     /// Checks the run's tool list and the input. Returns the call under its real name.
     fn prepare(&self, call: &ToolCall) -> Result<(ToolCall, Action), ToolOutput> {
         let role = self.ledger().role.clone();
-        if !role.tools.iter().any(|tool| tool.name == call.name) {
+        if !role.has_tool(&call.name) {
             let names: Vec<_> = role.tools.iter().map(|tool| tool.name.as_str()).collect();
             let text = format!("You have no tool named {}. Your tools: {}.", call.name, names.join(", "));
             return Err(ToolOutput::new(Outcome::Denied, text));
@@ -185,7 +185,7 @@ impl Runner {
         confinement: Confinement,
     ) -> Result<Context, ToolOutput> {
         let (project, policy) = self.rules()?;
-        let (session, workplace) = (self.session.clone(), self.workplace.clone());
+        let session = self.session.clone();
         let log = if *run == self.id {
             self.session.outputs().join(format!("{run}-{call}.log"))
         } else {
@@ -196,7 +196,7 @@ impl Runner {
             place: confinement.place.unwrap_or_else(|| self.workplace.place.clone()),
             environment: hooks::environment(&self.session, &project),
             seen: self.ledger().seen.clone(),
-            unreadable: Arc::new(move |path| workplace.is_unreadable(&policy, path)),
+            unreadable: Arc::new(move |path| policy.unreadable(path)),
             sandbox: confinement.sandbox,
             log,
             cancel,

@@ -161,6 +161,10 @@ impl Runner {
         ledger
     }
 
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.ledger().role.has_tool(name)
+    }
+
     /// Waits until `ready` gives a value, asking again after each of the run's events.
     pub async fn until<T>(&self, ready: impl Fn() -> Option<T>) -> T {
         let mut signal = self.signal.subscribe();

@@ -46,10 +46,6 @@ impl Runner {
         }
     }
 
-    pub(super) fn has_tool(&self, name: &str) -> bool {
-        self.ledger().role.tools.iter().any(|tool| tool.name == name)
-    }
-
     fn unfinished(&self, counts: impl Fn(RunKind) -> bool) -> Vec<RunId> {
         self.read(|state| {
             let children = state.children(&self.id).map(|child| &child.summary);

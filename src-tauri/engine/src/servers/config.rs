@@ -1,6 +1,6 @@
 //! The servers that a project's files name, and how each is started.
 
-use crate::project::Project;
+use crate::project::{Project, read_json};
 use banyan_catalog::{Definition, Plugin, Scope};
 use banyan_model::Proxies;
 use banyan_protocol::setup::GrantKind;
@@ -136,10 +136,6 @@ fn of_plugin(plugin: &Arc<Plugin>, problems: &mut Vec<String>) -> Vec<Entry> {
 /// Where programs start while the project is not trusted, since launchers such as `npx` run code from their folder.
 pub(super) fn neutral_folder(project: &Project) -> PathBuf {
     project.folders.banyan.join("servers")
-}
-
-fn read_json(file: &Path) -> std::io::Result<Value> {
-    Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
 }
 
 impl Entry {

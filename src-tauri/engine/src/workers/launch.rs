@@ -1,6 +1,6 @@
 //! Starting a worker on this machine. Its command line names only its folder; all else goes through its socket.
 
-use super::tokens::create_private;
+use crate::folders::create_private;
 use banyan_model::Variables;
 use banyan_protocol::{Failure, workers::Backend};
 use banyan_workspace::Environment;

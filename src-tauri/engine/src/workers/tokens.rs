@@ -1,18 +1,15 @@
 //! The tokens of direct connections. They are kept in Banyan's folder, which sandboxes hide.
 
+use crate::folders::create_private;
 use banyan_protocol::{CommandId, Failure};
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{SHA256, digest};
 use std::{
     fs,
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
-
-pub(super) fn create_private(folder: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
 
 fn write_private(file: &Path, token: &str) -> io::Result<()> {
     fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(file)?.write_all(token.as_bytes())

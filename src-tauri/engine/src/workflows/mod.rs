@@ -65,7 +65,7 @@ pub(crate) async fn scheduled(engine: &Engine, job: &Job) -> Option<SessionComma
     let script = library::script(project.clone(), name, serde_json::from_str(args).ok()?).await.ok()?;
     let session = engine.stored_session(&job.session).await.ok()?;
     let role = lead_role(engine, &session.lead).await.ok()?;
-    let has_tool = role.tools.iter().any(|tool| tool.name == "Workflow");
+    let has_tool = role.has_tool("Workflow");
     let verdict = verdict(&project, &project.policy, &role, session.mode, "Workflow", &Access::Session);
     if !has_tool || verdict != Verdict::Allow || !library::is_vouched_for(&project, &script) {
         return None;

@@ -39,6 +39,8 @@ const FIND = `
     [document.documentElement],
   );`;
 
+const IS_IN_FRONT = `return !document.querySelector(":modal") || !!arguments[0].closest(":modal")`;
+
 /** The page was redrawn between finding an element and using it. */
 const PASSING = ["stale element reference", "no such element", "element not interactable", "element click intercepted"];
 
@@ -150,8 +152,15 @@ export class Locator {
     });
   }
 
+  /** Waits until it takes the focus, which it cannot while it is disabled or behind a dialog. */
+  async focus(): Promise<void> {
+    const script = "arguments[0].focus(); return document.activeElement === arguments[0]";
+    await this.act("to take the focus", (element) => this.page.driver.evaluate<boolean>(script, element));
+  }
+
   /** Focuses it and presses a key for each character. */
   async type(text: string): Promise<void> {
+    await this.act("to be out from behind a dialog", (element) => this.page.driver.evaluate(IS_IN_FRONT, element));
     await this.act("to take keys", async (element) => {
       await this.page.driver.sendTo(element, "value", { text });
       return true;
@@ -160,7 +169,7 @@ export class Locator {
 
   /** Replaces what a field or editor holds in one go, as pasting does. Any character works. */
   async fill(text: string): Promise<void> {
-    await this.evaluate("element.focus()");
+    await this.focus();
     await this.page.driver.press(["Control+a"]);
     if (text) await this.page.driver.evaluate('document.execCommand("insertText", false, arguments[0])', text);
     else await this.page.driver.press(["Backspace"]);

@@ -120,6 +120,21 @@ test("the view follows new text until the user scrolls up", async ({ banyan, mod
   await until("sending to bring the view to the end", async () => (await distanceToEnd(window)) < 2);
 });
 
+test("the view keeps following when what is around it shrinks and grows at once", async ({ banyan, model }) => {
+  model.on("Write at length", Array.from({ length: 60 }, (_, index) => `Paragraph ${index}`).join("\n\n"));
+  const window = await banyan.window();
+  await send(window, "Write at length");
+  await transcript(window).shows("Paragraph 59");
+  await treeRow(window, "lead").shows("Idle");
+  await until("the view to reach the end", async () => (await distanceToEnd(window)) < 2);
+
+  // Reading the height lays the page out, so the view is pushed up by a size that it never shows.
+  await window.css(".session-foot").evaluate(`element.style.marginTop = "-60px";
+    element.offsetHeight;
+    element.style.marginTop = "20px";`);
+  await until("the view to return to the end", async () => (await distanceToEnd(window)) < 2);
+});
+
 test("a long history loads page by page as the user scrolls up", async ({ banyan, model, project }) => {
   project.commit({ "a.txt": "a\n" });
   const reads = Array.from({ length: 12 }, () => read(project.path("a.txt")));

@@ -13,11 +13,10 @@ const isAtEnd = (view: Element) => view.scrollHeight - view.clientHeight - view.
 
 function hasMovedUp(view: Element): boolean {
   const last = lastSeen.get(view);
-  if (!last || isAtEnd(view)) return false;
-  // A new layout moves the view by itself: up by as much as it grew taller, and by a pixel in rounding.
-  const isResized = view.clientHeight !== last.height || view.scrollHeight !== last.length;
-  const drift = isResized ? Math.max(0, view.clientHeight - last.height) + 2 : 0;
-  return view.scrollTop < last.top - drift;
+  // A view that changes height moves by itself, by any distance: it may have had other heights in between.
+  if (!last || isAtEnd(view) || view.clientHeight !== last.height) return false;
+  const rounding = view.scrollHeight === last.length ? 0 : 2;
+  return view.scrollTop < last.top - rounding;
 }
 
 /** The list's `scrollToFn`, so that its own corrections are not taken for the user's scrolling. */

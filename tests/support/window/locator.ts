@@ -39,6 +39,25 @@ const FIND = `
     [document.documentElement],
   );`;
 
+/** The driver clicks where an element was a moment ago. This swallows a click that misses, so that it can be repeated. */
+const AIM = `
+  const [element] = arguments;
+  if (element.matches(":disabled")) return false;
+  const aim = new AbortController();
+  let [hit, missed] = [false, false];
+  const watch = (event) => {
+    if (hit || !event.isTrusted) return;
+    if (!missed && element.contains(event.target)) return void (hit = event.type === "click");
+    missed = true;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const type of ["pointerdown", "mousedown", "click"]) {
+    addEventListener(type, watch, { capture: true, signal: aim.signal });
+  }
+  window.endAim = () => (aim.abort(), !missed);
+  return true;`;
+
 const IS_IN_FRONT = `return !document.querySelector(":modal") || !!arguments[0].closest(":modal")`;
 
 /** The page was redrawn between finding an element and using it. */
@@ -139,9 +158,14 @@ export class Locator {
   async click(): Promise<void> {
     const { driver } = this.page;
     await this.act("to take a click", async (element) => {
-      if (!(await driver.sendTo<boolean>(element, "enabled"))) return false;
-      await driver.sendTo(element, "click", {});
-      return true;
+      if (!(await driver.evaluate<boolean>(AIM, element))) return false;
+      // A click that ends the page cannot be asked about, and has landed.
+      const landed = () => driver.evaluate<boolean>("return window.endAim?.() ?? true").catch(() => true);
+      await driver.sendTo(element, "click", {}).catch(async (error: unknown) => {
+        await landed();
+        throw error;
+      });
+      return landed();
     });
   }
 

@@ -17,7 +17,9 @@ use std::{
 const MAX_IMPORT_DEPTH: usize = 4;
 const CLAUDE_FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 const AGENTS_FILES: [&str; 2] = ["AGENTS.md", ".claude/AGENTS.md"];
-const MANAGED: &str = if cfg!(target_os = "macos") {
+const MANAGED: &str = if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode\CLAUDE.md"
+} else if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode/CLAUDE.md"
 } else {
     "/etc/claude-code/CLAUDE.md"
@@ -190,7 +192,7 @@ impl<'a> Loader<'a> {
 
     /// `cause` is the file and line that asked for `path`.
     fn read(&mut self, path: &Path, boundary: Option<&Path>, cause: (&Path, u32)) -> Option<String> {
-        let real = path.is_file().then(|| path.canonicalize().ok()).flatten()?;
+        let real = path.is_file().then(|| banyan_workspace::system::canonical(path).ok()).flatten()?;
         let is_excluded = path != Path::new(MANAGED) && (self.excluded.is_match(path) || self.excluded.is_match(&real));
         if is_excluded || self.loaded.contains(&real) {
             return None;

@@ -8,6 +8,7 @@ use crate::{
     disk::{self, Tree},
     plugins,
 };
+use banyan_workspace::system::canonical;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use std::{
     collections::BTreeSet,
@@ -135,7 +136,7 @@ impl Plan {
         for folder in &sources.plugin_folders {
             plan.add_path(folder, 0);
             let depth = usize::from(!plugins::is_plugin(folder));
-            plan.folders.extend(Tree::walk(folder, depth).folders.iter().flat_map(|folder| folder.canonicalize()));
+            plan.folders.extend(Tree::walk(folder, depth).folders.iter().flat_map(canonical));
         }
         for plugin in plugins::discover(sources, &mut Vec::new()) {
             for file in [plugins::MANIFEST, "hooks/hooks.json", ".mcp.json"] {
@@ -151,13 +152,13 @@ impl Plan {
     fn add_tree(&mut self, root: &Path, kind: &str) {
         self.add_path(root, 0);
         let tree = Tree::walk(root, if kind == "skills" { 1 } else { disk::MAX_DEPTH });
-        self.folders.extend(tree.folders.iter().flat_map(|folder| folder.canonicalize()));
+        self.folders.extend(tree.folders.iter().flat_map(canonical));
         tree.links.iter().for_each(|link| self.add_path(link, 0));
     }
 
     /// Adds the path, or the first part of it that is missing, and whatever that links to.
     fn add_path(&mut self, path: &Path, hops: usize) {
-        let real = path.ancestors().find_map(|part| Some(part.parent()?.canonicalize().ok()?.join(part.file_name()?)));
+        let real = path.ancestors().find_map(|part| Some(canonical(part.parent()?).ok()?.join(part.file_name()?)));
         let Some(real) = real else { return };
         if let (Ok(target), Some(folder), true) = (fs::read_link(&real), real.parent(), hops < MAX_LINK_HOPS) {
             self.add_path(&folder.join(target), hops + 1);

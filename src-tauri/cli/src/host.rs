@@ -10,11 +10,8 @@ pub fn variables() -> BTreeMap<String, String> {
 }
 
 /// Resolves on Ctrl-C or SIGTERM. From this call on, neither ends the process by itself.
-#[cfg(unix)]
 pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -23,10 +20,25 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+#[cfg(unix)]
+pub(crate) mod signals {
+    use std::io::Result;
+    use tokio::signal::unix::{Signal, SignalKind, signal};
+
+    pub fn interrupt() -> Result<Signal> {
+        signal(SignalKind::interrupt())
+    }
+
+    pub fn terminate() -> Result<Signal> {
+        signal(SignalKind::terminate())
+    }
+
+    pub fn hang_up() -> Result<Signal> {
+        signal(SignalKind::hangup())
+    }
+}
+
 #[cfg(windows)]
-pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
+pub(crate) mod signals {
+    pub use tokio::signal::windows::{ctrl_break as terminate, ctrl_c as interrupt, ctrl_close as hang_up};
 }

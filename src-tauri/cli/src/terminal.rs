@@ -1,6 +1,7 @@
 //! An agent's own window in tmux or iTerm2: its transcript as it grows, and a line to write to it.
 
 use crate::{
+    host::signals,
     journal,
     output::{draw, harmless, one_line},
 };
@@ -8,16 +9,13 @@ use banyan_engine::workers::Desk;
 use banyan_protocol::{CallId, Content, Event, EventBody, Failure, Outcome, Sender, Stream, Update};
 use console::{style, truncate_str};
 use std::collections::HashMap;
-use tokio::{
-    io::{AsyncBufReadExt, BufReader},
-    signal::unix::{SignalKind, signal},
-};
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 const EARLIER_EVENTS: u32 = 200;
 const LONGEST_LINE: usize = 200;
 
 pub async fn show(desk: Desk) -> Result<(), Failure> {
-    let (mut interrupt, mut hang_up) = (signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
+    let (mut interrupt, mut hang_up) = (signals::interrupt()?, signals::hang_up()?);
     let mut subscription = desk.engine().subscribe();
     let earlier = query!(desk.engine(), Transcript { run: desk.run.clone(), before: None, limit: EARLIER_EVENTS });
     let mut view = View::default();

@@ -6,10 +6,7 @@ use banyan_protocol::{Command, CommandId, Failure, Reply, Update};
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use serde::{Deserialize, Serialize};
 use std::{net::SocketAddr, path::PathBuf, pin::pin};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout},
-    signal::unix::{SignalKind, signal},
-};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout};
 
 #[derive(clap::Args)]
 pub struct WorkerArguments {
@@ -49,7 +46,7 @@ pub async fn run(options: Options, arguments: WorkerArguments) -> Result<(), Fai
         }
         WorkerArguments { link: true, .. } => workers::relay_stdio(&options.variables).await,
         WorkerArguments { agent: Some(folder), terminal, .. } => {
-            let mut terminate = signal(SignalKind::terminate())?;
+            let mut terminate = host::signals::terminate()?;
             let show = move |desk| drop(terminal.then(|| tokio::spawn(terminal::show(desk))));
             workers::work(folder, options.variables, show, terminate.recv().map(drop)).await
         }

@@ -188,7 +188,7 @@ impl Engine {
 
 /// The name by which a project is known: absolute, with symlinks resolved.
 pub(crate) fn folder(path: &Path) -> Result<PathBuf, Failure> {
-    match path.canonicalize() {
+    match banyan_workspace::system::canonical(path) {
         Ok(folder) if folder.is_dir() => Ok(folder),
         Ok(_) => Err(Failure::new(format!("{} is not a folder.", path.display()))),
         Err(error) => Err(Failure::new(format!("Cannot open {}: {error}", path.display()))),

@@ -11,7 +11,7 @@ mod role;
 mod rule;
 mod settings;
 mod shell;
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests;
 
 pub use check::{Check, Verdict, is_private_url};

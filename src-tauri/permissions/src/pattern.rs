@@ -1,7 +1,9 @@
 //! The two kinds of pattern in rules: `*` wildcards over text, and gitignore-style paths.
 
 use crate::{Folders, paths};
+use banyan_workspace::system;
 use globset::{Glob, GlobBuilder, GlobSet};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -44,6 +46,7 @@ pub struct PathPattern {
 impl PathPattern {
     pub fn parse(text: &str, origin: Origin) -> Result<Self, String> {
         let Origin { folders, slash, restricts } = origin;
+        let text = &*if cfg!(windows) { from_windows(text) } else { text.into() };
         let anchors =
             [("//", Path::new("/")), ("~/", folders.home.as_path()), ("/", slash), ("./", folders.project.as_path())];
         let text = if text == "~" { "~/" } else { text };
@@ -62,21 +65,26 @@ impl PathPattern {
         }
 
         let (literal, wild) = names.split_at(names.iter().position(|name| is_glob(name)).unwrap_or(names.len()));
-        let base = paths::normalize(&anchor.join(literal.join("/")));
+        let mut base = paths::normalize(&anchor.join(literal.join("/")));
+        if cfg!(windows) && text.starts_with("//") {
+            base = paths::normalize(Path::new(&*system::from_shell(&system::slashed(&base))));
+        }
         let mut globs = Vec::new();
         if !wild.is_empty() {
             for suffix in [""].into_iter().chain(covers_below.then_some("/**")) {
                 let glob = GlobBuilder::new(&(wild.join("/") + suffix))
                     .literal_separator(true)
-                    .case_insensitive(restricts && cfg!(target_os = "macos"))
+                    .case_insensitive(restricts && paths::IGNORES_CASE)
                     .build();
                 globs.push(glob.map_err(|error| error.kind().to_string())?);
             }
         }
         // A link in the project must not carry an allow rule to wherever it points.
         let keeps_base = !restricts && base.starts_with(&folders.project);
+        // A base without a drive matches on every drive. That of the project is the one to search.
+        let lacks_drive = cfg!(windows) && !base.is_absolute();
         Ok(Self {
-            real_base: if keeps_base { base.clone().into() } else { OnceLock::new() },
+            real_base: if keeps_base || lacks_drive { folders.project.join(&base).into() } else { OnceLock::new() },
             base,
             globs,
             compiled: OnceLock::new(),
@@ -86,12 +94,24 @@ impl PathPattern {
     }
 
     pub fn matches(&self, path: &Path) -> bool {
-        [&self.base, self.real_base()].into_iter().filter_map(|base| path.strip_prefix(base).ok()).any(|rest| {
+        self.is_below_base(path, |rest| {
             if self.globs.is_empty() {
                 return true;
             }
             let compiled = self.compiled.get_or_init(|| GlobSet::new(&self.globs).ok());
             !rest.as_os_str().is_empty() && compiled.as_ref().map_or(self.restricts, |set| set.is_match(rest))
+        })
+    }
+
+    /// Whether `path` is in the folder that holds every match.
+    pub fn surrounds(&self, path: &Path) -> bool {
+        self.is_below_base(path, |_| true)
+    }
+
+    fn is_below_base(&self, path: &Path, accepts: impl Fn(&Path) -> bool) -> bool {
+        [&self.base, self.real_base()].into_iter().any(|base| {
+            let spell = |path| if self.restricts || !base.is_absolute() { paths::folded(path) } else { path.into() };
+            spell(path).strip_prefix(spell(base)).is_ok_and(&accepts)
         })
     }
 
@@ -102,5 +122,14 @@ impl PathPattern {
 
     fn real_base(&self) -> &PathBuf {
         self.real_base.get_or_init(|| paths::resolve(&self.base))
+    }
+}
+
+/// Respells `C:\data`, `C:/data`, `/C:/data` and `//C:/data` as `//C/data`. A backslash parts names, and escapes nothing.
+fn from_windows(text: &str) -> Cow<'_, str> {
+    let text = text.replace('\\', "/");
+    match text.trim_start_matches('/').split_once(':') {
+        Some((drive, rest)) if drive.len() == 1 => format!("//{drive}/{rest}").into(),
+        _ => text.into(),
     }
 }

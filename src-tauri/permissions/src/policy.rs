@@ -141,7 +141,7 @@ impl Policy {
                 let denied =
                     patterns.iter().any(|pattern| pattern.matches(original.as_deref().unwrap_or(entry.path())));
                 if denied {
-                    found.extend(entry.path().canonicalize());
+                    found.extend(banyan_workspace::system::canonical(entry.path()));
                 }
                 let is_virtual = ["/proc", "/sys", "/dev"].iter().any(|folder| entry.path() == Path::new(folder));
                 if entry.file_type().is_dir() && (denied || is_virtual) {

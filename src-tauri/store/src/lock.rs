@@ -45,7 +45,11 @@ impl Store {
     /// Tells other processes to look at this session: it changed, or has a queued command.
     pub fn ring(&self, session: &SessionId) {
         let path = self.locks_folder().join(session.as_str());
-        if open_lock_file(&path).is_ok_and(|mut file| file.write_all(b".").is_ok()) {
+        // On Windows, nobody else can write to a file that is locked.
+        let touch = |mut file: File| {
+            if cfg!(windows) { file.set_modified(std::time::SystemTime::now()) } else { file.write_all(b".") }
+        };
+        if open_lock_file(&path).is_ok_and(|file| touch(file).is_ok()) {
             return;
         }
         tracing::warn!("cannot touch {}", path.display());

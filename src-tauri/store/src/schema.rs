@@ -41,6 +41,10 @@ pub(crate) async fn open(folder: &Path, migrations: &[&'static str]) -> Result<(
             .map_err(file_error)?,
     };
     let connection = prepare(folder, migrations, &presence).await.map_err(|error| name_damage(error, folder))?;
+    if cfg!(windows) {
+        // There a shared lock is added to a migration's exclusive one, instead of replacing it.
+        let _ = presence.unlock();
+    }
     presence.lock_shared().map_err(file_error)?;
     turnstile.unlock().map_err(file_error)?;
     Ok((connection, presence))

@@ -53,10 +53,7 @@ impl Capture {
     pub fn open_log(&mut self) {
         self.log.get_or_insert_with(|| {
             self.path.parent().map(fs::create_dir_all).transpose()?;
-            let mut options = File::options();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            let mut file = options.write(true).create(true).truncate(true).open(&self.path)?;
+            let mut file = banyan_workspace::system::private_file().create(true).truncate(true).open(&self.path)?;
             file.write_all(&self.head)?;
             file.write_all(&self.tail)?;
             Ok(file)

@@ -1,8 +1,9 @@
 //! Where a run works, and what the paths that it writes mean.
 
+use banyan_workspace::system;
 use std::{
     borrow::Cow,
-    path::{Component, Path, PathBuf},
+    path::{Component, Path, PathBuf, Prefix},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +20,15 @@ impl Place {
             return Err(format!("`~` is not expanded in {given}. Give an absolute path."));
         }
         let mut path = PathBuf::new();
-        for component in self.root.join(given).components() {
+        for component in self.root.join(&*system::from_shell(given)).components() {
             match component {
+                // Windows signs the user in to any share that is looked at, as for the preview of an edit.
+                Component::Prefix(prefix)
+                    if !matches!(prefix.kind(), Prefix::Disk(_))
+                        && self.root.components().next() != Some(component) =>
+                {
+                    return Err(format!("{given} is on a share or a device. Give a path with a drive letter."));
+                }
                 Component::ParentDir => drop(path.pop()),
                 other => path.push(other),
             }
@@ -38,5 +46,5 @@ impl Place {
 
 pub(crate) fn relative<'a>(path: &'a Path, root: &Path) -> Cow<'a, str> {
     let inside = path.strip_prefix(root).unwrap_or(path);
-    if inside.as_os_str().is_empty() { ".".into() } else { inside.to_string_lossy() }
+    if inside.as_os_str().is_empty() { ".".into() } else { system::slashed(inside) }
 }

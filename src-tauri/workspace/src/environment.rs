@@ -1,6 +1,6 @@
 //! The variables that child processes get.
 
-use crate::{login, secrets};
+use crate::{login, secrets, system};
 use std::{
     collections::BTreeMap,
     fmt,
@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 
 /// The variable with the key for web search. It is always a secret.
 pub const SEARCH_KEY: &str = "BRAVE_API_KEY";
-const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+const DEFAULT_PATH: &str = if cfg!(windows) { r"C:\Windows\System32" } else { "/usr/local/bin:/usr/bin:/bin" };
 
 #[derive(Clone)]
 pub struct Environment(Arc<Inner>);
@@ -34,7 +34,8 @@ impl Environment {
 
     /// A variable for Banyan's own use, secret or not. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        let variable = self.0.variables.iter().find(|(known, _)| system::same_variable(known, name));
+        variable.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
     }
 
     /// `program` with these variables and the login PATH, which the first call waits for.
@@ -54,7 +55,9 @@ impl Environment {
         // With a full path the standard library can spawn without copying this process first.
         let program = program.as_ref();
         let mut command = Command::new(self.which(program).as_deref().unwrap_or(program));
-        command.env_clear().envs(variables.iter().filter(|(name, _)| !secrets.contains(name)));
+        let is_secret = |name: &str| secrets.iter().any(|secret| system::same_variable(secret, name));
+        command.env_clear().envs(variables.iter().filter(|(name, _)| !is_secret(name)));
+        system::hide_console(&mut command);
         command.env("PATH", self.path());
         command
     }
@@ -69,16 +72,8 @@ impl Environment {
             return None;
         }
         let folders = std::env::split_paths(self.path()).filter(|folder| folder.is_absolute());
-        folders.map(|folder| folder.join(program)).find(|path| is_program(path))
+        folders.map(|folder| folder.join(program)).find_map(system::program_at)
     }
-}
-
-fn is_program(path: &Path) -> bool {
-    #[cfg(unix)]
-    if rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_err() {
-        return false;
-    }
-    path.is_file()
 }
 
 /// Names only: values may be keys.

@@ -1,5 +1,6 @@
 //! Following paths, and replacing files safely.
 
+use crate::system;
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -11,11 +12,18 @@ const MAX_LINKS: u32 = 40;
 
 /// Where `path` really leads, even when its tail does not exist or a link dangles.
 pub fn resolve(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| {
+    system::canonical(path).unwrap_or_else(|_| {
         let mut resolved = PathBuf::new();
         follow(&mut resolved, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 0);
-        resolved
+        if cfg!(target_os = "linux") { resolved } else { as_on_disk(resolved) }
     })
+}
+
+/// Spells the part that exists as the disk does. Other letter case, or a short name of Windows, reaches it too.
+fn as_on_disk(path: PathBuf) -> PathBuf {
+    let respell =
+        |start: &Path| Some(system::canonical(start).ok()?.iter().chain(path.strip_prefix(start).ok()?).collect());
+    path.ancestors().find_map(respell).unwrap_or(path)
 }
 
 fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
@@ -41,6 +49,19 @@ fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
 /// Replaces or creates the file that `path` leads to, with any missing folders. A crash leaves either the old
 /// bytes or the new. Symlinks, mode, owner and extended attributes stay; other hard links keep the old bytes.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, 0o666)
+}
+
+/// As [`write_atomic`], but a file that is new can be read by its owner alone.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, 0o600)
+}
+
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    #[cfg_attr(not(unix), expect(unused_variables))] new_mode: u32,
+) -> io::Result<()> {
     let path = resolve(path);
     let existing = match fs::symlink_metadata(&path) {
         Ok(metadata) if metadata.is_file() => Some(metadata),
@@ -54,7 +75,7 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         // The umask narrows this, as for any new file.
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(new_mode));
     }
     let mut draft = builder.prefix(".banyan-").tempfile_in(folder)?;
     draft.write_all(bytes)?;

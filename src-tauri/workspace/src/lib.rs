@@ -8,6 +8,7 @@ mod login;
 pub mod process;
 pub mod sandbox;
 mod secrets;
+pub mod system;
 
 pub use environment::{Environment, SEARCH_KEY};
 pub use sandbox::{Overlay, Sandbox};

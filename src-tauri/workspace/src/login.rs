@@ -18,7 +18,9 @@ static PROBES: Mutex<BTreeMap<(String, String), Probe>> = Mutex::new(BTreeMap::n
 
 pub(crate) async fn merged_path(environment: &Environment) -> String {
     let given = environment.path();
-    let (Some(shell), Some(home)) = (environment.get("SHELL"), environment.get("HOME")) else { return given.into() };
+    // Windows gives every program the user's whole PATH.
+    let shell = environment.get("SHELL").filter(|_| cfg!(unix));
+    let (Some(shell), Some(home)) = (shell, environment.get("HOME")) else { return given.into() };
     let probe = PROBES.lock().entry((shell.into(), home.into())).or_default().clone();
     let login = probe.get_or_init(|| ask(shell, home, environment)).await;
     login.as_deref().map_or_else(|| given.into(), |login| merge(given, login))

@@ -52,9 +52,10 @@ fn walk(root: &Path) -> Vec<Box<str>> {
     WalkBuilder::new(root).hidden(false).filter_entry(|entry| entry.file_name() != ".git").build_parallel().run(|| {
         Box::new(|entry| {
             let Ok(entry) = entry else { return WalkState::Continue };
-            let path = entry.path().strip_prefix(root).ok().and_then(Path::to_str).filter(|path| !path.is_empty());
+            let path =
+                entry.path().strip_prefix(root).ok().filter(|path| path.to_str().is_some_and(|it| !it.is_empty()));
             let slash = if entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
-            let path = path.map(|path| [path, slash].concat().into());
+            let path = path.map(|path| [&*banyan_workspace::system::slashed(path), slash].concat().into());
             let mut paths = paths.lock();
             paths.extend(path);
             if paths.len() < MOST_PATHS { WalkState::Continue } else { WalkState::Quit }

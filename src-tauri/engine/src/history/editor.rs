@@ -32,15 +32,14 @@ pub(super) async fn open(engine: &Engine, project: String, path: String, line: O
     let setting = engine.settings().editor.trim().to_owned();
     for words in candidates(&setting, &project)? {
         let Some((program, arguments)) = words.split_first() else { continue };
-        let mut command = tokio::process::Command::from(project.environment.command(program).await);
+        let mut command = project.environment.command(program).await;
         // The line goes in first, so that a file named `{line}` keeps its name.
         command.args(arguments.iter().map(|word| word.replace("{line}", &line).replace("{file}", &file)));
         // Not the project's folder, where a relative entry of PATH would find the project's programs.
         command.current_dir(engine.home()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // The editor must outlive a Ctrl-C in the terminal that started Banyan.
-        #[cfg(unix)]
-        command.process_group(0);
-        let mut editor = match command.spawn() {
+        banyan_workspace::system::detach(&mut command);
+        let mut editor = match tokio::process::Command::from(command).spawn() {
             Err(error) if error.kind() == ErrorKind::NotFound && setting.is_empty() => continue,
             started => started.map_err(|error| Failure::new(format!("Cannot start the editor {program}: {error}")))?,
         };

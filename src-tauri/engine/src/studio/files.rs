@@ -10,7 +10,7 @@ use banyan_protocol::{
     CommandId, Failure,
     agents::{AgentDraft, AgentFields, AgentSave, Scope},
 };
-use banyan_workspace::files::write_atomic;
+use banyan_workspace::{files::write_atomic, system};
 use std::{
     fs, io,
     path::{Path, PathBuf},
@@ -134,7 +134,7 @@ pub(super) fn move_to(project: &Project, key: &str, scope: Scope) -> Result<Stri
         check_free(&target)?;
         let relink = || {
             fs::create_dir_all(target.parent().unwrap_or(&target))?;
-            link(&unit.path.canonicalize()?, &target)?;
+            system::symlink(&system::canonical(unit.path)?, &target)?;
             fs::remove_file(unit.path)
         };
         relink().map_err(failed("move", unit.path))?;
@@ -180,23 +180,14 @@ fn relocate(from: &Path, to: &Path) -> Result<(), Failure> {
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
     if from.is_symlink() {
-        link(&fs::read_link(from)?, to)
+        system::symlink(&fs::read_link(from)?, to)
     } else if from.is_dir() {
         fs::create_dir(to)?;
         fs::read_dir(from)?
             .try_for_each(|entry| entry.and_then(|entry| copy(&entry.path(), &to.join(entry.file_name()))))
     } else {
         fs::copy(from, to)?;
-        fs::File::open(to)?.sync_all()
+        // Windows syncs only a file that is open for writing.
+        fs::File::options().read(true).write(cfg!(windows)).open(to)?.sync_all()
     }
-}
-
-#[cfg(unix)]
-fn link(target: &Path, at: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, at)
-}
-
-#[cfg(not(unix))]
-fn link(_: &Path, _: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }

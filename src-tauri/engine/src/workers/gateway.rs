@@ -3,7 +3,7 @@
 use super::{
     launch,
     link::{self, Wire},
-    tls, tokens,
+    socket, tls, tokens,
 };
 use crate::folders::UserFolders;
 use banyan_model::Variables;
@@ -18,7 +18,7 @@ use std::{
 };
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt},
-    net::{TcpListener, TcpStream, UnixStream},
+    net::{TcpListener, TcpStream},
     time::{sleep, timeout},
 };
 use tokio_rustls::TlsAcceptor;
@@ -60,6 +60,7 @@ pub(super) async fn greeting<T: DeserializeOwned>(wire: &mut Wire) -> io::Result
 
 /// Serves one session on stdin and stdout. Whoever started this has logged in already.
 pub async fn relay_stdio(variables: &Variables) -> Result<(), Failure> {
+    socket::check_supported()?;
     let home = UserFolders::find(variables)?.banyan;
     admit(link::wire(tokio::io::join(tokio::io::stdin(), tokio::io::stdout())), &home, None).await
 }
@@ -81,7 +82,7 @@ async fn admit(mut wire: Wire, home: &Path, token: Option<&str>) -> Result<(), F
     Ok(())
 }
 
-async fn find_worker(hello: Hello, home: &Path, token: Option<&str>) -> Result<Option<UnixStream>, Failure> {
+async fn find_worker(hello: Hello, home: &Path, token: Option<&str>) -> Result<Option<socket::Stream>, Failure> {
     if token.is_some_and(|token| !tokens::matches(&hello.token.unwrap_or_default(), token)) {
         return Err(Failure::new("The token is wrong."));
     }
@@ -121,6 +122,7 @@ impl Listener {
         address: SocketAddr,
         identity: Option<(PathBuf, PathBuf)>,
     ) -> Result<Self, Failure> {
+        socket::check_supported()?;
         let tls = identity.map(|(certificate, key)| tls::acceptor(&certificate, &key)).transpose()?;
         if tls.is_none() {
             tls::check_plain(&[address])?;

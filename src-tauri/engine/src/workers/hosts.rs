@@ -4,7 +4,7 @@ use super::{
     gateway::{Hello, VERSION, Welcome, greet, greeting},
     launch,
     link::{self, Link, Wire},
-    tls, tokens,
+    socket, tls, tokens,
 };
 use crate::Engine;
 use banyan_protocol::{
@@ -33,6 +33,7 @@ pub(super) fn environment(engine: &Engine) -> Environment {
 
 /// Without a worker's id, this only tests the host.
 pub(super) async fn connect(engine: &Engine, name: &str, worker: Option<&str>) -> Result<Link, HostProblem> {
+    socket::check_supported().map_err(problem)?;
     let host = engine.settings().workers.hosts.get(name).cloned();
     let host = host.ok_or_else(|| problem(format!("There is no host {name:?} in the settings.")))?;
     let hello = Hello { version: VERSION.into(), token: None, worker: worker.map(str::to_owned) };

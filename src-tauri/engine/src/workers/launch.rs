@@ -1,9 +1,9 @@
 //! Starting a worker on this machine. Its command line names only its folder; all else goes through its socket.
 
-use crate::folders::create_private;
+use super::socket::{self, Listener, Stream};
 use banyan_model::Variables;
 use banyan_protocol::{Failure, workers::Backend};
-use banyan_workspace::Environment;
+use banyan_workspace::{Environment, system};
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
@@ -12,7 +12,6 @@ use std::{
 };
 use tokio::{
     io::AsyncWriteExt,
-    net::{UnixListener, UnixStream},
     process::Command,
     time::{sleep, timeout},
 };
@@ -61,22 +60,19 @@ pub(super) fn where_in_tmux(variables: &Variables) -> String {
 }
 
 /// Connects to the worker in `folder`. `start` runs only if there is none.
-pub(super) async fn reach(
-    folder: &Path,
-    start: impl Future<Output = Result<(), Failure>>,
-) -> Result<UnixStream, Failure> {
+pub(super) async fn reach(folder: &Path, start: impl Future<Output = Result<(), Failure>>) -> Result<Stream, Failure> {
     let socket = folder.join(SOCKET);
-    match UnixStream::connect(&socket).await {
+    match socket::connect(&socket).await {
         Ok(stream) => return Ok(stream),
         Err(error) if error.kind() == std::io::ErrorKind::InvalidInput => {
             return Err(Failure::new(format!("{} is too long for a socket. Shorten BANYAN_HOME.", socket.display())));
         }
-        Err(_) => create_private(folder)?,
+        Err(_) => system::create_private(folder)?,
     }
     let started = async {
         start.await?;
         loop {
-            match UnixStream::connect(&socket).await {
+            match socket::connect(&socket).await {
                 Ok(stream) => return Ok(stream),
                 Err(_) => sleep(POLL).await,
             }
@@ -86,7 +82,8 @@ pub(super) async fn reach(
 }
 
 /// On the worker: takes the folder, from an earlier worker if that is just leaving.
-pub(super) async fn occupy(folder: &Path) -> Result<(File, UnixListener), Failure> {
+pub(super) async fn occupy(folder: &Path) -> Result<(File, Listener), Failure> {
+    socket::check_supported()?;
     let lock = File::create(folder.join("lock"))?;
     let locked = async {
         while lock.try_lock().is_err() {
@@ -96,7 +93,7 @@ pub(super) async fn occupy(folder: &Path) -> Result<(File, UnixListener), Failur
     timeout(START_PATIENCE, locked).await.map_err(|_| Failure::new("Another worker has this folder."))?;
     let socket = folder.join(SOCKET);
     let _ = fs::remove_file(&socket);
-    Ok((lock, UnixListener::bind(socket)?))
+    Ok((lock, socket::bind(&socket)?))
 }
 
 pub(super) async fn start(
@@ -140,9 +137,10 @@ pub(super) async fn start(
 }
 
 /// Starts a worker that has no terminal and outlives this process. `banyan` is the command for the executable.
-pub(super) fn detach(banyan: std::process::Command, folder: &Path) -> Result<(), Failure> {
+pub(super) fn detach(mut banyan: std::process::Command, folder: &Path) -> Result<(), Failure> {
+    system::detach(&mut banyan);
     let mut banyan = Command::from(banyan);
-    banyan.args(["worker", "--agent"]).arg(folder).current_dir(folder).process_group(0);
+    banyan.args(["worker", "--agent"]).arg(folder).current_dir(folder);
     banyan.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     Ok(())
 }

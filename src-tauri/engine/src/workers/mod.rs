@@ -11,6 +11,7 @@ mod hosts;
 mod launch;
 mod link;
 mod proxy;
+mod socket;
 mod terms;
 mod tls;
 mod tokens;
@@ -55,6 +56,7 @@ pub(crate) fn choose(
     };
     let Some(backend) = backend else { return Ok(None) };
     let obstacle = match kind {
+        _ if socket::check_supported().is_err() => "An agent on Windows",
         RunKind::Fork => "A fork",
         RunKind::Teammate => "A teammate",
         _ if placement.isolation == Some(Isolation::None) => "An agent with isolation none",

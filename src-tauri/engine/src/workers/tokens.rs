@@ -1,18 +1,17 @@
 //! The tokens of direct connections. They are kept in Banyan's folder, which sandboxes hide.
 
-use crate::folders::create_private;
 use banyan_protocol::{CommandId, Failure};
+use banyan_workspace::system::{create_private, private_file};
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{SHA256, digest};
 use std::{
     fs,
     io::{self, Write},
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
 fn write_private(file: &Path, token: &str) -> io::Result<()> {
-    fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(file)?.write_all(token.as_bytes())
+    private_file().create(true).truncate(true).open(file)?.write_all(token.as_bytes())
 }
 
 fn fingerprint(text: &str) -> String {

@@ -111,6 +111,7 @@ impl Judge<'_> {
         let targets = self.targets(&operand.word, places).unwrap_or_default();
         let verdicts = targets.iter().map(|target| {
             let restriction = self.restriction(|rule| self.restricts_file(rule, action(operand), target));
+            let restriction = restriction.and(self.doubt(action(operand), target));
             if guarded { restriction.and(self.protection(target)) } else { restriction }
         });
         verdicts.fold(Verdict::Allow, Verdict::and)

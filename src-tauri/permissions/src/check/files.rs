@@ -20,13 +20,31 @@ pub struct Target {
     pub real: PathBuf,
     /// The path as written and as resolved, each moved from an isolated copy to the project, where rules point.
     views: [PathBuf; 2],
+    /// Windows or its Bash may take it for another file than it seems to be.
+    is_unclear: bool,
+}
+
+impl Target {
+    fn unknown(&self) -> Verdict {
+        Verdict::forced(format!("Which file {} means cannot be told.", self.real.display()))
+    }
 }
 
 impl Judge<'_> {
     pub(super) fn target(&self, path: &Path) -> Target {
-        let path = self.call.root.join(path);
-        let real = paths::resolve(&path);
-        Target { views: [self.in_project(&paths::normalize(&path)), self.in_project(&real)], real }
+        // On Windows, `/tmp` and its like are folders that only Bash knows.
+        let path = if path.has_root() { path.to_owned() } else { self.call.root.join(path) };
+        let is_unclear = paths::is_unclear(&path, &self.root);
+        // Merely looking at a share signs the user in to it.
+        let real = if is_unclear { paths::normalize(&path) } else { paths::resolve(&path) };
+        Target { views: [self.in_project(&paths::normalize(&path)), self.in_project(&real)], real, is_unclear }
+    }
+
+    /// Asks where a deny or ask rule might cover the file, and that cannot be told.
+    pub(super) fn doubt(&self, action: Action, target: &Target) -> Verdict {
+        let might_apply =
+            |rule: &Rule| rule.path().is_some() && (self.concerns(rule, action) || rule.names(self.call.tool));
+        if target.is_unclear && self.restricting_rules().any(might_apply) { target.unknown() } else { Verdict::Allow }
     }
 
     fn in_project(&self, path: &Path) -> PathBuf {
@@ -74,7 +92,7 @@ impl Judge<'_> {
             let (base, depth) = pattern.extent();
             match paths::rebase(base, view, &folder.real) {
                 Some(inside) if depth == 0 && inside.exists() => return true,
-                inside if depth > 0 && (inside.is_some() || view.starts_with(base)) => wild.push(pattern),
+                inside if depth > 0 && (inside.is_some() || pattern.surrounds(view)) => wild.push(pattern),
                 _ => {}
             }
         }
@@ -104,6 +122,9 @@ impl Judge<'_> {
     }
 
     pub(super) fn protection(&self, target: &Target) -> Verdict {
+        if target.is_unclear {
+            return target.unknown();
+        }
         let folders = &self.policy.rules.folders;
         let protected_name =
             |path: &PathBuf| paths::has_protected_name(path.strip_prefix(&folders.project).unwrap_or(path));
@@ -122,7 +143,7 @@ impl Judge<'_> {
 
     /// What the mode and the allow rules say. Deny and ask rules are judged apart.
     pub(super) fn file(&self, action: Action, target: &Target, mode: Mode) -> Verdict {
-        let inside = self.in_workspace(&target.real);
+        let inside = self.in_workspace(&target.real) && !target.is_unclear;
         let passes = match (action, mode) {
             (_, Mode::BypassPermissions) => true,
             (Action::Read, _) => {

@@ -174,6 +174,10 @@ impl<'a> Judge<'a> {
                     Subject::Session | Subject::Search | Subject::Opaque => false,
                 }
         });
+        let verdict = match subject {
+            Subject::File(action, target) => verdict.and(self.doubt(*action, target)),
+            _ => verdict,
+        };
         match &self.policy.rules.damage {
             Some(damage) if !matches!(subject, Subject::Session | Subject::Agent(_)) => {
                 verdict.and(Verdict::forced(format!("Settings that may hold deny rules cannot be read. {damage}.")))

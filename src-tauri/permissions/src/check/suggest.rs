@@ -3,6 +3,7 @@
 use super::files::Action;
 use crate::Folders;
 use crate::shell::{Effect, Step};
+use banyan_workspace::system;
 use std::path::Path;
 
 /// Programs whose first argument says what they do.
@@ -38,10 +39,13 @@ pub fn for_step(step: &Step) -> Option<String> {
 }
 
 pub fn for_path(action: Action, path: &Path, folders: &Folders) -> Option<String> {
-    let anchors = [("./", folders.project.as_path()), ("~/", folders.home.as_path()), ("//", Path::new("/"))];
+    // On Windows the drive stays in the rule.
+    let top = Path::new(if cfg!(windows) { "" } else { "/" });
+    let anchors = [("./", folders.project.as_path()), ("~/", folders.home.as_path()), ("//", top)];
     let (anchor, rest) =
         anchors.into_iter().find_map(|(anchor, base)| Some((anchor, path.strip_prefix(base).ok()?)))?;
-    let rest = rest.to_str().filter(|rest| !rest.is_empty() && !rest.contains('\\') && rest.trim() == *rest)?;
+    let rest = rest.to_str().map(|_| system::slashed(rest));
+    let rest = rest.as_deref().filter(|rest| !rest.is_empty() && !rest.contains('\\') && rest.trim() == *rest)?;
     let tool = if action == Action::Read { "Read" } else { "Edit" };
     Some(format!("{tool}({anchor}{}{})", globset::escape(rest), if path.is_dir() { "/**" } else { "" }))
 }

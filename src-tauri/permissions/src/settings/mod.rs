@@ -21,8 +21,11 @@ use trust::Record;
 
 const SHARED_FILE: &str = ".claude/settings.json";
 const LOCAL_FILE: &str = ".claude/settings.local.json";
-const MANAGED_FOLDER: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+const MANAGED_FOLDER: &str = cfg_select! {
+    windows => r"C:\Program Files\ClaudeCode",
+    target_os = "macos" => "/Library/Application Support/ClaudeCode",
+    _ => "/etc/claude-code",
+};
 /// What an administrator can put beside the managed settings, and Banyan does not read.
 const UNREAD_MANAGED: [&str; 4] = ["managed-mcp.json", "managed-settings.d", ".claude/agents", ".claude/skills"];
 

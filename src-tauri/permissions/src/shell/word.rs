@@ -2,10 +2,11 @@
 
 use super::Places;
 use crate::pattern::wildcard;
+use banyan_workspace::system;
 use brush_parser::ParserOptions;
 use brush_parser::word::{self, TildeExpr, WordPiece, WordPieceWithSource};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 /// The word parser backtracks, so its time doubles with each of these in a substitution.
 const MAX_PARENTHESES: usize = 8;
@@ -122,7 +123,7 @@ impl Word {
 
     /// Where this file lands when it is copied into `folder`.
     pub fn placed_in(&self, folder: &Self) -> Self {
-        let name = self.text.rsplit('/').next().unwrap_or_default();
+        let name = self.text.rsplit(is_separator).next().unwrap_or_default();
         // The names that a glob brings along are not known here.
         let kind = if name.contains(['*', '?', '[']) { Kind::Dynamic } else { folder.kind };
         Self { text: format!("{}/{name}", folder.text), kind, ..folder.clone() }
@@ -130,10 +131,12 @@ impl Word {
 
     /// Every path that the word may stand for. Globs are matched generously against the disk.
     pub fn paths(&self, places: &Places, home: &Path) -> Option<Vec<PathBuf>> {
-        let (mut paths, rest) = match self.text.as_str() {
+        let text = system::from_shell(&self.text);
+        let (mut paths, rest) = match &*text {
             _ if self.is_dynamic() => return None,
             text if self.in_home => (vec![home.to_owned()], text.get(1..)?),
             text if text.starts_with('/') => (vec!["/".into()], text),
+            text if Path::new(text).is_absolute() => (vec![text.get(..3)?.into()], text.get(3..)?),
             text => (places.clone()?, text),
         };
         for name in rest.split('/').filter(|name| !name.is_empty()) {

@@ -1,6 +1,8 @@
 //! Programs that run other programs, and variables that change them.
 
 use super::{Word, git};
+use crate::paths::IGNORES_CASE;
+use std::borrow::Cow;
 
 const HARMLESS_VARIABLES: &[&str] = &[
     "CARGO_TERM_COLOR",
@@ -33,8 +35,12 @@ const RUNNERS: &[&str] = &[
 /// Their arguments are shell text.
 const INTERPRETERS: &[&str] = &["alias", "bash", "dash", "eval", "fish", "ksh", "sh", "trap", "zsh"];
 
-/// How many leading arguments of a runner are tried as the start of its command.
+const WINDOWS_SHELLS: &[&str] = &["cmd", "powershell", "pwsh", "start", "wsl"];
+
+/// How many leading arguments of a runner are tried as the start of a command of any length.
 const MAX_RUNNER_ARGUMENTS: usize = 24;
+/// Later ones are tried with this many words, which keeps the work linear.
+const LATE_COMMAND_WORDS: usize = 8;
 
 pub fn is_harmless_variable(name: &str) -> bool {
     HARMLESS_VARIABLES.contains(&name)
@@ -84,8 +90,15 @@ pub fn inline_script(words: &[Word]) -> Option<&str> {
     }
 }
 
-fn program_name(word: &Word) -> &str {
-    word.text.rsplit('/').next().unwrap_or_default()
+/// As a rule would name it: on Windows, `C:\bin\RM.exe` is `rm`.
+fn program_name(word: &Word) -> Cow<'_, str> {
+    let name = word.text.rsplit(std::path::is_separator).next().unwrap_or_default();
+    if !IGNORES_CASE {
+        return name.into();
+    }
+    let name = name.to_lowercase();
+    let bare = [".exe", ".com", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending));
+    bare.unwrap_or(&name).to_owned().into()
 }
 
 /// Whether the command runs shell text that is only known once it runs.
@@ -93,8 +106,11 @@ pub fn runs_unknown_text(words: &[Word]) -> bool {
     words.split_first().is_some_and(|(program, arguments)| {
         let takes_text = program.text == "eval"
             || arguments.iter().any(|word| word.text.starts_with('-') && word.text.ends_with('c'));
+        let is_setting = |word: &&Word| word.text.starts_with(|c: char| c.is_ascii_digit()) || word.text.contains('=');
         program.literal().is_none()
-            || INTERPRETERS.contains(&program_name(program)) && takes_text && arguments.iter().any(Word::is_dynamic)
+            || RUNNERS.contains(&&*program_name(program))
+                && arguments.iter().find(|word| !is_setting(word)).is_some_and(Word::is_dynamic)
+            || INTERPRETERS.contains(&&*program_name(program)) && takes_text && arguments.iter().any(Word::is_dynamic)
     })
 }
 
@@ -102,22 +118,64 @@ pub fn join(words: &[Word], part: impl Fn(&Word) -> &str) -> String {
     words.iter().map(part).collect::<Vec<_>>().join(" ")
 }
 
+/// Where a program may start: at the first word, after `-exec`, and anywhere after a program that runs its arguments.
+fn starts(words: &[Word]) -> impl Iterator<Item = usize> {
+    let mut runs_arguments = false;
+    (0..words.len()).filter(move |&at| {
+        let starts =
+            at == 0 || runs_arguments || matches!(words[at - 1].text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir");
+        if starts && !runs_arguments {
+            let program = program_name(&words[at]);
+            runs_arguments = RUNNERS.contains(&&*program)
+                || INTERPRETERS.contains(&&*program)
+                || cfg!(windows) && WINDOWS_SHELLS.contains(&&*program);
+        }
+        starts
+    })
+}
+
+/// The text that this command has another shell read, as in `sudo sh -c TEXT`.
+pub fn handed_scripts(words: &[Word]) -> Vec<Word> {
+    let (mut scripts, mut in_shell, mut takes_text) = (Vec::new(), false, false);
+    for at in starts(words) {
+        let (word, rest) = (&words[at], &words[at + 1..]);
+        match (&*program_name(word), at) {
+            _ if word.text.starts_with('-') => {
+                let is_short = !word.text.starts_with("--");
+                takes_text |= in_shell && (is_short && word.text.contains('c') || word.text == "--command");
+            }
+            _ if takes_text => {
+                scripts.push(word.clone());
+                (in_shell, takes_text) = (false, false);
+            }
+            ("trap", 0) => takes_text = true,
+            ("eval", 0) | ("watch", _) => {
+                // The options of `watch` come first, and `env` stands in for it as a runner that takes no text.
+                let text =
+                    format!("{} {}", if word.text == "eval" { "" } else { "env" }, join(rest, |word| &word.text));
+                scripts.push(if rest.iter().any(Word::is_dynamic) { Word::dynamic(&text) } else { Word::plain(&text) });
+                break;
+            }
+            (program, _) => in_shell |= INTERPRETERS.contains(&program) || matches!(program, "su" | "flock"),
+        }
+    }
+    scripts
+}
+
 /// Adds the ways in which a deny rule may spell this command, or one that it hands to another program.
 pub fn spell(words: &[Word], spellings: &mut Vec<String>) {
-    let Some(program) = words.first().map(program_name) else { return };
-    let runs_arguments = RUNNERS.contains(&program) || INTERPRETERS.contains(&program);
-    let mut runners_left = MAX_RUNNER_ARGUMENTS;
-    for (start, word) in words.iter().enumerate() {
-        let follows_exec =
-            start > 0 && matches!(words[start - 1].text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir");
-        if start > 0 && !runs_arguments && !follows_exec || runners_left == 0 {
-            continue;
-        }
-        runners_left -= 1;
+    for (count, start) in starts(words).enumerate() {
+        let end = if count < MAX_RUNNER_ARGUMENTS { words.len() } else { words.len().min(start + LATE_COMMAND_WORDS) };
+        let (words, word) = (&words[..end], &words[start]);
         let (name, arguments) = (program_name(word), &words[start + 1..]);
         let named = |arguments| format!("{name} {}", join(arguments, |word| &word.text)).trim_end().to_owned();
         spellings.extend([join(&words[start..], |word| &word.source), join(&words[start..], |word| &word.text)]);
         spellings.push(named(arguments));
+        if IGNORES_CASE {
+            // A rule may name the program in the case and with the ending that it is written in.
+            let written = word.text.rsplit(std::path::is_separator).next().unwrap_or_default();
+            spellings.push(format!("{written} {}", join(arguments, |word| &word.text)).trim_end().to_owned());
+        }
         if name == "git" {
             spellings.push(named(git::without_global_options(arguments)));
         }

@@ -5,10 +5,13 @@ mod files;
 mod properties;
 mod rules;
 mod settings;
+#[cfg(windows)]
+mod windows;
 
 use crate::{Check, ClaudeSettings, Folders, Policy, Verdict};
 use Outcome::{Allow, Ask, Deny, Forced};
 use banyan_protocol::{Access, Mode};
+use banyan_workspace::system;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -48,7 +51,7 @@ struct World {
 impl World {
     fn new() -> Self {
         let top = TempDir::new().unwrap();
-        let at = |name| top.path().canonicalize().unwrap().join(name);
+        let at = |name| system::canonical(top.path()).unwrap().join(name);
         let folders =
             Folders { project: at("project"), user: at("home/.claude"), home: at("home"), banyan: at("banyan") };
         let world = Self { folders, _top: top };
@@ -71,7 +74,7 @@ impl World {
     }
 
     fn link(&self, name: &str, target: &str) {
-        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+        system::symlink(&system::path_of(target.as_bytes()), &self.path(name)).unwrap();
     }
 
     fn load(&self, trust_now: bool) -> ClaudeSettings {

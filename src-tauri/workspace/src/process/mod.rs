@@ -1,16 +1,23 @@
 //! Shell commands that can always be stopped, and that end with Banyan.
 
+#[cfg(unix)]
 mod group;
+#[cfg(windows)]
+mod job;
+pub mod shell;
+#[cfg(unix)]
 mod table;
 
+#[cfg(unix)]
 pub use group::Group;
+#[cfg(windows)]
+pub use job::{Group, is_running};
 #[cfg(target_os = "linux")]
 pub(crate) use table::Stat;
 
-use crate::{Environment, Sandbox, sandbox::Lane};
+use crate::{Environment, Sandbox, sandbox::Lane, system};
 use std::{
     io,
-    os::{fd::OwnedFd, unix::process::ExitStatusExt},
     path::Path,
     pin::pin,
     process::{Command, Stdio},
@@ -56,7 +63,7 @@ pub enum Ending {
     Cancelled,
 }
 
-/// Runs `script` with bash, or sh where there is none. Dropping the future kills everything that it started.
+/// Runs `script` with the [`shell`]. Dropping the future kills everything that it started.
 pub async fn run(
     script: &str,
     dir: &Path,
@@ -71,13 +78,14 @@ pub async fn run(
     if !dir.is_dir() {
         return Err(io::Error::new(io::ErrorKind::NotFound, format!("the folder {} does not exist", dir.display())));
     }
-    let shell = environment.which("bash".as_ref()).unwrap_or_else(|| "/bin/sh".into());
+    let shell = shell::find(environment)?;
     let lane = Lane::take();
     let mut command = match options.sandbox {
         Some(sandbox) => sandbox.command(&shell, dir, environment, &lane).await?,
         None => environment.command_now(shell),
     };
-    command.args(["-c", "--", script]).current_dir(dir).env("PWD", dir).envs(options.variables.iter().copied());
+    command.current_dir(dir).env("PWD", dir).envs(options.variables.iter().copied());
+    shell::give_script(&mut command, script);
     supervise(command, options, cancel, on_output).await
 }
 
@@ -91,7 +99,7 @@ pub(crate) async fn supervise(
     command.stdin(if options.stdin.is_some() { Stdio::piped() } else { Stdio::null() });
     command.stderr(if options.separate_stderr { Stdio::piped() } else { writer.try_clone()?.into() });
     command.stdout(writer);
-    let stdout = ChildStdout::from_std(OwnedFd::from(reader).into())?;
+    let stdout = ChildStdout::from_std(system::pipe_reader(reader))?;
     let (mut group, mut child) = Group::spawn(command)?;
 
     let (stdin, stderr) = (child.stdin.take(), child.stderr.take());
@@ -114,8 +122,7 @@ pub(crate) async fn supervise(
             let ending = tokio::select! {
                 biased;
                 status = child.wait() => {
-                    let status = status?;
-                    let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+                    let code = system::exit_code(status?);
                     return io::Result::Ok(Ending::Exited { code, leftovers: false });
                 }
                 () = cancel.cancelled() => Ending::Cancelled,

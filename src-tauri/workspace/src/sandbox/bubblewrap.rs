@@ -83,6 +83,7 @@ fn system_program(name: &str, package: &str) -> io::Result<PathBuf> {
 }
 
 /// Sockets that have a path. A read-only mount and a new network namespace both leave them reachable.
+#[cfg(unix)]
 pub(super) fn host_sockets() -> Vec<PathBuf> {
     use std::os::unix::fs::FileTypeExt;
 

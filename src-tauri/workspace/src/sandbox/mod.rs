@@ -179,6 +179,9 @@ impl Sandbox {
     }
 
     fn probe(&self) -> Result<(), String> {
+        if cfg!(windows) {
+            return Err("Banyan has no sandbox on Windows".into());
+        }
         let nothing = Environment::new(Default::default(), &[]);
         let output = self
             .wrap("/bin/sh".as_ref(), "/".as_ref(), &nothing, true, 0)
@@ -198,6 +201,7 @@ impl Sandbox {
         if self.sealed {
             let home = environment.get("HOME").map(Path::new);
             hidden.extend(home.iter().flat_map(|home| CREDENTIALS.map(|name| home.join(name))));
+            #[cfg(unix)]
             hidden.extend(bubblewrap::host_sockets());
         }
         let hidden = existing(&hidden);

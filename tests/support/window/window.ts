@@ -82,8 +82,10 @@ export class AppWindow extends Locator {
       document.fonts.ready.then(() => requestAnimationFrame(() => requestAnimationFrame(drawn)));
       setTimeout(drawn, 1000);
     })`);
-    const picture = Buffer.from(await this.driver.send<string>("screenshot"), "base64");
-    return new Folder(join(REPOSITORY, "target/screenshots")).write({ [`${name}.png`]: picture }).path(`${name}.png`);
+    const path = new Folder(join(REPOSITORY, "target/screenshots")).path(`${name}.png`);
+    // From the display: without a graphics card, WebDriver's own command waits for a frame that may never come.
+    await this.desktop.tool("import", "-silent", "-window", "Banyan", path);
+    return path;
   }
 
   /** Clicks the close button of the window's frame. */

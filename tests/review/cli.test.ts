@@ -1,13 +1,6 @@
 import { readdirSync } from "node:fs";
-import { type Banyan, bash, expect, type ScriptedModel, test, until } from "../support";
-import { numbered, script } from "./steps";
-
-async function finishedTask(banyan: Banyan, model: ScriptedModel, command: string) {
-  const { stderr } = await banyan.run(script(model, "coder", [bash(command)]).prompt);
-  const [task] = await banyan.json<{ id: string }[]>("tasks", "list");
-  const id = task?.id ?? "";
-  return { id, task, stderr, tasks: (verb: string, ...more: string[]) => banyan.cli(["tasks", verb, id, ...more]) };
-}
+import { expect, test, until } from "../support";
+import { finishedTask, numbered } from "./steps";
 
 test("a run lists what awaits review, and the task commands do the rest", async ({ banyan, model, project }) => {
   project.commit({ "a.txt": numbered() });

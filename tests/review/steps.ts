@@ -1,5 +1,15 @@
 import type { RunSummary } from "../../ui/src/protocol";
-import { agent, BACKGROUND, type Client, expect, type Input, type ScriptedModel, type Step } from "../support";
+import {
+  agent,
+  BACKGROUND,
+  type Banyan,
+  bash,
+  type Client,
+  expect,
+  type Input,
+  type ScriptedModel,
+  type Step,
+} from "../support";
 
 export const BYPASS = { mode: "bypassPermissions" } as const;
 
@@ -28,4 +38,12 @@ export function script(model: ScriptedModel, type: string, steps: Step[], input:
 export async function delegate(client: Client, prompt: string, options = {}): Promise<RunSummary> {
   const session = await client.complete(prompt, options);
   return client.run({ parent: session.lead });
+}
+
+/** Has a background coder run one command, through the CLI. */
+export async function finishedTask(banyan: Banyan, model: ScriptedModel, command: string) {
+  const { stderr } = await banyan.run(script(model, "coder", [bash(command)]).prompt);
+  const [task] = await banyan.json<{ id: string }[]>("tasks", "list");
+  const id = task?.id ?? "";
+  return { id, task, stderr, tasks: (verb: string, ...more: string[]) => banyan.cli(["tasks", verb, id, ...more]) };
 }

@@ -5,6 +5,7 @@
 
 use crate::{
     Author, disk,
+    draft::{self, Draft},
     entry::Change,
     error::{At, Result, refuse},
     records::Kind,
@@ -17,6 +18,8 @@ use std::{
 
 /// Not empty while files are being written.
 const LOCK: &str = "write.lock";
+/// Each has an open file and a thread.
+const DRAFTS_AT_ONCE: usize = 32;
 
 /// The right to write to working trees and to remove stored bytes. One exists at a time, across processes.
 pub(crate) struct Writer<'a> {
@@ -37,6 +40,14 @@ impl Store {
         }
         Ok(writer)
     }
+
+    /// A transaction that survives a power cut, as it must wherever the lock's mark says that it happened.
+    fn durably<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.maintain("PRAGMA synchronous = FULL")?;
+        let outcome = self.with(work);
+        self.maintain("PRAGMA synchronous = NORMAL")?;
+        outcome
+    }
 }
 
 impl Writer<'_> {
@@ -50,13 +61,8 @@ impl Writer<'_> {
         settle: impl FnOnce(&Db, i64) -> Result<()>,
     ) -> Result<i64> {
         let record = self.announce(kind, root, author, changes)?;
-        let written = self.store.with(|db| {
-            for change in removals_first(changes.to_vec()) {
-                if disk::read(db, root, &change.path)? != change.before {
-                    return refuse(format!("{} was edited just now, so nothing was changed", change.path.display()));
-                }
-                disk::write(db, root, &change.path, change.after)?;
-            }
+        let written = self.store.durably(|db| {
+            write_all(db, root, changes)?;
             db.note(root, changes.iter().map(|change| change.path.as_path()))?;
             db.close_record(record)?;
             settle(db, record)
@@ -69,23 +75,30 @@ impl Writer<'_> {
 
     pub(crate) fn announce(&self, kind: Kind, root: &Path, author: &Author, changes: &[Change]) -> Result<i64> {
         self.mark(true)?;
-        self.store.maintain("PRAGMA synchronous = FULL")?;
-        let record = self.store.with(|db| {
+        self.store.durably(|db| {
             let record = db.new_record(kind, root, author)?;
             db.add_changes(record, changes, false).map(|()| record)
-        });
-        self.store.maintain("PRAGMA synchronous = NORMAL")?;
-        record
+        })
+    }
+
+    /// Takes out an accept that was made just now, and leaves no record of it.
+    pub fn retract(&self, root: &Path, author: &Author, accept: i64) -> Result<()> {
+        let changes = Vec::from_iter(self.store.with(|db| db.changes(accept))?.iter().map(Change::reversed));
+        let forget = |db: &Db, undo| {
+            db.move_offers(accept, false)?;
+            [accept, undo].into_iter().try_for_each(|record| db.delete_record(record))
+        };
+        self.apply(Kind::Undo, root, author, &changes, forget).map(drop)
     }
 
     /// A file that someone has edited since it was written is left alone.
     fn roll_back(&self) -> Result<()> {
-        self.store.with(|db| {
+        self.store.durably(|db| {
             let open = "SELECT id, root FROM records WHERE process IS NOT NULL AND kind IN ('accept', 'undo')";
             let read = |row: &rusqlite::Row| Ok((row.get(0)?, disk::path_of(row.get_ref(1)?.as_blob()?)));
             for (record, root) in db.rows::<(i64, PathBuf)>(open, [], read)? {
                 for change in removals_first(db.changes(record)?.iter().map(Change::reversed).collect()) {
-                    disk::discard_partial(&root.join(&change.path));
+                    draft::discard(&root, &change.path);
                     if root.is_dir() && disk::read(db, &root, &change.path)? == change.before {
                         disk::write(db, &root, &change.path, change.after)?;
                     }
@@ -100,6 +113,31 @@ impl Writer<'_> {
     fn mark(&self, writing: bool) -> Result<()> {
         self.lock.set_len(writing.into()).and_then(|()| self.lock.sync_all()).at(&self.store.folder)
     }
+}
+
+/// Each file is checked at the last moment before it is replaced.
+fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
+    let expect_unchanged = |change: &Change| {
+        if disk::read(db, root, &change.path)? != change.before {
+            return refuse(format!("{} was edited just now, so nothing was changed", change.path.display()));
+        }
+        Ok(())
+    };
+    for removal in changes.iter().filter(|change| change.after.is_none()) {
+        expect_unchanged(removal)?;
+        disk::write(db, root, &removal.path, None)?;
+    }
+    let writes = Vec::from_iter(changes.iter().filter_map(|change| Some((change, change.after?))));
+    for batch in writes.chunks(DRAFTS_AT_ONCE) {
+        let drafts = batch.iter().map(|(change, entry)| Draft::write(db, root, &change.path, *entry));
+        let drafts = drafts.collect::<Result<Vec<_>>>()?;
+        Draft::sync_together(&drafts)?;
+        for (draft, (change, _)) in drafts.into_iter().zip(batch) {
+            expect_unchanged(change)?;
+            draft.put_in_place()?;
+        }
+    }
+    Ok(())
 }
 
 /// A removal may make room for a folder of the same name, or the other way round.

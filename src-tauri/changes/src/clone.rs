@@ -39,12 +39,12 @@ impl Repository {
             return refuse(format!("git did not describe the repository at {}", from.display()));
         };
         let (own, common, git) = (from.join(path_of(own)), from.join(path_of(common)), to.join(".git"));
-        let objects = common.join("objects").canonicalize().at(&common)?;
+        let objects = banyan_workspace::system::canonical(common.join("objects")).at(&common)?;
 
         let format = format!("--object-format={}", String::from_utf8_lossy(format));
         copy.bytes(&["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", &format])?;
         let write = |name: &str, bytes: &[u8]| fs::write(git.join(name), bytes).at(&git);
-        write("objects/info/alternates", bytes_of(&objects))?;
+        write("objects/info/alternates", &bytes_of(&objects))?;
         let refs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
         let refs = original.text(&refs)?;
         write("packed-refs", refs.lines().flat_map(|line| [line, "\n"]).collect::<String>().as_bytes())?;
@@ -71,7 +71,7 @@ impl Repository {
         }
         for file in absent.iter().filter_map(|file| file.strip_prefix(path).ok()) {
             // This fails for a file that git does not track, which needs no mark.
-            let _ = copy.feed(&["update-index", "--skip-worktree", "-z", "--stdin"], bytes_of(file));
+            let _ = copy.feed(&["update-index", "--skip-worktree", "-z", "--stdin"], &bytes_of(file));
         }
 
         let mut tips: Vec<_> = refs.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect();

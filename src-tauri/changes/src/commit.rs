@@ -16,18 +16,55 @@ use banyan_protocol::{
     review::{Conflict, FilePick},
 };
 use std::{
+    collections::{HashMap, HashSet},
     ffi::OsString,
     path::{Path, PathBuf},
 };
 
+/// Reads lines of a mode, an id and a path.
+const STAGE: [&str; 3] = ["update-index", "-z", "--index-info"];
+
 struct Commit {
     id: String,
-    /// Input for `git update-index -z --index-info`.
+    /// Input for [`STAGE`]: the files that it changes, and the same as its parent has them.
     entries: Vec<u8>,
+    replaced: Vec<u8>,
+}
+
+impl Commit {
+    fn check_in(&self, git: &Git, head: Option<&str>) -> Result<()> {
+        git.feed(&STAGE, &self.entries)?;
+        match git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", &self.id, head.unwrap_or_default()]) {
+            Ok(_) => Ok(()),
+            Err(error) => git.feed(&STAGE, &self.replaced).and(Err(error)),
+        }
+    }
+}
+
+/// The files of a commit, by path: each one's mode and id.
+struct Tree<'a>(HashMap<&'a [u8], (u32, &'a str)>);
+
+impl<'a> Tree<'a> {
+    /// From the output of `git ls-tree -r -z`.
+    fn parse(listed: &'a [u8]) -> Self {
+        let file = |line: &'a [u8]| {
+            let (facts, path) = line.split_at(line.iter().position(|byte| *byte == b'\t')?);
+            let (mode, id) = str::from_utf8(facts).ok()?.split_once(" blob ")?;
+            Some((&path[1..], (u32::from_str_radix(mode, 8).ok()?, id)))
+        };
+        Self(listed.split(|byte| *byte == 0).filter_map(file).collect())
+    }
+
+    fn get(&self, path: &Path) -> Option<(u32, &'a str)> {
+        self.0.get(&*bytes_of(path)).copied()
+    }
 }
 
 impl Store {
     /// Accepts, and commits those changes alone. What else the user has edited or staged stays as it is.
+    ///
+    /// The files, the index and HEAD move in the order of `git add` and `git commit`, so a crash leaves a state that
+    /// the user could have made by hand.
     pub fn commit(
         &self,
         folder: &Folder,
@@ -35,32 +72,31 @@ impl Store {
         picks: Option<&[FilePick]>,
         message: &str,
     ) -> Result<Vec<Conflict>> {
-        let git = Git::new(&folder.root, &self.environment);
-        self.accept_and(folder, author, picks, |db, items| {
-            let head = git.head();
+        let (git, writer) = (Git::new(&folder.root, &self.environment), self.writer()?);
+        let head = git.head();
+        let mut written = None;
+        let conflicts = self.accept_and(&writer, folder, author, picks, |db, accept, items| {
             let staged = match &head {
                 Some(head) => git.bytes(&["diff-index", "--cached", "--name-only", "-z", head])?,
                 None => git.bytes(&["ls-files", "-z"])?,
             };
-            let is_staged = |change: &&Change| staged.split(|byte| *byte == 0).any(|it| it == bytes_of(&change.path));
-            if let Some(change) = items.iter().flat_map(Item::changes).find(is_staged) {
+            let staged: HashSet<_> = staged.split(|byte| *byte == 0).collect();
+            if let Some(change) = items.iter().flat_map(Item::changes).find(|it| staged.contains(&*bytes_of(&it.path)))
+            {
                 return refuse(format!(
                     "{} has staged changes; commit or unstage them first",
                     folder.name(&change.path)
                 ));
             }
-            let commit = self.write_commit(db, folder, head.as_deref(), items, message)?;
-            let old = head.as_deref().unwrap_or_default();
-            git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", &commit.id, old])?;
-            let staging = git.feed(&["update-index", "-z", "--index-info"], &commit.entries);
-            if staging.is_err() {
-                match &head {
-                    Some(head) => git.bytes(&["update-ref", "HEAD", head, &commit.id])?,
-                    None => git.bytes(&["update-ref", "-d", "HEAD", &commit.id])?,
-                };
-            }
-            staging.map(drop)
-        })
+            written = Some((accept, self.write_commit(db, folder, head.as_deref(), items, message)?));
+            Ok(())
+        })?;
+        if let Some((accept, commit)) = written
+            && let Err(error) = commit.check_in(&git, head.as_deref())
+        {
+            return writer.retract(&folder.root, author, accept).and(Err(error));
+        }
+        Ok(conflicts)
     }
 
     /// The branch grows from the commit that the task started on.
@@ -74,8 +110,11 @@ impl Store {
             return refuse(format!("the branch {name} already exists"));
         }
         self.with(|db| {
-            let items = db.pick(run, folder, None)?;
-            let commit = self.write_commit(db, folder, db.copy(run)?.base_commit.as_deref(), &items, message)?;
+            let (copy, items) = (db.copy(run)?, db.pick(run, folder, None)?);
+            if let Some(Conflict { path, cause, .. }) = items.iter().find_map(|item| copy.unstored(folder, item)) {
+                return refuse(format!("{path} {cause}"));
+            }
+            let commit = self.write_commit(db, folder, copy.base_commit.as_deref(), &items, message)?;
             git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &commit.id, ""])?;
             db.set_branched(run, name)
         })
@@ -99,7 +138,16 @@ impl Store {
         let base = parent.unwrap_or(&empty_tree);
         git.bytes(&["read-tree", base])?;
 
-        let mut entries = Vec::new();
+        let listed = git.bytes(&["ls-tree", "-r", "-z", base])?;
+        let tree = Tree::parse(&listed);
+        let committed = |path: &Path| tree.get(path).map(|(mode, id)| check_out(db, &git, path, id, mode)).transpose();
+        let absent = "0".repeat(empty_tree.len());
+        let line = |file: Option<(u32, &str)>, path: &Path| {
+            let (mode, id) = file.unwrap_or((0, &absent));
+            [format!("{mode:o} {id}\t").as_bytes(), &bytes_of(path), &[0]].concat()
+        };
+
+        let (mut entries, mut replaced) = (Vec::new(), Vec::new());
         for (item, change) in items.iter().flat_map(|item| item.changes().map(move |change| (item, change))) {
             let path = &change.path;
             let mut inner = path.ancestors().skip(1).filter(|inner| !inner.as_os_str().is_empty());
@@ -107,26 +155,26 @@ impl Store {
                 let name = folder.name(path);
                 return refuse(format!("{name} is in a nested repository; accept it and commit it there"));
             }
-            let (mut before, mut onto) = (change.before, committed(db, &git, base, path)?);
+            let (mut before, mut onto) = (change.before, committed(path)?);
             let is_ignored =
-                || git.feed(&["check-ignore", "--no-index", "-z", "--stdin"], bytes_of(&dotted(path))).is_ok();
+                || git.feed(&["check-ignore", "--no-index", "-z", "--stdin"], &bytes_of(&dotted(path))).is_ok();
             if onto.is_none() && is_ignored() {
                 continue;
             }
             if let Some(removal) = item.renamed_from.as_ref().filter(|_| onto.is_none()) {
-                (before, onto) = (removal.before, committed(db, &git, base, &removal.path)?);
+                (before, onto) = (removal.before, committed(&removal.path)?);
             }
             let change = Change { path: path.clone(), before: before.map(as_git), after: change.after.map(as_git) };
-            let line = match merge_as_checked_out(db, &git, change, onto)? {
-                None => format!("0 {}\t", "0".repeat(empty_tree.len())),
-                Some(entry) => format!("{:o} {}\t", git_mode(entry), write_blob(db, &git, path, entry)?),
-            };
-            entries.extend([line.as_bytes(), bytes_of(path), &[0]].concat());
+            entries.extend(match merge_as_checked_out(db, &git, change, onto)? {
+                None => line(None, path),
+                Some(entry) => line(Some((git_mode(entry), &write_blob(db, &git, path, entry)?)), path),
+            });
+            replaced.extend(line(tree.get(path), path));
         }
         if entries.is_empty() {
             return refuse("git ignores every one of these files, so there is nothing to commit");
         }
-        git.feed(&["update-index", "-z", "--index-info"], &entries)?;
+        git.feed(&STAGE, &entries)?;
         let tree = git.text(&["write-tree"])?;
         let mut arguments = vec!["commit-tree", &tree];
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
@@ -134,7 +182,7 @@ impl Store {
             arguments.push("-S");
         }
         let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
-        Ok(Commit { id: String::from_utf8_lossy(&id).trim().to_owned(), entries })
+        Ok(Commit { id: String::from_utf8_lossy(&id).trim().to_owned(), entries, replaced })
     }
 }
 
@@ -172,13 +220,7 @@ fn path_option(path: &Path) -> OsString {
     OsString::from_iter(["--path=".as_ref(), path.as_os_str()])
 }
 
-/// The file as a checkout of `tree` would write it.
-fn committed(db: &Db, git: &Git, tree: &str, path: &Path) -> Result<Option<Entry>> {
-    let listed = git.text(&["ls-tree".as_ref(), tree.as_ref(), "--".as_ref(), dotted(path).as_os_str()])?;
-    let [mode, "blob", id, ..] = listed.split_whitespace().collect::<Vec<_>>()[..] else { return Ok(None) };
-    check_out(db, git, path, id, u32::from_str_radix(mode, 8).unwrap_or_default()).map(Some)
-}
-
+/// The file as a checkout would write it.
 fn check_out(db: &Db, git: &Git, path: &Path, id: &str, mode: u32) -> Result<Entry> {
     let (mode, bytes) = match mode {
         SYMLINK => (SYMLINK, git.bytes(&["cat-file", "blob", id])?),

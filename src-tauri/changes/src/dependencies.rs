@@ -3,15 +3,17 @@
 use crate::{
     WorktreeRequest, disk,
     error::{At, Result},
+    parallel::in_batches,
     walk::Listing,
 };
+use banyan_workspace::system;
 use std::{
     collections::{BTreeSet, HashSet},
+    convert::identity,
     fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Only ignored ones count.
 const FOLDERS: [&str; 7] = ["node_modules", "target", ".venv", "venv", "vendor", "deps", "Pods"];
@@ -57,22 +59,23 @@ fn cargo_profiles(source: &Path, target: &Path) -> Vec<PathBuf> {
 fn link_entries(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to).at(to)?;
     let mut entries = fs::read_dir(from).into_iter().flatten().flatten();
-    entries.try_for_each(|entry| symlink(entry.path(), to.join(entry.file_name()))).at(to)
+    entries.try_for_each(|entry| system::symlink(&entry.path(), &to.join(entry.file_name()))).at(to)
 }
 
 /// Times are kept, so that build tools still see what is up to date and what the copied sources have overtaken.
 fn copy_with_times(from: &Path, to: &Path, hidden: &[PathBuf]) -> Result<()> {
     let entries = WalkDir::new(from).into_iter().filter_entry(|entry| !hidden.iter().any(|path| path == entry.path()));
-    for entry in entries.flatten() {
-        let target = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
-        if entry.depth() == 0 || entry.file_type().is_dir() {
-            fs::create_dir_all(&target).at(&target)?;
-            continue;
-        }
+    let target = |entry: &DirEntry| to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
+    let (folders, files): (Vec<_>, Vec<_>) =
+        entries.flatten().partition(|entry| entry.depth() == 0 || entry.file_type().is_dir());
+    folders.iter().map(target).try_for_each(|folder| fs::create_dir_all(&folder).at(&folder))?;
+    let copy = |entry: &DirEntry| {
+        let target = target(entry);
         disk::duplicate(entry.path(), &target)?;
         if let Some(time) = entry.metadata().ok().filter(|it| it.is_file()).and_then(|file| file.modified().ok()) {
-            let _ = fs::File::open(&target).and_then(|file| file.set_modified(time));
+            let _ = system::open_for_metadata(&target).and_then(|file| file.set_modified(time));
         }
-    }
-    Ok(())
+        Ok(())
+    };
+    in_batches(&files, |batch| batch.iter().try_for_each(copy), identity)
 }

@@ -17,8 +17,17 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    pub fn of(bytes: &[u8], mode: u32) -> Self {
+        Self { hash: blake3::hash(bytes).into(), mode, size: bytes.len() as u64, kept: true }
+    }
+
     pub fn is_symlink(&self) -> bool {
         self.mode == SYMLINK
+    }
+
+    /// Why it is not `kept`.
+    pub fn flaw(&self) -> &'static str {
+        if self.size > crate::disk::LARGEST_KEPT { "larger than 64 MB" } else { "unreadable" }
     }
 }
 

@@ -3,7 +3,7 @@ use crate::{
     git::Git,
 };
 use banyan_protocol::RunId;
-use banyan_workspace::Environment;
+use banyan_workspace::{Environment, system};
 use std::{
     fs, iter,
     path::{Path, PathBuf},
@@ -38,7 +38,8 @@ impl Folder {
         let pointer = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
         let own = self.root.join(pointer(self.root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
         let common = pointer(own.join("commondir")).map_or(own.clone(), |common| own.join(common.trim_end()));
-        common.canonicalize().ok().filter(|common| common.join("objects").is_dir() && !common.starts_with(&self.root))
+        let common = system::canonical(common).ok()?;
+        (common.join("objects").is_dir() && !common.starts_with(&self.root)).then_some(common)
     }
 
     pub(crate) fn expect_present(&self) -> Result<()> {
@@ -63,6 +64,6 @@ impl Folder {
             let rest = path.strip_prefix(folder).ok()?;
             Some(iter::repeat_n(Path::new(".."), up).chain([rest]).collect::<PathBuf>())
         });
-        relative.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+        system::slashed(relative.as_deref().unwrap_or(path)).into_owned()
     }
 }

@@ -4,6 +4,7 @@
 
 use crate::{
     Author, Folder,
+    apply::Writer,
     disk::{self, bytes_of, path_of},
     entry::Change,
     error::{Result, refuse},
@@ -40,6 +41,14 @@ pub(crate) struct CopyRow {
 impl CopyRow {
     pub fn is_discarded(&self) -> bool {
         self.set_aside.as_deref() == Some(DISCARDED)
+    }
+
+    /// The refusal of a file whose bytes are only in the copy's folder.
+    pub fn unstored(&self, folder: &Folder, Item { change, .. }: &Item) -> Option<Conflict> {
+        let flaw = change.after.filter(|entry| !entry.kept)?.flaw();
+        let file = self.root.join(&change.path);
+        let cause = format!("is {flaw}, so it cannot be accepted; leave it out, and take it from {}", file.display());
+        Some(Conflict { path: folder.name(&change.path), cause, excerpt: String::new() })
     }
 }
 
@@ -132,13 +141,19 @@ impl Db<'_> {
         }
     }
 
-    fn plan_accept(&self, folder: &Folder, items: &[Item]) -> Result<(Vec<Change>, Vec<Conflict>)> {
-        let mut plan = Plan::new(self, folder);
+    fn plan_accept(&self, run: &RunId, folder: &Folder, items: &[Item]) -> Result<(Vec<Change>, Vec<Conflict>)> {
+        let (copy, mut plan) = (self.copy(run)?, Plan::new(self, folder));
         for item in items {
             plan.add_item(item)?;
             plan.check_resolved(&item.change)?;
         }
-        plan.finish()
+        let (changes, mut conflicts) = plan.finish()?;
+        for refusal in items.iter().filter_map(|item| copy.unstored(folder, item)) {
+            if let Some(conflict) = conflicts.iter_mut().find(|conflict| conflict.path == refusal.path) {
+                *conflict = refusal;
+            }
+        }
+        Ok((changes, conflicts))
     }
 
     /// Moves the base of this offer past an accepted change, and of the offers that hold the same work.
@@ -208,7 +223,7 @@ impl Store {
     pub fn review(&self, run: &RunId, folder: &Folder) -> Result<Option<Review>> {
         self.with(|db| match db.describe_offer(run, folder)? {
             Some((review, items)) if review.offer.awaits_review() => {
-                Ok(Some(Review { conflicts: db.plan_accept(folder, &items)?.1, ..review }))
+                Ok(Some(Review { conflicts: db.plan_accept(run, folder, &items)?.1, ..review }))
             }
             described => Ok(described.map(|(review, _)| review)),
         })
@@ -216,28 +231,28 @@ impl Store {
 
     /// Merges the changes of `author.run` into `folder`. If there are conflicts, they are all that happens.
     pub fn accept(&self, folder: &Folder, author: &Author, picks: Option<&[FilePick]>) -> Result<Vec<Conflict>> {
-        self.accept_and(folder, author, picks, |_, _| Ok(()))
+        self.accept_and(&self.writer()?, folder, author, picks, |_, _, _| Ok(()))
     }
 
-    /// If `also` fails, nothing is accepted.
+    /// `also` is given the accept's record. If it fails, nothing is accepted.
     pub(crate) fn accept_and(
         &self,
+        writer: &Writer,
         folder: &Folder,
         author: &Author,
         picks: Option<&[FilePick]>,
-        also: impl FnOnce(&Db, &[Item]) -> Result<()>,
+        also: impl FnOnce(&Db, i64, &[Item]) -> Result<()>,
     ) -> Result<Vec<Conflict>> {
         folder.expect_present()?;
-        let writer = self.writer()?;
         let (items, (changes, conflicts)) = self.with(|db| {
             let items = db.pick(&author.run, folder, picks)?;
-            db.plan_accept(folder, &items).map(|planned| (items, planned))
+            db.plan_accept(&author.run, folder, &items).map(|planned| (items, planned))
         })?;
         if conflicts.is_empty() {
             writer.apply(Kind::Accept, &folder.root, author, &changes, |db, accept| {
                 items.iter().flat_map(Item::changes).try_for_each(|change| db.take(accept, &author.run, change))?;
                 db.move_offers(accept, true)?;
-                also(db, &items)
+                also(db, accept, &items)
             })?;
         }
         Ok(conflicts)
@@ -269,7 +284,7 @@ impl Store {
         self.with(|db| {
             let copy = db.copy(run)?;
             let items = view::items(db, &db.standing(&copy)?.1)?;
-            let conflicts = db.plan_accept(folder, &items)?.1;
+            let conflicts = db.plan_accept(run, folder, &items)?.1;
             let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));
             let on_disk = |change: &Change| disk::read(db, &folder.root, &change.path);
             for item in &items {

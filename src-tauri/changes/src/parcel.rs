@@ -61,7 +61,7 @@ impl Depot<'_> {
         let is_file = |path: &PathBuf| matches!(crate::disk::inspect(&self.root, path), Ok(Some(_)));
         let (present, gone): (Vec<_>, Vec<_>) = files.into_iter().partition(is_file);
         for (action, paths) in [("--force-remove", gone), ("--add", present)] {
-            let names: Vec<u8> = paths.iter().flat_map(|path| [bytes_of(path), b"\0"].concat()).collect();
+            let names: Vec<u8> = paths.iter().flat_map(|path| [&*bytes_of(path), b"\0"].concat()).collect();
             self.git(&["update-index", action, "-z", "--stdin"], &names)?;
         }
         let tree = self.text(&["write-tree"])?;

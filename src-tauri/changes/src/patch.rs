@@ -62,7 +62,7 @@ fn file_patch(db: &Db, Change { path, before, after }: &Change) -> Result<String
 }
 
 fn quoted(side: &str, path: &Path) -> String {
-    let name = format!("{side}/{}", path.display());
+    let name = format!("{side}/{}", banyan_workspace::system::slashed(path));
     let is_special = |letter: char| letter.is_ascii_control() || matches!(letter, '"' | '\\');
     let escape = |letter: char| if is_special(letter) { format!("\\{:03o}", letter as u32) } else { letter.into() };
     if name.contains(is_special) { format!("\"{}\"", name.chars().map(escape).collect::<String>()) } else { name }

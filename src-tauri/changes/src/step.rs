@@ -8,16 +8,25 @@ use crate::{
     records::Kind,
     store::{Db, Store},
 };
-use rustix::process::{Pid, test_kill_process};
-use std::path::{Path, PathBuf};
+use banyan_workspace::system;
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
 
-/// During a command that takes longer, the user may well have saved a file, and nothing tells who wrote it.
-const BRIEF_SECONDS: i64 = 10;
+/// Nothing tells who wrote a file. After a command that took longer than this, it may well have been the user.
+const BRIEF: Duration = Duration::from_secs(1);
+/// The same for a file that the command names, which is far more likely its own work.
+const BRIEF_FOR_NAMED: Duration = Duration::from_secs(10);
 
 /// A call in progress. If Banyan dies before [`Store::finish`], the next process to open the store finishes it.
 #[must_use]
 #[derive(Debug)]
-pub struct Step(i64);
+pub struct Step {
+    record: i64,
+    /// For a command in the user's folder: its text, and when the scan before it began.
+    pub(crate) exposure: Option<(String, Instant)>,
+}
 
 impl Store {
     /// For a call that writes one file, wherever it is and whether or not it is ignored. `file` has no symlinks.
@@ -28,7 +37,7 @@ impl Store {
             let commands = db.open_records(root, Kind::Command)?;
             if !commands.is_empty() && path.is_relative() {
                 // A running command may have changed the file since the last scan.
-                let earlier = Vec::from_iter(db.index(root, |index| index.observe(db, root, path))?);
+                let earlier = db.index(root, |index| index.observe(db, root, &[path]))?;
                 db.extend_offer(root, &earlier)?;
                 for command in commands.iter().filter(|_| earlier.iter().any(|change| change.before.is_some())) {
                     db.add_changes(*command, &earlier, true)?;
@@ -37,16 +46,17 @@ impl Store {
             let record = db.new_record(Kind::Edit, root, author)?;
             let before = disk::read(db, root, path)?;
             db.set_change(record, &Change { path: path.to_owned(), before, after: before })?;
-            Ok(Step(record))
+            Ok(Step { record, exposure: None })
         })
     }
 
     /// For a call that may write anything. A `lasting` one runs in the background, beside the user's own edits.
-    pub fn begin_command(&self, folder: &Folder, author: &Author, lasting: bool) -> Result<Step> {
+    pub fn begin_command(&self, folder: &Folder, author: &Author, command: &str, lasting: bool) -> Result<Step> {
+        let exposure = (!folder.root.starts_with(&self.folder)).then(|| (command.to_owned(), Instant::now()));
         let begin = |db: &Db, gap: Option<String>| {
             let record = db.new_record(Kind::Command, &folder.root, author)?;
             db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (lasting, gap, record))?;
-            Ok(Step(record))
+            Ok(Step { record, exposure: exposure.clone() })
         };
         // A folder past the limits does not stop a command. Any other failure does, since it could not be undone.
         match self.scan_then(&folder.root, |db| begin(db, None)) {
@@ -56,20 +66,21 @@ impl Store {
     }
 
     /// The names of the files that the call changed.
-    pub fn finish(&self, folder: &Folder, step: Step) -> Result<Vec<String>> {
-        Ok(self.close(step.0)?.iter().map(|change| folder.name(&change.path)).collect())
+    pub fn finish(&self, folder: &Folder, Step { record, exposure }: Step) -> Result<Vec<String>> {
+        let exposure = exposure.map(|(command, began)| (command, began.elapsed())).filter(|(_, time)| *time > BRIEF);
+        let is_doubtful = |path: &Path| {
+            exposure.as_ref().is_some_and(|(command, time)| *time > BRIEF_FOR_NAMED || !names(command, path))
+        };
+        Ok(self.close(record, is_doubtful)?.iter().map(|change| folder.name(&change.path)).collect())
     }
 
-    fn close(&self, record: i64) -> Result<Vec<Change>> {
+    /// A change that `is_doubtful` may be someone else's.
+    fn close(&self, record: i64, is_doubtful: impl Fn(&Path) -> bool) -> Result<Vec<Change>> {
         let find =
             "SELECT root, (SELECT path FROM changes WHERE record = id AND kind = 'edit') FROM records WHERE id = ?";
         let found = self.with(|db| db.row(find, [record], |row| <(Vec<u8>, Option<Vec<u8>>)>::try_from(row)))?;
         let Some((root, edited)) = found else { return Ok(Vec::new()) };
         let (root, edited): (PathBuf, _) = (path_of(&root), edited.as_deref().map(path_of));
-        if edited.is_none() && !root.starts_with(&self.folder) {
-            let long = "UPDATE records SET shared = 1 WHERE id = ? AND created_at < unixepoch() - ?";
-            self.with(|db| db.run(long, (record, BRIEF_SECONDS)))?;
-        }
         let gap = match edited {
             None if root.is_dir() => self.scan(&root).err().map(|error| gap(&error)),
             _ => None,
@@ -82,6 +93,8 @@ impl Store {
             }
             db.run("UPDATE records SET process = NULL, gap = coalesce(gap, ?) WHERE id = ?", (gap, record))?;
             let changes = db.changes(record)?;
+            let doubtful = Vec::from_iter(changes.iter().filter(|change| is_doubtful(&change.path)).cloned());
+            db.add_changes(record, &doubtful, true)?;
             if changes.is_empty() {
                 db.run("DELETE FROM records WHERE id = ? AND gap IS NULL", [record])?;
             }
@@ -92,17 +105,23 @@ impl Store {
     /// Anyone may have written since the crash, so these count as shared.
     pub(crate) fn finish_abandoned_steps(&self) -> Result<()> {
         let open = "SELECT id, process FROM records WHERE process IS NOT NULL AND kind IN ('edit', 'command')";
-        for (record, process) in self.with(|db| db.rows(open, [], |row| <(i64, i32)>::try_from(row)))? {
-            let is_alive = Pid::from_raw(process).is_some_and(|process| test_kill_process(process).is_ok());
-            if !is_alive || process.unsigned_abs() == std::process::id() {
-                self.with(|db| db.run("UPDATE records SET shared = 1 WHERE id = ?", [record]))?;
-                if let Err(error) = self.close(record) {
-                    tracing::warn!(%error, "an interrupted step could not be recorded");
-                }
+        for (record, process) in self.with(|db| db.rows(open, [], |row| <(i64, u32)>::try_from(row)))? {
+            if !system::is_running(process) || process == std::process::id() {
+                let closed = self.close(record, |_| true);
+                let _ = closed.inspect_err(|error| tracing::warn!(%error, "an interrupted step could not be recorded"));
             }
         }
         Ok(())
     }
+}
+
+/// Whether the file's name stands in the command, and not as a part of a longer one.
+fn names(command: &str, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_inside = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
+    let stands_alone =
+        |at: usize| !command[..at].ends_with(is_inside) && !command[at + name.len()..].starts_with(is_inside);
+    command.match_indices(&*name).any(|(at, _)| stands_alone(at))
 }
 
 fn gap(error: &Error) -> String {

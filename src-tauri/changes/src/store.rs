@@ -5,14 +5,13 @@ use crate::{
     error::{At, Result, refuse},
     tree::Index,
 };
-use banyan_workspace::Environment;
+use banyan_workspace::{Environment, system};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 use std::{
     cell::RefCell,
     collections::{HashMap, HashSet},
-    fs::{DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
+    fs::File,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -38,8 +37,8 @@ pub(crate) struct Db<'a> {
 impl Store {
     /// Also completes whatever a crashed process left half done.
     pub fn open(folder: &Path, environment: Environment) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)?;
-        let folder = folder.canonicalize().at(folder)?;
+        system::create_private(folder).at(folder)?;
+        let folder = system::canonical(folder).at(folder)?;
         let opening = lock(&folder.join("open.lock"))?;
         let connection = Connection::open(folder.join("snapshots.db"))?;
         connection.busy_timeout(Duration::from_secs(300))?;
@@ -60,6 +59,7 @@ impl Store {
             drop(store.writer()?);
         }
         store.finish_abandoned_steps()?;
+        store.resume_emptying_trash();
         Ok(store)
     }
 
@@ -121,9 +121,17 @@ impl Db<'_> {
     }
 
     pub fn put(&self, bytes: &[u8], mode: u32) -> Result<Entry> {
-        let hash: [u8; 32] = blake3::hash(bytes).into();
-        self.run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (hash, bytes))?;
-        Ok(Entry { hash, mode, size: bytes.len() as u64, kept: true })
+        self.keep(Entry::of(bytes, mode), bytes)
+    }
+
+    /// `entry` is that of `bytes`.
+    pub fn keep(&self, entry: Entry, bytes: &[u8]) -> Result<Entry> {
+        // An insert copies the bytes before it finds that they are there.
+        let is_large = bytes.len() > 64 << 10;
+        if !is_large || self.row("SELECT 1 FROM blobs WHERE hash = ?", [entry.hash], |_| Ok(()))?.is_none() {
+            self.run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (entry.hash, bytes))?;
+        }
+        Ok(entry)
     }
 
     pub fn get(&self, entry: &Entry) -> Result<Vec<u8>> {

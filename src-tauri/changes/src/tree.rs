@@ -1,9 +1,10 @@
 //! Snapshots. Each folder has an index of what it last held, and a scan reads only what differs from it.
 
 use crate::{
-    disk::{self, Stamp, bytes_of, path_of},
+    disk::{self, Loaded, Stamp, bytes_of, path_of},
     entry::{Change, Entry},
     error::Result,
+    parallel::in_batches,
     records::Kind,
     store::{Db, Store},
     walk::Listing,
@@ -11,17 +12,50 @@ use crate::{
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     ffi::OsString,
+    fs::Metadata,
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
 type Exclusions = BTreeSet<(PathBuf, Option<Stamp>)>;
 
+/// A file without a stamp is read again by the next scan.
+type Files = HashMap<OsString, (Option<Stamp>, Entry)>;
+
+/// Larger files are read one at a time, which bounds the memory.
+const LARGEST_READ_AHEAD: u64 = 64 << 10;
+
+enum Sighting {
+    Gone,
+    Loaded(Option<Stamp>, Option<Loaded>),
+    Large(Option<Stamp>, Metadata),
+}
+
+/// Those of `paths` that may differ from what is `known`.
+fn look<'a>(known: &Files, root: &Path, paths: &[&'a Path]) -> Vec<(&'a Path, Sighting)> {
+    let sight = |path: &'a Path, is_reachable: bool| {
+        let file = root.join(path);
+        // A file that cannot be looked at has not thereby been deleted.
+        let metadata = if is_reachable { disk::inspect_in_folder(&file).ok()? } else { None };
+        let Some(metadata) = metadata else { return Some((path, Sighting::Gone)) };
+        let stamp = disk::is_settled(&metadata).then(|| disk::stamp(&metadata));
+        match known.get(path.as_os_str()) {
+            Some(known) if stamp.is_some() && known.0 == stamp => None,
+            _ if metadata.len() > LARGEST_READ_AHEAD => Some((path, Sighting::Large(stamp, metadata))),
+            _ => Some((path, Sighting::Loaded(stamp, disk::load(&file, &metadata)))),
+        }
+    };
+    let by_folder = paths.chunk_by(|one, next| one.parent() == next.parent()).flat_map(|neighbours| {
+        let is_reachable = disk::obstacle(root, neighbours[0]).is_none();
+        neighbours.iter().filter_map(move |path| sight(path, is_reachable))
+    });
+    by_folder.collect()
+}
+
 pub(crate) struct Index {
     id: i64,
     version: i64,
-    /// A file without a stamp is read again by the next scan.
-    files: HashMap<OsString, (Option<Stamp>, Entry)>,
+    files: Files,
     /// When the last scan began, and the repositories that it met, each with its own list of exclusions.
     scanned: Option<(SystemTime, Exclusions)>,
 }
@@ -41,50 +75,65 @@ impl Index {
         Ok(Self { id, version, files: files.into_iter().collect(), scanned: None })
     }
 
-    /// Brings one path up to date.
-    pub fn observe(&mut self, db: &Db, root: &Path, path: &Path) -> Result<Option<Change>> {
-        let known = self.files.get(path.as_os_str()).copied();
-        let mut found = None;
-        // A file that cannot be looked at has not thereby been deleted.
-        let Ok(metadata) = disk::inspect(root, path) else { return Ok(None) };
-        if let Some(metadata) = metadata {
-            let stamp = disk::is_settled(&metadata).then(|| disk::stamp(&metadata));
-            found = match known {
-                Some(known) if stamp.is_some() && known.0 == stamp => return Ok(None),
-                _ => disk::capture(db, &root.join(path), &metadata)?.map(|entry| (stamp, entry)),
+    /// Brings these paths up to date. Neighbours in a folder should follow each other.
+    pub fn observe(&mut self, db: &Db, root: &Path, paths: &[&Path]) -> Result<Vec<Change>> {
+        let (mut found, files) = (Vec::new(), &self.files);
+        let store = |sightings: Vec<(_, Sighting)>| {
+            for (path, sighting) in sightings {
+                let (stamp, loaded) = match sighting {
+                    Sighting::Gone => (None, None),
+                    Sighting::Loaded(stamp, loaded) => (stamp, loaded),
+                    Sighting::Large(stamp, metadata) => (stamp, disk::load(&root.join(path), &metadata)),
+                };
+                let file = loaded.map(|loaded| loaded.store(db)).transpose()?.map(|entry| (stamp, entry));
+                found.push((path, file));
+            }
+            Ok(())
+        };
+        in_batches(paths, |batch| look(files, root, batch), store)?;
+        found.sort_unstable_by_key(|(path, _)| path.as_os_str());
+
+        let mut changes = Vec::new();
+        self.files.reserve(found.len());
+        for (path, found) in found {
+            let known = match found {
+                Some(found) => self.files.insert(path.into(), found),
+                None => self.files.remove(path.as_os_str()),
             };
+            if found == known {
+                continue;
+            }
+            self.version += 1;
+            if let Some((stamp, entry)) = found {
+                db.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", (self.id, bytes_of(path), stamp, entry))?;
+            } else {
+                db.run("DELETE FROM files WHERE tree = ? AND path = ?", (self.id, bytes_of(path)))?;
+            }
+            let (before, after) = (known.map(|known| known.1), found.map(|found| found.1));
+            changes.extend((before != after).then(|| Change { path: path.to_owned(), before, after }));
         }
-        if found == known {
-            return Ok(None);
-        }
-        self.version += 1;
-        if let Some((stamp, entry)) = found {
-            db.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", (self.id, bytes_of(path), stamp, entry))?;
-            self.files.insert(path.into(), (stamp, entry));
-        } else {
-            db.run("DELETE FROM files WHERE tree = ? AND path = ?", (self.id, bytes_of(path)))?;
-            self.files.remove(path.as_os_str());
-        }
-        let (before, after) = (known.map(|known| known.1), found.map(|found| found.1));
-        Ok((before != after).then(|| Change { path: path.to_owned(), before, after }))
+        Ok(changes)
     }
 
     /// Known files stay covered even when the walk no longer finds them, as after a new ignore rule.
-    fn suspects(&self, listing: &Listing, extra: Vec<PathBuf>) -> BTreeSet<OsString> {
-        let mut suspects = BTreeSet::new();
+    fn suspects(&self, listing: &Listing, extra: &[PathBuf]) -> Vec<OsString> {
+        let mut suspects = Vec::new();
         let mut met = 0;
         for (path, stamp) in &listing.files {
             let known = self.files.get(path);
             met += usize::from(known.is_some());
             if known.is_none_or(|known| known.0 != Some(*stamp)) {
-                suspects.insert(path.clone());
+                suspects.push(path.clone());
             }
         }
         if met < self.files.len() {
             let walked: HashSet<_> = listing.files.iter().map(|(path, _)| path).collect();
             suspects.extend(self.files.keys().filter(|path| !walked.contains(path)).cloned());
         }
-        suspects.extend(extra.into_iter().map(OsString::from).filter(|path| !self.files.contains_key(path)));
+        let unknown = extra.iter().map(|path| path.as_os_str()).filter(|path| !self.files.contains_key(*path));
+        suspects.extend(unknown.map(OsString::from));
+        suspects.sort_unstable();
+        suspects.dedup();
         suspects
     }
 }
@@ -103,10 +152,8 @@ impl Db<'_> {
 
     /// Takes note of paths whose author is known, so that no running command is blamed for them.
     pub fn note<'a>(&self, root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-        let changes = self.index(root, |index| {
-            let inside = paths.into_iter().filter(|path| path.is_relative());
-            inside.filter_map(|path| index.observe(self, root, path).transpose()).collect::<Result<Vec<_>>>()
-        })?;
+        let inside = Vec::from_iter(paths.into_iter().filter(|path| path.is_relative()));
+        let changes = self.index(root, |index| index.observe(self, root, &inside))?;
         self.extend_offer(root, &changes)
     }
 
@@ -143,10 +190,9 @@ impl Store {
         self.with(|db| {
             let editing = db.paths_being_written(root)?;
             let changes = db.index(root, |index| {
-                let mut changes = Vec::new();
-                for path in index.suspects(&listing, extra).difference(&editing) {
-                    changes.extend(index.observe(db, root, Path::new(path))?);
-                }
+                let mut suspects = index.suspects(&listing, &extra);
+                suspects.retain(|path| !editing.contains(path));
+                let mut changes = index.observe(db, root, &Vec::from_iter(suspects.iter().map(Path::new)))?;
                 let edits_rules = |change: &Change| change.path.ends_with(".gitignore");
                 if let Some((since, earlier)) = index.scanned.take().filter(|_| !is_copy)
                     && (earlier != exclusions || changes.iter().any(edits_rules))

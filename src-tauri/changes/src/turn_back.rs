@@ -45,7 +45,7 @@ const LATER: &str =
 impl Db<'_> {
     /// What each file held before the first step that changed it after `since`, and why steps may be missing.
     fn before_steps(&self, root: &Path, session: &SessionId, since: Moment) -> Result<(Files, Vec<String>)> {
-        let values = (bytes_of(root), session.as_str(), since.seq as i64, (since.at / 1000) as i64);
+        let values = (&*bytes_of(root), session.as_str(), since.seq as i64, (since.at / 1000) as i64);
         let newest_first = format!(
             "SELECT path, before, after FROM records JOIN changes ON record = id WHERE {LATER} ORDER BY id DESC"
         );

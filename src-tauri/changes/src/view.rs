@@ -41,10 +41,9 @@ impl Item {
         let size = |entry: Option<Entry>| entry.map_or(0, |entry| entry.size);
         let (diff, form) = match text(db, before)?.zip(text(db, after)?) {
             Some((old, new)) => {
-                let (old, new) = (String::from_utf8_lossy(&old), String::from_utf8_lossy(&new));
                 let is_link = [before, after].iter().flatten().any(Entry::is_symlink);
                 let form = if is_link { FileForm::Symlink } else { FileForm::Text };
-                (banyan_workspace::diff::diff(&path, &old, &new), form)
+                (banyan_workspace::diff::diff(&path, old, new), form)
             }
             None => {
                 let form = FileForm::Binary { before: size(before), after: size(after) };

@@ -2,6 +2,7 @@
 
 use crate::{
     disk::{self, LARGEST_KEPT, Stamp},
+    draft::is_draft,
     error::{Error, Result},
     git::Git,
     store::Store,
@@ -65,7 +66,8 @@ impl Store {
         builder.hidden(false).ignore(false).parents(false).current_dir(root).require_git(root.join(".git").exists());
         builder.filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            entry.file_name() != ".git" && !(is_folder && (entry.path() == data || is_generated(entry.path())))
+            let is_own = entry.file_name() == ".git" || is_draft(entry.file_name());
+            !is_own && !(is_folder && (entry.path() == data || is_generated(entry.path())))
         });
 
         let mut listing = Listing::default();

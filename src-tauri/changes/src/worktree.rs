@@ -9,6 +9,7 @@ use crate::{
     error::{At, Result, refuse},
     git::Git,
     merge::merge,
+    parallel::in_batches,
     records::Kind,
     store::{Db, Store},
 };
@@ -18,6 +19,7 @@ use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeSet,
+    convert::identity,
     fs,
     path::{Path, PathBuf},
 };
@@ -93,11 +95,12 @@ impl Store {
         }
 
         self.remove_folder_of(&author.run)?;
+        self.make_room_for_copy();
         let (layout, files) = self.fill(request, &root)?;
         fs::create_dir_all(&folder.project).at(&folder.project)?;
         let base_commit = Git::new(&source.root, &self.environment).head();
         // Short transactions let other runs take their snapshots in between.
-        for files in Vec::from_iter(files).chunks(2000) {
+        for files in files.chunks(10_000) {
             self.with(|db| db.note(&root, files.iter().map(PathBuf::as_path)))?;
         }
         self.with(|db| {
@@ -128,7 +131,7 @@ impl Store {
         self.with(|db| db.run(finish, (layout, bytes_of(&worktree.folder.root))).map(drop))
     }
 
-    fn fill(&self, request: &WorktreeRequest, root: &Path) -> Result<(Layout, BTreeSet<PathBuf>)> {
+    fn fill(&self, request: &WorktreeRequest, root: &Path) -> Result<(Layout, Vec<PathBuf>)> {
         let source = &request.source.root;
         let listing = self.walk(source)?;
         let mut files: BTreeSet<_> = listing.files.iter().map(|(path, _)| PathBuf::from(path)).collect();
@@ -144,11 +147,15 @@ impl Store {
         let is_hidden = |path: &Path| request.hidden.iter().any(|hidden| source.join(path).starts_with(hidden));
         let absent: Vec<_> = files.extract_if(.., |path| is_hidden(path)).collect();
 
-        let folders = listing.folders.iter().map(PathBuf::as_path).filter(|folder| !is_hidden(folder));
-        for folder in folders.chain(files.iter().filter_map(|file| file.parent())).collect::<BTreeSet<_>>() {
+        let files = Vec::from_iter(files);
+        let mut folders = Vec::from_iter(files.iter().filter_map(|file| file.parent()));
+        folders.dedup();
+        folders.extend(listing.folders.iter().map(PathBuf::as_path).filter(|folder| !is_hidden(folder)));
+        for folder in BTreeSet::from_iter(folders) {
             fs::create_dir_all(root.join(folder)).at(root)?;
         }
-        files.iter().try_for_each(|path| disk::duplicate(&source.join(path), &root.join(path)))?;
+        let copy = |path: &PathBuf| disk::duplicate(&source.join(path), &root.join(path));
+        in_batches(&files, |batch| batch.iter().try_for_each(copy), identity)?;
 
         let mut layout = Layout::default();
         for path in listing.repositories.iter().filter(|path| !is_hidden(path)) {
@@ -201,7 +208,7 @@ impl Store {
             db.run("UPDATE copies SET layout = NULL, afresh = 0 WHERE run = ?", [run.as_str()])?;
             db.forget_tree(&db.copy(run)?.root)
         })?;
-        disk::remove_folder(&self.copies_folder().join(run.as_str()))
+        self.throw_away(&self.copies_folder().join(run.as_str()))
     }
 
     pub fn setup_command(&self, project: &Path) -> Result<String> {

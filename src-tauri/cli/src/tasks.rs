@@ -158,8 +158,13 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
         }
         Do::Undo { id, dry_run, force } => undo(engine, find(&id).await?, dry_run, force).await?,
         Do::Redo { id, force } => {
-            let RunSummary { session, review, .. } = find(&id).await?;
-            let id = review.undone.ok_or_else(|| Failure::new(format!("Task {id} has no undo to take back.")))?;
+            let RunSummary { id: run, session, review, .. } = find(&id).await?;
+            // The summary forgets an undo as soon as the run changes something new.
+            let undone = match review.undone {
+                None => review!(engine, Changes { run, subtree: true }).undone,
+                undone => undone,
+            };
+            let id = undone.ok_or_else(|| Failure::new(format!("Task {id} has no undo to take back.")))?;
             revert(engine, UndoTarget::Undo { session, id }, false, force).await?;
         }
         Do::Stop { id } => query!(engine, Stop { run: find(&id).await?.id }),
@@ -301,7 +306,11 @@ async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<St
 async fn undo(engine: &Engine, task: RunSummary, dry_run: bool, force: bool) -> Result<(), Failure> {
     let is_set_aside = |offer: Offer| matches!(offer.stage, Stage::Discarded | Stage::Branched { .. });
     if !task.review.offer.is_some_and(is_set_aside) {
-        return revert(engine, UndoTarget::Run { run: task.id, subtree: true }, dry_run, force).await;
+        revert(engine, UndoTarget::Run { run: task.id.clone(), subtree: true }, dry_run, force).await?;
+        if !dry_run {
+            output::note(format!("To take that back: banyan tasks redo {}", task.id));
+        }
+        return Ok(());
     }
     if dry_run {
         return output::print("Its changes would await review again.");

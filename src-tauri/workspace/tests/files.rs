@@ -1,6 +1,6 @@
 use crate::Home;
 use banyan_workspace::{
-    diff::diff,
+    diff::{diff, diff_within},
     files::{resolve, write_atomic},
 };
 use std::{fs, os::unix::fs::MetadataExt};
@@ -50,6 +50,27 @@ fn a_diff_has_numbered_hunks_without_line_endings() {
 #[test]
 fn a_rewrite_of_20000_lines_is_diffed_whole() {
     let lines = |word| (0..20_000).map(|number| format!("{word} {number}\n")).collect::<String>();
-    let file = diff("a", &lines("old"), &lines("new"));
+    let file = diff("a", lines("old"), lines("new"));
     assert_eq!((file.added, file.removed), (20_000, 20_000));
+}
+
+#[test]
+fn a_change_anywhere_in_a_long_file_has_its_numbers_and_context() {
+    let old: Vec<_> = (1..=5000).map(|number| format!("第 {number} 行\n")).collect();
+    for line in (4..4997).step_by(97) {
+        let mut new = old.clone();
+        new.insert(line, "added\n".into());
+        let hunks = diff("a", old.concat(), new.concat()).hunks;
+        assert_eq!((hunks.len(), hunks[0].old_start, hunks[0].new_start), (1, line as u32 - 2, line as u32 - 2));
+        assert_eq!(hunks[0].lines[2..4], [format!(" 第 {line} 行"), "+added".into()]);
+        assert_eq!(hunks[0].lines.len(), 7);
+    }
+}
+
+#[test]
+fn a_diff_past_its_limit_still_shows_what_is_added_and_counts_everything() {
+    let file = diff_within("a", b"1\n2\n3\n4\n", b"new\n", 4);
+    assert_eq!((file.added, file.removed, file.hunks[1].old_start, file.hunks[1].new_start), (1, 4, 5, 1));
+    assert_eq!(file.hunks[0].lines, ["-1", "-2"]);
+    assert_eq!(file.hunks[1].lines, ["+new", " [2 lines of this change are not shown]"]);
 }

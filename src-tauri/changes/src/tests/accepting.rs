@@ -1,5 +1,5 @@
 use super::*;
-use crate::{disk, records::Kind};
+use crate::{disk, draft::Draft, entry::Change, records::Kind};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 #[test]
@@ -85,6 +85,10 @@ fn a_crash_after_any_file_of_an_accept_leaves_none_of_it() {
         for change in &changes[..written] {
             store.with(|db| disk::write(db, root, &change.path, change.after)).unwrap();
         }
+        for Change { path, after, .. } in &changes[written..] {
+            let draft = after.map(|entry| store.with(|db| Draft::write(db, root, path, entry)).unwrap());
+            std::mem::forget(draft);
+        }
         project.reopen();
         assert_eq!(project.state(), before);
         assert_eq!(project.review("coder").offer.files, 3);
@@ -108,13 +112,17 @@ fn a_commit_holds_only_the_tasks_changes() {
 
 #[test]
 fn a_failed_commit_accepts_nothing() {
-    let project = Project::new("");
-    project.task("coder", "echo 1 > new");
-    let before = project.state();
-    project.sh("touch .git/index.lock");
-    assert!(project.store.commit(&project.folder, &project.author("coder"), None, "New").is_err());
-    assert_eq!((project.state(), project.sh("git log --format=%s")), (before, "start".into()));
-    assert_eq!(project.stage("coder"), Stage::Awaiting);
+    let project = Project::new("echo 1 > gone");
+    project.task("coder", "echo 3 > new; echo 2 >> a.txt; rm gone");
+    let (before, index) = (project.state(), project.sh("git ls-files --stage"));
+    for lock in [".git/index.lock", ".git/refs/heads/main.lock"] {
+        project.write(lock, "");
+        assert!(project.store.commit(&project.folder, &project.author("coder"), None, "New").is_err());
+        assert_eq!((&project.state(), &project.sh("git ls-files --stage")), (&before, &index));
+        assert_eq!(project.sh(&format!("rm {lock}; git log --format=%s")), "start");
+        assert_eq!((project.stage("coder"), project.review("coder").offer.files), (Stage::Awaiting, 3));
+        assert_eq!(project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap().undone, None);
+    }
 }
 
 #[test]

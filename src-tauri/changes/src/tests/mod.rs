@@ -3,7 +3,7 @@ mod copies;
 mod second_rounds;
 mod undoing;
 
-use crate::{Author, Folder, Review, Scope, Store, Worktree, WorktreeRequest};
+use crate::{Author, Folder, Review, Scope, Step, Store, Worktree, WorktreeRequest};
 use banyan_protocol::{
     RunId, SessionId,
     review::{ChangedFile, FilePick, Stage},
@@ -14,6 +14,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    time::{Duration, Instant},
 };
 
 struct Project {
@@ -112,8 +113,18 @@ impl Project {
     }
 
     fn command_in(&self, folder: &Folder, run: &str, script: &str) -> Vec<String> {
-        let step = self.store.begin_command(folder, &self.author(run), false).unwrap();
-        self.sh_in(&folder.project, script);
+        self.command_taking(Duration::ZERO, folder, run, script, || drop(self.sh_in(&folder.project, script)))
+    }
+
+    /// Counts as having taken `time`, however slow the machine is.
+    fn command_taking(&self, time: Duration, folder: &Folder, run: &str, text: &str, work: impl Fn()) -> Vec<String> {
+        let step = self.store.begin_command(folder, &self.author(run), text, false).unwrap();
+        work();
+        self.finish_after(time, folder, step)
+    }
+
+    fn finish_after(&self, time: Duration, folder: &Folder, mut step: Step) -> Vec<String> {
+        step.exposure.iter_mut().for_each(|(_, began)| *began = Instant::now() - time);
         self.store.finish(folder, step).unwrap()
     }
 

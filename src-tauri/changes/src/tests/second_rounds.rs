@@ -38,13 +38,14 @@ fn undoing_a_rename_keeps_later_edits_to_the_file() {
 }
 
 #[test]
-fn what_changed_during_a_long_command_may_be_the_users() {
+fn the_longer_a_command_took_the_more_of_its_changes_may_be_the_users() {
     let project = Project::new("");
-    let step = project.store.begin_command(&project.folder, &project.author("coder"), false).unwrap();
-    project.store.with(|db| db.run("UPDATE records SET created_at = created_at - 60", [])).unwrap();
-    project.write("a.txt", "saved while the tests ran");
-    project.store.finish(&project.folder, step).unwrap();
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), false).is_err());
+    for (seconds, doubtful) in [(0, &[][..]), (2, &["a.txt"]), (60, &["a.txt", "data.txt"])] {
+        let run = format!("coder{seconds}");
+        let write_both = || ["a.txt", "data.txt"].into_iter().for_each(|file| project.write(file, &run));
+        project.command_taking(Duration::from_secs(seconds), &project.folder, &run, "make >./data.txt", write_both);
+        assert_eq!(project.store.preview_undo(&project.folder, &session(), &runs(&run)).unwrap().shared, doubtful);
+    }
 }
 
 #[test]

@@ -1,6 +1,5 @@
 use super::*;
 use banyan_protocol::review::{ChangeKind, FileForm};
-use std::time::Duration;
 
 #[test]
 fn every_kind_of_shell_change_is_shown_undone_and_redone_exactly() {
@@ -118,11 +117,11 @@ fn a_folder_past_the_limits_is_reported_as_a_gap_and_edits_are_still_covered() {
 fn only_changes_made_beside_another_command_are_shared() {
     let project = Project::plain("");
     project.write("by_user", "before the command");
-    let slow = project.store.begin_command(&project.folder, &project.author("slow"), false).unwrap();
+    let slow = project.store.begin_command(&project.folder, &project.author("slow"), "", false).unwrap();
     project.edit("editor", "edited", "1");
     project.command("quick", "echo 1 > either");
     project.sh("echo 1 > own");
-    assert_eq!(project.store.finish(&project.folder, slow).unwrap(), ["either", "own"]);
+    assert_eq!(project.finish_after(Duration::ZERO, &project.folder, slow), ["either", "own"]);
 
     let shared = |run| project.store.preview_undo(&project.folder, &session(), &runs(run)).unwrap().shared;
     assert_eq!(shared("slow"), ["either"]);
@@ -147,9 +146,10 @@ fn a_rewind_takes_back_every_run_since_the_message() {
 fn a_step_cut_short_by_a_crash_can_still_be_undone() {
     let mut project = Project::plain("");
     let before = project.state();
-    let _cut = project.store.begin_command(&project.folder, &project.author("coder"), false).unwrap();
+    let _cut = project.store.begin_command(&project.folder, &project.author("coder"), "", false).unwrap();
     project.sh("rm a.txt");
     project.reopen();
+    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), false).is_err());
     project.store.undo(&project.folder, &project.author("user"), &runs("coder"), true).unwrap();
     assert_eq!(project.state(), before);
 }
@@ -187,4 +187,17 @@ fn pruning_frees_old_snapshots_but_never_unreviewed_work() {
     assert!(waiting.folder.root.exists() && !dropped.folder.root.exists());
     project.accept("waiting", None);
     assert_eq!(project.read("new"), "1\n");
+}
+
+#[test]
+fn hundreds_of_files_are_recorded_undone_and_redone_exactly() {
+    let project = Project::new("mkdir d; for n in $(seq 300); do echo $n > d/$n; done; seq 30000 > d/long");
+    let before = project.state();
+    let script = "mv d e; ln -s e d; for n in $(seq 300); do echo $n >> e/$n; done; echo 0 >> e/long";
+    assert_eq!(project.command("coder", script).len(), 603);
+    let after = project.state();
+    let undo = project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+    project.undo(&undo);
+    assert_eq!(project.state(), after);
 }

@@ -96,7 +96,8 @@ impl Workplace {
         let (access, before) = (access.clone(), folder.clone());
         let begin = move |store: &Store| match access {
             Access::Write { path } => store.begin_edit(&before, &author, &resolve(&path)),
-            _ => store.begin_command(&before, &author, lasting),
+            Access::Shell { command } => store.begin_command(&before, &author, &command, lasting),
+            _ => store.begin_command(&before, &author, "", lasting),
         };
         let step = match engine.changes(begin).await {
             Ok(step) => step,

@@ -4,7 +4,7 @@ use super::{EDITABLE_BYTES, document::Document, replace, require_regular, stamp,
 use crate::{Call, Context, Input, Place, blocking, cancelled};
 use banyan_protocol::{Access, FileDiff, ToolDetail, ToolOutput};
 use banyan_workspace::{
-    diff::diff,
+    diff::diff_within,
     files::{resolve, write_atomic},
 };
 use futures_util::future::BoxFuture;
@@ -17,6 +17,9 @@ use std::{
     path::{Path, PathBuf},
 };
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+/// The diff goes into the journal, and is loaded whenever the run goes on.
+const DIFF_BYTES: usize = 2 << 20;
 
 /// Chosen by path, and held from checking a file to replacing it, so that two runs cannot both pass the check.
 static WRITERS: [Mutex<()>; 32] = [const { Mutex::new(()) }; 32];
@@ -115,8 +118,12 @@ impl Change {
             }
             Kind::Edit(edit) => edit.apply(&document, &name)?,
         };
-        let diff = diff(&name, &String::from_utf8_lossy(&document.body), &String::from_utf8_lossy(&body));
-        Ok(Plan { bytes: document.encode(&body), diff, created, summary })
+        let diff = diff_within(&name, &document.body, &body, DIFF_BYTES);
+        let bytes = document.encode(body);
+        if bytes.len() as u64 > EDITABLE_BYTES {
+            return Err(format!("{name} would be over 64 MB, too large for the change to be undone."));
+        }
+        Ok(Plan { bytes, diff, created, summary })
     }
 }
 
@@ -128,7 +135,7 @@ fn load(path: &Path, name: &str, context: &Context) -> Result<Option<Vec<u8>>, S
     };
     require_regular(&metadata, name)?;
     if metadata.len() > EDITABLE_BYTES {
-        return Err(format!("{name} is over 128 MB, too large for this tool."));
+        return Err(format!("{name} is over 64 MB, too large for a change to be undone."));
     }
     // Replacing by a rename would succeed regardless.
     if metadata.permissions().readonly() {

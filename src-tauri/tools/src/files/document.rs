@@ -21,10 +21,10 @@ impl Document {
     }
 
     /// The bytes of this file with another body.
-    pub fn encode(&self, body: &[u8]) -> Vec<u8> {
-        let Some(encoding) = self.marked else { return body.to_vec() };
+    pub fn encode(&self, body: Vec<u8>) -> Vec<u8> {
+        let Some(encoding) = self.marked else { return body };
         let body =
-            body.strip_prefix(MARK.as_bytes()).filter(|_| !self.body.starts_with(MARK.as_bytes())).unwrap_or(body);
+            body.strip_prefix(MARK.as_bytes()).filter(|_| !self.body.starts_with(MARK.as_bytes())).unwrap_or(&body);
         if encoding == UTF_8 {
             return [MARK.as_bytes(), body].concat();
         }

@@ -13,8 +13,8 @@ use banyan_protocol::FileStamp;
 use parking_lot::Mutex;
 use std::{collections::HashMap, fs::Metadata, io, path::Path, sync::Arc};
 
-/// Larger files can be read in parts, but are neither stamped nor changed.
-const EDITABLE_BYTES: u64 = 128 << 20;
+/// Larger files can be read in parts, but are neither stamped nor changed: the snapshots do not keep them.
+const EDITABLE_BYTES: u64 = 64 << 20;
 
 /// The files that one run knows, as it last saw them. Clones share the map.
 #[derive(Clone, Debug, Default)]

@@ -32,6 +32,7 @@ test("the tray follows background tasks, and the inbox keeps their results", asy
 
   await window.button(/^Inbox/).click();
   await window.css(".inbox [role=option]").having("explorer").click();
+  expect(await window.css(".inbox [role=option]").having("shell").count()).toBe(0);
   await window.role("region", "Report").shows("It never expires.");
   await window.screenshot("inbox-result");
   await window.css(".inbox [role=option]").having("plan").click();

@@ -190,7 +190,11 @@ impl State {
         };
         let run = &mut self.nodes[self.index[id]].summary;
         match &event.body {
-            EventBody::StatusChanged { status, reason } => set_status(run, *status, reason.clone(), event.at),
+            EventBody::StatusChanged { status, reason } => {
+                // It is no news to the user that a task they stopped has ended.
+                run.unread &= reason.as_ref().is_none_or(|reason| reason.code != ReasonCode::StoppedByUser);
+                set_status(run, *status, reason.clone(), event.at);
+            }
             EventBody::Reported { .. } => run.unread = run.background,
             EventBody::MovedToBackground => run.background = true,
             EventBody::Team { event } => run.team.apply(event),

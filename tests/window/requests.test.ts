@@ -1,5 +1,5 @@
 import { agent, bash, call, expect, test, until } from "../support";
-import { choose, request, send, symbol, transcript, treeRow } from "./steps";
+import { choose, composer, request, send, symbol, transcript, treeRow } from "./steps";
 
 test("a plan can be sent back, edited and approved", async ({ banyan, model }) => {
   model.on(
@@ -17,6 +17,7 @@ test("a plan can be sent back, edited and approved", async ({ banyan, model }) =
   await request(window).role("textbox").fill("Only the parser");
   await window.press("Enter");
   expect((await model.request("Plan the move", 1)).news).toContain("Only the parser");
+  expect(await composer(window).value()).toBe("");
 
   await request(window).having("Move the parser").button("Edit").click();
   await request(window).role("textbox", "Plan").fill("1. Move the parser\n2. Keep the old path working");

@@ -52,8 +52,11 @@ export function Answers({ id, refusal, onRefuse, children }: AnswersProps) {
         value={note}
         onChange={(event) => setNote(event.target.value)}
         onKeyDown={(event) => {
-          if (isSubmitKey(event)) onRefuse(note);
-          else if (event.key === "Escape" && !isComposing(event)) cancel(event.currentTarget);
+          if (event.key === "Escape" && !isComposing(event)) cancel(event.currentTarget);
+          if (!isSubmitKey(event)) return;
+          // Answering moves the focus to the composer, where the key would start a new line.
+          event.preventDefault();
+          onRefuse(note);
         }}
       />
       <Button variant="danger" onClick={() => onRefuse(note)}>

@@ -68,7 +68,14 @@ function QuestionFields({ name, question, reply, onChange, onSubmit }: QuestionF
   }
 
   return (
-    <fieldset className="request-question" onKeyDown={(event) => isSubmitKey(event) && onSubmit()}>
+    <fieldset
+      className="request-question"
+      onKeyDown={(event) => {
+        if (!isSubmitKey(event)) return;
+        event.preventDefault();
+        onSubmit();
+      }}
+    >
       <legend>
         {question.header && <Chip>{question.header}</Chip>} {question.question}
       </legend>

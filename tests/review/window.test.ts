@@ -146,16 +146,19 @@ test("the Changes tab undoes a subagent's commands and rewinds the session", asy
   await choose(window, "Ask before acting", "Bypass permissions");
   await send(window, "Tidy up");
   await transcript(window).shows("All tidy.");
+  await changesTab(window).shows(/^Changes\s+\+1 −1$/);
   await changesTab(window).click();
   await window.role("region", "Changes").shows("2 files");
   await photograph(window, "changes-tab");
 
   await treeRow(window, "coder").click();
   await window.role("region", "Changes").shows("1 file");
+  await changesTab(window).shows(/^Changes\s+−1$/);
   await window.button("Undo…").click();
   await dialog(window).shows("# Sample");
   await dialog(window).button("Undo").click();
   await window.shows("No changes in the working tree");
+  await changesTab(window).hides("−1");
   expect([project.has("README.md"), project.has("notes.txt")]).toEqual([true, true]);
   await window.button("Take the undo back…").click();
   await dialog(window).shows("deleted");

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type AppWindow, expect, type Folder, type Locator, test } from "../support";
-import { choose, send } from "../window/steps";
+import { type AppWindow, expect, type Folder, hold, type Locator, test } from "../support";
+import { choose, composer, holds, send } from "../window/steps";
 import { CONFIRM, KEY, offer, saved, TRIAL, withoutProviders } from "./steps";
 
 const dialog = (window: AppWindow) => window.css("dialog.dialog");
@@ -125,6 +125,26 @@ test("the trust prompt lists the grants, and remembers either answer", async ({ 
   await choose(window, /^project/, "Folder trust");
   await window.button("Withdraw trust").click();
   await window.button("Ask before acting").appears();
+});
+
+test("a folder that asks for trust while the user types does not take the keys", async ({ banyan, model, project }) => {
+  const answer = hold("Done.");
+  model.on("Begin", answer);
+  const window = await banyan.window();
+  await send(window, "Begin");
+  await answer.reached();
+  await window.css(".session textarea:focus").type("half");
+  project.write({ ".claude/settings.json": { permissions: { defaultMode: "acceptEdits" } } });
+  await window.role("alert").shows("need your trust");
+  await window.press("Space", "a");
+  await holds(composer(window), "half a");
+
+  await window.button("See what it asks for…").click();
+  await dialog(window).shows("acceptEdits");
+  await window.button("Trust this folder").click();
+  await window.hides("need your trust");
+  const command = { type: "Project", path: project.root } as const;
+  expect(await window.execute({ area: "setup", command })).toMatchObject({ trusted: true });
 });
 
 test("the project menu switches between recent folders", async ({ banyan }) => {

@@ -52,7 +52,7 @@ export async function busyWindow(banyan: Banyan, model: ScriptedModel): Promise<
 }
 
 /** Waits until nothing is loading, and the page has stayed the same for a few frames. */
-async function settled(window: AppWindow) {
+export async function settled(window: AppWindow) {
   const script = `return (async () => {
     const count = () => document.querySelectorAll("*").length;
     const before = count();
@@ -62,8 +62,10 @@ async function settled(window: AppWindow) {
   await until("the view to settle", () => window.driver.evaluate<boolean>(script));
 }
 
+export type Look = (name: string) => Promise<void>;
+
 /** Shows each screen and tab of a `busyWindow` in turn. It finds them on the page, so a new one is included. */
-export async function visitViews(window: AppWindow, look: (name: string) => Promise<void>) {
+export async function visitViews(window: AppWindow, look: Look) {
   async function visit(name: string) {
     await settled(window);
     await look(name);
@@ -72,7 +74,7 @@ export async function visitViews(window: AppWindow, look: (name: string) => Prom
     await visit(view);
     const others = window.css("[role=tab]:not([aria-selected=true])");
     for (const text of await others.texts()) {
-      const name = text.replace(/\s*\d+$/, "");
+      const name = text.replace(/[\s\d+−]+$/, "");
       const tab = window.css("[role=tab]").having(name);
       if ((await tab.count()) === 0) continue;
       await tab.click();

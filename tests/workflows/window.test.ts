@@ -9,7 +9,7 @@ test("a workflow is started from its form, shows its steps, and resumes", async 
   model.on("Answer from these reports", ({ user }) => (user.includes("Critics agree") ? "All three agree." : answer));
   const window = await banyan.window();
 
-  await window.button("Workflows").click();
+  await window.button(/^Workflows/).click();
   await window.role("option").having("research").click();
   await window.button("Run").click();
   await window.shows('needs the argument "request"');
@@ -48,7 +48,9 @@ test("a session's script is shown before it is written", async ({ banyan, model,
   await dialog.shows("await parallel([");
   await window.screenshot("workflows-save");
   expect(project.has(".claude/workflows")).toBe(false);
+  await window.css("nav").shows(/Workflows\s+4/);
   await dialog.button("Save").click();
+  await window.css("nav").shows(/Workflows\s+5/);
   await window.button("Show").click();
 
   await window.shows("Recorded from: Add a dark theme");
@@ -60,7 +62,7 @@ test("a step that a rule asks about waits for the user in the window", async ({ 
   project.write({ ".claude/settings.json": { permissions: { ask: ["Agent(verification)"] } } });
   model.on("Reproduce this fault", '{"summary": "Nothing is wrong.", "causes": []}');
   const window = await banyan.window();
-  await window.button("Workflows").click();
+  await window.button(/^Workflows/).click();
   await window.role("option").having("diagnose").click();
   await window.role("textbox", "request").type("It hums");
   await window.button("Run").click();

@@ -610,7 +610,7 @@ problems: Array<string>,
 /**
  * Only in the tour's sample project, where replies are scripted: the task that the script follows.
  */
-tour_task: string | null, };
+tour_task: TourTask | null, };
 
 /**
  * A provider as the connection form has it. Without `key`, the provider's present key is used.
@@ -678,11 +678,11 @@ files_changed: Array<string>, };
 
 export type Request = { call: CallId, at: number, ask: Ask, };
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
 export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, } | { "type": "rewound", rewind: Rewind | null, };
 
-export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, Commit: Array<Conflict>, Branch: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
+export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, Commit: Array<Conflict>, Branch: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
 export type ReviewState = { isolation: Isolation | null, offer: Offer | null, undone: UndoId | null, 
 /**
@@ -931,7 +931,11 @@ agent?: string,
 /**
  * The lead only reads and delegates.
  */
-coordinator?: boolean, budget?: Budget, };
+coordinator?: boolean, budget?: Budget, 
+/**
+ * `/clear` led to this session, which its start hooks are told.
+ */
+after_clear?: boolean, };
 
 export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
@@ -1099,6 +1103,11 @@ export type ToolResult = { call: CallId, content: Array<Content>, is_error: bool
 export type ToolSpec = { name: string, description: string, schema: JsonValue, };
 
 export type Topic = "agents" | "mode" | "place" | "context" | "instructions" | "other";
+
+/**
+ * The replies come in the language of the one that is sent.
+ */
+export type TourTask = { en: string, zh: string, };
 
 /**
  * An agent's runs in one project, trials aside.

@@ -260,6 +260,8 @@ commands! {
     Examine { run: RunId, agent: String } -> RunId;
 
     Changes { run: RunId, subtree: bool } -> RunChanges;
+    /// The lines added and removed in `Changes` with the subtree.
+    ChangedLines { run: RunId } -> (u32, u32);
     RewindPoints { session: SessionId } -> Vec<RewindPoint>;
     PreviewUndo { target: UndoTarget } -> UndoPreview;
     /// Refused unless `confirmed` when the preview has conflicts or shared files.

@@ -1,11 +1,12 @@
 import { useState } from "react";
-import { Pending } from "../controls/Placeholder";
+import { PendingScreen } from "../controls/Placeholder";
 import { useProject } from "../state/project";
 import { useCell } from "../state/store";
 import { AgentListPane } from "./AgentListPane";
 import { useAgentList } from "./client";
 import { drafts } from "./drafts";
 import { Editor } from "./Editor";
+import { t } from "./strings";
 import "./agents.css";
 
 /** `item` is an entry's key, or a new draft's id. */
@@ -16,7 +17,7 @@ export default function AgentsScreen({ item }: { item?: string }) {
   // Chosen once, so that a file that appears above it does not take the editor away.
   const [first, setFirst] = useState<string>();
   const list = query.data;
-  if (!list) return <Pending {...query} />;
+  if (!list) return <PendingScreen title={t.agents} {...query} />;
   const isListed = list.entries.some(({ key }) => key === first) || unsaved.some((draft) => draft.item === first);
   if (!isListed && list.entries[0]) setFirst(list.entries[0].key);
   const selected = item ?? first;

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { Button } from "../controls/Button";
+import { Disclosure } from "../controls/Disclosure";
 import { TextArea } from "../controls/Field";
 import { isSubmitKey } from "../controls/keys";
 import { keptState } from "../state/kept";
@@ -14,6 +15,8 @@ import type { Trial } from "./Trials";
 import { WhatItGets } from "./WhatItGets";
 
 const usePrompt = keptState<string>();
+/** Only a narrow window folds the panel. */
+const useUnfolded = keptState<boolean>();
 
 interface Props {
   edit: Edit;
@@ -26,6 +29,7 @@ interface Props {
 export function TryPanel({ edit, state, savedId, onTrials }: Props) {
   const { project } = edit;
   const [prompt, setPrompt] = usePrompt(`${project}/${edit.item}`, "");
+  const [isUnfolded, setUnfolded] = useUnfolded(project, false);
   const [starting, setStarting] = useState(false);
   const blocked = starting || !prompt.trim() || state.id === null;
   const sampled = savedId ?? (state.fields?.name ? state.id : null);
@@ -53,6 +57,9 @@ export function TryPanel({ edit, state, savedId, onTrials }: Props) {
       <header className="bar">
         <h1>{t.tryIt}</h1>
       </header>
+      <Disclosure open={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+        <b>{t.tryIt}</b>
+      </Disclosure>
       <div className="agents-sections scroll">
         <section>
           <TextArea

@@ -6,6 +6,7 @@ import { focusComposer } from "../state/focus";
 import { route } from "../state/route";
 import { sessionList } from "../state/sessions";
 import { useCell } from "../state/store";
+import { formatTimeOfDay } from "../text/format";
 import { t } from "./strings";
 
 const DAY = 86_400_000;
@@ -23,7 +24,7 @@ function withHeadings(sessions: SessionSummary[]) {
     const period = periodOf(session.updated_at);
     const heading = period === last ? undefined : period;
     last = period;
-    return { key: session.id, heading, session };
+    return { key: session.id, heading, session, isRecent: session.updated_at >= midnight - DAY };
   });
 }
 
@@ -41,14 +42,19 @@ export function SessionList({ selected }: { selected: SessionId | undefined }) {
       onSelect={({ key }) => route.set({ type: "session", session: key })}
       onActivate={focusComposer}
     >
-      {({ session }) => <SessionRow session={session} />}
+      {({ session, isRecent }) => <SessionRow session={session} isRecent={isRecent} />}
     </PickList>
   );
 }
 
-const SessionRow = memo(({ session: { title, state } }: { session: SessionSummary }) => (
-  <div className="item row dim" title={title}>
-    <span className="grow truncate">{title}</span>
-    {state !== "idle" && <StatusSymbol kind={SYMBOLS[state]} />}
+/** A recent one has its time of day, which unlike an age needs no timer to stay true. */
+const SessionRow = memo(({ session, isRecent }: { session: SessionSummary; isRecent: boolean }) => (
+  <div className="item row dim" title={session.title}>
+    <span className="grow truncate">{session.title}</span>
+    {session.state === "idle" ? (
+      isRecent && <span className="sidebar-time meta">{formatTimeOfDay(session.updated_at)}</span>
+    ) : (
+      <StatusSymbol kind={SYMBOLS[session.state]} />
+    )}
   </div>
 ));

@@ -1,6 +1,5 @@
-import { X } from "lucide-react";
+import { CircleAlert, X } from "lucide-react";
 import { Button, IconButton } from "../controls/Button";
-import { StatusSymbol } from "../controls/StatusSymbol";
 import { useCell } from "../state/store";
 import { dismiss, toasts } from "../state/toasts";
 import { t } from "./strings";
@@ -13,7 +12,7 @@ export function Toasts() {
     <div key={shown.length} className="toasts stack" popover="manual" ref={(layer) => layer?.showPopover()}>
       {shown.map((toast) => (
         <div key={toast.text} className="toast card row" role={toast.isError ? "alert" : "status"}>
-          {toast.isError && <StatusSymbol kind="failed" />}
+          {toast.isError && <CircleAlert className="bad" />}
           <span className="grow verbatim scroll">{toast.text}</span>
           {toast.action && (
             <Button

@@ -17,6 +17,7 @@ import { shell } from "../engine/shell";
 import type { Content, RunSummary } from "../protocol";
 import { composerWantsFocus } from "../state/focus";
 import { useProject } from "../state/project";
+import { route } from "../state/route";
 import { useCell } from "../state/store";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
@@ -54,12 +55,14 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
   });
   const hasContent = text.trim() !== "" || images.length > 0;
 
+  const isFirstMessage = run === undefined;
   const wantsFocus = useCell(composerWantsFocus);
   useLayoutEffect(() => {
-    if (!wantsFocus) return;
+    // A new session's composer stays on screen until the session's own has loaded, and must leave the focus to that.
+    if (!wantsFocus || (isFirstMessage && route.get().type !== "new")) return;
     field.current?.focus();
     composerWantsFocus.set(false);
-  }, [wantsFocus]);
+  }, [wantsFocus, isFirstMessage]);
 
   useEffect(() => {
     const listening = shell.onFilesDropped((files) => {
@@ -133,9 +136,9 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
           {...suggestions.fieldProps}
         />
       </div>
-      <div className="composer-bar row">
-        <div className="composer-choices row wrap grow">
-          {choices}
+      <div className="composer-bar row wrap">
+        <div className="composer-choices row wrap">{choices}</div>
+        <div className="composer-actions row">
           <IconButton icon={Paperclip} label={t.attach} onClick={() => picker.current?.click()} />
           <input
             ref={picker}
@@ -148,21 +151,22 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
               target.value = "";
             }}
           />
+          <span className="grow" />
+          {status}
+          {onStop && (
+            <Button onClick={onStop}>
+              {common.stop}{" "}
+              <span className="meta" aria-hidden>
+                {t.escape}
+              </span>
+            </Button>
+          )}
+          {(hasContent || !onStop) && (
+            <Button variant="primary" disabled={!hasContent} onClick={submit}>
+              {onStop ? t.queue : t.send}
+            </Button>
+          )}
         </div>
-        {status}
-        {onStop && (
-          <Button onClick={onStop}>
-            {common.stop}{" "}
-            <span className="meta" aria-hidden>
-              {t.escape}
-            </span>
-          </Button>
-        )}
-        {(hasContent || !onStop) && (
-          <Button variant="primary" disabled={!hasContent} onClick={submit}>
-            {onStop ? t.queue : t.send}
-          </Button>
-        )}
       </div>
     </div>
   );

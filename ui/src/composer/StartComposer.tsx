@@ -1,4 +1,5 @@
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
+import { Waiting } from "../controls/Placeholder";
 import { sessionCommand } from "../engine/client";
 import type { Content, Failure, ProjectInfo } from "../protocol";
 import { focusComposer } from "../state/focus";
@@ -11,7 +12,7 @@ import { LeadMenu, ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
 import { t } from "./strings";
 
-type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode"> & { coordinator: boolean }>;
+type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode"> & { coordinator: boolean; afterClear: true }>;
 
 const chosen = new Cell<Choice>({});
 
@@ -22,10 +23,17 @@ export function StartComposer() {
   const { model, effort, mode, ...choice } = { ...project, ...useCell(chosen) };
   const canCoordinate = useCell(settings)?.features.coordinator ?? false;
   const coordinator = canCoordinate && choice.coordinator === true;
+  const [starting, setStarting] = useState(false);
   useEffect(() => () => chosen.set({}), []);
 
   async function start(content: Content[]) {
-    const options = { model: model ?? undefined, effort: effort ?? undefined, mode, coordinator };
+    const options = {
+      model: model ?? undefined,
+      effort: effort ?? undefined,
+      mode,
+      coordinator,
+      after_clear: choice.afterClear,
+    };
     const { id } = await sessionCommand("Start", { project: project.path, content, options }).catch(
       (failure: Failure) => {
         if (failure.code === "no_model") showScreen("settings", "models");
@@ -42,7 +50,11 @@ export function StartComposer() {
     <Composer
       draftKey={project.path}
       placeholder={t.describeTask}
-      onSend={start}
+      onSend={(content) => {
+        setStarting(true);
+        return start(content).finally(() => setStarting(false));
+      }}
+      status={starting && <Waiting className="meta">{t.starting}</Waiting>}
       choices={
         <>
           <ModelMenus

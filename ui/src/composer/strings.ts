@@ -4,6 +4,7 @@ import { zh } from "./zh";
 
 const english = {
   message: "Message",
+  starting: "Starting…",
   describeTask: "Describe a task",
   messageTo: (agent: string) => `Message ${agent}`,
   withHints: (prompt: string, mentions: boolean) =>

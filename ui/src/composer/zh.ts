@@ -5,6 +5,7 @@ const LEAD = "主智能体";
 
 export const zh: Strings = {
   message: "消息",
+  starting: "正在启动…",
   describeTask: "描述一项任务",
   messageTo: (agent) => `发消息给${agent === LEAD ? "" : " "}${agent}`,
   withHints: (prompt, mentions) => `${prompt}，${mentions ? "用 @ 引用文件或智能体，" : ""}用 / 调出命令`,

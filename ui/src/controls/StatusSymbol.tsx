@@ -1,4 +1,4 @@
-import { Check, CircleDashed, Pause, Square, TriangleAlert, X } from "lucide-react";
+import { Check, CircleDashed, Minus, Pause, Square, TriangleAlert, X } from "lucide-react";
 import type { Outcome, RunSummary, Status } from "../protocol";
 import { isInterrupted } from "../state/runs";
 import { common } from "../text/strings";
@@ -14,6 +14,7 @@ const ICONS = {
   failed: X,
   stopped: Square,
   warning: TriangleAlert,
+  none: Minus,
 };
 
 export const STATUS_SYMBOLS: Record<Status, SymbolKind> = {

@@ -1,9 +1,11 @@
-import { type KeyboardEvent, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Input } from "../controls/Field";
 import { isComposing, stepInList } from "../controls/keys";
 import { PickList } from "../controls/PickList";
 import { attempt } from "../state/toasts";
+import { common } from "../text/strings";
 import { t } from "./strings";
 
 interface Choice {
@@ -15,13 +17,15 @@ interface Choice {
 interface ChooserProps {
   title: string;
   choices: Choice[];
+  /** Shown in place of the list until the choices are known. */
+  pending?: ReactNode;
   filter: string;
   onChoose: (key: string) => Promise<unknown>;
   onClose: () => void;
 }
 
 /** A list under a field that narrows it. */
-export function Chooser({ title, choices, filter: given, onChoose, onClose }: ChooserProps) {
+export function Chooser({ title, choices, pending, filter: given, onChoose, onClose }: ChooserProps) {
   const [filter, setFilter] = useState(given);
   const [selected, setSelected] = useState<string>();
   const wanted = filter.trim().toLowerCase();
@@ -44,7 +48,12 @@ export function Chooser({ title, choices, filter: given, onChoose, onClose }: Ch
   }
 
   return (
-    <Dialog title={title} onClose={onClose} onSubmit={() => current && choose(current)}>
+    <Dialog
+      title={title}
+      onClose={onClose}
+      onSubmit={() => current && choose(current)}
+      actions={<Button onClick={onClose}>{common.cancel}</Button>}
+    >
       <Input
         aria-label={t.filter}
         placeholder={t.filter}
@@ -70,7 +79,7 @@ export function Chooser({ title, choices, filter: given, onChoose, onClose }: Ch
           )}
         </PickList>
       ) : (
-        <p className="extensions-choices dim">{t.nothingFits}</p>
+        <div className="extensions-choices column">{pending || <p className="placeholder">{t.nothingFits}</p>}</div>
       )}
     </Dialog>
   );

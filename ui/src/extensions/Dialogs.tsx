@@ -2,6 +2,7 @@ import { slashCommands } from "../app/features";
 import { chooseForNewSession } from "../composer/StartComposer";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
+import { Pending } from "../controls/Placeholder";
 import { sessionCommand, setupCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { Candidate, RunSummary } from "../protocol";
@@ -63,8 +64,8 @@ interface ChooserProps {
 }
 
 function ModelChooser({ run, ...props }: ChooserProps & { run: RunSummary | undefined }) {
-  const { data = [] } = useQuery("models", () => setupCommand("ModelChoices", {}));
-  const choices = data.map(({ model, tiers }) => ({
+  const query = useQuery("models", () => setupCommand("ModelChoices", {}));
+  const choices = (query.data ?? []).map(({ model, tiers }) => ({
     key: model,
     label: model,
     detail: [...tiers, ...(model === run?.model ? [t.currentModel] : [])].join(", "),
@@ -73,7 +74,15 @@ function ModelChooser({ run, ...props }: ChooserProps & { run: RunSummary | unde
     if (run) await sessionCommand("SetModel", { run: run.id, model, effort: run.effort });
     else chooseForNewSession({ model });
   }
-  return <Chooser title={t.chooseModel} choices={choices} onChoose={choose} {...props} />;
+  return (
+    <Chooser
+      title={t.chooseModel}
+      choices={choices}
+      pending={!query.data && <Pending {...query} />}
+      onChoose={choose}
+      {...props}
+    />
+  );
 }
 
 function SessionChooser(props: ChooserProps) {

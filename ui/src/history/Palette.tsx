@@ -66,7 +66,7 @@ export default function Palette({ onClose }: { onClose: () => void }) {
 
   function status() {
     if (data?.unindexed) return t.indexing(data.unindexed);
-    if (isFresh && choices.length === 0) return t.nothingFound;
+    if (choices.length === 0) return isFresh ? t.nothingFound : t.searching;
     return text && data?.has_more ? t.hasMore : t.keys;
   }
 

@@ -40,7 +40,7 @@ export default function UsageScreen() {
 
   function body(report: UsageReport) {
     const { total } = report.period;
-    if (total.requests === 0) return <Placeholder title={t.noUsage} />;
+    if (total.requests === 0) return <Placeholder title={t.noUsage}>{t.noUsageHelp}</Placeholder>;
     const figures = [
       [t.measures.cost, costOf(total)],
       [t.measures.tokens, formatTokens(tokensOf(total))],

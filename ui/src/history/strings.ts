@@ -11,6 +11,7 @@ const english = {
   sessions: "Sessions",
   recent: "Recent sessions",
   hits: "In conversations",
+  searching: "Searching…",
   nothingFound: "Nothing was found.",
   hasMore: "There are more hits. Add a word to narrow them.",
   keys: "↑ ↓ to choose · Enter to open · Quotes for a phrase",
@@ -54,6 +55,7 @@ const english = {
   atLeast: (usd: string) => `at least ${usd}`,
   unpriced: (requests: number) => `${plural(requests, "request")} had no known price, and can only be shown in tokens.`,
   setPrices: "Set prices",
+  noUsageHelp: "Cost and tokens appear here, by day, model and agent.",
   noUsage: "No requests in this period",
 
   doctor: "Doctor",

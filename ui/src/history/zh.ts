@@ -10,6 +10,7 @@ export const zh: Strings = {
   sessions: "会话",
   recent: "最近的会话",
   hits: "对话内容",
+  searching: "正在搜索…",
   nothingFound: "没有找到结果。",
   hasMore: "还有更多结果，可添加关键词缩小范围。",
   keys: "↑ ↓ 选择 · Enter 打开 · 加引号搜索短语",
@@ -53,6 +54,7 @@ export const zh: Strings = {
   atLeast: (usd) => `至少 ${usd}`,
   unpriced: (requests) => `有 ${counted(requests, "次请求")}价格未知，只能按 token 显示。`,
   setPrices: "设置价格",
+  noUsageHelp: "费用和 token 用量会按日期、模型和智能体显示在这里。",
   noUsage: "这段时间没有请求",
 
   doctor: "诊断",

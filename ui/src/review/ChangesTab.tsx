@@ -76,22 +76,23 @@ function InPlace({ session, run }: SessionTabProps) {
     <>
       <div className="review-actions row wrap">
         <Tabs label={t.scope} tabs={SCOPES} selected={scope} onSelect={setScope} />
-        <span className="grow" />
-        <Stop run={run} />
-        {rewind !== undefined && takeBack(rewind, t.unrewindTitle, t.unrewindAction)}
-        {changes?.undone != null && changes.undone !== rewind && takeBack(changes.undone, t.redoTitle, t.redoAction)}
-        {run.id === session.lead && (
-          <Button disabled={session.state !== "idle"} onClick={() => rewinding.set(session.id)}>
-            {t.rewindAction}
-          </Button>
-        )}
-        <UndoButton
-          disabled={!changes?.files.length || isWorking(run)}
-          title={t.undoTitle(nameOf(run))}
-          target={{ type: "run", run: run.id, subtree }}
-        >
-          {t.undoAction}
-        </UndoButton>
+        <div className="row wrap">
+          <Stop run={run} />
+          {rewind !== undefined && takeBack(rewind, t.unrewindTitle, t.unrewindAction)}
+          {changes?.undone != null && changes.undone !== rewind && takeBack(changes.undone, t.redoTitle, t.redoAction)}
+          {run.id === session.lead && (
+            <Button disabled={session.state !== "idle"} onClick={() => rewinding.set(session.id)}>
+              {t.rewindAction}
+            </Button>
+          )}
+          <UndoButton
+            disabled={!changes?.files.length || isWorking(run)}
+            title={t.undoTitle(nameOf(run))}
+            target={{ type: "run", run: run.id, subtree }}
+          >
+            {t.undoAction}
+          </UndoButton>
+        </div>
       </div>
       {waiting.length > 0 && (
         <div className="row wrap">
@@ -112,7 +113,7 @@ function InPlace({ session, run }: SessionTabProps) {
           {gap}
         </p>
       ))}
-      {changes?.files.length === 0 && <Placeholder title={t.nothingChanged} />}
+      {changes?.files.length === 0 && <Placeholder title={t.nothingChanged}>{t.nothingChangedHelp}</Placeholder>}
       {changes && changes.files.length > 0 && <FileList files={changes.files} />}
     </>
   );

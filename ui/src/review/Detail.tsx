@@ -33,21 +33,16 @@ export function Detail({ run }: { run: RunSummary }) {
         {!isWorking(run) &&
           !run.review.isolation?.throwaway &&
           Object.entries(t.examine).map(([agent, label]) => (
-            <Button
-              key={agent}
-              variant="quiet"
-              disabled={busy}
-              onClick={() => work(() => attempt(examine(run, agent)))}
-            >
+            <Button key={agent} variant="chip" disabled={busy} onClick={() => work(() => attempt(examine(run, agent)))}>
               {label}
             </Button>
           ))}
         {isOpen && (
           <>
-            <Button variant="quiet" disabled={picks.length === 0} onClick={() => setKeeping("commit")}>
+            <Button variant="chip" disabled={picks.length === 0} onClick={() => setKeeping("commit")}>
               {t.commitAction}
             </Button>
-            <Button variant="quiet" onClick={() => setKeeping("branch")}>
+            <Button variant="chip" onClick={() => setKeeping("branch")}>
               {t.branchAction}
             </Button>
           </>

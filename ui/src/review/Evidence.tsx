@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Button } from "../controls/Button";
 import { Pending } from "../controls/Placeholder";
-import { StatusSymbol } from "../controls/StatusSymbol";
+import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
 import type { CommandRun, RunSummary, TaskResult } from "../protocol";
 import { isWorking } from "../state/runs";
 import { useLoadedResult } from "./state";
@@ -11,9 +11,7 @@ import "./review.css";
 const COMMANDS_SHOWN = 8;
 const FILES_SHOWN = 5;
 
-type Kind = "done" | "failed" | "warning" | "stopped" | "running";
-
-function Fact({ kind, aside, children }: { kind: Kind; aside?: string; children: ReactNode }) {
+function Fact({ kind, aside, children }: { kind: SymbolKind; aside?: string; children: ReactNode }) {
   return (
     <li className="review-fact">
       <StatusSymbol kind={kind} />
@@ -36,12 +34,12 @@ function Differences({ paths, words }: { paths: string[]; words: string }) {
   );
 }
 
-function kindOf({ exit_code }: CommandRun): Kind {
+function kindOf({ exit_code }: CommandRun): SymbolKind {
   if (exit_code === null) return "stopped";
   return exit_code === 0 ? "done" : "failed";
 }
 
-function standing(run: RunSummary, { conflicts, files, undoable }: TaskResult): [Kind, string] {
+function standing(run: RunSummary, { conflicts, files, undoable }: TaskResult): [SymbolKind, string] {
   const stage = run.review.offer?.stage;
   if (run.review.isolation && isWorking(run)) return ["running", t.stillWorking];
   if (run.review.isolation?.throwaway) return ["done", t.thrownAway];
@@ -81,7 +79,7 @@ function Facts({ run, result }: { run: RunSummary; result: TaskResult }) {
             <code title={command.command}>{command.command}</code>
           </Fact>
         ))}
-        {result.commands.length === 0 && <Fact kind="stopped">{t.noCommands}</Fact>}
+        {result.commands.length === 0 && <Fact kind="none">{t.noCommands}</Fact>}
         <Differences paths={result.unreported} words={t.unreported} />
         <Differences paths={result.unchanged} words={t.unchanged} />
         <Fact kind={kind}>{words}</Fact>

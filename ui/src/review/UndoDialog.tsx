@@ -8,6 +8,7 @@ import { sessionCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { SessionSummary, UndoTarget } from "../protocol";
 import { firstLine, textOf } from "../text/format";
+import { common } from "../text/strings";
 import { reviewCommand } from "./command";
 import { FileList } from "./FileList";
 import { FormDialog } from "./FormDialog";
@@ -99,8 +100,8 @@ export function RewindDialog({ session: { id, lead }, onClose }: { session: Sess
   if (!query.data && query.error === undefined) return null;
   if (!query.data || seq === undefined) {
     return (
-      <Dialog title={t.rewindTitle} onClose={onClose}>
-        {query.error ?? t.noMessages}
+      <Dialog title={t.rewindTitle} onClose={onClose} actions={<Button onClick={onClose}>{common.close}</Button>}>
+        {query.data ? t.noMessages : <Pending {...query} />}
       </Dialog>
     );
   }

@@ -1,8 +1,9 @@
 import { lazy, Suspense, useEffect } from "react";
-import type { Feature, SessionTabProps } from "../app/feature";
+import type { Feature } from "../app/feature";
 import type { RunSummary } from "../protocol";
 import { route } from "../state/route";
 import { notify } from "../state/toasts";
+import { ChangesBadge } from "./ChangesBadge";
 import { reviewCommand, rewinding } from "./command";
 import { t } from "./strings";
 
@@ -26,12 +27,6 @@ function SandboxWarning() {
   return null;
 }
 
-/** A summary lists every file that was ever changed, which says too much once some were taken back. */
-function Badge({ run: { files_changed, review } }: SessionTabProps) {
-  const isCurrent = files_changed.length > 0 && review.undone === null && review.rewind === null;
-  return isCurrent && <span className="meta">{files_changed.length}</span>;
-}
-
 async function rewind(_: string, run: RunSummary | undefined) {
   if (!run) throw new Error(t.noMessages);
   rewinding.set(run.session);
@@ -40,7 +35,9 @@ async function rewind(_: string, run: RunSummary | undefined) {
 
 export default {
   commands: [{ name: "rewind", description: t.rewindCommand, run: rewind }],
-  sessionTabs: [{ id: "changes", label: t.changes, order: 20, Badge, View: lazy(() => import("./ChangesTab")) }],
+  sessionTabs: [
+    { id: "changes", label: t.changes, order: 20, Badge: ChangesBadge, View: lazy(() => import("./ChangesTab")) },
+  ],
   Overlay: SandboxWarning,
   ResultActions: lazyPart("Actions"),
   ResultEvidence: lazyPart("Evidence"),

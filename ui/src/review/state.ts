@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { useWindowFocus } from "../controls/useWindowFocus";
 import { useQuery } from "../engine/useQuery";
 import type { ChangedFile, FilePick, LineComment, RunId, RunSummary, TaskResult } from "../protocol";
 import { Cell, Table, useEntry } from "../state/store";
@@ -18,11 +19,7 @@ export function useLoadedResult(run: RunSummary) {
     results.set(run.id, data && { result: data, reload });
     return () => results.set(run.id, undefined);
   }, [run.id, data, reload]);
-  // The user may have edited the same files in another window.
-  useEffect(() => {
-    addEventListener("focus", reload);
-    return () => removeEventListener("focus", reload);
-  }, [reload]);
+  useWindowFocus(reload);
   return query;
 }
 

@@ -91,6 +91,7 @@ const english = {
   shared: (paths: string[]) =>
     `I understand that ${paths.slice(0, 5).join(", ")}${paths.length > 5 ? " and others" : ""} changed while I or another agent could write too, so the change may not be this agent's`,
   nothingChanged: "No changes in the working tree",
+  nothingChangedHelp: "What agents change in your files is listed here, and can be undone.",
   notCovered: "Not covered: what commands do to ignored files or outside the project.",
   awaitingBelow: (agent: string, files: number) => `${agent}: ${plural(files, "file")} to review`,
 

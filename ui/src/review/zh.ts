@@ -90,6 +90,7 @@ export const zh: Strings = {
   shared: (paths) =>
     `我了解：${paths.slice(0, 5).join("、")} ${paths.length > 5 ? "等文件" : ""}发生变化时，我或其他智能体也能写入，因此这些更改未必出自该智能体`,
   nothingChanged: "工作区中没有更改",
+  nothingChangedHelp: "智能体对你的文件所做的更改会列在这里，并且可以撤销。",
   notCovered: "不包括命令对被忽略的文件或项目之外所做的操作。",
   awaitingBelow: (agent, files) => `${agent}：${counted(files, "个文件")}待审查`,
 

@@ -25,9 +25,9 @@ export function RunTags({ run }: { run: RunSummary }) {
       <SilentMark run={run} />
       <BackendTag run={run} />
       {run.review.isolation?.rerun_of && <Chip>{t.rerun}</Chip>}
-      {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
       {run.review.isolation && <Chip>{t.worktree}</Chip>}
       {run.background && <Chip>{run.kind === "teammate" ? t.teammate : t.background}</Chip>}
+      {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
       {run.read_only && <Chip>{t.readOnly}</Chip>}
     </span>
   );

@@ -2,7 +2,7 @@ import { useCallback } from "react";
 import { contributions, sessionTabs } from "../app/features";
 import { Queue } from "../composer/Queue";
 import { RunComposer } from "../composer/RunComposer";
-import { Pending } from "../controls/Placeholder";
+import { PendingScreen } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
 import { useQuery } from "../engine/useQuery";
 import type { RunId, RunSummary, SessionId, SessionSummary } from "../protocol";
@@ -25,7 +25,14 @@ export default function SessionView(props: { session: SessionId; run?: RunId; ta
   const opened = useQuery(props.session, () => loadSession(props.session));
   const session = useSession(props.session);
   const run = useRun(props.run ?? session?.lead);
-  if (!session || !run || opened.error) return <Pending {...opened} />;
+  if (!session || !run || opened.error) {
+    return (
+      <main className="column grow">
+        <PendingScreen title={session?.title ?? t.conversation} {...opened} />
+        <Tray />
+      </main>
+    );
+  }
   return <OpenSession session={session} run={run} tab={props.tab ?? CONVERSATION} />;
 }
 
@@ -47,10 +54,13 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
   return (
     <>
       <main className="session column grow">
-        <header className="bar">
-          <h1 className="truncate">{session.title}</h1>
-          <SessionMenu session={session} />
-          <span className="grow" />
+        <header className="session-header">
+          <div className="bar grow">
+            <h1 className="truncate" title={session.title}>
+              {session.title}
+            </h1>
+            <SessionMenu session={session} />
+          </div>
           <Tabs
             label={t.views}
             tabs={[{ id: CONVERSATION, label: t.conversation }, ...tabs]}

@@ -53,7 +53,7 @@ export function ModelPicker({ provider, listAtOnce, value, onChange }: ModelPick
       {matches.length > 0 && (
         <fieldset className="card scroll setup-models" aria-label={t.modelsOnOffer}>
           {matches.slice(0, MOST_LISTED).map((id) => (
-            <label key={id} className="item row mono" aria-current={id === value}>
+            <label key={id} className="item checkbox mono" aria-current={id === value}>
               <input type="radio" name="model" checked={id === value} onChange={() => onChange(id)} />
               <span className="truncate">{id}</span>
             </label>

@@ -1,7 +1,11 @@
+import { ShieldAlert } from "lucide-react";
 import { lazy, useState } from "react";
+import { Button } from "../controls/Button";
+import type { ProjectInfo } from "../protocol";
 import { project } from "../state/project";
 import { useCell } from "../state/store";
 import { reviewingTrust } from "./state";
+import { t } from "./strings";
 
 const Welcome = lazy(() => import("./Welcome"));
 const TrustDialog = lazy(() => import("./TrustDialog"));
@@ -11,11 +15,31 @@ const ConnectDialog = lazy(() => import("./ConnectDialog"));
 export function Overlay() {
   const open = useCell(project);
   const reviewing = useCell(reviewingTrust);
+  const isAsking = useAskingSinceOpened(open);
   const [offerModel, setOfferModel] = useState(true);
   // Disconnecting the last provider is not a first start, and the tour's model is no provider.
   if (offerModel && open?.model && !open.tour_task) setOfferModel(false);
 
   if (!open) return <Welcome />;
-  if (open.asks_trust || reviewing) return <TrustDialog key={open.path} shown={open} />;
+  if (isAsking || reviewing) return <TrustDialog key={open.path} shown={open} />;
+  if (open.asks_trust) return <TrustBanner />;
   return offerModel && open.model === null && <ConnectDialog onClose={() => setOfferModel(false)} />;
+}
+
+/** Only then may a dialog ask for trust. Later it would take the keys that the user is typing for an answer. */
+function useAskingSinceOpened(open: ProjectInfo | null): boolean {
+  const [last, setLast] = useState({ path: open?.path, isAsking: open?.asks_trust === true });
+  const isAsking = open?.asks_trust === true && (last.isAsking || last.path !== open.path);
+  if (last.path !== open?.path || last.isAsking !== isAsking) setLast({ path: open?.path, isAsking });
+  return isAsking;
+}
+
+function TrustBanner() {
+  return (
+    <div className="banner row" role="alert">
+      <ShieldAlert className="ask" />
+      <span className="grow">{t.asksAgain}</span>
+      <Button onClick={() => reviewingTrust.set(true)}>{t.seeGrants}</Button>
+    </div>
+  );
 }

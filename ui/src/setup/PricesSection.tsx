@@ -6,6 +6,7 @@ import { Field, Input } from "../controls/Field";
 import { Pending, Placeholder } from "../controls/Placeholder";
 import { setupCommand } from "../engine/client";
 import type { ModelDetail, ModelFacts, Price, Settings } from "../protocol";
+import { showScreen } from "../state/route";
 import { formatCount } from "../text/format";
 import { common } from "../text/strings";
 import { numberOrNull } from "./parts";
@@ -21,7 +22,14 @@ export function PricesSection({ settings: { models } }: { settings: Settings }) 
   const [editing, setEditing] = useState<ModelDetail>();
   const details = useSetupQuery("details", () => setupCommand("ModelDetails", {}));
   if (!details.data) return <Pending {...details} />;
-  if (details.data.length === 0) return <Placeholder title={t.noProviders} />;
+  if (details.data.length === 0) {
+    return (
+      <Placeholder title={t.noPrices}>
+        {t.noProviders}
+        <Button onClick={() => showScreen("settings", "models")}>{t.goToModels}</Button>
+      </Placeholder>
+    );
+  }
 
   const row = (detail: ModelDetail) => {
     const { model, reports_cost, facts } = detail;

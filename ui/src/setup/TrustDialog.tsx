@@ -25,7 +25,7 @@ export default function TrustDialog({ shown }: { shown: ProjectInfo }) {
     }
   }
 
-  // The dialog can appear while the user types, so the focus starts on the harmless answer.
+  // The focus starts on the harmless answer.
   const actions = isAsking ? (
     <>
       <Button data-autofocus onClick={() => answer(false)}>

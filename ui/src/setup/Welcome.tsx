@@ -4,6 +4,7 @@ import { Logo } from "../app/Logo";
 import { Button, IconButton } from "../controls/Button";
 import { Input } from "../controls/Field";
 import { setupCommand } from "../engine/client";
+import { useBusy } from "../review/useBusy";
 import { openProject } from "../state/project";
 import { attempt } from "../state/toasts";
 import { TourOffer } from "../tour/TourOffer";
@@ -12,6 +13,7 @@ import { t } from "./strings";
 
 export default function Welcome() {
   const [typed, setTyped] = useState("");
+  const { error, run, clearError } = useBusy();
   const { data: recent = [], reload } = useRecentProjects();
   return (
     <main className="grow column scroll">
@@ -24,9 +26,10 @@ export default function Welcome() {
         </Button>
         <form
           className="row"
+          onChange={clearError}
           onSubmit={(event) => {
             event.preventDefault();
-            void attempt(openProject(typed.trim()));
+            void run(() => openProject(typed.trim()));
           }}
         >
           <Input
@@ -39,6 +42,11 @@ export default function Welcome() {
             {t.open}
           </Button>
         </form>
+        {error && (
+          <div className="bad verbatim" role="alert">
+            {error}
+          </div>
+        )}
         <TourOffer />
         {recent.length > 0 && (
           <section className="stack" aria-label={t.recent}>

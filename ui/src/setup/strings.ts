@@ -15,6 +15,8 @@ const english = {
   restricted: "restricted",
   reviewTrust: "Folder trust…",
 
+  asksAgain: "This folder's settings changed and need your trust. Until you give it, agents work here restricted.",
+  seeGrants: "See what it asks for…",
   trustTitle: (name: string) => `Trust ${name}?`,
   trustedTitle: (name: string) => `${name} is trusted`,
   trustHelp:
@@ -120,6 +122,8 @@ const english = {
   proxyHelp: "Empty uses HTTPS_PROXY and its like. Local servers are always reached directly.",
   proxyExample: "http://proxy.example:3128",
 
+  noPrices: "No models to price",
+  goToModels: "Go to Models",
   pricesHelp: "Dollars for a million tokens. A run on a model without a price shows its cost as unknown.",
   context: "Context",
   rates: { input: "Input", cache_read: "Cache read", cache_write: "Cache write", output: "Output" },

@@ -14,6 +14,8 @@ export const zh: Strings = {
   restricted: "受限",
   reviewTrust: "文件夹信任…",
 
+  asksAgain: "此文件夹的设置已更改，需要你的信任。在此之前，智能体在这里受限工作。",
+  seeGrants: "查看它的请求…",
   trustTitle: (name) => `信任 ${name} 吗？`,
   trustedTitle: (name) => `已信任 ${name}`,
   trustHelp:
@@ -107,6 +109,8 @@ export const zh: Strings = {
   proxyHelp: "留空则使用 HTTPS_PROXY 等环境变量。本地服务器始终直连。",
   proxyExample: "http://proxy.example:3128",
 
+  noPrices: "还没有可定价的模型",
+  goToModels: "前往“模型”",
   pricesHelp: "单位为美元/百万 token。模型没有价格时，运行的费用显示为未知。",
   context: "上下文",
   rates: { input: "输入", cache_read: "缓存读取", cache_write: "缓存写入", output: "输出" },

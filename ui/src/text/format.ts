@@ -26,6 +26,11 @@ export function formatAge(at: number, now = Date.now()): string {
   return minutes < 1440 ? common.hours(Math.floor(minutes / 60)) : common.days(Math.floor(minutes / 1440));
 }
 
+/** Such as "09:05". It avoids `Intl`, whose date formats are slow to load at start-up. */
+export function formatTimeOfDay(at: number): string {
+  return new Date(at).toTimeString().slice(0, 5);
+}
+
 export function formatCount(count: number): string {
   return count.toLocaleString(common.locale);
 }

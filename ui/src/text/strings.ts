@@ -12,6 +12,7 @@ const english = {
   stop: "Stop",
   tryAgain: "Try again",
   loading: "Loading…",
+  cannotShow: "This cannot be shown",
   unknownCost: "cost unknown",
   now: "now",
   seconds: (count: number) => `${count}s`,
@@ -30,6 +31,7 @@ const english = {
     failed: "Failed",
     stopped: "Stopped",
     warning: "Warning",
+    none: "None",
   },
   modes: {
     default: "Ask before acting",

@@ -11,6 +11,7 @@ export const zh: Strings = {
   stop: "停止",
   tryAgain: "重试",
   loading: "加载中…",
+  cannotShow: "无法显示",
   unknownCost: "费用未知",
   now: "刚刚",
   seconds: (count) => `${count}秒`,
@@ -28,6 +29,7 @@ export const zh: Strings = {
     done: "已完成",
     failed: "失败",
     stopped: "已停止",
+    none: "无",
     warning: "警告",
   },
   modes: {

@@ -115,7 +115,7 @@ export default function TimelineTab({ session, run: opened }: SessionTabProps) {
           {t.fitAll}
         </Button>
         <span className="meta grow truncate" role="status">
-          {current ? describeSpan(current) : timeline.data ? t.keys : common.loading}
+          {current ? describeSpan(current) : timeline.data ? t.keys : !timeline.error && common.loading}
         </span>
       </div>
       <div className="timeline-head" aria-hidden>

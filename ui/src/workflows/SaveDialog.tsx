@@ -8,7 +8,7 @@ import { FormDialog } from "../review/FormDialog";
 import { showScreen } from "../state/route";
 import { notify } from "../state/toasts";
 import { common } from "../text/strings";
-import { workflowsCommand } from "./state";
+import { rereadWorkflows, workflowsCommand } from "./state";
 import { t } from "./strings";
 import "./workflows.css";
 
@@ -21,6 +21,7 @@ export default function SaveDialog({ session, onClose }: { session: SessionSumma
 
   async function save(source: string) {
     const path = await workflowsCommand("Save", { project: session.project, name, source, for_user: place === "user" });
+    rereadWorkflows();
     notify({ text: t.saved(path), action: { label: t.show, run: () => showScreen("workflows", name) } });
   }
 

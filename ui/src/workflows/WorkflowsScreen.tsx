@@ -2,14 +2,13 @@ import { useEffect } from "react";
 import { Chip } from "../controls/Chip";
 import { CodeBlock } from "../controls/Code";
 import { PickList } from "../controls/PickList";
-import { Pending } from "../controls/Placeholder";
-import { useQuery } from "../engine/useQuery";
+import { PendingScreen } from "../controls/Placeholder";
 import type { Workflow } from "../protocol";
 import { useProject } from "../state/project";
 import { showScreen } from "../state/route";
 import { relativePath } from "../text/format";
 import { RunForm } from "./RunForm";
-import { workflowsCommand } from "./state";
+import { rereadWorkflows, useWorkflows } from "./state";
 import { t } from "./strings";
 import "./workflows.css";
 
@@ -17,7 +16,7 @@ function Detail({ workflow }: { workflow: Workflow }) {
   const { path, trusted } = useProject();
   const isUnknown = !trusted && workflow.scope === "project";
   return (
-    <main className="column grow">
+    <div className="column grow">
       <header className="bar">
         <h1 className="truncate">{workflow.name}</h1>
         <span className="meta grow truncate">{workflow.path && relativePath(workflow.path, path)}</span>
@@ -33,24 +32,16 @@ function Detail({ workflow }: { workflow: Workflow }) {
           </div>
         </div>
       </div>
-    </main>
+    </div>
   );
 }
 
 export default function WorkflowsScreen({ item }: { item?: string }) {
-  const { path } = useProject();
-  const query = useQuery(
-    path,
-    () => workflowsCommand("List", { project: path }),
-    ({ type }) => type === "setup_changed",
-  );
-  // Scripts are edited in another program.
-  useEffect(() => {
-    window.addEventListener("focus", query.reload);
-    return () => window.removeEventListener("focus", query.reload);
-  }, [query.reload]);
+  // Before the query below subscribes, so that only the count in the sidebar is read again.
+  useEffect(rereadWorkflows, []);
+  const query = useWorkflows();
   const shown = query.data?.find(({ name }) => name === item) ?? query.data?.[0];
-  if (!query.data || !shown) return <Pending {...query} />;
+  if (!query.data || !shown) return <PendingScreen title={t.workflows} {...query} />;
   return (
     <>
       <div className="workflows-pane column">

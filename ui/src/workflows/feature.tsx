@@ -5,11 +5,15 @@ import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { openRun } from "../runs/actions";
 import { runsOf, sessionRuns, useRun } from "../state/runs";
 import { useCell, useEntry } from "../state/store";
-import { saving } from "./state";
+import { saving, useWorkflows } from "./state";
 import { t } from "./strings";
 
 const SaveDialog = lazy(() => import("./SaveDialog"));
 const View = lazy(() => import("./WorkflowsScreen"));
+
+function Badge() {
+  return <span className="meta">{useWorkflows().data?.length}</span>;
+}
 
 function Overlay() {
   const session = useCell(saving);
@@ -32,7 +36,7 @@ function SessionFoot({ session, run }: SessionTabProps) {
 }
 
 export default {
-  screens: [{ id: "workflows", label: t.workflows, place: "top", order: 30, View }],
+  screens: [{ id: "workflows", label: t.workflows, place: "top", order: 30, Badge, View }],
   Overlay,
   SessionFoot,
 } satisfies Feature;

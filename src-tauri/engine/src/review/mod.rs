@@ -132,6 +132,7 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::Examine { run, agent } => Reply::Examine(decide::examine(engine, &run, &agent).await?),
 
         Command::Changes { run, subtree } => Reply::Changes(undo::changes(engine, &run, subtree).await?),
+        Command::ChangedLines { run } => Reply::ChangedLines(undo::changed_lines(engine, &run).await?),
         Command::RewindPoints { session } => Reply::RewindPoints(undo::rewind_points(engine, &session).await?),
         Command::PreviewUndo { target } => Reply::PreviewUndo(undo::preview(engine, &target).await?),
         Command::Undo { target, confirmed } => Reply::Undo(undo::undo(engine, &target, confirmed).await?),

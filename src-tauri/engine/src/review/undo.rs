@@ -19,6 +19,11 @@ pub(super) async fn changes(engine: &Engine, id: &RunId, subtree: bool) -> Resul
     engine.changes(move |store| store.changes_of(&task.target, task.session(), task.ids(subtree))).await
 }
 
+pub(super) async fn changed_lines(engine: &Engine, id: &RunId) -> Result<(u32, u32), Failure> {
+    let files = changes(engine, id, true).await?.files;
+    Ok(files.iter().fold((0, 0), |(added, removed), file| (added + file.diff.added, removed + file.diff.removed)))
+}
+
 /// Oldest first.
 pub(super) async fn rewind_points(engine: &Engine, session: &SessionId) -> Result<Vec<RewindPoint>, Failure> {
     engine.store.flush().await;

@@ -135,6 +135,24 @@ test("the view keeps following when what is around it shrinks and grows at once"
   await until("the view to return to the end", async () => (await distanceToEnd(window)) < 2);
 });
 
+test("a turn of the wheel lets go of streaming text before the view has moved", async ({ banyan, model }) => {
+  const text = Array.from({ length: 60 }, (_, index) => `Paragraph ${index}`).join("\n\n");
+  model.on("Write at length", hold(text, { streaming: true }));
+  const window = await banyan.window();
+  await send(window, "Write at length");
+  await transcript(window).shows("Paragraph 59");
+  await until("the view to reach the end", async () => (await distanceToEnd(window)) < 2);
+
+  const hints = await transcript(window).evaluate(`
+    const turn = new WheelEvent("wheel", { deltaY: -40, cancelable: true });
+    turn.preventDefault();
+    element.dispatchEvent(turn);
+    return Promise.resolve().then(() => element.nextElementSibling.childElementCount);`);
+  expect(hints).toBe(1);
+  // That turn moved nothing, so the view is still at its end and takes hold again.
+  await window.button("Jump to the latest").disappears();
+});
+
 test("a long history loads page by page as the user scrolls up", async ({ banyan, model, project }) => {
   project.commit({ "a.txt": "a\n" });
   const reads = Array.from({ length: 12 }, () => read(project.path("a.txt")));

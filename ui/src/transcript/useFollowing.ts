@@ -5,6 +5,10 @@ import { type Cell, useCell } from "../state/store";
 /** Where each view was last put or seen. A position above that is the user's doing. */
 const lastSeen = new WeakMap<Element, { top: number; height: number; length: number }>();
 
+/** How long smooth scrolling may take to get a view moving. */
+const GLIDE_MILLIS = 250;
+const UP_KEYS = new Set(["ArrowUp", "PageUp", "Home"]);
+
 function remember(view: Element) {
   lastSeen.set(view, { top: view.scrollTop, height: view.clientHeight, length: view.scrollHeight });
 }
@@ -13,10 +17,11 @@ const isAtEnd = (view: Element) => view.scrollHeight - view.clientHeight - view.
 
 function hasMovedUp(view: Element): boolean {
   const last = lastSeen.get(view);
-  // A view that changes height moves by itself, by any distance: it may have had other heights in between.
-  if (!last || isAtEnd(view) || view.clientHeight !== last.height) return false;
-  const rounding = view.scrollHeight === last.length ? 0 : 2;
-  return view.scrollTop < last.top - rounding;
+  if (!last || isAtEnd(view)) return false;
+  if (view.clientHeight === last.height && view.scrollHeight === last.length) return view.scrollTop < last.top;
+  // A new layout moves the view by itself, and by more than its sizes tell: it may have had others in between.
+  const drift = Math.max(0, view.clientHeight - last.height) + view.clientHeight / 2;
+  return view.scrollTop < last.top - drift;
 }
 
 /** The list's `scrollToFn`, so that its own corrections are not taken for the user's scrolling. */
@@ -48,9 +53,19 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     const resizes = new ResizeObserver(() => handleResize());
     resizes.observe(view);
 
+    // This cannot wait for the view to move: keeping up with new text would cancel the glide before it began.
+    let glide: ReturnType<typeof setTimeout> | undefined;
+    const letGo = () => {
+      if (!following.get() || view.scrollTop === 0) return;
+      following.set(false);
+      glide = setTimeout(() => {
+        glide = undefined;
+        if (isAtEnd(view)) following.set(true);
+      }, GLIDE_MILLIS);
+    };
     function handleScroll(this: HTMLElement, { target }: Event) {
       if (target !== this) return;
-      if (isAtEnd(this)) following.set(true);
+      if (isAtEnd(this) && glide === undefined) following.set(true);
       else if (hasMovedUp(this)) following.set(false);
       remember(this);
     }
@@ -64,7 +79,10 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     const options = { capture: true, passive: true, signal: listening.signal };
     view.addEventListener("scroll", handleScroll, options);
     view.addEventListener("click", handleClick, options);
+    view.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && letGo(), options);
+    view.addEventListener("keydown", ({ key }) => UP_KEYS.has(key) && letGo(), options);
     return () => {
+      clearTimeout(glide);
       resizes.disconnect();
       listening.abort();
     };

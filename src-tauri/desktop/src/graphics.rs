@@ -1,15 +1,27 @@
-//! Works around graphics drivers that leave a WebKitGTK window blank. Call it before any thread starts.
+//! Chooses how WebKitGTK draws, and works around drivers that leave it blank. Call it before any thread starts.
 
-use std::{env, path::Path};
+use std::{env, fs, path::Path};
+
+const NVIDIA: &str = "/proc/driver/nvidia";
+/// The graphics card of Windows, as WSL shows it.
+const WSL: &str = "/dev/dxg";
 
 pub fn choose(safe: bool) {
-    if env::var_os("WAYLAND_DISPLAY").is_some() && Path::new("/proc/driver/nvidia").exists() {
+    if env::var_os("WAYLAND_DISPLAY").is_some() && Path::new(NVIDIA).exists() {
         switch_on("__NV_DISABLE_EXPLICIT_SYNC");
     }
-    if safe {
+    // WebKit would emulate a missing card, and redraw the whole window on it for every blink of the caret.
+    if safe || (cfg!(target_os = "linux") && !has_card()) {
         switch_on("WEBKIT_DISABLE_DMABUF_RENDERER");
         switch_on("WEBKIT_DISABLE_COMPOSITING_MODE");
     }
+}
+
+/// A virtual machine's plain display has a `card0` too, but no node to render on.
+fn has_card() -> bool {
+    let mut nodes = fs::read_dir("/dev/dri").into_iter().flatten().flatten();
+    nodes.any(|node| node.file_name().to_string_lossy().starts_with("renderD"))
+        || [NVIDIA, WSL].iter().any(|path| Path::new(path).exists())
 }
 
 #[allow(unsafe_code, reason = "the drivers take these settings from the environment only")]

@@ -3,7 +3,7 @@
  * measure. Nothing else should run meanwhile.
  *
  *     cargo build --release --bins --example empty-window
- *     BANYAN_BIN_DIR=target/release npx vitest run --config benches/window/vitest.config.ts
+ *     BANYAN_BIN_DIR=target/release npx vitest run --config benches/window/vitest.config.ts window
  */
 
 import { existsSync } from "node:fs";
@@ -15,12 +15,22 @@ import {
   type Banyan,
   expect,
   hold,
+  type Overrides,
   read,
   type ScriptedModel,
   test,
 } from "../tests/support";
 import { send } from "../tests/window/steps";
-import { atRest, percentile, timeToOpen, timeToTyping, whileScrolling, whileTyping } from "./window/probes";
+import {
+  atRest,
+  graphicsOf,
+  openGroups,
+  percentile,
+  timeToOpen,
+  timeToTyping,
+  whileScrolling,
+  whileTyping,
+} from "./window/probes";
 
 const EMPTY = join(dirname(APP), "examples/empty-window");
 const STARTS = 5;
@@ -70,12 +80,20 @@ async function quit(banyan: Banyan, window: AppWindow) {
   await banyan.noStrays();
 }
 
+/** Banyan draws more cheaply where there is no graphics card. The empty window is given the same advantage. */
+async function likeTheApp(banyan: Banyan): Promise<Overrides> {
+  const window = await banyan.window();
+  const env = graphicsOf(banyan);
+  await quit(banyan, window);
+  return { binary: EMPTY, env };
+}
+
 /** Medians. The two take turns, so that a busy moment hurts both. */
-async function measureStarts(banyan: Banyan) {
+async function measureStarts(banyan: Banyan, empty: Overrides) {
   const starts = { app: [] as number[], empty: [] as number[] };
   for (let round = 0; round < STARTS; round++) {
     for (const name of ["empty", "app"] as const) {
-      const window = await banyan.window(undefined, { binary: name === "app" ? APP : EMPTY });
+      const window = await banyan.window(undefined, name === "app" ? {} : empty);
       starts[name].push(await timeToTyping(window));
       await quit(banyan, window);
     }
@@ -83,16 +101,19 @@ async function measureStarts(banyan: Banyan) {
   return { app: percentile(starts.app, 0.5), empty: percentile(starts.empty, 0.5) };
 }
 
-async function measureEmpty(banyan: Banyan) {
-  const window = await banyan.window([], { binary: EMPTY });
-  const rest = await atRest(banyan);
+async function measureEmpty(banyan: Banyan, empty: Overrides) {
+  const window = await banyan.window([], empty);
+  const rest = await atRest(banyan, window);
+  await window.css("textarea").click();
   const end = Date.now() + 3000;
   const typing = await whileTyping(window, () => Date.now() > end);
   await quit(banyan, window);
   return { ...rest, ...typing };
 }
 
-async function measureStreaming(window: AppWindow, model: ScriptedModel) {
+async function measureStreaming(banyan: Banyan, model: ScriptedModel, groups: "closed" | "open") {
+  model.requests.length = 0;
+  const window = await banyan.window();
   const paragraph = `${"A streamed sentence with `code` and **bold** words in it. ".repeat(5)}\n\n`;
   const speech = hold({ text: paragraph.repeat(TOKENS / 50), pace: 9 });
   model.on(
@@ -103,12 +124,15 @@ async function measureStreaming(window: AppWindow, model: ScriptedModel) {
   model.on("Talk at length", speech);
   await send(window, "Start the crowd");
   await speech.reached(STREAMS);
-  await window.css("[role=log]").appears();
+  await window.css("[role=log] .group").appears();
+  if (groups === "open") await openGroups(window, STREAMS);
   await window.css(".composer textarea").click();
   const began = performance.now();
   speech.release();
   const timings = await whileTyping(window, () => model.requestsTo("Start the crowd").length > 1);
-  return { ...timings, rate: (TOKENS * 1000) / (performance.now() - began) };
+  const rate = (TOKENS * 1000) / (performance.now() - began);
+  await quit(banyan, window);
+  return { ...timings, rate };
 }
 
 function row(figure: string, app: number, empty?: number, target?: number) {
@@ -125,25 +149,28 @@ test("the window beside an empty one", async ({ banyan, model }) => {
   // The scripted model shares the processor with the window, so it should not be collecting old garbage.
   model.requests.length = 0;
 
-  const starts = await measureStarts(banyan);
-  const empty = await measureEmpty(banyan);
+  const emptyWindow = await likeTheApp(banyan);
+  const starts = await measureStarts(banyan, emptyWindow);
+  const empty = await measureEmpty(banyan, emptyWindow);
   const p95 = (values: number[]) => percentile(values, 0.95);
   const frame = percentile(empty.frames, 0.5);
-  console.log(`\n${"".padEnd(52)}   Banyan    Empty  At most`);
+  console.log(`\nBoth are drawn with ${JSON.stringify(emptyWindow.env)}\n${"".padEnd(52)}   Banyan    Empty  At most`);
   row("Ready for typing with 1,000 sessions, ms", starts.app, starts.empty, starts.empty * 1.5);
 
-  let window = await banyan.window();
-  const rest = await atRest(banyan);
+  const window = await banyan.window();
+  const rest = await atRest(banyan, window);
   row("Memory at rest, MB", rest.megabytes, empty.megabytes, empty.megabytes * 1.4);
-  row("CPU at rest with a blinking caret, % of a core", rest.cpuPercent, empty.cpuPercent);
+  row("CPU at rest with a blinking caret, % of a core", rest.withCaret, empty.withCaret);
+  row("  without the caret", rest.withoutCaret, empty.withoutCaret);
   const opening = await timeToOpen(window, LARGE.title, LARGE.lastWords);
   row("Opening 100,000 events and 1,000 runs, ms", opening, undefined, 300);
   row("Scrolling them, 95th percentile frame, ms", p95(await whileScrolling(window)), frame, frame * 2);
   await quit(banyan, window);
 
-  window = await banyan.window();
-  const streaming = await measureStreaming(window, model);
-  row("50 agents streaming, tokens a second reached by each", streaming.rate);
-  row("  95th percentile frame, ms", p95(streaming.frames), frame, frame * 2);
-  row("  95th percentile keystroke, ms", p95(streaming.keys), p95(empty.keys), 50);
+  for (const groups of ["closed", "open"] as const) {
+    const streaming = await measureStreaming(banyan, model, groups);
+    row(`50 agents streaming, groups ${groups}, tokens/s each`, streaming.rate);
+    row("  95th percentile frame, ms", p95(streaming.frames), frame, frame * 2);
+    row("  95th percentile keystroke, ms", p95(streaming.keys), p95(empty.keys), 50);
+  }
 });

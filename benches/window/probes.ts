@@ -7,7 +7,7 @@ import type { AppWindow, Banyan } from "../../tests/support";
 /** Linux counts a process's time in hundredths of a second. */
 const TICK_MS = 10;
 const SETTLE_MS = 3000;
-const REST_MS = 5000;
+const REST_MS = 10_000;
 
 export function percentile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
@@ -18,6 +18,12 @@ function stat(pid: number, field: number): number {
   return Number(readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ")[field - 3]);
 }
 
+/** The proportional set size, or the part of it that is mapped from files. */
+export function megabytesOf(pid: number, field: "Pss" | "Pss_File" = "Pss"): number {
+  const sizes = readFileSync(`/proc/${pid}/smaps_rollup`, "utf8");
+  return Number(new RegExp(`^${field}: +(\\d+)`, "m").exec(sizes)?.[1]) / 1024;
+}
+
 /** Milliseconds from the start of the process until a text field has the focus. */
 export async function timeToTyping(window: AppWindow): Promise<number> {
   await window.driver.evaluate(`return new Promise(function check(ready) {
@@ -26,17 +32,28 @@ export async function timeToTyping(window: AppWindow): Promise<number> {
   return Number.parseFloat(readFileSync("/proc/uptime", "utf8")) * 1000 - stat(window.pid, 22) * TICK_MS;
 }
 
-/** Of the open window and its WebKit processes. Memory is their proportional set size. */
-export async function atRest(banyan: Banyan): Promise<{ megabytes: number; cpuPercent: number }> {
-  await sleep(SETTLE_MS);
+/** The variables that choose how the open window is drawn. */
+export function graphicsOf(banyan: Banyan): NodeJS.ProcessEnv {
+  const page = banyan.strays().find(({ command }) => command.includes("WebKitWebProcess"));
+  const variables = readFileSync(`/proc/${page?.pid}/environ`, "utf8").split("\0");
+  return Object.fromEntries(variables.filter((it) => it.startsWith("WEBKIT_DISABLE_")).map((it) => it.split("=")));
+}
+
+/** Of the open window and its WebKit processes. CPU is in percent of a core, with a field in focus and without. */
+export async function atRest(banyan: Banyan, window: AppWindow) {
   const pids = banyan.strays().map(({ pid }) => pid);
   const sum = (of: (pid: number) => number) => pids.reduce((total, pid) => total + of(pid), 0);
   const cpuMs = () => sum((pid) => stat(pid, 14) + stat(pid, 15)) * TICK_MS;
-  const before = cpuMs();
-  await sleep(REST_MS);
-  const cpuPercent = ((cpuMs() - before) / REST_MS) * 100;
-  const kilobytes = sum((pid) => Number(/^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1]));
-  return { megabytes: kilobytes / 1024, cpuPercent };
+  async function cpuPercent() {
+    await sleep(SETTLE_MS);
+    const before = cpuMs();
+    await sleep(REST_MS);
+    return ((cpuMs() - before) / REST_MS) * 100;
+  }
+  const withCaret = await cpuPercent();
+  const megabytes = sum(megabytesOf);
+  await window.driver.evaluate("document.activeElement.blur()");
+  return { megabytes, withCaret, withoutCaret: await cpuPercent() };
 }
 
 export interface Timings {
@@ -79,6 +96,25 @@ export function timeToOpen(window: AppWindow, title: string, lastWords: string):
     });`,
     title,
     lastWords,
+  );
+}
+
+/** Opens each of the conversation's `count` groups, from the top down, and stays at the end. */
+export function openGroups(window: AppWindow, count: number): Promise<void> {
+  return window.driver.evaluate(
+    `const log = document.querySelector("[role=log]");
+    const drawn = async () => { for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame); };
+    return (async () => {
+      log.scrollTop = 0;
+      await drawn();
+      for (let left = arguments[0]; left > 0; await drawn()) {
+        const closed = log.querySelector(".group .disclosure[aria-expanded=false]");
+        if (!closed) log.scrollTop += log.clientHeight / 2;
+        else closed.click(), left--;
+      }
+      for (; document.querySelector(".conversation-hints button"); await drawn()) log.scrollTop = log.scrollHeight;
+    })();`,
+    count,
   );
 }
 

@@ -3,5 +3,5 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   root: `${import.meta.dirname}/..`,
   cacheDir: "../node_modules/.vite",
-  test: { include: ["window.ts"], testTimeout: 600_000, hookTimeout: 60_000, disableConsoleIntercept: true },
+  test: { include: ["window.ts", "soak.ts"], testTimeout: 600_000, hookTimeout: 60_000, disableConsoleIntercept: true },
 });

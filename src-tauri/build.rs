@@ -3,6 +3,11 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=src-tauri/build.rs");
     layout::gather_hot_code()?;
+    // The main thread gets 8 MB of stack on Unix, and the limits on nested input count on that.
+    if std::env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        let option = if std::env::var("CARGO_CFG_TARGET_ENV")? == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={option}{}", 8 << 20);
+    }
     #[cfg(feature = "desktop")]
     {
         ui::prepare()?;

@@ -1,10 +1,10 @@
-# A tag such as v0.1.0 makes a draft release: a .deb for Linux on x86-64, and executables for macOS if they compile.
-# There is no Windows job, because Banyan's processes, signals and file modes are written for Unix.
+# A tag such as v0.1.0 makes a draft release. Started by hand, this only builds and tests the packages.
 name: Release
 
 on:
   push:
     tags: ["v*"]
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -12,51 +12,64 @@ permissions:
 env:
   RUSTUP_TOOLCHAIN: "1.95"
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  linux:
-    # A .deb needs a C library at least as new as the one that it was built with.
-    runs-on: ubuntu-22.04
+  package:
+    strategy:
+      fail-fast: false
+      matrix:
+        # A .deb needs a C library at least as new as the one that it was built with.
+        runner: [ubuntu-22.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
     steps:
+      # Prompts are compiled in as they are checked out.
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: 22
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: scripts/install --tests
-      - run: scripts/check-packages
+
+      - name: Build and test the .deb
+        if: runner.os == 'Linux'
+        run: |
+          scripts/install --tests
+          scripts/check-packages
+
+      - name: Build and test the disk image
+        if: runner.os == 'macOS'
+        run: |
+          package=$(scripts/package-macos)
+          hdiutil attach -readonly -mountpoint "$RUNNER_TEMP/image" "$package"
+          codesign --verify --deep --strict "$RUNNER_TEMP/image/Banyan.app"
+          BANYAN_BIN_DIR=$RUNNER_TEMP/image/Banyan.app/Contents/MacOS npx vitest run --root tests platforms
+
+      - name: Build and test the zip
+        if: runner.os == 'Windows'
+        run: |
+          package=$(scripts/package-windows)
+          unzip -q "$package" -d "$RUNNER_TEMP"
+          BANYAN_BIN_DIR=$RUNNER_TEMP/Banyan npx vitest run --root tests platforms
+          cargo test --locked -p banyan-permissions windows
+
       - name: The tag names this version
+        if: github.ref_type == 'tag'
         run: test "$(target/release/banyan --version)" = "banyan ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
-          name: linux
-          path: target/release/*.deb
-          if-no-files-found: error
-
-  macos:
-    runs-on: macos-14
-    # No test runs on macOS, and its failure does not hold back the Linux package.
-    continue-on-error: true
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 22
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo build --locked --release
-      - run: target/release/banyan --version
-      - name: Pack the unsigned executables
-        run: |
-          cp LICENSE-MIT LICENSE-APACHE target/release
-          tar -czf "banyan-${GITHUB_REF_NAME#v}-macos-arm64-untested.tar.gz" -C target/release \
-            banyan banyan-desktop LICENSE-MIT LICENSE-APACHE
-      - uses: actions/upload-artifact@v4
-        with:
-          name: macos
-          path: banyan-*.tar.gz
+          name: ${{ runner.os }}
+          path: |
+            target/release/banyan_*.deb
+            target/release/banyan_*.dmg
+            target/release/banyan_*.zip
           if-no-files-found: error
 
   draft:
-    needs: [linux, macos]
+    needs: package
+    if: github.ref_type == 'tag'
     runs-on: ubuntu-22.04
     permissions:
       contents: write

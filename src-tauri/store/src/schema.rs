@@ -46,7 +46,8 @@ pub(crate) async fn open(folder: &Path, migrations: &[&'static str]) -> Result<(
         let _ = presence.unlock();
     }
     presence.lock_shared().map_err(file_error)?;
-    turnstile.unlock().map_err(file_error)?;
+    // Should this fail, closing the file unlocks it.
+    let _ = turnstile.unlock();
     Ok((connection, presence))
 }
 

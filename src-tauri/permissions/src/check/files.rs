@@ -161,6 +161,9 @@ impl Judge<'_> {
         if passes || self.allow_rules().any(|rule| self.permits_file(rule, action, target)) {
             return Verdict::Allow;
         }
+        if target.is_unclear {
+            return target.unknown();
+        }
         let reason = (!inside).then(|| format!("{} is outside the project.", target.real.display()));
         // No one rule matches both a link and its target.
         let [written, real] = &target.views;

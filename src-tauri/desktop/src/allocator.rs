@@ -1,0 +1,12 @@
+//! Keeps the memory of an app that stays open for days near what it uses. Call it before any thread starts.
+
+/// glibc makes up to eight heaps for each core. Short-lived threads wander among them, and each heap keeps as much as
+/// the largest job that ever ran in it.
+#[allow(unsafe_code, reason = "the allocator has no safe interface")]
+pub fn limit_heaps() {
+    // SAFETY: it takes two plain numbers, and no other thread exists yet.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+    }
+}

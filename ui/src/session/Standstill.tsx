@@ -30,7 +30,7 @@ export function Standstill({ session, run }: { session: SessionSummary; run: Run
   return (
     <div className="standstill card row" role="status">
       <StatusSymbol kind={symbolOf(run)} />
-      <ActivityText run={run} className="grow truncate" />
+      <ActivityText run={run} className="standstill-cause grow" />
       {session.state !== "idle" && <Button onClick={() => stopEverything(session)}>{t.stopEverything}</Button>}
       {run.reason?.code === "budget" && <Button onClick={() => setBudgeting(true)}>{runWords.budget}</Button>}
       <Button onClick={() => retryRun(run)}>{runWords.retry}</Button>

@@ -1,15 +1,15 @@
 //! From the bytes of a response to a reply.
 
 use crate::{
-    Progress, Report,
+    Conversation, Progress, Report,
     fault::{Fault, Kind},
     http::root_cause,
     reply::Reply,
     wire,
 };
-use banyan_protocol::setup::Wire;
+use banyan_protocol::{Turn, setup::Wire};
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{FutureExt, Stream, StreamExt, stream};
 use serde_json::Value;
 use sse_stream::SseByteStream;
 use std::{error::Error, io};
@@ -18,6 +18,19 @@ const LONGEST_STREAM: usize = 128 << 20;
 /// Some servers ignore the output limit. No real token is this long on average.
 const MOST_BYTES_PER_TOKEN: usize = 16;
 const OPENING_BYTES: usize = 4096;
+
+impl Conversation {
+    /// What [`Self::send`] makes of a response that arrives in these chunks. The fuzzer's way past the network.
+    pub fn decode(&self, chunks: &[&[u8]], report: &mut Report<'_>) -> Result<Turn, String> {
+        let bytes = stream::iter(chunks).map(|chunk| io::Result::Ok(Bytes::copy_from_slice(chunk)));
+        let (wire, max_output) = (self.model.0.endpoint.wire, self.options.lock().max_output);
+        let mut reply = decode(wire, bytes, max_output, report).now_or_never().ok_or("The decoder stalled")?;
+        match reply.fault.take() {
+            Some(fault) => Err(fault.message),
+            None => Ok(reply.into_turn(self)),
+        }
+    }
+}
 
 /// Reads up to the stream's last event. A failure is in the reply's `fault`.
 pub(crate) async fn decode<E: Error>(

@@ -1,11 +1,12 @@
 //! Reading and replacing JSON files that people also edit.
 
 use crate::Error;
+use banyan_workspace::files::write_private;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 const BOM: &str = "\u{feff}";
@@ -46,17 +47,7 @@ pub fn write(path: &Path, value: &impl Serialize, previous: &str) -> Result<(), 
         value.serialize(&mut Serializer::with_formatter(&mut bytes, formatter))?;
         let text = String::from_utf8_lossy(&bytes) + "\n";
         let text = if previous.contains("\r\n") { text.replace('\n', "\r\n") } else { text.into_owned() };
-
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        if let Ok(old) = fs::metadata(path) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        write_private(path, text.as_bytes())
     };
     replace().map_err(|error| Error::file(path, error))
 }

@@ -236,3 +236,17 @@ fn managed_files_that_are_not_read_are_reported() {
     assert_eq!(problems.len(), 2);
     assert!(problems[0].ends_with("managed-mcp.json: not supported, and ignored"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_new_local_file_is_private_and_an_old_one_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new();
+    let mode_after = |rule| {
+        allow_always(&world.folders, &strings(&[rule])).unwrap();
+        fs::metadata(world.path(LOCAL)).unwrap().permissions().mode() & 0o777
+    };
+    assert_eq!(mode_after("Bash(make)"), 0o600);
+    fs::set_permissions(world.path(LOCAL), fs::Permissions::from_mode(0o664)).unwrap();
+    assert_eq!(mode_after("Bash(just)"), 0o664);
+}

@@ -7,7 +7,6 @@ import {
   BACKGROUND,
   type Banyan,
   bash,
-  type Desktop,
   expect,
   hold,
   test,
@@ -15,9 +14,9 @@ import {
   until,
   write,
 } from "../support";
+import { systemTray, windowState } from "./steps";
 
 async function start(window: AppWindow, { project }: Banyan, prompt: string, options = {}): Promise<SessionSummary> {
-  // Until the page is drawn, it does not hear that the window is being closed.
   await window.css(".composer textarea").appears();
   const command = { type: "Start", project: project.root, content: text(prompt), options } as const;
   return window.execute({ area: "session", command });
@@ -25,12 +24,6 @@ async function start(window: AppWindow, { project }: Banyan, prompt: string, opt
 
 async function sessionStates(banyan: Banyan): Promise<string[]> {
   return (await banyan.json<SessionSummary[]>("sessions", "list")).map((session) => session.state);
-}
-
-async function windowState(desktop: Desktop): Promise<"shown" | "minimised" | "hidden"> {
-  if (!(await desktop.titles()).includes("Banyan")) return "hidden";
-  const visible = await desktop.tool("xdotool", "search", "--onlyvisible", "--name", "^Banyan$").catch(() => "");
-  return visible ? "shown" : "minimised";
 }
 
 test("the window opens at its size, on the folder that was named", async ({ banyan, project }) => {
@@ -139,22 +132,7 @@ test("the window shows a session that the command line drives", async ({ banyan,
 
 test("work goes on behind a tray icon, whose menu shows the window and quits", async ({ banyan, model }) => {
   const desktop = await banyan.desktop();
-  const icons: { owner: string; path: string }[] = [];
-  await desktop.serve("org.kde.StatusNotifierWatcher", {
-    RegisterStatusNotifierItem: ([path], owner) => {
-      icons.push({ owner, path: String(path) });
-      return [""];
-    },
-  });
-  const choose = async (label: string) => {
-    const { owner, path } = await until("the tray icon", () => icons[0]);
-    const menu = ["call", "--session", "--dest", owner, "--object-path", `${path}/Menu`, "--method"];
-    const entry = await until(`the entry ${label}`, async () => {
-      const layout = await desktop.tool("gdbus", ...menu, "com.canonical.dbusmenu.GetLayout", "0", "1", "[]");
-      return layout.match(new RegExp(`\\((\\d+), \\{[^}]*'${label}'`))?.[1];
-    });
-    await desktop.tool("gdbus", ...menu, "com.canonical.dbusmenu.Event", entry, "clicked", "<0>", "0").catch(() => {});
-  };
+  const { icons, choose } = await systemTray(desktop);
   const first = hold(write("mark", "x"));
   model.on("Keep at it", first, hold("Never."));
   const window = await banyan.window();
@@ -175,6 +153,26 @@ test("work goes on behind a tray icon, whose menu shows the window and quits", a
   await choose("Quit");
   await window.ended();
   expect(await sessionStates(banyan)).toEqual(["interrupted"]);
+});
+
+test("a request to close that comes before the page is drawn is asked about once it is", async ({ banyan, model }) => {
+  const answer = hold("Never.");
+  model.on("Keep at it", answer);
+  const window = await banyan.window();
+  await start(window, banyan, "Keep at it");
+  await answer.reached();
+  const go = async (address: string, type: string) => {
+    await window.driver.send("url", { url: address });
+    await until(type, () => window.driver.evaluate<boolean>("return document.contentType === arguments[0]", type));
+  };
+  // The page's own style sheet stands in for a page that takes long to start.
+  const [page, sheet] = await window.evaluate<[string, string]>("return [location.href, document.styleSheets[0].href]");
+  await go(sheet, "text/css");
+  await window.close();
+  // The window manager's requests arrive in order.
+  await window.resize(1000, 700);
+  await go(page, "text/html");
+  await window.button("Keep running").appears();
 });
 
 test("on a desktop without a tray the window is minimised, not hidden", async ({ banyan }) => {

@@ -99,3 +99,21 @@ test("/clear drops the session's pending requests", async ({ banyan, model, proj
   await expect.poll(() => banyan.json("sessions", "list")).toMatchObject([{ state: "idle" }]);
   expect(project.has("x")).toBe(false);
 });
+
+test("start hooks are told when /clear led to the session", async ({ banyan, model }) => {
+  const hook = (matcher: string) => ({ matcher, hooks: [{ type: "command", command: `echo source-${matcher}` }] });
+  banyan.home.write({ ".claude/settings.json": { hooks: { SessionStart: [hook("startup"), hook("clear")] } } });
+  const window = await banyan.window();
+  const sourcesOf = async (task: string) => {
+    await window.shows("What shall we do");
+    model.on(task, `${task} is done.`);
+    await send(window, task);
+    await window.shows(`${task} is done.`);
+    return (await model.request(task, 0)).user.match(/source-\w+/g);
+  };
+  expect(await sourcesOf("The first")).toEqual(["source-startup"]);
+  await send(window, "/clear");
+  expect(await sourcesOf("The second")).toEqual(["source-clear"]);
+  await window.button(/^New session/).click();
+  expect(await sourcesOf("The third")).toEqual(["source-startup"]);
+});

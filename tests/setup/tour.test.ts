@@ -63,7 +63,7 @@ test("only the sample gets the script, and it gets no real model and none of the
   banyan.home.write({ ".claude/settings.json": { hooks: { UserPromptSubmit: [{ hooks: [hook] }] } } });
   const client = await banyan.client();
   const { path, tour_task } = await client.setup("StartTour");
-  const content = [{ type: "text" as const, text: tour_task ?? "" }];
+  const content = [{ type: "text" as const, text: tour_task?.en ?? "" }];
   await client.session("Start", { project: path, content, options: { model: "anthropic/claude-sonnet-4-5" } });
   await client.asked();
   expect(client.runs().map((run) => run.model)).toEqual(["tour/scripted-replies", "tour/scripted-replies"]);
@@ -74,8 +74,8 @@ test("only the sample gets the script, and it gets no real model and none of the
   await client.setup("StartTour");
   expect(await client.session("List", { project: path })).toEqual([]);
 
-  model.on(tour_task ?? "", "A provider answered.");
-  await client.complete(tour_task ?? "", { model: "tour/scripted-replies" });
+  model.on(tour_task?.en ?? "", "A provider answered.");
+  await client.complete(tour_task?.en ?? "", { model: "tour/scripted-replies" });
   expect(model.requests).toHaveLength(1);
   expect(banyan.scratch.has("hooked")).toBe(true);
 });

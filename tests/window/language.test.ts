@@ -1,13 +1,28 @@
-import { cpSync } from "node:fs";
-import { type AppWindow, agent, bash, expect, test } from "../support";
-import { request, send, treeRow } from "./steps";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { zh } from "../../ui/src/text/engineZh";
+import { systemTray, windowState } from "../desktop/steps";
+import { type AppWindow, agent, type Banyan, bash, expect, hold, test, until } from "../support";
+import { request, send, transcript, treeRow } from "./steps";
 
 const pageLanguage = (window: AppWindow) => window.driver.evaluate<string>("return document.documentElement.lang");
 
-test("the window follows the system's language, until another is chosen", async ({ banyan, model, project }) => {
+function speakChinese(banyan: Banyan) {
   // A locale must exist to be in force, but only its name matters here.
   cpSync("/usr/lib/locale/C.utf8", banyan.scratch.path("locales/zh_CN.UTF-8"), { recursive: true });
   Object.assign(banyan.env, { LANG: "zh_CN.UTF-8", LOCPATH: banyan.scratch.path("locales") });
+}
+
+async function chooseEnglish(window: AppWindow) {
+  await window.button("设置").click();
+  await window.role("tab", "通用").click();
+  const choice = window.css("label").having(/^语言/).css("select");
+  await choice.evaluate('element.value = "en"; element.dispatchEvent(new Event("change", { bubbles: true }))');
+  await window.role("tabpanel", "General").shows("Language");
+}
+
+test("the window follows the system's language, until another is chosen", async ({ banyan, model, project }) => {
+  speakChinese(banyan);
   model.on("给登录加上限流", agent("coder", "写限流器", { description: "实现限流" }), "已经加好了。");
   model.on("写限流器", bash("touch limiter"), "写好了。");
   const window = await banyan.window();
@@ -17,15 +32,103 @@ test("the window follows the system's language, until another is chosen", async 
   expect(await pageLanguage(window)).toBe("zh-CN");
   await window.screenshot("chinese");
 
-  await window.button("设置").click();
-  await window.role("tab", "通用").click();
-  const choice = window.css("label").having(/^语言/).css("select");
-  await choice.evaluate('element.value = "en"; element.dispatchEvent(new Event("change", { bubbles: true }))');
-  await window.role("tabpanel", "General").shows("Language");
+  await chooseEnglish(window);
   expect(await pageLanguage(window)).toBe("en");
 
   await window.button(/^Inbox/).click();
   await request(window).having("coder wants to run").button("Allow").click();
   await model.request("给登录加上限流", 1);
   expect(project.has("limiter")).toBe(true);
+});
+
+test("the engine's notes and reasons are in the window's language, with their values as they are", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  speakChinese(banyan);
+  project.commit({ "{1}$&.txt": "Odd name." });
+  model.on("看看这个", bash("greet() { echo hello; }; greet"));
+  const window = await banyan.window();
+  await send(window, "@{1}$&.txt 看看这个");
+  await transcript(window).shows("已附上 {1}$&.txt");
+  await request(window).shows("无法检查这条命令：定义了函数。");
+  await window.screenshot("chinese-reasons");
+  await window.css(".composer").button(/^停止/).click();
+  await transcript(window).shows("已被用户停止。");
+});
+
+test("each translated message is one that the engine writes, and keeps all of its values", () => {
+  const crates = join(import.meta.dirname, "../../src-tauri");
+  const files = readdirSync(crates, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".rs"));
+  const sources = files.map((file) => readFileSync(join(crates, file), "utf8")).join("");
+  const literals = sources.replace(/\\\n\s*/g, "").replace(/\{\w*\}/g, "{}");
+  const translations = Object.entries({ ...zh.messages, ...zh.phrases });
+  expect(translations.filter(([english]) => !literals.includes(JSON.stringify(english)))).toEqual([]);
+  for (const [english, chinese] of translations) {
+    const values = (english.match(/\{\}/g) ?? []).map((_, index) => `{${index}}`);
+    expect((chinese.match(/\{\d\}/g) ?? []).sort(), english).toEqual(values);
+  }
+});
+
+test("dialogs, notifications and the tray icon's menu follow the window's language", async ({ banyan, model }) => {
+  speakChinese(banyan);
+  const desktop = await banyan.desktop();
+  const [notifications, { choose }] = [await desktop.notifications(), await systemTray(desktop)];
+  const answer = hold("好了。");
+  model.on("慢慢来", answer);
+  const window = await banyan.window();
+  await send(window, "慢慢来");
+  await answer.reached();
+  await window.invoke("hide_window");
+  await expect.poll(() => windowState(desktop)).toBe("hidden");
+  answer.release();
+  expect(await until("the notification", () => notifications[0])).toEqual({ summary: "lead 已完成", body: "慢慢来" });
+  await choose("显示 Banyan");
+  await expect.poll(() => windowState(desktop)).toBe("shown");
+
+  await window.evaluate('window.__TAURI_INTERNALS__.invoke("pick_folder")');
+  const isOpen = async () => (await desktop.tool("env", "LC_ALL=C.UTF-8", "wmctrl", "-l")).includes("打开项目");
+  await until("the dialog", () => isOpen().catch(() => false));
+  await until("the dialog to close", async () => {
+    await desktop.tool("xdotool", "key", "--delay", "200", "Escape");
+    return !(await isOpen().catch(() => true));
+  });
+
+  await chooseEnglish(window);
+  await window.invoke("hide_window");
+  await choose("Quit");
+  await window.ended();
+});
+
+test("the tour's agents speak the window's language", async ({ banyan }) => {
+  speakChinese(banyan);
+  const env = { ANTHROPIC_API_KEY: undefined, OPENAI_API_KEY: undefined, OPENAI_BASE_URL: undefined };
+  const window = await banyan.window([], { env: { ...env, ANTHROPIC_BASE_URL: undefined } });
+  await window.button("体验导览").click();
+  await window.button("发送任务").click();
+  await treeRow(window, "查找格式化代码").appears();
+  await request(window).button("允许").click();
+  await window.css(".tour-guide").shows("审查它们的更改");
+  await transcript(window).shows("修复已完成。");
+  await window.screenshot("chinese-tour");
+
+  await window.button(/^新会话/).click();
+  await send(window, "帮我写个编译器");
+  await transcript(window).shows("我的回复是预设的，无法处理这个请求。");
+});
+
+test.for([{}, { coordinator: true }, { agent: "coder" }])(
+  "a lead started with %o is told which language to answer in",
+  async (options, { banyan, model }) => {
+    model.on("你好", "你好。");
+    await (await banyan.client()).complete("你好", options);
+    expect((await model.request("你好", 0)).system).toContain("in the user's language");
+  },
+);
+
+test("a subagent is told which language to answer in", async ({ banyan, model }) => {
+  model.on("端口是多少", agent("explorer", "找出端口"), "是 80。").on("找出端口", "80");
+  await (await banyan.client()).complete("端口是多少");
+  expect((await model.request("找出端口", 0)).system).toContain("in the language of the task");
 });

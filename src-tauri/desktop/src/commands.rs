@@ -1,8 +1,8 @@
 //! All that the page can ask of the shell.
 
-use crate::{Shell, tray};
+use crate::{Shell, tray, words::Language};
 use banyan_protocol::{Command, CommandId, Failure, Reply, Update};
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::atomic::Ordering, time::Duration};
 use tauri::{
     AppHandle, State, Url, WebviewWindow, async_runtime,
     ipc::{Channel, Invoke},
@@ -13,7 +13,18 @@ use tauri_plugin_dialog::DialogExt;
 const FRAME: Duration = Duration::from_millis(16);
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
-    tauri::generate_handler![execute, subscribe, launch_folder, pick_folder, pick_file, open_link, hide_window, quit]
+    tauri::generate_handler![
+        execute,
+        subscribe,
+        set_language,
+        launch_folder,
+        take_close_request,
+        pick_folder,
+        pick_file,
+        open_link,
+        hide_window,
+        quit
+    ]
 }
 
 #[tauri::command]
@@ -42,9 +53,19 @@ fn launch_folder(shell: State<'_, Shell>) -> Option<PathBuf> {
 }
 
 #[tauri::command]
-async fn pick_folder(window: WebviewWindow) -> Result<Option<PathBuf>, Failure> {
+fn set_language(shell: State<'_, Shell>, language: Language) {
+    *shell.language.lock() = language;
+}
+
+#[tauri::command]
+fn take_close_request(shell: State<'_, Shell>) -> bool {
+    shell.close_requested.swap(false, Ordering::SeqCst)
+}
+
+#[tauri::command]
+async fn pick_folder(shell: State<'_, Shell>, window: WebviewWindow) -> Result<Option<PathBuf>, Failure> {
     let (sender, picked) = tokio::sync::oneshot::channel();
-    window.dialog().file().set_parent(&window).set_title("Open a project").pick_folder(|folder| {
+    window.dialog().file().set_parent(&window).set_title(shell.words().open_project).pick_folder(|folder| {
         let _ = sender.send(folder);
     });
     Ok(picked.await?.map(|folder| folder.into_path()).transpose()?)
@@ -52,9 +73,9 @@ async fn pick_folder(window: WebviewWindow) -> Result<Option<PathBuf>, Failure> 
 
 /// Asks where to save a file. The dialog confirms replacing one.
 #[tauri::command]
-async fn pick_file(window: WebviewWindow, name: String) -> Result<Option<PathBuf>, Failure> {
+async fn pick_file(shell: State<'_, Shell>, window: WebviewWindow, name: String) -> Result<Option<PathBuf>, Failure> {
     let (sender, picked) = tokio::sync::oneshot::channel();
-    window.dialog().file().set_parent(&window).set_file_name(name).save_file(|file| {
+    window.dialog().file().set_parent(&window).set_title(shell.words().save_as).set_file_name(name).save_file(|file| {
         let _ = sender.send(file);
     });
     Ok(picked.await?.map(|file| file.into_path()).transpose()?)

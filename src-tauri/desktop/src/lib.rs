@@ -1,5 +1,6 @@
 //! The Tauri shell around the engine: one window, its tray icon and its notifications.
 
+mod allocator;
 mod commands;
 mod dropped;
 mod graphics;
@@ -7,6 +8,7 @@ mod instance;
 mod notifications;
 mod tray;
 mod window;
+mod words;
 
 use banyan_cli::host;
 use banyan_engine::{Engine, Options};
@@ -18,8 +20,9 @@ use futures_util::{
 };
 use instance::{Instance, Launch};
 use parking_lot::Mutex;
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, sync::atomic::AtomicBool};
 use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
+use words::{Language, Words};
 
 #[derive(Parser)]
 #[command(name = "banyan-desktop", version, about = "A desktop workbench for multi-agent coding")]
@@ -38,11 +41,19 @@ struct Shell {
     launch_folder: Mutex<Option<PathBuf>>,
     /// The task that sends updates to the page.
     feed: Mutex<Option<async_runtime::JoinHandle<()>>>,
+    /// The page chooses it.
+    language: Mutex<Language>,
+    /// Kept until the page takes it, since a page that is still loading misses the event.
+    close_requested: AtomicBool,
 }
 
 impl Shell {
     async fn engine(&self) -> Result<Engine, Failure> {
         self.engine.clone().await
+    }
+
+    fn words(&self) -> Words {
+        self.language.lock().words()
     }
 
     fn is_working(&self) -> bool {
@@ -61,6 +72,7 @@ pub fn main(context: tauri::Context) -> ExitCode {
 }
 
 fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
+    allocator::limit_heaps();
     let options = Options { variables: host::variables(), attended: true, ..Options::default() };
     graphics::choose(arguments.safe_graphics);
     let folder = arguments.path.map(std::path::absolute).transpose()?;
@@ -73,8 +85,13 @@ fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
     };
     let page_storage =
         home.clone().filter(|_| options.variables.get("BANYAN_HOME").is_some_and(|home| !home.is_empty()));
-    let shell =
-        Shell { engine: open(options).boxed().shared(), launch_folder: Mutex::new(folder), feed: Mutex::default() };
+    let shell = Shell {
+        engine: open(options).boxed().shared(),
+        launch_folder: Mutex::new(folder),
+        feed: Mutex::default(),
+        language: Mutex::default(),
+        close_requested: AtomicBool::new(false),
+    };
     async_runtime::spawn(shell.engine.clone());
 
     let app = tauri::Builder::default()

@@ -1,6 +1,6 @@
 //! Desktop notifications for results and questions that arrive while the user looks elsewhere.
 
-use crate::{Shell, window};
+use crate::{Shell, window, words::Words};
 use banyan_engine::Engine;
 use banyan_protocol::{
     Ask, Event, EventBody, Failure, OpenSession, RunSummary, SessionCommand, SessionReply, Status, Update,
@@ -26,7 +26,7 @@ pub async fn announce(app: AppHandle) -> Result<(), Failure> {
     loop {
         for update in subscription.next().await {
             if let Update::Event { event } = update
-                && let Some(news) = news(&event.body)
+                && let Some(news) = news(&event.body, app.state::<Shell>().words())
                 && engine.settings().features.notifications
                 && !window::is_watched(&app)
             {
@@ -38,15 +38,15 @@ pub async fn announce(app: AppHandle) -> Result<(), Failure> {
     }
 }
 
-fn news(body: &EventBody) -> Option<&'static str> {
+fn news(body: &EventBody, words: Words) -> Option<&'static str> {
     match body {
         EventBody::Asked { request } => Some(match request.ask {
-            Ask::Approval { .. } => "needs your approval",
-            Ask::Questions { .. } => "has a question",
-            Ask::Plan { .. } => "has a plan",
+            Ask::Approval { .. } => words.needs_approval,
+            Ask::Questions { .. } => words.has_question,
+            Ask::Plan { .. } => words.has_plan,
         }),
-        EventBody::StatusChanged { status: Status::Completed, .. } => Some("finished"),
-        EventBody::StatusChanged { status: Status::Failed, .. } => Some("failed"),
+        EventBody::StatusChanged { status: Status::Completed, .. } => Some(words.finished),
+        EventBody::StatusChanged { status: Status::Failed, .. } => Some(words.failed),
         _ => None,
     }
 }

@@ -1,17 +1,23 @@
 //! The system tray icon, shown only while the window is hidden.
 
-use crate::window;
+use crate::{Shell, window};
 use banyan_protocol::Failure;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use tauri::{
-    AppHandle, Manager, WebviewWindow,
-    menu::{MenuBuilder, MenuEvent},
+    AppHandle, Manager, WebviewWindow, Wry,
+    menu::{Menu, MenuEvent, MenuItem},
     tray::TrayIconBuilder,
 };
 
 const ICON: &str = "banyan";
 const SHOW: &str = "show";
 const QUIT: &str = "quit";
+
+/// Kept to reword them, since Linux cannot replace an icon's menu.
+struct Entries {
+    show: MenuItem<Wry>,
+    quit: MenuItem<Wry>,
+}
 
 /// Where no icon can be shown, the window is minimised instead: hidden, it could not be brought back.
 pub async fn put_away(window: &WebviewWindow) -> Result<(), Failure> {
@@ -44,15 +50,22 @@ async fn desktop_has_tray() -> bool {
 }
 
 fn show(app: &AppHandle) -> tauri::Result<()> {
-    if let Some(icon) = app.tray_by_id(ICON) {
+    let words = app.state::<Shell>().words();
+    if let (Some(icon), Some(entries)) = (app.tray_by_id(ICON), app.try_state::<Entries>()) {
+        entries.show.set_text(words.show)?;
+        entries.quit.set_text(words.quit)?;
         return icon.set_visible(true);
     }
-    let menu = MenuBuilder::new(app).text(SHOW, "Show Banyan").text(QUIT, "Quit").build()?;
+    let entry = |id, text| MenuItem::with_id(app, id, text, true, None::<&str>);
+    let entries = Entries { show: entry(SHOW, words.show)?, quit: entry(QUIT, words.quit)? };
+    let menu = Menu::with_items(app, &[&entries.show, &entries.quit])?;
     let mut builder = TrayIconBuilder::with_id(ICON).tooltip("Banyan").menu(&menu);
     if let Some(picture) = app.default_window_icon() {
         builder = builder.icon(picture.clone());
     }
-    builder.build(app).map(drop)
+    builder.build(app)?;
+    app.manage(entries);
+    Ok(())
 }
 
 pub fn hide(app: &AppHandle) {

@@ -1,7 +1,10 @@
 //! The one window. It shows the embedded page and nothing else.
 
 use crate::{Shell, dropped, tray};
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::atomic::Ordering,
+};
 use tauri::{
     AppHandle, DragDropEvent, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, Wry,
     plugin::TauriPlugin, webview::NewWindowResponse,
@@ -35,6 +38,7 @@ pub fn create(app: &AppHandle, home: Option<PathBuf>) -> tauri::Result<()> {
     builder.build()?.on_window_event(move |event| match event {
         WindowEvent::CloseRequested { api, .. } if app.state::<Shell>().is_working() => {
             api.prevent_close();
+            app.state::<Shell>().close_requested.store(true, Ordering::SeqCst);
             let _ = app.emit("close-requested", ());
         }
         WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => dropped::hand_to_page(app.clone(), paths.clone()),

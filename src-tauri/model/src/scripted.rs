@@ -27,7 +27,8 @@ impl Conversation {
             |(name, input): (&str, Value)| Call { id: String::new(), name: name.into(), arguments: input.to_string() };
         let mut reply = Reply { calls: calls.into_iter().map(call).collect(), ..Reply::default() };
         report(Progress::Sent);
-        for word in text.split_inclusive(' ') {
+        // Chinese has no spaces, and comes a character at a time.
+        for word in text.split_inclusive(|letter: char| letter == ' ' || !letter.is_ascii()) {
             tokio::time::sleep(WORD_PAUSE).await;
             reply.say(word, report);
         }

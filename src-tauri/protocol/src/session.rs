@@ -46,6 +46,9 @@ pub struct SessionOptions {
     pub coordinator: Option<bool>,
     #[ts(optional)]
     pub budget: Option<Budget>,
+    /// `/clear` led to this session, which its start hooks are told.
+    #[ts(optional)]
+    pub after_clear: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

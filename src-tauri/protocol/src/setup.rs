@@ -158,7 +158,14 @@ pub struct ProjectInfo {
     /// Settings that could not be read or are not supported, each naming its file.
     pub problems: Vec<String>,
     /// Only in the tour's sample project, where replies are scripted: the task that the script follows.
-    pub tour_task: Option<String>,
+    pub tour_task: Option<TourTask>,
+}
+
+/// The replies come in the language of the one that is sent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct TourTask {
+    pub en: String,
+    pub zh: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -1,5 +1,6 @@
 import { invoke } from "@tauri-apps/api/core";
 import type { Command, Failure, SessionReplies, SetupReplies } from "../protocol";
+import { worded } from "../text/engine";
 
 type CommandOf<Area> = Extract<Command, { area: Area }>["command"];
 type FieldsOf<Area, Name> = Omit<Extract<CommandOf<Area>, { type: Name }>, "type">;
@@ -18,5 +19,5 @@ export const setupCommand = area<"setup", SetupReplies>("setup");
 
 /** The words of a `Failure`, an `Error` or whatever else was thrown. */
 export function messageOf(error: unknown): string {
-  return (error as Partial<Failure> | null)?.message ?? String(error);
+  return worded((error as Partial<Failure> | null)?.message ?? String(error));
 }

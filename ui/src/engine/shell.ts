@@ -1,6 +1,7 @@
 import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import type { SessionId } from "../protocol";
+import type { Language } from "../text/language";
 
 export interface EncodedFile {
   name: string;
@@ -17,7 +18,14 @@ export const shell = {
   openLink: (url: string) => invoke<void>("open_link", { url }),
   hideWindow: () => invoke<void>("hide_window"),
   quit: () => invoke<void>("quit"),
-  onCloseRequested: (handle: () => void) => listen("close-requested", handle),
+  setLanguage: (language: Language) => invoke<void>("set_language", { language }),
+  /** Also hears of a request that came while the page was loading. */
+  async onCloseRequested(handle: () => void) {
+    const take = async () => (await invoke<boolean>("take_close_request")) && handle();
+    const stop = await listen("close-requested", take);
+    await take();
+    return stop;
+  },
   onFilesDropped: (handle: (files: EncodedFile[]) => void) =>
     listen<EncodedFile[]>("files-dropped", (event) => handle(event.payload)),
   onOpenFolder: (handle: (path: string) => void) => listen<string>("open-folder", (event) => handle(event.payload)),

@@ -1,5 +1,6 @@
 import { lazy } from "react";
 import type { Feature, SlashCommand } from "../app/feature";
+import { chooseForNewSession } from "../composer/StartComposer";
 import { sessionCommand } from "../engine/client";
 import type { RunSummary, SessionId } from "../protocol";
 import { focusComposer } from "../state/focus";
@@ -53,6 +54,7 @@ export default {
   commands: [
     command("clear", async (_, run) => {
       if (run) await dropRequests(run.session);
+      chooseForNewSession({ afterClear: true });
       route.set({ type: "new" });
       focusComposer();
     }),

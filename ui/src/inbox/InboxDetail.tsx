@@ -10,6 +10,7 @@ import { t as runWords } from "../runs/strings";
 import { useMarkRead } from "../runs/useMarkRead";
 import { nameOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
+import { worded } from "../text/engine";
 import { folderName, formatCost, formatDuration } from "../text/format";
 import { ReportView } from "../transcript/ReportView";
 import type { InboxItem } from "./items";
@@ -52,7 +53,9 @@ function Result({ run }: { run: RunSummary }) {
     <>
       <div className="inbox-summary">
         <section className="card stack" aria-label={t.report}>
-          {run.reason && <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>{run.reason.message}</p>}
+          {run.reason && (
+            <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>{worded(run.reason.message)}</p>
+          )}
           {report.data === undefined && <Pending {...report} />}
           {report.data && <ReportView report={report.data} isOutput={run.kind === "shell"} />}
         </section>

@@ -10,6 +10,7 @@ import { t as requestWords } from "../requests/strings";
 import { attention, awaitsUser, nameOf, runsOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
+import { worded } from "../text/engine";
 import { firstLine, formatAge, relativePath } from "../text/format";
 import { InboxDetail } from "./InboxDetail";
 import { type InboxItem, inboxItems } from "./items";
@@ -105,7 +106,7 @@ function Entry({ item: { run: id, request } }: { item: InboxItem }) {
         {request ? (
           <AskText ask={request.ask} folder={folder} />
         ) : (
-          (run.status === "failed" && run.reason?.message) || run.description
+          (run.status === "failed" && worded(run.reason?.message ?? "")) || run.description
         )}
       </div>
     </div>

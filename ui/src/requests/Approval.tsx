@@ -5,6 +5,7 @@ import type { AllowScope, Ask } from "../protocol";
 import { nameOf } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
+import { worded } from "../text/engine";
 import { relativePath } from "../text/format";
 import { Answers, type CardProps } from "./Answers";
 import { t } from "./strings";
@@ -37,7 +38,7 @@ export function Approval({ id, run, ask, answer }: CardProps<Extract<Ask, { type
         <code className="verbatim">{subject}</code>
         {ask.diff && <DiffStat added={ask.diff.added} removed={ask.diff.removed} />}
       </div>
-      {ask.reason && <p className="dim verbatim">{ask.reason}</p>}
+      {ask.reason && <p className="dim verbatim">{worded(ask.reason)}</p>}
       {ask.diff && ask.diff.hunks.length > 0 && <DiffView diff={ask.diff} maxLines={14} />}
       <Answers
         id={id}

@@ -2,6 +2,7 @@ import { setupCommand } from "../engine/client";
 import { onUpdate, subscribe } from "../engine/feed";
 import { shell } from "../engine/shell";
 import type { Update } from "../protocol";
+import { language } from "../text/language";
 import { loadSettings, openProject, project, refreshProject } from "./project";
 import { placeBeforeReload } from "./reload";
 import { route } from "./route";
@@ -60,6 +61,7 @@ export async function connect() {
     void attempt(loadSessionList());
   });
   onUpdate(apply);
+  void attempt(shell.setLanguage(language));
   await subscribe();
   void attempt(shell.onOpenSession((session) => attempt(showSession(session))));
   void attempt(shell.onOpenFolder((path) => attempt(openProject(path))));

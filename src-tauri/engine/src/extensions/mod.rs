@@ -54,8 +54,12 @@ pub(crate) fn offers(casting: &Casting, tool: &str) -> bool {
         || (tool == "Skill" && casting.project.catalog.skills().iter().any(|skill| skill.model_invocable))
 }
 
-/// The lead's section on attribution. Subagents have none.
+/// What any lead is told, whichever definition takes its place. Subagents get none of it.
 pub(crate) fn lead_prompt(casting: &Casting) -> String {
+    format!("Reply in the user's language.\n{}", attribution(casting))
+}
+
+fn attribution(casting: &Casting) -> String {
     if !casting.settings.extensions.attribution {
         return String::new();
     }

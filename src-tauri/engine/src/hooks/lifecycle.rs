@@ -7,16 +7,31 @@ use banyan_workspace::Environment;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::json;
-use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
 use tokio_util::sync::CancellationToken;
 
 const SESSION_END_PATIENCE: Duration = Duration::from_millis(1500);
 /// How often in a row stop hooks can keep a run going.
 const MOST_CONTINUATIONS: u32 = 8;
 
-/// The sessions whose lead has worked in this process, with their projects.
 #[derive(Default)]
-pub(crate) struct OpenedSessions(Mutex<HashMap<SessionId, PathBuf>>);
+pub(crate) struct OpenedSessions {
+    /// Those whose lead has worked in this process, with their projects.
+    projects: Mutex<HashMap<SessionId, PathBuf>>,
+    /// Those that `/clear` led to, until their lead starts.
+    cleared: Mutex<HashSet<SessionId>>,
+}
+
+impl OpenedSessions {
+    pub fn mark_cleared(&self, session: &SessionId) {
+        self.cleared.lock().insert(session.clone());
+    }
+}
 
 pub(super) fn env_file(session: &Session) -> PathBuf {
     session.outputs().join("environment.sh")
@@ -39,9 +54,10 @@ impl Runner {
             (!ledger.has_replies, ledger.turns > 0)
         };
         if self.identity.kind == RunKind::Lead {
-            let session = &self.session;
-            if session.engine.opened.0.lock().insert(session.id.clone(), session.root.clone()).is_none() {
-                self.fire_session_start(if is_new { "startup" } else { "resume" }).await;
+            let (session, opened) = (&self.session, &self.session.engine.opened);
+            if opened.projects.lock().insert(session.id.clone(), session.root.clone()).is_none() {
+                let cause = if opened.cleared.lock().remove(&session.id) { "clear" } else { "startup" };
+                self.fire_session_start(if is_new { cause } else { "resume" }).await;
             }
         } else if !is_recovered {
             self.fire(Firing::new(HookEvent::SubagentStart, Some(&self.identity.agent)), || json!({})).await;
@@ -82,7 +98,7 @@ impl Runner {
 
 impl Engine {
     pub(crate) async fn end_opened_sessions(&self) {
-        let opened = std::mem::take(&mut *self.opened.0.lock());
+        let opened = std::mem::take(&mut *self.opened.projects.lock());
         let has_hooks = |folder: &PathBuf| {
             let ends =
                 |project: Arc<Project>| project.hooks.handlers.iter().any(|hook| hook.event == HookEvent::SessionEnd);

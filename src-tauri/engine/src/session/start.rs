@@ -116,6 +116,9 @@ impl Engine {
         let state = State::new(summary, Vec::new());
         let placed = review::plan(&state, None, &placement).map_err(Failure::new)?;
         let session = Session::new(self, state, lock);
+        if options.after_clear == Some(true) {
+            self.opened.mark_cleared(&id);
+        }
         let effort = options.effort.or(definition.effort).or(project.claude.effort);
         let (source, model) = (RoleSource::Own { role }, model.name().to_owned());
         session
@@ -138,8 +141,9 @@ impl Engine {
 /// What every run of a session is told about the project, whatever happens on disk later. Blocking.
 pub(crate) fn freeze(project: &Project) -> FrozenContext {
     let date = jiff::Timestamp::now().strftime("%Y-%m-%d");
-    let mut environment =
-        format!("Project: {}\nPlatform: {}\nDate (UTC): {date}", project.path.display(), std::env::consts::OS);
+    let platform = if cfg!(windows) { "windows, with Git Bash" } else { std::env::consts::OS };
+    let folder = banyan_workspace::system::slashed(&project.path);
+    let mut environment = format!("Project: {folder}\nPlatform: {platform}\nDate (UTC): {date}");
     if let Some(status) = git_status(project) {
         environment += &format!("\n\nGit when the session began:\n{status}");
     }

@@ -40,7 +40,7 @@ pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
         grants: claude.grants.clone(),
         asks_trust: !claude.trusted && !claude.grants.is_empty() && !recent::is_declined(engine.home(), &path),
         mode: claude.mode.unwrap_or_default(),
-        tour_task: scripted.as_ref().map(|_| tour::TASK.into()),
+        tour_task: scripted.as_ref().map(|_| tour::task()),
         model: scripted.or_else(|| engine.providers.default_model(&project.variables, claude.model.as_deref())),
         effort: claude.effort,
         problems: [project.problems(), engine.servers.problems(project), settings::problems(engine.home())].concat(),

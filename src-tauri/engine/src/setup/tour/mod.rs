@@ -1,13 +1,15 @@
 //! The tour: a throwaway project in Banyan's folder. Only it gets the scripted model, and it gets no other.
 
+mod lines;
 mod script;
-
-pub(super) use script::TASK;
 
 use super::{on_disk, projects, recent};
 use crate::Engine;
 use banyan_model::Model;
-use banyan_protocol::{Failure, SessionCommand, setup::ProjectInfo};
+use banyan_protocol::{
+    Failure, SessionCommand,
+    setup::{ProjectInfo, TourTask},
+};
 use banyan_workspace::{Environment, files::write_atomic, git};
 use std::{
     fs,
@@ -29,6 +31,10 @@ fn sample(engine: &Engine) -> PathBuf {
 /// The model of every run in `project`, if that is the sample.
 pub(crate) fn model(engine: &Engine, project: &Path) -> Option<Model> {
     (project == sample(engine)).then(|| engine.providers.scripted("tour", "scripted-replies", script::reply))
+}
+
+pub(super) fn task() -> TourTask {
+    TourTask { en: lines::ENGLISH.task.into(), zh: lines::CHINESE.task.into() }
 }
 
 /// Stands in for the user's `.claude` folder in the sample, where their hooks and agents would derail the script.

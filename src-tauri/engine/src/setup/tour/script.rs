@@ -1,118 +1,104 @@
-//! What the tour's agents say and call. The calls really run.
+//! What the tour's agents call, and when they say their lines. The calls really run.
 
+use super::lines::{CHINESE, ENGLISH, Lines};
 use banyan_model::ScriptedReply;
 use banyan_protocol::{Content, Message};
 use serde_json::{Value, json};
 
-pub(crate) const TASK: &str = "The timer prints 2:5 for green tea. Fix that, and list the teas in the README.";
+type Scene = fn(&Lines) -> Vec<ScriptedReply>;
 
-const FIND: &str = "Find where the steeping time is formatted.";
-const FIX: &str = "Pad the seconds in steep.sh to two digits, then run test.sh.";
-const FIXED: &str = "I changed steep.sh to pad the seconds to two digits. All three tests pass.";
-const LIST: &str = "Add a table of the teas and their steeping times to README.md.";
-const LISTED: &str = "I added a table of the three teas and their times to README.md.";
-
-const OFF_SCRIPT: &str = "My replies are scripted, so I cannot act on that. For tasks of your own, end the tour, open a \
-                          folder and connect a model.";
-const FAILED: &str = "That call failed or was refused, and a script cannot think of another way.";
-
-type Scene = fn() -> Vec<ScriptedReply>;
-
-/// An agent follows the scene whose cue it read last, one step for each of its turns since.
+/// An agent follows the scene whose cue it read last, in that cue's language, one step for each of its turns since.
 pub(super) fn reply(history: &[Message]) -> ScriptedReply {
-    let cued = history.iter().enumerate().rev().find_map(|(at, message)| match message {
-        Message::User { content } => Some((at, scene(&Content::joined(content))?)),
-        _ => None,
+    let cued = history.iter().enumerate().rev().find_map(|(at, message)| {
+        let Message::User { content } = message else { return None };
+        let text = Content::joined(content);
+        [&ENGLISH, &CHINESE].into_iter().find_map(|lines| Some((at, lines, scene(lines, &text)?)))
     });
-    let step = cued.and_then(|(at, steps)| {
-        let turns = history[at..].iter().filter(|message| matches!(message, Message::Assistant { .. }));
-        steps.into_iter().nth(turns.count())
-    });
+    let Some((at, lines, steps)) = cued else {
+        return say(if writes_chinese(history) { CHINESE.off_script } else { ENGLISH.off_script });
+    };
+    let turns = history[at..].iter().filter(|message| matches!(message, Message::Assistant { .. }));
     let latest = history.iter().rev().take_while(|message| !matches!(message, Message::Assistant { .. }));
     let mut results = latest.flat_map(|message| match message {
         Message::Tool { results } => results.as_slice(),
         _ => &[],
     });
-    match step {
+    match steps.into_iter().nth(turns.count()) {
         // A closing report would claim a success that did not happen.
-        Some(step) if step.calls.is_empty() && results.any(|result| result.is_error) => say(FAILED),
+        Some(step) if step.calls.is_empty() && results.any(|result| result.is_error) => say(lines.failed),
         Some(step) => step,
-        None => say(OFF_SCRIPT),
+        None => say(lines.off_script),
     }
 }
 
-fn scene(text: &str) -> Option<Vec<ScriptedReply>> {
-    let scenes: [(&str, Scene); 6] = [
-        (FIXED, || vec![say("The fix is ready. Your files stay as they are until you accept it in the inbox.")]),
-        (LISTED, || vec![say("The README change is ready, and waits in the inbox.")]),
-        (TASK, lead),
-        (FIND, explorer),
-        (FIX, fixer),
-        (LIST, documenter),
-    ];
-    scenes.into_iter().find(|(cue, _)| text.contains(cue)).map(|(_, steps)| steps())
+/// What the engine adds to a message is in tags, and may name a folder in any language.
+fn writes_chinese(history: &[Message]) -> bool {
+    let is_chinese = |part: &Content| {
+        let is_han = |letter| ('\u{4e00}'..='\u{9fff}').contains(&letter);
+        matches!(part, Content::Text { text } if !text.starts_with('<') && text.contains(is_han))
+    };
+    history.iter().any(|message| matches!(message, Message::User { content } if content.iter().any(is_chinese)))
 }
 
-fn lead() -> Vec<ScriptedReply> {
+fn scene(lines: &Lines, text: &str) -> Option<Vec<ScriptedReply>> {
+    let ([.., fixed], [.., listed]) = (lines.fixer.says, lines.documenter.says);
+    let scenes: [(&str, Scene); 6] = [
+        (fixed, |lines| vec![say(lines.fix_is_ready)]),
+        (listed, |lines| vec![say(lines.list_is_ready)]),
+        (lines.task, lead),
+        (lines.explorer.prompt, explorer),
+        (lines.fixer.prompt, fixer),
+        (lines.documenter.prompt, documenter),
+    ];
+    scenes.into_iter().find(|(cue, _)| text.contains(cue)).map(|(_, steps)| steps(lines))
+}
+
+fn lead(Lines { lead, explorer, fixer, documenter, .. }: &Lines) -> Vec<ScriptedReply> {
     let coder = |description: &str, prompt: &str| {
         let input = json!({ "subagent_type": "coder", "description": description, "prompt": prompt, "run_in_background": true });
         ("Agent", input)
     };
+    let [explore, look, delegate, wait] = *lead;
+    let search = json!({ "subagent_type": "explorer", "description": explorer.description, "prompt": explorer.prompt });
     vec![
-        act(
-            "My replies are scripted for this tour, but every tool call is real. First an explorer looks for the \
-             cause, so that its reading stays out of my context.",
-            "Agent",
-            json!({ "subagent_type": "explorer", "description": "Find the formatting", "prompt": FIND }),
-        ),
-        act("I want to see the fault for myself.", "Bash", json!({ "command": "sh steep.sh green" })),
+        act(explore, "Agent", search),
+        act(look, "Bash", json!({ "command": "sh steep.sh green" })),
         ScriptedReply {
-            text: "The two changes do not depend on each other, so two coders make them at once, each in its own copy \
-                   of the project.",
-            calls: vec![coder("Pad the seconds", FIX), coder("List the teas", LIST)],
+            text: delegate,
+            calls: vec![coder(fixer.description, fixer.prompt), coder(documenter.description, documenter.prompt)],
         },
-        say("Both coders work in the background. Their changes will wait for your review."),
+        say(wait),
     ]
 }
 
-fn explorer() -> Vec<ScriptedReply> {
+fn explorer(lines: &Lines) -> Vec<ScriptedReply> {
+    let [search, read, report] = lines.explorer.says;
     vec![
-        act("I will search for whatever prints the time.", "Grep", json!({ "pattern": "printf" })),
-        act("There is one place, so I will read it.", "Read", json!({ "file_path": "steep.sh" })),
-        say("The last line of `steep.sh` prints the seconds with `%d`, which drops a leading zero."),
+        act(search, "Grep", json!({ "pattern": "printf" })),
+        act(read, "Read", json!({ "file_path": "steep.sh" })),
+        say(report),
     ]
 }
 
-fn fixer() -> Vec<ScriptedReply> {
+fn fixer(lines: &Lines) -> Vec<ScriptedReply> {
+    let [read, edit, test, report] = lines.fixer.says;
     vec![
-        act("I will read the script before I change it.", "Read", json!({ "file_path": "steep.sh" })),
-        act(
-            "The seconds need a width of two, filled with zeros. That also mends black tea, whose four minutes come \
-             out as 4:0. The minutes can stay as they are.",
-            "Edit",
-            json!({ "file_path": "steep.sh", "old_string": "%d:%d", "new_string": "%d:%02d" }),
-        ),
-        act(
-            "Now I will run the tests here in my copy, where they cannot touch your files.",
-            "Bash",
-            json!({ "command": "sh test.sh" }),
-        ),
-        say(FIXED),
+        act(read, "Read", json!({ "file_path": "steep.sh" })),
+        act(edit, "Edit", json!({ "file_path": "steep.sh", "old_string": "%d:%d", "new_string": "%d:%02d" })),
+        act(test, "Bash", json!({ "command": "sh test.sh" })),
+        say(report),
     ]
 }
 
-fn documenter() -> Vec<ScriptedReply> {
+fn documenter(lines: &Lines) -> Vec<ScriptedReply> {
+    let [read_script, read_page, edit, report] = lines.documenter.says;
     let table =
         "for the tests.\n\n| Tea | Steeps for |\n|---|---|\n| green | 2:05 |\n| black | 4:00 |\n| oolong | 3:30 |";
     vec![
-        act("The teas and their times are in the script.", "Read", json!({ "file_path": "steep.sh" })),
-        act("There are three. Now for what the README says so far.", "Read", json!({ "file_path": "README.md" })),
-        act(
-            "A table fits below the instructions.",
-            "Edit",
-            json!({ "file_path": "README.md", "old_string": "for the tests.", "new_string": table }),
-        ),
-        say(LISTED),
+        act(read_script, "Read", json!({ "file_path": "steep.sh" })),
+        act(read_page, "Read", json!({ "file_path": "README.md" })),
+        act(edit, "Edit", json!({ "file_path": "README.md", "old_string": "for the tests.", "new_string": table })),
+        say(report),
     ]
 }
 

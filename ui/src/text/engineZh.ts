@@ -1,0 +1,108 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are amounts in dollars
+/** The keys are string literals of the Rust sources, and a test fails when one no longer is. */
+export const zh = {
+  messages: {
+    // Why a run ended
+    "Stopped by the user.": "已被用户停止。",
+    "Stopped by its parent.": "已被上级智能体停止。",
+    "Stopped by a hook.": "已被钩子停止。",
+    "Stopped because the session ended.": "会话结束，已停止。",
+    "Stopped, because agents were only answering each other.": "智能体只是在互相回复，已停止。",
+    "Banyan ended while it worked.": "它还在工作时，Banyan 退出了。",
+    "Banyan hit a bug in this run.": "Banyan 在这次运行中遇到了程序错误。",
+    "It reached its limit of {} turns.": "已达到 {0} 轮的上限。",
+    "It timed out.": "已超时。",
+    "Exit code {}.": "退出码 {0}。",
+    "It ended without an exit code.": "已结束，没有退出码。",
+    "{} has used its budget of ${}.": "{0}已用完 ${1} 的预算。",
+    "{} has used its budget of {} tokens.": "{0}已用完 {1} token 的预算。",
+    "{} has used its budget of {} seconds.": "{0}已用完 {1} 秒的预算。",
+    "{} has a budget of ${}, which cannot hold while the price of {} is unknown. Enter its price in the settings, or use a budget in tokens.":
+      "{0}设有 ${1} 的预算，但 {2} 的价格未知，预算无法生效。请在设置中填写价格，或改用 token 预算。",
+    "The model keeps returning nothing.": "模型多次返回空内容。",
+    "The provider keeps pausing this turn.": "服务商多次暂停这一轮回复。",
+    "Its replies keep hitting the model's output limit.": "它的回复多次达到模型的输出上限。",
+    "The model declined this request. {}": "模型拒绝了这个请求。{0}",
+    "The context is full, and compacting does not free enough ({}). Choose a model with a larger context, or start a new session.":
+      "上下文已满，压缩后空间仍然不够（{0}）。请选择上下文更大的模型，或新建会话。",
+    "Every step failed. {}": "所有步骤都失败了。{0}",
+
+    // Why a request is tried again
+    "The provider is limiting requests": "服务商正在限流",
+    "Cannot reach {}: {}": "无法连接 {0}：{1}",
+    "No answer from {}: {}": "{0} 没有响应：{1}",
+    "The answer broke off: {}": "回复中断：{0}",
+    "The answer broke off before its end": "回复在结束前中断",
+
+    // Notes in a transcript
+    "Attached {}": "已附上 {0}",
+    "@{} was not attached. {}": "未附上 @{0}。{1}",
+    "The message had no room to attach {}.": "消息已满，未附上 {0}。",
+    "Loaded {}": "已加载 {0}",
+    "Used the skill {}": "已使用技能 {0}",
+    "The instructions, skills and git status were reloaded.": "已重新加载指令、技能和 git 状态。",
+    "This message was not sent: {}\n\n{}": "这条消息未发送：{0}\n\n{1}",
+    "The reply hit the model's output limit.": "回复达到了模型的输出上限。",
+    "There is nothing to compact yet.": "目前没有可压缩的内容。",
+    "Nothing was compacted. {}": "未压缩任何内容。{0}",
+    "A text was too long for the model, which got an excerpt and can read the rest in {}":
+      "有一段文本对模型来说太长。模型只收到节选，其余内容可在 {0} 中读取",
+    "The project's set-up command failed in this copy: {}": "项目的初始化命令在这份副本中失败了：{0}",
+    "No trusted server is configured for {}.": "没有为 {0} 配置受信任的服务器。",
+    "The workflow {} started as task {}.": "工作流 {0} 已作为任务 {1} 启动。",
+    "Phase: {}": "阶段：{0}",
+
+    // Why approval is needed
+    "The rule {} asks about this.": "规则 {0} 要求先询问。",
+    "A hook asks about this. {}": "有钩子要求先询问。{0}",
+    "This command cannot be checked: {}.": "无法检查这条命令：{0}。",
+    "Part of this command cannot be checked against the deny and ask rules.":
+      "这条命令有一部分无法对照拒绝规则和询问规则检查。",
+    "The command names {}, which a Read rule restricts.": "命令中提到了 {0}，它受 Read 规则限制。",
+    "Which file `{}` means is not known before the command runs.": "命令运行前无法确定 `{0}` 指哪个文件。",
+    "git runs programs that a repository's configuration names, and this one is not trusted.":
+      "git 会运行仓库配置中指定的程序，而这个仓库未受信任。",
+    "Nothing keeps this command from {}: {}.": "无法阻止这条命令{0}：{1}。",
+    "Settings that may hold deny rules cannot be read. {}.": "无法读取可能含有拒绝规则的设置。{0}。",
+    "This script {}, and can start up to 1,000 agents.": "这个脚本{0}，最多可启动 1,000 个智能体。",
+    "{} is outside the project.": "{0} 在项目之外。",
+    "{} is protected: it configures tools that run programs.": "{0} 受保护：它配置的工具会运行程序。",
+    "{} is a folder, and may hold links that lead elsewhere.": "{0} 是文件夹，其中可能有指向别处的链接。",
+    "{} holds the whole project.": "{0} 包含整个项目。",
+    "{} may hold files that a deny or ask rule covers.": "{0} 中可能有受拒绝规则或询问规则限制的文件。",
+    "{} is on this computer or a private network.": "{0} 位于本机或内网。",
+
+    // Why something that the user did was refused
+    "No model is connected. Connect one in the app, or set ANTHROPIC_API_KEY or OPENAI_API_KEY.":
+      "尚未连接模型。请在应用中连接，或设置 ANTHROPIC_API_KEY 或 OPENAI_API_KEY。",
+    "There is no command /{}.{} To send this as text, put a space before the slash.":
+      "没有 /{0} 这条命令。{1}如果要作为文本发送，请在斜杠前加一个空格。",
+    "The agent has already read this message.": "智能体已经读过这条消息。",
+    "This request is no longer waiting for an answer.": "这个请求已不再等待答复。",
+    "This run was interrupted. Resume or stop it before compacting.": "这次运行已中断。请先继续或停止它，再压缩。",
+  },
+  phrases: {
+    "The session": "此会话",
+    "Agent {}": "智能体 {0} ",
+    "changing the main checkout": "修改你的工作区",
+    "changing the project": "修改项目",
+    "reading files that are denied to Read": "读取 Read 规则禁止的文件",
+    "{} is missing; install {}": "缺少 {0}，请安装 {1}",
+    "is from a folder that is not trusted": "来自未受信任的文件夹",
+    "was written by the lead": "由主智能体编写",
+    "its syntax is not understood": "无法理解它的语法",
+    "it has too many nested parts": "嵌套过多",
+    "it is over 100,000 bytes long": "长度超过 100,000 字节",
+    "it has over 200 parts": "组成部分超过 200 个",
+    "it holds control characters": "含有控制字符",
+    "it uses an expansion or a test that is not followed": "使用了无法分析的展开或条件测试",
+    "it uses arithmetic or a coprocess": "使用了算术运算或协进程",
+    "it defines a function": "定义了函数",
+    "it changes folder in a loop": "在循环中切换目录",
+    "it sets a variable that programs may read": "设置了程序可能读取的变量",
+    "what it runs is only known once it starts": "启动后才能知道它运行什么",
+    "a here-document joins lines": "here-document 中有续行",
+    "it redirects to a computed descriptor": "重定向到计算得出的描述符",
+    "it opens a network connection": "会打开网络连接",
+  },
+};

@@ -28,6 +28,11 @@ test("all that is found but not used is listed, nothing is run and no key is sho
     ".mcp.json": { mcpServers: { db: { command: "sh", args: ["-c", mark], env: { KEY: "hunter2" } } } },
     ".claude/output-styles/terse.md": "Be terse.",
     ".claude/launch.json": {},
+    ".gitignore": "vendor/\n",
+    "apps/web/.claude/CLAUDE.md": "This one is loaded.",
+    "apps/web/.claude/rules/style.md": "Use tabs.",
+    "apps/web/.claude/skills/ship/SKILL.md": "Ship it.",
+    "vendor/.claude/rules/theirs.md": "Use spaces.",
   });
   banyan.home.write({
     ".claude/keybindings.json": {},
@@ -59,10 +64,11 @@ test("all that is found but not used is listed, nothing is run and no key is sho
     "absent@market is enabled but not installed",
     "nowhere: No plugin was loaded",
     "launch.json",
+    `apps/web/.claude: Not loaded unless ${project.path("apps/web")} is opened: rules, skills\n`,
   ]) {
     expect(stdout).toContain(expected);
   }
-  expect(stdout).not.toMatch(/hunter2|dummy-/);
+  expect(stdout).not.toMatch(/hunter2|dummy-|vendor/);
   expect(code).toBe(1);
   expect((await banyan.cli(["doctor", "--trust"])).stdout).toContain("This folder is trusted");
   expect(project.has("ran")).toBe(false);

@@ -2,6 +2,7 @@
 
 use crate::project::Project;
 use banyan_catalog::{Plugin, slug};
+use ignore::WalkBuilder;
 use std::path::Path;
 
 /// Claude Code's features, by the file or folder that configures them.
@@ -31,6 +32,11 @@ const READ: [&str; 12] = [
     "agent-memory-local",
 ];
 
+/// What counts in the project's own `.claude`, and not in that of a folder inside the project.
+const UNREAD_BELOW: [&str; 7] =
+    ["agents", "commands", "rules", "settings.json", "settings.local.json", "skills", "workflows"];
+const MOST_FOLDERS_SEARCHED: usize = 20_000;
+
 const MANIFEST_KEYS_READ: [&str; 7] = ["name", "defaultEnabled", "agents", "commands", "skills", "hooks", "mcpServers"];
 const MANIFEST_KEYS_THAT_DESCRIBE: [&str; 11] = [
     "$schema",
@@ -59,6 +65,7 @@ pub(super) fn features(project: &Project) -> Vec<String> {
     let mut problems: Vec<_> =
         found.map(|(path, feature)| format!("{}: {feature} are not supported.", path.display())).collect();
     problems.extend(plugins.iter().filter_map(|plugin| manifest_keys(plugin)));
+    problems.extend(nested_folders(project));
 
     for (id, _) in sources.enabled_plugins.iter().filter(|(_, enabled)| **enabled) {
         let is_it = |plugin: &Plugin| id.split('@').next() == Some(&plugin.name) || plugin.data.ends_with(slug(id));
@@ -82,6 +89,19 @@ pub(super) fn other_files(project: &Project) -> Option<String> {
     names.sort();
     let list = (!names.is_empty()).then(|| names.join(", "))?;
     Some(format!("{}: Read only if an instruction, hook or agent names them: {list}", folder.display()))
+}
+
+/// Hidden folders, and those that git ignores, are not searched.
+fn nested_folders(project: &Project) -> impl Iterator<Item = String> {
+    let mut walk = WalkBuilder::new(&project.path);
+    walk.filter_entry(|entry| entry.file_type().is_some_and(|kind| kind.is_dir())).sort_by_file_name(Ord::cmp);
+    walk.build().flatten().skip(1).take(MOST_FOLDERS_SEARCHED).filter_map(|entry| {
+        let folder = entry.path().join(".claude");
+        let names = names_in(&folder);
+        let unread: Vec<_> = UNREAD_BELOW.into_iter().filter(|name| names.iter().any(|own| own == name)).collect();
+        let list = (!unread.is_empty() && folder != project.sources.user).then(|| unread.join(", "))?;
+        Some(format!("{}: Not loaded unless {} is opened: {list}", folder.display(), entry.path().display()))
+    })
 }
 
 fn manifest_keys(plugin: &Plugin) -> Option<String> {

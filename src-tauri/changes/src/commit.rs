@@ -2,8 +2,9 @@
 
 use crate::{
     Author, Folder,
+    blobs::{self, Tree},
     disk::bytes_of,
-    entry::{Change, Entry, SYMLINK},
+    entry::{Change, Entry},
     error::{At, Result, refuse},
     git::Git,
     merge::merge,
@@ -15,11 +16,7 @@ use banyan_protocol::{
     RunId,
     review::{Conflict, FilePick},
 };
-use std::{
-    collections::{HashMap, HashSet},
-    ffi::OsString,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, path::Path};
 
 /// Reads lines of a mode, an id and a path.
 const STAGE: [&str; 3] = ["update-index", "-z", "--index-info"];
@@ -38,25 +35,6 @@ impl Commit {
             Ok(_) => Ok(()),
             Err(error) => git.feed(&STAGE, &self.replaced).and(Err(error)),
         }
-    }
-}
-
-/// The files of a commit, by path: each one's mode and id.
-struct Tree<'a>(HashMap<&'a [u8], (u32, &'a str)>);
-
-impl<'a> Tree<'a> {
-    /// From the output of `git ls-tree -r -z`.
-    fn parse(listed: &'a [u8]) -> Self {
-        let file = |line: &'a [u8]| {
-            let (facts, path) = line.split_at(line.iter().position(|byte| *byte == b'\t')?);
-            let (mode, id) = str::from_utf8(facts).ok()?.split_once(" blob ")?;
-            Some((&path[1..], (u32::from_str_radix(mode, 8).ok()?, id)))
-        };
-        Self(listed.split(|byte| *byte == 0).filter_map(file).collect())
-    }
-
-    fn get(&self, path: &Path) -> Option<(u32, &'a str)> {
-        self.0.get(&*bytes_of(path)).copied()
     }
 }
 
@@ -80,7 +58,7 @@ impl Store {
                 Some(head) => git.bytes(&["diff-index", "--cached", "--name-only", "-z", head])?,
                 None => git.bytes(&["ls-files", "-z"])?,
             };
-            let staged: HashSet<_> = staged.split(|byte| *byte == 0).collect();
+            let staged: HashSet<_> = blobs::fields(&staged).collect();
             if let Some(change) = items.iter().flat_map(Item::changes).find(|it| staged.contains(&*bytes_of(&it.path)))
             {
                 return refuse(format!(
@@ -120,7 +98,6 @@ impl Store {
         })
     }
 
-    /// Each change is merged onto the parent's file, which leaves out what the user had not committed.
     fn write_commit(
         &self,
         db: &Db,
@@ -140,35 +117,18 @@ impl Store {
 
         let listed = git.bytes(&["ls-tree", "-r", "-z", base])?;
         let tree = Tree::parse(&listed);
-        let committed = |path: &Path| tree.get(path).map(|(mode, id)| check_out(db, &git, path, id, mode)).transpose();
+        let changes = merge_onto(db, &git, folder, &tree, items)?;
+        let files = Vec::from_iter(changes.iter().filter_map(|(path, entry)| Some((*path, (*entry)?))));
+        let ids = blobs::write_all(db, &git, scratch.path(), &files)?;
+
         let absent = "0".repeat(empty_tree.len());
         let line = |file: Option<(u32, &str)>, path: &Path| {
             let (mode, id) = file.unwrap_or((0, &absent));
             [format!("{mode:o} {id}\t").as_bytes(), &bytes_of(path), &[0]].concat()
         };
-
         let (mut entries, mut replaced) = (Vec::new(), Vec::new());
-        for (item, change) in items.iter().flat_map(|item| item.changes().map(move |change| (item, change))) {
-            let path = &change.path;
-            let mut inner = path.ancestors().skip(1).filter(|inner| !inner.as_os_str().is_empty());
-            if inner.any(|inner| folder.root.join(inner).join(".git").exists()) {
-                let name = folder.name(path);
-                return refuse(format!("{name} is in a nested repository; accept it and commit it there"));
-            }
-            let (mut before, mut onto) = (change.before, committed(path)?);
-            let is_ignored =
-                || git.feed(&["check-ignore", "--no-index", "-z", "--stdin"], &bytes_of(&dotted(path))).is_ok();
-            if onto.is_none() && is_ignored() {
-                continue;
-            }
-            if let Some(removal) = item.renamed_from.as_ref().filter(|_| onto.is_none()) {
-                (before, onto) = (removal.before, committed(&removal.path)?);
-            }
-            let change = Change { path: path.clone(), before: before.map(as_git), after: change.after.map(as_git) };
-            entries.extend(match merge_as_checked_out(db, &git, change, onto)? {
-                None => line(None, path),
-                Some(entry) => line(Some((git_mode(entry), &write_blob(db, &git, path, entry)?)), path),
-            });
+        for (path, entry) in changes {
+            entries.extend(line(entry.map(|entry| (git_mode(entry), ids.get(path).map_or("", String::as_str))), path));
             replaced.extend(line(tree.get(path), path));
         }
         if entries.is_empty() {
@@ -186,6 +146,45 @@ impl Store {
     }
 }
 
+/// Each change is merged onto the parent's file, which leaves out what the user had not committed.
+fn merge_onto<'a>(
+    db: &Db,
+    git: &Git,
+    folder: &Folder,
+    tree: &Tree,
+    items: &'a [Item],
+) -> Result<Vec<(&'a Path, Option<Entry>)>> {
+    let paths = || items.iter().flat_map(Item::changes).map(|change| change.path.as_path());
+    let is_repository = |inner: &Path| !inner.as_os_str().is_empty() && folder.root.join(inner).join(".git").exists();
+    if let Some(path) = paths().find(|path| path.ancestors().skip(1).any(is_repository)) {
+        return refuse(format!("{} is in a nested repository; accept it and commit it there", folder.name(path)));
+    }
+    let ignored: HashSet<_> = blobs::ignored(git, &folder.root, paths())?.into_iter().collect();
+    let raw = blobs::raw_hashes(git, &Vec::from_iter(paths().filter_map(|path| Some(tree.get(path)?.1))))?;
+    let committed = |Change { path, before, .. }: &Change| {
+        let Some((mode, id)) = tree.get(path) else { return Ok(None) };
+        match before.filter(|before| raw.get(id) == Some(&before.hash)) {
+            Some(before) => Ok(Some(Entry { mode: blobs::entry_mode(mode), ..before })),
+            None => blobs::check_out(db, git, path, id, mode).map(Some),
+        }
+    };
+
+    let mut merged = Vec::new();
+    for (item, change) in items.iter().flat_map(|item| item.changes().map(move |change| (item, change))) {
+        let path = change.path.as_path();
+        let (mut before, mut onto) = (change.before, committed(change)?);
+        if onto.is_none() && ignored.contains(path) {
+            continue;
+        }
+        if let Some(removal) = item.renamed_from.as_ref().filter(|_| onto.is_none()) {
+            (before, onto) = (removal.before, committed(removal)?);
+        }
+        let change = Change { path: path.to_owned(), before: before.map(as_git), after: change.after.map(as_git) };
+        merged.push((path, merge_as_checked_out(db, git, change, onto)?));
+    }
+    Ok(merged)
+}
+
 /// Files on disk may have other line endings than a checkout gives them, which would make every line clash.
 fn merge_as_checked_out(db: &Db, git: &Git, change: Change, onto: Option<Entry>) -> Result<Option<Entry>> {
     let merged = merge(db, &change, onto)?;
@@ -193,38 +192,14 @@ fn merge_as_checked_out(db: &Db, git: &Git, change: Change, onto: Option<Entry>)
         return Ok(merged.entry);
     }
     let convert = |entry: Entry| {
-        let id = write_blob(db, git, &change.path, entry)?;
-        check_out(db, git, &change.path, &id, entry.mode)
+        let id = blobs::write_one(db, git, &change.path, entry)?;
+        blobs::check_out(db, git, &change.path, &id, entry.mode)
     };
     let (before, after) = (change.before.map(convert).transpose()?, change.after.map(convert).transpose()?);
     Ok(merge(db, &Change { before, after, ..change }, onto)?.entry)
 }
 
-fn write_blob(db: &Db, git: &Git, path: &Path, entry: Entry) -> Result<String> {
-    let filters = if entry.is_symlink() { "--no-filters".into() } else { path_option(path) };
-    let id = git.feed(&["hash-object".into(), "-w".into(), "--stdin".into(), filters], &db.get(&entry)?)?;
-    Ok(String::from_utf8_lossy(&id).trim().to_owned())
-}
-
 /// Git knows only whether a file is executable.
 fn as_git(entry: Entry) -> Entry {
     if entry.is_symlink() { entry } else { Entry { mode: git_mode(entry) & 0o777, ..entry } }
-}
-
-/// So that a leading colon is not read as an instruction.
-fn dotted(path: &Path) -> PathBuf {
-    Path::new(".").join(path)
-}
-
-fn path_option(path: &Path) -> OsString {
-    OsString::from_iter(["--path=".as_ref(), path.as_os_str()])
-}
-
-/// The file as a checkout would write it.
-fn check_out(db: &Db, git: &Git, path: &Path, id: &str, mode: u32) -> Result<Entry> {
-    let (mode, bytes) = match mode {
-        SYMLINK => (SYMLINK, git.bytes(&["cat-file", "blob", id])?),
-        mode => (mode & 0o777, git.bytes(&["cat-file".into(), "--filters".into(), path_option(path), id.into()])?),
-    };
-    db.put(&bytes, mode)
 }

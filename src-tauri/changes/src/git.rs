@@ -35,6 +35,15 @@ impl<'a> Git<'a> {
     }
 
     pub fn feed(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        self.run(arguments, input, 0)
+    }
+
+    /// For a command that exits with 1 when it finds nothing.
+    pub fn search(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        self.run(arguments, input, 1)
+    }
+
+    fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8], tolerated: i32) -> Result<Vec<u8>> {
         let mut git = banyan_workspace::git::command(&self.dir, self.environment);
         // Each of these would let a repository's configuration start a program.
         git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
@@ -53,7 +62,9 @@ impl<'a> Git<'a> {
             })
         };
         let message = match run() {
-            Ok(output) if output.status.success() => return Ok(output.stdout),
+            Ok(output) if output.status.success() || output.status.code() == Some(tolerated) => {
+                return Ok(output.stdout);
+            }
             Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
             Err(error) => error.to_string(),
         };

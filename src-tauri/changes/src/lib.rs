@@ -4,6 +4,7 @@
 //! git's attributes and configuration have no say, and folders outside git work the same.
 
 mod apply;
+mod blobs;
 mod clone;
 mod commit;
 mod dependencies;

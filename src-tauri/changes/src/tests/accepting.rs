@@ -111,6 +111,23 @@ fn a_commit_holds_only_the_tasks_changes() {
 }
 
 #[test]
+fn a_commit_stores_each_file_as_git_add_would() {
+    let project = Project::new(
+        "printf '*.up filter=up\\n*.id ident\\n*.txt text=auto\\n' > .gitattributes; echo '*.log' > .gitignore
+         git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge 'tr A-Z a-z'
+         echo old > old.up; echo 1 > tool; : > empty; echo 1 > kept.log; git add -f kept.log",
+    );
+    let script = "echo more >> old.up; echo new > new.up; echo '$Id: 12 $' > x.id; printf 'a\\r\\n' > crlf.txt
+                  chmod +x tool; echo 2 >> a.txt; ln -s tool link; echo 3 > ':odd name'; echo 4 > empty; echo 5 > kept.log";
+    let copy = project.task("coder", script);
+    project.edit_in(&copy.folder, "coder", "new.log", "ignored");
+    project.store.commit(&project.folder, &project.author("coder"), None, "All kinds").unwrap();
+    assert_eq!(project.sh("git show HEAD:old.up"), "OLD\nMORE");
+    let by_hand = "git read-tree HEAD~; git add -A; git write-tree";
+    assert_eq!(project.sh("git rev-parse 'HEAD^{tree}'"), project.sh(by_hand));
+}
+
+#[test]
 fn a_failed_commit_accepts_nothing() {
     let project = Project::new("echo 1 > gone");
     project.task("coder", "echo 3 > new; echo 2 >> a.txt; rm gone");

@@ -31,6 +31,9 @@ pub enum Error {
     Record(#[from] serde_json::Error),
 }
 
+/// A reader's thread that may not run far ahead is woken for every row, which costs more than the row.
+const ROWS_AHEAD: usize = 2048;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Store {
@@ -52,7 +55,7 @@ impl Store {
             .test_before_acquire(false)
             .idle_timeout(None)
             .max_lifetime(None)
-            .connect_lazy_with(schema::options(folder).pragma("query_only", "on"));
+            .connect_lazy_with(schema::options(folder).pragma("query_only", "on").row_buffer_size(ROWS_AHEAD));
         let writer = write::Writer::start(connection, Box::new(on_pause));
         Ok(Self { folder: folder.to_owned(), readers, writer, index: index::Index::default(), _presence: presence })
     }

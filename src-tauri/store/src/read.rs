@@ -129,9 +129,14 @@ impl Store {
         self.rows(query.bind(session.as_str()).bind(signed(cursor)), event).await
     }
 
-    /// The same, up to and including the one numbered `last`.
-    pub async fn events_between(&self, session: &SessionId, cursor: u64, last: u64) -> Result<Vec<Event>> {
-        let query = events_where!("session = ? AND seq > ? AND seq <= ? ORDER BY seq");
+    /// The same, up to and including the one numbered `last`, and without what tools answered.
+    pub async fn outline_between(&self, session: &SessionId, cursor: u64, last: u64) -> Result<Vec<Event>> {
+        let query = sqlx::query(
+            r#"SELECT session, seq, run, at, iif(kind <> 'tool_finished', body,
+                   '{"type":"tool_finished","call":' || (body -> 'call') ||
+                   ',"output":{"content":[],"outcome":' || (body -> '$.output.outcome') || '}}')
+               FROM events WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq"#,
+        );
         self.rows(query.bind(session.as_str()).bind(signed(cursor)).bind(signed(last)), event).await
     }
 

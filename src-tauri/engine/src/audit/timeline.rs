@@ -42,7 +42,7 @@ pub(super) async fn draw(
     let (head, _) = engine.store.head(session).await?;
     while chart.cursor < head {
         let last = head.min(chart.cursor + EVENTS_AT_ONCE);
-        engine.store.events_between(session, chart.cursor, last).await?.iter().for_each(|event| chart.apply(event));
+        engine.store.outline_between(session, chart.cursor, last).await?.iter().for_each(|event| chart.apply(event));
         chart.cursor = last;
     }
     Ok(chart.draw(runs, period, columns, now()))

@@ -4,7 +4,7 @@ use super::{Task, copy, is_isolated, is_throwaway};
 use crate::Engine;
 use banyan_changes::Store;
 use banyan_protocol::{
-    EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolDetail, ToolOutput,
+    EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolCall, ToolDetail, ToolOutput,
     review::{CommandRun, TaskResult},
 };
 use std::path::Path;
@@ -57,10 +57,20 @@ pub(super) async fn patch(
 
 async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> Result<Vec<CommandRun>, Failure> {
     let mut commands = Vec::new();
-    for event in engine.store.events_of_kinds(agent, &["replied", "tool_finished"]).await? {
+    let mut events = engine.store.events_of_kinds(agent, &["replied"]).await?;
+    let is_command = |call: &ToolCall| call.name == "Bash";
+    // Results are most of a run's bytes, and many runs have no command.
+    if events
+        .iter()
+        .any(|event| matches!(&event.body, EventBody::Replied { turn, .. } if turn.calls.iter().any(is_command)))
+    {
+        events.extend(engine.store.events_of_kinds(agent, &["tool_finished"]).await?);
+        events.sort_by_key(|event| event.seq);
+    }
+    for event in events {
         match event.body {
             EventBody::Replied { turn, .. } => {
-                commands.extend(turn.calls.into_iter().filter(|call| call.name == "Bash").map(|call| CommandRun {
+                commands.extend(turn.calls.into_iter().filter(is_command).map(|call| CommandRun {
                     command: call.input["command"].as_str().unwrap_or_default().to_owned(),
                     call: call.id,
                     exit_code: None,

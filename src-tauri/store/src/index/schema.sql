@@ -4,6 +4,8 @@ CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, last_event INTEGER NOT
 -- Terms only, by the journal's row id. `said` has messages and replies; `done` has tools and thinking.
 CREATE VIRTUAL TABLE IF NOT EXISTS said USING fts5 (terms, tokenize = ascii, content = '', contentless_delete = 1);
 CREATE VIRTUAL TABLE IF NOT EXISTS done USING fts5 (terms, tokenize = ascii, content = '', contentless_delete = 1);
+-- Room for the terms of one batch, which then makes one segment to merge instead of several.
+INSERT INTO done (done, rank) SELECT 'hashsize', 16 << 20 WHERE NOT EXISTS (SELECT 1 FROM done_config WHERE k = 'hashsize');
 CREATE TABLE IF NOT EXISTS entries (session TEXT, event INTEGER, PRIMARY KEY (session, event)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS rewinds (session TEXT, event INTEGER, PRIMARY KEY (session, event)) WITHOUT ROWID;
 

@@ -7,16 +7,17 @@ const LONGEST_TERM: usize = 64;
 
 /// Scripts that put no spaces between words: Thai and Lao, kana, Han, and Hangul, which joins its particles.
 pub(super) fn is_unspaced(letter: char) -> bool {
-    matches!(
-        letter,
-        '\u{e01}'..='\u{eff}'
-            | '\u{3040}'..='\u{30fa}'
-            | '\u{30fc}'..='\u{30ff}'
-            | '\u{3400}'..='\u{9fff}'
-            | '\u{ac00}'..='\u{d7af}'
-            | '\u{f900}'..='\u{faff}'
-            | '\u{20000}'..='\u{3ffff}'
-    )
+    !letter.is_ascii()
+        && matches!(
+            letter,
+            '\u{e01}'..='\u{eff}'
+                | '\u{3040}'..='\u{30fa}'
+                | '\u{30fc}'..='\u{30ff}'
+                | '\u{3400}'..='\u{9fff}'
+                | '\u{ac00}'..='\u{d7af}'
+                | '\u{f900}'..='\u{faff}'
+                | '\u{20000}'..='\u{3ffff}'
+        )
 }
 
 /// Where each term stands. A run of letters and digits is one term. In an unspaced script every character starts a
@@ -42,8 +43,13 @@ pub(super) fn folded(term: &str) -> impl Iterator<Item = char> {
 
 /// Adds the terms of `text`, each followed by a space.
 pub(super) fn append(terms: &mut String, text: &str) {
-    for span in spans(text) {
-        terms.extend(folded(&text[span]));
+    for term in spans(text).map(|span| &text[span]) {
+        // Most terms are folded already.
+        if term.len() <= LONGEST_TERM && term.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+            terms.push_str(term);
+        } else {
+            terms.extend(folded(term));
+        }
         terms.push(' ');
     }
 }

@@ -3,15 +3,15 @@
 use super::{OpenIndex, passages::Shelf, terms};
 use crate::{Result, read::decode};
 use banyan_protocol::{EventBody, Spend, Stop};
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use serde_json::{Value, json};
-use sqlx::{Connection, Row, SqliteConnection, sqlite::SqliteRow};
+use sqlx::{Connection, Row, sqlite::SqliteRow};
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     time::{Duration, Instant},
 };
 
-const BATCH_BYTES: usize = 500_000;
+const BATCH_BYTES: usize = 1_500_000;
 const QUARTER_HOUR: u64 = 15 * 60 * 1000;
 
 /// Sessions whose last indexed event is no longer in the journal, and whether the session itself still is.
@@ -40,9 +40,9 @@ const EVENTS: &str = "
     FROM events LEFT JOIN runs ON runs.id = events.run WHERE events.id > ? ORDER BY events.id";
 
 const ADD: &str = "
-    INSERT INTO said (rowid, terms) SELECT value ->> 0, value ->> 2 FROM json_each($1) WHERE value ->> 2 != '';
-    INSERT INTO done (rowid, terms) SELECT value ->> 0, value ->> 3 FROM json_each($1) WHERE value ->> 3 != '';
-    INSERT INTO entries SELECT value ->> 1, value ->> 0 FROM json_each($1);
+    INSERT INTO said (rowid, terms) SELECT CAST(key AS INTEGER), value FROM json_each($5);
+    INSERT INTO done (rowid, terms) SELECT CAST(key AS INTEGER), value FROM json_each($6);
+    INSERT INTO entries SELECT value, CAST(key AS INTEGER) FROM json_each($1);
     INSERT INTO rewinds SELECT value ->> 0, value ->> 1 FROM json_each($2);
     INSERT INTO spending
         SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, 1, value ->> '$[4].unpriced',
@@ -57,7 +57,10 @@ const ADD: &str = "
 
 #[derive(Default)]
 struct Additions {
-    entries: Vec<(i64, String, String, String)>,
+    /// By event: its session, and its terms on each shelf.
+    entries: BTreeMap<i64, String>,
+    said: BTreeMap<i64, String>,
+    done: BTreeMap<i64, String>,
     rewinds: Vec<Value>,
     spending: Vec<Value>,
     last_events: HashMap<String, i64>,
@@ -65,21 +68,21 @@ struct Additions {
 }
 
 impl Additions {
-    fn read(&mut self, row: &SqliteRow) -> Result<i64> {
+    fn read(&mut self, row: &SqliteRow) -> Result<()> {
         let (id, session): (i64, &str) = (row.try_get(0)?, row.try_get(1)?);
         self.last_events.insert(session.into(), id);
         let json = row.try_get::<Option<&str>, _>(4)?.unwrap_or_default();
         self.bytes += session.len() + json.len();
         // One record that cannot be read must not hide all that follow it.
-        let Ok(body) = decode::<EventBody>(json) else { return Ok(id) };
+        let Ok(body) = decode::<EventBody>(json) else { return Ok(()) };
 
-        let [said, done] = [Shelf::Said, Shelf::Done].map(|shelf| {
+        for (shelf, shelved) in [(Shelf::Said, &mut self.said), (Shelf::Done, &mut self.done)] {
             let mut terms = String::new();
             shelf.passages(&body).iter().for_each(|(_, text)| terms::append(&mut terms, text));
-            terms
-        });
-        if !said.is_empty() || !done.is_empty() {
-            self.entries.push((id, session.into(), said, done));
+            if !terms.is_empty() {
+                shelved.insert(id, terms);
+                self.entries.insert(id, session.into());
+            }
         }
         let (model, spend) = match body {
             EventBody::Replied { turn, .. } if turn.stop != Stop::Interrupted || turn.usage.total() > 0 => {
@@ -88,18 +91,35 @@ impl Additions {
             EventBody::Charged { spend } => (row.try_get(5)?, spend),
             EventBody::Rewound { .. } => {
                 self.rewinds.push(json!([session, id]));
-                return Ok(id);
+                return Ok(());
             }
-            _ => return Ok(id),
+            _ => return Ok(()),
         };
         let (at, agent): (u64, &str) = (row.try_get(2)?, row.try_get(3)?);
         self.spending.push(json!([at - at % QUARTER_HOUR, session, model.unwrap_or_default(), agent, spend]));
-        Ok(id)
+        Ok(())
     }
 
-    async fn store(self, index: &mut SqliteConnection) -> sqlx::Result<()> {
-        let tables = [json!(self.entries), self.rewinds.into(), self.spending.into(), json!(self.last_events)];
-        tables.iter().fold(sqlx::query(ADD), |query, rows| query.bind(rows.to_string())).execute(index).await.map(drop)
+    /// The next batch, which is empty at the end.
+    async fn gather(rows: &mut BoxStream<'_, sqlx::Result<SqliteRow>>) -> Result<Self> {
+        let mut additions = Self::default();
+        while additions.bytes < BATCH_BYTES
+            && let Some(row) = rows.try_next().await?
+        {
+            additions.read(&row)?;
+        }
+        Ok(additions)
+    }
+
+    fn last_event(&self) -> Option<i64> {
+        self.last_events.values().copied().max()
+    }
+
+    /// The values for [`ADD`].
+    fn tables(&self) -> Result<[String; 6]> {
+        use serde_json::to_string as text;
+        let Self { entries, said, done, rewinds, spending, last_events, .. } = self;
+        Ok([text(entries)?, text(rewinds)?, text(spending)?, text(last_events)?, text(said)?, text(done)?])
     }
 }
 
@@ -131,16 +151,21 @@ impl OpenIndex<'_> {
         let mut cursor: i64 = cursor.fetch_one(&mut *index).await.map_err(unusable)?;
         let end: i64 = sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events").fetch_one(&mut *journal).await?;
         if cursor < end && !patience.is_zero() {
-            let mut rows = sqlx::query(EVENTS).bind(cursor).fetch(&mut *journal);
-            let mut additions = Additions::default();
-            while let Some(row) = rows.try_next().await? {
-                cursor = additions.read(&row)?;
-                if additions.bytes >= BATCH_BYTES || cursor == end {
-                    std::mem::take(&mut additions).store(&mut index).await.map_err(unusable)?;
-                    if began.elapsed() >= patience {
-                        break;
+            let mut rows = sqlx::query(EVENTS).bind(cursor).fetch(&mut *journal).fuse().boxed();
+            let mut batch = Additions::gather(&mut rows).await?;
+            while let Some(last) = batch.last_event() {
+                let add = batch.tables()?.into_iter().fold(sqlx::query(ADD), |query, rows| query.bind(rows));
+                // SQLite's thread stores one batch while this one splits the next into terms.
+                let next = async {
+                    if began.elapsed() < patience {
+                        Additions::gather(&mut rows).await
+                    } else {
+                        Ok(Additions::default())
                     }
-                }
+                };
+                let (added, next) = tokio::join!(biased; add.execute(&mut *index), next);
+                added.map_err(unusable)?;
+                (cursor, batch) = (last, next?);
             }
         }
         index.commit().await.map_err(unusable)?;

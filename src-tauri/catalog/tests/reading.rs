@@ -108,6 +108,13 @@ fn a_misread_never_widens_the_tools() {
         "{name: a, tools: Read}",
         "base: &base {tools: Read}\nname: a\n<<: *base",
         "shared: &shared [Read]\ntools: *shared",
+        "tools: Read,\n? Write, Bash",
+        "tools: Read\nnot for: Write, Bash",
+        "tools: Read\nIt must not Write, Bash",
+        "tools: Read,\n  #Write, Bash",
+        "name: a\n? tools\n: Read",
+        "name: a\n<<: {tools: Read}",
+        "name: a\u{2028}tools: Read",
         "tools: [Read",
         "tools: {read: true, bash: false}",
     ] {

@@ -109,7 +109,8 @@ impl<'a> Document<'a> {
         }
         let has_aliases = bounds::check(&text[start..end], first_line)?;
         let mut fields = split::fields(text, start..end, first_line);
-        if (has_aliases || fields.is_empty()) && end - start <= bounds::MAX_BYTES_READ_WHOLE {
+        let needs_whole = has_aliases || fields.is_empty() || may_hide_keys(&text[start..end]);
+        if needs_whole && end - start <= bounds::MAX_BYTES_READ_WHOLE {
             resolve(&text[start..end], first_line, &mut fields);
         }
         let body_start = end + closing.len();
@@ -137,6 +138,12 @@ impl<'a> Document<'a> {
     pub(crate) fn flag(&self, key: &str) -> Option<bool> {
         self.get(key).and_then(Field::flag)
     }
+}
+
+/// YAML has rare ways to write a key, as `? tools` or `!!str tools:`, and more line breaks than the line feed.
+fn may_hide_keys(block: &str) -> bool {
+    block.contains(['\u{85}', '\u{2028}', '\u{2029}'])
+        || block.lines().any(|line| line.starts_with(['?', '!', '&', '"']) || line.starts_with("<<"))
 }
 
 /// Takes the values from a reading of the whole block, which alone understands anchors, merges and `{a: b}`.

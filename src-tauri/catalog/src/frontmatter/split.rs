@@ -53,6 +53,15 @@ fn quoted_length(value: &str) -> Option<usize> {
     None
 }
 
+/// Whether an unindented line goes on with a list. `not for: Write, Bash` must not add Bash to an agent's tools.
+fn extends_list(so_far: &str, line: &str) -> bool {
+    let (so_far, line) = (so_far.trim(), line.trim());
+    let is_entry = line.starts_with("? ") || line.split('(').next().is_some_and(|head| head.contains([':', '：']));
+    let is_awaited = so_far.is_empty() || so_far.ends_with([',', '，', '[']);
+    let is_prose = line.split(['(', ',']).next().is_some_and(|first| first.contains(char::is_whitespace));
+    line.starts_with("- ") || (!is_entry && (is_awaited || !is_prose))
+}
+
 fn indent_of(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
@@ -98,6 +107,14 @@ pub(super) fn fields(text: &str, block: Range<usize>, first_line: u32) -> Vec<Fi
             } else if LIMITING_KEYS.contains(&field.key.as_str()) && (at_margin || !reads_as_prose) {
                 suspects.push((fields.len().checked_sub(1), field));
             }
+        }
+        let grants = |field: &&Field| matches!(field.key.as_str(), "tools" | "tool" | "allowedtools");
+        let list = fields.last().filter(grants).filter(|_| continues && at_margin && span.start >= quoted_until);
+        if list.is_some_and(|list| !extends_list(list.raw, line)) {
+            // A field without a key takes the line, and those that belong to it.
+            value_start = span.start;
+            let (key, span) = (String::new(), span.clone());
+            fields.push(Field { key, written_key: "", line: number, raw: "", span, buried: false, resolved: None });
         }
         if let Some(field) = fields.last_mut() {
             if continues {

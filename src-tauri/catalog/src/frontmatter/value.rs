@@ -59,7 +59,7 @@ impl Field<'_> {
                 split_list(&(items.join(", ") + ","))
             }
             _ => {
-                let lines = self.raw.lines().map(|line| without_comment(line.trim()).trim_start_matches("- "));
+                let lines = self.raw.lines().map(|line| before_hash(line).trim().trim_start_matches("- "));
                 let lines: Vec<_> = lines.filter(|line| !matches!(*line, "" | "|" | "|-")).collect();
                 let joined = lines.join(",");
                 let inner = joined.strip_prefix('[').map_or(&*joined, |rest| rest.strip_suffix(']').unwrap_or(rest));
@@ -90,6 +90,12 @@ fn starts_with_hash_word(text: &str) -> bool {
 
 fn without_comment(line: &str) -> &str {
     if line.starts_with("# ") { "" } else { line.split(" # ").next().unwrap_or(line).trim_end() }
+}
+
+/// In a list, `#Write, Bash` is a comment too.
+fn before_hash(line: &str) -> &str {
+    let mut hashes = line.match_indices('#').map(|(at, _)| &line[..at]);
+    hashes.find(|before| before.is_empty() || before.ends_with([' ', '\t'])).unwrap_or(line)
 }
 
 fn unquoted(text: &str) -> &str {

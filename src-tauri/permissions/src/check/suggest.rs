@@ -34,6 +34,8 @@ pub fn for_step(step: &Step) -> Option<String> {
     match prefix {
         Some(words) => Some(format!("Bash({} *)", words.join(" "))),
         None if step.words.iter().any(|word| word.is_dynamic()) || step.source.contains(['*', '\n']) => None,
+        // A rule's text is trimmed, so it would not match.
+        None if step.source.trim() != step.source => None,
         None => Some(format!("Bash({})", step.source)),
     }
 }

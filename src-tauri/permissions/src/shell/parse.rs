@@ -125,6 +125,16 @@ impl Reader<'_> {
         }
     }
 
+    /// Text for another shell, or another user. Deny and ask rules see its commands, and allow rules do not.
+    fn spell_script(&mut self, text: &Word) {
+        let mut inner = Reader { script: Script::default(), places: None, ..*self };
+        if !text.is_dynamic() {
+            inner.text(&text.text);
+        }
+        self.script.hides_commands |= text.is_dynamic() || inner.script.hides_commands;
+        self.script.spellings.append(&mut inner.script.spellings);
+    }
+
     fn subshell<'t>(&mut self, lists: impl IntoIterator<Item = &'t CompoundList>) {
         let outer = self.places.clone();
         lists.into_iter().for_each(|list| self.list(list));
@@ -291,6 +301,8 @@ impl Reader<'_> {
             if !changes_environment {
                 return;
             }
+        } else {
+            wrappers::handed_scripts(&words).iter().for_each(|script| self.spell_script(script));
         }
         if wrappers::runs_unknown_text(&words) {
             self.skip(&source, "what it runs is only known once it starts");

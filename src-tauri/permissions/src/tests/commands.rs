@@ -228,6 +228,23 @@ fn deny_rules_catch_what_they_can_see_in_every_mode() {
 }
 
 #[test]
+fn wrappers_do_not_hide_a_denied_command_from_within_each_other() {
+    let run = World::new().with(json!({ "deny": ["Bash(git push *)"] })).in_mode(Mode::BypassPermissions);
+    let denied = [
+        "sh -c '/usr/bin/git push'",
+        "sudo sh -ce 'timeout 5 git -C . push'",
+        "eval 'nice -n 5 git push'",
+        "trap 'sudo -u root git push' EXIT",
+        "watch -n 9 'git -C . push'",
+        "find . -exec sudo -u root git push \\;",
+        &format!("env {} git push", "A=1 ".repeat(30)),
+    ];
+    run.expect("Bash", Deny, &denied);
+    run.expect("Bash", Forced, &["sudo sh -c \"$text\"", "sh -c '$program'", "timeout 5 $program"]);
+    run.expect("Bash", Allow, &["sudo git commit -m \"don't\"", "sh -c 'echo \"$1\"' - a", "command -v $program"]);
+}
+
+#[test]
 fn accept_edits_passes_simple_file_commands_inside_the_project() {
     let world = World::new();
     let run = world.with(json!({ "deny": ["Edit(secrets/key)"] })).in_mode(Mode::AcceptEdits);
@@ -257,7 +274,7 @@ fn a_sealed_command_passes_unless_it_is_planning() {
 #[test]
 fn questions_offer_narrow_rules() {
     let run = World::new().run(true);
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); 11] = [
         ("cargo test -p x | tail", &["Bash(cargo test *)"]),
         ("npm run build && npm run build -- --watch", &["Bash(npm run build *)"]),
         ("cargo build > log", &["Bash(cargo build *)", "Edit(./log)"]),
@@ -266,6 +283,7 @@ fn questions_offer_narrow_rules() {
         ("python3 tool.py", &["Bash(python3 tool.py)"]),
         ("A=1 cargo test", &["Bash(A=1 cargo test)"]),
         ("rm *.log", &[]),
+        ("./run a\\  && ls", &[]),
         ("cargo test; $program", &[]),
         ("touch .git/x", &[]),
     ];

@@ -4,6 +4,11 @@ use crate::{Conversation, Progress, Report, fault::Fault};
 use banyan_protocol::{Stop, ToolCall, Turn, Usage};
 use serde_json::{Value, json};
 
+/// A turn is stored inside other JSON, and JSON that nests over 128 levels cannot be read again.
+const MAX_NESTING: usize = 64;
+/// What a call counts for besides its arguments, so that empty ones reach the output limit too.
+const CALL_BYTES: usize = 64;
+
 #[derive(Default)]
 pub(crate) struct Reply {
     pub text: String,
@@ -45,7 +50,8 @@ impl Reply {
     }
 
     pub fn output_bytes(&self) -> usize {
-        self.text.len() + self.thinking.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
+        let calls: usize = self.calls.iter().map(|call| CALL_BYTES + call.arguments.len()).sum();
+        self.text.len() + self.thinking.len() + calls
     }
 
     pub fn stop(&self) -> Stop {
@@ -96,15 +102,23 @@ impl Reply {
             stop,
             usage: self.usage.unwrap_or_default(),
             usd: conversation.model.cost(self.usage, self.reported_usd),
-            native: self.native.filter(|_| !is_refused),
+            native: self.native.filter(|native| !is_refused && nests_within(native, MAX_NESTING)),
         }
+    }
+}
+
+fn nests_within(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(items) => levels > 0 && items.iter().all(|item| nests_within(item, levels - 1)),
+        Value::Object(members) => levels > 0 && members.values().all(|member| nests_within(member, levels - 1)),
+        _ => true,
     }
 }
 
 /// Anything but an object comes back as the raw text, for the engine to answer with an error.
 fn parse(arguments: &str) -> Value {
     match serde_json::from_str(arguments) {
-        Ok(Value::Object(input)) => input.into(),
+        Ok(input @ Value::Object(_)) if nests_within(&input, MAX_NESTING) => input,
         Ok(Value::Null) => json!({}),
         _ if arguments.trim().is_empty() => json!({}),
         _ => arguments.into(),

@@ -227,3 +227,19 @@ fn a_server_that_ignores_the_output_limit_is_cut_off() {
     assert_eq!(reply.stop(), Stop::Cut);
     assert!(reply.text.len() < 100_000);
 }
+
+#[test]
+fn endless_blank_lines_and_endless_empty_calls_are_cut_off_too() {
+    let blanks = vec![delta(json!({ "content": "\n".repeat(100) })); 1000];
+    let calls: Vec<_> = (0..2000).map(|id| delta(json!({ "tool_calls": [{ "id": id.to_string() }] }))).collect();
+    for events in [blanks, calls] {
+        assert!(decode(Wire::Chat, sse(&events).as_bytes(), &[4096]).hit_limit);
+    }
+}
+
+#[test]
+fn arguments_too_deep_to_be_stored_come_back_as_text() {
+    let arguments = format!(r#"{{"a":{}{}}}"#, "[".repeat(125), "]".repeat(125));
+    let call = json!({ "tool_calls": [{ "function": { "name": "Read", "arguments": arguments } }] });
+    assert_eq!(turn(CHAT, &[delta(call), finish("stop")]).calls[0].input, arguments);
+}

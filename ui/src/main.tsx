@@ -20,6 +20,9 @@ for (const type of ["dragover", "drop"] as const) {
   });
 }
 
+// Asked for now, it is there for the first layout, which is then not done twice.
+void document.fonts.load('1em "Inter Variable"');
+
 const root = createRoot(document.getElementById("root") as HTMLElement);
 connect().then(
   () => root.render(<App />),

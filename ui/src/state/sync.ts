@@ -39,6 +39,14 @@ function apply(update: Update) {
   else if (update.type === "lagged") void attempt(reloadEverything());
 }
 
+/** The project whose sessions were asked for last, and the answer. */
+let listing: { path?: string; done?: Promise<unknown> } = {};
+
+function listSessions() {
+  const path = project.get()?.path;
+  if (listing.path !== path) listing = { path, done: attempt(loadSessionList()) };
+}
+
 async function openFirstProject() {
   const [launched, recent] = await Promise.all([shell.launchFolder(), setupCommand("RecentProjects", {})]);
   const before = placeBeforeReload();
@@ -46,7 +54,7 @@ async function openFirstProject() {
   if (path === undefined) return;
   await openProject(path);
   if (before) return route.set(before.shown);
-  await loadSessionList();
+  await listing.done;
   // After a crash, Resume is then one click away.
   const [latest] = sessionList.get();
   if (latest?.state === "interrupted") await showSession(latest.id);
@@ -54,12 +62,7 @@ async function openFirstProject() {
 
 /** Connects the store to the engine, and loads what the first screen needs. */
 export async function connect() {
-  let listed: string | undefined;
-  project.subscribe(() => {
-    if (listed === project.get()?.path) return;
-    listed = project.get()?.path;
-    void attempt(loadSessionList());
-  });
+  project.subscribe(listSessions);
   onUpdate(apply);
   void attempt(shell.setLanguage(language));
   await subscribe();

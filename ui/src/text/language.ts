@@ -9,9 +9,8 @@ const known = (code: string | null | undefined) => (Object.keys(LANGUAGES) as La
 /** Undefined while the window follows the system. Unit tests have no storage. */
 export const chosenLanguage = known(globalThis.localStorage?.getItem(STORAGE_KEY));
 
-/** Fixed until the page loads again, so that strings can be constants. */
-export const language =
-  chosenLanguage ?? known(new Intl.DateTimeFormat().resolvedOptions().locale.split("-")[0]) ?? "en";
+/** Fixed until the page loads again, so that strings can be constants. A collator is the quickest to tell the locale. */
+export const language = chosenLanguage ?? known(new Intl.Collator().resolvedOptions().locale.split("-")[0]) ?? "en";
 
 export function keepLanguage(choice: Language | "system") {
   localStorage.setItem(STORAGE_KEY, choice);

@@ -33,7 +33,8 @@ import {
 } from "./window/probes";
 
 const EMPTY = join(dirname(APP), "examples/empty-window");
-const STARTS = 5;
+const STOCK: Overrides = { binary: EMPTY };
+const STARTS = 7;
 const SESSIONS = 1000;
 const RUNS = 1000;
 const EVENTS = 100_000;
@@ -85,20 +86,20 @@ async function likeTheApp(banyan: Banyan): Promise<Overrides> {
   const window = await banyan.window();
   const env = graphicsOf(banyan);
   await quit(banyan, window);
-  return { binary: EMPTY, env };
+  return { ...STOCK, env };
 }
 
-/** Medians. The two take turns, so that a busy moment hurts both. */
+/** Medians. They take turns, so that a busy moment hurts all. */
 async function measureStarts(banyan: Banyan, empty: Overrides) {
-  const starts = { app: [] as number[], empty: [] as number[] };
+  const starts = [{}, empty, STOCK].map((overrides) => ({ overrides, times: [] as number[] }));
   for (let round = 0; round < STARTS; round++) {
-    for (const name of ["empty", "app"] as const) {
-      const window = await banyan.window(undefined, name === "app" ? {} : empty);
-      starts[name].push(await timeToTyping(window));
+    for (const { overrides, times } of starts) {
+      const window = await banyan.window(undefined, overrides);
+      times.push(await timeToTyping(window));
       await quit(banyan, window);
     }
   }
-  return { app: percentile(starts.app, 0.5), empty: percentile(starts.empty, 0.5) };
+  return starts.map(({ times }) => percentile(times, 0.5));
 }
 
 async function measureEmpty(banyan: Banyan, empty: Overrides) {
@@ -135,8 +136,8 @@ async function measureStreaming(banyan: Banyan, model: ScriptedModel, groups: "c
   return { ...timings, rate };
 }
 
-function row(figure: string, app: number, empty?: number, target?: number) {
-  const cells = [app, empty, target].map((value) => (value?.toFixed(1) ?? "").padStart(9));
+function row(figure: string, [app = Number.NaN, empty, stock]: number[], target?: number) {
+  const cells = [app, empty, stock, target].map((value) => (value?.toFixed(1) ?? "").padStart(9));
   const verdict = target === undefined ? "" : app <= target ? "met" : "MISSED";
   console.log(`${figure.padEnd(52)}${cells.join("")}  ${verdict}`);
 }
@@ -152,25 +153,29 @@ test("the window beside an empty one", async ({ banyan, model }) => {
   const emptyWindow = await likeTheApp(banyan);
   const starts = await measureStarts(banyan, emptyWindow);
   const empty = await measureEmpty(banyan, emptyWindow);
+  const stock = await measureEmpty(banyan, STOCK);
   const p95 = (values: number[]) => percentile(values, 0.95);
-  const frame = percentile(empty.frames, 0.5);
-  console.log(`\nBoth are drawn with ${JSON.stringify(emptyWindow.env)}\n${"".padEnd(52)}   Banyan    Empty  At most`);
-  row("Ready for typing with 1,000 sessions, ms", starts.app, starts.empty, starts.empty * 1.5);
+  const usualFrames = [empty, stock].map(({ frames }) => percentile(frames, 0.5));
+  const longestFrame = 2 * percentile(empty.frames, 0.5);
+  console.log(`\nBanyan and Empty are drawn with ${JSON.stringify(emptyWindow.env)}, and Stock as Tauri comes.`);
+  console.log(`${"".padEnd(52)}   Banyan    Empty    Stock  At most`);
+  row("Ready for typing with 1,000 sessions, ms", starts, (starts[1] ?? 0) * 1.5);
 
   const window = await banyan.window();
   const rest = await atRest(banyan, window);
-  row("Memory at rest, MB", rest.megabytes, empty.megabytes, empty.megabytes * 1.4);
-  row("CPU at rest with a blinking caret, % of a core", rest.withCaret, empty.withCaret);
-  row("  without the caret", rest.withoutCaret, empty.withoutCaret);
-  const opening = await timeToOpen(window, LARGE.title, LARGE.lastWords);
-  row("Opening 100,000 events and 1,000 runs, ms", opening, undefined, 300);
-  row("Scrolling them, 95th percentile frame, ms", p95(await whileScrolling(window)), frame, frame * 2);
+  const ofAll = (figure: keyof typeof rest) => [rest, empty, stock].map((figures) => figures[figure]);
+  row("Memory at rest, MB", ofAll("megabytes"), empty.megabytes * 1.4);
+  row("CPU at rest with a blinking caret, % of a core", ofAll("withCaret"));
+  row("  without the caret", ofAll("withoutCaret"));
+  row("Opening 100,000 events and 1,000 runs, ms", [await timeToOpen(window, LARGE.title, LARGE.lastWords)], 300);
+  row("Scrolling them, 95th percentile frame, ms", [p95(await whileScrolling(window)), ...usualFrames], longestFrame);
   await quit(banyan, window);
 
   for (const groups of ["closed", "open"] as const) {
     const streaming = await measureStreaming(banyan, model, groups);
-    row(`50 agents streaming, groups ${groups}, tokens/s each`, streaming.rate);
-    row("  95th percentile frame, ms", p95(streaming.frames), frame, frame * 2);
-    row("  95th percentile keystroke, ms", p95(streaming.keys), p95(empty.keys), 50);
+    const keys = [streaming, empty, stock].map(({ keys }) => p95(keys));
+    row(`50 agents streaming, groups ${groups}, tokens/s each`, [streaming.rate]);
+    row("  95th percentile frame, ms", [p95(streaming.frames), ...usualFrames], longestFrame);
+    row("  95th percentile keystroke, ms", keys, 50);
   }
 });

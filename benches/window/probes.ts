@@ -41,8 +41,7 @@ export function graphicsOf(banyan: Banyan): NodeJS.ProcessEnv {
 
 /** Of the open window and its WebKit processes. CPU is in percent of a core, with a field in focus and without. */
 export async function atRest(banyan: Banyan, window: AppWindow) {
-  const pids = banyan.strays().map(({ pid }) => pid);
-  const sum = (of: (pid: number) => number) => pids.reduce((total, pid) => total + of(pid), 0);
+  const sum = (of: (pid: number) => number) => banyan.strays().reduce((total, { pid }) => total + of(pid), 0);
   const cpuMs = () => sum((pid) => stat(pid, 14) + stat(pid, 15)) * TICK_MS;
   async function cpuPercent() {
     await sleep(SETTLE_MS);

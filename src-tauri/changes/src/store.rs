@@ -43,9 +43,10 @@ impl Store {
         let connection = Connection::open(folder.join("snapshots.db"))?;
         connection.busy_timeout(Duration::from_secs(300))?;
         connection.set_prepared_statement_cache_capacity(64);
+        // Larger pages store whole files with fewer writes and less waste. An existing store keeps its own size.
         connection.execute_batch(
-            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-             PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
+            "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
+             PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
         )?;
         match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
             0 => connection.execute_batch(concat!("BEGIN IMMEDIATE;", include_str!("schema.sql"), "COMMIT;"))?,

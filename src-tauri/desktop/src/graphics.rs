@@ -11,7 +11,7 @@ pub fn choose(safe: bool) {
         switch_on("__NV_DISABLE_EXPLICIT_SYNC");
     }
     // WebKit would emulate a missing card, and redraw the whole window on it for every blink of the caret.
-    if safe || (cfg!(target_os = "linux") && !has_card()) {
+    if safe || (cfg!(target_os = "linux") && !has_card() && !may_use_xim()) {
         switch_on("WEBKIT_DISABLE_DMABUF_RENDERER");
         switch_on("WEBKIT_DISABLE_COMPOSITING_MODE");
     }
@@ -22,6 +22,17 @@ fn has_card() -> bool {
     let mut nodes = fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     nodes.any(|node| node.file_name().to_string_lossy().starts_with("renderD"))
         || [NVIDIA, WSL].iter().any(|path| Path::new(path).exists())
+}
+
+/// With X's old input method, a window that is not composited stops painting once a field has the focus. GTK falls
+/// back on that method in four languages, and a module that we do not know may work the same way.
+fn may_use_xim() -> bool {
+    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    if let Some(module) = variable("GTK_IM_MODULE") {
+        return !["ibus", "fcitx", "fcitx5", "wayland", "gtk-im-context-simple"].contains(&module.as_str());
+    }
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
+    ["ja", "ko", "th", "zh"].iter().any(|language| locale.starts_with(language))
 }
 
 #[allow(unsafe_code, reason = "the drivers take these settings from the environment only")]

@@ -26,8 +26,8 @@ export function RunTags({ run }: { run: RunSummary }) {
       <BackendTag run={run} />
       {run.review.isolation?.rerun_of && <Chip>{t.rerun}</Chip>}
       {run.review.isolation && <Chip>{t.worktree}</Chip>}
-      {run.background && <Chip>{run.kind === "teammate" ? t.teammate : t.background}</Chip>}
       {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
+      {run.background && <Chip>{run.kind === "teammate" ? t.teammate : t.background}</Chip>}
       {run.read_only && <Chip>{t.readOnly}</Chip>}
     </span>
   );

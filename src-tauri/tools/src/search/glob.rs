@@ -26,12 +26,13 @@ impl Input for Glob {
     const NAME: &str = "Glob";
 
     fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+        let pattern = banyan_workspace::system::from_shell(&self.pattern);
         // The literal start of the pattern is where the walk begins, and so what the gate must judge.
-        let split = match self.pattern.find(['*', '?', '[', '{', '\\']) {
-            Some(wildcard) => self.pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1),
-            None => self.pattern.len(),
+        let split = match pattern.find(['*', '?', '[', '{', '\\']) {
+            Some(wildcard) => pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1),
+            None => pattern.len(),
         };
-        let (start, rest) = self.pattern.split_at(split);
+        let (start, rest) = pattern.split_at(split);
         let rest = if rest.is_empty() { "*" } else { rest };
         let folder = PathBuf::from(self.path.unwrap_or_default());
         let glob = GlobBuilder::new(rest).literal_separator(true).empty_alternates(true).build();

@@ -17,6 +17,8 @@ const MAX_DEPTH: usize = 4;
 const MAX_EXPANSIONS: usize = 64;
 const MAX_BLOCKS: usize = 16;
 const MAX_CASES: usize = 4;
+/// How many tokens it may have to read. Each `((` and each `case` can double that.
+const MAX_TOKEN_READS: u64 = 100_000;
 const MAX_PLACES: usize = 16;
 
 const BLOCK_OPENERS: &[&str] = &["(", "{", "if", "while", "until", "for", "case", "[[", "!", "coproc", "function"];
@@ -62,12 +64,28 @@ fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
     let parse = || {
         let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).map_err(|_| INVALID)?;
         let count = |openers: &[&str]| tokens.iter().map(Token::to_str).filter(|token| openers.contains(token)).count();
-        if count(BLOCK_OPENERS) > MAX_BLOCKS || count(&["case"]) > MAX_CASES {
+        let doubled = tokens.windows(2).filter(|pair| pair.iter().all(|token| token.to_str() == "(")).count();
+        if count(BLOCK_OPENERS) > MAX_BLOCKS
+            || count(&["case"]) > MAX_CASES
+            || (tokens.len() as u64) << (doubled + count(&["case"])) > MAX_TOKEN_READS
+            || tokens.iter().any(|token| has_nesting_subscript(token.to_str()))
+        {
             return Err(NESTED);
+        }
+        // Within `[[ ]]`, each of these nests the syntax tree one level deeper.
+        if count(&["&&", "||"]) > MAX_STEPS {
+            return Err("it has over 200 parts");
         }
         brush_parser::parse_tokens(&tokens, &options).map_err(|_| INVALID)
     };
     std::panic::catch_unwind(parse).unwrap_or(Err(INVALID))
+}
+
+/// Any word that begins as `name[` is tried as an assignment, in a time that doubles with each bracket in it.
+fn has_nesting_subscript(word: &str) -> bool {
+    let rest = word.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let subscript = rest.strip_prefix('[').filter(|_| rest.len() < word.len()).and_then(|rest| rest.split(']').next());
+    subscript.is_some_and(|subscript| subscript.contains(['[', '(', '{', '\'', '"', '\\', '`']))
 }
 
 /// The tokenizer never returns from a here-document whose delimiter is empty, as in `<<''`. Inside an expansion it

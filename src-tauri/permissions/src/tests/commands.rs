@@ -245,6 +245,16 @@ fn wrappers_do_not_hide_a_denied_command_from_within_each_other() {
 }
 
 #[test]
+fn what_would_hang_the_parser_or_overflow_its_stack_is_asked() {
+    let run = World::new().with(json!({ "deny": ["Bash(rm *)"] })).in_mode(Mode::BypassPermissions);
+    let subscripts = "a[".repeat(100);
+    let subshells = "( ".repeat(15) + &"a ".repeat(40_000);
+    let conditions = format!("[[ a{} ]]", "&&a".repeat(30_000));
+    run.expect("Bash", Forced, &[&subscripts, &subshells, &conditions]);
+    run.expect("Bash", Allow, &["ls file[12].txt", "jq '.a[\"b\"]' x"]);
+}
+
+#[test]
 fn accept_edits_passes_simple_file_commands_inside_the_project() {
     let world = World::new();
     let run = world.with(json!({ "deny": ["Edit(secrets/key)"] })).in_mode(Mode::AcceptEdits);

@@ -25,6 +25,10 @@ fn read(text: &str) -> Option<Definition> {
     reading.definition
 }
 
+fn warns(text: &str, words: &str) -> bool {
+    Reading::of(text, &Origin::default()).problems.iter().any(|problem| problem.message.contains(words))
+}
+
 /// The lines between plain fences.
 fn frontmatter(text: &str) -> Option<&str> {
     let rest = text.strip_prefix("---\n")?;
@@ -51,8 +55,7 @@ fn lists(value: &Value, name: &str) -> Option<bool> {
 fn keeps_the_limits_that_yaml_sees(text: &str, definition: &Definition) {
     let Some(yaml) = frontmatter(text).and_then(|block| serde_yaml::from_str::<Value>(block).ok()) else { return };
     // A file that gives a limit in two spellings contradicts itself, and is told so.
-    let problems = Reading::of(text, &Origin::default()).problems;
-    let is_repeated = problems.iter().any(|problem| problem.message.contains("more than once"));
+    let is_repeated = warns(text, "more than once");
     if lists(&yaml["tools"], "Bash") == Some(false) && !is_repeated {
         let tools = definition.tools.as_ref().expect("`tools` was overlooked");
         assert!(!tools.iter().any(|tool| tool == "Bash"), "`tools` gained Bash");
@@ -79,7 +82,8 @@ fn keeps_a_limit_on_any_line(text: &str, dice: &mut Dice) {
     if let Some(definition) = with("tools: Read").filter(|_| !letters.contains("tools") && !block.contains('*')) {
         assert!(definition.tools.is_some(), "a list of tools after {before:?} was lost");
     }
-    if let Some(definition) = with("permissionMode: plan").filter(|_| !letters.contains("mode")) {
+    let has_mode = letters.contains("permissionmode") || warns(text, "read as `permissionMode`");
+    if let Some(definition) = with("permissionMode: plan").filter(|_| !has_mode) {
         assert_eq!(definition.permission_mode, Some(Mode::Plan), "after {before:?}");
     }
 }

@@ -143,8 +143,6 @@ impl Reader<'_> {
         }
         let written_name = self.word("name");
         let written_model = self.word("model");
-        let modes = Mode::ALL.map(|mode| (mode.name(), mode));
-        let modes = [modes.as_slice(), &[("manual", Mode::Default), ("auto", Mode::Default)]].concat();
         let memories = [("user", MemoryScope::User), ("project", MemoryScope::Project), ("local", MemoryScope::Local)];
         let isolations = [("worktree", Isolation::Worktree), ("none", Isolation::None)];
         let mut definition = Definition {
@@ -153,7 +151,7 @@ impl Reader<'_> {
             prompt: document.body.trim().to_owned(),
             model: written_model.as_deref().and_then(|model| self.model(model)),
             max_turns: self.max_turns(),
-            permission_mode: self.choice("permissionmode", &modes, Some(Mode::Plan)),
+            permission_mode: self.mode(),
             skills: document.list("skills"),
             background: self.flag("background"),
             isolation: self.choice("isolation", &isolations, Some(Isolation::Worktree)),
@@ -255,6 +253,15 @@ impl Reader<'_> {
         named.map(str::to_owned)
     }
 
+    /// Of several, the strictest holds.
+    fn mode(&mut self) -> Option<Mode> {
+        let modes = Mode::ALL.map(|mode| (mode.name(), mode));
+        let modes = [modes.as_slice(), &[("manual", Mode::Default), ("auto", Mode::Default)]].concat();
+        let last = self.choice("permissionmode", &modes, Some(Mode::Plan));
+        let fields = self.document.all("permissionmode").filter(|field| !field.buried);
+        fields.filter_map(|field| chosen(&modes, &field.word())).chain(last).min()
+    }
+
     fn max_turns(&mut self) -> Option<u32> {
         let turns = self.word("maxturns")?.parse().ok().filter(|turns| *turns > 0);
         if turns.is_none() {
@@ -283,8 +290,8 @@ impl Reader<'_> {
     /// `safest` stands in for a value that is not among the choices.
     fn choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)], safest: Option<T>) -> Option<T> {
         let written = self.word(key).filter(|word| word != "inherit")?;
-        if let Some((_, value)) = choices.iter().find(|(name, _)| fold_key(name) == fold_key(&written)) {
-            return Some(*value);
+        if let Some(value) = chosen(choices, &written) {
+            return Some(value);
         }
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
         let field = self.document.get(key)?;
@@ -335,6 +342,10 @@ impl Reader<'_> {
         }
         definition.written_disallowed_tools = denied;
     }
+}
+
+fn chosen<T: Copy>(choices: &[(&str, T)], written: &str) -> Option<T> {
+    choices.iter().find(|(name, _)| fold_key(name) == fold_key(written)).map(|(_, value)| *value)
 }
 
 /// The tools turned on and off by a mapping such as `{read: true, write: false}`.

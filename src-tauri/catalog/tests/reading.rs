@@ -134,6 +134,7 @@ fn a_misread_never_drops_a_denial_or_loosens_the_mode() {
         assert_eq!(definition(frontmatter).disallowed_tools, ["Write", "Edit"], "{frontmatter}");
     }
     assert_eq!(definition("permissionMode: readonly").permission_mode, Some(Mode::Plan));
+    assert_eq!(definition("permissionMode: plan\npermisionMode: acceptEdits").permission_mode, Some(Mode::Plan));
     assert_eq!(definition("isolation: worktre").isolation, Some(Isolation::Worktree));
     assert!(read("---\nname: a\nhooks:\n  PreToolUse:\n - matcher: [\n---\n").definition.is_none());
 }

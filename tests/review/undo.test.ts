@@ -81,3 +81,12 @@ test("steps that only read take no snapshot", async ({ banyan, model }) => {
   await (await banyan.client()).complete("Look around");
   expect(banyan.data.has("changes")).toBe(false);
 });
+
+test("a parent is told of a hundred changed files, and all of them are undone", async ({ banyan, model, project }) => {
+  const client = await banyan.client();
+  const job = script(model, "coder", [bash("seq -w 250 | xargs touch")], {});
+  const task = await delegate(client, job.prompt, BYPASS);
+  expect((await model.request(job.prompt, 1)).lastResult).toContain("099, 100, and 150 more");
+  await client.review("Undo", { target: { type: "run", run: task.id, subtree: true }, confirmed: true });
+  expect(project.git("status", "--short")).toBe("");
+});

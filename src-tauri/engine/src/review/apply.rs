@@ -1,6 +1,6 @@
 //! The TaskApply tool.
 
-use super::{decide, is_isolated};
+use super::{decide, is_isolated, name_files};
 use crate::{
     actions::{Acting, SessionAction},
     run::{Group, Runner, declined},
@@ -78,7 +78,7 @@ impl SessionAction for Apply {
                     conflicts.iter().map(|it| format!("\n{} {}\n{}", it.path, it.cause, it.excerpt)).collect();
                 return Err(ToolOutput::failed(format!("Nothing was applied, because of conflicts:{listed}")));
             }
-            let output = ToolOutput::done(format!("Applied: {}", paths.join(", ")));
+            let output = ToolOutput::done(format!("Applied: {}", name_files(&paths)));
             runner.session.change(|transaction| {
                 transaction.record(&runner.id, EventBody::Review { event: ReviewEvent::Changed { files: paths } });
                 transaction.finish_call(&runner.id, &call.id, output.with(ToolDetail::Task { run: task }));

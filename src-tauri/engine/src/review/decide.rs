@@ -144,7 +144,7 @@ pub(super) async fn examine(engine: &Engine, task: &RunId, agent: &str) -> Resul
     let change = if patch.len() <= LONGEST_PATCH_IN_PROMPT {
         format!("The change:\n{patch}")
     } else {
-        format!("The change is too long to quote. It touches: {}", summary.files_changed.join(", "))
+        format!("The change is too long to quote. It touches: {}", evidence::name_files(&summary.files_changed))
     };
     let prompt = format!(
         "Check the change that the agent {} made for the task \"{description}\". Your folder already holds it.\n\n\

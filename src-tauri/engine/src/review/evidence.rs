@@ -9,6 +9,16 @@ use banyan_protocol::{
 };
 use std::path::Path;
 
+const MOST_FILES_NAMED: usize = 100;
+
+/// For a model, whose context one formatter's changes could fill.
+pub(crate) fn name_files(files: &[String]) -> String {
+    match files.split_at_checked(MOST_FILES_NAMED).filter(|(_, rest)| !rest.is_empty()) {
+        Some((named, rest)) => format!("{}, and {} more", named.join(", "), rest.len()),
+        None => files.join(", "),
+    }
+}
+
 pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Failure> {
     let task = Task::load(engine, id).await?;
     let (run, known) = (&task.run, task.clone());

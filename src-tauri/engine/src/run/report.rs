@@ -91,7 +91,7 @@ pub(crate) fn for_parent(run: &RunSummary, report: &Report, postscript: Option<&
     }
     if !report.files_changed.is_empty() {
         let label = if is_shell { "Changed while it ran, by it or by anyone else" } else { "Files changed" };
-        parts.push(format!("{label}: {}", report.files_changed.join(", ")));
+        parts.push(format!("{label}: {}", crate::review::name_files(&report.files_changed)));
     } else if !report.claimed_changes.is_empty() {
         parts.push("Files changed: none".into());
     }

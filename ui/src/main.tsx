@@ -20,6 +20,12 @@ for (const type of ["dragover", "drop"] as const) {
   });
 }
 
+// Spinners that turn in step are painted together, eight times a second however many there are.
+addEventListener("animationstart", ({ animationName, target }) => {
+  if (animationName !== "turn" || !(target instanceof Element)) return;
+  for (const animation of target.getAnimations({ subtree: true })) animation.startTime = 0;
+});
+
 // Asked for now, it is there for the first layout, which is then not done twice.
 void document.fonts.load('1em "Inter Variable"');
 

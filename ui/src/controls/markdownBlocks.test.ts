@@ -10,6 +10,9 @@ const TEXT = [
   "```js\nconst a = 1;\n\n\n\nconst b = 2;\n```",
   "| A | B |\n|---|---|\n| 1 | 2 |",
   "> Quoted",
+  "A line that becomes a heading\n---",
+  "Before code.",
+  "    indented\n\n    code",
   "The end.",
 ].join("\n\n");
 
@@ -23,4 +26,10 @@ test("text that starts over drops its earlier blocks", () => {
   const lex = streamingLexer();
   lex(TEXT);
   expect(lex("Again").map((block) => block.raw)).toEqual(["Again"]);
+});
+
+test("a paragraph is not parsed again once the next block has begun", () => {
+  const lex = streamingLexer();
+  const [first] = lex("One.\n\nT");
+  expect(lex("One.\n\nTwo")[0]).toBe(first);
 });

@@ -18,6 +18,8 @@ pub struct Policy {
     exclusions: Arc<[Rule]>,
     /// An agent's id, and another name by which rules may know it.
     agent_aliases: Arc<[(String, String)]>,
+    /// One run's memory folder.
+    pub(crate) notes: Option<Arc<Path>>,
 }
 
 #[derive(Debug)]
@@ -43,7 +45,8 @@ impl Rules {
 
 impl Policy {
     pub(crate) fn new(rules: Rules) -> Self {
-        Self { rules: Arc::new(rules), approvals: Arc::new([]), exclusions: Arc::new([]), agent_aliases: Arc::new([]) }
+        let (approvals, exclusions, agent_aliases, notes) = Default::default();
+        Self { rules: Arc::new(rules), approvals, exclusions, agent_aliases, notes }
     }
 
     pub(crate) fn origin(&self, restricts: bool) -> Origin<'_> {
@@ -60,6 +63,12 @@ impl Policy {
     /// This policy for a run with these `disallowedTools`: what their `Read(path)` entries cover is unreadable too.
     pub fn withholding(&self, disallowed: &[String]) -> Self {
         Self { exclusions: role::exclusions(disallowed, self.origin(true)).into(), ..self.clone() }
+    }
+
+    /// This policy for a run whose file tools use `folder` unasked, except in plan mode. Deny and ask rules still bind.
+    /// The folder is not resolved, so that a link in its place leads nowhere new.
+    pub fn with_notes(&self, folder: &Path) -> Self {
+        Self { notes: Some(folder.into()), ..self.clone() }
     }
 
     /// Each pair is an agent's id and another name of it, such as `plugin:name`.

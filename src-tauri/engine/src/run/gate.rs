@@ -14,7 +14,6 @@ use banyan_permissions::{Check, Policy, Verdict};
 use banyan_protocol::{
     Access, AllowScope, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, RunKind, ToolCall, ToolOutput,
 };
-use banyan_workspace::files::resolve;
 use serde_json::json;
 use std::sync::Arc;
 
@@ -177,18 +176,10 @@ impl Runner {
         if !for_now.is_empty() {
             policy = Arc::new(policy.allowing(&for_now).map_err(|error| ToolOutput::failed(error.to_string()))?);
         }
-        let is_note = match (access, self.ledger().role.memory.as_ref()) {
-            // The folder is not resolved, so that a link in its place leads nowhere new.
-            (Access::Read { path } | Access::Write { path }, Some(folder)) => resolve(path).starts_with(folder),
-            _ => false,
-        };
-        Ok(self.with_check(call, access, confinement.sealed, |check| {
-            if is_note && !check.modes.contains(&Mode::Plan) {
-                // Deny and ask rules still bind in this mode.
-                return policy.check(&Check { modes: &[Mode::BypassPermissions], ..*check });
-            }
-            policy.check(check)
-        }))
+        if let Some(folder) = &self.ledger().role.memory {
+            policy = Arc::new(policy.with_notes(folder.as_ref()));
+        }
+        Ok(self.with_check(call, access, confinement.sealed, |check| policy.check(check)))
     }
 
     /// For a hook's `if`. The call has passed the deny rules, so only this rule can be what denies it here.

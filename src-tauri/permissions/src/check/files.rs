@@ -115,6 +115,10 @@ impl Judge<'_> {
         folders.any(|folder| real.starts_with(folder)) && !self.is_banyans(real)
     }
 
+    pub(super) fn is_note(&self, target: &Target) -> bool {
+        !target.is_unclear && self.policy.notes.as_ref().is_some_and(|folder| target.real.starts_with(folder))
+    }
+
     pub(super) fn leaves_copy(&self, target: &Target) -> bool {
         self.call.isolated
             && !target.real.starts_with(&self.root)

@@ -228,6 +228,7 @@ impl<'a> Judge<'a> {
                     self.root.display()
                 ),
             },
+            Subject::File(_, target) if mode != Mode::Plan && self.is_note(target) => Verdict::Allow,
             Subject::File(action, target) => self.file(*action, target, mode),
             Subject::Shell(script) => self.command(script, mode),
             Subject::Site(None) => Verdict::Deny { reason: "The address is not a valid http or https URL.".into() },

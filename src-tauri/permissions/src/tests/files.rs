@@ -130,3 +130,15 @@ fn denied_files_are_listed_for_the_sandbox_and_hidden_from_searches() {
         assert_eq!(policy.unreadable(&world.path(name)), denied, "{name}");
     }
 }
+
+#[test]
+fn an_agent_keeps_its_notes_unasked_even_where_bypassing_is_disabled() {
+    let world = World::new();
+    world.write(MANAGED, json!({ "permissions": { "disableBypassPermissionsMode": "disable" } }));
+    let run = world.with(json!({ "deny": ["Edit(./.claude/agent-memory/a/locked.md)"] }));
+    let run = Run { policy: run.policy.with_notes(&world.path(".claude/agent-memory/a")), ..run };
+    run.expect("Write", Allow, &[".claude/agent-memory/a/MEMORY.md"]);
+    run.expect("Write", Forced, &[".claude/agent-memory/b/MEMORY.md", ".claude/agent-memory/a/../../settings.json"]);
+    run.expect("Write", Deny, &[".claude/agent-memory/a/locked.md"]);
+    run.in_mode(Mode::Plan).expect("Write", Deny, &[".claude/agent-memory/a/MEMORY.md"]);
+}

@@ -79,7 +79,7 @@ test("record the code that everyday sessions run", async ({ banyan, model, proje
     project.git("clean", "--force");
   };
   for (const wire of WIRES) await profile(["--model", MODELS[wire]]);
-  await profile(["--model", "claude-sonnet-4-5"], await secureFront(banyan, model));
+  await profile([], { ANTHROPIC_MODEL: undefined, ...(await secureFront(banyan, model)) });
 
   const profiles = readdirSync(scratch.root).filter((name) => name.startsWith("calls."));
   const ran = new Set(profiles.flatMap((name) => scratch.read(name).match(/(?<=^fn=)[^'\n]+/gm) ?? []));

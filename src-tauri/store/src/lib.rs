@@ -31,8 +31,8 @@ pub enum Error {
     Record(#[from] serde_json::Error),
 }
 
-/// A reader's thread that may not run far ahead is woken for every row, which costs more than the row.
-const ROWS_AHEAD: usize = 2048;
+/// A reader's thread that may not run ahead is woken for every row. Rows can be large, so this also bounds memory.
+const ROWS_AHEAD: usize = 128;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

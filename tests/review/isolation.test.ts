@@ -291,7 +291,7 @@ test("ten coders at once are all accepted into one file", async ({ banyan, model
   await client.complete("All hands");
   await Promise.all(client.runs("coder").map(({ id }) => client.review("Accept", { run: id, picks: null })));
   expect(project.read("a.txt")).toBe(numbered(Object.fromEntries(lines.map((line) => [line, "taken"]))));
-  expect((await client.review("DiskUse")).copies).toBe(0);
+  await expect.poll(() => client.review("DiskUse")).toMatchObject({ copies: 0 });
 });
 
 test("what a hook writes after the last edit is offered too", async ({ banyan, model, project }) => {

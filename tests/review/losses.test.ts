@@ -36,7 +36,7 @@ test("undoing a command asks before it takes what the user saved meanwhile, and 
   project,
 }) => {
   project.commit({ ".gitignore": "*.flag\n", "notes.txt": "old\n" });
-  const command = "touch begun.flag; sleep 1.1; until [ -e saved.flag ]; do sleep 0.02; done; echo agent > README.md";
+  const command = "touch begun.flag; sleep 1.1; until [ -e saved.flag ]; do sleep 0.02; done; echo agent > z.txt";
   model.on("Run the checks", bash(command), "Done.");
   model.on("Go on", bash("touch later.txt"), "Done again.");
   const options = ["--permission-mode", "bypassPermissions"];

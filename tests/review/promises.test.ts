@@ -28,7 +28,7 @@ test("a read-only agent's shell writes to an overlay that lasts for its run", as
   expect((await model.request(job.cue, 0)).user).toContain("is discarded");
   expect([project.git("status", "--short"), project.git("rev-parse", "HEAD")]).toEqual(["", head]);
   expect(task.files_changed).toEqual([]);
-  expect((await client.review("DiskUse")).copies).toBe(0);
+  await expect.poll(() => client.review("DiskUse")).toMatchObject({ copies: 0 });
 });
 
 test("a read-only agent in a linked worktree cannot move its branch", async ({ banyan, model, project }) => {
@@ -48,7 +48,7 @@ test("without overlays, a read-only agent's shell gets a throwaway copy", async 
   await delegate(client, job.prompt, BYPASS);
   expect((await job.results()).slice(1)).toEqual(["built", "Read-only"].map(containing));
   expect(project.git("status", "--short")).toBe("");
-  expect((await client.review("DiskUse")).copies).toBe(0);
+  await expect.poll(() => client.review("DiskUse")).toMatchObject({ copies: 0 });
 });
 
 test("an isolated agent cannot change the main checkout, sealed or not", async ({ banyan, model, project }) => {

@@ -1,18 +1,13 @@
 //! The tokens of direct connections. They are kept in Banyan's folder, which sandboxes hide.
 
 use banyan_protocol::{CommandId, Failure};
-use banyan_workspace::system::{create_private, private_file};
+use banyan_workspace::{files::write_private, system::create_private};
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{SHA256, digest};
 use std::{
     fs,
-    io::{self, Write},
     path::{Path, PathBuf},
 };
-
-fn write_private(file: &Path, token: &str) -> io::Result<()> {
-    private_file().create(true).truncate(true).open(file)?.write_all(token.as_bytes())
-}
 
 fn fingerprint(text: &str) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, text.trim().as_bytes()))
@@ -36,7 +31,7 @@ pub(super) fn save(home: &Path, address: &str, token: &str) -> Result<(), Failur
     let file = file_for(home, address);
     create_private(&home.join("tokens"))?;
     if !token.trim().is_empty() {
-        write_private(&file, token.trim())?;
+        write_private(&file, token.trim().as_bytes())?;
     } else if file.exists() {
         fs::remove_file(file)?;
     }
@@ -50,7 +45,7 @@ pub(super) fn own(home: &Path) -> Result<(PathBuf, String), Failure> {
     if token.trim().is_empty() {
         token = format!("{}\n", CommandId::random());
         create_private(&home.join("tokens"))?;
-        write_private(&file, &token)?;
+        write_private(&file, token.as_bytes())?;
     }
     Ok((file, token))
 }

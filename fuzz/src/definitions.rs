@@ -76,8 +76,10 @@ fn keeps_a_limit_on_any_line(text: &str, dice: &mut Dice) {
     let with = |line: &str| read(&[before, line, "\n", after].concat());
     // A file may contradict itself, and then its own line may win.
     let letters: String = block.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
-    if let Some(definition) = with("disallowedTools: Bash") {
-        assert!(denies_bash(&definition), "a denial after {before:?} was lost");
+    let unclosed = if block.contains([')', '}']) { "Bash" } else { "Read(a, Bash" };
+    let denial = *dice.pick(&["Bash", "[Read(a #*), Bash]", "Read(a #*), Bash", unclosed]);
+    if let Some(definition) = with(&format!("disallowedTools: {denial}")) {
+        assert!(denies_bash(&definition), "{denial:?} after {before:?} was lost");
     }
     if let Some(definition) = with("tools: Read").filter(|_| !letters.contains("tools") && !block.contains('*')) {
         assert!(definition.tools.is_some(), "a list of tools after {before:?} was lost");

@@ -97,7 +97,8 @@ pub(crate) fn corrected(entry: &str) -> Option<String> {
 pub(crate) fn denials(entries: &[String]) -> Vec<String> {
     let mut denied = Vec::new();
     for entry in modernize(entries) {
-        if is_known(&entry) && entry.contains('(') && !entry.ends_with(')') {
+        let swallowed = swallowed_tools(&entry);
+        if is_known(&entry) && entry.contains('(') && (!entry.ends_with(')') || !swallowed.is_empty()) {
             denied.push(parts(&entry).0.to_owned());
         } else if is_known(&entry) {
             denied.push(entry);
@@ -105,8 +106,18 @@ pub(crate) fn denials(entries: &[String]) -> Vec<String> {
             let words = modernize(&crate::frontmatter::split_list(&entry));
             denied.extend(words.into_iter().map(|word| corrected(&word).unwrap_or(word)));
         }
+        denied.extend(swallowed);
     }
     denied
+}
+
+/// The tools named after a pattern that is never closed, as in `Bash(rm, Write, Edit`. Each is denied whole.
+fn swallowed_tools(entry: &str) -> Vec<String> {
+    if !crate::frontmatter::is_open(entry) {
+        return Vec::new();
+    }
+    let words = entry.split(|letter: char| !letter.is_ascii_alphanumeric() && !matches!(letter, '_' | '-')).skip(1);
+    modernize(&words.map(str::to_owned).collect::<Vec<_>>()).into_iter().filter(|word| is_known(word)).collect()
 }
 
 pub(crate) fn check(written: &[String], line: u32, problems: &mut Problems) {

@@ -140,6 +140,30 @@ fn a_misread_never_drops_a_denial_or_loosens_the_mode() {
 }
 
 #[test]
+fn a_pattern_with_a_hash_or_without_its_end_costs_no_later_denial() {
+    let pattern = "Bash(gh issue close #*)";
+    for list in [
+        "[@, Write, Edit]",
+        "[\"@\", Write, Edit]",
+        "@, Write, Edit # not Read",
+        "@,\n  Write, Edit",
+        "\"@, Write,\n  Edit\"",
+        "\n  - @\n  - Write #always\n  - Edit",
+    ] {
+        let denied = definition(&format!("disallowedTools: {}", list.replace('@', pattern))).disallowed_tools;
+        assert_eq!(denied, [pattern, "Write", "Edit"], "{list}");
+    }
+    for list in ["Bash(rm, Write, Edit", "[Bash(rm, Write, Edit(a)]", "\n  - Bash(rm\n  - Write\n  - MultiEdit"] {
+        assert_eq!(
+            definition(&format!("disallowedTools: {list}")).disallowed_tools,
+            ["Bash", "Write", "Edit"],
+            "{list}"
+        );
+    }
+    assert_eq!(definition("disallowedTools: Bash(*$(*)").disallowed_tools, ["Bash(*$(*)"]);
+}
+
+#[test]
 fn only_the_first_closing_fence_counts_however_long() {
     let read = read("\n---\n\nname: a\n----------\nOne\n---\nname: b\n").definition.unwrap();
     assert_eq!((read.id.as_str(), read.prompt.as_str()), ("a", "One\n---\nname: b"));

@@ -10,7 +10,7 @@ mod value;
 use crate::{disk, problems::Refusal};
 use serde_json::Value;
 use std::ops::Range;
-pub(crate) use value::split_list;
+pub(crate) use value::{is_open, split_list};
 
 /// The keys that limit what an agent may do. Overlooking one would widen its rights.
 pub(crate) const LIMITING_KEYS: [&str; 4] = ["tools", "allowedtools", "disallowedtools", "permissionmode"];

@@ -48,7 +48,9 @@ impl Field<'_> {
     }
 
     pub(crate) fn list(&self) -> Vec<String> {
-        match self.yaml() {
+        // To YAML, a comment may start in the middle of a pattern.
+        let is_cut = |value: &Value| self.raw.contains('#') && is_open(&value.to_string());
+        match self.yaml().filter(|value| !is_cut(value)) {
             Some(Value::Null) => Vec::new(),
             Some(Value::String(text)) if !self.raw.trim().contains('\n') || self.raw.trim().starts_with(['"', '>']) => {
                 split_list(&text)
@@ -92,10 +94,23 @@ fn without_comment(line: &str) -> &str {
     if line.starts_with("# ") { "" } else { line.split(" # ").next().unwrap_or(line).trim_end() }
 }
 
-/// In a list, `#Write, Bash` is a comment too.
+/// In a list, `#Write, Bash` is a comment too. The sign in `Bash(gh issue close #*)` is not.
 fn before_hash(line: &str) -> &str {
-    let mut hashes = line.match_indices('#').map(|(at, _)| &line[..at]);
-    hashes.find(|before| before.is_empty() || before.ends_with([' ', '\t'])).unwrap_or(line)
+    let (mut depth, mut follows_blank) = (0_u32, true);
+    let comment = line.find(|letter| {
+        match letter {
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        std::mem::replace(&mut follows_blank, matches!(letter, ' ' | '\t')) && letter == '#' && depth == 0
+    });
+    &line[..comment.unwrap_or(line.len())]
+}
+
+/// Whether a pattern in it is left open, and so takes in the entries that follow.
+pub(crate) fn is_open(text: &str) -> bool {
+    text.matches(['(', '{']).count() > text.matches([')', '}']).count()
 }
 
 fn unquoted(text: &str) -> &str {

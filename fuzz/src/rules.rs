@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 const DENIAL: &str = "Bash(git push *)";
 /// The command that the rule denies, as it may be written.
-const DENIED: [&str; 6] =
-    ["git push", "git push -f", "/usr/bin/git push", "git -C . push", "'git' pu\"sh\"", "\\git  push"];
+const DENIED: [&str; 7] =
+    ["git push", "git push -f", "/usr/bin/git push", "git -C . push", "'git' pu\"sh\"", "\\git  push", "$git push"];
 /// Where a whole script may stand. `@` is the script, and `%` the same as one quoted word.
 const SCRIPT_FORMS: [&str; 20] = [
     "ls && @",

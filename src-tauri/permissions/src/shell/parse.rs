@@ -68,7 +68,7 @@ fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
         if count(BLOCK_OPENERS) > MAX_BLOCKS
             || count(&["case"]) > MAX_CASES
             || (tokens.len() as u64) << (doubled + count(&["case"])) > MAX_TOKEN_READS
-            || tokens.iter().any(|token| has_nesting_subscript(token.to_str()))
+            || (0..tokens.len()).any(|at| !is_here_document(&tokens, at) && has_nesting_subscript(tokens[at].to_str()))
         {
             return Err(NESTED);
         }
@@ -79,6 +79,11 @@ fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
         brush_parser::parse_tokens(&tokens, &options).map_err(|_| INVALID)
     };
     std::panic::catch_unwind(parse).unwrap_or(Err(INVALID))
+}
+
+/// The body is one token, after the operator and the delimiter.
+fn is_here_document(tokens: &[Token], at: usize) -> bool {
+    at >= 2 && matches!(tokens[at - 2].to_str(), "<<" | "<<-") && tokens[at].to_str().ends_with('\n')
 }
 
 /// Any word that begins as `name[` is tried as an assignment, in a time that doubles with each bracket in it.

@@ -106,12 +106,39 @@ pub fn runs_unknown_text(words: &[Word]) -> bool {
     words.split_first().is_some_and(|(program, arguments)| {
         let takes_text = program.text == "eval"
             || arguments.iter().any(|word| word.text.starts_with('-') && word.text.ends_with('c'));
-        let is_setting = |word: &&Word| word.text.starts_with(|c: char| c.is_ascii_digit()) || word.text.contains('=');
         program.literal().is_none()
-            || RUNNERS.contains(&&*program_name(program))
-                && arguments.iter().find(|word| !is_setting(word)).is_some_and(Word::is_dynamic)
+            || hands_over_computed_program(words)
             || INTERPRETERS.contains(&&*program_name(program)) && takes_text && arguments.iter().any(Word::is_dynamic)
     })
+}
+
+/// As in `sudo -u root $program`. Which options take a value is not known, so any that ends in a letter may.
+fn hands_over_computed_program(words: &[Word]) -> bool {
+    let (mut is_awaited, mut may_be_value) = (true, false);
+    for at in starts(words) {
+        is_awaited |= follows_exec(words, at);
+        let (word, name) = (&words[at], program_name(&words[at]));
+        let only_looks_up =
+            name == "command" && words.get(at + 1).is_some_and(|next| matches!(&*next.text, "-v" | "-V"));
+        if !is_awaited || only_looks_up {
+            is_awaited = false;
+            continue;
+        }
+        let is_setting = word.text.split_once('=').is_some_and(|(name, _)| !name.contains(['$', '`', '{']));
+        if word.is_dynamic() && !is_setting {
+            return true;
+        }
+        let is_option = word.text.starts_with('-');
+        let is_number = word.text.starts_with(|c: char| c.is_ascii_digit());
+        is_awaited = may_be_value || is_setting || is_option || is_number || RUNNERS.contains(&&*name);
+        may_be_value = is_option && !is_setting && word.text.ends_with(char::is_alphabetic)
+            || matches!(&*name, "chroot" | "flock" | "su");
+    }
+    false
+}
+
+fn follows_exec(words: &[Word], at: usize) -> bool {
+    at > 0 && matches!(words[at - 1].text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir")
 }
 
 pub fn join(words: &[Word], part: impl Fn(&Word) -> &str) -> String {
@@ -122,8 +149,7 @@ pub fn join(words: &[Word], part: impl Fn(&Word) -> &str) -> String {
 fn starts(words: &[Word]) -> impl Iterator<Item = usize> {
     let mut runs_arguments = false;
     (0..words.len()).filter(move |&at| {
-        let starts =
-            at == 0 || runs_arguments || matches!(words[at - 1].text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir");
+        let starts = at == 0 || runs_arguments || follows_exec(words, at);
         if starts && !runs_arguments {
             let program = program_name(&words[at]);
             runs_arguments = RUNNERS.contains(&&*program)

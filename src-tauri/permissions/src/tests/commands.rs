@@ -245,13 +245,24 @@ fn wrappers_do_not_hide_a_denied_command_from_within_each_other() {
 }
 
 #[test]
+fn a_program_that_a_wrapper_computes_is_asked_about() {
+    let run = World::new().with(json!({ "deny": ["Bash(git push *)"] })).in_mode(Mode::BypassPermissions);
+    for wrapper in
+        ["nice -n 5", "env -i", "timeout -k 1 --foreground 5", "sudo -u root env A=1", "flock lock", "find . -exec"]
+    {
+        run.expect("Bash", Forced, &[&format!("X=git; {wrapper} $X push")]);
+    }
+    run.expect("Bash", Allow, &["sudo -u root rm $file", "env PATH=$PATH:bin make $goal", "xargs -0 grep -l $word"]);
+}
+
+#[test]
 fn what_would_hang_the_parser_or_overflow_its_stack_is_asked() {
     let run = World::new().with(json!({ "deny": ["Bash(rm *)"] })).in_mode(Mode::BypassPermissions);
     let subscripts = "a[".repeat(100);
     let subshells = "( ".repeat(15) + &"a ".repeat(40_000);
     let conditions = format!("[[ a{} ]]", "&&a".repeat(30_000));
     run.expect("Bash", Forced, &[&subscripts, &subshells, &conditions]);
-    run.expect("Bash", Allow, &["ls file[12].txt", "jq '.a[\"b\"]' x"]);
+    run.expect("Bash", Allow, &["python3 - <<E | cat\nd[\"a\"]=1\nE", "ls file[12].txt", "jq '.a[\"b\"]' x"]);
 }
 
 #[test]

@@ -112,6 +112,7 @@ fn a_misread_never_widens_the_tools() {
         "tools: Read\nnot for: Write, Bash",
         "tools: Read\nIt must not Write, Bash",
         "tools: Read,\n  #Write, Bash",
+        "name: a\n!!str tools: Read\n? ",
         "name: a\n? tools\n: Read",
         "name: a\n<<: {tools: Read}",
         "name: a\u{2028}tools: Read",

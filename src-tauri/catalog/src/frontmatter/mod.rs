@@ -149,11 +149,10 @@ fn may_hide_keys(block: &str) -> bool {
 /// Takes the values from a reading of the whole block, which alone understands anchors, merges and `{a: b}`.
 fn resolve(block: &str, line: u32, fields: &mut Vec<Field<'_>>) {
     let Ok(mut whole) = serde_yaml::from_str::<serde_yaml::Value>(block) else { return };
-    let Some(Value::Object(values)) = whole.apply_merge().ok().and_then(|()| serde_json::to_value(whole).ok()) else {
-        return;
-    };
-    for (key, value) in values {
-        let key = fold_key(&key);
+    // An entry that cannot be merged, or has no form in JSON, costs no other.
+    let _ = whole.apply_merge();
+    for (key, value) in whole.as_mapping().into_iter().flatten() {
+        let (Some(key), Ok(value)) = (key.as_str().map(fold_key), serde_json::to_value(value)) else { continue };
         match fields.iter_mut().rfind(|field| field.key == key && !field.buried) {
             Some(field) => field.resolved = Some(value),
             None => {

@@ -94,7 +94,7 @@ fn has_nesting_subscript(word: &str) -> bool {
 }
 
 /// The tokenizer never returns from a here-document whose delimiter is empty, as in `<<''`. Inside an expansion it
-/// also takes a stray blank for one.
+/// also takes a stray blank for one, even when that expansion is part of the delimiter.
 fn may_have_empty_delimiter(text: &str) -> bool {
     const QUOTES: [char; 3] = ['\'', '"', '\\'];
     // Neither a here-string nor a conflict marker opens a here-document.
@@ -104,7 +104,10 @@ fn may_have_empty_delimiter(text: &str) -> bool {
         let rest = rest.strip_prefix('-').unwrap_or(rest);
         let delimiter = rest.strip_prefix(' ').unwrap_or(rest).trim_start_matches(QUOTES);
         let is_name = delimiter.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-        !is_name && (has_expansion || rest.trim_start().starts_with(QUOTES) || rest.trim_start().starts_with('$'))
+        let word = rest.trim_start().split([' ', '\t', '\n', '<']).next().unwrap_or_default();
+        let goes_on = word.ends_with('\\') || ['\'', '"'].iter().any(|quote| word.matches(*quote).count() % 2 == 1);
+        let may_hold_expansion = has_expansion && (goes_on || word.contains('$'));
+        may_hold_expansion || !is_name && (has_expansion || word.starts_with(QUOTES) || word.starts_with('$'))
     })
 }
 

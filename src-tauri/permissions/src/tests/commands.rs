@@ -261,7 +261,7 @@ fn what_would_hang_the_parser_or_overflow_its_stack_is_asked() {
     let subscripts = "a[".repeat(100);
     let subshells = "( ".repeat(15) + &"a ".repeat(40_000);
     let conditions = format!("[[ a{} ]]", "&&a".repeat(30_000));
-    run.expect("Bash", Forced, &[&subscripts, &subshells, &conditions]);
+    run.expect("Bash", Forced, &[&subscripts, &subshells, &conditions, "a$(b <<-E$( >( 2>>  c  "]);
     run.expect("Bash", Allow, &["python3 - <<E | cat\nd[\"a\"]=1\nE", "ls file[12].txt", "jq '.a[\"b\"]' x"]);
 }
 

@@ -1,5 +1,7 @@
 //! Keeps the memory of an app that stays open for days near what it uses. Call it before any thread starts.
 
+use crate::variables::set_default;
+
 /// glibc makes up to eight heaps for each core. Short-lived threads wander among them, and each heap keeps as much as
 /// the largest job that ever ran in it.
 #[allow(unsafe_code, reason = "the allocator has no safe interface")]
@@ -9,4 +11,10 @@ pub fn limit_heaps() {
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 2);
     }
+}
+
+/// A view that has been closed is old garbage, which WebKit can leave uncollected for a quarter of an hour, with all of
+/// its elements. Without generations, every collection takes it.
+pub fn collect_whole_page() {
+    set_default("JSC_useGenerationalGC", "false");
 }

@@ -1,5 +1,6 @@
 //! Chooses how WebKitGTK draws, and works around drivers that leave it blank. Call it before any thread starts.
 
+use crate::variables::set_default;
 use std::{env, fs, path::Path};
 
 const NVIDIA: &str = "/proc/driver/nvidia";
@@ -8,12 +9,12 @@ const WSL: &str = "/dev/dxg";
 
 pub fn choose(safe: bool) {
     if env::var_os("WAYLAND_DISPLAY").is_some() && Path::new(NVIDIA).exists() {
-        switch_on("__NV_DISABLE_EXPLICIT_SYNC");
+        set_default("__NV_DISABLE_EXPLICIT_SYNC", "1");
     }
     // WebKit would emulate a missing card, and redraw the whole window on it for every blink of the caret.
     if safe || (cfg!(target_os = "linux") && !has_card() && !may_use_xim()) {
-        switch_on("WEBKIT_DISABLE_DMABUF_RENDERER");
-        switch_on("WEBKIT_DISABLE_COMPOSITING_MODE");
+        set_default("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
+        set_default("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
     }
 }
 
@@ -33,12 +34,4 @@ fn may_use_xim() -> bool {
     }
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable).unwrap_or_default();
     ["ja", "ko", "th", "zh"].iter().any(|language| locale.starts_with(language))
-}
-
-#[allow(unsafe_code, reason = "the drivers take these settings from the environment only")]
-fn switch_on(name: &str) {
-    if env::var_os(name).is_none() {
-        // SAFETY: no other thread exists yet.
-        unsafe { env::set_var(name, "1") };
-    }
 }

@@ -7,6 +7,7 @@ mod graphics;
 mod instance;
 mod notifications;
 mod tray;
+mod variables;
 mod window;
 mod words;
 
@@ -74,6 +75,7 @@ pub fn main(context: tauri::Context) -> ExitCode {
 fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
     allocator::limit_heaps();
     let options = Options { variables: host::variables(), attended: true, ..Options::default() };
+    allocator::collect_whole_page();
     graphics::choose(arguments.safe_graphics);
     let folder = arguments.path.map(std::path::absolute).transpose()?;
     // Without a data folder the engine fails too, and the window says why.

@@ -24,7 +24,9 @@ fn path(folder: &Path) -> PathBuf {
 }
 
 pub(crate) fn options(folder: &Path) -> SqliteConnectOptions {
-    SqliteConnectOptions::new().filename(path(folder)).busy_timeout(Duration::from_secs(10))
+    // Appending touches few pages and reading seldom returns to one, so a small cache costs no speed.
+    let options = SqliteConnectOptions::new().filename(path(folder)).pragma("cache_size", "-256");
+    options.busy_timeout(Duration::from_secs(10))
 }
 
 /// Returns the writer's connection, and the lock that marks this process as a user of the database.
@@ -53,8 +55,7 @@ pub(crate) async fn open(folder: &Path, migrations: &[&'static str]) -> Result<(
 
 async fn prepare(folder: &Path, migrations: &[&'static str], presence: &File) -> Result<SqliteConnection> {
     let options = options(folder).create_if_missing(true).synchronous(SqliteSynchronous::Normal);
-    // Appending touches few pages, so a small cache costs no speed.
-    let mut connection = SqliteConnection::connect_with(&options.pragma("cache_size", "-256")).await?;
+    let mut connection = SqliteConnection::connect_with(&options).await?;
     let (application, version, tables): (i64, u32, i64) = sqlx::query_as(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
          FROM pragma_application_id, pragma_user_version",

@@ -56,7 +56,7 @@ pub(crate) fn offers(casting: &Casting, tool: &str) -> bool {
 
 /// What any lead is told, whichever definition takes its place. Subagents get none of it.
 pub(crate) fn lead_prompt(casting: &Casting) -> String {
-    format!("Reply in the user's language.\n{}", attribution(casting))
+    format!("Reply and delegate in the user's language.\n{}", attribution(casting))
 }
 
 fn attribution(casting: &Casting) -> String {

@@ -27,9 +27,9 @@ use std::{path::Path, sync::Arc};
 /// Load one of the listed skills and follow it. Do so before you start on a task that a skill describes.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Input {
-    /// Its name, exactly as listed.
+    /// Its name, as listed
     skill: String,
-    /// Its arguments, if it takes any.
+    /// Its arguments, if any
     args: Option<String>,
 }
 

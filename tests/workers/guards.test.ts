@@ -1,8 +1,7 @@
 import { containing, delegate, script } from "../review/steps";
 import { agent, BACKGROUND, bash, expect, hold, read, until, write } from "../support";
-import { addHost, story, test } from "./machines";
+import { addHost, REMOTE, story, test } from "./machines";
 
-const REMOTE = { ...BACKGROUND, backend: "build" };
 const guard = (matcher: string, command = "echo Not here >&2; exit 2") => ({
   hooks: { PreToolUse: [{ matcher, hooks: [{ type: "command", command }] }] },
 });

@@ -1,7 +1,17 @@
 import { execFileSync, spawn } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
-import { Banyan, test as base, CLI, type Client, processesIn, type Running, shellQuote, until } from "../support";
+import {
+  BACKGROUND,
+  Banyan,
+  test as base,
+  CLI,
+  type Client,
+  processesIn,
+  type Running,
+  shellQuote,
+  until,
+} from "../support";
 
 export const HOST_KEY = "dummy-key-of-the-host";
 
@@ -130,6 +140,9 @@ export const test = base.extend<{ host: Banyan }>({
     await host.dispose();
   },
 });
+
+/** The input that starts a background agent on the host that `addHost` adds. */
+export const REMOTE = { ...BACKGROUND, backend: "build" };
 
 /** Serves `host` over ssh, and names it `build` in the settings. */
 export async function addHost(banyan: Banyan, host: Banyan) {

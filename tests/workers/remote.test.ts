@@ -1,10 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { containing, delegate, numbered, script, stageOf } from "../review/steps";
-import { BACKGROUND, bash, expect, hold, read, signal, write } from "../support";
-import { addHost, HOST_KEY, isTidy, listen, serveSsh, story, test, workerOf } from "./machines";
-
-const REMOTE = { ...BACKGROUND, backend: "build" };
+import { bash, expect, hold, read, signal, write } from "../support";
+import { selfSigned } from "../support/certificate";
+import { addHost, HOST_KEY, isTidy, listen, REMOTE, serveSsh, story, test, workerOf } from "./machines";
 
 test("over ssh, the working tree goes out without denied files and the changes come back", async ({
   banyan,
@@ -139,9 +138,7 @@ test("a direct connection needs the token, and forwards the key only by choice",
 
 test("over TLS, only a trusted certificate will do, and approvals survive a cut", async ({ banyan, host, model }) => {
   const [certificate, key] = [host.scratch.path("cert.pem"), host.scratch.path("key.pem")];
-  const request = "req -x509 -newkey ed25519 -nodes -subj /CN=banyan -addext subjectAltName=IP:127.0.0.1";
-  const files = ["-addext", "basicConstraints=CA:FALSE", "-keyout", key, "-out", certificate];
-  execFileSync("openssl", [...request.split(" "), ...files], { env: host.env, stdio: "pipe" });
+  await selfSigned(host, "ed25519");
   const { port, token, cable } = await listen(host, "--certificate", certificate, "--key", key);
   const address = `tls://127.0.0.1:${port}`;
   banyan.settings({ workers: { hosts: { build: { address, certificate }, stranger: { address } } } });

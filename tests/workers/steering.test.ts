@@ -1,6 +1,6 @@
 import { containing, delegate, script } from "../review/steps";
 import { agent, BACKGROUND, call, expect, hold, MODELS, read, write } from "../support";
-import { addHost, relayed, test } from "./machines";
+import { addHost, REMOTE, relayed, test } from "./machines";
 
 const APART = { ...BACKGROUND, backend: "process" };
 
@@ -66,7 +66,7 @@ test("an agent on another machine can follow a task's unaccepted changes", async
   await addHost(banyan, host);
   const client = await banyan.client(["--trust"]);
   const first = await delegate(client, script(model, "coder", [write("a.txt", "first\n")]).prompt);
-  const input = { ...BACKGROUND, backend: "build", from_task: first.id };
+  const input = { ...REMOTE, from_task: first.id };
   const job = script(model, "coder", [read("a.txt"), write("b.txt", "b\n")], input);
 
   await client.send(first.parent ?? "", job.prompt);

@@ -1,9 +1,11 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { pool } from "./support/user.ts";
 
 export default defineConfig({
   cacheDir: "../node_modules/.vite",
   test: {
+    pool,
     // Each wait has its own, shorter limit and says what it waited for.
     testTimeout: 180_000,
     hookTimeout: 60_000,

@@ -27,7 +27,7 @@ test.for(WIRES)("explorer, plan, coder and reviewer fix a bug over %s", async (w
   terminal.type("y\n");
 
   expect((await terminal.ended()).code).toBe(0);
-  expect(banyan.scratch.read("answer")).toBe("add now adds.\n");
+  expect(banyan.home.read("answer")).toBe("add now adds.\n");
   expect(project.read("src/add.mjs")).toBe(BUGGY.replace("a - b", "a + b"));
   expect(new Set(model.requests.map((request) => request.wire))).toEqual(new Set([wire]));
 

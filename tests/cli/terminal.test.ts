@@ -69,7 +69,7 @@ test("what was typed before a request appeared does not answer it, and Ctrl-D de
 });
 
 test("approvals work when the prompt came through stdin", async ({ banyan, model, project }) => {
-  banyan.scratch.write({ prompt: "Write the mark" });
+  banyan.home.write({ prompt: "Write the mark" });
   model.on("Write the mark", write("mark", "x"), "Written.");
   const terminal = banyan.terminal(["run"], { redirect: "< ../prompt" });
   await terminal.shows(PROMPT);

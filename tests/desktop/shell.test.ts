@@ -27,7 +27,7 @@ async function sessionStates(banyan: Banyan): Promise<string[]> {
 }
 
 test("the window opens at its size, on the folder that was named", async ({ banyan, project }) => {
-  const window = await banyan.window(["project"], { cwd: banyan.scratch.root });
+  const window = await banyan.window(["project"], { cwd: banyan.home.root });
   expect(await window.invoke("launch_folder")).toBe(project.root);
   expect(await window.evaluate("return [innerWidth, innerHeight]")).toEqual([1440, 900]);
   await window.close();

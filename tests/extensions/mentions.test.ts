@@ -53,7 +53,7 @@ test("a path that the lead could not read unasked stays unread, and the user is 
   symlinkSync(".env", project.path("link"));
   model.on("Begin", "Done.");
   const client = await banyan.client();
-  await client.complete("Begin @.env @link @keys/../.env @keys @~/private.txt @../home/private.txt");
+  await client.complete("Begin @.env @link @keys/../.env @keys @~/private.txt @../private.txt");
 
   expect((await model.request("Begin")).raw).not.toMatch(/SECRET|a\.pem/);
   expect(notices(client).filter((text) => text.includes("was not attached"))).toHaveLength(5);

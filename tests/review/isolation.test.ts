@@ -88,7 +88,7 @@ test("a pnpm workspace runs in a copy without an install, on the copy's own pack
     "packages/lib/index.js": "module.exports = 'main';",
     "packages/app/package.json": { name: "app", dependencies: { lib: "workspace:*", pad: "file:../../../pad" } },
   });
-  banyan.scratch.write({ "pad/package.json": { name: "pad", version: "1.0.0" }, "pad/index.js": "exports.to = 8;" });
+  banyan.home.write({ "pad/package.json": { name: "pad", version: "1.0.0" }, "pad/index.js": "exports.to = 8;" });
   const pnpm = join(REPOSITORY, "node_modules/.bin/pnpm");
   execFileSync(pnpm, ["install", "--offline"], { cwd: project.root, env: banyan.env });
   const job = script(model, "coder", [

@@ -7,13 +7,13 @@ const lab = (url: string, key: string | null = null): ProviderDraft => ({ id: "l
 const choice = { model: "big", context_window: null, make_default: true };
 
 test("recent projects are newest first, each once, without folders that are gone", async ({ banyan, project }) => {
-  const [other, gone] = [banyan.newProject("home/other"), banyan.newProject("gone")];
+  const [other, gone] = [banyan.newProject("other"), banyan.newProject("gone")];
   symlinkSync(project.root, banyan.scratch.path("link"));
   const client = await banyan.client();
   for (const path of [project.root, "~/other", gone.root, banyan.scratch.path("link")]) {
     await client.setup("OpenProject", { path });
   }
-  banyan.scratch.remove("gone");
+  banyan.home.remove("gone");
   const recent = async () => (await client.setup("RecentProjects")).map(({ path }) => path);
   expect(await recent()).toEqual([project.root, other.root]);
 

@@ -1,20 +1,20 @@
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
 import type { Settings } from "../../ui/src/protocol";
 import { Client } from "./client";
 import type { Wire } from "./model/request";
 import type { ScriptedModel } from "./model/server";
+import { CLI } from "./paths";
 import { type Ended, type Launch, Process, processesIn, type Running, shellQuote, signal, Terminal } from "./process";
 import { Folder, Project } from "./project";
 import { until } from "./wait";
 import { Desktop } from "./window/desktop";
 import { AppWindow } from "./window/window";
 
-export const REPOSITORY = resolve(import.meta.dirname, "../..");
-const BINARIES = resolve(REPOSITORY, process.env.BANYAN_BIN_DIR ?? "target/debug");
-export const CLI = join(BINARIES, "banyan");
-export const APP = join(BINARIES, "banyan-desktop");
+/** Not under /tmp or /var/tmp, where no real project lies and which the sandbox replaces. */
+const SCRATCH = new Folder(join(homedir(), ".cache"));
 
 /** The `--model` that reaches the scripted model in each wire format. */
 export const MODELS: Record<Wire, string> = {
@@ -36,10 +36,10 @@ export interface Overrides {
 /** One user's machine: a home, Banyan's data, a project and an environment that share nothing with the real ones. */
 export class Banyan {
   /** Holds all the other folders. */
-  readonly scratch = new Folder(realpathSync(mkdtempSync(join(tmpdir(), "banyan-"))));
+  readonly scratch = new Folder(realpathSync(mkdtempSync(SCRATCH.path("banyan-"))));
   readonly home = new Folder(this.scratch.path("home"));
-  /** `BANYAN_HOME` */
-  readonly data = new Folder(this.scratch.path("data"));
+  /** `BANYAN_HOME`, which is where it would be by default. */
+  readonly data = new Folder(this.home.path(".local/share/banyan"));
   readonly project: Project;
   /** The whole environment of what is started from now on. Tests may change it. */
   readonly env: NodeJS.ProcessEnv;
@@ -75,7 +75,7 @@ export class Banyan {
   }
 
   newProject(name: string): Project {
-    return new Project(this.scratch.path(name), this.env);
+    return new Project(this.home.path(name), this.env);
   }
 
   /** Writes Banyan's own `settings.json`. */
@@ -167,6 +167,8 @@ export class Banyan {
       for (const { pid } of left) signal(pid, "SIGKILL");
       return left.length === 0;
     });
+    // Overlays and toolchains leave folders that even their owner may not enter or change.
+    execFileSync("chmod", ["--recursive", "u+rwX", this.scratch.root]);
     rmSync(this.scratch.root, { recursive: true, force: true, maxRetries: 5 });
   }
 

@@ -9,6 +9,7 @@ export * from "./client";
 export * from "./model/request";
 export * from "./model/script";
 export * from "./model/server";
+export * from "./paths";
 export * from "./process";
 export * from "./project";
 export * from "./wait";

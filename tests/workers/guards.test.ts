@@ -93,13 +93,12 @@ test("rules bind there that name the project from home, or stand above the opene
   project,
 }) => {
   await addHost(banyan, host);
-  banyan.scratch.write({ ".claude/settings.json": { permissions: { deny: ["Edit(~/project/app/kept.txt)"] } } });
+  banyan.home.write({ ".claude/settings.json": { permissions: { deny: ["Edit(~/project/app/kept.txt)"] } } });
   project.commit({
     ".claude/settings.json": { permissions: { deny: ["Read(./secret.txt)"] } },
     "secret.txt": "hunter2\n",
     "app/kept.txt": "kept\n",
   });
-  banyan.env.HOME = banyan.scratch.root;
   const job = script(model, "coder", [bash("ls .."), read("kept.txt"), write("kept.txt", "x")], REMOTE);
   const client = await banyan.client(["--trust"], { cwd: project.path("app") });
 

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
-import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import {
   BACKGROUND,
@@ -76,8 +76,6 @@ export async function serveSsh(user: Banyan, host: Banyan) {
       UserKnownHostsFile ${file("known_hosts")}
       GlobalKnownHostsFile none\n`,
   });
-  // As root, sshd needs the folder that its service would have made.
-  if (process.getuid?.() === 0) mkdirSync("/run/sshd", { recursive: true });
   shadow(user, "ssh", `exec /usr/bin/ssh -F ${shellQuote(file("ssh_config"))} "$@"`);
   const cable = new Cable((socket) => {
     const options = { cwd: host.scratch.root, env: {} };

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import type { Command } from "../../../ui/src/protocol";
-import { APP, type Banyan, type Overrides, REPOSITORY } from "../banyan";
+import type { Banyan, Overrides } from "../banyan";
+import { APP, SCREENSHOTS } from "../paths";
 import { type Process, signal } from "../process";
 import { Folder } from "../project";
 import { until } from "../wait";
@@ -82,7 +82,7 @@ export class AppWindow extends Locator {
       document.fonts.ready.then(() => requestAnimationFrame(() => requestAnimationFrame(drawn)));
       setTimeout(drawn, 1000);
     })`);
-    const path = new Folder(join(REPOSITORY, "target/screenshots")).path(`${name}.png`);
+    const path = new Folder(SCREENSHOTS).path(`${name}.png`);
     // From the display: without a graphics card, WebDriver's own command waits for a frame that may never come.
     await this.desktop.tool("import", "-silent", "-window", "Banyan", path);
     return path;

@@ -502,7 +502,7 @@ export type Message = { "role": "user", content: Array<Content>, } | { "role": "
 /**
  * Ordered from the tightest to the loosest, and spelled as in Claude Code's settings.
  */
-export type Mode = "plan" | "dontAsk" | "default" | "acceptEdits" | "bypassPermissions";
+export type Mode = "plan" | "dontAsk" | "default" | "acceptEdits" | "auto" | "bypassPermissions";
 
 /**
  * What a trial request showed.

@@ -14,11 +14,14 @@ pub enum Mode {
     #[serde(alias = "manual")]
     Default,
     AcceptEdits,
+    /// Edits in the project, and commands in the sandbox, go ahead.
+    Auto,
     BypassPermissions,
 }
 
 impl Mode {
-    pub const ALL: [Self; 5] = [Self::Plan, Self::DontAsk, Self::Default, Self::AcceptEdits, Self::BypassPermissions];
+    pub const ALL: [Self; 6] =
+        [Self::Plan, Self::DontAsk, Self::Default, Self::AcceptEdits, Self::Auto, Self::BypassPermissions];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -26,6 +29,7 @@ impl Mode {
             Self::DontAsk => "dontAsk",
             Self::Default => "default",
             Self::AcceptEdits => "acceptEdits",
+            Self::Auto => "auto",
             Self::BypassPermissions => "bypassPermissions",
         }
     }

@@ -1,6 +1,6 @@
 //! Following paths, and replacing files safely.
 
-use crate::system;
+use crate::{mounts, system};
 use std::{
     fs::{self, File},
     io::{self, Write},
@@ -10,13 +10,19 @@ use std::{
 /// As many as Linux follows before it reports a loop.
 const MAX_LINKS: u32 = 40;
 
-/// Where `path` really leads, even when its tail does not exist or a link dangles.
+/// Where `path` really leads, even when its tail does not exist or a link dangles. A link into private mounts counts as
+/// the folder that it leads to.
 pub fn resolve(path: &Path) -> PathBuf {
-    system::canonical(path).unwrap_or_else(|_| {
+    let step_by_step = || {
         let mut resolved = PathBuf::new();
         follow(&mut resolved, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 0);
-        if cfg!(target_os = "linux") { resolved } else { as_on_disk(resolved) }
-    })
+        resolved
+    };
+    if cfg!(target_os = "linux") {
+        step_by_step()
+    } else {
+        system::canonical(path).unwrap_or_else(|_| as_on_disk(step_by_step()))
+    }
 }
 
 /// Spells the part that exists as the disk does. Other letter case, or a short name of Windows, reaches it too.
@@ -36,6 +42,7 @@ fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
                 resolved.push(name);
                 if *links < MAX_LINKS
                     && let Ok(target) = fs::read_link(&*resolved)
+                    && !mounts::is_entrance(resolved, &target)
                 {
                     *links += 1;
                     resolved.pop();
@@ -43,6 +50,25 @@ fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
                 }
             }
         }
+    }
+}
+
+/// Removes a folder even where its owner may not write or list, as in an overlay's work folder or Go's module cache.
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
+    fn unlock(folder: &Path) {
+        let _ = system::set_folder_mode(folder, 0o700);
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+            .for_each(|entry| unlock(&entry.path()));
+    }
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied && !folder.is_symlink() => {
+            unlock(folder);
+            fs::remove_dir_all(folder)
+        }
+        removed => removed,
     }
 }
 

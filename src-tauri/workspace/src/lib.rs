@@ -3,11 +3,15 @@
 pub mod diff;
 mod environment;
 pub mod files;
+pub mod generated;
 pub mod git;
+#[cfg(target_os = "linux")]
+mod linux;
 mod login;
+pub mod mounts;
 pub mod process;
 pub mod sandbox;
-mod secrets;
+pub mod secrets;
 pub mod system;
 
 pub use environment::{Environment, SEARCH_KEY};

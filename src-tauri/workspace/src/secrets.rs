@@ -1,5 +1,48 @@
-//! Keeps keys out of `/proc/<pid>/environ`, where a child could read what it was not given.
+//! Keeps keys from the commands that were not given them.
 
+use std::ffi::OsStr;
+
+/// Whether a file or folder of this name usually holds credentials. Ask only about those that git ignores.
+pub fn is_secret_name(name: &OsStr) -> bool {
+    const NAMES: &[&str] = &[
+        ".envrc",
+        ".netrc",
+        ".npmrc",
+        ".pypirc",
+        ".pgpass",
+        ".git-credentials",
+        ".htpasswd",
+        ".dev.vars",
+        ".ssh",
+        ".aws",
+        ".secret",
+        ".secrets",
+        ".vault_pass",
+        "credentials",
+        "secrets",
+        "id_rsa",
+        "id_ecdsa",
+        "id_ed25519",
+        "auth.json",
+        "local.settings.json",
+        "settings.local.json",
+        "kubeconfig",
+    ];
+    const ENDINGS: &[&str] =
+        &[".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfvars", ".tfstate", ".tfstate.backup"];
+    const DATA: &[&str] = &[".json", ".yml", ".yaml", ".toml", ".ini", ".txt"];
+    const WORDS: &[&str] = &["secret", "credential", "service-account", "service_account", "serviceaccount"];
+
+    let name = name.to_string_lossy().to_lowercase();
+    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    let is_secret = NAMES.contains(&name.as_str())
+        || name.starts_with(".env.")
+        || ends(ENDINGS)
+        || ends(DATA) && WORDS.iter().any(|word| name.contains(word));
+    is_secret && !ends(&[".example", ".sample", ".template", ".dist"])
+}
+
+/// Keeps keys out of `/proc/<pid>/environ`, where a child could read what it was not given.
 #[cfg(target_os = "linux")]
 pub(crate) fn conceal(names: &[String]) {
     use rustix::process::{DumpableBehavior, set_dumpable_behavior};

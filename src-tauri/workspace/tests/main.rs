@@ -2,6 +2,8 @@
 
 mod files;
 mod git;
+#[cfg(target_os = "linux")]
+mod mounts;
 mod processes;
 #[cfg(target_os = "linux")]
 mod sandbox;

@@ -24,6 +24,7 @@ const english = {
   modeHelp: {
     default: "Edits and commands wait for you",
     acceptEdits: "Edits in the project go ahead",
+    auto: "Edits and sandboxed commands go ahead",
     plan: "Changes nothing until you approve a plan",
     dontAsk: "Only what your rules allow",
     bypassPermissions: "Everything that no rule forbids",

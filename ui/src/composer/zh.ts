@@ -24,6 +24,7 @@ export const zh: Strings = {
   modeHelp: {
     default: "编辑和命令都等你批准",
     acceptEdits: "项目内的编辑直接执行",
+    auto: "编辑和沙箱内的命令直接执行",
     plan: "计划获批前不做任何更改",
     dontAsk: "只执行你的规则允许的操作",
     bypassPermissions: "执行规则未禁止的一切操作",

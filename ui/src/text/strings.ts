@@ -36,6 +36,7 @@ const english = {
   modes: {
     default: "Ask before acting",
     acceptEdits: "Accept edits",
+    auto: "Auto",
     plan: "Plan first",
     dontAsk: "Refuse instead of asking",
     bypassPermissions: "Bypass permissions",

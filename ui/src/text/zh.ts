@@ -35,6 +35,7 @@ export const zh: Strings = {
   modes: {
     default: "操作前询问",
     acceptEdits: "自动接受编辑",
+    auto: "自动",
     plan: "先做计划",
     dontAsk: "不询问，直接拒绝",
     bypassPermissions: "跳过权限确认",

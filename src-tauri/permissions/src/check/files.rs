@@ -157,7 +157,7 @@ impl Judge<'_> {
             (Action::Write, _) => match self.protection(target) {
                 Verdict::Allow if self.leaves_copy(target) => return Verdict::ask(None, None),
                 Verdict::Allow => {
-                    inside && mode == Mode::AcceptEdits || self.call.isolated && target.real.starts_with(&self.root)
+                    inside && mode >= Mode::AcceptEdits || self.call.isolated && target.real.starts_with(&self.root)
                 }
                 forced => return forced,
             },

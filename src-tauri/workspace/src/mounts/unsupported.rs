@@ -1,0 +1,37 @@
+//! What stands in for mounts where the system has none.
+
+use super::Mount;
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+#[derive(Debug)]
+pub enum Mounts {}
+
+impl Mounts {
+    pub fn new() -> io::Result<Self> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this system has no private mounts"))
+    }
+
+    pub fn add(&self, _: &[Mount]) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn reach(&self, _: &Path) -> PathBuf {
+        match *self {}
+    }
+
+    pub fn enter(&self, _: &mut Command, _: &Path) -> io::Result<()> {
+        match *self {}
+    }
+}
+
+pub fn has_overlays(_: &Path) -> bool {
+    false
+}
+
+pub fn is_entrance(_: &Path, _: &Path) -> bool {
+    false
+}

@@ -35,7 +35,7 @@ test("a subtree's budget stops it alone, and raising it lets it go on", async ({
 });
 
 test("a time budget ends a run", async ({ banyan, model }) => {
-  model.always("Begin", shaped(read("README.md"), { pace: 60 }));
+  model.always("Begin", ({ step }) => shaped(read(`${step}.md`), { pace: 60 }));
   const client = await banyan.client();
   await client.complete("Begin", { budget: { usd: null, tokens: null, seconds: 1 } });
   expect((await client.run("lead")).reason?.message).toContain("1 seconds");

@@ -155,8 +155,8 @@ test("a turn of the wheel lets go of streaming text before the view has moved", 
 
 test("a long history loads page by page as the user scrolls up", async ({ banyan, model, project }) => {
   project.commit({ "a.txt": "a\n" });
-  const reads = Array.from({ length: 12 }, () => read(project.path("a.txt")));
-  model.on("Read it often", ...Array.from({ length: 60 }, () => reads), "That is enough.");
+  const reads = (limit: number) => Array.from({ length: 12 }, () => call("Read", { file_path: "a.txt", limit }));
+  model.on("Read it often", ...Array.from({ length: 60 }, (_, turn) => reads(turn + 1)), "That is enough.");
   await banyan.run("Read it often");
   const window = await banyan.window();
   await window.css("nav [role=option]").click();

@@ -655,7 +655,7 @@ export type QuestionOption = { label: string, description: string, };
 
 export type Reason = { code: ReasonCode, message: string, };
 
-export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "script" | "internal";
+export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "no_progress" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "script" | "internal";
 
 export type RecentProject = { path: string, name: string, opened_at: number, };
 
@@ -919,7 +919,7 @@ export type ServersCommand = { "type": "List", project: string, } | { "type": "S
 
 export type ServersReplies = { List: Array<ServerInfo>, StartAll: null, Restart: null, SearchService: SearchService | null, };
 
-export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "RunWorkflow", session: SessionId, script: WorkflowScript, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
+export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "CachedTokens", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "RunWorkflow", session: SessionId, script: WorkflowScript, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
 
 export type SessionId = string;
 
@@ -937,7 +937,7 @@ coordinator?: boolean, budget?: Budget,
  */
 after_clear?: boolean, };
 
-export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
+export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, CachedTokens: number | null, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
 export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
 
@@ -1090,19 +1090,23 @@ export type TodoStatus = "pending" | "in_progress" | "completed";
 
 export type ToolCall = { id: CallId, name: string, input: JsonValue, };
 
-export type ToolDetail = { "type": "read", lines: number, } | { "type": "image", bytes: number, } | { "type": "diff", diff: FileDiff, created: boolean, } | { "type": "matches", files: number, matches: number | null, } | { "type": "command", exit_code: number | null, timed_out: boolean, log: string | null, } | { "type": "todos", todos: Array<Todo>, } | { "type": "task", run: RunId, } | { "type": "report", run: RunId, report: Report, };
+export type ToolDetail = { "type": "read", lines: number, } | { "type": "image", bytes: number, } | { "type": "diff", diff: FileDiff, created: boolean, } | { "type": "patch", diffs: Array<FileDiff>, } | { "type": "matches", files: number, matches: number | null, } | { "type": "command", exit_code: number | null, timed_out: boolean, log: string | null, } | { "type": "todos", todos: Array<Todo>, } | { "type": "task", run: RunId, } | { "type": "report", run: RunId, report: Report, };
 
 export type ToolOutput = { outcome: Outcome, content: Array<Content>, detail: ToolDetail | null, 
 /**
  * The file as this run now knows it, so that a later edit can tell whether it changed.
  */
-seen: FileStamp | null, };
+seen: FileStamp | null, 
+/**
+ * The end of a command's output with its colours, if it has any. Models get only `content`.
+ */
+coloured?: string, };
 
 export type ToolResult = { call: CallId, content: Array<Content>, is_error: boolean, };
 
 export type ToolSpec = { name: string, description: string, schema: JsonValue, };
 
-export type Topic = "agents" | "mode" | "place" | "context" | "instructions" | "other";
+export type Topic = "agents" | "mode" | "place" | "context" | "instructions" | "progress" | "other";
 
 /**
  * The replies come in the language of the one that is sent.

@@ -59,8 +59,10 @@ impl Clipper {
             }
             EventBody::ToolFinished { output, .. } => {
                 self.content(&mut output.content, MOST_TOOL_BYTES);
+                output.coloured.iter_mut().for_each(|text| self.text(text, MOST_TOOL_BYTES));
                 match &mut output.detail {
                     Some(ToolDetail::Diff { diff, .. }) => self.diff(diff),
+                    Some(ToolDetail::Patch { diffs }) => diffs.iter_mut().for_each(|diff| self.diff(diff)),
                     Some(ToolDetail::Report { report, .. }) => self.report(report),
                     _ => {}
                 }

@@ -82,7 +82,7 @@ pub enum EventBody {
         until: Millis,
         cause: String,
     },
-    /// The history so far is replaced by `summary`, and by `kept`: what the run had not answered yet.
+    /// The history so far is replaced by `summary`, and by `kept`: what the run works from, or had not answered yet.
     Compacted {
         summary: String,
         kept: Vec<Content>,
@@ -202,6 +202,8 @@ pub enum Topic {
     Context,
     /// Instruction files and skills that apply to a path that it touched.
     Instructions,
+    /// That it repeats itself.
+    Progress,
     Other,
 }
 

@@ -73,6 +73,8 @@ pub enum ReasonCode {
     /// By a hook, or because its only message could not be sent.
     Blocked,
     TurnLimit,
+    /// It went on repeating itself after it was told.
+    NoProgress,
     Budget,
     /// Agents were only answering each other.
     MessageLimit,

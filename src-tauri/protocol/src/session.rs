@@ -118,6 +118,8 @@ commands! {
     Transcript { run: RunId, before: Option<u64>, limit: u32 } -> TranscriptPage;
     Event { session: SessionId, seq: u64 } -> Event;
     Context { run: RunId } -> RunContext;
+    /// The prompt cache that another model or effort would throw away, if it is worth a warning.
+    CachedTokens { run: RunId } -> Option<u64>;
     Report { run: RunId } -> Option<Report>;
     Attention {} -> Attention;
     Rename { session: SessionId, title: String } -> ();

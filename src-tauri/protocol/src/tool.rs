@@ -22,11 +22,15 @@ pub struct ToolOutput {
     pub detail: Option<ToolDetail>,
     /// The file as this run now knows it, so that a later edit can tell whether it changed.
     pub seen: Option<FileStamp>,
+    /// The end of a command's output with its colours, if it has any. Models get only `content`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub coloured: Option<String>,
 }
 
 impl ToolOutput {
     pub fn new(outcome: Outcome, text: impl Into<String>) -> Self {
-        Self { outcome, content: vec![Content::text(text)], detail: None, seen: None }
+        Self { outcome, content: vec![Content::text(text)], detail: None, seen: None, coloured: None }
     }
 
     pub fn done(text: impl Into<String>) -> Self {
@@ -63,6 +67,9 @@ pub enum ToolDetail {
         diff: FileDiff,
         created: bool,
     },
+    Patch {
+        diffs: Vec<FileDiff>,
+    },
     /// The matches themselves are the output's text, one on each line.
     Matches {
         files: u32,
@@ -85,6 +92,17 @@ pub enum ToolDetail {
         run: RunId,
         report: Report,
     },
+}
+
+impl ToolDetail {
+    /// The changes that the call made to files.
+    pub fn diffs(&self) -> &[FileDiff] {
+        match self {
+            Self::Diff { diff, .. } => std::slice::from_ref(diff),
+            Self::Patch { diffs } => diffs,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -25,7 +25,13 @@ const APPEND: &str = "
         SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value -> 4 FROM json_each(?) WHERE true
         ON CONFLICT (id) DO UPDATE SET attention = excluded.attention, summary = excluded.summary;
     INSERT OR REPLACE INTO sessions (id, project, state, updated_at, summary)
-        SELECT value ->> 'id', value ->> 'project', value ->> 'state', value ->> 'updated_at', value FROM json_each(?);
+        -- The column only orders sessions, so it grows with each use even when the clock was set back.
+        SELECT value ->> 'id', value ->> 'project', value ->> 'state', coalesce(
+            (SELECT updated_at FROM sessions
+                WHERE id = value ->> 'id' AND summary ->> 'updated_at' = value ->> 'updated_at'),
+            (SELECT max(max(updated_at) + 1, value ->> 'updated_at') FROM sessions WHERE project = value ->> 'project'),
+            value ->> 'updated_at'
+        ), value FROM json_each(?);
     INSERT INTO commands (id, session, body, failure)
         SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?) WHERE true
         ON CONFLICT (id) DO UPDATE SET body = NULL, failure = excluded.failure WHERE excluded.body IS NULL;

@@ -1,4 +1,4 @@
-use banyan_protocol::{CommandId, Event, EventBody, Failure, SessionCommand, SessionId};
+use banyan_protocol::{CommandId, Event, EventBody, Failure, SessionCommand, SessionId, SessionState, SessionSummary};
 use banyan_store::{Batch, CommandState, Store};
 
 fn titled(session: &str, seq: u64, title: &str) -> Event {
@@ -74,4 +74,27 @@ async fn a_session_has_one_driver_at_a_time() {
     assert!(second.try_drive(&session).unwrap().is_none());
     drop(lock);
     assert!(second.try_drive(&session).unwrap().is_some());
+}
+
+#[tokio::test]
+async fn the_session_used_last_comes_first_though_the_clock_was_set_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = store_with(&folder, &[]).await;
+    for (id, title, updated_at) in [("old", "Used", 9_000), ("new", "Used", 1_000), ("old", "Only renamed", 9_000)] {
+        let mut batch = Batch::default();
+        batch.session(&SessionSummary {
+            id: id.into(),
+            project: "/project".into(),
+            title: title.into(),
+            lead: id.into(),
+            mode: Default::default(),
+            state: SessionState::Idle,
+            created_at: 0,
+            updated_at,
+        });
+        store.append(batch, || ());
+        store.flush().await;
+    }
+    let sessions = store.sessions("/project").await.unwrap();
+    assert_eq!(sessions.iter().map(|session| session.id.as_str()).collect::<Vec<_>>(), ["new", "old"]);
 }

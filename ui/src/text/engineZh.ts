@@ -11,6 +11,13 @@ export const zh = {
     "Banyan ended while it worked.": "它还在工作时，Banyan 退出了。",
     "Banyan hit a bug in this run.": "Banyan 在这次运行中遇到了程序错误。",
     "It reached its limit of {} turns.": "已达到 {0} 轮的上限。",
+    "It made no progress: {} turns in a row repeated earlier calls to {}.":
+      "没有进展：连续 {0} 轮都在重复之前的 {1} 调用。",
+    "Stopped, because the time budget is used up.": "时间预算已用完，已停止。",
+    "The model writes its tool calls as text that Banyan cannot read. Check that its server has tool calling switched on for it, or choose another model.":
+      "模型把工具调用写成了 Banyan 无法解析的文本。请确认服务端已为它启用工具调用，或改用其他模型。",
+    "The model could not summarise the history ({}), which is unchanged. Choose a model with a larger context, or start a new session.":
+      "模型未能总结历史记录（{0}），历史记录保持不变。请选择上下文更大的模型，或新建会话。",
     "It timed out.": "已超时。",
     "Exit code {}.": "退出码 {0}。",
     "It ended without an exit code.": "已结束，没有退出码。",
@@ -43,6 +50,8 @@ export const zh = {
     "The instructions, skills and git status were reloaded.": "已重新加载指令、技能和 git 状态。",
     "This message was not sent: {}\n\n{}": "这条消息未发送：{0}\n\n{1}",
     "The reply hit the model's output limit.": "回复达到了模型的输出上限。",
+    "The agent is repeating itself, and was told so.": "智能体在重复同样的操作，已提醒它。",
+    "The provider refused the history ({}), so it is shortened.": "服务商拒绝了历史记录（{0}），因此将其缩短。",
     "There is nothing to compact yet.": "目前没有可压缩的内容。",
     "Nothing was compacted. {}": "未压缩任何内容。{0}",
     "A text was too long for the model, which got an excerpt and can read the rest in {}":

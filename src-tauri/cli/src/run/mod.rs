@@ -102,7 +102,11 @@ async fn pick_up(
     let lead = lead_of(opened)?;
     let (run, session) = (|| lead.id.clone(), || lead.session.clone());
     if let Some(model) = arguments.model.clone() {
+        let cached = query!(engine, CachedTokens { run: run() });
         query!(engine, SetModel { run: run(), model, effort: lead.effort });
+        if let (Some(tokens), None) = (cached, query!(engine, CachedTokens { run: run() })) {
+            output::note(format!("The new model reads {tokens} tokens at full price that the old one had cached."));
+        }
     }
     if let Some(mode) = arguments.permission_mode {
         query!(engine, SetMode { session: session(), mode });

@@ -11,7 +11,7 @@ mod template;
 
 pub(crate) use instructions::{after_call, load_instructions};
 pub(crate) use memory::Memory;
-pub(crate) use skill::end_turn;
+pub(crate) use skill::{end_turn, skill_text};
 pub(crate) use slash::check_message;
 
 use crate::{

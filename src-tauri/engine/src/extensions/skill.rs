@@ -24,6 +24,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{path::Path, sync::Arc};
 
+const HEADING: &str = "# Skill: ";
+pub(super) const COMMAND_NOTE: &str = "That is a command. Carry out what it stands for:\n\n";
+
+/// The skill that a result of the tool holds, or an addition to the user's message.
+pub(crate) fn skill_text(text: &str) -> Option<&str> {
+    Some(text.strip_prefix(COMMAND_NOTE).unwrap_or(text)).filter(|text| text.starts_with(HEADING))
+}
+
 /// Load one of the listed skills and follow it. Do so before you start on a task that a skill describes.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Input {
@@ -82,7 +90,7 @@ impl Invocation {
 
     /// Runs its commands. The first that fails or is not allowed ends it.
     pub async fn text(&self, runner: &Runner) -> Result<String, String> {
-        let mut text = format!("# Skill: {}\n", self.skill.name);
+        let mut text = format!("{HEADING}{}\n", self.skill.name);
         if let Some(folder) = own_folder(&self.skill) {
             text += &format!("Its files are in {}.\n", folder.display());
         }

@@ -1,6 +1,9 @@
 //! A user's message that starts with the name of a skill.
 
-use super::{Expansion, completion, skill::Invocation};
+use super::{
+    Expansion, completion,
+    skill::{COMMAND_NOTE, Invocation},
+};
 use crate::{
     project::Project,
     run::{Runner, reminder, report},
@@ -58,7 +61,7 @@ pub(super) async fn expand(
     }
     let adoption = invocation.adoption(runner)?;
     let text = invocation.text(runner).await?;
-    expansion.additions.push(Content::text(format!("That is a command. Carry out what it stands for:\n\n{text}")));
+    expansion.additions.push(Content::text(format!("{COMMAND_NOTE}{text}")));
     expansion.events.push(invocation.notice());
     expansion.events.extend(adoption);
     Ok(invocation.prose())

@@ -141,8 +141,9 @@ fn tool(call: &ToolCall, output: Option<&ToolOutput>, child: Option<&String>) ->
     if let Some(child) = child {
         return format!("{heading} · see {child}");
     }
-    if let Some(ToolDetail::Diff { diff, .. }) = output.and_then(|output| output.detail.as_ref()) {
-        return format!("{heading} · {}\n\n{}", inline(&diff.path), fenced("diff", &hunks(diff)));
+    if let Some(diffs @ [_, ..]) = output.and_then(|output| output.detail.as_ref()).map(ToolDetail::diffs) {
+        let block = |diff: &FileDiff| format!("{heading} · {}\n\n{}", inline(&diff.path), fenced("diff", &hunks(diff)));
+        return diffs.iter().map(block).collect::<Vec<_>>().join("\n\n");
     }
     let input = match call.input["command"].as_str() {
         Some(command) if call.name == "Bash" => fenced("sh", command),

@@ -1,21 +1,19 @@
 //! Replaces a history with a summary. It happens only between steps, when every call has its result.
 
 use super::{Halt, Runner, Thread};
-use crate::{blocking, hooks::Firing};
-use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{
-    Activity, Content, EventBody, Failure, HookEvent, Level, MailId, Message, ReasonCode, RunKind, Stop, TodoStatus,
-};
-use banyan_workspace::files::write_atomic;
+use crate::hooks::Firing;
+use banyan_model::{Conversation, Model};
+use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Message, ReasonCode, RunKind, Stop, TodoStatus};
 use serde_json::json;
 use std::fmt::Write;
 
 const FULL_AT_PERCENT: u64 = 85;
 /// Assumed when the model's context size is unknown.
-const USUAL_WINDOW: u64 = 128_000;
-/// Each shorter copy of the history is a third of the one before.
-const SHORTENINGS: u32 = 3;
-const SHORTEST_SET_ASIDE: usize = 16_000;
+pub(super) const USUAL_WINDOW: u64 = 128_000;
+/// Each shorter copy of the history is a third of the one before, down to this many bytes.
+const MIN_COPY_BYTES: usize = 2_000;
+const MAX_SKILL_BYTES: usize = 100_000;
+const MAX_FILE_BYTES: usize = 50_000;
 const MOST_RESULT_BYTES: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,43 +70,22 @@ impl Runner {
         summary += &self.summarise(history, focus, overflowed).await?;
         summary += &self.open_work();
         summary += &self.ledger().extensions.instructions;
-        let kept = told(unanswered);
-        self.session.record(&self.id, EventBody::Compacted { summary, kept }).await;
+        // A token is about four bytes, so skills get a quarter of the window and files an eighth. Files also stay well
+        // below the history that they follow, in case the real window is smaller than it is said to be.
+        let window = self.model()?.context_window().unwrap_or(USUAL_WINDOW) as usize;
+        let file_room = (window / 2).min(if overflowed { size(history) / 4 } else { usize::MAX });
+        let (mut kept, events) = self.working_set(window.min(MAX_SKILL_BYTES), file_room.min(MAX_FILE_BYTES)).await;
+        kept.extend(told(unanswered));
+        self.session
+            .commit(|transaction| {
+                transaction.record(&self.id, EventBody::Compacted { summary, kept });
+                events.into_iter().for_each(|event| transaction.record(&self.id, event));
+            })
+            .await;
         if self.identity.kind == RunKind::Lead {
             self.fire_session_start("compact").await;
         }
         Ok(())
-    }
-
-    /// For a history that overflows with no reply in it: its long texts move to files, and excerpts stay.
-    /// Returns whether there were any.
-    pub(super) async fn set_long_text_aside(&self, thread: &mut Thread) -> Result<bool, Halt> {
-        self.reload(thread).await?;
-        let mut kept = told(&self.ledger().unsent);
-        let room = self.model()?.context_window().unwrap_or(USUAL_WINDOW) as usize;
-        let mut files = Vec::new();
-        for part in &mut kept {
-            if let Content::Text { text } = part
-                && text.len() > SHORTEST_SET_ASIDE
-            {
-                let file = self.session.outputs().join(format!("{}.txt", MailId::random()));
-                let excerpt = without_middle(text, room.min(text.len() / 4));
-                let whole = std::mem::replace(text, format!("{excerpt}\n[The whole text is in {}]", file.display()));
-                files.push(file.display().to_string());
-                blocking(move || write_atomic(&file, whole.as_bytes())).await.map_err(Failure::from)?;
-            }
-        }
-        if !files.is_empty() {
-            let summary = "Some text did not fit your context. Read or Grep its file for what is left out.".to_owned();
-            self.session.record(&self.id, EventBody::Compacted { summary, kept }).await;
-            let files = files.join(", ");
-            self.notice(
-                Level::Warning,
-                format!("A text was too long for the model, which got an excerpt and can read the rest in {files}"),
-            )
-            .await;
-        }
-        Ok(!files.is_empty())
     }
 
     async fn summarise(&self, history: &[Message], focus: &str, overflowed: bool) -> Result<String, Halt> {
@@ -116,45 +93,56 @@ impl Runner {
         if !focus.trim().is_empty() {
             instruction += &format!("\nThe user asks you to concentrate on: {focus}");
         }
-        let said = |text: String| Message::User { content: vec![Content::text(text)] };
         let model = self.model()?;
         if !overflowed {
             // The run's own prefix, so that this request reads its prompt cache.
-            let project = self.session.project()?;
-            let mut conversation =
-                self.ledger().empty_conversation(&self.session.engine, &project, &self.session.id)?;
-            history.iter().chain([&said(instruction.clone())]).for_each(|message| conversation.push(message));
-            if let Some(summary) = self.ask_for_summary(&conversation, &model).await? {
+            let conversation = self.aside(history, &instruction)?;
+            if let Ok(summary) = self.ask_for_summary(&conversation, &model).await? {
                 return Ok(summary);
             }
         }
         let transcript = as_text(history);
         let mut room = transcript.len().min(2 * model.context_window().unwrap_or(USUAL_WINDOW) as usize);
-        for _ in 0..SHORTENINGS {
+        loop {
             let system = "You summarise the record of an agent's work so that the agent can go on with it.";
             let mut conversation = Conversation::new(model.clone(), system, &[], None, self.session.id.as_str());
-            conversation.push(&said(format!("{}\n\n{instruction}", without_middle(&transcript, room))));
-            if let Some(summary) = self.ask_for_summary(&conversation, &model).await? {
-                return Ok(summary);
+            conversation.push(&said(&format!("{}\n\n{instruction}", without_middle(&transcript, room))));
+            match self.ask_for_summary(&conversation, &model).await? {
+                Ok(summary) => return Ok(summary),
+                Err(_) if room / 3 >= MIN_COPY_BYTES => room /= 3,
+                Err(cause) => {
+                    let message = format!(
+                        "The model could not summarise the history ({cause}), which is unchanged. Choose a model with \
+                         a larger context, or start a new session."
+                    );
+                    return Err(Halt::new(ReasonCode::ContextFull, message));
+                }
             }
-            room /= 3;
         }
-        let message = "The context is full, and the model could not summarise it. The history is unchanged: choose a \
-                       model with a larger context, or start a new session.";
-        Err(Halt::new(ReasonCode::ContextFull, message))
     }
 
-    /// `None` when a shorter or plainer request might succeed.
-    async fn ask_for_summary(&self, conversation: &Conversation, model: &Model) -> Result<Option<String>, Halt> {
+    /// A question after the run's own system prompt and tools, which does not join its history.
+    pub(super) fn aside(&self, history: &[Message], question: &str) -> Result<Conversation, Halt> {
+        let project = self.session.project()?;
+        let mut conversation = self.ledger().empty_conversation(&self.session.engine, &project, &self.session.id)?;
+        history.iter().chain([&said(question)]).for_each(|message| conversation.push(message));
+        Ok(conversation)
+    }
+
+    /// The inner error is one that a shorter or plainer request might avoid. Providers word those in any way.
+    async fn ask_for_summary(
+        &self,
+        conversation: &Conversation,
+        model: &Model,
+    ) -> Result<Result<String, String>, Halt> {
         self.check_budgets(model)?;
         match self.unless_stopped(self.send(conversation, false)).await? {
             Ok(turn) => {
                 self.charge(&turn).await;
                 let is_summary = turn.stop == Stop::Done && turn.calls.is_empty() && !turn.text.trim().is_empty();
-                Ok(is_summary.then_some(turn.text))
+                Ok(if is_summary { Ok(turn.text) } else { Err("its reply was no summary".into()) })
             }
-            Err(ModelError::ContextOverflow(_) | ModelError::ThinkingRejected(_)) => Ok(None),
-            Err(error) => Err(Halt::new(ReasonCode::Provider, error)),
+            Err(error) => Ok(Err(error.to_string())),
         }
     }
 
@@ -178,12 +166,32 @@ impl Runner {
     }
 }
 
-fn told(messages: &[Message]) -> Vec<Content> {
+pub(super) fn told(messages: &[Message]) -> Vec<Content> {
     let contents = messages.iter().filter_map(|message| match message {
         Message::User { content } => Some(content),
         _ => None,
     });
     contents.flatten().cloned().collect()
+}
+
+/// The bytes of its texts and images.
+pub(super) fn size(history: &[Message]) -> usize {
+    let of_content = |content: &[Content]| -> usize {
+        content.iter().map(|(Content::Text { text } | Content::Image { data: text, .. })| text.len()).sum()
+    };
+    let of_message = |message: &Message| match message {
+        Message::User { content } => of_content(content),
+        Message::Assistant { turn } => {
+            let calls: usize = turn.calls.iter().map(|call| call.input.to_string().len()).sum();
+            turn.text.len() + turn.thinking.len() + calls
+        }
+        Message::Tool { results } => results.iter().map(|result| of_content(&result.content)).sum(),
+    };
+    history.iter().map(of_message).sum()
+}
+
+fn said(text: &str) -> Message {
+    Message::User { content: vec![Content::text(text)] }
 }
 
 fn as_text(history: &[Message]) -> String {
@@ -215,7 +223,7 @@ fn as_text(history: &[Message]) -> String {
 }
 
 /// Keeps the start, which holds the task, and more of the end, which holds the present.
-fn without_middle(text: &str, room: usize) -> String {
+pub(super) fn without_middle(text: &str, room: usize) -> String {
     if text.len() <= room {
         return text.to_owned();
     }

@@ -233,12 +233,12 @@ impl Runner {
         }
         if !self.session.engine.options.attended {
             return Err(denied(
-                "Refused: this needs an answer from the user, and nobody is there to ask. Go on without it, or say \
+                "This needs an answer from the user, and nobody is there to ask. Go on without it, or say \
                  what the user must allow or decide.",
             ));
         }
         if self.modes().contains(&Mode::DontAsk) {
-            return Err(denied("Refused: this needs an answer from the user, and the mode is dontAsk."));
+            return Err(denied("This needs an answer from the user, and the mode is dontAsk."));
         }
         if !is_pending {
             self.notify("permission_prompt", format!("{} needs your answer about {}.", self.identity.agent, call.name));

@@ -1,6 +1,6 @@
 //! A run's events, folded into what its loop needs. A live run and a resumed one use this same fold.
 
-use super::role::resolve_model;
+use super::{progress::Progress, role::resolve_model, working_set::WorkingSet};
 use crate::{Engine, extensions, project::Project};
 use banyan_model::Conversation;
 use banyan_protocol::{
@@ -29,7 +29,7 @@ pub(crate) struct Ledger {
     pub new_epoch: bool,
     pub open_turn: Option<OpenTurn>,
     pub needs_reply: bool,
-    /// It has not reacted to its task, or to a message of the user.
+    /// An empty reply would leave a task, a message of the user or a result unanswered.
     pub owes_answer: bool,
     /// Replies since it last finished.
     pub turns: u32,
@@ -39,6 +39,8 @@ pub(crate) struct Ledger {
     pub told: HashMap<Topic, String>,
     pub seen: SeenFiles,
     pub extensions: extensions::Memory,
+    pub(super) progress: Progress,
+    pub(super) working_set: WorkingSet,
     /// Its tool list is final: it has read its task, or has had its servers' tools added.
     pub is_equipped: bool,
     /// What it said since it last finished: on the way, and at the end of a turn.
@@ -134,20 +136,30 @@ impl Ledger {
                     vec![Message::User { content: [Content::text(summary)].into_iter().chain(kept).collect() }];
                 (self.has_replies, self.new_epoch) = (false, true);
                 self.told.clear();
+                // It may have to read again what it has read before.
+                self.progress = Progress::default();
             }
             EventBody::Reported { .. } => self.begin_afresh(),
             EventBody::MailRead { mail, additions } => {
-                self.owes_answer |= matches!(mail.from, Sender::User | Sender::Task);
+                // A teammate's message may need no answer.
+                self.owes_answer |= !matches!(mail.from, Sender::Agent { .. });
+                self.progress = Progress::default();
+                self.working_set.note_skills(&additions);
                 self.hear(as_heard(mail).into_iter().chain(additions).collect());
                 self.is_equipped = true;
             }
             EventBody::Briefed { topic, text } => {
                 self.hear(vec![reminder(&text)]);
+                self.progress.warned |= topic == Topic::Progress;
                 self.told.insert(topic, text);
             }
             EventBody::Replied { turn, .. } => self.reply(event.seq, turn),
             EventBody::ToolStarted { call } => drop(self.open_turn.as_mut().map(|turn| turn.started.insert(call))),
+            EventBody::Review { event } => self.progress.changed_files |= !event.files_changed().is_empty(),
             EventBody::Answered { call, answer } => {
+                if let Answer::ApprovePlan { plan, .. } = &answer {
+                    self.working_set.plan = Some(plan.clone());
+                }
                 self.open_turn.as_mut().map(|turn| turn.answers.insert(call, answer));
             }
             EventBody::ToolFinished { call, output } => self.finish_call(call, output),
@@ -185,7 +197,7 @@ impl Ledger {
     }
 
     fn begin_afresh(&mut self) {
-        self.turns = 0;
+        (self.turns, self.progress) = Default::default();
         self.draft.clear();
         self.remarks.clear();
         self.answers.clear();
@@ -214,9 +226,12 @@ impl Ledger {
 
     fn reply(&mut self, seq: u64, turn: Turn) {
         self.turns += 1;
-        (self.has_replies, self.owes_answer) = (true, false);
+        self.has_replies = true;
         self.needs_reply = turn.stop != Stop::Done || !turn.calls.is_empty();
         self.note_words(&turn);
+        // What it said beside its bookkeeping, or in a message, can stand as its answer.
+        let only_writes = turn.calls.iter().all(|call| call.name == "SendMessage");
+        self.owes_answer = !only_writes && self.draft.is_empty();
         if !turn.calls.is_empty() {
             let (started, answers, results, held) = Default::default();
             self.open_turn = Some(OpenTurn { seq, calls: turn.calls.clone(), started, answers, results, held });
@@ -243,6 +258,10 @@ impl Ledger {
     fn finish_call(&mut self, call: CallId, output: ToolOutput) {
         output.seen.iter().for_each(|stamp| self.seen.record(stamp));
         let Some(turn) = self.open_turn.as_mut().filter(|turn| !turn.calls.is_empty()) else { return };
+        if let Some(made) = turn.calls.iter().find(|made| made.id == call) {
+            self.progress.note_result(made, &output);
+            self.working_set.note_result(made, &output);
+        }
         let result =
             ToolResult { call: call.clone(), content: output.content, is_error: output.outcome != Outcome::Done };
         turn.results.entry(call).or_insert(result);
@@ -251,6 +270,7 @@ impl Ledger {
             self.unsent.push(Message::Tool { results });
             self.unsent.append(&mut turn.held);
             self.open_turn = None;
+            self.progress.end_turn();
         }
     }
 }

@@ -7,13 +7,19 @@ mod compaction;
 mod gate;
 mod ledger;
 mod mail;
+mod overflow;
+mod progress;
+mod reply;
 pub(crate) mod report;
 mod request;
 mod role;
 mod shell;
+mod text_calls;
 mod waiting;
+mod working_set;
 
 pub(crate) use briefing::Briefing;
+pub(crate) use budget::spent_time;
 pub(crate) use calls::{Group, not_run};
 pub(crate) use gate::declined;
 pub(crate) use ledger::{Ledger, reminder, rewound_ranges};
@@ -54,6 +60,7 @@ pub(crate) fn stopped(code: ReasonCode) -> Reason {
         ReasonCode::SessionEnded => "Stopped because the session ended.",
         ReasonCode::Blocked => "Stopped by a hook.",
         ReasonCode::MessageLimit => "Stopped, because agents were only answering each other.",
+        ReasonCode::Budget => "Stopped, because the time budget is used up.",
         _ => "Stopped by its parent.",
     };
     Reason { code, message: message.into() }
@@ -145,6 +152,7 @@ impl Runner {
             }
             self.take_place().await?;
             self.check_turn_limit()?;
+            self.check_progress()?;
             self.request(thread).await?;
         }
     }
@@ -186,7 +194,10 @@ impl Runner {
 
     fn stop_reason(&self) -> Halt {
         let by = self.session.live(&self.id, |live| live.stopped_by).flatten();
-        Halt(stopped(by.unwrap_or(ReasonCode::StoppedByParent)))
+        match (by, self.read(|state| spent_time(state, &self.id))) {
+            (Some(ReasonCode::Budget), Some(message)) => Halt::new(ReasonCode::Budget, message),
+            _ => Halt(stopped(by.unwrap_or(ReasonCode::StoppedByParent))),
+        }
     }
 
     fn check_turn_limit(&self) -> Result<(), Halt> {

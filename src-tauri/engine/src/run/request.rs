@@ -1,11 +1,9 @@
-//! One request to the model: what goes into the history before it, and what is made of its answer.
+//! One request to the model: what goes into the history before it, and how it is sent.
 
-use super::{Halt, Runner, Thread, compaction::Trigger, load_ledger, resolve_model};
+use super::{Halt, Runner, Thread, compaction::Trigger, load_ledger, reply::setback, resolve_model};
 use crate::{now, servers};
 use banyan_model::{Conversation, Model, ModelError, Progress};
-use banyan_protocol::{Activity, EventBody, Level, Millis, ReasonCode, Spend, Stop, Stream, Topic, Turn, Usage};
-
-const MOST_SETBACKS: u32 = 5;
+use banyan_protocol::{Activity, EventBody, Millis, ReasonCode, Stop, Stream, Topic, Turn, Usage};
 
 impl Runner {
     pub(super) async fn request(&self, thread: &mut Thread) -> Result<(), Halt> {
@@ -40,7 +38,7 @@ impl Runner {
                 self.session.record(&self.id, EventBody::ThinkingDropped).await;
                 Ok(())
             }
-            Ok(Err(error)) => Err(Halt::new(ReasonCode::Provider, error)),
+            Ok(Err(error)) => self.recover(thread, error).await,
             Err(stop) => {
                 self.keep_partial_reply(began, &model);
                 Err(stop)
@@ -127,67 +125,6 @@ impl Runner {
         conversation.send(&mut progress).await
     }
 
-    async fn take_turn(&self, thread: &mut Thread, mut turn: Turn, began: Millis, model: &Model) -> Result<(), Halt> {
-        let context_window = model.context_window();
-        match turn.stop {
-            Stop::Done if turn.text.trim().is_empty() && turn.calls.is_empty() && self.ledger().owes_answer => {
-                self.charge(&turn).await;
-                setback(thread, ReasonCode::Provider, "The model keeps returning nothing.")
-            }
-            Stop::Done => {
-                thread.setbacks = 0;
-                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
-                Ok(())
-            }
-            Stop::Paused => {
-                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
-                setback(thread, ReasonCode::Provider, "The provider keeps pausing this turn.")
-            }
-            Stop::Cut | Stop::Interrupted => {
-                // A cut turn's calls never run, and its thinking may be unsigned.
-                (turn.calls, turn.native) = (Vec::new(), None);
-                let text = "Your reply hit the output limit, and no tool call in it ran. Go on from where it ended, \
-                            in smaller pieces.";
-                self.session.change(|transaction| {
-                    transaction.record(&self.id, EventBody::Replied { turn, began, context_window });
-                    transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.into() });
-                });
-                self.notice(Level::Warning, "The reply hit the model's output limit.").await;
-                setback(thread, ReasonCode::Provider, "Its replies keep hitting the model's output limit.")
-            }
-            Stop::ContextFull => {
-                self.charge(&turn).await;
-                self.make_room(thread, "the reply did not fit").await
-            }
-            Stop::Refused => {
-                self.charge(&turn).await;
-                Err(Halt::new(
-                    ReasonCode::Refused,
-                    format!("The model declined this request. {}", turn.text).trim_end(),
-                ))
-            }
-        }
-    }
-
-    pub(super) async fn charge(&self, turn: &Turn) {
-        self.session.record(&self.id, EventBody::Charged { spend: Spend::of(turn.usage, turn.usd) }).await;
-    }
-
-    async fn make_room(&self, thread: &mut Thread, cause: &str) -> Result<(), Halt> {
-        let message = format!(
-            "The context is full, and compacting does not free enough ({cause}). Choose a model with a larger \
-             context, or start a new session."
-        );
-        setback(thread, ReasonCode::ContextFull, &message)?;
-        if self.ledger().has_replies {
-            self.compact(thread, Trigger::Overflow).await
-        } else if Box::pin(self.set_long_text_aside(thread)).await? {
-            Ok(())
-        } else {
-            Err(Halt::new(ReasonCode::ContextFull, message))
-        }
-    }
-
     fn keep_partial_reply(&self, began: Millis, model: &Model) {
         self.session.change(|transaction| {
             let streams = transaction.state.node(&self.id).live.iter().flat_map(|live| &live.streams);
@@ -212,9 +149,4 @@ impl Runner {
             transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text });
         });
     }
-}
-
-fn setback(thread: &mut Thread, code: ReasonCode, message: &str) -> Result<(), Halt> {
-    thread.setbacks += 1;
-    if thread.setbacks < MOST_SETBACKS { Ok(()) } else { Err(Halt::new(code, message)) }
 }

@@ -85,6 +85,10 @@ impl Runner {
 
     pub fn how_results_arrive(&self, is_shell: bool) -> &'static str {
         match (self.identity.parent.is_some(), is_shell && !self.session.engine.is_long_lived()) {
+            (true, _) if is_shell && self.has_tool("TaskStop") => {
+                "Its result will reach you as a message, and your report is held until it ends. If it never ends by \
+                 itself, like a server, stop it with TaskStop when you no longer need it."
+            }
             (true, _) => {
                 "Its result will reach you as a message. You cannot finish while it runs: end your turn to wait for it."
             }

@@ -1,5 +1,6 @@
 //! A session that this process drives. Its state changes only in a [`Transaction`].
 
+mod clocks;
 mod control;
 mod drivers;
 mod peers;
@@ -188,6 +189,7 @@ pub(crate) async fn execute(
         }
         Command::Event { session, seq } => return queries::event(engine, session, *seq).await.map(Reply::Event),
         Command::Context { run } => return queries::context(engine, run).await.map(Reply::Context),
+        Command::CachedTokens { run } => return queries::cached_tokens(engine, run).await.map(Reply::CachedTokens),
         Command::Report { run } => return engine.report(run).await.map(Reply::Report),
         Command::Attention {} => return queries::attention(engine).await.map(Reply::Attention),
         Command::Delete { session } => return engine.delete_session(session).await.map(Reply::Delete),

@@ -96,6 +96,24 @@ pub(super) async fn transcript(
     Ok(TranscriptPage { events, has_earlier: earlier > 0, live })
 }
 
+/// The size of the run's prompt cache, if that is large and likely to be still alive.
+pub(super) async fn cached_tokens(engine: &Engine, run: &RunId) -> Result<Option<u64>, Failure> {
+    const MIN_TOKENS: u64 = 20_000;
+    const LIFETIME_MILLIS: u64 = 10 * 60_000;
+    const EVENTS_SEARCHED: u32 = 200;
+    engine.store.flush().await;
+    let events = engine.store.events_before(run, u64::MAX, EVENTS_SEARCHED).await?;
+    let cached = events.iter().rev().find_map(|event| match &event.body {
+        _ if crate::now().saturating_sub(event.at) > LIFETIME_MILLIS => Some(0),
+        EventBody::ModelChanged { .. } | EventBody::Compacted { .. } => Some(0),
+        EventBody::Replied { turn, .. } if turn.usage.prompt() > 0 => {
+            Some(turn.usage.cache_read + turn.usage.cache_write)
+        }
+        _ => None,
+    });
+    Ok(cached.filter(|tokens| *tokens >= MIN_TOKENS))
+}
+
 /// Rebuilds the latest request with the code that sent it.
 pub(super) async fn context(engine: &Engine, id: &RunId) -> Result<RunContext, Failure> {
     let summary = engine.run_summary(id).await?;

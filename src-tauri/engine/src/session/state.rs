@@ -19,6 +19,8 @@ pub(crate) struct State {
     pub chatter: u32,
     /// The frozen context, then each reload of it.
     pub contexts: Vec<Arc<FrozenContext>>,
+    /// When Banyan was last known to be running, or 0 before the first transaction.
+    pub awake_at: Millis,
     nodes: Vec<Node>,
     index: HashMap<RunId, usize>,
 }
@@ -104,6 +106,7 @@ impl State {
             rules: Vec::new(),
             chatter: 0,
             contexts: Vec::new(),
+            awake_at: 0,
             nodes: Vec::new(),
             index: HashMap::new(),
         };
@@ -228,8 +231,9 @@ impl State {
                 run.requests.retain(|request| request.call != *call);
                 match &output.detail {
                     Some(ToolDetail::Todos { todos }) => run.todos.clone_from(todos),
-                    Some(ToolDetail::Diff { diff, .. }) => {
-                        return self.note_changed(id, std::slice::from_ref(&diff.path));
+                    Some(detail) if !detail.diffs().is_empty() => {
+                        let paths: Vec<_> = detail.diffs().iter().map(|diff| diff.path.clone()).collect();
+                        return self.note_changed(id, &paths);
                     }
                     _ => {}
                 }

@@ -1,6 +1,6 @@
 //! Starts, stops and concludes runs. Who waits for whom is read from the tree, never held in a future.
 
-use super::{Live, Session, Transaction};
+use super::{Live, Transaction, clocks};
 use crate::{
     run::{self, report},
     workflows,
@@ -10,8 +10,7 @@ use banyan_protocol::{
     Sender, Status, ToolDetail, ToolOutput,
 };
 use futures_util::FutureExt;
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
-use tokio::time::Instant;
+use std::panic::AssertUnwindSafe;
 
 /// How a run's task ended.
 pub(crate) struct Ending {
@@ -72,7 +71,7 @@ impl Transaction<'_> {
                 biased;
                 () = session.engine.closing.cancelled() => return,
                 ending = AssertUnwindSafe(work).catch_unwind() => ending,
-                never = mark_silence(&session, &id) => match never {},
+                never = clocks::watch(&session, &id) => match never {},
             };
             let ending =
                 ending.unwrap_or_else(|_| Ending::failed(ReasonCode::Internal, "Banyan hit a bug in this run."));
@@ -256,20 +255,5 @@ impl Transaction<'_> {
             self.post(&reader, from, vec![Content::text(text)]);
         }
         self.show_wait(&parent);
-    }
-}
-
-async fn mark_silence(session: &Arc<Session>, id: &RunId) -> std::convert::Infallible {
-    loop {
-        let patience = Duration::from_secs(session.engine.settings().limits.silence_seconds.max(1).into());
-        let quiet = session.live(id, |live| live.last_sign.elapsed()).unwrap_or_default();
-        let expects_output = |run: &RunSummary| {
-            !run.silent
-                && matches!(run.activity, Some(Activity::Thinking | Activity::Tool { .. } | Activity::Compacting))
-        };
-        if quiet >= patience && session.read(|state| expects_output(state.run(id))) {
-            session.change(|transaction| transaction.show(id, |summary| summary.silent = true));
-        }
-        tokio::time::sleep_until(Instant::now() + patience.checked_sub(quiet).unwrap_or(patience)).await;
     }
 }

@@ -44,13 +44,15 @@ impl Session {
         done: Option<oneshot::Sender<()>>,
     ) -> T {
         let mut state = self.state.lock();
+        let now = now();
+        let touched = state.advance(now);
         let mut transaction = Transaction {
             session: self,
             state: &mut state,
-            now: now(),
+            now,
             batch: Batch::default(),
             events: Vec::new(),
-            touched: Vec::new(),
+            touched,
             session_touched: false,
         };
         let value = change(&mut transaction);

@@ -1,0 +1,121 @@
+//! Notices a run that repeats itself: it is told, and then stopped.
+
+use super::{Halt, Runner};
+use banyan_protocol::{Content, EventBody, Level, Outcome, ReasonCode, ToolCall, ToolDetail, ToolOutput, Topic};
+use std::{
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
+// Each turn that brings nothing new adds one of these weights to the run's score. Any other turn clears it.
+const REPEAT: u32 = 10;
+const SAME_FAILURE: u32 = 4;
+const POLL: u32 = 1;
+const WARN_AT: u32 = 3 * REPEAT;
+const STOP_AT: u32 = 8 * REPEAT;
+
+/// Folded from a run's events, as part of its ledger.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// Calls with their results, and failures alone, since files last changed.
+    results: HashSet<u64>,
+    /// Calls that changed files. Making one again means that it was taken back in between.
+    changes: HashSet<u64>,
+    /// The call that ends next has changed files.
+    pub changed_files: bool,
+    /// The lightest weight among the calls of the open turn.
+    turn: Option<u32>,
+    score: u32,
+    idle_turns: u32,
+    last_tool: String,
+    pub warned: bool,
+}
+
+impl Progress {
+    pub fn note_result(&mut self, call: &ToolCall, output: &ToolOutput) {
+        let weight = self.weigh(call, output);
+        self.turn = Some(self.turn.map_or(weight, |lightest| lightest.min(weight)));
+        self.last_tool.clone_from(&call.name);
+    }
+
+    pub fn end_turn(&mut self) {
+        match self.turn.take() {
+            Some(weight @ 1..) => (self.score, self.idle_turns) = (self.score + weight, self.idle_turns + 1),
+            _ => (self.score, self.idle_turns, self.warned) = (0, 0, false),
+        }
+    }
+
+    fn weigh(&mut self, call: &ToolCall, output: &ToolOutput) -> u32 {
+        // A model words the description anew each time.
+        let input = call.input.as_object().into_iter().flatten().filter(|(name, _)| *name != "description");
+        let asked = hash((&call.name, input.collect::<Vec<_>>()));
+        if std::mem::take(&mut self.changed_files) && self.changes.insert(asked) {
+            self.results.clear();
+            return 0;
+        }
+        let failed = output.outcome != Outcome::Done;
+        let result = fingerprint(&output.content, failed);
+        let is_repeat = !self.results.insert(hash((asked, result)));
+        let is_same_failure = failed && !self.results.insert(hash((&call.name, result)));
+        match (is_repeat, is_same_failure) {
+            (false, false) => 0,
+            _ if is_waiting(call, output) => POLL,
+            (true, _) => REPEAT,
+            (false, true) => SAME_FAILURE,
+        }
+    }
+}
+
+/// A failure stays the same one when only its times, counts and ids differ.
+fn fingerprint(content: &[Content], failed: bool) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for part in content {
+        match part {
+            Content::Text { text } if failed => {
+                let words = text.split_whitespace().filter(|word| !word.contains(|it: char| it.is_ascii_digit()));
+                words.for_each(|word| word.hash(&mut hasher));
+            }
+            Content::Text { text } | Content::Image { data: text, .. } => text.hash(&mut hasher),
+        }
+    }
+    hasher.finish()
+}
+
+fn is_waiting(call: &ToolCall, output: &ToolOutput) -> bool {
+    let command = call.input["command"].as_str().unwrap_or_default();
+    let task_still_runs = call.name == "TaskOutput" && matches!(output.detail, Some(ToolDetail::Task { .. }));
+    task_still_runs || command.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "sleep")
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Runner {
+    pub(super) fn check_progress(&self) -> Result<(), Halt> {
+        let ledger = self.ledger();
+        let Progress { score, idle_turns: turns, last_tool: tool, warned, .. } = &ledger.progress;
+        // A message that waits may be just what it lacks.
+        if *score < if *warned { STOP_AT } else { WARN_AT } || self.read(|it| !it.run(&self.id).mailbox.is_empty()) {
+            return Ok(());
+        }
+        if *warned {
+            let message = format!("It made no progress: {turns} turns in a row repeated earlier calls to {tool}.");
+            return Err(Halt::new(ReasonCode::NoProgress, message));
+        }
+        let text = format!(
+            "Your last {turns} turns brought nothing new: you had each of those results before. Work out why, and \
+             take another approach, or end your turn and say what blocks you. If you are waiting for something, \
+             wait longer in each call. If this goes on, you will be stopped."
+        );
+        drop(ledger);
+        self.session.change(|transaction| {
+            transaction.record(&self.id, EventBody::Briefed { topic: Topic::Progress, text });
+            let text = "The agent is repeating itself, and was told so.".into();
+            transaction.record(&self.id, EventBody::Notice { level: Level::Warning, text });
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! What is made of a model's reply.
+
+use super::{Halt, Runner, Thread, text_calls};
+use banyan_model::Model;
+use banyan_protocol::{EventBody, Level, Millis, ReasonCode, Spend, Stop, Topic, Turn};
+
+const MAX_SETBACKS: u32 = 5;
+
+impl Runner {
+    pub(super) async fn take_turn(
+        &self,
+        thread: &mut Thread,
+        mut turn: Turn,
+        began: Millis,
+        model: &Model,
+    ) -> Result<(), Halt> {
+        let context_window = model.context_window();
+        let role = self.ledger().role.clone();
+        let is_unreadable_call = text_calls::adopt(&mut turn, &role).is_err();
+        match turn.stop {
+            Stop::Done if turn.calls.is_empty() && turn.text.trim().is_empty() && self.ledger().owes_answer => {
+                let note = "Your reply was empty. Go on with the work, or give your answer if it is done.";
+                self.ask_again(thread, &turn, note, "The model keeps returning nothing.").await
+            }
+            Stop::Done if is_unreadable_call => {
+                let note = "You wrote a tool call as text, so it did not run. Make it as a real tool call.";
+                let failure = "The model writes its tool calls as text that Banyan cannot read. Check that its \
+                               server has tool calling switched on for it, or choose another model.";
+                self.ask_again(thread, &turn, note, failure).await
+            }
+            Stop::Done => {
+                thread.setbacks = 0;
+                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                Ok(())
+            }
+            Stop::Paused => {
+                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                setback(thread, ReasonCode::Provider, "The provider keeps pausing this turn.")
+            }
+            Stop::Cut | Stop::Interrupted => {
+                // A cut turn's calls never run, and its thinking may be unsigned.
+                (turn.calls, turn.native) = (Vec::new(), None);
+                let text = "Your reply hit the output limit, and no tool call in it ran. Go on from where it ended, \
+                            in smaller pieces.";
+                self.session.change(|transaction| {
+                    transaction.record(&self.id, EventBody::Replied { turn, began, context_window });
+                    transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.into() });
+                });
+                self.notice(Level::Warning, "The reply hit the model's output limit.").await;
+                setback(thread, ReasonCode::Provider, "Its replies keep hitting the model's output limit.")
+            }
+            Stop::ContextFull => {
+                self.charge(&turn).await;
+                self.make_room(thread, "the reply did not fit").await
+            }
+            Stop::Refused => {
+                self.charge(&turn).await;
+                Err(Halt::new(
+                    ReasonCode::Refused,
+                    format!("The model declined this request. {}", turn.text).trim_end(),
+                ))
+            }
+        }
+    }
+
+    pub(super) async fn charge(&self, turn: &Turn) {
+        self.session.record(&self.id, EventBody::Charged { spend: Spend::of(turn.usage, turn.usd) }).await;
+    }
+
+    /// The reply stays out of the history, where the model would take it as an example.
+    async fn ask_again(&self, thread: &mut Thread, turn: &Turn, note: &str, failure: &str) -> Result<(), Halt> {
+        self.charge(turn).await;
+        setback(thread, ReasonCode::Provider, failure)?;
+        self.session.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: note.into() }).await;
+        Ok(())
+    }
+}
+
+/// Counts a request that brought no whole reply, and fails when there were too many in a row.
+pub(super) fn setback(thread: &mut Thread, code: ReasonCode, message: &str) -> Result<(), Halt> {
+    thread.setbacks += 1;
+    if thread.setbacks < MAX_SETBACKS { Ok(()) } else { Err(Halt::new(code, message)) }
+}

@@ -1,0 +1,188 @@
+import {
+  agent,
+  attempts,
+  BACKGROUND,
+  bash,
+  call,
+  edit,
+  expect,
+  fail,
+  hold,
+  MODELS,
+  read,
+  test,
+  write,
+} from "../support";
+import { BYPASS, latch, occurrences, startedTask } from "./steps";
+
+const TOLD = "brought nothing new";
+const times = <T>(count: number, make: (index: number) => T) =>
+  Array.from({ length: count }, (_, index) => make(index));
+
+test("a lead that repeats a failing call is told, and then stopped", async ({ banyan, model }) => {
+  model.always("Begin", ({ step }) => bash("echo failed in 0.$RANDOM s; exit 1", { description: `Try ${step}` }));
+  const { code, stderr } = await banyan.run("Begin", "--permission-mode", "bypassPermissions");
+  expect(code).toBe(1);
+  expect(stderr).toContain("It made no progress: 8 turns in a row repeated earlier calls to Bash.");
+  expect(model.requests.map(({ news }) => news.includes(TOLD))).toEqual(times(9, (step) => step === 4));
+});
+
+test("edits that take each other back are no progress, and a message starts afresh", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ "a.txt": "one\n" });
+  model.always("Begin", read("a.txt"), ({ step }) =>
+    step % 2 ? edit("a.txt", "one", "two") : edit("a.txt", "two", "one"),
+  );
+  model.on("Look again", read("a.txt"), read("a.txt"), "Fine.");
+  const client = await banyan.client();
+  const session = await client.complete("Begin", BYPASS);
+  expect((await client.run("lead")).reason?.code).toBe("no_progress");
+  await client.send(session.lead, "Look again");
+  await client.run("lead", { status: "completed" });
+});
+
+test("different calls that all fail alike end too", async ({ banyan, model }) => {
+  model.always("Begin", ({ step }) => call("Deploy", { attempt: step }));
+  const client = await banyan.client();
+  await client.complete("Begin");
+  expect([(await client.run("lead")).reason?.code, model.requests.length]).toEqual(["no_progress", 21]);
+});
+
+test("the same failing checks after each new edit are work", async ({ banyan, model }) => {
+  const checks = [
+    bash("echo tests fail; exit 1"),
+    bash("echo lint passes"),
+    read("README.md"),
+    bash("echo types pass"),
+  ];
+  model.on("Begin", ...times(5, (round) => [write("a.txt", `try ${round}`), ...checks]).flat(), "Done.");
+  const client = await banyan.client();
+  await client.complete("Begin", BYPASS);
+  expect((await client.run("lead")).status).toBe("completed");
+  expect(model.requests.at(-1)?.raw).not.toContain(TOLD);
+});
+
+test("polling a task or a service is not repetition", async ({ banyan, model }) => {
+  const job = latch(banyan);
+  const polls = times(
+    12,
+    () => (request: Parameters<typeof startedTask>[0]) =>
+      call("TaskOutput", { task_id: startedTask(request), timeout: 1 }),
+  );
+  model.on(
+    "Begin",
+    bash(job.wait, BACKGROUND),
+    ...polls,
+    ...times(12, () => bash("sleep 0; echo pending; exit 8")),
+    "Done.",
+  );
+  const { code } = await banyan.run("Begin", "--permission-mode", "bypassPermissions");
+  expect(code).toBe(0);
+  expect(model.requests.at(-1)?.raw).not.toContain(TOLD);
+});
+
+test("an empty reply to a result is asked for again", async ({ banyan, model }) => {
+  model.on("Begin", ["I will look.", read("README.md")], attempts({}, { thinking: "Hm." }, "It is a sample."));
+  expect(await banyan.run("Begin")).toMatchObject({ code: 0, stdout: "It is a sample.\n" });
+  expect(model.requests.at(-1)?.news).toContain("Your reply was empty");
+});
+
+test("empty replies to a task's result are no success", async ({ banyan, model }) => {
+  const study = hold("Found.");
+  model.on("Begin", agent("explorer", "Study", BACKGROUND), "Started.", {}).on("Study", study);
+  const client = await banyan.client();
+  await client.start("Begin");
+  await client.run("lead", { status: "completed" });
+  study.release();
+  expect((await client.run("lead", { status: "failed" })).reason?.message).toBe("The model keeps returning nothing.");
+});
+
+test("a call that arrives as text runs", async ({ banyan, model }) => {
+  const text = '<tool_call>\n{"name": "Read", "arguments": {"file_path": "README.md"}}\n</tool_call>';
+  model.on("Begin", `Let me look.\n${text}`, "It is a sample.");
+  expect(await banyan.run("Begin", "--model", MODELS.chat)).toMatchObject({ code: 0, stdout: "It is a sample.\n" });
+  expect((await model.request("Begin", 1)).lastResult).toContain("# Sample");
+});
+
+test("a call in a notation that cannot be read fails with that cause", async ({ banyan, model }) => {
+  model.on("Begin", "<tool_call>Read(README.md)</tool_call>");
+  const { code, stdout, stderr } = await banyan.run("Begin", "--model", MODELS.chat);
+  expect([code, stdout]).toEqual([1, ""]);
+  expect(stderr).toContain("writes its tool calls as text");
+});
+
+test("a time budget ends a reply that never does", async ({ banyan, model }) => {
+  model.on("Begin", hold("Still going", { streaming: true }));
+  const client = await banyan.client();
+  await client.complete("Begin", { budget: { usd: null, tokens: null, seconds: 1 } });
+  expect(await client.run("lead")).toMatchObject({
+    status: "failed",
+    reason: { code: "budget", message: "The session has used its budget of 1 seconds." },
+  });
+});
+
+const SUMMARISE = "replaced by a summary, from which";
+const SUMMARISED = "replaced by this summary";
+const PROBE = "This only tests the connection";
+const LONG = "a line of the log\n".repeat(1500);
+
+test("a history that is refused in unknown words is compacted", async ({ banyan, model, project }) => {
+  project.commit({ "log.txt": LONG });
+  model.on("Begin", read("log.txt"), fail(400, "输入超出限制")).on(PROBE, "OK");
+  model.on(SUMMARISE, "I read the log.").on(SUMMARISED, "Done.");
+  expect(await banyan.run("Begin")).toMatchObject({ code: 0, stdout: "Done.\n" });
+  expect(occurrences(model.requests.at(-1)?.user ?? "", "a line of the log")).toBe(0);
+});
+
+test("an error that a short request gets too leaves the history alone", async ({ banyan, model, project }) => {
+  project.commit({ "log.txt": LONG });
+  model.on("Begin", read("log.txt"), fail(400, "no such model")).on(PROBE, fail(400, "no such model"));
+  const client = await banyan.client();
+  const session = await client.complete("Begin");
+  expect((await client.run("lead")).reason).toMatchObject({
+    code: "provider",
+    message: expect.stringContaining("no such model"),
+  });
+  expect(client.events("compacted", session.lead)).toEqual([]);
+});
+
+test("/compact works when the whole history is refused in unknown words", async ({ banyan, model }) => {
+  model.on("Begin", read("README.md"), "Done.").on(SUMMARISE, attempts(fail(400, "zu lang"), "Summary."));
+  const client = await banyan.client();
+  const session = await client.complete("Begin");
+  await client.session("Compact", { run: session.lead, focus: "" });
+  await client.idle(session);
+  expect(client.events("compacted", session.lead)).toHaveLength(1);
+});
+
+test("skills, the plan and the last files outlast two compactions", async ({ banyan, model, project }) => {
+  project.commit({
+    ".claude/skills/release/SKILL.md": "---\ndescription: Releases\n---\nAlways tag with rc first.",
+    ".claude/commands/tidy.md": "Sort the imports.",
+    "a.txt": "old words\n",
+  });
+  const plan = call("ExitPlanMode", { plan: "1. Draft" });
+  model.on("/tidy", call("Skill", { skill: "release" }), plan, read("a.txt"), edit("a.txt", "old", "new"), "Done.");
+  model.on(SUMMARISE, "Summary.").on("Go on", "Ok.").on("Once more", write("a.txt", "whole"), "Ok.");
+  const client = await banyan.client();
+  const session = await client.start("/tidy", { mode: "plan" });
+  const { call: asked } = (await client.run("lead", (run) => run.requests.length > 0)).requests[0] ?? { call: "" };
+  const answer = { type: "approve_plan", plan: "1. The edited step", mode: "acceptEdits" } as const;
+  await client.session("Answer", { run: session.lead, call: asked, answer });
+  await client.idle(session);
+
+  for (const message of ["Go on", "Once more"]) {
+    project.write({ "a.txt": `as the user left it before: ${message.length}\n` });
+    await client.session("Compact", { run: session.lead, focus: "" });
+    await client.idle(session);
+    await client.send(session.lead, message);
+    await client.idle(session);
+    const { user } = await model.request(message);
+    const kept = ["Always tag with rc first.", "Sort the imports.", "1. The edited step", `before: ${message.length}`];
+    expect(kept.map((text) => occurrences(user, text))).toEqual([1, 1, 1, 1]);
+  }
+  expect(project.read("a.txt")).toBe("whole");
+});

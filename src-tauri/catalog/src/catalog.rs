@@ -43,7 +43,7 @@ impl Entry {
     /// The text as it is on disk now.
     pub fn text(&self) -> Result<String, Refusal> {
         let built_in = built_in::FILES.iter().find(|(file, _)| self.origin.path == Path::new(file));
-        built_in.map_or_else(|| disk::read_text(&self.origin.path), |(_, text)| Ok((*text).to_owned()))
+        built_in.map_or_else(|| disk::read_strictly(&self.origin.path), |(_, text)| Ok((*text).to_owned()))
     }
 }
 
@@ -94,7 +94,7 @@ impl Catalog {
             let last_good = earlier.get(path.as_path()).copied();
             let origin = Origin { scope, path, plugin: plugin.cloned() };
             let mut problems = Problems::of(&origin.path);
-            let mut reading = match disk::read_text(&origin.path) {
+            let mut reading = match disk::read_strictly(&origin.path) {
                 Ok(text) => self.read(&text, &origin),
                 Err(refusal) => {
                     problems.refuse(refusal);

@@ -51,8 +51,13 @@ pub(crate) fn with_line_feeds(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-/// Everything else in this crate sees only line feeds and no byte-order mark.
+/// Everything else in this crate sees only line feeds and no byte-order mark. A byte that is not UTF-8 becomes `�`.
 pub(crate) fn read_text(path: &Path) -> Result<String, Refusal> {
+    Ok(with_line_feeds(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned()))
+}
+
+/// For definitions, which the editor must be able to save again without loss.
+pub(crate) fn read_strictly(path: &Path) -> Result<String, Refusal> {
     decode(&read_bytes(path)?).map(with_line_feeds)
 }
 

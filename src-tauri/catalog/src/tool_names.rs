@@ -5,10 +5,11 @@ use crate::{
     problems::{Problems, nearest, shorten},
 };
 
-const CURRENT: [&str; 30] = [
+const CURRENT: [&str; 31] = [
     "Read",
     "Write",
     "Edit",
+    "NotebookEdit",
     "Glob",
     "Grep",
     "Bash",
@@ -52,8 +53,7 @@ const RENAMED: [(&str, &str); 10] = [
 ];
 
 /// Claude Code has these and Banyan does not. Naming one is harmless.
-const ABSENT: [&str; 9] = [
-    "NotebookEdit",
+const ABSENT: [&str; 8] = [
     "ListMcpResourcesTool",
     "ReadMcpResourceTool",
     "EnterPlanMode",

@@ -21,6 +21,13 @@ fn files_come_from_the_most_general_to_the_most_local() {
 }
 
 #[test]
+fn a_file_in_windows_1252_loses_only_its_accents() {
+    let disk = Disk::new();
+    disk.write("CLAUDE.md", b"Caf\xe9 rules: never push");
+    assert_eq!(content(&load(&disk.sources, |_| false).text), ["Caf\u{FFFD} rules: never push"]);
+}
+
+#[test]
 fn agents_md_stands_in_when_the_project_has_no_claude_md() {
     let disk = Disk::new();
     disk.write("~/.claude/CLAUDE.md", "user").write("AGENTS.md", "agents");

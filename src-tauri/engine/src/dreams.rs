@@ -111,7 +111,7 @@ impl Runner {
             Access::Read { .. } => true,
             Access::Write { path } => banyan_workspace::files::resolve(path).starts_with(&self.workplace.place.root),
             Access::Shell { .. } => confinement.sealed && !crate::actions::wants_background(call),
-            _ => call.name == "TodoWrite",
+            _ => matches!(call.name.as_str(), "TodoWrite" | "apply_patch"),
         };
         stays_inside
             .then_some(())

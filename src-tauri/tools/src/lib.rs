@@ -1,19 +1,23 @@
 //! The tools that work on files, the shell and the web. None of them judges a call: that is the gate's job.
 
 mod files;
+mod lenient;
 pub mod mcp;
 mod output;
 mod place;
 mod schema;
 mod search;
 mod shell;
+mod terminal;
 mod web;
 
-pub use files::SeenFiles;
+pub use files::{Patch, PatchInput, PatchPlan, SeenFiles};
+pub use lenient::coerce;
 pub use output::{clip, cut};
 pub use place::Place;
 pub use schema::{parse, spec_of};
 pub use shell::run_command;
+pub use terminal::plain;
 pub use web::{Fetch, SearchEndpoint, WebSearch};
 
 use banyan_protocol::{Access, FileDiff, Outcome, ToolOutput, ToolSpec};
@@ -30,13 +34,14 @@ use std::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub const NAMES: &[&str] = &["Read", "Write", "Edit", "Glob", "Grep", "Bash", "WebFetch", "WebSearch"];
+pub const NAMES: &[&str] = &["Read", "Write", "Edit", "NotebookEdit", "Glob", "Grep", "Bash", "WebFetch", "WebSearch"];
 
 /// In the order of [`NAMES`].
 static TOOLS: [&dyn Tool; NAMES.len()] = [
     &Builtin::<files::Read>(PhantomData),
     &Builtin::<files::Write>(PhantomData),
     &Builtin::<files::Edit>(PhantomData),
+    &Builtin::<files::NotebookEdit>(PhantomData),
     &Builtin::<search::Glob>(PhantomData),
     &Builtin::<search::Grep>(PhantomData),
     &Builtin::<shell::Bash>(PhantomData),
@@ -108,6 +113,11 @@ pub fn subject(name: &str, input: &Value, root: &Path) -> String {
     let path = |key: &str| field(key).map(|path| place::relative(path.as_ref(), root).into_owned());
     let text = match name {
         "Read" | "Write" | "Edit" => path("file_path"),
+        "NotebookEdit" => path("notebook_path"),
+        "apply_patch" => field("input").map(|patch| {
+            let headers = patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(" File: "));
+            headers.map(|(_, path)| place::relative(path.as_ref(), root)).collect::<Vec<_>>().join(", ")
+        }),
         "Glob" | "Grep" => field("pattern").map(|pattern| match path("path").filter(|path| path != ".") {
             Some(path) => format!("{pattern} in {path}"),
             None => pattern.into(),

@@ -1,5 +1,6 @@
 //! Output of any length in bounded memory: its two ends for the model, and all of it on disk.
 
+use crate::terminal::{Stripper, plain};
 use std::{
     borrow::Cow,
     fs::{self, File},
@@ -11,6 +12,7 @@ const HEAD_BYTES: usize = 10_000;
 /// The larger share, since errors and summaries come last.
 const TAIL_BYTES: usize = 20_000;
 pub(crate) const MODEL_BYTES: usize = HEAD_BYTES + TAIL_BYTES;
+const COLOURED_BYTES: usize = 2 * MODEL_BYTES;
 /// So that a runaway command does not fill the disk.
 const LOG_BYTES: u64 = 4 << 30;
 
@@ -42,11 +44,16 @@ pub(crate) struct Capture {
     head: Vec<u8>,
     tail: Vec<u8>,
     total: u64,
+    stripper: Stripper,
+    /// The end of the output as it came, and how many bytes came in all.
+    raw: Vec<u8>,
+    raw_total: u64,
 }
 
 impl Capture {
     pub fn new(log: &Path) -> Self {
-        Self { path: log.into(), log: None, head: Vec::new(), tail: Vec::new(), total: 0 }
+        let (head, tail, total, stripper, raw, raw_total) = Default::default();
+        Self { path: log.into(), log: None, head, tail, total, stripper, raw, raw_total }
     }
 
     /// Otherwise the log is opened when the output outgrows what the model gets.
@@ -61,6 +68,9 @@ impl Capture {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
+        self.raw_total += bytes.len() as u64;
+        keep_last(&mut self.raw, bytes, COLOURED_BYTES);
+        let bytes = &*self.stripper.strip(bytes);
         self.total += bytes.len() as u64;
         if self.total > MODEL_BYTES as u64 {
             self.open_log();
@@ -77,10 +87,19 @@ impl Capture {
         keep_last(&mut self.tail, tail, TAIL_BYTES);
     }
 
+    /// The end of the output with its escape sequences, if it had any.
+    pub fn coloured(&self) -> Option<String> {
+        let text = (self.raw_total > self.total).then(|| String::from_utf8_lossy(&self.raw))?;
+        let is_cut = self.raw_total > self.raw.len() as u64;
+        Some(
+            text.split_once('\n').filter(|_| is_cut).map_or_else(|| text.to_string(), |(_, rest)| format!("…\n{rest}")),
+        )
+    }
+
     /// The text for the model, and the log's path when that text is only a part.
     pub fn finish(self) -> (String, Option<String>) {
         if self.total <= MODEL_BYTES as u64 {
-            return (String::from_utf8_lossy(&[self.head, self.tail].concat()).into_owned(), None);
+            return (plain(&[self.head, self.tail].concat()), None);
         }
         // Whole lines, unless they are very long.
         let end = memchr::memrchr(b'\n', &self.head).filter(|end| *end > HEAD_BYTES / 2).unwrap_or(HEAD_BYTES);
@@ -92,7 +111,7 @@ impl Capture {
             Some(Err(error)) => (format!("They could not all be saved to {path}: {error}"), None),
             _ => (format!("Read or Grep the whole output in {path}"), Some(path)),
         };
-        let (head, tail) = (String::from_utf8_lossy(head), String::from_utf8_lossy(tail));
+        let (head, tail) = (plain(head), plain(tail));
         // A cut can split a character.
         let (head, tail) = (head.trim_end_matches('\u{FFFD}'), tail.trim_start_matches('\u{FFFD}'));
         (format!("{head}\n[{omitted} bytes are left out here. {note}]\n{tail}"), log)

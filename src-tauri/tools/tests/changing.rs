@@ -82,7 +82,6 @@ async fn a_match_must_be_exact_and_unique() {
     let run = having_read("x = 1\nx = 1\n\taaa b\n").await;
     run.fails("Edit", edit("x = 1", "y"), "occurs 2 times in a (lines 1, 2)").await;
     run.fails("Edit", edit("aa", "y"), "occurs 2 times").await;
-    run.fails("Edit", edit("    aaa b", "y"), "only in whitespace").await;
     run.fails("Edit", edit("", "y"), "is empty").await;
     run.fails("Edit", edit("b", "b"), "the same").await;
 }
@@ -99,17 +98,91 @@ async fn a_file_that_was_not_read_or_has_changed_since_is_refused() {
     let call = run.prepare("Edit", edit("two", "three")).unwrap();
     assert_eq!(call.preview(&run.context).unwrap().unwrap().hunks[0].lines, ["-two", "+three"]);
     assert_eq!(run.get("a"), b"two");
-    run.put("a", "two, and the user's");
+    run.put("a", "two, and the user's two");
     assert!(crate::text(&call.run(run.context.clone()).await).contains("has changed since"));
-    assert_eq!(run.get("a"), b"two, and the user's");
+    assert_eq!(run.get("a"), b"two, and the user's two");
 }
 
 #[tokio::test]
-async fn of_edits_that_race_only_one_lands() {
+async fn an_edit_applies_after_a_formatter_touched_other_lines_but_write_does_not() {
+    let run = having_read("one\ntwo;;\n").await;
+    run.put("a", "one\ntwo;\n");
+    assert!(run.done("Edit", edit("one", "1")).await.contains("Other parts of it have changed"));
+    run.fails("Write", json!({"file_path": "a", "content": ""}), "has changed since").await;
+    assert_eq!(run.get("a"), b"1\ntwo;\n");
+}
+
+#[tokio::test]
+async fn other_quotes_and_whitespace_match_and_the_files_own_stay() {
+    let cases = [
+        ("// It’s “fast” — or not.\n", "It's \"fast\" - or", "It's \"slow\" - or", "// It’s “slow” — or not.\n"),
+        (
+            "if a {  \r\n\tb()\r\n}\r\n",
+            "if a {\n    b()\n",
+            "if a {\n    b()\n    c()\n",
+            "if a {  \r\n\tb()\r\n\tc()\r\n}\r\n",
+        ),
+        (
+            "class A:\n    def f():\n        x\n",
+            "def f():\n    x",
+            "def g():\n    y",
+            "class A:\n    def g():\n        y\n",
+        ),
+    ];
+    for (before, old, new, after) in cases {
+        assert_eq!(String::from_utf8(edited(before, old, new).await).unwrap(), after);
+    }
+}
+
+#[tokio::test]
+async fn a_miss_quotes_the_real_lines_and_names_the_difference() {
+    let text = "start\nfn area() {\n\tlet width = 10;\n\n\twidth * height\n}\n“x” “x”\n";
+    let run = having_read(text).await;
+    let cases = [
+        (
+            "fn area() {\n\tlet width = 12;",
+            "y",
+            "Line 3 goes on with \"0;\" where yours has \"2;\".\n2\tfn area() {\n3\t\tlet width = 10;",
+        ),
+        ("    let width = 10;", "    if a {\n        b", "Line 3 is indented with 1 tabs, and yours with 4 spaces"),
+        ("\tlet width = 10;\n\twidth * 2", "y", "Line 4 is blank, unlike yours"),
+        ("let mut width = 10;", "y", "3\t\tlet width = 10;"),
+        ("2\tfn area() {", "y", "Leave out the number"),
+        ("\"x\"", "y", "7\t“x” “x”"),
+        ("volume", "y", "Nothing like it"),
+    ];
+    for (old, new, cause) in cases {
+        run.fails("Edit", edit(old, new), cause).await;
+    }
+    assert_eq!(run.get("a"), text.as_bytes());
+}
+
+#[tokio::test]
+async fn a_path_that_nearly_matches_is_answered_with_the_real_one() {
+    let mut run = Run::new();
+    run.context.unreadable = std::sync::Arc::new(|path| path.ends_with("secret.txt"));
+    for name in ["src/net/client.ts", "tests/client.ts", "src/Button.tsx", "src/settings.rs", "src/secret.txt"] {
+        run.put(name, "");
+    }
+    for (given, meant) in [
+        ("/elsewhere/net/client.ts", "src/net/client.ts?"),
+        ("client.ts", "src/net/client.ts or tests/client.ts?"),
+        ("src/Button.ts", "src/Button.tsx?"),
+        ("src/setitngs.rs", "src/settings.rs?"),
+    ] {
+        run.fails("Read", json!({"file_path": given}), &format!("Did you mean {meant}")).await;
+        run.fails("Edit", json!({"file_path": given, "old_string": "a", "new_string": "b"}), meant).await;
+    }
+    assert_eq!(crate::text(&run.call("Read", json!({"file_path": "secret.txt"})).await), "secret.txt does not exist.");
+}
+
+#[tokio::test]
+async fn edits_that_race_lose_nothing() {
     let run = having_read("0 1 2 3 4 5").await;
     let start = |digit: u8| run.prepare("Edit", edit(&digit.to_string(), "x")).unwrap().run(run.context.clone());
-    let outputs = futures_util::future::join_all((0..6).map(start)).await;
-    assert_eq!(outputs.iter().filter(|output| output.outcome == Outcome::Done).count(), 1);
+    let outputs = futures_util::future::join_all([0, 1, 2, 3, 4, 5, 5].map(start)).await;
+    assert_eq!(outputs.iter().filter(|output| output.outcome == Outcome::Done).count(), 6);
+    assert_eq!(run.get("a"), b"x x x x x x");
 }
 
 #[tokio::test]

@@ -1,6 +1,8 @@
 //! The tools, called as the engine calls them, on real files, processes and loopback servers.
 
 mod changing;
+mod notebooks;
+mod patching;
 mod reading;
 mod searching;
 mod shell;

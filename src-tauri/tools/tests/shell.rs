@@ -56,3 +56,16 @@ fn a_cut_keeps_characters_whole_and_admits_a_failed_log() {
     assert_eq!(fs::read_to_string(&run.context.log).unwrap(), whole);
     assert!(cut(whole, &run.context.log.join("under-a-file")).contains("could not all be saved"));
 }
+
+#[tokio::test]
+async fn colours_are_kept_from_the_model_and_the_log_but_not_from_the_window() {
+    let run = Run::new();
+    let command = r"printf '\e[1;3'; printf '1mFAIL\e(B\e[m \e]8;;http://a\e\\link\e]8;;\a\n1%%\r99%%\r\n\e]open\nend'";
+    let output = run.call("Bash", json!({"command": command})).await;
+    assert_eq!(crate::text(&output), "FAIL link\n99%\n\nend");
+    assert!(output.coloured.unwrap().starts_with("\x1b[1;31mFAIL"));
+    assert_eq!(run.call("Bash", json!({"command": "echo plain"})).await.coloured, None);
+
+    run.done("Bash", json!({"command": r"printf '\e[32mok\e[0m\n%.0s' {1..20000}"})).await;
+    assert_eq!(std::fs::read_to_string(&run.context.log).unwrap(), "ok\n".repeat(20_000));
+}

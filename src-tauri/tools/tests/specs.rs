@@ -10,7 +10,7 @@ fn specs_stay_small() {
         names.iter().map(|name| serde_json::to_string(&find(name).unwrap().spec()).unwrap().len()).sum()
     };
     assert!(size(&["Read", "Grep", "Glob"]) < 2800, "{}", size(&["Read", "Grep", "Glob"]));
-    assert!(size(NAMES) < 6000, "{}", size(NAMES));
+    assert!(size(NAMES) < 7000, "{}", size(NAMES));
     assert!(NAMES.iter().all(|name| find(name).unwrap().spec().name == *name));
 }
 
@@ -57,4 +57,40 @@ fn a_subject_is_one_short_line() {
     assert_eq!(line("Grep", json!({"pattern": "x", "path": "/project/src"})), "x in src");
     assert_eq!(line("Bash", json!({"command": "make\nmake test"})), "make …");
     assert_eq!(line("Read", json!(null)), "");
+}
+
+#[test]
+fn arguments_are_understood_where_they_have_one_meaning() {
+    let coerced = |tool: &str, mut input| {
+        banyan_tools::coerce(&mut input, &find(tool).unwrap().spec().schema);
+        input
+    };
+    for (tool, given, meant) in [
+        ("Read", json!({"path": "a", "offset": "5", "limit": 1.0}), json!({"file_path": "a", "offset": 5, "limit": 1})),
+        ("Read", json!(r#""{\"filePath\": 7, \"limit\": \"\"}""#), json!({"file_path": "7"})),
+        (
+            "Edit",
+            json!({"old_str": "1", "newString": "true", "replace_all": "True"}),
+            json!({"old_string": "1", "new_string": "true", "replace_all": true}),
+        ),
+        (
+            "Grep",
+            json!({"output_mode": "filesWithMatches", "-C": "2"}),
+            json!({"output_mode": "files_with_matches", "-C": 2}),
+        ),
+        (
+            "WebSearch",
+            json!({"allowed_domains": "a.org", "blocked_domains": "[\"b.org\"]"}),
+            json!({"allowed_domains": ["a.org"], "blocked_domains": ["b.org"]}),
+        ),
+    ] {
+        assert_eq!(coerced(tool, given), meant);
+    }
+    for (tool, doubtful) in [
+        ("Read", json!({"path": "a", "file": "b", "offset": 1.5, "limit": "ten"})),
+        ("Grep", json!({"-c": 1, "-i": "yes"})),
+        ("Write", json!({"content": {"a": 1}})),
+    ] {
+        assert_eq!(coerced(tool, doubtful.clone()), doubtful);
+    }
 }

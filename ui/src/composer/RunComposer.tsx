@@ -1,5 +1,6 @@
 import { Menu } from "../controls/Menu";
 import { sessionCommand } from "../engine/client";
+import { setModel } from "../extensions/state";
 import type { RunSummary, SessionSummary } from "../protocol";
 import { openRun, stopRun } from "../runs/actions";
 import { focusComposer, messagesSent } from "../state/focus";
@@ -67,7 +68,7 @@ export function RunComposer({ session, run }: { session: SessionSummary; run: Ru
           <ModelMenus
             model={run.model}
             effort={run.effort}
-            onChange={(model, effort) => attempt(sessionCommand("SetModel", { run: run.id, model, effort }))}
+            onChange={(model, effort) => attempt(setModel(run, model, effort))}
           />
           <ModeMenu
             mode={session.mode}

@@ -3,24 +3,32 @@ import { chooseForNewSession } from "../composer/StartComposer";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Pending } from "../controls/Placeholder";
-import { sessionCommand, setupCommand } from "../engine/client";
+import { setupCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { Candidate, RunSummary } from "../protocol";
+import { FormDialog } from "../review/FormDialog";
 import { focusComposer } from "../state/focus";
 import { useProject } from "../state/project";
 import { sessionList, showSession } from "../state/sessions";
 import { useCell } from "../state/store";
-import { formatAge } from "../text/format";
+import { formatAge, formatCount } from "../text/format";
 import { common } from "../text/strings";
 import { Chooser } from "./Chooser";
 import { CostTable } from "./CostTable";
-import { type CommandDialog, extensionsCommand } from "./state";
+import { type CommandDialog, extensionsCommand, setModel } from "./state";
 import { t } from "./strings";
 import "./extensions.css";
 
 export default function Dialogs({ open, onClose }: { open: CommandDialog; onClose: () => void }) {
   if (open.type === "model") return <ModelChooser {...open} onClose={onClose} />;
   if (open.type === "resume") return <SessionChooser {...open} onClose={onClose} />;
+  if (open.type === "cache") {
+    return (
+      <FormDialog title={t.dropCache} action={t.switchAnyway} onSubmit={open.change} onClose={onClose}>
+        <p>{t.cacheWarning(formatCount(open.tokens))}</p>
+      </FormDialog>
+    );
+  }
   return (
     <Dialog wide title={t[open.type]} onClose={onClose} actions={<Button onClick={onClose}>{common.close}</Button>}>
       {open.type === "help" ? <Help /> : <CostTable session={open.run.session} />}
@@ -71,7 +79,7 @@ function ModelChooser({ run, ...props }: ChooserProps & { run: RunSummary | unde
     detail: [...tiers, ...(model === run?.model ? [t.currentModel] : [])].join(", "),
   }));
   async function choose(model: string) {
-    if (run) await sessionCommand("SetModel", { run: run.id, model, effort: run.effort });
+    if (run) await setModel(run, model, run.effort);
     else chooseForNewSession({ model });
   }
   return (

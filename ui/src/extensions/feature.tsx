@@ -7,7 +7,7 @@ import { focusComposer } from "../state/focus";
 import { route } from "../state/route";
 import { showSession } from "../state/sessions";
 import { useCell } from "../state/store";
-import { dialog, extensionsCommand, useJobs } from "./state";
+import { dialog, extensionsCommand, setModel, useJobs } from "./state";
 import { t } from "./strings";
 
 const Dialogs = lazy(() => import("./Dialogs"));
@@ -62,9 +62,7 @@ export default {
     inSession("cost", (run) => dialog.set({ type: "cost", run })),
     command("help", () => dialog.set({ type: "help" })),
     command("model", (model, run) =>
-      run && model
-        ? sessionCommand("SetModel", { run: run.id, model, effort: run.effort })
-        : dialog.set({ type: "model", run, filter: model }),
+      run && model ? setModel(run, model, run.effort) : dialog.set({ type: "model", run, filter: model }),
     ),
     inSession("reload", ({ session }) => sessionCommand("ReloadContext", { session })),
     command("resume", (filter) => dialog.set({ type: "resume", filter })),

@@ -23,6 +23,10 @@ const english = {
   costColumns: ["Agent", "Runs", "Input", "Cached", "Output", "Cost"],
   total: "Total",
 
+  dropCache: "Throw away the prompt cache?",
+  switchAnyway: "Switch",
+  cacheWarning: (tokens: string) =>
+    `The provider has cached ${tokens} tokens of this conversation. With another model or effort, the next request reads them again at full price. Compacting first makes that cheaper.`,
   chooseModel: "Choose a model",
   currentModel: "current",
   chooseSession: "Resume a session",

@@ -22,6 +22,10 @@ export const zh: Strings = {
   costColumns: ["智能体", "运行次数", "输入", "缓存", "输出", "费用"],
   total: "合计",
 
+  dropCache: "要丢弃提示词缓存吗？",
+  switchAnyway: "切换",
+  cacheWarning: (tokens: string) =>
+    `服务商已缓存这段对话的 ${tokens} token。更换模型或思考强度后，下一次请求会按原价重新读取。先压缩可以降低费用。`,
   chooseModel: "选择模型",
   currentModel: "当前",
   chooseSession: "恢复会话",

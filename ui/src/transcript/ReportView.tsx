@@ -2,10 +2,10 @@ import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import type { Report } from "../protocol";
 import { t } from "./strings";
-import { settle } from "./Terminal";
+import { Output } from "./Terminal";
 
 export function ReportView({ report, isOutput }: { report: Report; isOutput: boolean }) {
-  if (isOutput) return <LongText className="mono" text={settle(report.result) || t.noOutput} />;
+  if (isOutput) return <Output className="mono" text={report.result || t.noOutput} />;
   const sections = [
     { title: t.scope, text: report.scope },
     { title: t.result, text: report.result || t.noResult },

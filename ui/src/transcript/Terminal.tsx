@@ -1,12 +1,25 @@
+import { useMemo } from "react";
 import { LongText } from "../controls/LongText";
+import { Mentions } from "../history/FileLink";
+import { settle } from "./escapes";
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what it matches
-const ESCAPES = /\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\))/g;
+/** Laying out more would stall the window, so such output loses its colours. */
+const MAX_PIECES = 4000;
 
-/** Output as a terminal would leave it: without escapes, and with only the last state of a redrawn line. */
-export function settle(output: string): string {
-  const lines = output.replace(ESCAPES, "").trimEnd().split("\n");
-  return lines.map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
+export function Output({ text, className }: { text: string; className: string }) {
+  const pieces = useMemo(() => settle(text), [text]);
+  if (pieces.length > MAX_PIECES || !pieces.some(({ colour, bold }) => colour || bold))
+    return <LongText className={className} text={pieces.map((piece) => piece.text).join("")} />;
+  return (
+    <div className={`verbatim ${className}`}>
+      {pieces.map(({ text, colour, bold }, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: pieces have no identity beyond their place
+        <span key={index} style={{ color: colour && `var(--${colour})`, fontWeight: bold ? 600 : undefined }}>
+          <Mentions text={text} />
+        </span>
+      ))}
+    </div>
+  );
 }
 
 export function Terminal({ command, output }: { command: string; output: string }) {
@@ -14,7 +27,7 @@ export function Terminal({ command, output }: { command: string; output: string 
     <div className="terminal output mono">
       <div>
         <LongText className="terminal-command" text={command} />
-        <LongText className="dim" text={settle(output)} />
+        <Output className="dim" text={output} />
       </div>
     </div>
   );

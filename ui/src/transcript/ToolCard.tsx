@@ -5,8 +5,8 @@ import { Images } from "../controls/Images";
 import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import { OUTCOME_SYMBOLS, StatusSymbol } from "../controls/StatusSymbol";
-import { CallLink } from "../history/CallLink";
-import type { JsonValue, ToolCall, ToolOutput } from "../protocol";
+import { CallLink, DiffLink } from "../history/CallLink";
+import type { FileDiff, JsonValue, ToolCall, ToolOutput } from "../protocol";
 import { TodoList } from "../runs/TodoList";
 import { useProject } from "../state/project";
 import { isWorking, runs } from "../state/runs";
@@ -24,6 +24,7 @@ import { outputKey } from "./Transcript";
 const SUBJECTS = [
   "command",
   "file_path",
+  "notebook_path",
   "pattern",
   "url",
   "query",
@@ -42,6 +43,7 @@ function inputText({ input }: ToolCall, name: string): string | undefined {
 function subjectOf(call: ToolCall, output: ToolOutput | undefined): string {
   if (output?.detail?.type === "todos")
     return output.detail.todos.find(({ status }) => status === "in_progress")?.content ?? "";
+  if (output?.detail?.type === "patch") return output.detail.diffs.map(({ path }) => path).join(", ");
   if (call.name === "AskUserQuestion") return textOf(output?.content ?? []);
   return teamCard(call)?.subject ?? SUBJECTS.map((name) => inputText(call, name)).find(Boolean) ?? "";
 }
@@ -53,7 +55,7 @@ function unwrapped(call: ToolCall): ToolCall {
 }
 
 function opensByItself({ detail }: ToolOutput): boolean {
-  return detail?.type === "image" || (detail?.type === "diff" && !detail.created);
+  return detail?.type === "image" || detail?.type === "patch" || (detail?.type === "diff" && !detail.created);
 }
 
 export function ToolCard({ row }: { row: RowOf<"call"> }) {
@@ -104,6 +106,8 @@ function summaryText({ detail, outcome }: ToolOutput): string {
   switch (detail?.type) {
     case "read":
       return t.lines(detail.lines);
+    case "patch":
+      return t.files(detail.diffs.length);
     case "image":
       return formatBytes(detail.bytes);
     case "todos":
@@ -127,8 +131,21 @@ function CommandBody({ command, output, live }: { command: string; output?: Tool
   const log = output?.detail?.type === "command" && output.detail.log;
   return (
     <>
-      <Terminal command={command} output={output ? textOf(output.content) : (live ?? "")} />
+      <Terminal command={command} output={output ? (output.coloured ?? textOf(output.content)) : (live ?? "")} />
       {log && <span className="meta truncate">{t.wholeOutput(log)}</span>}
+    </>
+  );
+}
+
+function PatchedFile({ diff }: { diff: FileDiff }) {
+  return (
+    <>
+      <div className="row">
+        <code className="dim grow truncate">{diff.path}</code>
+        <DiffStat added={diff.added} removed={diff.removed} />
+        <DiffLink diff={diff} />
+      </div>
+      <DiffView diff={diff} />
     </>
   );
 }
@@ -141,6 +158,7 @@ function Body({ call, output, folder }: { call: ToolCall; output?: ToolOutput; f
   const prose = teamCard(call)?.text ?? inputText(call, "plan");
   if (isError(output)) return <LongText className="output bad" text={text} />;
   if (detail?.type === "diff") return <DiffView diff={detail.diff} />;
+  if (detail?.type === "patch") return detail.diffs.map((diff) => <PatchedFile key={diff.path} diff={diff} />);
   if (detail?.type === "image") return <Images content={content} />;
   if (detail?.type === "todos") return <TodoList todos={detail.todos} />;
   const shown = detail?.type === "matches" ? text.replace(/^.*$/gm, (line) => relativePath(line, folder)) : text;

@@ -145,9 +145,10 @@ impl Dispatch {
             subagent_model(&session.engine, &project, definition, model.as_deref(), &parent_model, &session_model);
         let model =
             model.map_err(|failure| format!("Agent {} cannot start: {failure}", definition.id))?.name().to_owned();
-        let role =
+        let mut role =
             Casting { project: &project, settings: &settings, frozen: &session.read(State::context), depth, modes }
                 .role(definition);
+        super::offer_patch(&mut role, &model);
         let read_only = is_read_only(&role);
         Ok(Self {
             identity: RunIdentity {

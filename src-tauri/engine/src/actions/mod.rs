@@ -2,9 +2,11 @@
 
 mod delegate;
 mod dialogue;
+mod patch;
 mod tasks;
 
 pub(crate) use delegate::{Dispatch, first_notes, subagent_model};
+pub(crate) use patch::{offer_patch, unwrap_patch};
 
 use crate::{
     extensions, review,
@@ -68,6 +70,7 @@ const TOOLS: &[SessionTool] = &[
         prepare: review::prepare_apply,
         can_write: true,
     },
+    patch::TOOL,
     plain::<dialogue::TodoWrite>("TodoWrite"),
     plain::<dialogue::AskUserQuestion>("AskUserQuestion"),
     plain::<dialogue::ExitPlanMode>("ExitPlanMode"),
@@ -91,7 +94,7 @@ pub(crate) fn changes_nothing(name: &str) -> bool {
 
 /// It comes with another tool, so no definition needs to list it.
 pub(crate) fn is_implied(name: &str) -> bool {
-    name == "FindAgents" || servers::is_implied(name)
+    matches!(name, "FindAgents" | "apply_patch") || servers::is_implied(name)
 }
 
 /// Such a call can run beside others, and needs no snapshot.
@@ -134,8 +137,7 @@ pub(crate) fn workspace_call(runner: &Runner, call: &ToolCall) -> Result<Box<dyn
 }
 
 pub(crate) fn wants_background(call: &ToolCall) -> bool {
-    let flag = &call.input["run_in_background"];
-    *flag == true || *flag == "true"
+    call.input["run_in_background"] == true
 }
 
 fn check_background(runner: &Runner) -> Result<(), String> {

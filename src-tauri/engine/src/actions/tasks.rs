@@ -193,5 +193,5 @@ fn tail(log: &Path) -> std::io::Result<String> {
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
     let mut bytes = Vec::new();
     file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(banyan_tools::plain(&bytes))
 }

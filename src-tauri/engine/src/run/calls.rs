@@ -12,6 +12,7 @@ use banyan_permissions::Verdict;
 use banyan_protocol::{Access, Activity, CallId, EventBody, Outcome, RunId, Stream, ToolCall, ToolOutput};
 use banyan_tools::{Call, Context};
 use futures_util::future::join_all;
+use serde_json::Value;
 use std::sync::Arc;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
@@ -95,24 +96,31 @@ impl Runner {
         Ok(())
     }
 
-    /// Checks the run's tool list and the input. Returns the call under its real name.
+    /// Checks the run's tool list and the input. Returns the call as it was meant, under its real name.
     fn prepare(&self, call: &ToolCall) -> Result<(ToolCall, Action), ToolOutput> {
         let role = self.ledger().role.clone();
-        if !role.has_tool(&call.name) {
+        let name = if call.name == "Task" { "Agent" } else { call.name.trim_start_matches("functions.") };
+        let exact = role.tools.iter().find(|tool| tool.name == call.name);
+        let Some(tool) = exact.or_else(|| role.tools.iter().find(|tool| tool.name.eq_ignore_ascii_case(name))) else {
             let names: Vec<_> = role.tools.iter().map(|tool| tool.name.as_str()).collect();
             let text = format!("You have no tool named {}. Your tools: {}.", call.name, names.join(", "));
             return Err(ToolOutput::new(Outcome::Denied, text));
+        };
+        let mut call = ToolCall { name: tool.name.clone(), ..call.clone() };
+        banyan_tools::coerce(&mut call.input, &tool.schema);
+        if let Value::String(text) = &call.input {
+            let cause = serde_json::from_str::<Value>(text).err().map(|error| format!(": {error}")).unwrap_or_default();
+            return Err(ToolOutput::failed(format!(
+                "The arguments are not a valid JSON object{cause}. Make the call again."
+            )));
         }
-        if !call.input.is_object() {
-            return Err(ToolOutput::failed("The arguments are not a valid JSON object. Make the call again."));
-        }
-        let call = servers::unwrap(call).unwrap_or_else(|| call.clone());
+        let call = servers::unwrap(&call).or_else(|| actions::unwrap_patch(&call, &role)).unwrap_or(call);
         let action = actions::prepare(self, &call).map_err(ToolOutput::failed)?;
         Ok((call, action))
     }
 
     /// Makes a call that no model made, for a mention or a skill. What would need approval is refused.
-    pub async fn call_unasked(&self, name: &str, input: serde_json::Value) -> Result<ToolOutput, ToolOutput> {
+    pub async fn call_unasked(&self, name: &str, input: Value) -> Result<ToolOutput, ToolOutput> {
         let (call, action) = self.prepare(&ToolCall { id: CallId::random(), name: name.into(), input })?;
         match self.weigh(call, action).await? {
             (Admitted { call, action: Action::Workspace(tool), confinement }, Verdict::Allow) => {
@@ -122,7 +130,7 @@ impl Runner {
         }
     }
 
-    async fn run_tool(
+    pub async fn run_tool(
         &self,
         call: &ToolCall,
         tool: Box<dyn Call>,
@@ -177,7 +185,7 @@ impl Runner {
     }
 
     /// What a tool needs to run for `run`: this run, or a shell that it starts.
-    pub(super) fn context(
+    pub fn context(
         &self,
         run: &RunId,
         call: &CallId,

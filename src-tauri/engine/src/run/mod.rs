@@ -21,7 +21,7 @@ mod working_set;
 pub(crate) use briefing::Briefing;
 pub(crate) use budget::spent_time;
 pub(crate) use calls::{Group, not_run};
-pub(crate) use gate::declined;
+pub(crate) use gate::{Admitted, declined};
 pub(crate) use ledger::{Ledger, reminder, rewound_ranges};
 pub(crate) use role::{Casting, find_agent, is_read_only, lead_definition, resolve_model};
 pub(crate) use shell::{BackgroundShell, shell_was_interrupted};

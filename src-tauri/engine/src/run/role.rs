@@ -76,6 +76,11 @@ impl Casting<'_> {
             "Workflow" => {
                 is_lead && listed && self.settings.features.background_tasks && self.offers(definition, "Agent")
             }
+            // It goes by the model, which is chosen later.
+            "apply_patch" => false,
+            "NotebookEdit" => {
+                listed && offers("Edit", None, &definition.disallowed_tools) && !self.project.policy.hides_tool("Edit")
+            }
             "TaskApply" => listed && self.offers(definition, "Agent"),
             "SendMessage" => named || (listed && self.offers(definition, "Agent")),
             "TeamCreate" | "TeamDelete" => {

@@ -86,6 +86,7 @@ impl Engine {
         let depth = u32::from(draft.is_some());
         let casting = Casting { project: &project, settings: &settings, frozen: &frozen, depth, modes: &[] };
         let mut role = casting.role(&definition);
+        crate::actions::offer_patch(&mut role, model.name());
         // A trial leaves the agent's real notes alone.
         role.memory.take_if(|_| draft.is_some());
         let title = title(&Content::joined(&content));

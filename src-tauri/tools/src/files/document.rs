@@ -36,8 +36,17 @@ impl Document {
         str::from_utf8(&self.body).is_ok()
     }
 
-    /// Most of its lines end that way.
-    pub fn uses_crlf(&self) -> bool {
+    /// The body as a model sees it.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.body).replace("\r\n", "\n")
+    }
+
+    /// Text with no carriage returns of its own gets the line ending that prevails here.
+    pub fn with_its_endings(&self, text: &str) -> String {
+        if self.uses_crlf() && !text.contains('\r') { text.replace('\n', "\r\n") } else { text.to_owned() }
+    }
+
+    fn uses_crlf(&self) -> bool {
         2 * memchr::memmem::find_iter(&self.body, "\r\n").count() > memchr::memchr_iter(b'\n', &self.body).count()
     }
 }

@@ -1,12 +1,21 @@
-//! Read, Write and Edit.
+//! The tools that read and change files.
 
 mod change;
 mod document;
+mod edit;
+mod loose;
+mod near;
+mod notebook;
+mod patch;
 pub(crate) mod picture;
 mod read;
 mod replace;
 
-pub(crate) use change::{Edit, Write};
+pub(crate) use change::Write;
+pub(crate) use edit::Edit;
+pub(crate) use near::missing;
+pub(crate) use notebook::NotebookEdit;
+pub use patch::{Patch, PatchInput, PatchPlan};
 pub(crate) use read::Read;
 
 use banyan_protocol::FileStamp;
@@ -23,6 +32,10 @@ pub struct SeenFiles(Arc<Mutex<HashMap<String, String>>>);
 impl SeenFiles {
     pub fn record(&self, stamp: &FileStamp) {
         self.0.lock().insert(stamp.path.clone(), stamp.hash.clone());
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        self.0.lock().contains_key(&*banyan_workspace::files::resolve(path).to_string_lossy())
     }
 
     /// `None` when the file was never seen.

@@ -1,6 +1,6 @@
 //! The Read tool.
 
-use super::{EDITABLE_BYTES, picture, require_regular, stamp, unreadable};
+use super::{EDITABLE_BYTES, document::Document, missing, notebook, picture, require_regular, stamp, unreadable};
 use crate::{Call, Context, Input, Place, blocking, cancelled, output::clip};
 use banyan_protocol::{Access, ToolDetail, ToolOutput};
 use banyan_workspace::files::resolve;
@@ -15,7 +15,7 @@ use std::{
     path::{Path, PathBuf},
 };
 use tokio_util::sync::CancellationToken;
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 const DEFAULT_LINES: usize = 2000;
 const LINE_BYTES: usize = 4000;
@@ -25,7 +25,7 @@ const SNIFFED_BYTES: usize = 8000;
 /// Up to this size, reading takes less time than handing the work to another thread.
 const INLINE_BYTES: u64 = 128 << 10;
 
-/// Read a text file, or see a PNG, JPEG, GIF or WebP image. Each line comes after its number and a tab. Gives up to
+/// Read a text file or a notebook, or see an image. Each line comes after its number and a tab. Gives up to
 /// 2000 lines; for a large file, Grep first and read the part you need. Read several files in one turn.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Read {
@@ -60,7 +60,12 @@ impl Call for Reading {
     fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput> {
         Box::pin(async move {
             let name = context.place.show(&self.path).into_owned();
-            let metadata = fs::metadata(&self.path).map_err(|error| unreadable(&name, &error));
+            let metadata = match fs::metadata(&self.path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    return blocking(move || Err(missing(&self.path, &context))).await;
+                }
+                metadata => metadata.map_err(|error| unreadable(&name, &error)),
+            };
             let size = match metadata.and_then(|metadata| require_regular(&metadata, &name).map(|()| metadata.len())) {
                 Ok(size) => size,
                 Err(message) => return ToolOutput::failed(message),
@@ -79,6 +84,16 @@ impl Call for Reading {
 
 impl Reading {
     fn text(&self, path: &Path, name: &str, size: u64, cancel: &CancellationToken) -> io::Result<ToolOutput> {
+        if notebook::is_named_like_one(path) && size <= EDITABLE_BYTES {
+            let bytes = fs::read(path)?;
+            let seen = Some(stamp(path, xxh3_128(&bytes)));
+            // One that is damaged is shown as text, so that it can be mended.
+            if let Some(cells) =
+                Document::decode(bytes).and_then(|it| notebook::read(&it, self.first, self.limit, TEXT_BYTES))
+            {
+                return Ok(ToolOutput { seen, ..cells });
+            }
+        }
         let mut source = Source { file: File::open(path)?, hash: Xxh3Default::new(), cancel };
         let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut source);
         let mut start = Vec::with_capacity(SNIFFED_BYTES);

@@ -1,11 +1,8 @@
 //! Exact replacement in bytes. Models see no carriage returns, so a line feed in their text stands for either ending.
 
+use super::loose::diff;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use similar::{Algorithm, capture_diff_slices_deadline};
-use std::{
-    ops::Range,
-    time::{Duration, Instant},
-};
+use std::ops::Range;
 
 /// Where `old` occurs in `body`. With `overlapping`, `aa` is found twice in `aaa`.
 pub(super) fn find(body: &[u8], old: &str, overlapping: bool) -> Vec<Range<usize>> {
@@ -70,9 +67,8 @@ pub(super) fn splice(body: &[u8], places: &[Range<usize>], old: &str, new: &str)
 fn origins(old: &str, new: &[&str]) -> Vec<usize> {
     let old: Vec<_> = old.split_inclusive('\n').map(|line| line.trim_end_matches('\n')).collect();
     let new: Vec<_> = new.iter().map(|line| line.trim_end_matches('\n')).collect();
-    let deadline = Instant::now() + Duration::from_millis(500);
     let mut origins = vec![0; new.len()];
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline)) {
+    for step in diff(&old, &new) {
         let from = step.old_range();
         for (offset, line) in step.new_range().enumerate() {
             origins[line] = (from.start + offset).min(from.end.saturating_sub(1));

@@ -7,7 +7,10 @@ mod results;
 pub(crate) use glob::Glob;
 pub(crate) use grep::Grep;
 
-use crate::{Context, files::unreadable};
+use crate::{
+    Context,
+    files::{missing, unreadable},
+};
 use banyan_workspace::files::resolve;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use std::{
@@ -30,7 +33,10 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn new(base: &'a Path, context: &'a Context) -> Result<Self, String> {
         let name = context.place.show(base);
-        let metadata = fs::metadata(base).map_err(|error| unreadable(&name, &error))?;
+        let metadata = fs::metadata(base).map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => missing(base, context),
+            _ => unreadable(&name, &error),
+        })?;
         let mut options = WalkBuilder::new(base);
         options.hidden(false).current_dir(&context.place.root);
         if !metadata.is_dir() {

@@ -85,7 +85,7 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
         }
         Err(error) => return ToolOutput::failed(format!("The command could not start: {error}.")),
     };
-    let (printed, log) = capture.finish();
+    let (coloured, (printed, log)) = (capture.coloured(), capture.finish());
     let mut parts = vec![printed.trim_end().to_owned()];
     let (outcome, exit_code) = match ending {
         Ending::Exited { code, leftovers } => {
@@ -105,5 +105,9 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
     };
     parts.retain(|part| !part.is_empty());
     let text = if parts.is_empty() { "[No output]".into() } else { parts.join("\n") };
-    ToolOutput::new(outcome, text).with(ToolDetail::Command { exit_code, timed_out: ending == Ending::TimedOut, log })
+    ToolOutput { coloured, ..ToolOutput::new(outcome, text) }.with(ToolDetail::Command {
+        exit_code,
+        timed_out: ending == Ending::TimedOut,
+        log,
+    })
 }

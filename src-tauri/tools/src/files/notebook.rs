@@ -1,0 +1,194 @@
+//! Jupyter notebooks: their cells for Read, and the NotebookEdit tool.
+
+use super::{
+    change::{Change, Kind},
+    document::Document,
+    picture,
+};
+use crate::{Call, Input, Place, output::clip, terminal::plain};
+use banyan_protocol::{CallId, Content, ToolDetail, ToolOutput};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json, ser::PrettyFormatter};
+use std::{fmt::Write as _, path::Path};
+
+const MAX_OUTPUT_BYTES: usize = 4000;
+const MAX_IMAGES: usize = 4;
+
+pub(super) fn is_named_like_one(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ipynb")
+}
+
+/// Up to `limit` cells and about `room` bytes, from the cell numbered `first`. `None` if this is no notebook.
+pub(super) fn read(document: &Document, first: usize, limit: usize, room: usize) -> Option<ToolOutput> {
+    let notebook: Value = serde_json::from_slice(&document.body).ok()?;
+    let cells = notebook["cells"].as_array()?;
+    let (mut text, mut images, mut next) = (String::new(), Vec::new(), first);
+    for (index, cell) in cells.iter().enumerate().skip(first - 1).take(limit) {
+        if text.len() >= room {
+            break;
+        }
+        let (kind, source) = (cell["cell_type"].as_str().unwrap_or_default(), joined(&cell["source"]));
+        let _ = writeln!(text, "<cell id={:?} type={kind:?}>\n{}", id_of(cell, index), clip(&source, room));
+        for output in cell["outputs"].as_array().into_iter().flatten() {
+            let shown = plain(output_text(output, &mut images).as_bytes());
+            let _ = writeln!(text, "<output>\n{}\n</output>", clip(shown.trim_end(), MAX_OUTPUT_BYTES));
+        }
+        text += "</cell>\n";
+        next += 1;
+    }
+    match cells.len().saturating_sub(next - 1) {
+        0 if next == first => text = format!("[The notebook has {} cells.]", cells.len()),
+        0 => drop(text.pop()),
+        left => text += &format!("[{left} more cells. Go on with offset {next}.]"),
+    }
+    let lines = text.lines().count() as u32;
+    let mut output = ToolOutput::done(text).with(ToolDetail::Read { lines });
+    output.content.append(&mut images);
+    Some(output)
+}
+
+fn output_text(output: &Value, images: &mut Vec<Content>) -> String {
+    let data = &output["data"];
+    let encoded =
+        ["image/png", "image/jpeg"].iter().find_map(|kind| data.get(kind)).filter(|_| images.len() < MAX_IMAGES);
+    if let Some(Ok(image)) = encoded.map(|data| picture::from_base64(&joined(data).replace('\n', ""))) {
+        images.push(image);
+        return format!("[Image {}, attached]", images.len());
+    }
+    if let Some(lines) = output["traceback"].as_array() {
+        // The cause goes first, since a long trace is cut before its end.
+        let trace: Vec<_> = lines.iter().filter_map(Value::as_str).collect();
+        return format!("{}: {}\n{}", joined(&output["ename"]), joined(&output["evalue"]), trace.join("\n"));
+    }
+    let kinds = || data.as_object().into_iter().flat_map(|data| data.keys().cloned()).collect::<Vec<_>>().join(", ");
+    let text = output.get("text").or(data.get("text/markdown")).or(data.get("text/plain"));
+    text.map_or_else(|| format!("[Not shown: {}]", kinds()), joined)
+}
+
+/// Text is stored as one string or as a list of lines.
+fn joined(text: &Value) -> String {
+    match text {
+        Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+        text => text.as_str().unwrap_or_default().into(),
+    }
+}
+
+/// Cells have ids from format 4.5 on.
+fn id_of(cell: &Value, index: usize) -> String {
+    cell["id"].as_str().map_or_else(|| format!("cell-{index}"), str::to_owned)
+}
+
+/// Replace, insert or delete a cell of a Jupyter notebook that you have Read.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct NotebookEdit {
+    notebook_path: String,
+    /// As Read shows it. An inserted cell follows it, or else comes first.
+    cell_id: Option<String>,
+    /// The cell's whole text
+    new_source: Option<String>,
+    cell_type: Option<CellType>,
+    /// Default replace
+    edit_mode: Option<EditMode>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum CellType {
+    Code,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum EditMode {
+    Replace,
+    Insert,
+    Delete,
+}
+
+impl Input for NotebookEdit {
+    const NAME: &str = "NotebookEdit";
+
+    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+        let path = place.locate(&self.notebook_path)?;
+        if !is_named_like_one(&path) {
+            return Err(format!("{} is not a notebook (.ipynb). Use Edit.", self.notebook_path));
+        }
+        Ok(Box::new(Change { path, kind: Kind::Notebook(self) }))
+    }
+}
+
+impl NotebookEdit {
+    pub(super) fn apply(&self, document: &Document, name: &str) -> Result<(Vec<u8>, String), String> {
+        let mut notebook: Value = serde_json::from_slice(&document.body)
+            .map_err(|error| format!("{name} is not valid JSON ({error}). Mend it with Edit."))?;
+        let has_ids = notebook["nbformat_minor"].as_u64() >= Some(5);
+        let cells =
+            notebook.get_mut("cells").and_then(Value::as_array_mut).filter(|cells| cells.iter().all(Value::is_object));
+        let cells = cells.ok_or_else(|| format!("{name} has no list of cells."))?;
+        let ids: Vec<_> = cells.iter().enumerate().map(|(index, cell)| id_of(cell, index)).collect();
+        let wanted = self.cell_id.as_deref().filter(|id| !id.is_empty());
+        let find = || {
+            let index = ids.iter().position(|id| Some(id.as_str()) == wanted);
+            index.ok_or_else(|| format!("cell_id must be one of: {}", clip(&ids.join(", "), MAX_OUTPUT_BYTES)))
+        };
+        let mut summary = match self.edit_mode.unwrap_or(EditMode::Replace) {
+            EditMode::Replace => {
+                let index = find()?;
+                self.fill(&mut cells[index])?;
+                format!("Replaced cell {} of {name}.", ids[index])
+            }
+            EditMode::Insert => {
+                let index = if wanted.is_some() { find()? + 1 } else { 0 };
+                let mut cell = json!({ "cell_type": "code", "metadata": {} });
+                if has_ids {
+                    cell["id"] = CallId::random().as_str()[16..].into();
+                }
+                self.fill(&mut cell)?;
+                cells.insert(index, cell);
+                format!("Inserted cell {} into {name}.", id_of(&cells[index], index))
+            }
+            EditMode::Delete => {
+                let index = find()?;
+                cells.remove(index);
+                format!("Deleted cell {} of {name}.", ids[index])
+            }
+        };
+        if !has_ids && cells.len() != ids.len() {
+            summary += " The cells after it have new numbers.";
+        }
+        Ok((save(&notebook, document)?, summary))
+    }
+
+    fn fill(&self, cell: &mut Value) -> Result<(), String> {
+        let source = self.new_source.as_ref().ok_or("new_source is missing.")?;
+        cell["source"] = source.split_inclusive('\n').collect();
+        if let Some(kind) = self.cell_type {
+            cell["cell_type"] = json!(kind);
+        }
+        let is_code = cell["cell_type"] == "code";
+        if let Some(fields) = cell.as_object_mut() {
+            let foreign: &[&str] = if is_code { &["attachments"] } else { &["execution_count", "outputs"] };
+            fields.retain(|name, _| !foreign.contains(&name.as_str()));
+            if is_code {
+                fields.extend([("execution_count".into(), Value::Null), ("outputs".into(), json!([]))]);
+            }
+            // As Jupyter writes them.
+            fields.sort_keys();
+        }
+        Ok(())
+    }
+}
+
+/// Laid out as the file was, so that a diff shows only the cell.
+fn save(notebook: &Value, document: &Document) -> Result<Vec<u8>, String> {
+    let before = document.text();
+    let indent = before.lines().nth(1).map_or(" ", |line| &line[..line.len() - line.trim_start().len()]);
+    let mut bytes = Vec::new();
+    let mut writer =
+        serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
+    notebook.serialize(&mut writer).map_err(|error| error.to_string())?;
+    bytes.extend(before.ends_with('\n').then_some(b'\n'));
+    Ok(document.with_its_endings(&String::from_utf8_lossy(&bytes)).into_bytes())
+}

@@ -170,7 +170,7 @@ test("every tool that the form offers is known, and the preview tells what waits
   });
   const client = await banyan.client();
   const at = { project: project.root };
-  const hooked = fresh(AUDIT.replace("tools:", "hooks: {Stop: [{hooks: []}]}\ntools:"));
+  const hooked = fresh(AUDIT.replace("tools:", "hooks: {Stop: [{hooks: [{command: date}]}]}\ntools:"));
   const preview = () => client.agents("Preview", { ...at, draft: hooked, prompt: "Look" });
   expect(await preview()).toMatchObject({ hooks: [], awaits_trust: true });
   await client.trust();

@@ -211,8 +211,8 @@ test("a project's and its definitions' hooks wait for trust, and again when they
   define("touch changed-ran");
   await client.complete("Begin");
   expect(project.has("changed-ran")).toBe(false);
-  const { trusted, grants } = await client.setup("OpenProject", { path: project.root });
-  expect([trusted, JSON.stringify(grants)]).toEqual([false, expect.stringContaining("touch changed-ran")]);
+  const { waiting } = await client.setup("OpenProject", { path: project.root });
+  expect(waiting.map(({ text }) => text)).toEqual(["Stop: touch changed-ran"]);
 });
 
 test("a plugin's hooks run, and unsupported ones are listed", async ({ banyan, model, project }) => {

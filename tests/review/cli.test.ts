@@ -33,8 +33,7 @@ test("a conflict fails the accept and names the lines, and a branch keeps the wo
   const { tasks } = await finishedTask(banyan, model, "echo agent > README.md; touch b");
   project.commit({ "README.md": "user\n" });
   expect(await tasks("accept")).toMatchObject({ code: 1, stderr: expect.stringContaining("user\n=======\nagent") });
-  expect((await tasks("accept", "--branch", "later")).stderr).toContain("Trust this folder");
-  await tasks("accept", "--branch", "later", "--trust");
+  await tasks("accept", "--branch", "later");
   expect([project.git("status", "--short"), project.git("show", "later:README.md")]).toEqual(["", "agent\n"]);
 });
 
@@ -44,7 +43,7 @@ test("accepted changes can be committed, and undoing them over later work needs 
   project,
 }) => {
   const { tasks } = await finishedTask(banyan, model, "echo agent > README.md");
-  await tasks("accept", "--commit", "Reword the README", "--trust");
+  await tasks("accept", "--commit", "Reword the README");
   expect([project.git("log", "-1", "--format=%s"), project.git("status", "-s")]).toEqual(["Reword the README\n", ""]);
   project.write({ "README.md": "user\n" });
   expect(await tasks("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("--force") });

@@ -136,7 +136,7 @@ test("a result shows its report beside what happened, with every kind of file", 
   await window.button("Review again").click();
   await window.button("Keep as a branch…").click();
   await dialog(window).button("Create branch").click();
-  await dialog(window).shows("Trust this folder");
+  await dialog(window).disappears();
 });
 
 test("the Changes tab undoes a subagent's commands and rewinds the session", async ({ banyan, model, project }) => {

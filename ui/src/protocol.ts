@@ -318,7 +318,7 @@ export type FrozenContext = { instructions: string, skills: string, environment:
 
 export type Grant = { kind: GrantKind, text: string, file: string, };
 
-export type GrantKind = "allow_rule" | "directory" | "mode" | "variable" | "hook" | "server";
+export type GrantKind = "allow_rule" | "directory" | "mode" | "variable" | "hook" | "server" | "key_helper" | "launch" | "git" | "host";
 
 export type HistoryCommand = { "type": "Search", query: string, limit: number, } | { "type": "Export", session: SessionId, format: ExportFormat, } | { "type": "SaveExport", session: SessionId, format: ExportFormat, path: string, } | { "type": "Usage", project: string | null, days: number, } | { "type": "Doctor", project: string, } | { "type": "OpenInEditor", project: string, path: string, line: number | null, };
 
@@ -590,11 +590,19 @@ export type ProjectInfo = {
 /**
  * Absolute, with symlinks resolved. Other commands name the project by it.
  */
-path: string, name: string, branch: string | null, trusted: boolean, 
+path: string, name: string, branch: string | null, 
 /**
- * What trusting the folder would switch on.
+ * The user trusted the folder itself. Grants that were added or changed since then still wait.
+ */
+trusted: boolean, 
+/**
+ * All that the folder asks for.
  */
 grants: Array<Grant>, 
+/**
+ * The grants that are not in force.
+ */
+waiting: Array<Grant>, 
 /**
  * The folder has grants that the user has neither accepted nor declined.
  */
@@ -953,9 +961,9 @@ editor: string,
  */
 plugin_folders: Array<string>, };
 
-export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, };
+export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "DecideGrants", project: string, accepted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, };
 
-export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
+export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, DecideGrants: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
 
 export type Severity = "warning" | "error";
 
@@ -1244,6 +1252,10 @@ export type WorkersCommand = { "type": "Working", } | { "type": "TestHost", name
 export type WorkersReplies = { Working: Array<RunSummary>, TestHost: HostProblem | null, SaveToken: null, };
 
 export type Workflow = { name: string, description: string, scope: WorkflowOrigin, path: string | null, arguments: Array<WorkflowArgument>, source: string, 
+/**
+ * It is the project's, and the user has neither trusted the folder nor saved this script.
+ */
+awaits_trust: boolean, 
 /**
  * Why it cannot run.
  */

@@ -1,4 +1,4 @@
-//! Turning a task's changes into a commit. This runs the repository's filters, so it is for trusted folders.
+//! Turning a task's changes into a commit. This runs the repository's filters, so they must be trusted.
 
 use crate::{
     Author, Folder,

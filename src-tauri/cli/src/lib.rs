@@ -21,6 +21,7 @@ mod run;
 mod sessions;
 mod tasks;
 mod terminal;
+mod trust;
 mod worker;
 mod workflow;
 
@@ -35,7 +36,7 @@ const INTERRUPTED: u8 = 130;
 #[derive(Parser)]
 #[command(name = "banyan", version, about = "Runs a lead agent and its subagents in the current folder")]
 struct Arguments {
-    /// Trust this folder's allow rules, mode and variables for this call
+    /// Trust all that this folder asks for, for this call only
     #[arg(long, global = true)]
     trust: bool,
     #[command(subcommand)]
@@ -58,6 +59,12 @@ enum Action {
     /// List, run, resume or save workflows
     #[command(subcommand)]
     Workflow(workflow::WorkflowArguments),
+    /// Trust this folder for all that it asks for now
+    Trust {
+        /// Withdraw the trust
+        #[arg(long)]
+        revoke: bool,
+    },
     /// Check models, the sandbox, git and trust, and list what cannot be used
     Doctor {
         /// Print JSON
@@ -98,6 +105,9 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
         }
         Action::Tasks(arguments) => {
             with_engine(options, async |engine| tasks::run(engine, &project()?, arguments).await).await
+        }
+        Action::Trust { revoke } => {
+            with_engine(options, async |engine| trust::run(engine, &project()?, revoke).await).await
         }
         Action::Doctor { json } => {
             with_engine(options, async |engine| doctor::run(engine, &project()?, json).await).await

@@ -19,6 +19,7 @@ mod session;
 mod setup;
 mod studio;
 mod teams;
+mod trust;
 pub mod workers;
 mod workflows;
 

@@ -1,19 +1,15 @@
 //! A project's definitions and settings as they are on disk now.
 
-use crate::{Engine, hooks::Hooks};
-use banyan_catalog::{Catalog, MemoryScope, Scope, Sources, Watcher};
-use banyan_permissions::{ClaudeSettings, Folders, Policy, describe_command, describe_hooks, split_rules};
-use banyan_protocol::{
-    Failure, Update,
-    setup::{Grant, GrantKind},
-};
+use crate::{Engine, hooks::Hooks, trust};
+use banyan_catalog::{Catalog, Sources, Watcher};
+use banyan_permissions::{ClaudeSettings, Folders, Policy, split_rules};
+use banyan_protocol::{Failure, Update};
 use banyan_workspace::Environment;
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::{
     collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
-    slice::from_ref,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -46,39 +42,33 @@ impl Project {
             home: user.user_home.clone(),
             banyan: user.banyan.clone(),
         };
-        let read = |grants: &[Grant]| {
-            let claude = ClaudeSettings::load_with(&folders, engine.options.trust, grants);
-            let sources = Sources {
-                project: path.to_owned(),
-                user: folders.user.clone(),
-                home: user.user_home.clone(),
-                enabled_plugins: claude.enabled_plugins.clone(),
-                plugin_folders: engine.settings().plugin_folders.iter().map(PathBuf::from).collect(),
-                instruction_excludes: claude.instruction_excludes.clone(),
-            };
-            (claude, sources)
+        let settings = engine.settings();
+        let mut claude = ClaudeSettings::load(&folders, engine.options.trust);
+        let sources = Sources {
+            project: path.to_owned(),
+            user: folders.user.clone(),
+            home: user.user_home.clone(),
+            enabled_plugins: claude.enabled_plugins.clone(),
+            plugin_folders: settings.plugin_folders.iter().map(PathBuf::from).collect(),
+            instruction_excludes: claude.instruction_excludes.clone(),
         };
-        let load = |sources: &Sources| Catalog::load(sources, previous.map(|project| &project.catalog));
-        let (mut claude, mut sources) = read(&[]);
-        let mut catalog = load(&sources);
-        // Definitions can end a folder's trust, and trust decides which plugins load.
-        let grants = grants_of(&catalog);
-        if !grants.is_empty() {
-            (claude, sources) = read(&grants);
-            if sources != *catalog.sources() {
-                catalog = load(&sources);
-            }
-        }
-        let allowed: Vec<_> = engine.options.allowed_tools.iter().flat_map(|rules| split_rules(rules)).collect();
+        let catalog = Catalog::load(&sources, previous.map(|project| &project.catalog));
         let mut variables = engine.options.variables.clone();
         variables.extend(claude.env.clone());
         crate::extensions::add_plugin_programs(&catalog, &mut variables);
+        let environment = Environment::new(variables.clone(), &engine.providers.secret_variables());
+        // The settings decide which plugins load, so what the rest of the folder asks for is known only now.
+        let grants = [trust::grants_of(&catalog, &settings), trust::git_grants(path, &environment)].concat();
+        if !grants.is_empty() {
+            claude = ClaudeSettings::load_with(&folders, engine.options.trust, &grants);
+        }
+        let allowed: Vec<_> = engine.options.allowed_tools.iter().flat_map(|rules| split_rules(rules)).collect();
         Ok(Self {
             path: path.to_owned(),
             hooks: Hooks::load(&claude, &catalog),
             policy: claude.policy.allowing(&allowed)?.with_agent_aliases(catalog.qualified_names()),
             catalog,
-            environment: Environment::new(variables.clone(), &engine.providers.secret_variables()),
+            environment,
             folders,
             sources,
             claude,
@@ -99,33 +89,6 @@ impl Project {
     pub fn key(&self) -> String {
         self.path.to_string_lossy().into_owned()
     }
-}
-
-/// What the project's own definitions and skills would switch on.
-fn grants_of(catalog: &Catalog) -> Vec<Grant> {
-    let mut grants = Vec::new();
-    let mut add = |file: &Path, hooks: &Option<Value>, others: Vec<(GrantKind, String)>| {
-        let events = hooks.iter().filter_map(Value::as_object).flatten();
-        let hooks =
-            events.flat_map(|(event, groups)| describe_hooks(event, groups)).map(|text| (GrantKind::Hook, text));
-        grants.extend(hooks.chain(others).map(|(kind, text)| Grant { kind, text, file: file.display().to_string() }));
-    };
-    for agent in catalog.agents().filter(|agent| agent.scope == Scope::Project) {
-        // A list also holds the names of servers that are configured elsewhere.
-        let entries =
-            agent.mcp_servers.iter().flat_map(|value| value.as_array().map_or(from_ref(value), Vec::as_slice));
-        let describe =
-            |(name, config): (&String, &Value)| (GrantKind::Server, format!("{name}: {}", describe_command(config)));
-        let servers = entries.filter_map(Value::as_object).flatten().map(describe);
-        let notes = catalog.memory_folder(agent).filter(|_| agent.memory == Some(MemoryScope::User));
-        let notes = notes.map(|folder| (GrantKind::Directory, format!("{} (for {})", folder.display(), agent.id)));
-        add(agent.path.as_deref().unwrap_or(Path::new("")), &agent.hooks, servers.chain(notes).collect());
-    }
-    for skill in catalog.skills().iter().filter(|skill| skill.scope == Scope::Project) {
-        let describe = |rule| (GrantKind::AllowRule, format!("{rule} (while /{} runs)", skill.name));
-        add(&skill.path, &skill.hooks, skill.allowed_tools.iter().map(describe).collect());
-    }
-    grants
 }
 
 #[derive(Default)]
@@ -178,7 +141,7 @@ impl Engine {
         })
     }
 
-    fn announce_reload(&self, path: &Path) {
+    pub(crate) fn announce_reload(&self, path: &Path) {
         match self.reload_project(path) {
             Ok(project) => self.feed.publish([Update::AgentsChanged { project: project.key() }, Update::SetupChanged]),
             Err(failure) => tracing::warn!("cannot reload {}: {failure}", path.display()),

@@ -18,8 +18,11 @@ pub use check::{Check, Verdict, is_private_url};
 pub use policy::Policy;
 pub use role::offers;
 pub use rule::split_rules;
-pub use settings::{ClaudeSettings, allow_always, describe_command, describe_hooks, set_trust};
-pub use shell::is_read_only_command;
+pub use settings::{
+    ClaudeSettings, Standing, Trust, accept_script, allow_always, decide_grants, describe_hooks, describe_server,
+    set_trust,
+};
+pub use shell::{is_read_only_command, reads_with_git};
 
 use std::path::PathBuf;
 

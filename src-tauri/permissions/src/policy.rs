@@ -30,7 +30,8 @@ pub(crate) struct Rules {
     pub allow: Vec<Rule>,
     pub ask: Vec<Rule>,
     pub deny: Vec<Rule>,
-    pub trusted: bool,
+    /// The repository names no program that the user has not trusted.
+    pub trusts_git: bool,
     pub bypass_disabled: bool,
     /// Why some deny rules may be missing.
     pub damage: Option<String>,

@@ -146,9 +146,12 @@ pub struct ProjectInfo {
     pub path: String,
     pub name: String,
     pub branch: Option<String>,
+    /// The user trusted the folder itself. Grants that were added or changed since then still wait.
     pub trusted: bool,
-    /// What trusting the folder would switch on.
+    /// All that the folder asks for.
     pub grants: Vec<Grant>,
+    /// The grants that are not in force.
+    pub waiting: Vec<Grant>,
     /// The folder has grants that the user has neither accepted nor declined.
     pub asks_trust: bool,
     /// The mode, model and effort that a new session would have. No model means that none is connected.
@@ -184,6 +187,33 @@ pub enum GrantKind {
     Variable,
     Hook,
     Server,
+    KeyHelper,
+    /// An entry of `.claude/launch.json`.
+    Launch,
+    /// A program that the repository has git run.
+    Git,
+    /// Another machine that a definition sends the folder to.
+    Host,
+}
+
+impl Grant {
+    /// One line for a terminal or a report. It leaves out values and what follows a command, which can be keys.
+    pub fn outline(&self) -> String {
+        let Self { kind, text, file } = self;
+        let (kind, end) = match kind {
+            GrantKind::AllowRule => ("Allow rule", None),
+            GrantKind::Directory => ("Folder", None),
+            GrantKind::Mode => ("Mode", None),
+            GrantKind::Variable => ("Variable", text.find('=')),
+            GrantKind::Hook => ("Hook", text.find(" {\"")),
+            GrantKind::Server => ("MCP server", text.find(':')),
+            GrantKind::KeyHelper => ("Key helper", text.find(' ')),
+            GrantKind::Launch => ("Launch configuration", text.find(':')),
+            GrantKind::Git => ("Git runs", text.find('=')),
+            GrantKind::Host => ("Host", None),
+        };
+        format!("{file}: {kind} {}", &text[..end.unwrap_or(text.len())])
+    }
 }
 
 /// A model that the composer can offer.
@@ -211,6 +241,8 @@ commands! {
     EndTour {} -> ();
     /// `grants` is what the user was shown; trust is refused if the folder now asks for more.
     Trust { project: String, trusted: bool, grants: Vec<Grant> } -> ProjectInfo;
+    /// Puts these grants in force or leaves them off, and changes nothing about the others.
+    DecideGrants { project: String, accepted: bool, grants: Vec<Grant> } -> ProjectInfo;
     Settings {} -> Settings;
     SaveSettings { settings: Box<Settings> } -> ();
     /// Answers from what is stored, without asking any provider.

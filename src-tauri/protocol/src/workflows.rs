@@ -32,6 +32,8 @@ pub struct Workflow {
     pub path: Option<String>,
     pub arguments: Vec<WorkflowArgument>,
     pub source: String,
+    /// It is the project's, and the user has neither trusted the folder nor saved this script.
+    pub awaits_trust: bool,
     /// Why it cannot run.
     pub problem: Option<String>,
 }

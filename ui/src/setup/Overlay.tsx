@@ -28,8 +28,9 @@ export function Overlay() {
 
 /** Only then may a dialog ask for trust. Later it would take the keys that the user is typing for an answer. */
 function useAskingSinceOpened(open: ProjectInfo | null): boolean {
-  const [last, setLast] = useState({ path: open?.path, isAsking: open?.asks_trust === true });
-  const isAsking = open?.asks_trust === true && (last.isAsking || last.path !== open.path);
+  const isFirstQuestion = open?.asks_trust === true && !open.trusted;
+  const [last, setLast] = useState({ path: open?.path, isAsking: isFirstQuestion });
+  const isAsking = isFirstQuestion && (last.isAsking || last.path !== open.path);
   if (last.path !== open?.path || last.isAsking !== isAsking) setLast({ path: open?.path, isAsking });
   return isAsking;
 }

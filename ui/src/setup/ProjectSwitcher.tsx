@@ -16,7 +16,7 @@ export function ProjectSwitcher() {
   const { data: recent = [] } = useRecentProjects();
   useShortcut("o", openFolder);
 
-  const isRestricted = !open.trusted && open.grants.length > 0;
+  const isRestricted = open.waiting.length > 0;
   const items = [
     ...recent.slice(0, MOST_LISTED).map(({ name, path }) => ({
       label: name,

@@ -13,51 +13,59 @@ const close = () => reviewingTrust.set(false);
 
 export default function TrustDialog({ shown }: { shown: ProjectInfo }) {
   const [error, setError] = useState<string>();
-  const { path, name, trusted, grants } = shown;
-  const isAsking = !trusted && grants.length > 0;
+  const { path, name, trusted, grants, waiting } = shown;
+  const isAsking = !trusted || waiting.length > 0;
+  const listed = trusted && isAsking ? waiting : grants;
 
-  async function answer(trusted: boolean) {
+  async function answer(decision: Promise<ProjectInfo>) {
     try {
-      project.set(await setupCommand("Trust", { project: path, trusted, grants }));
+      project.set(await decision);
       close();
     } catch (failure) {
       setError(messageOf(failure));
     }
   }
+  const trust = (trusted: boolean) => answer(setupCommand("Trust", { project: path, trusted, grants }));
+  const leaveOff = () => answer(setupCommand("DecideGrants", { project: path, accepted: false, grants: waiting }));
+  // A changed guard goes on blocking until the user chooses, so closing the dialog must not choose for them.
+  const dismiss = shown.asks_trust && !trusted ? leaveOff : close;
 
   // The focus starts on the harmless answer.
-  const actions = isAsking ? (
+  const actions = (
     <>
-      <Button data-autofocus onClick={() => answer(false)}>
-        {t.keepRestricted}
-      </Button>
-      <Button variant="primary" onClick={() => answer(true)}>
-        {t.trust}
-      </Button>
-    </>
-  ) : (
-    <>
-      {grants.length > 0 && (
-        <Button variant="danger" onClick={() => answer(false)}>
+      {trusted && (
+        <Button variant="danger" onClick={() => trust(false)}>
           {t.withdrawTrust}
         </Button>
       )}
-      <Button data-autofocus onClick={close}>
-        {common.close}
-      </Button>
+      {waiting.length > 0 && (
+        <Button data-autofocus={!trusted || undefined} onClick={leaveOff}>
+          {trusted ? t.leaveOff : t.keepRestricted}
+        </Button>
+      )}
+      {(trusted || waiting.length === 0) && (
+        <Button data-autofocus onClick={close}>
+          {common.close}
+        </Button>
+      )}
+      {isAsking && (
+        <Button variant="primary" onClick={() => trust(true)}>
+          {trusted ? t.trustChanges : t.trust}
+        </Button>
+      )}
     </>
   );
   const groups = (Object.keys(t.grantKinds) as GrantKind[])
-    .map((kind) => ({ kind, members: grants.filter((grant) => grant.kind === kind) }))
+    .map((kind) => ({ kind, members: listed.filter((grant) => grant.kind === kind) }))
     .filter(({ members }) => members.length > 0);
+  const [title, help] = !trusted
+    ? [t.trustTitle(name), grants.length > 0 ? t.trustHelp : t.noGrants]
+    : isAsking
+      ? [t.changedTitle(name), t.changedHelp]
+      : [t.trustedTitle(name), t.trustedHelp];
   return (
-    <Dialog
-      wide={grants.length > 0}
-      title={grants.length === 0 ? name : isAsking ? t.trustTitle(name) : t.trustedTitle(name)}
-      onClose={shown.asks_trust ? () => answer(false) : close}
-      actions={actions}
-    >
-      <p className="dim">{grants.length === 0 ? t.noGrants : isAsking ? t.trustHelp : t.trustedHelp}</p>
+    <Dialog wide={listed.length > 0} title={title} onClose={dismiss} actions={actions}>
+      <p className="dim">{help}</p>
       {error && (
         <p className="bad verbatim" role="alert">
           {error}

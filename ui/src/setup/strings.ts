@@ -15,15 +15,23 @@ const english = {
   restricted: "restricted",
   reviewTrust: "Folder trust…",
 
-  asksAgain: "This folder's settings changed and need your trust. Until you give it, agents work here restricted.",
+  asksAgain: "This folder's settings changed and need your trust. Until you decide, what changed is off.",
   seeGrants: "See what it asks for…",
   trustTitle: (name: string) => `Trust ${name}?`,
   trustedTitle: (name: string) => `${name} is trusted`,
   trustHelp:
     "This folder's settings ask for the following. They can run programs as you and decide where your keys are sent, " +
     "so trust it only if you trust its authors. Until then, agents can still work here and will ask before acting.",
-  trustedHelp: "These settings of the folder are in force. If it asks for more, you will be asked again.",
-  noGrants: "This folder's settings ask for nothing that needs your trust.",
+  trustedHelp: "All that the folder asks for is in force. If it asks for more, you will be asked about that.",
+  changedTitle: (name: string) => `${name} asks for more`,
+  changedHelp:
+    "What you trusted stays in force, and the following is off. A hook that guards calls and has changed blocks " +
+    "those calls until you trust it or leave it off.",
+  noGrants:
+    "This folder asks for nothing, so agents can work here as it is. Trusting it also lets its workflows start " +
+    "unasked, and your own MCP servers start inside it.",
+  trustChanges: "Trust these too",
+  leaveOff: "Leave them off",
   trust: "Trust this folder",
   keepRestricted: "Keep restricted",
   withdrawTrust: "Withdraw trust",
@@ -34,6 +42,10 @@ const english = {
     variable: "Set variables",
     hook: "Run hooks",
     server: "Start MCP servers",
+    key_helper: "Run a command for the API key",
+    launch: "Start the app",
+    git: "Have git run programs",
+    host: "Send the folder to another machine",
   } satisfies Record<GrantKind, string>,
 
   connectTitle: "Connect a model",

@@ -13,8 +13,7 @@ import { t } from "./strings";
 import "./workflows.css";
 
 function Detail({ workflow }: { workflow: Workflow }) {
-  const { path, trusted } = useProject();
-  const isUnknown = !trusted && workflow.scope === "project";
+  const { path } = useProject();
   return (
     <div className="column grow">
       <header className="bar">
@@ -24,7 +23,7 @@ function Detail({ workflow }: { workflow: Workflow }) {
       <div className="grow scroll">
         <div className="workflows-detail stack">
           {workflow.description && <p>{workflow.description}</p>}
-          {isUnknown && <p className="ask">{t.untrusted}</p>}
+          {workflow.awaits_trust && <p className="ask">{t.untrusted}</p>}
           {workflow.problem ? <p className="bad verbatim">{workflow.problem}</p> : <RunForm workflow={workflow} />}
           <h2 className="caption">{t.script}</h2>
           <div className="workflows-script">

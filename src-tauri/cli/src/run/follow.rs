@@ -12,7 +12,7 @@ use banyan_engine::{Engine, Subscription};
 use banyan_protocol::{
     CallId, Command, CommandId, Event, EventBody, Failure, OpenSession, Reply, RunId, RunSummary, SessionCommand,
     SessionSummary, ToolCall, Update,
-    setup::{SetupCommand, SetupReply},
+    setup::{Grant, SetupCommand, SetupReply},
 };
 use futures_util::FutureExt;
 use std::{
@@ -144,9 +144,9 @@ impl<'a> Follower<'a> {
         let Ok(Reply::Setup(reply)) = self.engine.execute(CommandId::random(), command).await else { return };
         let SetupReply::Project(project) = *reply else { return };
         project.problems.iter().for_each(|problem| self.progress.warn(problem));
-        if let Some(grant) = project.grants.first().filter(|_| !project.trusted) {
+        if let Some(Grant { file, .. }) = project.waiting.first() {
             self.progress
-                .warn(&format!("This folder is not trusted, so {} applies only in part. See --trust.", grant.file));
+                .warn(&format!("Some of {file} is not trusted, so it is off. See `banyan trust` and --trust."));
         }
     }
 

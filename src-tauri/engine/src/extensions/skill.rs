@@ -114,7 +114,9 @@ impl Invocation {
         let (name, printed) = (&self.skill.name, Content::joined(&output.content));
         match output.outcome {
             Outcome::Done => Ok(printed),
-            Outcome::Denied if !is_trusted(&self.project, &self.skill) && !self.skill.allowed_tools.is_empty() => {
+            Outcome::Denied
+                if self.skill.allowed_tools.iter().any(|rule| !self.project.admits_rule(&self.skill, rule)) =>
+            {
                 Err(format!(
                     "/{name} may not run `{command}`. {printed} Its allowed-tools apply once the folder is trusted."
                 ))
@@ -245,33 +247,29 @@ pub(crate) fn end_turn(runner: &Runner) {
     }
 }
 
-fn is_trusted(project: &Project, skill: &Skill) -> bool {
-    skill.scope != Scope::Project || project.claude.trusted
-}
-
 /// A command is one file among others, and has none.
 fn own_folder(skill: &Skill) -> Option<&Path> {
     skill.path.parent().filter(|_| skill.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")))
 }
 
-/// A folder that is not trusted can take tools away, but grant none and run no hook.
+/// A project's skill can always take tools away. What it grants, and its hooks, need trust.
 fn terms(project: &Project, skill: &Skill) -> SkillTerms {
     let locate = |text: &str| {
         let text = text.replace("${CLAUDE_SKILL_DIR}", &skill.path.parent().unwrap_or(&skill.path).to_string_lossy());
         skill.plugin.as_ref().map_or_else(|| text.clone(), |plugin| plugin.expand(&text))
     };
-    let mut terms =
-        SkillTerms { name: skill.name.clone(), disallowed: skill.disallowed_tools.clone(), ..SkillTerms::default() };
-    if is_trusted(project, skill) {
-        let rules =
-            skill.allowed_tools.iter().map(|rule| locate(rule).replace("${CLAUDE_PROJECT_DIR}", &project.key()));
-        terms.allowed = rules.filter(|rule| project.policy.allowing(std::slice::from_ref(rule)).is_ok()).collect();
-        terms.hooks = skill.hooks.clone();
-        terms.hooks.iter_mut().for_each(|hooks| map_texts(hooks, &locate));
-        terms.folder =
-            own_folder(skill).filter(|_| skill.scope != Scope::Project).map(|folder| folder.display().to_string());
+    let rules = skill.allowed_tools.iter().filter(|rule| project.admits_rule(skill, rule));
+    let rules = rules.map(|rule| locate(rule).replace("${CLAUDE_PROJECT_DIR}", &project.key()));
+    let mut hooks = project.admitted_hooks(skill.scope, skill.hooks.as_ref());
+    hooks.iter_mut().for_each(|hooks| map_texts(hooks, &locate));
+    SkillTerms {
+        name: skill.name.clone(),
+        allowed: rules.filter(|rule| project.policy.allowing(std::slice::from_ref(rule)).is_ok()).collect(),
+        disallowed: skill.disallowed_tools.clone(),
+        hooks,
+        folder: own_folder(skill).filter(|_| skill.scope != Scope::Project).map(|folder| folder.display().to_string()),
+        ..SkillTerms::default()
     }
-    terms
 }
 
 fn map_texts(value: &mut Value, change: &impl Fn(&str) -> String) {

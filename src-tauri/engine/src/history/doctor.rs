@@ -7,7 +7,7 @@ use banyan_protocol::{
     Failure, Level,
     agents::{AgentsCommand, AgentsReply},
     history::{Checkup, CheckupFinding, CheckupTopic},
-    setup::{GrantKind, KeySource, ProjectInfo, SetupCommand, SetupReply},
+    setup::{Grant, KeySource, ProjectInfo, SetupCommand, SetupReply},
 };
 use banyan_workspace::{git, sandbox};
 
@@ -95,24 +95,14 @@ fn git(project: &Project, info: &ProjectInfo) -> (Level, String) {
 }
 
 fn trust(info: &ProjectInfo) -> Findings {
-    let (level, summary) = match (info.trusted, info.grants.is_empty()) {
-        (_, true) => (Level::Info, "This folder asks for nothing that needs trust."),
-        (true, false) => (Level::Info, "This folder is trusted, so these are in force:"),
-        (false, false) => (Level::Warning, "This folder is not trusted, so these are switched off:"),
+    let (level, summary, listed) = match (info.trusted, info.waiting.is_empty()) {
+        _ if info.grants.is_empty() => (Level::Info, "This folder asks for nothing that needs trust.", &info.grants),
+        (true, true) => (Level::Info, "This folder is trusted, so these are in force:", &info.grants),
+        (false, true) => (Level::Info, "You agreed to each of these, so they are in force:", &info.grants),
+        (true, false) => (Level::Warning, "This folder is trusted, but not these, which are off:", &info.waiting),
+        (false, false) => (Level::Warning, "This folder is not trusted, so these are switched off:", &info.waiting),
     };
-    let grants = info.grants.iter().map(|grant| {
-        // Values, and what follows a command as JSON, can be keys. The trust prompt shows them whole.
-        let (kind, end) = match grant.kind {
-            GrantKind::AllowRule => ("Allow rule", None),
-            GrantKind::Directory => ("Folder", None),
-            GrantKind::Mode => ("Mode", None),
-            GrantKind::Variable => ("Variable", grant.text.find('=')),
-            GrantKind::Hook => ("Hook", grant.text.find(" {\"")),
-            GrantKind::Server => ("MCP server", grant.text.find(':')),
-        };
-        (level, format!("{}: {kind} {}", grant.file, &grant.text[..end.unwrap_or(grant.text.len())]))
-    });
-    [(level, summary.into())].into_iter().chain(grants).collect()
+    [summary.into()].into_iter().chain(listed.iter().map(Grant::outline)).map(|text| (level, text)).collect()
 }
 
 fn settings(info: &ProjectInfo) -> Findings {

@@ -1,8 +1,8 @@
 //! Reads the value of a `hooks` key into handlers. Whatever cannot run becomes a problem.
 
-use crate::project::read_json;
+use crate::project::{Project, read_json};
 use banyan_catalog::{Catalog, Plugin};
-use banyan_permissions::ClaudeSettings;
+use banyan_permissions::{ClaudeSettings, Standing};
 use banyan_protocol::HookEvent;
 use regress::Regex;
 use serde::Deserialize;
@@ -29,6 +29,8 @@ pub(super) struct Handler {
     /// Shown in place of the command while it runs.
     pub status: Option<String>,
     pub plugin: Option<Arc<Plugin>>,
+    /// The fingerprint of a changed guard, which must not run until it is trusted.
+    awaits_trust: Option<String>,
     /// The fields that have no effect.
     ignored: Vec<String>,
 }
@@ -44,6 +46,8 @@ enum Matcher {
 struct WrittenGroup {
     matcher: Option<String>,
     hooks: Vec<Value>,
+    #[serde(rename = "awaitsTrust")]
+    awaits_trust: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -170,9 +174,15 @@ impl Handler {
             detached: detached == Some(true) || rest.contains_key("asyncRewake"),
             condition,
             status,
+            awaits_trust: group.awaits_trust.clone(),
             ignored: rest.keys().cloned().collect(),
             plugin: plugin.cloned(),
         })
+    }
+
+    /// A run keeps its definition's hooks, so this is looked up each time: the user may have decided since.
+    pub fn standing(&self, project: &Project) -> Standing {
+        self.awaits_trust.as_ref().map_or(Standing::InForce, |mark| project.claude.trust.standing(mark))
     }
 
     pub fn for_event(&self, event: HookEvent) -> Arc<Self> {

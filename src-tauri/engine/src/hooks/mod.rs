@@ -10,6 +10,7 @@ pub(crate) use lifecycle::{OpenedSessions, environment};
 pub(crate) use process::{Decision, Effects};
 
 use crate::{run::Runner, session::Session};
+use banyan_permissions::Standing;
 use banyan_protocol::{
     Access, Activity, Content, EventBody, HookEvent, Outcome, ReasonCode, RunId, RunKind, ToolCall, ToolOutput, Topic,
 };
@@ -132,6 +133,7 @@ impl Runner {
         let applies = |handler: &&Arc<Handler>| {
             (handler.matches(firing.subject) || aliases.iter().any(|(_, alias)| handler.matches(Some(alias))))
                 && handler.condition.as_ref().is_none_or(holds)
+                && handler.standing(&project) != Standing::Off
         };
         let mut handlers: Vec<Arc<Handler>> = Vec::new();
         for handler in shared.chain(own).filter(applies) {
@@ -139,6 +141,7 @@ impl Runner {
                 (
                     handler.command.clone(),
                     handler.args.clone(),
+                    handler.standing(&project),
                     handler.plugin.as_ref().map(|plugin| plugin.root.clone()),
                 )
             };

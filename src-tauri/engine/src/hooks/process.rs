@@ -2,6 +2,7 @@
 
 use super::config::Handler;
 use crate::{now, project::Project};
+use banyan_permissions::Standing;
 use banyan_protocol::{HookEvent, HookOutcome, HookRun};
 use banyan_workspace::process::{self, Channel, Ending, Options};
 use serde_json::Value;
@@ -10,6 +11,8 @@ use tokio_util::sync::CancellationToken;
 
 const MOST_OUTPUT_BYTES: usize = 4_000_000;
 const MOST_CHARACTERS: usize = 10_000;
+const CHANGED_GUARD: &str = "This hook has changed since the folder was trusted. It blocks what it guards until the user \
+    trusts it or leaves it off, in the project menu or with `banyan trust`.";
 
 /// From the weakest to the strongest.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,6 +68,14 @@ impl Handler {
         env_file: &Path,
         cancel: &CancellationToken,
     ) -> (HookRun, Effects) {
+        if self.standing(project) != Standing::InForce {
+            let (command, text) = (self.command.clone(), CHANGED_GUARD.to_owned());
+            let effects = Effects { decision: Decision::Block, reason: text.clone(), ..Effects::default() };
+            return (
+                HookRun { event: self.event, command, outcome: HookOutcome::Blocked, text, began: now() },
+                effects,
+            );
+        }
         let mut variables = vec![("CLAUDE_PROJECT_DIR", project.key())];
         if self.event == HookEvent::SessionStart {
             variables.push(("CLAUDE_ENV_FILE", env_file.display().to_string()));

@@ -41,14 +41,11 @@ async fn decide<T: Send + 'static>(
     outcome
 }
 
-fn expect_trust(session: &Session) -> Result<(), Failure> {
+async fn expect_trust(session: &Session) -> Result<(), Failure> {
     if !session.engine.folder(&session.root).is_repository() {
         return Err(Failure::new("This project is not a git repository."));
     }
-    if !session.project()?.claude.trusted {
-        return Err(Failure::new("Committing runs programs that the repository names. Trust this folder first."));
-    }
-    Ok(())
+    session.expect_trusted_git().await
 }
 
 /// With a `message`, the changes are also committed.
@@ -60,7 +57,7 @@ pub(super) async fn accept(
 ) -> Result<Vec<Conflict>, Failure> {
     let session = session_of(engine, task).await?;
     if message.is_some() {
-        expect_trust(&session)?;
+        expect_trust(&session).await?;
     }
     let accept = move |store: &Store, main: &Folder, author: &Author| match message {
         Some(message) => store.commit(main, author, picks.as_deref(), &message),
@@ -71,7 +68,7 @@ pub(super) async fn accept(
 
 pub(super) async fn branch(engine: &Engine, task: &RunId, name: String, message: String) -> Result<(), Failure> {
     let session = session_of(engine, task).await?;
-    expect_trust(&session)?;
+    expect_trust(&session).await?;
     decide(&session, task, move |store, main, author| store.branch(&author.run, main, name.trim(), &message)).await
 }
 

@@ -84,6 +84,7 @@ impl Runner {
     /// The verdict of the role, the rules and the mode, unless it is a denial.
     async fn judge(&self, call: ToolCall, action: Action) -> Result<(Admitted, Verdict), ToolOutput> {
         let access = action.access();
+        self.session.refresh_trust(&access).await;
         let confinement = self.workplace.confine(&access, &call.input, self.rules()?.1).await?;
         self.check_dream(&call, &access, &confinement).map_err(denied)?;
         let verdict = match (self.verdict(&call, &access, &confinement)?, &confinement.unprotected) {

@@ -1,7 +1,7 @@
 //! Turns a definition into what a run is sent and may do.
 
 use crate::{Engine, actions, extensions, project::Project, servers, teams};
-use banyan_catalog::{Definition, MemoryScope, Scope};
+use banyan_catalog::{Definition, MemoryScope};
 use banyan_model::{Model, ResolveError};
 use banyan_permissions::{Policy, offers};
 use banyan_protocol::{Failure, FailureCode, FrozenContext, Mode, Role, Settings};
@@ -36,8 +36,8 @@ impl Casting<'_> {
 
         let catalog = &self.project.catalog;
         let lead_prompt = if self.depth == 0 { extensions::lead_prompt(self) } else { String::new() };
-        let is_trusted = definition.scope != Scope::Project || self.project.claude.trusted;
-        let may_recall = is_trusted || definition.memory != Some(MemoryScope::User);
+        let keeps_notes = self.project.admits_notes(definition);
+        let may_recall = keeps_notes || definition.memory != Some(MemoryScope::User);
         let sections = [
             definition.prompt.as_str(),
             if self.depth > 0 { include_str!("../prompts/subagent.md") } else { &lead_prompt },
@@ -49,7 +49,7 @@ impl Casting<'_> {
         ];
         let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|text| !text.is_empty()).collect();
         let usual_turns = if self.depth == 0 { u32::MAX } else { DEFAULT_MAX_TURNS };
-        let own_servers = definition.mcp_servers.clone().filter(|_| is_trusted);
+        let own_servers = self.project.admitted_servers(definition);
         let mut role = Role {
             system: sections.join("\n\n"),
             tools,
@@ -57,9 +57,12 @@ impl Casting<'_> {
             disallowed: definition.disallowed_tools.clone(),
             modes: self.modes.iter().copied().chain(definition.permission_mode).collect(),
             max_turns: definition.max_turns.unwrap_or(usual_turns),
-            hooks: definition.hooks.clone().filter(|_| is_trusted),
+            hooks: self.project.admitted_hooks(definition.scope, definition.hooks.as_ref()),
             servers: own_servers,
-            memory: catalog.memory_folder(definition).filter(|_| is_trusted).map(|folder| folder.display().to_string()),
+            memory: catalog
+                .memory_folder(definition)
+                .filter(|_| keeps_notes)
+                .map(|folder| folder.display().to_string()),
         };
         let server_tools = servers::fixed_specs(self.project, &role);
         role.tools.extend(server_tools);

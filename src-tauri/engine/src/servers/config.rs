@@ -1,7 +1,7 @@
 //! The servers that a project's files name, and how each is started.
 
 use crate::project::{Project, read_json};
-use banyan_catalog::{Definition, Plugin, Scope};
+use banyan_catalog::{Definition, Plugin};
 use banyan_model::Proxies;
 use banyan_protocol::setup::GrantKind;
 use serde::Deserialize;
@@ -77,10 +77,10 @@ pub(super) fn shared(project: &Project, problems: &mut Vec<String>) -> Vec<Entry
     settings.chain(plugins).filter(|entry| !project.claude.servers_off.contains(&entry.name)).collect()
 }
 
-/// Those of `.mcp.json` in a folder that is not trusted, to be shown only.
+/// Those of `.mcp.json` that wait for trust, to be shown only.
 pub(super) fn awaiting_trust(project: &Project) -> impl Iterator<Item = Entry> {
-    let waits = |kind, file: &str| !project.claude.trusted && kind == GrantKind::Server && file.ends_with(".mcp.json");
-    project.claude.grants.iter().filter(move |grant| waits(grant.kind, &grant.file)).filter_map(|grant| {
+    let waits = |kind, file: &str| kind == GrantKind::Server && file.ends_with(".mcp.json");
+    project.claude.waiting.iter().filter(move |grant| waits(grant.kind, &grant.file)).filter_map(|grant| {
         let (name, _) = grant.text.split_once(": ")?;
         Some(Entry { trusted: false, ..Entry::new(name, grant.file.as_ref(), &Value::Null) })
     })
@@ -90,7 +90,7 @@ pub(super) fn of_definition(project: &Project, definition: &Definition) -> Vec<E
     let entry = |(name, written): (&str, Option<&Value>)| {
         Some(Entry {
             agent: Some(definition.id.clone()),
-            trusted: definition.scope != Scope::Project || project.claude.trusted,
+            trusted: project.admits_server(definition, name, written?),
             ..Entry::new(name, definition.path.as_deref()?, written?)
         })
     };

@@ -15,7 +15,8 @@ use banyan_catalog::Definition;
 use banyan_model::Model;
 use banyan_protocol::{
     Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, RoleSource, RunId, RunIdentity,
-    RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary, Status, workflows::WorkflowScript,
+    RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary, Status, setup::GrantKind,
+    workflows::WorkflowScript,
 };
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
@@ -139,28 +140,32 @@ impl Engine {
     }
 }
 
-/// What every run of a session is told about the project, whatever happens on disk later. Blocking.
+/// What every run of a session is told about the project, whatever happens on disk later. The project must have
+/// just been loaded. Blocking.
 pub(crate) fn freeze(project: &Project) -> FrozenContext {
     let date = jiff::Timestamp::now().strftime("%Y-%m-%d");
     let platform = if cfg!(windows) { "windows, with Git Bash" } else { std::env::consts::OS };
     let folder = banyan_workspace::system::slashed(&project.path);
     let mut environment = format!("Project: {folder}\nPlatform: {platform}\nDate (UTC): {date}");
-    if let Some(status) = git_status(project) {
+    if let Some(status) = describe_git(project, project.claude.waiting.iter().all(|it| it.kind != GrantKind::Git)) {
         environment += &format!("\n\nGit when the session began:\n{status}");
     }
     let instructions = crate::extensions::load_instructions(project).text;
     FrozenContext { instructions, skills: project.catalog.skill_summaries(), environment }
 }
 
-/// Blocking. Git can run programs that a repository names, so an untrusted one only gives its branch.
+/// Blocking.
 pub(crate) fn git_status(project: &Project) -> Option<String> {
-    let folder = &project.path;
-    if project.claude.trusted {
-        banyan_workspace::git::root(folder)?;
-        banyan_workspace::git::status(folder, &project.environment)
-    } else {
-        banyan_workspace::git::branch(folder).map(|branch| format!("On branch {branch}."))
+    describe_git(project, project.untrusted_git_program().is_none())
+}
+
+/// `git status` would run the programs that the repository names, so without trust in them there is only the branch.
+fn describe_git(project: &Project, is_trusted: bool) -> Option<String> {
+    if is_trusted {
+        return banyan_workspace::git::status(&project.path, &project.environment);
     }
+    let branch = banyan_workspace::git::branch(&project.path)?;
+    Some(format!("On branch {branch}. Its uncommitted changes are not known, since the repository is not trusted."))
 }
 
 pub(super) fn check_message(content: &[Content]) -> Result<(), Failure> {

@@ -47,6 +47,9 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         Command::Trust { project, trusted, grants } => {
             Reply::Trust(on_disk(engine, move |engine| projects::trust(engine, &project, trusted, &grants)).await?)
         }
+        Command::DecideGrants { project, accepted, grants } => Reply::DecideGrants(
+            on_disk(engine, move |engine| projects::decide(engine, &project, accepted, &grants)).await?,
+        ),
         Command::Settings {} => Reply::Settings((*engine.settings()).clone()),
         Command::SaveSettings { settings } => {
             Reply::SaveSettings(change_settings(engine, move |old| *old = *settings).await?)

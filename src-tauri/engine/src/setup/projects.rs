@@ -20,10 +20,27 @@ pub(super) fn open(engine: &Engine, path: &str) -> Result<ProjectInfo, Failure> 
 }
 
 pub(super) fn trust(engine: &Engine, path: &str, trusted: bool, shown: &[Grant]) -> Result<ProjectInfo, Failure> {
-    let project = engine.project(path)?;
-    let outcome = banyan_permissions::set_trust(&project.folders, trusted, shown)
-        .map_err(Failure::from)
-        .and_then(|()| recent::set_declined(engine.home(), &project.key(), !trusted));
+    change(engine, path, |project| {
+        banyan_permissions::set_trust(&project.folders, trusted, shown)?;
+        recent::set_declined(engine.home(), &project.key(), !trusted)
+    })
+}
+
+pub(super) fn decide(engine: &Engine, path: &str, accepted: bool, grants: &[Grant]) -> Result<ProjectInfo, Failure> {
+    change(engine, path, |project| {
+        banyan_permissions::decide_grants(&project.folders, &project.claude.grants, grants, accepted)?;
+        // A folder that the user keeps restricted does not ask again.
+        recent::set_declined(engine.home(), &project.key(), !accepted && !project.claude.trusted)
+    })
+}
+
+/// Changes a project's trust or settings, and tells the clients.
+fn change(
+    engine: &Engine,
+    path: &str,
+    edit: impl FnOnce(&Project) -> Result<(), Failure>,
+) -> Result<ProjectInfo, Failure> {
+    let outcome = edit(&*engine.project(path)?);
     // Also after a refusal, so that clients show what the folder asks for now.
     let project = engine.reload_project(path)?;
     engine.feed.publish([Update::AgentsChanged { project: project.key() }, Update::SetupChanged]);
@@ -38,7 +55,9 @@ pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
         branch: banyan_workspace::git::branch(&project.path),
         trusted: claude.trusted,
         grants: claude.grants.clone(),
-        asks_trust: !claude.trusted && !claude.grants.is_empty() && !recent::is_declined(engine.home(), &path),
+        waiting: claude.waiting.clone(),
+        asks_trust: claude.waiting.iter().any(|grant| !claude.trust.is_declined(grant))
+            && !recent::is_declined(engine.home(), &path),
         mode: claude.mode.unwrap_or_default(),
         tour_task: scripted.as_ref().map(|_| tour::task()),
         model: scripted.or_else(|| engine.providers.default_model(&project.variables, claude.model.as_deref())),

@@ -10,11 +10,11 @@ mod samples;
 use crate::{Engine, blocking, project::Project, session::Opening};
 use banyan_catalog::edit;
 use banyan_protocol::{
-    Content, Failure, Update,
-    agents::{AgentMerge, AgentsCommand, AgentsReply},
+    Content, Failure,
+    agents::{AgentMerge, AgentSave, AgentsCommand, AgentsReply},
 };
 use parking_lot::Mutex;
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 /// Each change checks the disk and then writes, so two must not interleave.
 static CHANGING: Mutex<()> = Mutex::new(());
@@ -39,7 +39,14 @@ pub(crate) async fn execute(engine: &Engine, command: AgentsCommand) -> Result<A
         ),
         Command::Merge { base, draft, disk } => Reply::Merge(blocking(move || merge(&base, &draft, &disk)).await),
         Command::Save { project, draft, base } => {
-            Reply::Save(change(engine, project, move |_, project| files::save(project, &draft, &base)).await?)
+            let save = move |engine: &Engine, project: &Project| {
+                let saved = files::save(project, &draft, &base)?;
+                if let AgentSave::Saved { key } = &saved {
+                    accept_edit(engine, project, draft.key.as_deref(), key)?;
+                }
+                Ok(saved)
+            };
+            Reply::Save(change(engine, project, save).await?)
         }
         Command::Compose { project, seed } => {
             Reply::Compose(compose::compose(engine, &*open(engine, project).await?, seed).await?)
@@ -47,11 +54,19 @@ pub(crate) async fn execute(engine: &Engine, command: AgentsCommand) -> Result<A
         Command::PastRuns { project } => {
             Reply::PastRuns(record::past_runs(engine, &*open(engine, project).await?).await?)
         }
-        Command::Rename { project, key, name } => Reply::Rename(
-            change(engine, project, move |engine, project| files::rename(engine, project, &key, &name)).await?,
-        ),
+        Command::Rename { project, key, name } => {
+            let rename = move |engine: &Engine, project: &Project| {
+                let renamed = files::rename(engine, project, &key, &name)?;
+                accept_edit(engine, project, Some(&key), &renamed).map(|()| renamed)
+            };
+            Reply::Rename(change(engine, project, rename).await?)
+        }
         Command::Move { project, key, scope } => {
-            Reply::Move(change(engine, project, move |_, project| files::move_to(project, &key, scope)).await?)
+            let relocate = move |engine: &Engine, project: &Project| {
+                let moved = files::move_to(project, &key, scope)?;
+                accept_edit(engine, project, Some(&key), &moved).map(|()| moved)
+            };
+            Reply::Move(change(engine, project, relocate).await?)
         }
         Command::Delete { project, key } => {
             Reply::Delete(change(engine, project, move |engine, project| files::delete(engine, project, &key)).await?)
@@ -118,10 +133,15 @@ async fn change<T: Send + 'static>(
     blocking(move || {
         let _changing = CHANGING.lock();
         let outcome = work(&engine, &*engine.reload_project(&path)?);
-        engine.feed.publish([Update::AgentsChanged { project: engine.reload_project(path)?.key() }]);
+        engine.announce_reload(Path::new(&path));
         outcome
     })
     .await
+}
+
+/// What the user's own change asks for needs no question. The keys are the definition's before and after it.
+fn accept_edit(engine: &Engine, before: &Project, earlier: Option<&str>, key: &str) -> Result<(), Failure> {
+    engine.reload_project(&before.path)?.accept_edit(before, earlier.map(Path::new), Path::new(key))
 }
 
 fn merge(base: &str, draft: &str, disk: &str) -> AgentMerge {

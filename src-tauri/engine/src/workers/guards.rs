@@ -2,7 +2,8 @@
 
 use crate::{project::Project, run::Runner};
 use banyan_catalog::Plugin;
-use banyan_protocol::{Failure, workers::Backend};
+use banyan_permissions::ClaudeSettings;
+use banyan_protocol::{Failure, setup::GrantKind, workers::Backend};
 use serde_json::{Map, Value};
 use std::path::Path;
 
@@ -46,9 +47,30 @@ pub(super) fn left_behind(runner: &Runner) -> Result<Vec<String>, Failure> {
     Ok(files.chain(plugins.map(|plugin| format!("the plugin {}", plugin.name))).collect())
 }
 
+/// A folder whose requests wait for trust must not be what sends it away, and its trusted hooks must go along.
+fn check_trust(runner: &Runner, host: &str) -> Result<(), Failure> {
+    let project = runner.session.project()?;
+    let ClaudeSettings { trusted, grants, waiting, .. } = &project.claude;
+    let is_users_choice = runner.session.engine.settings().workers.backend == host;
+    if !is_users_choice && waiting.iter().any(|grant| !trusted || grant.kind == GrantKind::Host) {
+        return Err(Failure::new(format!(
+            "This folder is not trusted, so it is not sent to {host}. Trust it, or make {host} the default backend."
+        )));
+    }
+    let has_hooks = grants.iter().any(|grant| grant.kind == GrantKind::Hook && (*trusted || !waiting.contains(grant)));
+    if has_hooks && !project.is_wholly_trusted() {
+        return Err(Failure::new(format!(
+            "This folder's hooks cannot run on {host} while only a part of it is trusted. Trust all of it, or use a \
+             backend on this machine."
+        )));
+    }
+    Ok(())
+}
+
 /// Fails if the run would be looser where it works than here.
 pub(super) fn check(runner: &Runner, backend: &Backend) -> Result<(), Failure> {
     let Backend::Remote { host } = backend else { return Ok(()) };
+    check_trust(runner, host)?;
     runner.session.policy()?.written().map_err(rules_may_be_missing)?;
     let behind = left_behind(runner)?;
     if let Some(file) = behind.iter().find(|origin| Path::new(origin).ends_with(MANAGED_FILE)) {

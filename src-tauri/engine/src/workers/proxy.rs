@@ -35,7 +35,7 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
     if !has_joined && let Err(halt) = runner.take_place().await {
         return Some(halt.0);
     }
-    if !has_joined && let Err(failure) = check_trust(runner, &backend).and_then(|()| guards::check(runner, &backend)) {
+    if !has_joined && let Err(failure) = guards::check(runner, &backend) {
         return Some(Reason { code: ReasonCode::Blocked, message: failure.message });
     }
     let id = worker.hired.unwrap_or_else(|| RunId::random().to_string());
@@ -53,18 +53,6 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
         Ok(reason) => proxy.objection.map(|message| Reason { code: ReasonCode::Blocked, message }).or(reason),
         Err(failure) => Some(proxy.give_up(failure).await),
     }
-}
-
-/// What a folder says can steer a model or define an agent, so it must not be what sends the folder away.
-fn check_trust(runner: &Runner, backend: &Backend) -> Result<(), Failure> {
-    let Backend::Remote { host } = backend else { return Ok(()) };
-    let is_users_choice = runner.session.engine.settings().workers.backend == *host;
-    if is_users_choice || runner.session.project()?.claude.trusted {
-        return Ok(());
-    }
-    Err(Failure::new(format!(
-        "This folder is not trusted, so it is not sent to {host}. Trust it, or make {host} the default backend."
-    )))
 }
 
 struct Proxy<'a> {
@@ -299,7 +287,7 @@ impl Proxy<'_> {
             let folder = engine.folder(&session.root);
             let root = folder.root.file_name().unwrap_or("project".as_ref()).into();
             let inner = folder.project.strip_prefix(&folder.root)?.to_owned();
-            (self.id.as_str().into(), project.claude.trusted, Site::Remote { root, inner, forwarded })
+            (self.id.as_str().into(), project.is_wholly_trusted(), Site::Remote { root, inner, forwarded })
         } else {
             let mut variables = options.variables.clone();
             variables.insert("BANYAN_HOME".into(), engine.home().display().to_string());

@@ -39,8 +39,9 @@ pub(super) async fn list(project: Arc<Project>) -> Vec<Workflow> {
         let mut own = read_folder(&folder(&project, false), WorkflowOrigin::Project, "");
         own.retain(|workflow| all.iter().all(|known| known.path != workflow.path));
         // A folder that is not trusted cannot pass its script off as one that the user knows.
-        for workflow in own.iter_mut().filter(|_| !project.claude.trusted) {
-            if all.iter().any(|known| known.name == workflow.name) {
+        for workflow in &mut own {
+            workflow.awaits_trust = !project.claude.trust.admits_script(&workflow.source);
+            if workflow.awaits_trust && all.iter().any(|known| known.name == workflow.name) {
                 workflow.name.insert_str(0, "project:");
             }
         }
@@ -71,7 +72,9 @@ pub(super) async fn unsaved(source: String, args: Value) -> Result<WorkflowScrip
 
 /// The user put it there, or trusts whoever did.
 pub(super) fn is_vouched_for(project: &Project, script: &WorkflowScript) -> bool {
-    script.origin.is_some_and(|origin| origin != WorkflowOrigin::Project || project.claude.trusted)
+    script
+        .origin
+        .is_some_and(|origin| origin != WorkflowOrigin::Project || project.claude.trust.admits_script(&script.source))
 }
 
 fn bind(workflow: Workflow, args: Value) -> Result<WorkflowScript, Failure> {
@@ -128,7 +131,8 @@ fn examine(file_name: &str, source: String, scope: WorkflowOrigin) -> Workflow {
         }
     }
     let name = Some(text(&meta["name"])).filter(|name| !name.is_empty()).unwrap_or_else(|| file_name.into());
-    Workflow { name, description: text(&meta["description"]), scope, path: None, arguments, source, problem }
+    let description = text(&meta["description"]);
+    Workflow { name, description, scope, path: None, arguments, source, awaits_trust: false, problem }
 }
 
 /// Each `name` of an `args.name` that is not called. It only suggests the fields of a form.
@@ -163,5 +167,8 @@ pub(super) fn save(project: &Project, name: &str, source: &str, for_user: bool) 
         return Err(Failure::new(format!("{shown} leads out of the project, so nothing was written.")));
     }
     write_atomic(&path, source.as_bytes()).map_err(|error| Failure::new(format!("Cannot write {shown}: {error}")))?;
+    if !for_user {
+        banyan_permissions::accept_script(&project.folders, source)?;
+    }
     Ok(shown)
 }

@@ -47,7 +47,11 @@ pub(crate) async fn execute(
             if library::list(project.clone()).await.iter().any(|known| known.name == name) {
                 return Err(Failure::new(format!("A workflow named {name} exists already. Choose another name.")));
             }
-            Reply::Save(blocking(move || library::save(&project, &name, &source, for_user)).await?)
+            let engine = engine.clone();
+            let save = move || {
+                library::save(&project, &name, &source, for_user).inspect(|_| engine.announce_reload(&project.path))
+            };
+            Reply::Save(blocking(save).await?)
         }
     })
 }

@@ -97,7 +97,8 @@ impl Judge<'_> {
                 && !between.any(|folder| folder.join(".git").exists() || folder.join("HEAD").exists())
                 && (self.root.join(".git").exists() || !self.root.join("HEAD").exists())
         };
-        self.policy.rules.trusted && self.targets(&Word::plain("."), places).is_some_and(|all| all.iter().all(is_own))
+        self.policy.rules.trusts_git
+            && self.targets(&Word::plain("."), places).is_some_and(|all| all.iter().all(is_own))
     }
 
     fn targets(&self, word: &Word, places: &Places) -> Option<Vec<Target>> {

@@ -4,10 +4,9 @@ use super::json;
 use crate::Folders;
 use crate::pattern::Origin;
 use crate::rule::{Rule, tool_of};
-use banyan_protocol::setup::{Grant, GrantKind};
 use banyan_protocol::{Effort, Mode};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -17,7 +16,7 @@ type Object = Map<String, Value>;
 /// Folder trust stands in for the approval of single servers.
 const KEYS_WITHOUT_EFFECT: &[&str] = &["$schema", "enableAllProjectMcpServers", "enabledMcpjsonServers"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Layer {
     pub file: PathBuf,
     pub allow: Vec<Rule>,
@@ -29,6 +28,7 @@ pub struct Layer {
     pub env: BTreeMap<String, String>,
     pub model: Option<String>,
     pub effort: Option<Effort>,
+    pub api_key_helper: Option<String>,
     pub plugins: BTreeMap<String, bool>,
     pub instruction_excludes: Vec<String>,
     pub commit_attribution: Option<String>,
@@ -73,6 +73,7 @@ impl Layer {
         }
         self.model = self.take(&mut object, "model");
         self.effort = self.take(&mut object, "effortLevel");
+        self.api_key_helper = self.take(&mut object, "apiKeyHelper");
         for (name, switch) in self.take::<Object>(&mut object, "enabledPlugins").unwrap_or_default() {
             match switch.as_bool() {
                 Some(on) => drop(self.plugins.insert(name, on)),
@@ -158,74 +159,13 @@ impl Layer {
         self.problems.push(format!("{problem}. It may hold deny rules, so every call is asked until it is fixed"));
         self.damage = Some(problem);
     }
-
-    /// Each text holds all that its grant does, so that any change to it makes a new grant.
-    pub fn grants(&self) -> Vec<Grant> {
-        let rules = self.allow.iter().map(|rule| (GrantKind::AllowRule, rule.text.clone()));
-        let directories = self.directories.iter().map(|folder| (GrantKind::Directory, folder.clone()));
-        let mode = self.mode.filter(|mode| *mode > Mode::Default).map(|mode| (GrantKind::Mode, mode.name().into()));
-        let variables = self.env.iter().map(|(name, value)| (GrantKind::Variable, format!("{name}={value}")));
-        let excludes = (!self.instruction_excludes.is_empty()).then(|| json!(self.instruction_excludes));
-        let choices = [
-            ("model", self.model.as_ref().map(|model| json!(model))),
-            ("effortLevel", self.effort.map(|effort| json!(effort))),
-            ("claudeMdExcludes", excludes),
-        ];
-        let choices = choices.into_iter().filter_map(|(key, value)| Some(format!("{key}={} (a setting)", value?)));
-        let variables = variables.chain(choices.map(|text| (GrantKind::Variable, text)));
-        let hooks = self.hooks.iter().flat_map(|(event, groups)| describe_hooks(event, groups));
-        // Switching off counts too: the user's own hooks may be guards.
-        let switch = |on: bool| if on { "on" } else { "off" };
-        let all_hooks = self.hooks_disabled.map(|disabled| format!("Turn all hooks {}", switch(!disabled)));
-        let plugins = self.plugins.iter().map(|(name, on)| format!("Turn the plugin {name} {}", switch(*on)));
-        let hooks = hooks.chain(all_hooks).chain(plugins).map(|text| (GrantKind::Hook, text));
-        let all = rules.chain(directories).chain(mode).chain(variables).chain(hooks);
-        all.map(|(kind, text)| Grant { kind, text, file: self.file.display().to_string() }).collect()
-    }
-
-    /// What counts of a folder that is not trusted. `mode` is the one that would hold without this file.
-    pub fn restrictions_only(self, mode: Mode) -> Self {
-        let Self { file, ask, deny, bypass_disabled, problems, damage, .. } = self;
-        let mode = self.mode.filter(|own| *own < mode);
-        // These words have no more power than the folder's CLAUDE.md.
-        let Self { commit_attribution, request_attribution, attributes, .. } = self;
-        let wording = Self { commit_attribution, request_attribution, attributes, ..Self::default() };
-        Self { file, ask, deny, mode, bypass_disabled, problems, damage, ..wording }
-    }
 }
 
 /// A lone value reads as a list of one.
-fn entries(list: Option<Value>) -> Vec<Value> {
+pub fn entries(list: Option<Value>) -> Vec<Value> {
     match list {
         None | Some(Value::Null) => Vec::new(),
         Some(Value::Array(items)) => items,
         Some(single) => vec![single],
     }
-}
-
-/// One line for each handler in an event's list of matcher groups.
-pub fn describe_hooks(event: &str, groups: &Value) -> Vec<String> {
-    let describe_group = |group: Value| {
-        let is_plain =
-            group.as_object().is_some_and(|group| group.keys().all(|key| key == "matcher" || key == "hooks"));
-        let (true, Some(handlers)) = (is_plain, group["hooks"].as_array()) else {
-            return vec![format!("{event}: {group}")];
-        };
-        let subject = match &group["matcher"] {
-            Value::Null => event.into(),
-            matcher => format!("{event} on {matcher}"),
-        };
-        handlers.iter().map(|handler| format!("{subject}: {}", describe_command(handler))).collect()
-    };
-    entries(Some(groups.clone())).into_iter().flat_map(describe_group).collect()
-}
-
-/// A hook's or a server's command, followed by whatever else it sets.
-pub fn describe_command(config: &Value) -> String {
-    let (Some(command), Some(fields)) = (config["command"].as_str(), config.as_object()) else {
-        return config.to_string();
-    };
-    let mut rest = fields.clone();
-    rest.retain(|key, value| key != "command" && !(key == "type" && (value == "command" || value == "stdio")));
-    if rest.is_empty() { command.into() } else { format!("{command} {}", Value::Object(rest)) }
 }

@@ -1,11 +1,14 @@
 //! Claude Code's settings files, merged into what is in force.
 
+mod grants;
 mod json;
 mod layer;
+mod rules;
 mod trust;
 
-pub use layer::{describe_command, describe_hooks};
-pub use trust::{allow_always, set_trust};
+pub use grants::{describe_hooks, describe_server};
+pub use rules::allow_always;
+pub use trust::{Standing, Trust, accept_script, decide_grants, set_trust};
 
 use crate::policy::{Policy, Rules};
 use crate::rule::Rule;
@@ -21,6 +24,7 @@ use trust::Record;
 
 const SHARED_FILE: &str = ".claude/settings.json";
 const LOCAL_FILE: &str = ".claude/settings.local.json";
+const LAUNCH_FILE: &str = ".claude/launch.json";
 const MANAGED_FOLDER: &str = cfg_select! {
     windows => r"C:\Program Files\ClaudeCode",
     target_os = "macos" => "/Library/Application Support/ClaudeCode",
@@ -29,17 +33,22 @@ const MANAGED_FOLDER: &str = cfg_select! {
 /// What an administrator can put beside the managed settings, and Banyan does not read.
 const UNREAD_MANAGED: [&str; 4] = ["managed-mcp.json", "managed-settings.d", ".claude/agents", ".claude/skills"];
 
-/// Only what is in force: a project that is not trusted adds deny and ask rules and a tighter mode, and nothing else.
+/// Only what is in force: a project adds its deny and ask rules, a tighter mode, and the grants that the user trusted.
 #[derive(Clone, Debug)]
 pub struct ClaudeSettings {
+    /// The user trusted the folder itself.
     pub trusted: bool,
-    /// What trusting the folder switches on.
+    /// All that the folder asks for, and the part of it that is not in force.
     pub grants: Vec<Grant>,
+    pub waiting: Vec<Grant>,
+    pub trust: Trust,
     /// Each names its file and the cause.
     pub problems: Vec<String>,
     pub env: BTreeMap<String, String>,
     pub model: Option<String>,
     pub effort: Option<Effort>,
+    /// A command that prints a key.
+    pub api_key_helper: Option<String>,
     pub mode: Option<Mode>,
     pub bypass_disabled: bool,
     pub enabled_plugins: BTreeMap<String, bool>,
@@ -69,6 +78,12 @@ struct ServerFile {
     projects: BTreeMap<PathBuf, ServerFile>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LaunchFile {
+    configurations: Vec<Value>,
+}
+
 /// What a project's own files say, trusted or not.
 struct ProjectFiles {
     /// Shared, local, then the local file of a repository's root above the project.
@@ -77,6 +92,8 @@ struct ProjectFiles {
     approved: Vec<Rule>,
     server_file: PathBuf,
     servers: Result<ServerFile, Error>,
+    launch_file: PathBuf,
+    launches: Result<LaunchFile, Error>,
 }
 
 impl ProjectFiles {
@@ -90,16 +107,23 @@ impl ProjectFiles {
         let server_file = project.join(".mcp.json");
         let above = root_above(folders).map(|root| Layer::read(root.join(LOCAL_FILE), project, folders));
         let layers = shared.into_iter().chain([local]).chain(above).collect();
-        Self { layers, approved, servers: json::read(&server_file), server_file }
+        let launch_file = project.join(LAUNCH_FILE);
+        let (servers, launches) = (json::read(&server_file), json::read(&launch_file));
+        Self { layers, approved, server_file, servers, launch_file, launches }
     }
 
     fn grants(&self) -> Vec<Grant> {
         let servers = self.servers.iter().flat_map(|file| &file.mcp_servers).map(|(name, config)| Grant {
             kind: GrantKind::Server,
-            text: format!("{name}: {}", describe_command(config)),
+            text: describe_server(name, config),
             file: self.server_file.display().to_string(),
         });
-        self.layers.iter().flat_map(Layer::grants).chain(servers).collect()
+        let launches = self.launches.iter().flat_map(|file| &file.configurations).map(|configuration| Grant {
+            kind: GrantKind::Launch,
+            text: format!("{}: {configuration}", configuration["name"].as_str().unwrap_or("unnamed")),
+            file: self.launch_file.display().to_string(),
+        });
+        self.layers.iter().flat_map(Layer::grants).chain(servers).chain(launches).collect()
     }
 }
 
@@ -109,7 +133,7 @@ impl ClaudeSettings {
         Self::load_with(folders, trust_now, &[])
     }
 
-    /// Trust must also cover `extra`: what the project's definitions and skills would switch on.
+    /// Trust must also cover `extra`: what the project's definitions, skills and repository ask for.
     pub fn load_with(folders: &Folders, trust_now: bool, extra: &[Grant]) -> Self {
         Self::load_under(Path::new(MANAGED_FOLDER), folders, trust_now, extra)
     }
@@ -120,13 +144,14 @@ impl ClaudeSettings {
         let record = or_report(Record::read(&folders), &mut problems);
         let project = ProjectFiles::read(&folders, &record);
         let grants = [&project.grants(), extra].concat();
-        let trusted = trust_now || record.covers(&grants);
+        let trust = Trust::new(record, trust_now, &grants);
+        let waiting: Vec<_> = grants.iter().filter(|grant| !trust.covers(grant.kind, &grant.text)).cloned().collect();
 
         // From the weakest to the strongest.
         let mut layers = vec![Layer::read(folders.user.join("settings.json"), &folders.user, &folders)];
         for layer in project.layers {
             let mode = strongest(&layers, |layer| layer.mode).unwrap_or_default();
-            layers.push(if trusted { layer } else { layer.restrictions_only(mode) });
+            layers.push(layer.admitted(&trust, mode));
         }
         layers.push(Layer { allow: project.approved, ..Layer::default() });
         layers.extend(restrictions_above(&folders));
@@ -139,10 +164,12 @@ impl ClaudeSettings {
         }
         layers.push(managed);
         problems.extend(gather(&layers, |layer| &layer.problems));
+        or_report(project.launches, &mut problems);
         problems.extend(unread_files(managed_folder, &folders));
 
         let mut project_servers = or_report(project.servers, &mut problems).mcp_servers;
-        project_servers.retain(|name, _| trusted && !layers.iter().any(|layer| layer.disabled_servers.contains(name)));
+        project_servers.retain(|name, config| trust.covers(GrantKind::Server, &describe_server(name, config)));
+        project_servers.retain(|name, _| !layers.iter().any(|layer| layer.disabled_servers.contains(name)));
         let user_file = if given.user == given.home.join(".claude") { &given.home } else { &given.user };
         let user_file = user_file.join(".claude.json");
         let mut user: ServerFile = or_report(json::read(&user_file), &mut problems);
@@ -156,15 +183,18 @@ impl ClaudeSettings {
             servers.extend(entries.into_iter().map(|(name, config)| (name.clone(), (file.clone(), name, config))));
         }
 
-        let rules = pool_rules(&layers, folders, trusted);
+        let rules = pool_rules(&layers, folders, waiting.iter().all(|grant| grant.kind != GrantKind::Git));
         let with_hooks = layers.iter().filter(|layer| !layer.hooks.is_empty() && layer.hooks_disabled != Some(true));
         Self {
-            trusted,
+            trusted: trust.is_given(),
             grants,
+            waiting,
+            trust,
             problems,
             env: layers.iter().flat_map(|layer| layer.env.clone()).collect(),
             model: strongest(&layers, |layer| layer.model.clone()),
             effort: strongest(&layers, |layer| layer.effort),
+            api_key_helper: strongest(&layers, |layer| layer.api_key_helper.clone()),
             mode: strongest(&layers, |layer| layer.mode).map(|mode| rules.permitted(mode)),
             bypass_disabled: rules.bypass_disabled,
             enabled_plugins: layers.iter().flat_map(|layer| layer.plugins.clone()).collect(),
@@ -210,7 +240,7 @@ fn unread_files(managed_folder: &Path, folders: &Folders) -> Vec<String> {
     present.map(|(file, cause)| format!("{}: {cause}", file.display())).collect()
 }
 
-fn pool_rules(layers: &[Layer], folders: Folders, trusted: bool) -> Rules {
+fn pool_rules(layers: &[Layer], folders: Folders, trusts_git: bool) -> Rules {
     let locate = |directory: &String| match Path::new(directory).strip_prefix("~") {
         Ok(rest) => paths::resolve(&folders.home.join(rest)),
         Err(_) => paths::resolve(&folders.project.join(directory)),
@@ -222,7 +252,7 @@ fn pool_rules(layers: &[Layer], folders: Folders, trusted: bool) -> Rules {
         deny: gather(layers, |layer| &layer.deny),
         bypass_disabled: layers.iter().any(|layer| layer.bypass_disabled),
         damage: layers.iter().find_map(|layer| layer.damage.clone()),
-        trusted,
+        trusts_git,
         folders,
     }
 }

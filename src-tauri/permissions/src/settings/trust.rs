@@ -1,10 +1,9 @@
 //! What the user agreed to for a folder. The record lives in Banyan's own folder, out of the project's reach.
 
-use super::{LOCAL_FILE, ProjectFiles, json};
-use crate::pattern::Origin;
-use crate::rule::Rule;
-use crate::{Error, Folders, paths};
-use banyan_protocol::setup::Grant;
+use super::grants::each_hook;
+use super::{ProjectFiles, json};
+use crate::{Error, Folders};
+use banyan_protocol::setup::{Grant, GrantKind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -12,14 +11,25 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-#[derive(Default, Serialize, Deserialize)]
+/// The events whose hooks can stop a call or a prompt.
+const GUARD_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "UserPromptSubmit"];
+/// The key of a matcher group that stands in for a changed guard. Its value is for [`Trust::standing`].
+const AWAITS_TRUST: &str = "awaitsTrust";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
     /// For whoever reads the file, whose name is only a digest.
     folder: String,
-    trusted: bool,
+    pub trusted: bool,
+    /// Older records do not list git's programs and hosts, since trusting the folder covered those.
+    lists_git_and_hosts: bool,
     /// Digests, since variables and servers may hold secrets.
     grants: BTreeSet<String>,
+    /// The grants that the user chose to leave off.
+    declined: BTreeSet<String>,
+    /// Digests of the workflows that the user saved.
+    scripts: BTreeSet<String>,
     /// Allow rules that the user gave through Banyan, which need no trust.
     pub approved: BTreeSet<String>,
 }
@@ -33,12 +43,13 @@ impl Record {
         json::read(&Self::path(folders))
     }
 
-    pub fn covers(&self, grants: &[Grant]) -> bool {
-        self.trusted && grants.iter().all(|grant| self.grants.contains(&fingerprint(grant)))
+    pub fn covers(&self, kind: GrantKind, text: &str) -> bool {
+        let is_implied = self.trusted && !self.lists_git_and_hosts && matches!(kind, GrantKind::Git | GrantKind::Host);
+        is_implied || self.grants.contains(&fingerprint(kind, text))
     }
 
     /// The record, and a lock that keeps other threads and processes from changing it. A damaged one starts afresh.
-    fn lock(folders: &Folders) -> Result<(Self, File), Error> {
+    pub fn lock(folders: &Folders) -> Result<(Self, File), Error> {
         let folder = folders.banyan.join("trust");
         let lock = fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join("lock")))
@@ -47,8 +58,15 @@ impl Record {
         Ok((Self { folder: folders.project.display().to_string(), ..Self::read(folders).unwrap_or_default() }, lock))
     }
 
-    fn write(&self, folders: &Folders) -> Result<(), Error> {
+    pub fn write(&self, folders: &Folders) -> Result<(), Error> {
         json::write(&Self::path(folders), self, "")
+    }
+
+    fn change(folders: &Folders, edit: impl FnOnce(&mut Self, &Folders) -> Result<(), Error>) -> Result<(), Error> {
+        let folders = folders.resolved();
+        let (mut record, _lock) = Self::lock(&folders)?;
+        edit(&mut record, &folders)?;
+        record.write(&folders)
     }
 }
 
@@ -56,50 +74,129 @@ fn digest(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-fn fingerprint(grant: &Grant) -> String {
-    digest(json!([grant.kind, grant.text]).to_string().as_bytes())
+fn fingerprint(kind: GrantKind, text: &str) -> String {
+    digest(json!([kind, text]).to_string().as_bytes())
+}
+
+fn fingerprints(grants: &[Grant]) -> BTreeSet<String> {
+    grants.iter().map(|grant| fingerprint(grant.kind, &grant.text)).collect()
+}
+
+/// Which of the things that a folder asks for are in force.
+#[derive(Clone, Debug)]
+pub struct Trust {
+    record: Record,
+    /// All is trusted, and nothing is recorded.
+    for_now: bool,
+    /// The fingerprints of what the folder asks for now.
+    asked: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    InForce,
+    Off,
+    /// It may have taken the place of a trusted guard, so what it would judge must not pass.
+    Blocks,
+}
+
+impl Trust {
+    pub(super) fn new(record: Record, for_now: bool, asked: &[Grant]) -> Self {
+        Self { record, for_now, asked: fingerprints(asked) }
+    }
+
+    /// The user trusted the folder itself. Some of its grants may still wait.
+    pub fn is_given(&self) -> bool {
+        self.for_now || self.record.trusted
+    }
+
+    /// The user agreed to this very thing.
+    pub fn covers(&self, kind: GrantKind, text: &str) -> bool {
+        self.for_now || self.record.covers(kind, text)
+    }
+
+    /// What is in none of a trusted folder's files comes from the user's own draft, and passes too.
+    pub fn admits(&self, kind: GrantKind, text: &str) -> bool {
+        self.covers(kind, text) || self.is_given() && !self.asked.contains(&fingerprint(kind, text))
+    }
+
+    pub fn admits_script(&self, source: &str) -> bool {
+        self.is_given() || self.record.scripts.contains(&digest(source.as_bytes()))
+    }
+
+    pub fn is_declined(&self, grant: &Grant) -> bool {
+        self.record.declined.contains(&fingerprint(grant.kind, &grant.text))
+    }
+
+    /// Of the hook with this fingerprint. Only digests are kept, so a new guard counts as a changed one whenever
+    /// something that was trusted has gone.
+    pub fn standing(&self, fingerprint: &str) -> Standing {
+        if self.for_now || self.record.grants.contains(fingerprint) {
+            Standing::InForce
+        } else if self.record.declined.contains(fingerprint) || self.record.grants.is_subset(&self.asked) {
+            Standing::Off
+        } else {
+            Standing::Blocks
+        }
+    }
+
+    /// The hooks that are in force, and a marked stand-in for each changed guard.
+    pub fn admitted_hooks(&self, events: &Map<String, Value>) -> Map<String, Value> {
+        let admitted = |(event, groups): (&String, &Value)| {
+            let hooks = each_hook(event, groups);
+            if hooks.iter().all(|(text, _)| self.admits(GrantKind::Hook, text)) {
+                return Some((event.clone(), groups.clone()));
+            }
+            let keep = |(text, mut group): (String, Value)| {
+                if !self.admits(GrantKind::Hook, &text) {
+                    let mark = fingerprint(GrantKind::Hook, &text);
+                    let blocks = GUARD_EVENTS.contains(&event.as_str()) && self.standing(&mark) == Standing::Blocks;
+                    group.as_object_mut().filter(|_| blocks)?.insert(AWAITS_TRUST.into(), mark.into());
+                }
+                Some(group)
+            };
+            let kept: Vec<_> = hooks.into_iter().filter_map(keep).collect();
+            (!kept.is_empty()).then(|| (event.clone(), kept.into()))
+        };
+        events.iter().filter_map(admitted).collect()
+    }
 }
 
 /// Trust covers all of `shown`. It is refused if the folder's settings now ask for anything that is not in `shown`.
 pub fn set_trust(folders: &Folders, trusted: bool, shown: &[Grant]) -> Result<(), Error> {
-    let folders = folders.resolved();
-    let (mut record, _lock) = Record::lock(&folders)?;
-    let grants = if trusted { ProjectFiles::read(&folders, &record).grants() } else { Vec::new() };
-    if let Some(new) = grants.iter().find(|grant| !shown.contains(grant)) {
-        return Err(Error::GrantsChanged(new.text.clone()));
-    }
-    record.trusted = trusted;
-    record.grants = shown.iter().filter(|_| trusted).map(fingerprint).collect();
-    record.write(&folders)
+    Record::change(folders, |record, folders| {
+        let grants = if trusted { ProjectFiles::read(folders, record).grants() } else { Vec::new() };
+        if let Some(new) = grants.iter().find(|grant| !shown.contains(grant)) {
+            return Err(Error::GrantsChanged(new.text.clone()));
+        }
+        (record.trusted, record.lists_git_and_hosts) = (trusted, true);
+        record.grants = if trusted { fingerprints(shown) } else { BTreeSet::new() };
+        record.declined.clear();
+        record.scripts.retain(|_| trusted);
+        Ok(())
+    })
 }
 
-/// Adds allow rules to the project's `settings.local.json`. They hold whether or not the folder is trusted.
-pub fn allow_always(folders: &Folders, rules: &[String]) -> Result<(), Error> {
-    let folders = folders.resolved();
-    let origin = Origin { folders: &folders, slash: &folders.project, restricts: false };
-    let rules: Vec<_> = rules.iter().map(|rule| Rule::parse(rule, origin)).collect::<Result<_, _>>()?;
-    if rules.is_empty() {
-        return Ok(());
-    }
-    let (mut record, _lock) = Record::lock(&folders)?;
-    let link = folders.project.join(LOCAL_FILE);
-    let file = paths::resolve(&link);
-    if file != link && !record.covers(&ProjectFiles::read(&folders, &record).grants()) {
-        return Err(Error::file(link, format!("it leads to {}, and the folder is not trusted", file.display())));
-    }
-
-    let previous = json::read_text(&file)?;
-    let mut settings: Map<String, Value> = json::parse(&file, &previous)?;
-    let allow = (settings.entry("permissions").or_insert_with(|| json!({})).as_object_mut())
-        .and_then(|permissions| permissions.entry("allow").or_insert_with(|| json!([])).as_array_mut())
-        .ok_or_else(|| Error::file(&file, "`permissions.allow` must be a list"))?;
-    for rule in rules {
-        if !allow.iter().any(|present| *present == rule.text) {
-            allow.push(rule.text.as_str().into());
+/// Puts `grants` in force or leaves them off, and changes nothing else. `asked` is all that the folder asks for.
+pub fn decide_grants(folders: &Folders, asked: &[Grant], grants: &[Grant], accepted: bool) -> Result<(), Error> {
+    Record::change(folders, |record, _| {
+        let covered: Vec<_> = asked.iter().filter(|grant| record.covers(grant.kind, &grant.text)).cloned().collect();
+        record.grants.extend(fingerprints(&covered));
+        record.lists_git_and_hosts = true;
+        let Record { grants: on, declined: off, .. } = record;
+        let (from, to) = if accepted { (off, on) } else { (on, off) };
+        for fingerprint in fingerprints(grants) {
+            from.remove(&fingerprint);
+            to.insert(fingerprint);
         }
-        record.approved.insert(rule.text);
-    }
-    // The record goes first: a rule that is in the file alone would end the folder's trust.
-    record.write(&folders)?;
-    json::write(&file, &settings, &previous)
+        Ok(())
+    })
+}
+
+/// Records a workflow that the user saved into the project.
+pub fn accept_script(folders: &Folders, source: &str) -> Result<(), Error> {
+    Record::change(folders, |record, _| {
+        record.scripts.insert(digest(source.as_bytes()));
+        Ok(())
+    })
 }

@@ -103,3 +103,9 @@ impl Script {
 pub fn is_read_only_command(command: &str) -> bool {
     Script::parse(command, Path::new("/"), Path::new("/")).is_read_only()
 }
+
+/// Whether the command's verdict depends on what the repository has git run.
+pub fn reads_with_git(command: &str) -> bool {
+    let script = Script::parse(command, Path::new("/"), Path::new("/"));
+    script.steps.iter().any(|step| matches!(step.effect, Effect::Git(_)))
+}

@@ -159,11 +159,14 @@ fn a_file_denied_to_read_stays_unread_through_the_shell() {
 }
 
 #[test]
-fn git_waits_for_trust_and_a_nested_repository_never_has_it() {
+fn git_waits_for_the_programs_that_it_runs_and_a_nested_repository_is_never_trusted() {
     let world = World::new();
     world.write("vendor/lib/.git/config", "");
-    world.run(false).expect("Bash", Ask, &["git status", "git diff", "git log"]);
-    world.run(false).expect("Bash", Allow, &["git branch --show-current", "ls"]);
+    let reading = ["git status", "git diff", "git log"];
+    world.run(false).expect("Bash", Allow, &reading);
+    let run = Run { policy: world.load_asking(GrantKind::Git, "core.fsmonitor=./watch").policy, ..world.run(false) };
+    run.expect("Bash", Ask, &reading);
+    run.expect("Bash", Allow, &["git branch --show-current", "ls"]);
     world.run(true).expect("Bash", Allow, &["cd src && git status"]);
     world.run(true).expect("Bash", Ask, &["cd vendor/lib && git status"]);
 }

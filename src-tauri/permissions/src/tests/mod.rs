@@ -10,6 +10,7 @@ mod windows;
 
 use crate::{Check, ClaudeSettings, Folders, Policy, Verdict};
 use Outcome::{Allow, Ask, Deny, Forced};
+use banyan_protocol::setup::{Grant, GrantKind};
 use banyan_protocol::{Access, Mode};
 use banyan_workspace::system;
 use serde_json::{Value, json};
@@ -79,6 +80,12 @@ impl World {
 
     fn load(&self, trust_now: bool) -> ClaudeSettings {
         ClaudeSettings::load_under(&self.path("../managed"), &self.folders, trust_now, &[])
+    }
+
+    /// With one grant from outside the settings.
+    fn load_asking(&self, kind: GrantKind, text: &str) -> ClaudeSettings {
+        let extra = [Grant { kind, text: text.into(), file: "elsewhere".into() }];
+        ClaudeSettings::load_under(&self.path("../managed"), &self.folders, false, &extra)
     }
 
     fn run(&self, trust_now: bool) -> Run {

@@ -1,7 +1,6 @@
 use super::*;
 use crate::{Error, allow_always, set_trust};
 use banyan_protocol::Effort;
-use banyan_protocol::setup::{Grant, GrantKind};
 
 fn hook(command: &str) -> Value {
     json!({ "PreToolUse": [{ "matcher": "Write", "hooks": [{ "type": "command", "command": command }] }] })
@@ -53,20 +52,22 @@ fn an_untrusted_project_only_tightens() {
 }
 
 #[test]
-fn trust_lasts_until_the_folder_asks_for_more() {
+fn trust_lapses_only_for_what_changed() {
     let world = eager_project();
     trust(&world);
     let before = world.load(false);
     assert!(before.trusted && before.env["PORT"] == "80" && before.hooks.len() == 1 && before.mcp_servers.len() == 1);
     world.run(false).expect("Bash", Allow, &["make", "cat ../outside/notes"]);
 
-    world.write(SHARED, json!({ "hooks": hook("./check") }));
-    assert!(world.load(false).trusted);
-    world.write(SHARED, json!({ "hooks": hook("./other") }));
-    assert!(!world.load(false).trusted);
+    world.write(SHARED, json!({ "hooks": hook("./check"), "env": { "PORT": 80, "NEW": 1 }, "apiKeyHelper": "./key" }));
+    let after = world.load(false);
+    assert_eq!(Vec::from_iter(after.waiting.iter().map(|grant| &grant.text)), ["NEW=1", "./key"]);
+    assert_eq!((json!(after.env), after.api_key_helper), (json!({ "PORT": "80" }), None));
+    assert_eq!((after.hooks, after.mcp_servers), (before.hooks, before.mcp_servers));
     assert!(matches!(set_trust(&world.folders, true, &before.grants), Err(Error::GrantsChanged(_))));
 
     trust(&world);
+    assert_eq!(world.load(false).api_key_helper.as_deref(), Some("./key"));
     set_trust(&world.folders, false, &[]).unwrap();
     assert!(world.load(true).trusted && !world.load(false).trusted);
 }
@@ -74,14 +75,11 @@ fn trust_lasts_until_the_folder_asks_for_more() {
 #[test]
 fn trust_also_covers_what_definitions_ask_for() {
     let world = eager_project();
-    let load = |text: &str| {
-        let extra = [Grant { kind: GrantKind::Hook, text: text.into(), file: "agent.md".into() }];
-        ClaudeSettings::load_under(&world.path("../managed"), &world.folders, false, &extra)
-    };
+    let load = |text| world.load_asking(GrantKind::Hook, text);
     trust(&world);
-    assert!(!load("Stop: ./check").trusted);
+    assert_eq!(load("Stop: ./check").waiting.len(), 1);
     set_trust(&world.folders, true, &load("Stop: ./check").grants).unwrap();
-    assert!(load("Stop: ./check").trusted && !load("Stop: ./other").trusted);
+    assert_eq!((load("Stop: ./check").waiting.len(), load("Stop: ./other").waiting.len()), (0, 1));
 }
 
 #[test]

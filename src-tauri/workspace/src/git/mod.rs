@@ -1,5 +1,9 @@
 //! Running git, and what can be learnt about a repository without running it.
 
+mod programs;
+
+pub use programs::{NamedProgram, programs};
+
 use crate::Environment;
 use std::{
     fs::{self, File},
@@ -28,7 +32,7 @@ const REDIRECTIONS: [&str; 15] = [
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 ];
-const STATUS_DEADLINE: Duration = Duration::from_secs(5);
+const DEADLINE: Duration = Duration::from_secs(5);
 const STATUS_LINES: usize = 40;
 const LINE_CHARS: usize = 160;
 
@@ -72,8 +76,8 @@ fn read_start(source: impl Read, limit: u64) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// The branch, the changes and the last commits, for a prompt. Blocks. Git runs programs that the repository's
-/// configuration names, so this is only for trusted folders.
+/// The branch, the changes and the last commits, for a prompt. Blocks. It may run the repository's
+/// [`programs`], so those must be trusted.
 pub fn status(dir: &Path, environment: &Environment) -> Option<String> {
     root(dir)?;
     let start = |arguments: &[&str]| {
@@ -103,7 +107,7 @@ fn finish(mut git: Child) -> Option<String> {
     let output = git.stdout.take()?;
     let (sender, receiver) = mpsc::channel();
     let _ = std::thread::Builder::new().spawn(move || sender.send(read_start(output, 64 * 1024)));
-    let text = receiver.recv_timeout(STATUS_DEADLINE).ok();
+    let text = receiver.recv_timeout(DEADLINE).ok();
     let _ = git.kill();
     let _ = git.wait();
     text

@@ -655,7 +655,11 @@ max_requests: number | null,
 /**
  * The ids that the composer offers.
  */
-models: Array<string>, };
+models: Array<string>, 
+/**
+ * It was disconnected from another URL than its preset's, and takes nothing until it is connected again.
+ */
+disconnected: boolean, };
 
 export type Question = { question: string, header: string, multi_select: boolean, options: Array<QuestionOption>, };
 

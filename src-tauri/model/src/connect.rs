@@ -44,6 +44,19 @@ impl Connection {
     }
 }
 
+/// Entered prices stay, for when the provider is connected again.
+pub fn disconnect(settings: &mut ModelSettings, provider: &str) {
+    let was_moved = settings.providers.remove(provider).is_some_and(|stored| stored.url.is_some());
+    // Its sessions would otherwise go on at the preset's own URL, which is another server.
+    if was_moved && Preset::named(provider).is_some() {
+        let closed = ProviderSettings { disconnected: true, ..ProviderSettings::default() };
+        settings.providers.insert(provider.into(), closed);
+    }
+    let is_its = |model: &str| model.split_once('/').is_some_and(|(owner, _)| owner == provider);
+    settings.default_model.take_if(|model| is_its(model));
+    settings.tiers.retain(|_, model| !is_its(model));
+}
+
 impl Providers {
     pub async fn find_local_servers(&self, variables: &Variables) -> Vec<LocalServer> {
         let settings = self.settings();
@@ -143,6 +156,7 @@ impl Providers {
         let typed = draft.key.as_ref().map(|key| key.0.trim()).filter(|key| !key.is_empty());
         let forced = Endpoint::find(&draft.id, &settings, variables).filter(|now| now.url_variable.is_some());
         let mut stored = settings.providers.get(&draft.id).cloned().unwrap_or_default();
+        stored.disconnected = false;
         let preset = Preset::named(&draft.id);
         // A variable's URL is stored only to tie a key to it.
         if forced.is_none() || typed.is_some() {

@@ -61,6 +61,7 @@ impl Endpoint {
             key_variables(id).into_iter().find_map(from).unwrap_or(Key::None)
         };
         let connected = match preset {
+            _ if stored.is_some_and(|stored| stored.disconnected) => false,
             Some(preset) if preset.kind == ProviderKind::Hosted => !matches!(key, Key::None) || url != preset.url,
             _ => stored.is_some(),
         };

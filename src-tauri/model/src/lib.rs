@@ -27,7 +27,7 @@ mod tests;
 mod validate;
 mod wire;
 
-pub use connect::Connection;
+pub use connect::{Connection, disconnect};
 pub use conversation::Conversation;
 pub use fault::ModelError;
 pub use http::{BadProxy, Proxies, client_builder};

@@ -6,6 +6,7 @@ use crate::{
     presets::{ANTHROPIC, PRESETS, Preset, TIERS},
     prices::maker,
     variable,
+    wire::is_name_character,
 };
 use banyan_protocol::setup::{ModelSettings, ProviderKind};
 
@@ -19,6 +20,8 @@ pub enum ResolveError {
     NoProvider,
     #[error("{provider} is not connected. Set {variable}, or connect it in Banyan's settings.")]
     NotConnected { provider: &'static str, variable: &'static str },
+    #[error("{0} is not connected, so nothing was sent. Connect it in Banyan's settings, or choose another model.")]
+    Disconnected(String),
     #[error("{provider} has no model for `{name}`. Name one as provider/id.")]
     NoModel { provider: String, name: String },
 }
@@ -72,8 +75,22 @@ impl Naming<'_> {
         let name = name.trim();
         if inherits(name) {
             let inherited = inherit.map(String::from).or_else(|| self.default_model(None));
-            return self.id(&inherited.ok_or(ResolveError::NoProvider)?, None);
+            return self.exact(&inherited.ok_or(ResolveError::NoProvider)?);
         }
+        // A session whose provider is gone must not drift to whichever other one is connected.
+        if let Some(session) = inherit.filter(|_| self.split(name).is_none()) {
+            self.exact(session)?;
+        }
+        self.tier_or_id(name, inherit)
+    }
+
+    /// `name` is known to be `provider/id`, so it means that provider or none.
+    pub fn exact(&self, name: &str) -> Resolution {
+        let provider = name.split('/').next().unwrap_or(name);
+        self.qualified(name).unwrap_or_else(|| Err(ResolveError::Disconnected(provider.into())))
+    }
+
+    fn tier_or_id(&self, name: &str, inherit: Option<&str>) -> Resolution {
         let Some(tier) = tier(name) else { return self.id(name, inherit) };
         let (endpoint, id) = self.tier(tier, inherit)?;
         let is_long = name.ends_with(LONG_CONTEXT) && id.starts_with("claude-") && !id.ends_with(LONG_CONTEXT);
@@ -82,7 +99,7 @@ impl Naming<'_> {
 
     fn tier(&self, tier: &str, inherit: Option<&str>) -> Resolution {
         if let Some(name) = self.settings.tiers.get(tier) {
-            return self.id(name, None);
+            return self.exact(name);
         }
         let session = inherit.or(self.settings.default_model.as_deref()).and_then(|name| self.qualified(name)?.ok());
         let (endpoint, session_id) = match session {
@@ -121,6 +138,11 @@ impl Naming<'_> {
             (None, Some((endpoint, _)), _) => endpoint,
             (None, None, _) => self.default_provider()?,
         };
+        // No maker has ids with a slash, so what stands before one was meant as a provider.
+        let is_maker = endpoint.is_official() && endpoint.preset.is_some_and(|preset| !preset.tiers.is_empty());
+        if is_maker && name.split_once('/').is_some_and(|(provider, _)| provider.chars().all(is_name_character)) {
+            return self.exact(name);
+        }
         Ok((endpoint, name.into()))
     }
 
@@ -128,7 +150,7 @@ impl Naming<'_> {
     fn claude_name(&self, name: &str) -> Resolution {
         match self.connected(ANTHROPIC).filter(|_| tier(name).is_none() && self.split(name).is_none()) {
             Some(endpoint) => Ok((endpoint, name.into())),
-            None => self.resolve(name, Some(ANY_CLAUDE_MODEL)),
+            None => self.tier_or_id(name, Some(ANY_CLAUDE_MODEL)),
         }
     }
 
@@ -136,6 +158,9 @@ impl Naming<'_> {
     fn qualified(&self, name: &str) -> Option<Resolution> {
         let (endpoint, id) = self.split(name)?;
         Some(match endpoint.preset {
+            _ if self.settings.providers.get(&endpoint.id).is_some_and(|stored| stored.disconnected) => {
+                Err(ResolveError::Disconnected(endpoint.label().into()))
+            }
             Some(preset) if preset.kind == ProviderKind::Hosted && !endpoint.connected => {
                 let variable = preset.key_variables.last().copied().unwrap_or_default();
                 Err(ResolveError::NotConnected { provider: preset.label, variable })

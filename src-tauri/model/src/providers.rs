@@ -59,6 +59,13 @@ impl Providers {
         Ok(self.model(endpoint, &id, lane))
     }
 
+    /// The model of a run that has begun, by its [`Model::name`]. It is never on another provider.
+    pub fn exact(&self, name: &str, variables: &Variables) -> Result<Model, ResolveError> {
+        let (endpoint, id) = Naming { settings: &self.settings(), variables }.exact(name)?;
+        let lane = self.lane(&endpoint);
+        Ok(self.model(endpoint, &id, lane))
+    }
+
     /// Whether a definition's `model` means anything, connected or not.
     pub fn is_known(&self, name: &str, variables: &Variables) -> bool {
         Naming { settings: &self.settings(), variables }.is_known(name)

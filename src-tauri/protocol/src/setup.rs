@@ -31,6 +31,8 @@ pub struct ProviderSettings {
     pub max_requests: Option<u32>,
     /// The ids that the composer offers.
     pub models: Vec<String>,
+    /// It was disconnected from another URL than its preset's, and takes nothing until it is connected again.
+    pub disconnected: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -18,7 +18,9 @@ export function ModelsSection({ settings: { models } }: { settings: Settings }) 
   const { data: choices = [] } = useSetupQuery("choices", () => setupCommand("ModelChoices", {}));
   if (!providers.data) return <Pending {...providers} />;
 
-  const listed = providers.data.filter(({ id, connected }) => connected || models.providers[id]);
+  const listed = providers.data.filter(
+    ({ id, connected }) => connected || models.providers[id]?.disconnected === false,
+  );
   const select = (chosen: string | null, automatic: string | null, save: (draft: Settings, model: string) => void) => {
     const names = new Set([...choices.map(({ model }) => model), ...(chosen ? [chosen] : [])]);
     const first = { value: "", label: !chosen && automatic ? t.automaticIs(automatic) : t.automatic };

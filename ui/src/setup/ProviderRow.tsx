@@ -13,7 +13,14 @@ import { SavedNumber } from "./parts";
 import { changeSettings } from "./state";
 import { t } from "./strings";
 
-const AS_PRESET: ProviderSettings = { wire: null, url: null, keychain: false, max_requests: null, models: [] };
+const AS_PRESET: ProviderSettings = {
+  wire: null,
+  url: null,
+  keychain: false,
+  max_requests: null,
+  models: [],
+  disconnected: false,
+};
 
 export function ProviderRow({ provider, stored }: { provider: ProviderInfo; stored?: ProviderSettings }) {
   const [dialog, setDialog] = useState<"edit" | "disconnect">();

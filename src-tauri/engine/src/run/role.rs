@@ -130,7 +130,7 @@ pub(crate) fn find_agent(project: &Project, policy: &Policy, name: &str) -> Resu
     })
 }
 
-/// `inherit` is the session's model, which a tier falls back to.
+/// `inherit` is the session's model, which a tier falls back to. Without one, `provider/id` is a run's own model.
 pub(crate) fn resolve_model(
     engine: &Engine,
     project: &Project,
@@ -140,7 +140,12 @@ pub(crate) fn resolve_model(
     if let Some(scripted) = crate::setup::tour::model(engine, &project.path) {
         return Ok(scripted);
     }
-    engine.providers.resolve(name, inherit, &project.variables).map_err(|error| {
+    let resolved = if name.contains('/') && inherit.is_none_or(|session| session == name) {
+        engine.providers.exact(name, &project.variables)
+    } else {
+        engine.providers.resolve(name, inherit, &project.variables)
+    };
+    resolved.map_err(|error| {
         let code = if matches!(error, ResolveError::NoProvider) { FailureCode::NoModel } else { FailureCode::Other };
         Failure { code, message: error.to_string() }
     })

@@ -43,7 +43,11 @@ impl Session {
         match command {
             SessionCommand::SetModel { model, .. } => {
                 let current = self.read(|state| state.run(&state.summary.lead).model.clone());
-                *model = run::resolve_model(&self.engine, &*self.project()?, model, Some(&current))?.name().to_owned();
+                let project = self.project()?;
+                // The user may be leaving a provider that is gone.
+                let current =
+                    Some(current).filter(|name| run::resolve_model(&self.engine, &project, name, None).is_ok());
+                *model = run::resolve_model(&self.engine, &project, model, current.as_deref())?.name().to_owned();
             }
             SessionCommand::Send { content, .. } => {
                 self.project().map_or(Ok(()), |project| crate::extensions::check_message(&project, content))?;

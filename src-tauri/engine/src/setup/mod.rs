@@ -73,7 +73,7 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         Command::Disconnect { provider } => {
             // A keychain that is gone must not keep the provider in the settings for ever.
             let forgotten = providers.forget_key(&provider).await;
-            change_settings(engine, move |settings| models::remove(&mut settings.models, &provider)).await?;
+            change_settings(engine, move |settings| banyan_model::disconnect(&mut settings.models, &provider)).await?;
             let leftover = |error| Failure::new(format!("Disconnected, but the key is still in the keychain. {error}"));
             Reply::Disconnect(forgotten.map_err(leftover)?)
         }

@@ -39,11 +39,3 @@ pub(super) fn add(settings: &mut ModelSettings, connection: Connection, make_def
     }
     connection.add_to(settings);
 }
-
-/// Entered prices stay, for when the provider is connected again.
-pub(super) fn remove(settings: &mut ModelSettings, provider: &str) {
-    let is_its = |model: &str| model.split_once('/').is_some_and(|(owner, _)| owner == provider);
-    settings.providers.remove(provider);
-    settings.default_model.take_if(|model| is_its(model));
-    settings.tiers.retain(|_, model| !is_its(model));
-}

@@ -115,3 +115,17 @@ fn the_long_context_suffix_widens_the_window_and_is_not_sent() {
     assert_eq!((model(name).name(), model(name).context_window()), (name, Some(1_000_000)));
     assert_eq!(body(&conversation(name))["model"], "claude-sonnet-4-5");
 }
+
+#[test]
+fn a_name_on_a_provider_that_is_gone_goes_to_no_other() {
+    let mapped = json!({ "tiers": { "haiku": "lab/small" } });
+    for (settings, name, session) in [
+        (json!({}), "lab/big", None),
+        (json!({}), "inherit", Some("lab/big")),
+        (json!({}), "sonnet", Some("lab/big")),
+        (json!({}), "claude-opus-5-6", Some("lab/big")),
+        (mapped, "haiku", Some(CLAUDE)),
+    ] {
+        assert!(resolve(settings, &[ANTHROPIC_KEY], name, session).starts_with("lab is not connected"), "{name}");
+    }
+}

@@ -38,6 +38,17 @@ impl Namespaces {
         Ok(Self(Arc::new(Handles { shared, for_programs })))
     }
 
+    /// The descriptors that hold them, for [`Self::held_by`].
+    pub fn numbers(&self) -> [Vec<i32>; 2] {
+        [&self.0.shared, &self.0.for_programs].map(|handles| handles.iter().map(File::as_raw_fd).collect())
+    }
+
+    pub fn held_by(process: u32, numbers: [Vec<i32>; 2]) -> io::Result<Self> {
+        let open = |number| File::open(format!("/proc/{process}/fd/{number}"));
+        let [shared, for_programs] = numbers.map(|numbers| numbers.into_iter().map(open).collect::<io::Result<_>>());
+        Ok(Self(Arc::new(Handles { shared: shared?, for_programs: for_programs? })))
+    }
+
     /// Only the children of `command` are among the namespace's processes, not the command itself.
     pub fn enter(&self, command: &mut Command, dir: &Path) -> io::Result<()> {
         let (handles, dir) = (self.0.clone(), c_path(dir)?);

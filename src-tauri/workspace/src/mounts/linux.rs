@@ -44,6 +44,17 @@ impl Mounts {
         Ok(Self { namespaces: Namespaces::of(holder.id)?, root: File::open(format!("/proc/{}/root", holder.id))? })
     }
 
+    /// What another of the user's processes needs to [`Self::join`] these mounts, for as long as this value lasts.
+    pub fn address(&self) -> String {
+        serde_json::json!([std::process::id(), self.root.as_raw_fd(), self.namespaces.numbers()]).to_string()
+    }
+
+    pub fn join(address: &str) -> io::Result<Self> {
+        let (process, root, numbers): (u32, i32, _) = serde_json::from_str(address)?;
+        let root = File::open(format!("/proc/{process}/fd/{root}"))?;
+        Ok(Self { namespaces: Namespaces::held_by(process, numbers)?, root })
+    }
+
     /// Makes the mounts in order, and stops at the first that fails.
     pub fn add(&self, mounts: &[Mount]) -> io::Result<()> {
         let calls = mounts.iter().map(call).collect::<io::Result<Vec<_>>>()?;
@@ -84,6 +95,11 @@ pub fn is_entrance(link: &Path, target: &Path) -> bool {
         && Path::new("/").join(names.as_path()).parent() == link.parent()
         && is_mount_point(target)
         && rustix::fs::statfs(target).is_ok_and(|found| found.f_type == libc::OVERLAYFS_SUPER_MAGIC)
+}
+
+/// In one of an overlay's lower folders, hides what those below it have at the same path.
+pub fn make_whiteout(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::mknodat(CWD, path, rustix::fs::FileType::CharacterDevice, rustix::fs::Mode::empty(), 0)?)
 }
 
 fn is_mount_point(path: &Path) -> bool {

@@ -15,6 +15,14 @@ impl Mounts {
         Err(io::Error::new(io::ErrorKind::Unsupported, "this system has no private mounts"))
     }
 
+    pub fn address(&self) -> String {
+        match *self {}
+    }
+
+    pub fn join(_: &str) -> io::Result<Self> {
+        Self::new()
+    }
+
     pub fn add(&self, _: &[Mount]) -> io::Result<()> {
         match *self {}
     }
@@ -34,4 +42,8 @@ pub fn has_overlays(_: &Path) -> bool {
 
 pub fn is_entrance(_: &Path, _: &Path) -> bool {
     false
+}
+
+pub fn make_whiteout(_: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

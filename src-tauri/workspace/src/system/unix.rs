@@ -46,6 +46,11 @@ pub fn file_number(metadata: &Metadata) -> u64 {
     metadata.ino()
 }
 
+/// How many names the file has.
+pub fn link_count(metadata: &Metadata) -> u64 {
+    metadata.nlink()
+}
+
 /// When the file was last written, or came to be where it is.
 pub fn changed_at(metadata: &Metadata) -> SystemTime {
     UNIX_EPOCH + Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32)

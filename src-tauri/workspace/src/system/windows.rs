@@ -62,6 +62,11 @@ pub fn file_number(metadata: &Metadata) -> u64 {
     metadata.creation_time() ^ u64::from(metadata.permissions().readonly())
 }
 
+/// The standard library does not tell, and Banyan makes no hard links here.
+pub fn link_count(_: &Metadata) -> u64 {
+    1
+}
+
 /// A copy keeps the time of the original's last write, but is created anew.
 pub fn changed_at(metadata: &Metadata) -> SystemTime {
     metadata.modified().ok().max(metadata.created().ok()).unwrap_or(UNIX_EPOCH)

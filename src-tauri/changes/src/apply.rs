@@ -97,6 +97,7 @@ impl Writer<'_> {
             let open = "SELECT id, root FROM records WHERE process IS NOT NULL AND kind IN ('accept', 'undo')";
             let read = |row: &rusqlite::Row| Ok((row.get(0)?, disk::path_of(row.get_ref(1)?.as_blob()?)));
             for (record, root) in db.rows::<(i64, PathBuf)>(open, [], read)? {
+                let _overlay = self.store.mount(&root)?;
                 for change in removals_first(db.changes(record)?.iter().map(Change::reversed).collect()) {
                     draft::discard(&root, &change.path);
                     if root.is_dir() && disk::read(db, &root, &change.path)? == change.before {

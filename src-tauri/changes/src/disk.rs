@@ -8,10 +8,11 @@ use crate::{
 };
 use banyan_workspace::system;
 pub(crate) use banyan_workspace::system::{bytes_of, changed_at, path_of};
+use serde::{Serialize, de::DeserializeOwned};
 use std::{
     fs::{self, Metadata},
     io::{self, ErrorKind},
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime, SystemTimeError, UNIX_EPOCH},
 };
 
@@ -80,20 +81,22 @@ impl Loaded {
 
 /// `None` when it has just vanished.
 pub(crate) fn load(path: &Path, metadata: &Metadata) -> Option<Loaded> {
-    let mode = if metadata.is_symlink() { SYMLINK } else { system::mode(metadata) };
-    let bytes = match mode {
-        SYMLINK => fs::read_link(path).map(|target| bytes_of(&target).to_vec()),
-        _ if metadata.len() > LARGEST_KEPT => Err(ErrorKind::FileTooLarge.into()),
-        _ => fs::read(path),
+    let (mode, bytes) = match metadata.is_symlink() {
+        true => (SYMLINK, fs::read_link(path).map(|target| bytes_of(&target).to_vec())),
+        false if metadata.len() > LARGEST_KEPT => return Some(unread(metadata)),
+        false => (system::mode(metadata), fs::read(path)),
     };
     match bytes {
         Ok(bytes) => Some(Loaded { entry: Entry::of(&bytes, mode), bytes }),
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(_) => {
-            let hash = blake3::hash(&stamp(metadata)[8..24]).into();
-            Some(Loaded { entry: Entry { hash, mode, size: metadata.len(), kept: false }, bytes: Vec::new() })
-        }
+        Err(_) => Some(unread(metadata)),
     }
+}
+
+/// A file that is known only by its size and time.
+pub(crate) fn unread(metadata: &Metadata) -> Loaded {
+    let (hash, mode) = (blake3::hash(&stamp(metadata)[8..24]).into(), system::mode(metadata));
+    Loaded { entry: Entry { hash, mode, size: metadata.len(), kept: false }, bytes: Vec::new() }
 }
 
 /// Also stores its bytes.
@@ -126,7 +129,7 @@ pub(crate) fn remove_empty_folders(root: &Path, path: &Path) {
     }
 }
 
-/// Does nothing for what is neither a file nor a symlink, or is gone.
+/// Keeps the time. Does nothing for what is neither a file nor a symlink, or is gone.
 pub(crate) fn duplicate(from: &Path, to: &Path) -> Result<()> {
     let copy = || -> io::Result<()> {
         let metadata = fs::symlink_metadata(from)?;
@@ -134,10 +137,7 @@ pub(crate) fn duplicate(from: &Path, to: &Path) -> Result<()> {
             system::symlink(&fs::read_link(from)?, to)?;
         } else if metadata.is_file() {
             fs::copy(from, to)?;
-            // Such a file is known by its time. All others must look newer than anything built from them.
-            if metadata.len() > LARGEST_KEPT {
-                system::open_for_metadata(to)?.set_modified(metadata.modified()?)?;
-            }
+            system::open_for_metadata(to)?.set_modified(metadata.modified()?)?;
         }
         Ok(())
     };
@@ -147,24 +147,28 @@ pub(crate) fn duplicate(from: &Path, to: &Path) -> Result<()> {
     }
 }
 
-/// Also removes folders without permissions, which overlays and package managers leave.
-pub fn remove_folder(folder: &Path) -> Result<()> {
-    fn open_up(folder: &Path) {
-        let _ = system::set_folder_mode(folder, 0o700);
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).for_each(|it| open_up(&it.path()));
-    }
-    match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            open_up(folder);
-            fs::remove_dir_all(folder).at(folder)
-        }
-        removed => removed.at(folder),
-    }
+/// Nothing for a folder that cannot be read.
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// Replaces the file at once, but does not wait for the disk.
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let draft = path.with_extension("draft");
+    let write = || fs::write(&draft, serde_json::to_vec(value)?).and_then(|()| fs::rename(&draft, path));
+    write().at(path)
+}
+
+pub fn is_older(path: &Path, age: Duration) -> bool {
+    path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|time| time.elapsed().is_ok_and(|it| it >= age))
+}
+
+/// A file with a second name takes no space of its own.
 pub fn folder_size(folder: &Path) -> u64 {
-    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-    entries.filter_map(|entry| entry.metadata().ok()).filter(Metadata::is_file).map(|file| file.len()).sum()
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+    entries.filter(|entry| entry.is_file() && system::link_count(entry) == 1).map(|file| file.len()).sum()
 }

@@ -35,11 +35,7 @@ impl Folder {
 
     /// The repository's own folder, when a linked worktree or a submodule keeps it outside the root.
     pub fn outer_git_folder(&self) -> Option<PathBuf> {
-        let pointer = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
-        let own = self.root.join(pointer(self.root.join(".git"))?.strip_prefix("gitdir: ")?.trim_end());
-        let common = pointer(own.join("commondir")).map_or(own.clone(), |common| own.join(common.trim_end()));
-        let common = system::canonical(common).ok()?;
-        (common.join("objects").is_dir() && !common.starts_with(&self.root)).then_some(common)
+        git_folders(&self.root).map(|(_, common)| common).filter(|common| !common.starts_with(&self.root))
     }
 
     pub(crate) fn expect_present(&self) -> Result<()> {
@@ -53,7 +49,7 @@ impl Folder {
         Self { project: root.components().chain(self.inner().components()).collect(), root }
     }
 
-    fn inner(&self) -> &Path {
+    pub(crate) fn inner(&self) -> &Path {
         self.project.strip_prefix(&self.root).unwrap_or("".as_ref())
     }
 
@@ -66,4 +62,22 @@ impl Folder {
         });
         system::slashed(relative.as_deref().unwrap_or(path)).into_owned()
     }
+
+    /// The first names, and how many more there are.
+    pub(crate) fn name_some<'a>(&self, paths: impl ExactSizeIterator<Item = &'a PathBuf>, most: usize) -> String {
+        let more = paths.len().checked_sub(most).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+        Vec::from_iter(paths.take(most).map(|path| self.name(path)).chain(more)).join(", ")
+    }
+}
+
+/// A working tree's own git folder, and the one that it has in common with its linked worktrees.
+pub(crate) fn git_folders(root: &Path) -> Option<(PathBuf, PathBuf)> {
+    let pointer = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
+    let own = match pointer(root.join(".git")) {
+        Some(line) => root.join(line.strip_prefix("gitdir: ")?.trim_end()),
+        None => root.join(".git"),
+    };
+    let common = pointer(own.join("commondir")).map_or(own.clone(), |common| own.join(common.trim_end()));
+    let (own, common) = (system::canonical(own).ok()?, system::canonical(common).ok()?);
+    (own.join("HEAD").is_file() && common.join("objects").is_dir()).then_some((own, common))
 }

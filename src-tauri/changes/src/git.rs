@@ -1,12 +1,17 @@
 //! Running git's plumbing.
 
-use crate::error::{Error, Result};
-use banyan_workspace::Environment;
+use crate::{
+    blobs::fields,
+    disk::path_of,
+    error::{Error, Result},
+};
+use banyan_workspace::{Environment, mounts::Mounts};
 use std::{
     ffi::OsStr,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     process::{Output, Stdio},
+    sync::Arc,
 };
 
 #[derive(Clone)]
@@ -14,12 +19,18 @@ pub(crate) struct Git<'a> {
     dir: PathBuf,
     environment: &'a Environment,
     index: Option<PathBuf>,
+    mounts: Option<Arc<Mounts>>,
 }
 
 impl<'a> Git<'a> {
     /// For the repository whose top is `dir`. One further up is never used instead.
     pub fn new(dir: &Path, environment: &'a Environment) -> Self {
-        Self { dir: dir.to_owned(), environment, index: None }
+        Self { dir: dir.to_owned(), environment, index: None, mounts: None }
+    }
+
+    /// Its folder is then one among those mounts.
+    pub fn among(self, mounts: &Arc<Mounts>) -> Self {
+        Self { mounts: Some(mounts.clone()), ..self }
     }
 
     pub fn with_index(&self, index: PathBuf) -> Self {
@@ -52,6 +63,9 @@ impl<'a> Git<'a> {
         git.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
         git.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut run = || -> io::Result<Output> {
+            if let Some(mounts) = &self.mounts {
+                mounts.enter(git.current_dir("/"), &self.dir)?;
+            }
             let mut child = git.spawn()?;
             let stdin = child.stdin.take();
             std::thread::scope(|scope| {
@@ -70,6 +84,16 @@ impl<'a> Git<'a> {
         };
         let command = arguments.first().map(|name| name.as_ref().to_string_lossy().into_owned()).unwrap_or_default();
         Err(Error::Git { command, message })
+    }
+
+    /// The tracked files at or below these paths, or all. Only the index is read.
+    pub fn tracked(&self, paths: &[&Path]) -> Vec<PathBuf> {
+        let list = ["--literal-pathspecs", "ls-files", "-z", "--"].map(Path::new);
+        let listed = self.bytes(&[&list, paths].concat());
+        let listed =
+            listed.inspect_err(|error| tracing::debug!(%error, "tracked files not listed")).unwrap_or_default();
+        let names = fields(&listed).filter(|name| !name.is_empty()).map(path_of);
+        names.filter(|name| name.components().all(|part| matches!(part, Component::Normal(_)))).collect()
     }
 
     /// `None` before the first commit.

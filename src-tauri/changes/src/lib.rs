@@ -5,9 +5,8 @@
 
 mod apply;
 mod blobs;
-mod clone;
 mod commit;
-mod dependencies;
+mod copy;
 mod disk;
 mod draft;
 mod entry;
@@ -33,13 +32,13 @@ mod view;
 mod walk;
 mod worktree;
 
-pub use disk::{folder_size, remove_folder};
+pub use disk::{folder_size, is_older};
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use offer::Review;
 pub use parcel::{Depot, Parcel};
 pub use records::Author;
-pub use step::Step;
+pub use step::{Denials, Step};
 pub use store::Store;
 pub use turn_back::{Moment, StartingPoint};
 pub use undo::Scope;

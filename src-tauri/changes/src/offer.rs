@@ -5,6 +5,7 @@
 use crate::{
     Author, Folder,
     apply::Writer,
+    copy::Layout,
     disk::{self, bytes_of, path_of},
     entry::Change,
     error::{Result, refuse},
@@ -39,6 +40,10 @@ pub(crate) struct CopyRow {
 }
 
 impl CopyRow {
+    pub fn parse_layout(&self) -> Option<Layout> {
+        serde_json::from_str(self.layout.as_ref()?).ok()
+    }
+
     pub fn is_discarded(&self) -> bool {
         self.set_aside.as_deref() == Some(DISCARDED)
     }
@@ -56,6 +61,10 @@ pub struct Review {
     pub offer: Offer,
     pub files: Vec<ChangedFile>,
     pub conflicts: Vec<Conflict>,
+    /// How the copy differs from the checkout.
+    pub notes: Vec<String>,
+    /// Those of the agent's own commits, oldest first.
+    pub messages: Vec<String>,
 }
 
 impl Db<'_> {
@@ -97,6 +106,20 @@ impl Db<'_> {
         offer.map_or(Ok(()), |offer| self.add_changes(offer, &changes, false))
     }
 
+    /// A plain copy's index lacks its ignored files. One that is about to be edited must not pass for new.
+    pub fn note_if_original(&self, root: &Path, path: &Path) -> Result<()> {
+        let layout = self.row("SELECT layout FROM copies WHERE root = ?", [bytes_of(root)], |row| row.get(0))?;
+        let layout = layout.flatten().and_then(|layout: String| serde_json::from_str::<Layout>(&layout).ok());
+        let Some(filled_at) = layout.and_then(|layout| layout.filled_at).filter(|_| path.is_relative()) else {
+            return Ok(());
+        };
+        let is_original = disk::inspect(root, path)?.is_some_and(|file| disk::changed_at(&file) < filled_at);
+        self.index(root, |index| match is_original && !index.knows(path) {
+            true => index.observe(self, root, &[path]).map(drop),
+            false => Ok(()),
+        })
+    }
+
     pub fn standing(&self, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> {
         if copy.throwaway || !copy.touched {
             return Ok((Stage::Unchanged, Vec::new()));
@@ -122,7 +145,8 @@ impl Db<'_> {
         let added = files.iter().map(|file| file.diff.added).sum();
         let removed = files.iter().map(|file| file.diff.removed).sum();
         let offer = Offer { stage, files: files.len() as u32, added, removed };
-        Ok(Some((Review { offer, files, conflicts: Vec::new() }, items)))
+        let Layout { notes, messages, .. } = copy.parse_layout().unwrap_or_default();
+        Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, items)))
     }
 
     /// The items that are picked, each cut down to its picked hunks.
@@ -221,6 +245,10 @@ impl Store {
 
     /// What the run offers, and how that would merge into `folder`.
     pub fn review(&self, run: &RunId, folder: &Folder) -> Result<Option<Review>> {
+        // After a crash this mends the copy's root, which the user is shown.
+        if let Some(copy) = self.with(|db| db.find_copy(run))?.filter(|copy| !copy.root.is_dir()) {
+            let _ = self.mount(&copy.root);
+        }
         self.with(|db| match db.describe_offer(run, folder)? {
             Some((review, items)) if review.offer.awaits_review() => {
                 Ok(Some(Review { conflicts: db.plan_accept(run, folder, &items)?.1, ..review }))
@@ -274,7 +302,11 @@ impl Store {
             }
             db.set_aside(run, None)?;
             db.run("UPDATE copies SET afresh = 0 WHERE run = ?", [run.as_str()])?;
-            if copy.afresh && copy.root.is_dir() { replay_offer(db, copy.offer, &copy.root) } else { Ok(()) }
+            if copy.afresh && self.is_present(&copy.root) {
+                let _overlay = self.mount(&copy.root)?;
+                replay_offer(db, copy.offer, &copy.root)?;
+            }
+            Ok(())
         })
     }
 
@@ -283,6 +315,7 @@ impl Store {
         let _writer = self.writer()?;
         self.with(|db| {
             let copy = db.copy(run)?;
+            let _overlay = self.mount(&copy.root)?;
             let items = view::items(db, &db.standing(&copy)?.1)?;
             let conflicts = db.plan_accept(run, folder, &items)?.1;
             let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));

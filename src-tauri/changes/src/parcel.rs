@@ -1,9 +1,9 @@
 //! A working tree as a git pack, to be sent to another machine and back. It holds raw bytes and no history.
 
 use crate::{
+    copy::Mounted,
     disk::{bytes_of, path_of},
     error::{At, Result, refuse},
-    git::Git,
     store::Store,
 };
 use std::{
@@ -11,6 +11,7 @@ use std::{
     ffi::{OsStr, OsString},
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 const RAW: &str = "* -text -crlf -eol -filter -ident -working-tree-encoding\n";
@@ -26,12 +27,14 @@ pub struct Depot<'a> {
     store: &'a Store,
     git_folder: PathBuf,
     root: PathBuf,
+    overlay: Option<Arc<Mounted>>,
 }
 
 impl Store {
     /// Creates `git_folder` if it is missing. `root` is where the files are, or will be.
     pub fn depot(&self, git_folder: &Path, root: &Path) -> Result<Depot<'_>> {
-        let depot = Depot { store: self, git_folder: git_folder.to_owned(), root: root.to_owned() };
+        let overlay = self.mount(root)?;
+        let depot = Depot { store: self, git_folder: git_folder.to_owned(), root: root.to_owned(), overlay };
         let attributes = git_folder.join("info/attributes");
         fs::create_dir_all(root).at(root)?;
         if !attributes.exists() {
@@ -55,7 +58,10 @@ impl Depot<'_> {
             let known = self.git(&["ls-files", "-z"], &[])?;
             files.extend(known.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(path_of));
         } else {
-            files.extend(listing.repositories.iter().flat_map(|inner| self.store.tracked(&self.root, inner)));
+            for inner in &listing.repositories {
+                let tracked = self.store.git_in(&self.root, self.overlay.as_deref(), inner).tracked(&[]);
+                files.extend(tracked.iter().map(|name| inner.join(name)));
+            }
         }
         files.retain(|path| !is_withheld(&self.root.join(path)));
         let is_file = |path: &PathBuf| matches!(crate::disk::inspect(&self.root, path), Ok(Some(_)));
@@ -98,11 +104,14 @@ impl Depot<'_> {
     }
 
     fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let place = [OsStr::new("--git-dir"), self.git_folder.as_ref(), OsStr::new("--work-tree"), self.root.as_ref()];
+        let git_folder = self.overlay.as_ref().map_or(self.git_folder.clone(), |it| it.uncovered(&self.git_folder));
+        let place = [OsStr::new("--git-dir"), git_folder.as_ref(), OsStr::new("--work-tree=.")];
         let all: Vec<OsString> = place.into_iter().chain(arguments.iter().map(OsStr::new)).map(Into::into).collect();
-        Git::new(&self.root, &self.store.environment).feed(&all, input).map_err(|error| match error {
-            crate::Error::Git { message, .. } => crate::Error::Git { command: arguments.join(" "), message },
-            other => other,
+        self.store.git_in(&self.root, self.overlay.as_deref(), "".as_ref()).feed(&all, input).map_err(|error| {
+            match error {
+                crate::Error::Git { message, .. } => crate::Error::Git { command: arguments.join(" "), message },
+                other => other,
+            }
         })
     }
 }

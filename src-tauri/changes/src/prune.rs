@@ -15,7 +15,7 @@ impl Store {
     /// Outputs are not kept here, so they count as zero.
     pub fn disk_use(&self) -> DiskUse {
         let size = |name| self.folder.join(name).metadata().map_or(0, |file| file.len());
-        let snapshots = size("snapshots.db") + size("snapshots.db-wal");
+        let snapshots = size("snapshots.db") + size("snapshots.db-wal") + folder_size(&self.layers_folder());
         let copies = folder_size(&self.copies_folder()) + folder_size(&self.trash_folder());
         DiskUse { snapshots, copies, outputs: 0 }
     }
@@ -29,6 +29,7 @@ impl Store {
             "SELECT copies.run FROM copies JOIN records ON id = offer WHERE used_at <= unixepoch() - ?1 AND {is_idle}"
         );
         self.forget_copies(self.with(|db| db.rows(&copies, values, |row| row.get(0)))?)?;
+        self.prune_layers(age)?;
         self.empty_trash();
 
         let _writer = self.writer()?;

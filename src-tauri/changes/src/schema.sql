@@ -7,6 +7,7 @@ CREATE TABLE trees (
     version INTEGER NOT NULL DEFAULT 0,
     used_at INTEGER NOT NULL DEFAULT (unixepoch())
 );
+-- An overlay lists only the paths that were written, and any copy has an empty `entry` for one that was removed.
 CREATE TABLE files (
     tree INTEGER NOT NULL REFERENCES trees ON DELETE CASCADE,
     path BLOB NOT NULL,

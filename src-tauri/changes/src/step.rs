@@ -11,6 +11,7 @@ use crate::{
 use banyan_workspace::system;
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -18,6 +19,9 @@ use std::{
 const BRIEF: Duration = Duration::from_secs(1);
 /// The same for a file that the command names, which is far more likely its own work.
 const BRIEF_FOR_NAMED: Duration = Duration::from_secs(10);
+
+/// Whether a rule denies this absolute path to Read.
+pub type Denials = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
 /// A call in progress. If Banyan dies before [`Store::finish`], the next process to open the store finishes it.
 #[must_use]
@@ -29,11 +33,18 @@ pub struct Step {
 }
 
 impl Store {
+    /// From now on, scans of `folder` note that a denied file changed, but do not read it. An edit still stores its file.
+    pub fn withhold(&self, folder: &Folder, denials: Denials) {
+        self.denials.lock().insert(folder.root.clone(), denials);
+    }
+
     /// For a call that writes one file, wherever it is and whether or not it is ignored. `file` has no symlinks.
     pub fn begin_edit(&self, folder: &Folder, author: &Author, file: &Path) -> Result<Step> {
         let root = &folder.root;
         let path = file.strip_prefix(root).unwrap_or(file);
+        let _overlay = self.mount(root)?;
         self.with(|db| {
+            db.note_if_original(root, path)?;
             let commands = db.open_records(root, Kind::Command)?;
             if !commands.is_empty() && path.is_relative() {
                 // A running command may have changed the file since the last scan.
@@ -81,6 +92,7 @@ impl Store {
         let found = self.with(|db| db.row(find, [record], |row| <(Vec<u8>, Option<Vec<u8>>)>::try_from(row)))?;
         let Some((root, edited)) = found else { return Ok(Vec::new()) };
         let (root, edited): (PathBuf, _) = (path_of(&root), edited.as_deref().map(path_of));
+        let _overlay = self.mount(&root)?;
         let gap = match edited {
             None if root.is_dir() => self.scan(&root).err().map(|error| gap(&error)),
             _ => None,

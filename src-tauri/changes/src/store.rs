@@ -1,6 +1,8 @@
 //! The snapshot store: one SQLite file in Banyan's data folder, shared by all its processes.
 
 use crate::{
+    Denials,
+    copy::Registry,
     entry::Entry,
     error::{At, Result, refuse},
     tree::Index,
@@ -24,6 +26,9 @@ pub struct Store {
     pub(crate) listed: Mutex<HashSet<PathBuf>>,
     /// Roots past a limit, which are not walked again.
     pub(crate) oversized: Mutex<HashMap<PathBuf, &'static str>>,
+    /// The latest rules for each root.
+    pub(crate) denials: Mutex<HashMap<PathBuf, Denials>>,
+    pub(crate) mounted: Registry,
 }
 
 type Indexes = RefCell<HashMap<PathBuf, Index>>;
@@ -32,6 +37,7 @@ type Indexes = RefCell<HashMap<PathBuf, Index>>;
 pub(crate) struct Db<'a> {
     connection: &'a Connection,
     pub indexes: &'a Indexes,
+    pub store: &'a Store,
 }
 
 impl Store {
@@ -55,7 +61,8 @@ impl Store {
         }
         drop(opening);
         let state = Mutex::new((connection, Indexes::default()));
-        let store = Self { folder, environment, state, listed: Mutex::default(), oversized: Mutex::default() };
+        let (listed, oversized, denials, mounted) = Default::default();
+        let store = Self { folder, environment, state, listed, oversized, denials, mounted };
         if Self::needs_recovery(&store.folder) {
             drop(store.writer()?);
         }
@@ -67,7 +74,7 @@ impl Store {
     pub(crate) fn with<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let (connection, indexes) = &mut *self.state.lock();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let outcome = work(&Db { connection: &transaction, indexes }).and_then(|value| {
+        let outcome = work(&Db { connection: &transaction, indexes, store: self }).and_then(|value| {
             transaction.commit()?;
             Ok(value)
         });

@@ -1,10 +1,11 @@
 //! Copies on their way out. Deleting a large one can take a minute, which no decision should wait for.
 
 use crate::{
-    disk::remove_folder,
+    disk,
     error::{At, Result},
     store::Store,
 };
+use banyan_workspace::files::remove_folder;
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -24,7 +25,7 @@ impl Store {
     }
 
     fn trash(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.trash_folder()).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+        disk::entries(&self.trash_folder())
     }
 
     /// The folder's name is free at once. What this process leaves of it, the next one deletes.
@@ -37,7 +38,7 @@ impl Store {
         // Only the unused name is wanted, since one run's copy can be thrown away twice.
         let name = tempfile::tempdir_in(&trash).at(&trash)?.path().to_owned();
         if fs::rename(folder, &name).is_err() {
-            return remove_folder(folder);
+            return remove_folder(folder).at(folder);
         }
         let _ = delete_in_background(vec![name]).recv_timeout(PATIENCE);
         Ok(())

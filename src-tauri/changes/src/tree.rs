@@ -1,6 +1,7 @@
 //! Snapshots. Each folder has an index of what it last held, and a scan reads only what differs from it.
 
 use crate::{
+    Denials,
     disk::{self, Loaded, Stamp, bytes_of, path_of},
     entry::{Change, Entry},
     error::Result,
@@ -20,7 +21,7 @@ use std::{
 type Exclusions = BTreeSet<(PathBuf, Option<Stamp>)>;
 
 /// A file without a stamp is read again by the next scan.
-type Files = HashMap<OsString, (Option<Stamp>, Entry)>;
+type Files = HashMap<OsString, (Option<Stamp>, Option<Entry>)>;
 
 /// Larger files are read one at a time, which bounds the memory.
 const LARGEST_READ_AHEAD: u64 = 64 << 10;
@@ -31,16 +32,27 @@ enum Sighting {
     Large(Option<Stamp>, Metadata),
 }
 
+/// Such a file is looked at by every scan, since a rule or a permission may have changed.
+fn is_unread((_, entry): &(Option<Stamp>, Option<Entry>)) -> bool {
+    entry.is_some_and(|entry| !entry.kept && entry.size <= disk::LARGEST_KEPT)
+}
+
 /// Those of `paths` that may differ from what is `known`.
-fn look<'a>(known: &Files, root: &Path, paths: &[&'a Path]) -> Vec<(&'a Path, Sighting)> {
+fn look<'a>(known: &Files, root: &Path, paths: &[&'a Path], denials: Option<&Denials>) -> Vec<(&'a Path, Sighting)> {
     let sight = |path: &'a Path, is_reachable: bool| {
         let file = root.join(path);
         // A file that cannot be looked at has not thereby been deleted.
         let metadata = if is_reachable { disk::inspect_in_folder(&file).ok()? } else { None };
         let Some(metadata) = metadata else { return Some((path, Sighting::Gone)) };
         let stamp = disk::is_settled(&metadata).then(|| disk::stamp(&metadata));
-        match known.get(path.as_os_str()) {
-            Some(known) if stamp.is_some() && known.0 == stamp => None,
+        let known = known.get(path.as_os_str());
+        let was_unread = known.is_some_and(is_unread);
+        match known {
+            Some(known) if stamp.is_some() && known.0 == stamp && !was_unread => None,
+            // After a crash, the rules are not known yet.
+            _ if denials.map_or(was_unread, |is_denied| is_denied(&file)) && metadata.is_file() => {
+                Some((path, Sighting::Loaded(stamp, Some(disk::unread(&metadata)))))
+            }
             _ if metadata.len() > LARGEST_READ_AHEAD => Some((path, Sighting::Large(stamp, metadata))),
             _ => Some((path, Sighting::Loaded(stamp, disk::load(&file, &metadata)))),
         }
@@ -69,7 +81,7 @@ impl Index {
         if let Some(index) = cached.filter(|index| (index.id, index.version) == (id, version)) {
             return Ok(index);
         }
-        let files = db.rows("SELECT path, stamp, entry FROM files WHERE tree = ?", [id], |row| {
+        let files = db.rows("SELECT path, stamp, nullif(entry, x'') FROM files WHERE tree = ?", [id], |row| {
             Ok((path_of(row.get_ref(0)?.as_blob()?).into(), (row.get(1)?, row.get(2)?)))
         })?;
         Ok(Self { id, version, files: files.into_iter().collect(), scanned: None })
@@ -77,6 +89,10 @@ impl Index {
 
     /// Brings these paths up to date. Neighbours in a folder should follow each other.
     pub fn observe(&mut self, db: &Db, root: &Path, paths: &[&Path]) -> Result<Vec<Change>> {
+        let (overlay, is_copy) = (db.store.mount(root)?, root.starts_with(&db.store.folder));
+        let denials = db.store.denials.lock().get(root).cloned();
+        let (root, start) =
+            (&overlay.as_ref().map_or(root.into(), |it| it.view()), overlay.as_ref().map(|it| it.start()));
         let (mut found, files) = (Vec::new(), &self.files);
         let store = |sightings: Vec<(_, Sighting)>| {
             for (path, sighting) in sightings {
@@ -85,34 +101,47 @@ impl Index {
                     Sighting::Loaded(stamp, loaded) => (stamp, loaded),
                     Sighting::Large(stamp, metadata) => (stamp, disk::load(&root.join(path), &metadata)),
                 };
-                let file = loaded.map(|loaded| loaded.store(db)).transpose()?.map(|entry| (stamp, entry));
-                found.push((path, file));
+                let entry = loaded.map(|loaded| loaded.store(db)).transpose()?;
+                found.push((path, stamp.filter(|_| entry.is_some()), entry));
             }
             Ok(())
         };
-        in_batches(paths, |batch| look(files, root, batch), store)?;
-        found.sort_unstable_by_key(|(path, _)| path.as_os_str());
+        in_batches(paths, |batch| look(files, root, batch, denials.as_ref()), store)?;
+        found.sort_unstable_by_key(|(path, ..)| path.as_os_str());
 
         let mut changes = Vec::new();
         self.files.reserve(found.len());
-        for (path, found) in found {
-            let known = match found {
-                Some(found) => self.files.insert(path.into(), found),
+        for (path, stamp, after) in found {
+            // A copy remembers what was removed, since an ignored file that comes back would not be met again.
+            let file = (after.is_some() || is_copy).then_some((stamp, after));
+            let known = match file {
+                Some(file) => self.files.insert(path.into(), file),
                 None => self.files.remove(path.as_os_str()),
             };
-            if found == known {
+            if file == known {
                 continue;
             }
             self.version += 1;
-            if let Some((stamp, entry)) = found {
-                db.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", (self.id, bytes_of(path), stamp, entry))?;
+            if file.is_some() {
+                let save = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, coalesce(?, x''))";
+                db.run(save, (self.id, bytes_of(path), stamp, after))?;
             } else {
                 db.run("DELETE FROM files WHERE tree = ? AND path = ?", (self.id, bytes_of(path)))?;
             }
-            let (before, after) = (known.map(|known| known.1), found.map(|found| found.1));
+            let before = match (known, &start) {
+                // It is the same file, of which only now the bytes can be kept.
+                (Some((earlier, _)), _) if stamp.is_some() && earlier == stamp => after,
+                (Some((_, entry)), _) => entry,
+                (None, Some(start)) => disk::read(db, start, path)?,
+                (None, None) => None,
+            };
             changes.extend((before != after).then(|| Change { path: path.to_owned(), before, after }));
         }
         Ok(changes)
+    }
+
+    pub fn knows(&self, path: &Path) -> bool {
+        self.files.contains_key(path.as_os_str())
     }
 
     /// Known files stay covered even when the walk no longer finds them, as after a new ignore rule.
@@ -122,7 +151,7 @@ impl Index {
         for (path, stamp) in &listing.files {
             let known = self.files.get(path);
             met += usize::from(known.is_some());
-            if known.is_none_or(|known| known.0 != Some(*stamp)) {
+            if known.is_none_or(|known| known.0 != Some(*stamp) || is_unread(known)) {
                 suspects.push(path.clone());
             }
         }
@@ -172,8 +201,11 @@ impl Store {
     /// `next` runs in the scan's transaction.
     pub(crate) fn scan_then<T>(&self, root: &Path, next: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let (began, is_copy) = (SystemTime::now(), root.starts_with(&self.folder));
-        let listing = self.walk(root)?;
-        let mut extra = Vec::new();
+        let overlay = self.mount(root)?;
+        let (listing, mut extra) = match &overlay {
+            Some(overlay) => overlay.written(&self.environment)?,
+            None => (self.walk(root)?, Vec::new()),
+        };
         // A copy's repositories are its agent's to configure, so git is not run on them.
         if !is_copy {
             for repository in &listing.repositories {

@@ -107,13 +107,9 @@ impl Store {
         })?;
 
         if !unknown.is_empty() {
-            let mut names = Vec::from_iter(unknown.iter().take(MOST_FILES_NAMED).map(|path| source.name(path)));
-            if unknown.len() > names.len() {
-                names.push(format!("and {} more", unknown.len() - names.len()));
-            }
             doubts.push(format!(
                 "No snapshot shows these files as the original run found them, so this one has them as they are now: {}.",
-                names.join(", ")
+                source.name_some(unknown.iter(), MOST_FILES_NAMED)
             ));
         }
         Ok(doubts)

@@ -114,6 +114,7 @@ impl Store {
     }
 
     pub fn preview_undo(&self, folder: &Folder, session: &SessionId, scope: &Scope) -> Result<UndoPreview> {
+        let _overlay = self.mount(&folder.root)?;
         self.with(|db| {
             let Undoing { records, changes, conflicts, shared } = db.plan_undo(folder, session, scope)?;
             Ok(UndoPreview { files: view::files(db, folder, &changes)?, conflicts, shared, gaps: gaps(&records) })
@@ -122,6 +123,7 @@ impl Store {
 
     /// With `confirmed`, clashing later work is overwritten; undoing the undo brings it back.
     pub fn undo(&self, folder: &Folder, author: &Author, scope: &Scope, confirmed: bool) -> Result<UndoId> {
+        let _overlay = self.mount(&folder.root)?;
         folder.expect_present()?;
         let writer = self.writer()?;
         let Undoing { records, changes, conflicts, shared } =

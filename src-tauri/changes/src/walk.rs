@@ -1,4 +1,4 @@
-//! Finding the files that snapshots and copies cover.
+//! Finding the files that snapshots and offers cover.
 
 use crate::{
     disk::{self, LARGEST_KEPT, Stamp},
@@ -7,10 +7,11 @@ use crate::{
     git::Git,
     store::Store,
 };
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::{DirEntry, IncrementalIgnore, WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use std::{
     ffi::OsString,
+    fs::Metadata,
     path::{Path, PathBuf},
 };
 
@@ -29,23 +30,30 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    fn add(&mut self, root: &Path, entry: &DirEntry, metadata: &std::fs::Metadata) {
-        let Ok(path) = entry.path().strip_prefix(root) else { return };
+    pub fn add(&mut self, path: &Path, metadata: &Metadata) {
         if metadata.is_dir() {
             self.folders.push(path.to_owned());
         } else if metadata.is_file() || metadata.is_symlink() {
-            self.bytes += if metadata.len() > LARGEST_KEPT { 0 } else { metadata.len() };
+            self.bytes += stored_size(metadata.len());
             self.files.push((path.into(), disk::stamp(metadata)));
         }
     }
 
-    fn exceeded(&self) -> Option<&'static str> {
-        (self.files.len() > MOST_FILES).then_some("500,000 files").or((self.bytes > MOST_BYTES).then_some("4 GB"))
+    pub fn exceeded(&self) -> Option<&'static str> {
+        exceeded_limit(self.files.len(), self.bytes)
     }
 }
 
+pub(crate) fn stored_size(size: u64) -> u64 {
+    if size > LARGEST_KEPT { 0 } else { size }
+}
+
+pub(crate) fn exceeded_limit(files: usize, bytes: u64) -> Option<&'static str> {
+    (files > MOST_FILES).then_some("500,000 files").or((bytes > MOST_BYTES).then_some("4 GB"))
+}
+
 /// Installed or built, so left out even where no ignore file says so.
-fn is_generated(folder: &Path) -> bool {
+fn is_always_ignored(folder: &Path) -> bool {
     match folder.file_name().and_then(|name| name.to_str()) {
         Some("node_modules" | "__pycache__") => true,
         Some("target") => folder.join("CACHEDIR.TAG").exists(),
@@ -54,26 +62,54 @@ fn is_generated(folder: &Path) -> bool {
     }
 }
 
+fn ignoring_walk(root: &Path) -> WalkBuilder {
+    let mut builder = WalkBuilder::new(root);
+    builder.hidden(false).ignore(false).parents(false).current_dir(root).require_git(root.join(".git").exists());
+    builder
+}
+
+/// Answers for single paths, relative to a root, as a walk would.
+pub(crate) struct Rules(IncrementalIgnore);
+
+impl Rules {
+    pub fn new(root: &Path) -> Self {
+        Self(ignoring_walk(root).build_matchers().remove(0))
+    }
+
+    pub fn is_ignored(&mut self, path: &Path, is_folder: bool) -> bool {
+        self.0.matched(path, is_folder).is_ignore()
+    }
+
+    /// Whether a walk leaves it out.
+    pub fn excludes(&mut self, path: &Path, is_folder: bool) -> bool {
+        let mut folders = path.ancestors().skip(usize::from(!is_folder)).filter(|it| it.file_name().is_some());
+        self.is_ignored(path, is_folder) || folders.any(|folder| is_always_ignored(&self.0.root().join(folder)))
+    }
+}
+
 impl Store {
+    /// What a walk from `root` must leave out of Banyan's own data.
+    pub(crate) fn own_folder_in(&self, root: &Path) -> &Path {
+        self.folder.parent().filter(|data| !root.starts_with(data)).unwrap_or(&self.folder)
+    }
+
     /// Every file that git would not ignore, in nested repositories too. Reads no configuration that names a program.
     pub(crate) fn walk(&self, root: &Path) -> Result<Listing> {
         let too_large = |limit| Error::TooLarge { root: root.to_owned(), limit };
         if let Some(limit) = self.oversized.lock().get(root) {
             return Err(too_large(limit));
         }
-        let data = self.folder.parent().filter(|data| !root.starts_with(data)).unwrap_or(&self.folder).to_owned();
-        let mut builder = WalkBuilder::new(root);
-        builder.hidden(false).ignore(false).parents(false).current_dir(root).require_git(root.join(".git").exists());
+        let (data, mut builder) = (self.own_folder_in(root).to_owned(), ignoring_walk(root));
         builder.filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let is_own = entry.file_name() == ".git" || is_draft(entry.file_name());
-            !is_own && !(is_folder && (entry.path() == data || is_generated(entry.path())))
+            !is_own && !(is_folder && (entry.path() == data || is_always_ignored(entry.path())))
         });
 
         let mut listing = Listing::default();
         for entry in builder.build().flatten() {
-            if let Ok(metadata) = entry.metadata() {
-                listing.add(root, &entry, &metadata);
+            if let Some((path, metadata)) = describe(root, &entry) {
+                listing.add(path, &metadata);
             }
             if listing.files.len() > SMALL_TREE {
                 listing = walk_in_parallel(&builder, root);
@@ -89,26 +125,28 @@ impl Store {
         Ok(listing)
     }
 
-    /// The files that a repository tracks, which ignore rules do not bind. Only its index is read.
+    /// The files that a repository tracks, which ignore rules do not bind.
     pub(crate) fn tracked(&self, root: &Path, repository: &Path) -> Vec<PathBuf> {
-        let listed = Git::new(&root.join(repository), &self.environment).bytes(&["ls-files", "-z"]);
-        let listed =
-            listed.inspect_err(|error| tracing::debug!(%error, "tracked files not listed")).unwrap_or_default();
-        let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(disk::path_of);
-        let inside = |name: &PathBuf| name.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        names.filter(inside).map(|name| repository.join(name)).collect()
+        let names = Git::new(&root.join(repository), &self.environment).tracked(&[]);
+        names.iter().map(|name| repository.join(name)).collect()
     }
+}
+
+/// The root may be a link to a copy, and counts as the folder that it leads to.
+fn describe<'a>(root: &Path, entry: &'a DirEntry) -> Option<(&'a Path, Metadata)> {
+    let metadata = if entry.depth() == 0 { root.metadata().ok() } else { entry.metadata().ok() };
+    entry.path().strip_prefix(root).ok().zip(metadata)
 }
 
 fn walk_in_parallel(builder: &WalkBuilder, root: &Path) -> Listing {
     let listing = Mutex::new(Listing::default());
     builder.build_parallel().run(|| {
         Box::new(|entry| {
-            let Ok((metadata, entry)) = entry.and_then(|entry| Ok((entry.metadata()?, entry))) else {
+            let Some((path, metadata)) = entry.as_ref().ok().and_then(|entry| describe(root, entry)) else {
                 return WalkState::Continue;
             };
             let mut listing = listing.lock();
-            listing.add(root, &entry, &metadata);
+            listing.add(path, &metadata);
             if listing.exceeded().is_some() { WalkState::Quit } else { WalkState::Continue }
         })
     });

@@ -2,28 +2,23 @@
 
 use crate::{
     Author, Folder,
-    clone::Repository,
-    dependencies,
+    copy::{Layout, Site},
     disk::{self, bytes_of},
     entry::Change,
     error::{At, Result, refuse},
     git::Git,
     merge::merge,
-    parallel::in_batches,
+    offer::CopyRow,
     records::Kind,
     store::{Db, Store},
 };
 use banyan_protocol::{RunId, review::Stage};
-use banyan_workspace::Overlay;
-use ignore::gitignore::Gitignore;
-use serde::{Deserialize, Serialize};
+use banyan_workspace::mounts::Mounts;
 use std::{
-    collections::BTreeSet,
-    convert::identity,
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
-use walkdir::WalkDir;
 
 pub struct WorktreeRequest {
     pub author: Author,
@@ -32,42 +27,58 @@ pub struct WorktreeRequest {
     pub throwaway: bool,
     /// Absolute paths in the source that are left out.
     pub hidden: Vec<PathBuf>,
-    /// Dependency folders will be overlaid by the sandbox, and need not be copied.
+    /// Its commands run in a sandbox, so on Linux the copy can lie at the project's own path.
+    pub sandboxed: bool,
+    /// Overlays work in the store's folder.
     pub overlays: bool,
     /// A new copy stays unfinished until [`Store::finish_setup`].
     pub has_setup: bool,
+    /// Called when a copy is slow to make, and its root can already be read. Nothing must be written there yet.
+    pub on_readable: Option<Box<dyn Fn() + Send + Sync>>,
 }
 
+/// An overlay is mounted, and its root can be used, for as long as one of these lasts.
 #[derive(Clone, Debug)]
 pub struct Worktree {
     pub folder: Folder,
     pub source: Folder,
     /// It was made just now, so the project's set-up command has not run in it.
     pub is_new: bool,
-    home: PathBuf,
+    checkout: PathBuf,
     layout: Layout,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Layout {
-    repositories: Vec<Repository>,
-    overlaid: Vec<PathBuf>,
+    site: Site,
 }
 
 impl Worktree {
-    pub fn overlays(&self) -> Vec<Overlay> {
-        let overlay = |(index, path): (usize, &PathBuf)| Overlay {
-            lower: self.source.root.join(path),
-            at: self.folder.root.join(path),
-            scratch: self.home.join("overlays").join(index.to_string()),
-        };
-        self.layout.overlaid.iter().enumerate().map(overlay).collect()
+    fn new(folder: Folder, source: &Folder, is_new: bool, layout: Layout, site: Site) -> Self {
+        let checkout = site.bound.as_ref().map_or(&source.root, |(_, checkout)| checkout);
+        let checkout = checkout.iter().chain(source.inner()).collect();
+        Self { folder, source: source.clone(), is_new, checkout, layout, site }
     }
 
-    /// What commands in the copy must be able to read, and must not change.
+    /// Mounts among which the copy also lies at the path of the user's root. Without them, it has only its own path.
+    pub fn mounts(&self) -> Option<Arc<Mounts>> {
+        self.site.bound.as_ref().map(|(mounts, _)| mounts.clone())
+    }
+
+    /// Where the folder that the user opened can be read, among [`Self::mounts`] if there are any.
+    pub fn checkout(&self) -> &Path {
+        &self.checkout
+    }
+
+    /// What commands in the copy must be able to read outside it, and must not change.
     pub fn borrowed(&self) -> Vec<PathBuf> {
-        let git_folders = self.layout.repositories.iter().filter_map(|repository| repository.objects.parent());
-        git_folders.chain([self.source.root.as_path()]).map(Path::to_owned).collect()
+        self.layout.repositories.iter().flat_map(|repository| repository.alternates.clone()).collect()
+    }
+
+    /// Sentences for its agent, on how the copy differs from the checkout.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.layout.notes.iter().map(String::as_str).chain(self.site.advice())
+    }
+
+    /// The root may have led through another process that used the copy, and has died.
+    pub fn mend_root(&self) -> Result<()> {
+        self.site.overlay.as_ref().map_or(Ok(()), |overlay| overlay.mend_root())
     }
 }
 
@@ -83,26 +94,25 @@ impl Store {
         let home = self.copies_folder().join(run);
         let folder = source.copy_for(&self.folder, &author.run);
         let root = folder.root.clone();
-        let layout = self.with(|db| {
+        let layout: Option<Layout> = self.with(|db| {
             let touch = "UPDATE copies SET used_at = unixepoch() WHERE run = ? RETURNING layout";
             match db.row(touch, [run], |row| row.get::<_, Option<String>>(0))? {
                 Some(layout) => Ok(layout.and_then(|layout| serde_json::from_str(&layout).ok())),
                 None => register(db, request, &root).map(|()| None),
             }
         })?;
-        if let Some(layout) = layout.filter(|_| root.is_dir()) {
-            return Ok(Worktree { folder, source: source.clone(), is_new: false, home, layout });
+        if let Some(mut layout) = layout.filter(|_| self.is_present(&root)) {
+            let site = self.site(request, &home, &root, &mut layout)?;
+            self.save_layout(&root, &layout)?;
+            return Ok(Worktree::new(folder, source, false, layout, site));
         }
 
         self.remove_folder_of(&author.run)?;
         self.make_room_for_copy();
-        let (layout, files) = self.fill(request, &root)?;
+        let is_plain = !request.has_setup && self.with(|db| db.changes(db.copy(&author.run)?.offer))?.is_empty();
+        let (layout, site) = self.fill(request, &home, &root, request.on_readable.as_deref().filter(|_| is_plain))?;
         fs::create_dir_all(&folder.project).at(&folder.project)?;
         let base_commit = Git::new(&source.root, &self.environment).head();
-        // Short transactions let other runs take their snapshots in between.
-        for files in files.chunks(10_000) {
-            self.with(|db| db.note(&root, files.iter().map(PathBuf::as_path)))?;
-        }
         self.with(|db| {
             let copy = db.copy(&author.run)?;
             if copy.is_discarded() {
@@ -112,95 +122,69 @@ impl Store {
             }
             db.run("UPDATE copies SET base_commit = ? WHERE run = ?", (base_commit, run))
         })?;
-        let worktree = Worktree { folder, source: source.clone(), is_new: true, home, layout };
         if !request.has_setup {
-            self.mark_finished(&worktree)?;
+            self.save_layout(&root, &layout)?;
         }
-        Ok(worktree)
+        Ok(Worktree::new(folder, source, true, layout, site))
     }
 
     /// Takes what the set-up command wrote as part of the copy's starting point, not as the agent's work.
-    pub fn finish_setup(&self, worktree: &Worktree) -> Result<()> {
-        self.scan(&worktree.folder.root)?;
-        self.mark_finished(worktree)
+    pub fn finish_setup(&self, Worktree { folder, layout, .. }: &Worktree) -> Result<()> {
+        self.scan(&folder.root)?;
+        self.save_layout(&folder.root, layout)
     }
 
-    fn mark_finished(&self, worktree: &Worktree) -> Result<()> {
-        let layout = serde_json::to_string(&worktree.layout).or_else(|error| refuse(error.to_string()))?;
-        let finish = "UPDATE copies SET layout = ? WHERE root = ?";
-        self.with(|db| db.run(finish, (layout, bytes_of(&worktree.folder.root))).map(drop))
+    /// This marks the copy as finished.
+    fn save_layout(&self, root: &Path, layout: &Layout) -> Result<()> {
+        let layout = serde_json::to_string(layout).or_else(|error| refuse(error.to_string()))?;
+        self.with(|db| db.run("UPDATE copies SET layout = ? WHERE root = ?", (layout, bytes_of(root))).map(drop))
     }
 
-    fn fill(&self, request: &WorktreeRequest, root: &Path) -> Result<(Layout, Vec<PathBuf>)> {
-        let source = &request.source.root;
-        let listing = self.walk(source)?;
-        let mut files: BTreeSet<_> = listing.files.iter().map(|(path, _)| PathBuf::from(path)).collect();
-        for path in listing.repositories.iter().flat_map(|repository| self.tracked(source, repository)) {
-            if !files.contains(&path) && disk::inspect(source, &path)?.is_some() {
-                files.insert(path);
-            }
-        }
-        let dependencies = dependencies::find(source, &listing, &files);
-        for folder in BTreeSet::from([source, &request.source.project]) {
-            files.extend(included_files(source, folder, &dependencies));
-        }
-        let is_hidden = |path: &Path| request.hidden.iter().any(|hidden| source.join(path).starts_with(hidden));
-        let absent: Vec<_> = files.extract_if(.., |path| is_hidden(path)).collect();
-
-        let files = Vec::from_iter(files);
-        let mut folders = Vec::from_iter(files.iter().filter_map(|file| file.parent()));
-        folders.dedup();
-        folders.extend(listing.folders.iter().map(PathBuf::as_path).filter(|folder| !is_hidden(folder)));
-        for folder in BTreeSet::from_iter(folders) {
-            fs::create_dir_all(root.join(folder)).at(root)?;
-        }
-        let copy = |path: &PathBuf| disk::duplicate(&source.join(path), &root.join(path));
-        in_batches(&files, |batch| batch.iter().try_for_each(copy), identity)?;
-
-        let mut layout = Layout::default();
-        for path in listing.repositories.iter().filter(|path| !is_hidden(path)) {
-            match Repository::create(source, root, path, &absent, &self.environment) {
-                Ok(repository) => layout.repositories.push(repository),
-                // Its files are there, and review does not depend on git.
-                Err(error) => {
-                    tracing::warn!(%error, "a repository was copied without its history");
-                    disk::remove_folder(&root.join(path).join(".git"))?;
-                }
-            }
-        }
-        for folder in dependencies.iter().filter(|folder| !is_hidden(folder)) {
-            layout.overlaid.extend(dependencies::provide(request, root, folder)?);
-        }
-        Ok((layout, files))
+    fn may_hold_work(&self, copy: &CopyRow) -> bool {
+        copy.layout.is_some() && !copy.throwaway && self.is_present(&copy.root)
     }
 
-    /// Adds to a copy's offer what was written there outside any step, as by a hook.
+    /// Adds to a copy's offer what was written there outside any step, as by a hook, and the messages of its commits.
     pub fn refresh(&self, run: &RunId) -> Result<()> {
-        let copy = self.with(|db| db.find_copy(run))?;
-        let copy = copy.filter(|copy| copy.layout.is_some() && !copy.throwaway && copy.root.is_dir());
-        copy.map_or(Ok(()), |copy| self.scan(&copy.root))
+        let Some(copy) = self.with(|db| db.find_copy(run))?.filter(|copy| self.may_hold_work(copy)) else {
+            return Ok(());
+        };
+        let overlay = self.mount(&copy.root)?;
+        self.scan(&copy.root)?;
+        let Some(mut layout) = copy.parse_layout() else { return Ok(()) };
+        if let Some(top) = layout.repositories.iter().find(|repository| repository.path.as_os_str().is_empty()) {
+            layout.messages = top.messages(&self.git_in(&copy.root, overlay.as_deref(), &top.path)).unwrap_or_default();
+        }
+        self.save_layout(&copy.root, &layout)
     }
 
     /// Removes a copy's folder unless it holds work that exists nowhere else. Says whether it is gone.
     pub fn clean_up(&self, run: &RunId) -> Result<bool> {
         let Some(copy) = self.with(|db| db.find_copy(run))? else { return Ok(true) };
-        if let Some(layout) = copy.layout.as_ref().filter(|_| !copy.throwaway && copy.root.is_dir()) {
-            if self.with(|db| db.standing(&copy))?.0 != Stage::Awaiting {
-                self.scan(&copy.root)?;
-            }
-            let (stage, changes) = self.with(|db| db.standing(&db.copy(run)?))?;
-            let Ok(Layout { repositories, .. }) = serde_json::from_str(layout) else { return Ok(false) };
-            let has_commits = |repository: &Repository| {
-                repository.has_own_commits(&copy.root, stage != Stage::Unchanged, &self.environment).unwrap_or(true)
-            };
-            let has_unstored = changes.iter().any(|change| change.after.is_some_and(|entry| !entry.kept));
-            if stage == Stage::Awaiting || has_unstored || repositories.iter().any(has_commits) {
-                // Nobody works in it now, so its index need not stay in memory.
-                self.with(|db| Ok(db.indexes.borrow_mut().remove(&copy.root)))?;
-                return Ok(false);
-            }
+        if self.may_hold_work(&copy) && self.holds_work(run, &copy)? {
+            // Nobody works in it now, so its index need not stay in memory.
+            self.with(|db| Ok(db.indexes.borrow_mut().remove(&copy.root)))?;
+            return Ok(false);
         }
         self.remove_folder_of(run).map(|()| true)
+    }
+
+    /// Also when that cannot be told.
+    fn holds_work(&self, run: &RunId, copy: &CopyRow) -> Result<bool> {
+        if self.with(|db| db.standing(copy))?.0 == Stage::Awaiting {
+            return Ok(true);
+        }
+        let (Ok(overlay), Some(layout)) = (self.mount(&copy.root), copy.parse_layout()) else { return Ok(true) };
+        self.scan(&copy.root)?;
+        let (stage, changes) = self.with(|db| db.standing(&db.copy(run)?))?;
+        let has_commits = || {
+            layout.repositories.iter().any(|repository| {
+                let git = self.git_in(&copy.root, overlay.as_deref(), &repository.path);
+                repository.has_own_commits(&git, stage != Stage::Unchanged).unwrap_or(true)
+            })
+        };
+        let has_unstored = changes.iter().any(|change| change.after.is_some_and(|entry| !entry.kept));
+        Ok(stage == Stage::Awaiting || has_unstored || has_commits())
     }
 
     fn remove_folder_of(&self, run: &RunId) -> Result<()> {
@@ -254,21 +238,4 @@ pub(crate) fn replay_offer(db: &Db, offer: i64, root: &Path) -> Result<()> {
         }
     }
     db.note(root, changes.iter().map(|change| change.path.as_path()))
-}
-
-/// The ignored files that the `.worktreeinclude` in `folder` names, in the syntax of `.gitignore`.
-fn included_files(source: &Path, folder: &Path, dependencies: &[PathBuf]) -> Vec<PathBuf> {
-    let list = folder.join(".worktreeinclude");
-    if !list.is_file() {
-        return Vec::new();
-    }
-    let (patterns, _) = Gitignore::new(list);
-    let entries = WalkDir::new(folder).into_iter().filter_entry(|entry| {
-        let is_dependency =
-            entry.path().strip_prefix(source).is_ok_and(|path| dependencies.iter().any(|it| it == path));
-        entry.file_name() != ".git" && !is_dependency
-    });
-    let files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
-    let files = files.filter(|entry| patterns.matched_path_or_any_parents(entry.path(), false).is_ignore());
-    files.filter_map(|entry| Some(entry.path().strip_prefix(source).ok()?.to_owned())).collect()
 }

@@ -11,7 +11,7 @@ fn a_copy_starts_from_the_working_tree_as_it_is_and_shares_nothing_writable() {
 
     let copy = project.copy("coder");
     assert_eq!(project.sh_in(&copy.folder.root, "git status --short --branch"), status);
-    assert_eq!(project.sh_in(&copy.folder.root, "cat .env; test ! -e x.log; git log --format=%s"), "k\nstart");
+    assert_eq!(project.sh_in(&copy.folder.root, "cat .env x.log; git log --format=%s"), "k\n1\nstart");
     assert_eq!(project.stage("coder"), Stage::Unchanged);
 
     project.command_in(
@@ -20,42 +20,6 @@ fn a_copy_starts_from_the_working_tree_as_it_is_and_shares_nothing_writable() {
         "git switch -qc work; git add -A; git commit -qm mine; echo 2 > s; git stash -q",
     );
     assert_eq!((project.state(), git_state()), (before, git_before));
-}
-
-#[test]
-fn a_submodule_works_in_a_copy_and_its_changes_are_accepted() {
-    let project = Project::new(
-        "git init -qb main ../library; echo 1 > ../library/code; git -C ../library add -A; git -C ../library commit -qm library
-         git -c protocol.file.allow=always submodule -q add ../library lib",
-    );
-    let copy = project.copy("coder");
-    assert_eq!(project.sh_in(&copy.folder.root, "git status --short; git -C lib log --format=%s"), "library");
-    project.command_in(&copy.folder, "coder", "echo 2 > lib/code");
-    project.accept("coder", None);
-    assert_eq!(project.sh("git -C lib status --short"), " M code");
-}
-
-#[test]
-fn dependency_folders_are_copied_or_overlaid_and_links_stay_inside_the_copy() {
-    let project = Project::new("echo node_modules > .gitignore; mkdir -p app lib; echo 1 > app/x; echo main > lib/x");
-    project.sh("mkdir app/node_modules; ln -s ../../lib app/node_modules/lib");
-    let copy = project.task("copied", "echo copy > lib/x");
-    assert_eq!(project.sh_in(&copy.folder.root, "cat app/node_modules/lib/x"), "copy");
-
-    let copy = project.store.worktree(&WorktreeRequest { overlays: true, ..project.request("overlaid") }).unwrap();
-    let [overlay] = &copy.overlays()[..] else { panic!("one overlay") };
-    assert_eq!(overlay.lower, project.folder.root.join("app/node_modules"));
-    assert!(overlay.at.join("lib/x").exists());
-}
-
-#[test]
-fn files_denied_to_read_are_left_out_and_not_taken_for_deleted() {
-    let project = Project::new("echo secret > key.pem");
-    let hidden = vec![project.folder.root.join("key.pem")];
-    let copy = project.store.worktree(&WorktreeRequest { hidden, ..project.request("coder") }).unwrap();
-    assert_eq!(project.sh_in(&copy.folder.root, "test ! -e key.pem; git diff"), "");
-    project.command_in(&copy.folder, "coder", "echo 1 > new");
-    assert_eq!(names(&project.review("coder").files), ["new"]);
 }
 
 #[test]
@@ -103,7 +67,7 @@ fn with_follower() -> Project {
     project.task("first", "echo one > new; echo first > only");
     for run in ["second", "reader"] {
         let request = WorktreeRequest { from_task: Some("first".into()), ..project.request(run) };
-        assert_eq!(project.sh_in(&project.store.worktree(&request).unwrap().folder.root, "cat new"), "one");
+        assert_eq!(project.inside(&project.store.worktree(&request).unwrap(), "cat new"), "one");
     }
     project.task("second", "echo two > new");
     project

@@ -1,5 +1,7 @@
 mod accepting;
+mod contents;
 mod copies;
+mod layers;
 mod second_rounds;
 mod undoing;
 
@@ -22,12 +24,19 @@ struct Project {
     folder: Folder,
     home: PathBuf,
     seq: Cell<u64>,
+    overlays: bool,
     _scratch: tempfile::TempDir,
 }
 
 fn environment(home: &Path) -> Environment {
     let variables = [("HOME", home.display().to_string()), ("PATH", std::env::var("PATH").unwrap())];
     Environment::new(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(), &[])
+}
+
+fn output_of(mut shell: Command, script: &str) -> String {
+    let output = shell.args(["-ec", script]).output().unwrap();
+    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
 }
 
 fn session() -> SessionId {
@@ -62,7 +71,8 @@ impl Project {
         fs::write(root.join("a.txt"), numbered(&[])).unwrap();
         let store = Store::open(&home.join("data/changes"), environment(&home)).unwrap();
         let folder = Folder { project: root.clone(), root };
-        let project = Self { store, folder, home, seq: Cell::new(0), _scratch: scratch };
+        let overlays = banyan_workspace::mounts::has_overlays(&store.folder);
+        let project = Self { store, folder, home, seq: Cell::new(0), overlays, _scratch: scratch };
         project.sh(script);
         project
     }
@@ -72,16 +82,33 @@ impl Project {
         Self::plain(&format!("git init -qb main\n{script}\ngit add -A && git commit -qm start"))
     }
 
+    /// Runs `test` with overlays, where they work, and with plain copies.
+    fn both_ways(script: &str, test: impl Fn(Self)) {
+        test(Self::new(script));
+        test(Self { overlays: false, ..Self::new(script) });
+    }
+
     fn reopen(&mut self) {
         self.store = Store::open(&self.home.join("data/changes"), environment(&self.home)).unwrap();
     }
 
-    fn sh_in(&self, dir: &Path, script: &str) -> String {
+    fn shell(&self) -> Command {
         let mut shell = Command::new("sh");
         shell.env_clear().env("HOME", &self.home).env("PATH", std::env::var("PATH").unwrap());
-        let output = shell.current_dir(dir).args(["-ec", script]).output().unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+        shell
+    }
+
+    fn sh_in(&self, dir: &Path, script: &str) -> String {
+        let mut shell = self.shell();
+        // As in a sandbox, a command finds an overlay at the project's path.
+        let overlay = dir.ancestors().find_map(|root| Some((self.store.mount(root).unwrap()?, root)));
+        match &overlay {
+            Some((overlay, root)) => {
+                overlay.mounts.enter(&mut shell, &self.folder.root.join(dir.strip_prefix(root).unwrap())).unwrap();
+            }
+            None => drop(shell.current_dir(dir)),
+        }
+        output_of(shell, script)
     }
 
     fn sh(&self, script: &str) -> String {
@@ -155,13 +182,25 @@ impl Project {
             from_task: None,
             throwaway: false,
             hidden: Vec::new(),
-            overlays: false,
+            sandboxed: true,
+            overlays: self.overlays,
             has_setup: false,
+            on_readable: None,
         }
     }
 
     fn copy(&self, run: &str) -> Worktree {
         self.store.worktree(&self.request(run)).unwrap()
+    }
+
+    /// Runs `script` where the copy's agent would.
+    fn inside(&self, copy: &Worktree, script: &str) -> String {
+        let mut shell = self.shell();
+        match copy.mounts() {
+            Some(mounts) => mounts.enter(&mut shell, &self.folder.project).unwrap(),
+            None => drop(shell.current_dir(&copy.folder.project)),
+        }
+        output_of(shell, script)
     }
 
     /// An isolated task that runs `script`.

@@ -25,7 +25,7 @@ pub(crate) struct Confinement {
 
 pub(super) fn in_copy(worktree: &Worktree) -> Sandbox {
     let writable = vec![worktree.folder.root.clone()];
-    Sandbox { writable, read_only: worktree.borrowed(), overlays: worktree.overlays(), ..Sandbox::default() }
+    Sandbox { writable, read_only: worktree.borrowed(), ..Sandbox::default() }
 }
 
 impl Workplace {
@@ -36,6 +36,7 @@ impl Workplace {
         input: &Value,
         policy: Arc<Policy>,
     ) -> Result<Confinement, ToolOutput> {
+        self.prepare_for(access).await.map_err(|failure| ToolOutput::failed(failure.message))?;
         match access {
             Access::Shell { command } => {
                 self.confine_command(command, input["dangerouslyDisableSandbox"] != true, policy).await
@@ -121,7 +122,7 @@ impl Workplace {
             throwaway: true,
             rerun_of: None,
         };
-        let made = self.stand_in.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation)).await;
+        let made = self.stand_in.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation, None)).await;
         made.map_err(|failure| ToolOutput::failed(failure.message))
     }
 }

@@ -14,14 +14,32 @@ use banyan_workspace::{
     process::{self, Ending},
     sandbox,
 };
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 const SETUP_LIMIT: Duration = Duration::from_secs(15 * 60);
 const SETUP_OUTPUT_BYTES: usize = 4000;
 
+/// Lets a run read while its copy is slow to make.
+#[derive(Default)]
+pub(super) struct HeadStart {
+    /// True while the copy is being made, and its root shows the checkout.
+    pub is_readable: watch::Sender<bool>,
+    /// Keeps the finished copy mounted, since by then nobody may be waiting for it.
+    made: OnceLock<Worktree>,
+}
+
 /// Finds or makes the copy of `owner`.
-pub(super) async fn open(session: &Arc<Session>, owner: &RunId, isolation: &Isolation) -> Result<Worktree, Failure> {
+pub(super) async fn open(
+    session: &Arc<Session>,
+    owner: &RunId,
+    isolation: &Isolation,
+    head_start: Option<Arc<HeadStart>>,
+) -> Result<Worktree, Failure> {
     let (engine, policy) = (&session.engine, session.policy()?);
     let lock = engine.lock_copy(owner).await;
     let (author, source) = (session.read(|state| author(state, owner)), engine.folder(&session.root));
@@ -34,9 +52,28 @@ pub(super) async fn open(session: &Arc<Session>, owner: &RunId, isolation: &Isol
     let make = move |store: &Store| {
         let setup = store.setup_command(&source.project)?;
         let hidden = policy.unreadable_paths(&source.project);
-        let (overlays, has_setup) = (sandbox::has_overlays(), !setup.is_empty() || start.is_some());
-        let request = WorktreeRequest { author, source, from_task, throwaway, hidden, overlays, has_setup };
-        let (worktree, mut doubts) = (store.worktree(&request)?, Vec::new());
+        let (sandboxed, has_setup) = (sandbox::available().is_ok(), !setup.is_empty() || start.is_some());
+        let overlays = false;
+        let tell =
+            |head_start: Arc<HeadStart>| Box::new(move || head_start.is_readable.send_modify(|it| *it = true)) as _;
+        let on_readable = head_start.clone().map(tell);
+        let request = WorktreeRequest {
+            author,
+            source,
+            from_task,
+            throwaway,
+            hidden,
+            sandboxed,
+            overlays,
+            has_setup,
+            on_readable,
+        };
+        let (worktree, mut doubts) = (store.worktree(&request), Vec::new());
+        if let Some(head_start) = head_start {
+            let _ = worktree.as_ref().map(|worktree| head_start.made.set(worktree.clone()));
+            head_start.is_readable.send_replace(false);
+        }
+        let worktree = worktree?;
         if let Some(start) = start.filter(|_| worktree.is_new) {
             doubts = store.turn_back(&request, &worktree, &start)?;
             if setup.is_empty() {

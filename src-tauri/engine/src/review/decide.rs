@@ -98,7 +98,7 @@ pub(super) async fn send_back(
     let mut conflicts = Vec::new();
     if let Some(isolation) = summary.review.isolation.as_ref().filter(|_| summary.review.awaits_review()) {
         expect_idle(&session, task)?;
-        copy::open(&session, task, isolation).await?;
+        copy::open(&session, task, isolation, None).await?;
         conflicts = decide(&session, task, |store, main, author| store.mark_conflicts(&author.run, main)).await?;
     }
     let mut parts = Vec::from_iter(Some(note.trim().to_owned()).filter(|note| !note.is_empty()));

@@ -1,9 +1,9 @@
 //! The engine's way to the snapshot store, which is opened only when something is about to change.
 
 use crate::{Engine, blocking, session::Session};
-use banyan_changes::{Folder, Store, folder_size, remove_folder};
+use banyan_changes::{Folder, Store, folder_size, is_older};
 use banyan_protocol::{Failure, RunId, review::DiskUse};
-use banyan_workspace::Environment;
+use banyan_workspace::{Environment, files::remove_folder};
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
@@ -26,7 +26,7 @@ pub(crate) struct Shared {
 }
 
 impl Engine {
-    fn changes_folder(&self) -> PathBuf {
+    pub(crate) fn changes_folder(&self) -> PathBuf {
         self.options.changes.clone().unwrap_or_else(|| self.home().join("changes"))
     }
 
@@ -94,10 +94,6 @@ impl Engine {
     }
 }
 
-fn is_older(path: &Path, age: Duration) -> bool {
-    path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|time| time.elapsed().is_ok_and(|it| it >= age))
-}
-
 /// Puts back the files of an accept or undo that a crash cut short.
 pub(crate) async fn recover(engine: &Engine) {
     if Store::needs_recovery(&engine.changes_folder())
@@ -136,7 +132,7 @@ pub(super) async fn prune(engine: &Engine, days: u32) -> Result<(), Failure> {
     let unreviewed = engine.store.runs_for_attention().await?.into_iter().map(|run| run.session);
     let in_use: Vec<_> = unreviewed.chain(busy.iter().cloned()).collect();
     let by_session = [engine.home().join("outputs"), engine.scratch_folder()];
-    let prune = move |store: &Store| {
+    let remove_old = move || {
         let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
         for folder in by_session.iter().flat_map(|folder| entries(folder)) {
             let is_in_use = in_use.iter().any(|session| folder.file_name() == session.as_str());
@@ -144,7 +140,8 @@ pub(super) async fn prune(engine: &Engine, days: u32) -> Result<(), Failure> {
                 remove_folder(&folder.path())?;
             }
         }
-        store.prune(age, &busy)
+        Ok::<_, Failure>(())
     };
-    engine.changes(prune).await
+    blocking(remove_old).await?;
+    engine.changes(move |store| store.prune(age, &busy)).await
 }

@@ -2,14 +2,20 @@
 
 use super::{author, copy, is_isolated};
 use crate::{blocking, session::Session};
-use banyan_changes::{Folder, Store, Worktree, remove_folder};
+use banyan_changes::{Folder, Store, Worktree};
 use banyan_protocol::{
     Access, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
     review::{Isolation, ReviewEvent, Stage},
 };
 use banyan_tools::Place;
-use banyan_workspace::{files::resolve, sandbox};
-use std::{path::PathBuf, sync::Arc};
+use banyan_workspace::{
+    files::{remove_folder, resolve},
+    sandbox,
+};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 use tokio::sync::OnceCell;
 
 const MOST_DECISIONS_TOLD: usize = 12;
@@ -24,7 +30,9 @@ pub(crate) struct Workplace {
     pub(super) read_only: bool,
     /// This run or an ancestor, whose copy it works in.
     pub(super) owner: Option<(RunId, Isolation)>,
+    /// Empty for a while even in a copy, so ask [`Self::worktree`].
     pub(super) worktree: OnceCell<Worktree>,
+    head_start: Arc<copy::HeadStart>,
     /// Where a read-only run's commands work when there are no overlays.
     pub(super) stand_in: OnceCell<Worktree>,
 }
@@ -43,15 +51,48 @@ impl Workplace {
             None => Place { root: session.root.clone(), main_checkout: None },
         };
         let (session, run, place) = (session.clone(), run.clone(), Arc::new(place));
-        Ok(Self { place, session, run, read_only, owner, worktree: OnceCell::new(), stand_in: OnceCell::new() })
+        Ok(Self {
+            place,
+            session,
+            run,
+            read_only,
+            owner,
+            worktree: OnceCell::new(),
+            head_start: Arc::default(),
+            stand_in: OnceCell::new(),
+        })
     }
 
-    /// Called before every request and tool call, and dropped if the run is stopped meanwhile.
+    /// Waits until the run's folder can be read. Called before every request and tool call, and dropped if the run is
+    /// stopped meanwhile.
     pub async fn prepare(&self) -> Result<(), Failure> {
-        if let Some((owner, isolation)) = &self.owner {
-            self.worktree.get_or_try_init(|| copy::open(&self.session, owner, isolation)).await?;
+        let mut is_readable = self.head_start.is_readable.subscribe();
+        tokio::select! {
+            biased;
+            _ = is_readable.wait_for(|is_readable| *is_readable) => Ok(()),
+            worktree = self.worktree() => worktree.map(drop),
         }
-        Ok(())
+    }
+
+    /// Only reading may go ahead of the copy.
+    pub(super) async fn prepare_for(&self, access: &Access) -> Result<(), Failure> {
+        if matches!(access, Access::Read { .. }) { self.prepare().await } else { self.worktree().await.map(drop) }
+    }
+
+    /// Waits until the run's copy is complete. `None` for a run that works in place.
+    pub async fn worktree(&self) -> Result<Option<&Worktree>, Failure> {
+        let Some((owner, isolation)) = &self.owner else { return Ok(None) };
+        let open = || copy::open(&self.session, owner, isolation, Some(self.head_start.clone()));
+        let worktree = self.worktree.get_or_try_init(open).await?;
+        worktree.mend_root()?;
+        Ok(Some(worktree))
+    }
+
+    /// The run's folder as its commands see it.
+    pub fn visible_root(&self) -> &Path {
+        // Only a copy that will lie at the project's path is read before it is complete.
+        let is_bound = self.worktree.get().is_none_or(|worktree| worktree.mounts().is_some());
+        if is_bound { &self.session.root } else { &self.place.root }
     }
 
     pub(super) fn folder(&self) -> Folder {
@@ -73,6 +114,7 @@ impl Workplace {
                  and in a /tmp that lasts one command, and have no network; for more, set dangerouslyDisableSandbox, which asks the user.",
                 self.session.root.display()
             ));
+            lines.extend(self.worktree.get().into_iter().flat_map(Worktree::notes).map(str::to_owned));
             lines.extend(from_task.iter().map(|task| format!("It already holds the changes of task {task}.")));
         }
         if self.read_only {
@@ -94,10 +136,17 @@ impl Workplace {
         let (engine, folder) = (&self.session.engine, self.folder());
         let (author, lasting) = (self.session.read(|state| author(state, run)), *run != self.run);
         let (access, before) = (access.clone(), folder.clone());
-        let begin = move |store: &Store| match access {
-            Access::Write { path } => store.begin_edit(&before, &author, &resolve(&path)),
-            Access::Shell { command } => store.begin_command(&before, &author, &command, lasting),
-            _ => store.begin_command(&before, &author, "", lasting),
+        // A copy has no denied files but those that its agent wrote.
+        let policy = self.session.policy().ok().filter(|_| self.owner.is_none());
+        let begin = move |store: &Store| {
+            if let Some(policy) = policy {
+                store.withhold(&before, Arc::new(move |path| policy.unreadable(path)));
+            }
+            match access {
+                Access::Write { path } => store.begin_edit(&before, &author, &resolve(&path)),
+                Access::Shell { command } => store.begin_command(&before, &author, &command, lasting),
+                _ => store.begin_command(&before, &author, "", lasting),
+            }
         };
         let step = match engine.changes(begin).await {
             Ok(step) => step,
@@ -149,8 +198,8 @@ impl Workplace {
             )),
             Stage::Unchanged if self.session.summary(owner).worker.hired.is_some() => None,
             Stage::Unchanged if settled.folder_remains && !isolation.throwaway => Some(format!(
-                "Its files are unchanged, but its copy is kept because it may hold commits: {}",
-                self.place.root.display()
+                "Its files are unchanged, but its copy is kept because it may hold commits. The user can get it with \
+                 `banyan tasks export {owner} FOLDER`."
             )),
             _ => None,
         })

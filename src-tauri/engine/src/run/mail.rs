@@ -73,7 +73,7 @@ impl Runner {
     fn news(&self, thread: &mut Thread) -> Result<Vec<(Topic, String)>, Halt> {
         let (project, role) = (self.session.project()?, self.ledger().role.clone());
         let (session_mode, reloaded_context) = self.read(|state| (state.summary.mode, state.reloaded_context()));
-        let (folder, place_note) = (&self.workplace.place.root, self.workplace.note());
+        let (folder, place_note) = (self.workplace.visible_root(), self.workplace.note());
         let briefing = Briefing { role: &role, session_mode, project: &project, folder, place_note };
         let listed = std::mem::replace(&mut thread.listed, Arc::downgrade(&project));
         let reloaded = listed.as_ptr() != Arc::as_ptr(&project);

@@ -10,12 +10,13 @@ use crate::{
     run::stopped,
     session::{Session, State},
 };
-use banyan_changes::{Folder, remove_folder};
+use banyan_changes::Folder;
 use banyan_model::Variables;
 use banyan_protocol::{
     Content, Event, EventBody, Failure, Mail, MailId, Mode, ReasonCode, RoleSource, RunId, RunIdentity, RunKind,
     Sender, SessionId, SessionState, SessionSummary, Settings, Status, Update, workers::WorkerEvent,
 };
+use banyan_workspace::files::remove_folder;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,

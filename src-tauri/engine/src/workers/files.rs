@@ -1,10 +1,10 @@
 //! A remote agent's files: out of its local copy, into the worker's folder, and back.
 
 use super::{guards::rules_may_be_missing, launch, terms::rules_file};
-use crate::{Engine, run::Runner};
+use crate::{Engine, blocking, run::Runner};
 use banyan_changes::{Folder, Parcel, Store};
 use banyan_protocol::{Access, Content, Failure, Outcome, RunId, ToolOutput};
-use banyan_workspace::files::resolve;
+use banyan_workspace::files::{remove_folder, resolve};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -64,8 +64,9 @@ pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String
 /// On the worker: makes the repository that stands for the user's.
 pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup: String) -> Result<(), Failure> {
     let (parcel, Folder { root, project }) = (files.parcel()?, folder.clone());
+    let earlier = root.clone();
+    blocking(move || remove_folder(&earlier)).await?;
     let unpack = move |store: &Store| {
-        banyan_changes::remove_folder(&folder.root)?;
         let depot = store.depot(&folder.root.join(".git"), &folder.root)?;
         depot.unpack(&parcel)?;
         depot.commit(&parcel.tree)?;
@@ -81,21 +82,21 @@ pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup
 /// On the worker: the run's copy as it left it. `None` when it changed nothing, so that the copy is gone.
 pub(super) async fn send_back(engine: &Engine, source: &Folder, run: &RunId) -> Result<Option<Files>, Failure> {
     let (git_folder, copy) = (source.root.join(".git"), copy_of(engine, &source.project, run));
-    if !copy.root.is_dir() {
-        return Ok(None);
-    }
     let pack = move |store: &Store| {
+        if !store.is_present(&copy.root) {
+            return Ok(None);
+        }
         let (depot, rules) = (store.depot(&git_folder, &copy.root)?, rules_file(&copy.project));
-        depot.pack(Some(&depot.committed()?), |path| path == rules)
+        depot.pack(Some(&depot.committed()?), |path| path == rules).map(Some)
     };
-    Files::of(engine.changes(pack).await?).map(Some)
+    engine.changes(pack).await?.map(Files::of).transpose()
 }
 
 /// Writes the changes into the run's local copy, which offers them for review like any other.
 pub(super) async fn take_back(runner: &Runner, worker: &str, files: Files) -> Result<(), Failure> {
     let (engine, parcel) = (&runner.session.engine, files.parcel()?);
     let (depot, copy) = (depot_folder(engine, worker), copy_of(engine, &runner.session.root, &runner.id));
-    runner.workplace.prepare().await?;
+    runner.workplace.worktree().await?;
     let unpack = async {
         let unpacked = engine.changes(move |store| store.depot(&depot, &copy.root)?.unpack(&parcel)).await;
         unpacked.map_or_else(|failure| ToolOutput::failed(failure.message), |()| ToolOutput::done(""))

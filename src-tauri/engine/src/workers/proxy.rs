@@ -301,7 +301,7 @@ impl Proxy<'_> {
     async fn seed(&self) -> Result<Seed, Failure> {
         let Runner { id, workplace, .. } = self.runner;
         guards::check(self.runner, &self.backend)?;
-        workplace.prepare().await?;
+        workplace.worktree().await?;
         let files = if self.is_remote() { Some(files::send(self.runner, &self.id).await?) } else { None };
         self.engine().store.flush().await;
         let mut history = self.engine().store.events_before(id, u64::MAX, u32::MAX).await?;
@@ -361,7 +361,7 @@ impl Proxy<'_> {
             }
             None => folders.push(launch::folder_of(self.engine().home(), &self.id)),
         }
-        blocking(move || folders.iter().for_each(|folder| drop(banyan_changes::remove_folder(folder)))).await;
+        blocking(move || folders.iter().for_each(|folder| drop(banyan_workspace::files::remove_folder(folder)))).await;
     }
 
     async fn give_up(&self, failure: Failure) -> Reason {

@@ -11,7 +11,7 @@ use crate::{
     Context,
     files::{missing, unreadable},
 };
-use banyan_workspace::files::resolve;
+use banyan_workspace::{files::resolve, git, system};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use std::{
     fs,
@@ -38,11 +38,23 @@ impl<'a> Walk<'a> {
             _ => unreadable(&name, &error),
         })?;
         let mut options = WalkBuilder::new(base);
+        let resolved = resolve(base);
+        // The walker looks for the ignore files above `base` by its canonical path, which a mounted copy lacks.
+        if !system::canonical(base).is_ok_and(|canonical| canonical == resolved)
+            && let Some(root) = git::root(&resolved)
+        {
+            options.parents(false).require_git(false).current_dir(&root).add_ignore(root.join(".git/info/exclude"));
+            let above = Vec::from_iter(resolved.ancestors().skip(1).take_while(|folder| folder.starts_with(&root)));
+            for folder in above.into_iter().rev() {
+                options.current_dir(folder).add_ignore(folder.join(".gitignore"));
+                options.add_ignore(folder.join(".ignore"));
+            }
+        }
         options.hidden(false).current_dir(&context.place.root);
         if !metadata.is_dir() {
             options.threads(1);
         }
-        Ok(Self { options, base, resolved: Some(resolve(base)).filter(|resolved| resolved != base), context })
+        Ok(Self { options, base, resolved: Some(resolved).filter(|resolved| resolved != base), context })
     }
 
     /// Each thread makes a visitor, which gets everything but folders.

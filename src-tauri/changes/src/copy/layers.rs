@@ -1,0 +1,168 @@
+//! The snapshots that a project's copies share: a base, and a layer for each time that a copy found it changed.
+//!
+//! A layer never changes, so a copy stays as the checkout was when it was made.
+
+use super::{
+    Stock,
+    manifest::{Difference, Manifest},
+    mount::Recipe,
+};
+use crate::{
+    WorktreeRequest,
+    disk::{self, bytes_of},
+    error::{At, Result},
+    store::{Store, lock},
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+/// Each layer slows the search for a file that is not there.
+const MAX_LAYERS: usize = 8;
+/// Changes of less than this never pay for a new base.
+const MIN_REBASE_BYTES: u64 = 256 << 20;
+/// Writing more than this takes long enough that an agent should not wait to read.
+const MAX_QUICK_FILES: usize = 5000;
+const MAX_QUICK_BYTES: u64 = 256 << 20;
+const BLOCK_BYTES: u64 = 4096;
+
+const STACK: &str = "stack.json";
+const LOCK: &str = "lock";
+const FILES: &str = "files";
+const MANIFEST: &str = "manifest";
+
+/// The layers of a project's latest copy, the base first.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Stack {
+    /// Layers are not synced, so after a power cut they cannot be trusted to hold what their manifests say.
+    boot: String,
+    layers: Vec<Layer>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Layer {
+    name: String,
+    bytes: u64,
+}
+
+impl Stack {
+    fn read(folder: &Path) -> Self {
+        disk::read_json(&folder.join(STACK)).unwrap_or_default()
+    }
+
+    /// The layers that are worth building on, and what they hold.
+    fn foundation(mut self, folder: &Path) -> (Self, Manifest) {
+        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+        let is_outgrown = self.layers.split_first().is_some_and(|(base, changes)| {
+            changes.iter().map(|layer| layer.bytes).sum::<u64>() > base.bytes.max(MIN_REBASE_BYTES)
+        });
+        if self.layers.len() >= MAX_LAYERS {
+            self.layers.truncate(1);
+        }
+        let mut manifest = Manifest::default();
+        let load = |layer: &Layer| manifest.decode(&fs::read(folder.join(&layer.name).join(MANIFEST)).ok()?);
+        if self.boot == boot && !is_outgrown && self.layers.iter().try_for_each(load).is_some() {
+            (self, manifest)
+        } else {
+            (Self { boot, layers: Vec::new() }, Manifest::default())
+        }
+    }
+}
+
+/// The next stack, before its new layer is written.
+struct Plan {
+    latest: Stack,
+    stack: Stack,
+    stock: Stock,
+    difference: Difference,
+}
+
+impl Plan {
+    fn is_slow(&self) -> bool {
+        self.difference.files.len() > MAX_QUICK_FILES || self.difference.copied_bytes > MAX_QUICK_BYTES
+    }
+
+    fn carry_out(&mut self, folder: &Path) -> Result<()> {
+        let Self { stack, stock, difference, .. } = self;
+        if !difference.folders.is_empty() {
+            let layer = tempfile::Builder::new().prefix("").tempdir_in(folder).at(folder)?.keep();
+            difference.write(&stock.survey, &layer.join(FILES), true)?;
+            fs::write(layer.join(MANIFEST), difference.listed.encode()).at(&layer)?;
+            let bytes = difference.copied_bytes + difference.linked_bytes + difference.files.len() as u64 * BLOCK_BYTES;
+            stack.layers.push(Layer { name: layer.file_name().unwrap_or_default().to_string_lossy().into(), bytes });
+        }
+        disk::write_json(&folder.join(STACK), stack)
+    }
+}
+
+impl Store {
+    pub(crate) fn layers_folder(&self) -> PathBuf {
+        self.folder.join("layers")
+    }
+
+    /// Brings the project's layers up to date, and saves them as those of the copy in `home`. `meanwhile` is called
+    /// first, if that will be slow.
+    pub(super) fn snapshot(
+        &self,
+        request: &WorktreeRequest,
+        home: &Path,
+        meanwhile: impl FnOnce(&Stock),
+    ) -> Result<Stock> {
+        let source = &request.source.root;
+        let folder = self.layers_folder().join(&blake3::hash(&bytes_of(source)).to_hex()[..16]);
+        fs::create_dir_all(&folder).at(&folder)?;
+        let plan = || -> Result<Plan> {
+            let latest = Stack::read(&folder);
+            let (stack, known) = latest.clone().foundation(&folder);
+            let stock = self.take_stock(request, Some(&known))?;
+            Ok(Plan { latest, stack, difference: stock.survey.manifest.since(&known), stock })
+        };
+        let mut next = plan()?;
+        if next.is_slow() {
+            meanwhile(&next.stock);
+        }
+        let _lock = lock(&folder.join(LOCK))?;
+        if next.latest != Stack::read(&folder) {
+            next = plan()?;
+        }
+        // The user may have committed while that was written, and a copy must not have a ref without its objects.
+        if next.is_slow() {
+            next.carry_out(&folder)?;
+            next = plan()?;
+        }
+        next.carry_out(&folder)?;
+        let layers = next.stack.layers.iter().rev().map(|layer| folder.join(&layer.name).join(FILES)).collect();
+        Recipe { source: source.clone(), layers }.save(home)?;
+        self.remove_unused_layers(&folder)?;
+        Ok(next.stock)
+    }
+
+    /// The caller holds the project's lock.
+    fn remove_unused_layers(&self, folder: &Path) -> Result<()> {
+        let stack = Stack::read(folder);
+        let mut unused = disk::entries(folder);
+        unused.retain(|path| path.is_dir() && !stack.layers.iter().any(|layer| path.ends_with(&layer.name)));
+        if !unused.is_empty() {
+            let recipes = disk::entries(&self.copies_folder()).into_iter().filter_map(|home| Recipe::read(&home));
+            let in_use = Vec::from_iter(recipes.flat_map(|recipe| recipe.layers));
+            unused.retain(|layer| !in_use.contains(&layer.join(FILES)));
+        }
+        unused.iter().try_for_each(|layer| self.throw_away(layer))
+    }
+
+    /// Forgets the layers of projects that have had no new copy for `age`, as far as no copy needs them.
+    pub(crate) fn prune_layers(&self, age: Duration) -> Result<()> {
+        for folder in disk::entries(&self.layers_folder()).into_iter().filter(|folder| folder.is_dir()) {
+            let _lock = lock(&folder.join(LOCK))?;
+            let stack = folder.join(STACK);
+            if disk::is_older(&stack, age) {
+                fs::remove_file(&stack).at(&stack)?;
+            }
+            self.remove_unused_layers(&folder)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,244 @@
+//! A copy that is an overlay. Its root is a link into the mounts of one of the processes that use it.
+//!
+//! An overlay must be mounted only once, so a second process joins the mounts of the first. When the last one lets go,
+//! the link leads to the files that the agent wrote. After a crash it leads nowhere, until the copy is mounted again.
+
+use super::fill::imitate_folder;
+use crate::{
+    disk,
+    error::{At, Result},
+    git::Git,
+    store::{Store, lock},
+};
+use banyan_workspace::{
+    Environment,
+    files::remove_folder,
+    mounts::{self, Mount, Mounts},
+    system,
+};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Weak},
+};
+use tempfile::NamedTempFile;
+
+/// In a copy's home: its topmost layer, which holds its git settings.
+pub(super) const OWN_LAYER: &str = "own";
+/// Where the user's folder can be read, once the copy covers it.
+pub(super) const CHECKOUT: &str = "checkout";
+/// Where the copy can be read as it was made.
+const START: &str = "start";
+const UPPER: &str = "scratch/upper";
+const MOUNT_POINT: &str = "tree/.mounted";
+const RECIPE: &str = "overlay.json";
+const HOLDERS: &str = "holders";
+const LOCK: &str = "mount.lock";
+
+pub(crate) type Registry = Mutex<HashMap<PathBuf, Weak<Mounted>>>;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Recipe {
+    pub source: PathBuf,
+    /// The topmost first.
+    pub layers: Vec<PathBuf>,
+}
+
+impl Recipe {
+    pub fn read(home: &Path) -> Option<Self> {
+        disk::read_json(&home.join(RECIPE))
+    }
+
+    pub fn save(&self, home: &Path) -> Result<()> {
+        disk::write_json(&home.join(RECIPE), self)
+    }
+
+    fn mount(&self, home: &Path) -> io::Result<Mounts> {
+        let lower = Vec::from_iter([home.join(OWN_LAYER)].into_iter().chain(self.layers.clone()));
+        let mut overlays = Vec::new();
+        for (at, scratch) in [(MOUNT_POINT, "scratch"), (START, "start-scratch")] {
+            let (at, scratch) = (home.join(at), home.join(scratch));
+            remove_folder(&scratch.join("work"))?;
+            fs::create_dir_all(&at)?;
+            overlays.push(Mount::Overlay { lower: lower.clone(), scratch, at });
+        }
+        if fs::create_dir(home.join("scratch")).and_then(|()| fs::create_dir(home.join(UPPER))).is_ok() {
+            imitate_folder(&self.source, &home.join(UPPER));
+        }
+        let mounts = Mounts::new()?;
+        // A task can be reviewed when its project has gone.
+        if self.source.is_dir() {
+            overlays.extend(binds(home, &home.join(MOUNT_POINT), &self.source)?);
+        }
+        mounts.add(&overlays).map(|()| mounts)
+    }
+}
+
+/// The mounts that put `copy` at the path of `source`.
+pub(super) fn binds(home: &Path, copy: &Path, source: &Path) -> io::Result<[Mount; 2]> {
+    let checkout = home.join(CHECKOUT);
+    fs::create_dir_all(&checkout)?;
+    Ok([Mount::ReadOnly { from: source.into(), at: checkout }, Mount::Bind { from: copy.into(), at: source.into() }])
+}
+
+/// A copy stays mounted while any process has one of these.
+#[derive(Debug)]
+pub(crate) struct Mounted {
+    pub mounts: Arc<Mounts>,
+    home: PathBuf,
+    root: PathBuf,
+    source: PathBuf,
+    /// Locked, which shows others that the [`Holder`] in it is still there.
+    claim: NamedTempFile,
+    /// For each repository, the files that it tracked at the start in spite of ignore rules.
+    pub(super) tracked: Mutex<HashMap<PathBuf, Arc<BTreeSet<PathBuf>>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Holder {
+    address: String,
+    view: PathBuf,
+}
+
+/// Clears away what dead processes left. The caller holds the copy's lock.
+fn holders(home: &Path) -> Vec<Holder> {
+    let live = |claim: PathBuf| {
+        if File::open(&claim).ok()?.try_lock().is_ok() {
+            fs::remove_file(&claim).ok()?;
+        }
+        disk::read_json(&claim)
+    };
+    disk::entries(&home.join(HOLDERS)).into_iter().filter_map(live).collect()
+}
+
+/// Replaces the link at once.
+fn point(root: &Path, target: &Path) -> io::Result<()> {
+    let draft = root.with_file_name(".link");
+    let _ = fs::remove_file(&draft);
+    system::symlink(target, &draft)?;
+    fs::rename(draft, root)
+}
+
+impl Mounted {
+    fn new(home: &Path, root: &Path, recipe: &Recipe) -> Result<Self> {
+        let _lock = lock(&home.join(LOCK))?;
+        let mounts = match holders(home).first() {
+            Some(holder) => Mounts::join(&holder.address),
+            None => recipe.mount(home),
+        };
+        let mounts = Arc::new(mounts.at(root)?);
+        let claim = || -> io::Result<NamedTempFile> {
+            fs::create_dir_all(home.join(HOLDERS))?;
+            let claim = NamedTempFile::new_in(home.join(HOLDERS))?;
+            claim.as_file().lock()?;
+            let holder = Holder { address: mounts.address(), view: mounts.reach(&home.join(MOUNT_POINT)) };
+            fs::write(&claim, serde_json::to_vec(&holder)?).map(|()| claim)
+        };
+        let (claim, source) = (claim().at(home)?, recipe.source.clone());
+        Ok(Self { mounts, home: home.into(), root: root.into(), source, claim, tracked: Mutex::default() })
+    }
+
+    /// Makes the root lead into these mounts, unless it does so through another process.
+    pub fn mend_root(&self) -> Result<()> {
+        if fs::read_link(&self.root).is_ok_and(|target| target == self.view()) {
+            return Ok(());
+        }
+        let _lock = lock(&self.home.join(LOCK))?;
+        let target = fs::read_link(&self.root).unwrap_or_default();
+        let is_sound = holders(&self.home).iter().any(|holder| holder.view == target);
+        if is_sound { Ok(()) } else { point(&self.root, &self.view()).at(&self.root) }
+    }
+
+    /// The copy, by a path that depends on no other process.
+    pub fn view(&self) -> PathBuf {
+        self.mounts.reach(&self.home.join(MOUNT_POINT))
+    }
+
+    /// The copy as it was made.
+    pub fn start(&self) -> PathBuf {
+        self.mounts.reach(&self.home.join(START))
+    }
+
+    pub(super) fn upper(&self) -> PathBuf {
+        self.home.join(UPPER)
+    }
+
+    /// Where a path of the host is among the mounts, in which the copy covers the user's folder.
+    pub fn uncovered(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.source).map_or(path.into(), |inner| self.home.join(CHECKOUT).join(inner))
+    }
+
+    pub(super) fn git_at_start<'a>(&self, repository: &Path, environment: &'a Environment) -> Git<'a> {
+        Git::new(&self.home.join(START).join(repository), environment).among(&self.mounts)
+    }
+
+    /// False once the copy was removed, by this process or another.
+    fn is_current(&self) -> bool {
+        self.claim.path().exists()
+    }
+}
+
+impl Drop for Mounted {
+    fn drop(&mut self) {
+        let _lock = self.is_current().then(|| lock(&self.home.join(LOCK)));
+        if fs::remove_file(&self.claim).is_ok() && fs::read_link(&self.root).is_ok_and(|target| target == self.view()) {
+            let next = holders(&self.home).pop().map_or_else(|| self.upper(), |holder| holder.view);
+            let _ = point(&self.root, &next);
+        }
+    }
+}
+
+/// Makes `root` show the checkout itself, less the `omitted` paths, for as long as the result lasts. Nothing that is
+/// written there reaches the checkout.
+pub(super) fn preview(home: &Path, root: &Path, source: &Path, omitted: &[PathBuf]) -> io::Result<Mounts> {
+    let (mask, at) = (home.join("preview/mask"), root.with_file_name(".preview"));
+    [&mask, &at].into_iter().try_for_each(fs::create_dir_all)?;
+    for whiteout in omitted.iter().map(|path| mask.join(path)) {
+        fs::create_dir_all(whiteout.parent().unwrap_or(&mask))?;
+        mounts::make_whiteout(&whiteout)?;
+    }
+    let mounts = Mounts::new()?;
+    mounts.add(&[Mount::Overlay {
+        lower: vec![mask, source.into()],
+        scratch: home.join("preview"),
+        at: at.clone(),
+    }])?;
+    point(root, &mounts.reach(&at)).map(|()| mounts)
+}
+
+impl Store {
+    /// The home of the copy at `root`, if that is an overlay.
+    pub(crate) fn overlay_home<'a>(&self, root: &'a Path) -> Option<&'a Path> {
+        root.ancestors().nth(2).filter(|home| home.starts_with(self.copies_folder()) && home.join(RECIPE).exists())
+    }
+
+    /// Must be held while `root` is read or written. `None` unless that is a copy on an overlay.
+    pub(crate) fn mount(&self, root: &Path) -> Result<Option<Arc<Mounted>>> {
+        let Some((home, recipe)) = self.overlay_home(root).and_then(|home| Some((home, Recipe::read(home)?))) else {
+            return Ok(None);
+        };
+        let mut registry = self.mounted.lock();
+        registry.retain(|_, mounted| mounted.strong_count() > 0);
+        let mounted = match registry.get(root).and_then(Weak::upgrade).filter(|mounted| mounted.is_current()) {
+            Some(mounted) => mounted,
+            None => Arc::new(Mounted::new(home, root, &recipe)?),
+        };
+        registry.insert(root.to_owned(), Arc::downgrade(&mounted));
+        drop(registry);
+        mounted.mend_root().map(|()| Some(mounted))
+    }
+
+    /// For a repository in a working tree or a copy. Git resolves every link, so for an overlay it runs among the mounts.
+    pub(crate) fn git_in(&self, root: &Path, mounted: Option<&Mounted>, repository: &Path) -> Git<'_> {
+        match mounted {
+            Some(Mounted { home, mounts, .. }) => {
+                Git::new(&home.join(MOUNT_POINT).join(repository), &self.environment).among(mounts)
+            }
+            None => Git::new(&root.join(repository), &self.environment),
+        }
+    }
+}

@@ -106,6 +106,7 @@ test("the lead is asked once, as a session would ask it, and nothing that it cal
   expect([model.requests.length, project.has("x")]).toEqual([2, false]);
 
   model.on("Say hello", "Hello.");
+  project.write({ ".git/info/exclude": ".claude\n" });
   await ask("Say hello");
   project.write({ [FILE]: AUDIT });
   await client.complete("Say hello");
@@ -154,7 +155,7 @@ test("a new agent is drafted from a past run, or by the model, which cannot give
     ...at,
     seed: { type: "run", run: (await client.run("explorer")).id },
   });
-  expect(fromRun).toMatch(/^---\nname: find-titles\n.*\ntools: Read\nmodel: haiku\n---\n[\s\S]*Find the title\n$/);
+  expect(fromRun).toMatch(/^---\nname: find-titles\n.*\ntools: Read\n.*\nmodel: haiku\n---\n[\s\S]*Find the title\n$/);
   const describe = (text: string) => client.agents("Compose", { ...at, seed: { type: "description", text } });
   expect(await describe("one for SQL")).toBe(AUDIT.replace("---\nAudit", "---\n\nAudit"));
   await expect(describe("something vague")).rejects.toThrow("What do you mean?");

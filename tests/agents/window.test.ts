@@ -166,7 +166,7 @@ test("a built-in is customized, then renamed, moved, deleted, restored and run",
   await window.role("textbox", "Task").type("Where is it?");
   await window.press("Enter");
   await transcript(window).shows("Over there.");
-  expect((await model.request("Where is it?", 0)).tools).toEqual(["Read", "Glob", "Grep"]);
+  expect((await model.request("Where is it?", 0)).tools).toEqual(["Read", "Glob", "Grep", "Bash"]);
 });
 
 test.for(["light", "dark"] as const)(

@@ -32,7 +32,7 @@ test.for(WIRES)("explorer, plan, coder and reviewer fix a bug over %s", async (w
   expect(new Set(model.requests.map((request) => request.wire))).toEqual(new Set([wire]));
 
   const explorer = await model.request("Locate the addition", 1);
-  expect(explorer.tools.toSorted()).toEqual(["Glob", "Grep", "Read"]);
+  expect(explorer.tools.toSorted()).toEqual(["Bash", "Glob", "Grep", "Read"]);
   expect(explorer.lastResult).toContain("src/add.mjs");
   expect(explorer.raw).toContain("Keep functions pure.");
   expect((await model.request("Judge the repair", 1)).lastResult).toContain("+export const add = (a, b) => a + b");
@@ -42,7 +42,8 @@ test.for(WIRES)("explorer, plan, coder and reviewer fix a bug over %s", async (w
       expect.stringContaining(text),
     ),
   );
-  expect(lead.raw).not.toContain("PRIVATE-DETAIL");
+  // Only the coder's diff shows it. What the others read stays with them.
+  expect(lead.results.map((result) => result.includes("PRIVATE-DETAIL"))).toEqual([false, false, true, false]);
 
   const [session] = await banyan.json<SessionSummary[]>("sessions", "list");
   const { runs } = await banyan.json<OpenSession>("sessions", "show", session?.id ?? "");

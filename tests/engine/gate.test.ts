@@ -155,7 +155,7 @@ test("commands never see the providers' keys", async ({ banyan, model }) => {
   expect(lastResult).not.toContain("dummy-");
 });
 
-test("a file that changed since the run read it is not edited", async ({ banyan, model, project }) => {
+test("an edit keeps what the user changed since the run read the file", async ({ banyan, model, project }) => {
   const editing = hold(edit("README.md", "Sample", "Edited"));
   model.on("Begin", read("README.md"), editing, "Done.");
   const client = await banyan.client();
@@ -165,7 +165,7 @@ test("a file that changed since the run read it is not edited", async ({ banyan,
   editing.release();
   await client.idle(session);
   expect((await model.request("Begin", 2)).lastResult).toMatch(/changed/);
-  expect(project.read("README.md")).toBe("# Sample\nThe user's line\n");
+  expect(project.read("README.md")).toBe("# Edited\nThe user's line\n");
 });
 
 test("an edited plan is what the lead carries out, in the chosen mode", async ({ banyan, model, project }) => {

@@ -10,7 +10,7 @@ test("a subagent starts empty, with its own prompt, model and tools", async ({ b
 
   const child = await model.request("Find the port");
   expect(child.model).toBe("claude-haiku-4-5");
-  expect(child.tools.toSorted()).toEqual(["Glob", "Grep", "Read"]);
+  expect(child.tools.toSorted()).toEqual(["Bash", "Glob", "Grep", "Read"]);
   expect(child.raw).not.toContain("Secret question");
   expect(child.user).toContain(`Your folder: ${project.root}`);
   expect(child.user).toContain("Mode: default");

@@ -25,7 +25,7 @@ test("a skill's summary is frozen, and its body comes on demand with everything 
   expect(code).toBe(0);
   expect(model.requests[0]?.system).toContain("- move: Moves things On request");
   expect(model.requests[0]?.raw).not.toContain("Move $from");
-  expect((await model.request("Begin", 1)).lastResult).toContain("Refused");
+  expect((await model.request("Begin", 1)).lastResult).toContain("nobody is there to ask");
   const session = /Session (\w+)/.exec(stderr)?.[1];
   expect((await model.request("Begin", 2)).lastResult).toContain(
     `Move a to b c in ${project.root} for ${session}; see ${more}`,

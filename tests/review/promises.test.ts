@@ -132,7 +132,7 @@ test("without a sandbox, each covered command is asked even in bypass mode", asy
 test("without a sandbox and with nobody to ask, such a command is refused", async ({ banyan, model, project }) => {
   const job = script(model, "verification", [bash("touch x")], {});
   await withOtherBubblewrap(banyan, NO_SANDBOX, "run", job.prompt, "--permission-mode", "bypassPermissions").ended();
-  expect((await job.results())[0]).toContain("Refused");
+  expect((await job.results())[0]).toContain("nobody is there to ask");
   expect((await withOtherBubblewrap(banyan, NO_SANDBOX, "doctor").ended()).stdout).toContain("cannot be sandboxed");
   expect(project.has("x")).toBe(false);
 });

@@ -13,7 +13,6 @@ export function Output({ text, className }: { text: string; className: string })
   return (
     <div className={`verbatim ${className}`}>
       {pieces.map(({ text, colour, bold }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: pieces have no identity beyond their place
         <span key={index} style={{ color: colour && `var(--${colour})`, fontWeight: bold ? 600 : undefined }}>
           <Mentions text={text} />
         </span>

@@ -24,7 +24,9 @@ use serde_json::Value;
 const FALLBACK_AGENT: &str = "general-purpose";
 const HEADINGS: &str = include_str!("../prompts/headings.md");
 
-/// Hand a task to a subagent.
+/// Hand a task to a subagent, which works in its own context and returns a report. Choose it by its description. It has
+/// not seen this conversation: give it the goal, what you know, the paths, the limits and what to report. To correct
+/// or extend its work, use SendMessage rather than a new agent.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Agent {
     /// The task in 3 to 6 words
@@ -38,13 +40,13 @@ pub(super) struct Agent {
     model: Option<String>,
     /// Instead of a type, a copy of you that knows this conversation
     fork: Option<bool>,
-    /// The result comes later as a message, and its changes await review
+    /// Go on at once; the result comes later as a message
     run_in_background: Option<bool>,
-    /// For SendMessage
+    /// A short name that stands for its task id
     name: Option<String>,
     /// It joins your team under its name
     team_name: Option<String>,
-    /// Work in a copy of the project, or in place
+    /// Overrides the default: its own copy, or in place
     isolation: Option<IsolationInput>,
     /// Start from this task's unaccepted changes
     from_task: Option<String>,

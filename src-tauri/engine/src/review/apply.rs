@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-/// Bring a finished task's changes into the working tree.
+/// Bring a finished task's changes from its copy into the working tree. On a conflict, nothing is applied.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct TaskApply {
     task_id: String,

@@ -1,15 +1,20 @@
 //! A task's report beside what the journal and the snapshots say happened.
 
 use super::{Task, copy, is_isolated, is_throwaway};
-use crate::Engine;
+use crate::{Engine, blocking, run::Runner};
 use banyan_changes::Store;
 use banyan_protocol::{
     EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolCall, ToolDetail, ToolOutput,
     review::{CommandRun, TaskResult},
 };
+use banyan_tools::clip;
+use banyan_workspace::files::write_private;
 use std::path::Path;
 
 const MOST_FILES_NAMED: usize = 100;
+const MAX_COMMANDS_TOLD: usize = 8;
+const MAX_COMMAND_BYTES: usize = 200;
+const MAX_DIFF_BYTES: usize = 6_000;
 
 /// For a model, whose context one formatter's changes could fill.
 pub(crate) fn name_files(files: &[String]) -> String {
@@ -37,10 +42,7 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
 
     let report = engine.report(id).await?;
     let (unreported, unchanged) = report.as_ref().map(|report| compare(report, &run.files_changed)).unwrap_or_default();
-    let mut commands = Vec::new();
-    for agent in task.subtree.iter().filter(|run| run.identity.kind != RunKind::Shell) {
-        commands.extend(commands_of(engine, &agent.id, &task.subtree).await?);
-    }
+    let commands = commands(engine, &task).await?;
     let delivered = match &run.identity.parent {
         Some(parent) if run.status.is_finished() => {
             let mailbox = engine.run_summary(parent).await?.mailbox;
@@ -65,10 +67,58 @@ pub(super) async fn patch(
     engine.changes(move |store| store.patch(&task.target, task.session(), task.ids(true), shown)).await
 }
 
+/// What a run's parent can check its report against: the commands that did more than read, and its diff.
+pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> {
+    let (session, id) = (&runner.session, &runner.id);
+    let has_changes = runner.read(|state| !state.run(id).files_changed.is_empty());
+    if !has_changes && !runner.ledger().has_commands {
+        return Ok(Vec::new());
+    }
+    let mut commands = commands(&session.engine, &Task::load(&session.engine, id).await?).await?;
+    commands.retain(|run| !banyan_permissions::is_read_only_command(&run.command));
+    let earlier = commands.len().saturating_sub(MAX_COMMANDS_TOLD);
+    let line =
+        |run: &CommandRun| format!("\n[{}] {}", run.ending, clip(&run.command.replace('\n', " ⏎ "), MAX_COMMAND_BYTES));
+    let lines: String = commands[earlier..].iter().map(line).collect();
+    let mut parts = match earlier {
+        _ if commands.is_empty() => Vec::from_iter(has_changes.then(|| "It ran no build or test.".to_owned())),
+        0 => vec![format!("Its commands:{lines}")],
+        _ => vec![format!("Its last commands, after {earlier} others:{lines}")],
+    };
+
+    let policy = session.policy()?;
+    let diff = if has_changes {
+        patch(&session.engine, id, move |path| !policy.unreadable(path)).await?
+    } else {
+        String::new()
+    };
+    if diff.len() > MAX_DIFF_BYTES {
+        let start = diff[..diff.floor_char_boundary(MAX_DIFF_BYTES)].rsplit_once('\n').map_or("", |(lines, _)| lines);
+        let file = session.outputs().join(format!("{id}.diff"));
+        parts.push(format!(
+            "The start of its diff, whose {} lines are all in {}:\n{start}",
+            diff.lines().count(),
+            file.display()
+        ));
+        blocking(move || write_private(&file, diff.as_bytes())).await?;
+    } else if !diff.is_empty() {
+        parts.push(format!("Its diff:\n{}", diff.trim_end_matches('\n')));
+    }
+    Ok(parts)
+}
+
+async fn commands(engine: &Engine, task: &Task) -> Result<Vec<CommandRun>, Failure> {
+    let mut commands = Vec::new();
+    for agent in task.subtree.iter().filter(|run| run.identity.kind != RunKind::Shell) {
+        commands.extend(commands_of(engine, &agent.id, &task.subtree).await?);
+    }
+    Ok(commands)
+}
+
 async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> Result<Vec<CommandRun>, Failure> {
     let mut commands = Vec::new();
     let mut events = engine.store.events_of_kinds(agent, &["replied"]).await?;
-    let is_command = |call: &ToolCall| call.name == "Bash";
+    let is_command = |call: &ToolCall| call.name.eq_ignore_ascii_case("Bash");
     // Results are most of a run's bytes, and many runs have no command.
     if events
         .iter()
@@ -120,7 +170,7 @@ fn ending(output: &ToolOutput, subtree: &[RunSummary]) -> (Option<i32>, String) 
 }
 
 /// The files that changed without a mention, and those that were listed as changed but did not.
-fn compare(report: &Report, changed: &[String]) -> (Vec<String>, Vec<String>) {
+pub(crate) fn compare(report: &Report, changed: &[String]) -> (Vec<String>, Vec<String>) {
     let names = |word: &str, file: &str| {
         let (word, file) = (Path::new(word), Path::new(file));
         file.ends_with(word) || word.ends_with(file)

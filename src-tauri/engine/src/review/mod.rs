@@ -11,7 +11,7 @@ mod workplace;
 
 pub(crate) use apply::{TaskApply, prepare_apply};
 pub(crate) use confine::Confinement;
-pub(crate) use evidence::name_files;
+pub(crate) use evidence::{compare, for_parent as evidence_for_parent, name_files};
 pub(crate) use storage::{Shared, forget_session, recover};
 pub(crate) use workplace::{READ_ONLY_NOTE, Workplace};
 

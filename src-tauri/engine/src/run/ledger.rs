@@ -35,6 +35,8 @@ pub(crate) struct Ledger {
     pub turns: u32,
     /// The history holds a reply, so compacting it can gain something.
     pub has_replies: bool,
+    /// It has called Bash.
+    pub has_commands: bool,
     /// The last thing that it was told on each topic.
     pub told: HashMap<Topic, String>,
     pub seen: SeenFiles,
@@ -227,6 +229,7 @@ impl Ledger {
     fn reply(&mut self, seq: u64, turn: Turn) {
         self.turns += 1;
         self.has_replies = true;
+        self.has_commands |= turn.calls.iter().any(|call| call.name.eq_ignore_ascii_case("Bash"));
         self.needs_reply = turn.stop != Stop::Done || !turn.calls.is_empty();
         self.note_words(&turn);
         // What it said beside its bookkeeping, or in a message, can stand as its answer.

@@ -131,8 +131,21 @@ impl Runner {
         }
         let text = self.ledger().conclusion(self.identity.kind == RunKind::Lead, reason.is_none());
         let has_headings = self.identity.kind == RunKind::Fork || self.read(|state| state.run(&self.id).background);
-        let postscript = self.workplace.collect().await;
+        let postscript = Box::pin(self.postscript()).await;
         Ending { postscript, ..Ending::new(reason, report::parse(&text, has_headings)) }
+    }
+
+    /// Settles the run's workplace. Returns what Banyan adds to its report.
+    async fn postscript(&self) -> Option<String> {
+        let whereabouts = self.workplace.collect().await;
+        let mut parts = Vec::new();
+        if !matches!(self.identity.kind, RunKind::Lead | RunKind::Dream) {
+            let evidence = crate::review::evidence_for_parent(self).await;
+            parts =
+                evidence.unwrap_or_else(|failure| vec![format!("Its commands and diff could not be read: {failure}")]);
+        }
+        parts.extend(whereabouts);
+        (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
 
     async fn steps(&self, thread: &mut Thread) -> Result<(), Halt> {

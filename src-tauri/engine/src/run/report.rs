@@ -95,8 +95,9 @@ pub(crate) fn for_parent(run: &RunSummary, report: &Report, postscript: Option<&
     } else if !report.claimed_changes.is_empty() {
         parts.push("Files changed: none".into());
     }
-    if !report.claimed_changes.is_empty() {
-        parts.push(format!("Its own account of its changes: {}", report.claimed_changes));
+    if !report.claimed_changes.is_empty() && crate::review::compare(report, &report.files_changed) != Default::default()
+    {
+        parts.push(format!("Its own account of its changes differs: {}", report.claimed_changes));
     }
     parts.extend(postscript.map(str::to_owned));
     if run.identity.kind.is_agent() && run.identity.kind != RunKind::Dream {

@@ -3,6 +3,7 @@
 mod clocks;
 mod control;
 mod drivers;
+mod facts;
 mod peers;
 mod queries;
 mod start;

@@ -14,7 +14,7 @@ use crate::{
 use banyan_catalog::Definition;
 use banyan_model::Model;
 use banyan_protocol::{
-    Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, RoleSource, RunId, RunIdentity,
+    Budget, CommandId, Content, EventBody, Failure, FailureCode, FrozenContext, Level, RoleSource, RunId, RunIdentity,
     RunKind, Sender, SessionId, SessionOptions, SessionState, SessionSummary, Status, setup::GrantKind,
     workflows::WorkflowScript,
 };
@@ -53,10 +53,11 @@ impl Engine {
             return Ok(started);
         }
         let (engine, folder) = (self.clone(), folder.to_owned());
-        let (project, frozen) = blocking(move || {
+        let (project, frozen, problems) = blocking(move || {
             let project = engine.reload_project(folder)?;
-            let frozen = freeze(&project);
-            Ok::<_, Failure>((project, frozen))
+            let instructions = crate::extensions::load_instructions(&project);
+            let frozen = freeze_with(&project, instructions.text);
+            Ok::<_, Failure>((project, frozen, instructions.problems))
         })
         .await?;
 
@@ -127,6 +128,9 @@ impl Engine {
             .commit(|transaction| {
                 transaction.record(&lead, EventBody::Started { identity, source, model, effort, background: false });
                 transaction.record(&lead, EventBody::ContextFrozen { context: frozen });
+                for problem in problems {
+                    transaction.record(&lead, EventBody::Notice { level: Level::Warning, text: problem.message });
+                }
                 if budget != Budget::default() {
                     transaction.record(&lead, EventBody::BudgetSet { budget });
                 }
@@ -143,14 +147,18 @@ impl Engine {
 /// What every run of a session is told about the project, whatever happens on disk later. The project must have
 /// just been loaded. Blocking.
 pub(crate) fn freeze(project: &Project) -> FrozenContext {
+    freeze_with(project, crate::extensions::load_instructions(project).text)
+}
+
+fn freeze_with(project: &Project, instructions: String) -> FrozenContext {
     let date = jiff::Timestamp::now().strftime("%Y-%m-%d");
     let platform = if cfg!(windows) { "windows, with Git Bash" } else { std::env::consts::OS };
     let folder = banyan_workspace::system::slashed(&project.path);
-    let mut environment = format!("Project: {folder}\nPlatform: {platform}\nDate (UTC): {date}");
+    let mut environment = format!("Platform: {platform}\nDate (UTC): {date}\nProject: {folder}");
+    environment += &super::facts::describe(&project.path, |path| project.policy.unreadable(path));
     if let Some(status) = describe_git(project, project.claude.waiting.iter().all(|it| it.kind != GrantKind::Git)) {
         environment += &format!("\n\nGit when the session began:\n{status}");
     }
-    let instructions = crate::extensions::load_instructions(project).text;
     FrozenContext { instructions, skills: project.catalog.skill_summaries(), environment }
 }
 

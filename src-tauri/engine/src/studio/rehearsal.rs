@@ -8,9 +8,9 @@ use crate::{
     session,
 };
 use banyan_catalog::{Catalog, Definition};
-use banyan_model::Conversation;
+use banyan_model::{Conversation, Model};
 use banyan_protocol::{
-    Content, Failure, Message, Role, RunKind, Spend, Turn,
+    Content, Effort, Failure, Message, Role, RunKind, Spend, Turn,
     agents::{AgentDraft, AgentPreview, FirstRequest, LeadChoice},
 };
 use serde_json::Value;
@@ -23,6 +23,11 @@ const CACHE_KEY: &str = "studio";
 fn role(engine: &Engine, project: &Project, definition: &Definition, depth: u32) -> Role {
     let (settings, frozen) = (engine.settings(), session::freeze(project));
     Casting { project, settings: &settings, frozen: &frozen, depth, modes: &[] }.role(definition)
+}
+
+fn open(model: Model, mut role: Role, effort: Option<Effort>) -> Conversation {
+    actions::offer_patch(&mut role, model.name());
+    Conversation::new(model, &role.system, &role.tools, effort, CACHE_KEY)
 }
 
 fn briefing<'a>(project: &'a Project, role: &'a Role) -> Briefing<'a> {
@@ -54,7 +59,7 @@ pub(super) fn preview(
         let lead_model = session::default_model(engine, project)?;
         let model = actions::subagent_model(engine, project, &definition, None, lead_model.name(), lead_model.name())?;
         let effort = definition.effort.or(project.claude.effort);
-        let mut conversation = Conversation::new(model, &role.system, &role.tools, effort, CACHE_KEY);
+        let mut conversation = open(model, role.clone(), effort);
         let background = definition.background && engine.settings().features.background_tasks;
         let notes = actions::first_notes(RunKind::Agent, background, session::git_status(project).as_deref());
         let notes = notes.iter().map(|note| Message::User { content: vec![run::reminder(note)] });
@@ -104,7 +109,7 @@ impl Audition {
         let catalog = project.catalog.with(origin, definition);
         let role = role(engine, project, &run::lead_definition(), 0);
         let model = session::default_model(engine, project)?;
-        let mut conversation = Conversation::new(model, &role.system, &role.tools, project.claude.effort, CACHE_KEY);
+        let mut conversation = open(model, role.clone(), project.claude.effort);
         briefing(project, &role).opening(&catalog).iter().for_each(|message| conversation.push(message));
         conversation.push(&user_message(request));
         Ok(Self { conversation, catalog, id })

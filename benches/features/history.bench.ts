@@ -1,4 +1,4 @@
-import { type Banyan, expect, read, type ScriptedModel, test } from "../../tests/support";
+import { type Banyan, call, expect, type ScriptedModel, test } from "../../tests/support";
 import { script } from "../../tests/workflows/steps";
 import { pathOf, RARE_WORD, source } from "./inputs";
 import { cli, command, counted, heading, times } from "./measure";
@@ -7,7 +7,9 @@ import { cli, command, counted, heading, times } from "./measure";
 const READS = 89;
 const AT_ONCE = 50;
 
-const reads = (count: number) => times(count, (file) => read(pathOf(file)));
+// A run that repeats the very same calls is stopped, so each turn has its own limit, beyond any file's length.
+const reads = (count: number, turn = 0) =>
+  times(count, (file) => call("Read", { file_path: pathOf(file), limit: 2000 + turn }));
 
 /** A workflow `name` that runs `body`, in which `all` has as many numbers as there are `steps`. */
 function defineWorkflow(banyan: Banyan, name: string, steps: number, body: string) {
@@ -85,7 +87,7 @@ test.for([
 ])("conversation, $size", async ({ turns }, { banyan, model }) => {
   writeNotes(banyan);
   // With this usage nothing is compacted.
-  model.on("Read on", ...times(turns, () => ({ calls: reads(20), usage: { input: 1000 } })), {
+  model.on("Read on", ...times(turns, (turn) => ({ calls: reads(20, turn), usage: { input: 1000 } })), {
     text: "Read.",
     usage: { input: 1000 },
   });

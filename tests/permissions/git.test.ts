@@ -57,7 +57,10 @@ for (const [name, arrange] of Object.entries(NAMINGS)) {
     project.write({ "README.md": "# Simple\n" });
     const reading = commands(model, "git status", "git diff");
     await banyan.run(reading.prompt);
-    expect(await reading.results()).toEqual([containing("Refused"), containing("Refused")]);
+    expect(await reading.results()).toEqual([
+      containing("nobody is there to ask"),
+      containing("nobody is there to ask"),
+    ]);
     expect((await model.request(reading.prompt)).system).toContain("uncommitted changes are not known");
     expect(banyan.scratch.has("ran")).toBe(false);
 

@@ -69,6 +69,8 @@ export const zh = {
       "这条命令有一部分无法对照拒绝规则和询问规则检查。",
     "The command names {}, which a Read rule restricts.": "命令中提到了 {0}，它受 Read 规则限制。",
     "Which file `{}` means is not known before the command runs.": "命令运行前无法确定 `{0}` 指哪个文件。",
+    "{} holds files that a rule covers, links that lead elsewhere, or odd names.":
+      "{0} 中有受规则约束的文件、指向别处的链接或异常的文件名。",
     "git runs programs that a repository's configuration names, and this one is not trusted.":
       "git 会运行仓库配置中指定的程序，而这个仓库未受信任。",
     "Nothing keeps this command from {}: {}.": "无法阻止这条命令{0}：{1}。",

@@ -4,7 +4,7 @@ use super::files::{Action, Target};
 use super::{Judge, Verdict, suggest};
 use crate::pattern::matches_words;
 use crate::rule::Rule;
-use crate::shell::{Effect, Operand, Places, Reach, Script, Step, Word};
+use crate::shell::{Effect, Operand, Places, Reach, Script, Step, Word, listing::Listing};
 use banyan_protocol::Mode;
 
 pub fn restricts(rule: &Rule, script: &Script) -> bool {
@@ -13,10 +13,8 @@ pub fn restricts(rule: &Rule, script: &Script) -> bool {
 
 fn approves(rule: &Rule, step: &Step) -> bool {
     rule.command().is_some_and(|pattern| {
-        let matches = |text: &String| match step.effect {
-            Effect::Escapes => pattern == text,
-            _ => matches_words(pattern, text),
-        };
+        let matches =
+            |text: &String| if step.needs_exact_rule() { pattern == text } else { matches_words(pattern, text) };
         // Otherwise `Bash(go*)` would approve `go=1 anything`.
         let names_variables = pattern.split(' ').next().is_some_and(|first| first.contains('='));
         (names_variables || !step.changes_environment) && step.spellings.iter().any(matches)
@@ -134,6 +132,12 @@ impl Judge<'_> {
         })
     }
 
+    fn may_read_all(&self, listing: &Listing, folder: &Target) -> bool {
+        let has_restricted = self.holds_restricted(Action::Read, folder);
+        let restriction = |file: Target| self.restriction(|rule| self.restricts_file(rule, Action::Read, &file));
+        listing.is_harmless(&folder.real, |path| !has_restricted || restriction(self.target(path)) == Verdict::Allow)
+    }
+
     fn operand(&self, operand: &Operand, places: &Places, mode: Mode) -> Verdict {
         let ask = |reason: String| Verdict::ask(Some(reason), None);
         let Some(targets) = self.targets(&operand.word, places) else {
@@ -142,6 +146,9 @@ impl Judge<'_> {
         let verdicts = targets.iter().map(|target| {
             let shown = target.real.display();
             let beyond = match operand.reach {
+                _ if operand.listing.as_ref().is_some_and(|listing| !self.may_read_all(listing, target)) => {
+                    ask(format!("{shown} holds files that a rule covers, links that lead elsewhere, or odd names."))
+                }
                 Reach::Itself => Verdict::Allow,
                 _ if !target.real.is_dir() => Verdict::Allow,
                 Reach::Linked => ask(format!("{shown} is a folder, and may hold links that lead elsewhere.")),

@@ -2,29 +2,16 @@
 
 use super::options::Arguments;
 use super::programs::reads;
-use super::{Effect, Operand, Reach, Word};
+use super::{Effect, Operand, Reach, Word, is_in};
 
-const READING: &[&str] = &[
-    "blame",
-    "cat-file",
-    "describe",
-    "diff",
-    "diff-tree",
-    "grep",
-    "log",
-    "ls-files",
-    "ls-tree",
-    "merge-base",
-    "rev-list",
-    "rev-parse",
-    "shortlog",
-    "show",
-    "show-ref",
-    "status",
-];
-
-/// Options that only choose what `git branch` and `git tag` list.
-const LISTING: &[&str] = &["-a", "-r", "-v", "-vv", "-l", "--all", "--remotes", "--list", "--merged", "--no-merged"];
+const READING: &str = "blame cat-file check-ignore cherry count-objects describe diff diff-tree for-each-ref grep log \
+    ls-files ls-tree merge-base name-rev rev-list rev-parse shortlog show show-branch show-ref status";
+/// Options that only choose what `git branch` and `git tag` list, and how.
+const LISTING: &str = "-a -r -v -vv -av -avv -n --all --remotes --verbose --no-color --sort= --format=";
+/// With these, they take other words for patterns or commits, and create nothing.
+const FILTERING: &str = "-l --list --merged --no-merged --contains --points-at";
+/// Settings that hold no secret.
+const PLAIN_SETTINGS: &str = "user.name user.email remote.origin.url init.defaultBranch core.autocrlf core.hooksPath";
 
 /// These read no object and no working file, so nothing in a repository's configuration makes them run a program.
 const INERT: &[&[&str]] = &[
@@ -57,9 +44,13 @@ pub fn effect(words: &[Word]) -> Effect {
     let Some((subcommand, rest)) = texts.split_first() else { return Effect::Unknown };
     let arguments = Arguments { words: &words[1..], valued: "GSn" };
     let only_reads = match (*subcommand, rest) {
-        ("branch" | "tag", options) => options.iter().all(|option| LISTING.contains(option)),
-        ("stash" | "worktree", ["list"]) | ("reflog", []) => true,
-        _ => READING.contains(subcommand),
+        ("branch" | "tag", options) => only_lists(options),
+        ("stash", ["list" | "show", ..]) | ("worktree", ["list", ..]) | ("reflog", [] | ["show", ..]) => true,
+        ("reflog", [count] | ["-n", count]) => count.parse::<i32>().is_ok(),
+        ("remote", ["get-url", _]) | ("submodule", ["status"]) => true,
+        ("symbolic-ref", ["--short", name] | [name]) => !name.starts_with('-'),
+        ("config", ["--get", key] | [key]) => is_in(PLAIN_SETTINGS, key),
+        _ => is_in(READING, subcommand),
     };
     if !only_reads {
         return Effect::Unknown;
@@ -90,4 +81,18 @@ pub fn effect(words: &[Word]) -> Effect {
     operands.extend(in_revisions.map(|(_, path)| Operand::read(&Word::plain(path), Reach::Itself)));
     operands.push(Operand::read(&here, reach));
     Effect::Git(operands)
+}
+
+/// The folder and the arguments of `git -C FOLDER ...`.
+pub fn in_folder(words: &[Word]) -> Option<(&Word, &[Word])> {
+    let [git, option, folder, rest @ ..] = words else { return None };
+    (git.literal() == Some("git") && option.literal() == Some("-C")).then_some((folder, rest))
+}
+
+fn only_lists(arguments: &[&str]) -> bool {
+    let filters = arguments.iter().any(|word| is_in(FILTERING, word));
+    arguments.iter().all(|word| match word.split_inclusive('=').next() {
+        Some(option) if option.starts_with('-') => is_in(LISTING, option) || is_in(FILTERING, option),
+        _ => filters,
+    })
 }

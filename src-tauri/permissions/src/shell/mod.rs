@@ -1,9 +1,11 @@
 //! What a bash command would run and touch, as far as its text tells.
 
 mod git;
+pub mod listing;
 mod options;
 mod parse;
 mod programs;
+mod versions;
 mod word;
 mod wrappers;
 
@@ -41,12 +43,20 @@ pub struct Step {
     pub places: Places,
 }
 
+impl Step {
+    /// It does more than its name suggests, so a rule with a wildcard does not approve it.
+    pub fn needs_exact_rule(&self) -> bool {
+        let lists = self.effect.operands().iter().any(|operand| operand.listing.is_some());
+        matches!(self.effect, Effect::Escapes) || lists && self.words[0].text == "find"
+    }
+}
+
 pub enum Effect {
     /// Reads or writes these files, and does nothing else.
     Touches(Vec<Operand>),
     /// Reads these, and runs whatever the repository's configuration names.
     Git(Vec<Operand>),
-    /// Does more than its name suggests, so a rule with a wildcard does not approve it.
+    /// Runs or writes what its name does not suggest.
     Escapes,
     Unknown,
 }
@@ -64,6 +74,8 @@ pub struct Operand {
     pub word: Word,
     pub writes: bool,
     pub reach: Reach,
+    /// Files below it are handed to a program that reads them.
+    pub listing: Option<listing::Listing>,
 }
 
 /// What happens when an operand is a folder.
@@ -79,11 +91,11 @@ pub enum Reach {
 
 impl Operand {
     fn read(word: &Word, reach: Reach) -> Self {
-        Self { word: word.clone(), writes: false, reach }
+        Self { word: word.clone(), writes: false, reach, listing: None }
     }
 
     fn write(word: &Word, reach: Reach) -> Self {
-        Self { word: word.clone(), writes: true, reach }
+        Self { word: word.clone(), writes: true, reach, listing: None }
     }
 }
 
@@ -97,6 +109,11 @@ impl Script {
             && self.steps.iter().all(reads)
             && self.redirects.iter().all(|(operand, _)| !operand.writes)
     }
+}
+
+/// Whether `word` is one of the space-separated words in `list`.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
 }
 
 /// Whether the command is known to change nothing, wherever it runs. It may still need approval.

@@ -1,6 +1,6 @@
 //! Flattens a command's syntax tree into its steps and redirects.
 
-use super::{Operand, Places, Reach, Script, Step, Word, programs, wrappers};
+use super::{Effect, Operand, Places, Reach, Script, Step, Word, git, listing, programs, versions, wrappers};
 use crate::paths;
 use brush_parser::ast::{
     self, AndOr, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand,
@@ -29,9 +29,9 @@ impl Script {
     pub fn parse(command: &str, start: &Path, home: &Path) -> Self {
         let source = command.trim_matches([' ', '\t', '\n']).to_owned();
         let script = Self { spellings: vec![source.clone()], source, ..Self::default() };
-        let mut reader = Reader { script, places: Some(vec![start.to_owned()]), home, depth: 0 };
+        let mut reader = Reader { script, places: Some(vec![start.to_owned()]), home, depth: 0, by_disk: Vec::new() };
         reader.text(command);
-        reader.script
+        reader.finish()
     }
 }
 
@@ -40,6 +40,8 @@ struct Reader<'a> {
     places: Places,
     home: &'a Path,
     depth: usize,
+    /// Steps whose effect is known as long as the disk stays as it is.
+    by_disk: Vec<(usize, Effect)>,
 }
 
 fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
@@ -111,6 +113,23 @@ fn may_have_empty_delimiter(text: &str) -> bool {
     })
 }
 
+/// The words of a simple command that sets no variable, and whose input and output are a pipe's alone.
+fn plain_words(command: &Command) -> Option<Vec<Word>> {
+    let Command::Simple(ast::SimpleCommand { prefix: None, word_or_name: Some(name), suffix }) = command else {
+        return None;
+    };
+    let mut words = vec![Word::parse(&name.value, false).0];
+    for item in suffix.iter().flat_map(|suffix| &suffix.0) {
+        match item {
+            Item::Word(word) | Item::AssignmentWord(_, word) => words.push(Word::parse(&word.value, false).0),
+            Item::IoRedirect(IoRedirect::File(Some(2), _, IoFileRedirectTarget::Filename(file)))
+                if file.value == "/dev/null" => {}
+            _ => return None,
+        }
+    }
+    Some(words)
+}
+
 fn union(first: &Places, second: &Places) -> Places {
     let mut all = [first.as_deref()?, second.as_deref()?].concat();
     all.sort();
@@ -119,6 +138,15 @@ fn union(first: &Places, second: &Places) -> Places {
 }
 
 impl Reader<'_> {
+    fn finish(self) -> Script {
+        let Self { mut script, by_disk, .. } = self;
+        let redirects = script.redirects.iter().map(|(operand, _)| operand);
+        if !script.steps.iter().flat_map(|step| step.effect.operands()).chain(redirects).any(|it| it.writes) {
+            by_disk.into_iter().for_each(|(step, effect)| script.steps[step].effect = effect);
+        }
+        script
+    }
+
     fn doubt(&mut self, why: &'static str) {
         self.script.doubt.get_or_insert(why);
     }
@@ -153,7 +181,7 @@ impl Reader<'_> {
 
     /// Text for another shell, or another user. Deny and ask rules see its commands, and allow rules do not.
     fn spell_script(&mut self, text: &Word) {
-        let mut inner = Reader { script: Script::default(), places: None, ..*self };
+        let mut inner = Reader { script: Script::default(), places: None, by_disk: Vec::new(), ..*self };
         if !text.is_dynamic() {
             inner.text(&text.text);
         }
@@ -181,16 +209,25 @@ impl Reader<'_> {
                 if !certain {
                     self.places = possible.clone();
                 }
-                for command in &pipeline.seq {
-                    let before = self.places.clone();
-                    self.command(command);
-                    if pipeline.seq.len() > 1 {
-                        self.places = before;
-                    }
-                }
+                self.pipeline(&pipeline.seq);
                 possible = union(&possible, &self.places);
             }
             self.places = possible;
+        }
+    }
+
+    fn pipeline(&mut self, commands: &[Command]) {
+        let (first, mut is_plain) = (self.script.steps.len(), true);
+        for (at, command) in commands.iter().enumerate() {
+            let before = self.places.clone();
+            self.command(command);
+            if commands.len() > 1 {
+                self.places = before;
+            }
+            let words = plain_words(command).filter(|_| is_plain && self.script.steps.len() == first + at + 1);
+            is_plain = words.is_some();
+            let effect = words.and_then(|words| listing::piped(&self.script.steps[first..first + at], &words));
+            self.by_disk.extend(effect.map(|effect| (first + at, effect)));
         }
     }
 
@@ -341,13 +378,17 @@ impl Reader<'_> {
             let unquoted = |word: &'_ Word| !word.text.contains(char::is_whitespace) && word.literal().is_some();
             spellings.push(wrappers::join(&words, |word| if unquoted(word) { &word.text } else { &word.source }));
         }
-        let places = self.places.clone();
+        let (places, effect) = match git::in_folder(&words) {
+            Some((folder, rest)) => (self.enter(std::slice::from_ref(folder)), git::effect(rest)),
+            None => (self.places.clone(), programs::effect(&words)),
+        };
+        let prints = versions::only_prints_version(&words, &places).then(|| Effect::Touches(Vec::new()));
+        self.by_disk.extend(prints.or_else(|| listing::executed(&words)).map(|it| (self.script.steps.len(), it)));
         match words[0].text.as_str() {
             "cd" if words.len() == written_length => self.places = self.enter(&words[1..]),
             "cd" | "pushd" | "popd" | "eval" | "source" | "." => self.places = None,
             _ => {}
         }
-        let effect = programs::effect(&words);
         self.script.steps.push(Step { source, words, spellings, changes_environment, effect, places });
     }
 
@@ -392,7 +433,9 @@ impl Reader<'_> {
             self.doubt("it opens a network connection");
         }
         if !word.literal().is_some_and(|path| STREAMS.contains(&path)) {
-            self.script.redirects.push((Operand { word, writes, reach: Reach::Itself }, self.places.clone()));
+            self.script
+                .redirects
+                .push((Operand { word, writes, reach: Reach::Itself, listing: None }, self.places.clone()));
         }
     }
 }

@@ -1,14 +1,15 @@
 //! The programs whose effects are known.
 
 use super::options::Arguments;
-use super::{Effect, Operand, Reach, Word, git};
+use super::{Effect, Operand, Reach, Word, git, is_in};
 
 /// A program that reads the files it is given: its names, the short options that take a value, and the options with
 /// which it writes, runs programs, follows links or reads other files.
 const READERS: &[(&str, &str, &str)] = &[
-    ("cat tac rev nl paste comm cmp realpath readlink", "", ""),
+    ("cat tac rev nl paste comm cmp realpath readlink cksum od fold expand df", "", ""),
     ("md5sum sha1sum sha256sum sha512sum shasum", "", "-c --check"),
     ("head tail", "nc", ""),
+    ("column", "sc", ""),
     ("cut", "bcdf", ""),
     ("stat", "c", ""),
     ("ls", "", "-L --dereference"),
@@ -33,7 +34,19 @@ pub fn effect(words: &[Word]) -> Effect {
         "sort" if has("--compress-program") => return Effect::Escapes,
         "git" => return git::effect(words),
         "echo" | "pwd" | "true" | "false" | ":" | "sleep" | "seq" | "tr" | "basename" | "dirname" | "whoami" | "id"
-        | "uname" | "nproc" | "which" | "type" => Some(Vec::new()),
+        | "uname" | "arch" | "nproc" | "uptime" | "free" | "which" | "type" => Some(Vec::new()),
+        "hostname" => words.is_empty().then(Vec::new),
+        "set" => {
+            let is_strictness = |word: &Word| word.literal().is_some_and(|text| is_in("-e -u -x -eu -ex -eux", text));
+            let texts: Vec<_> = words.iter().map(Word::literal).collect();
+            let fails_pipes = matches!(texts[..], [Some("-o" | "-eo" | "-euo" | "-euxo"), Some("pipefail")]);
+            (fails_pipes || !words.is_empty() && words.iter().all(is_strictness)).then(Vec::new)
+        }
+        "pip" | "pip3" => {
+            let is_name = |word: &Word| word.literal().is_some_and(|text| text.starts_with(char::is_alphanumeric));
+            let lists = words.first().is_some_and(|action| is_in("list freeze show", &action.text));
+            (lists && words.iter().all(is_name)).then(Vec::new)
+        }
         "command" => words.first().is_some_and(|option| option.literal() == Some("-v")).then(Vec::new),
         // `-v` and `%n` assign to a variable, whose subscript can run commands.
         "printf" => words.first().and_then(Word::literal).filter(|format| is_plain_format(format)).map(|_| Vec::new()),
@@ -56,6 +69,7 @@ pub fn effect(words: &[Word]) -> Effect {
             known.then(|| search(&arguments, Reach::Tree))
         }
         "jq" if is_plain => jq(words),
+        "awk" if is_plain => awk(words),
         "sed" if is_plain => sed(words),
         "diff" => {
             let known = !has("-X -l --from-file --to-file --exclude-from --paginate");
@@ -66,16 +80,14 @@ pub fn effect(words: &[Word]) -> Effect {
             .filter(|files| files.len() < 2 && words.iter().all(|word| word.literal().is_some()))
             .map(|files| reads(files, Reach::Itself)),
         name @ ("mkdir" | "touch" | "tee" | "rm" | "rmdir" | "cp" | "mv") => file_command(name, words),
-        name => READERS.iter().find(|(names, ..)| names.split(' ').any(|known| known == name)).and_then(
-            |&(_, valued, risky)| {
-                let arguments = Arguments { words, valued };
-                let can_write = matches!(name, "sort" | "tree" | "file");
-                let mut files = arguments.operands();
-                let here = Word::plain(".");
-                files.extend((files.is_empty() && matches!(name, "ls" | "du" | "tree")).then_some(&here));
-                (!arguments.has(risky) && (is_plain || !can_write)).then(|| reads(files, Reach::Itself))
-            },
-        ),
+        name => READERS.iter().find(|(names, ..)| is_in(names, name)).and_then(|&(_, valued, risky)| {
+            let arguments = Arguments { words, valued };
+            let can_write = matches!(name, "sort" | "tree" | "file");
+            let mut files = arguments.operands();
+            let here = Word::plain(".");
+            files.extend((files.is_empty() && matches!(name, "ls" | "du" | "tree")).then_some(&here));
+            (!arguments.has(risky) && (is_plain || !can_write)).then(|| reads(files, Reach::Itself))
+        }),
     };
     operands.map_or(Effect::Unknown, Effect::Touches)
 }
@@ -141,14 +153,32 @@ fn jq(words: &[Word]) -> Option<Vec<Operand>> {
     (!loads && filter.literal().is_some()).then(|| reads(files.iter().copied(), Reach::Itself))
 }
 
-/// Only printing lines by number and one plain substitution: other scripts can write files and run programs.
+/// Only scripts that print what they read. Redirections stand in a `print`, and all else that reaches out has a name.
+fn awk(words: &[Word]) -> Option<Vec<Operand>> {
+    let words = match words {
+        [option, separator, rest @ ..] if option.text == "-F" && separator.literal().is_some() => rest,
+        [option, rest @ ..] if option.literal().is_some_and(|text| text.starts_with("-F")) => rest,
+        words => words,
+    };
+    let (script, files) = words.split_first()?;
+    let script = script.literal()?;
+    let reaches_out = ["system", "getline", "ARGV", "SYMTAB", "@", "\\\n"].iter().any(|name| script.contains(name))
+        || script.split_once("print").is_some_and(|(_, rest)| rest.contains(['>', '|']));
+    let is_file = |word: &Word| !word.text.starts_with('-') && !word.text.contains('=');
+    (!reaches_out && !script.starts_with('-') && files.iter().all(is_file)).then(|| reads(files, Reach::Itself))
+}
+
+/// Only printing lines by number or pattern, and one plain substitution: other scripts can write files and run programs.
 fn sed(words: &[Word]) -> Option<Vec<Operand>> {
     let (options, operands): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.text.starts_with('-'));
     let (script, files) = operands.split_first()?;
     let script = script.literal()?;
-    let prints = script.chars().all(|c| c.is_ascii_digit() || ",;$pq ".contains(c));
-    let substitutes =
-        matches!(script.split('/').collect::<Vec<_>>()[..], ["s", _, _, "" | "g"]) && !script.contains('\n');
+    // Every second part is a pattern, unless an escape or a bracket holds a slash.
+    let parts: Vec<_> = script.split('/').collect();
+    let is_cut_right = parts.len() % 2 == 1 && !script.contains(['[', '\n']) && !script.contains("\\/");
+    let prints = is_cut_right
+        && parts.iter().step_by(2).flat_map(|part| part.chars()).all(|c| c.is_ascii_digit() || ",;$+pq ".contains(c));
+    let substitutes = matches!(parts[..], ["s", _, _, "" | "g"]) && !script.contains('\n');
     if !(prints || substitutes)
         || options.iter().any(|option| !["-n", "-E", "-r", "-i"].contains(&option.text.as_str()))
     {

@@ -22,6 +22,17 @@ fn everyday_reading_passes_unasked_even_in_plan_mode() {
         "git status --short && git diff HEAD~1 -- src && git log --oneline -n5",
         "git --no-pager show HEAD@{1}:README.md",
         "git branch -a",
+        "git show --stat && git -C src log -3 && git stash show -p && git reflog -n 5",
+        "git branch --contains HEAD --sort=-committerdate; git tag -l 'v*'; git config user.email",
+        "python3 --version; python3.12 -V; node -v; cargo --version; go version; java -version 2>&1",
+        "pip list | grep -i pytest",
+        "find . -name '*.rs' -not -path './target/*' | xargs wc -l | sort -rn | head",
+        "find src -type f -print0 2>/dev/null | xargs -0 grep -n text",
+        "find src \\( -name '*.rs' -o -name '*.md' \\) -exec head -n 3 {} +",
+        "git ls-files '*.rs' | grep -v test | head -20 | xargs -I{} wc -l {}",
+        "awk -F: 'NR>1 {print $1}' README.md | column -t",
+        "sed -n '/^fn main/,/^}/p' src/main.rs",
+        "set -euo pipefail; ls",
         "diff <(sort README.md) README.md",
         "LC_ALL=C timeout 5 sort -k2 README.md",
         "bash -c 'ls src'",
@@ -95,6 +106,24 @@ fn a_change_is_found_wherever_it_stands() {
         "git grep -nOless text",
         "git branch new",
         "git stash",
+        "git branch --sort=x new",
+        "git tag -l --delete v1",
+        "git config user.name Someone",
+        "git symbolic-ref HEAD refs/heads/other",
+        "git reflog expire",
+        "git -C src commit",
+        "python3 -V tool.py",
+        "./python3 --version",
+        "pip install x",
+        "find . | xargs rm",
+        "find . | xargs uniq",
+        "find . -exec cat {} ';' -exec rm {} +",
+        "find . -exec cat ';' -delete -exec cat {} +",
+        "awk 'BEGIN { system(\"touch x\") }'",
+        "awk '{ print > \"x\" }' README.md",
+        "awk -f script README.md",
+        "sed -n '/a/w x' README.md",
+        "sed -n '/[/]/w /p' README.md",
         "date -s tomorrow",
         "echo 'open",
         "ls\r",
@@ -137,6 +166,14 @@ fn reading_beyond_the_workspace_is_asked() {
             "diff src secrets",
             "git diff ../outside/notes README.md",
             "ls | xargs cat",
+            "find . | xargs cat",
+            "find secrets -printf '../%p ' | xargs wc",
+            "find secrets | xargs -0 cat",
+            "find .. -name notes | xargs wc -l",
+            "find secrets | xargs cat <<< ../outside/notes",
+            "find secrets | xargs -I{} cat {}/../../../outside/notes",
+            "find secrets | sed s/secrets/../ | xargs cat",
+            "git -C ../outside status",
         ],
     );
 }
@@ -156,6 +193,41 @@ fn a_file_denied_to_read_stays_unread_through_the_shell() {
         run.expect("Bash", Allow, &["grep .env README.md", "grep -r text src", "echo .env", "git status", "ls"]);
     }
     run.expect("Bash", Ask, &["grep -r text .", "rg text", "rg --max-count 1 text", "git diff"]);
+}
+
+#[test]
+fn files_that_find_hands_to_a_reader_are_looked_at_first() {
+    let world = World::new();
+    world.link("python", "../outside/notes");
+    world.write("odd/a ../outside/notes", "");
+    world.write("worse/a --files0-from=.env", "");
+    let run = world.with(json!({ "deny": ["Read(.env)"], "allow": ["Bash(find *)"] }));
+    let passing = ["find . -name '*.rs' | xargs cat", "find odd | xargs wc -l", "find odd -print0 | xargs -0 cat"];
+    run.expect("Bash", Allow, &passing);
+    run.expect(
+        "Bash",
+        Ask,
+        &[
+            "find . -name 'py*' | xargs cat",
+            "find . -name '.e*' -exec cat {} +",
+            "find . ! -name '*.rs' | xargs cat",
+            "find . -name '*.rs' -o -type f | xargs cat",
+            "find . -name none | xargs rg text",
+            "find odd | xargs cat",
+            "find worse | xargs wc -l",
+        ],
+    );
+    run.in_mode(Mode::AcceptEdits).expect("Bash", Ask, &["touch 'src/a --files0-from=.env'; find src | xargs wc"]);
+}
+
+#[test]
+fn a_version_is_asked_about_where_the_project_chooses_the_program() {
+    let world = World::new();
+    world.write("rust-toolchain.toml", "[toolchain]\nchannel = 'stable'");
+    world.run(false).expect("Bash", Allow, &["cargo -V", "yarn -v"]);
+    world.write("rust-toolchain.toml", "[toolchain]\npath = '/proc/self/cwd/tools'");
+    world.write(".yarnrc.yml", "yarnPath: ./own.cjs");
+    world.run(false).expect("Bash", Ask, &["cargo -V", "cd src && rustc --version", "yarn -v"]);
 }
 
 #[test]
@@ -298,7 +370,15 @@ fn a_sealed_command_passes_unless_it_is_planning() {
 #[test]
 fn questions_offer_narrow_rules() {
     let run = World::new().run(true);
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 19] = [
+        (".venv/bin/pytest -q tests/a.py", &["Bash(.venv/bin/pytest *)"]),
+        (".venv/bin/python -m pytest tests/a.py", &["Bash(.venv/bin/python -m pytest *)"]),
+        ("uv run python -m unittest a", &["Bash(uv run python -m unittest *)"]),
+        ("uv run python tool.py", &["Bash(uv run python tool.py)"]),
+        ("pnpm --filter web test a", &["Bash(pnpm --filter web test *)"]),
+        ("./gradlew test --tests A", &["Bash(./gradlew test *)"]),
+        ("git -C src push origin", &["Bash(git -C src push origin)"]),
+        ("/bin/rm ../outside/notes", &["Bash(/bin/rm ../outside/notes)"]),
         ("cargo test -p x | tail", &["Bash(cargo test *)"]),
         ("npm run build && npm run build -- --watch", &["Bash(npm run build *)"]),
         ("cargo build > log", &["Bash(cargo build *)", "Edit(./log)"]),
@@ -314,6 +394,8 @@ fn questions_offer_narrow_rules() {
     for (command, rules) in cases {
         assert_eq!(run.suggestions("Bash", command), rules, "{command}");
     }
+    let policy = run.policy.allowing(&run.suggestions("Bash", ".venv/bin/pytest -q tests/a.py")).unwrap();
+    Run { policy, ..run }.expect("Bash", Allow, &[".venv/bin/pytest tests/b.py -x"]);
 }
 
 #[test]

@@ -214,11 +214,11 @@ fn a_file_that_cannot_be_read_makes_every_call_a_question() {
 #[test]
 fn bad_rules_and_unsupported_keys_are_reported() {
     let world = World::new();
-    let permissions = json!({ "allow": ["Edit(", "WebSearch"], "deny": "Bash(rm", "defaultMode": "auto" });
+    let permissions = json!({ "allow": ["Edit(", "WebSearch"], "deny": "Bash(rm", "defaultMode": "fast" });
     world.write(USER, json!({ "permissions": permissions, "statusLine": {} }));
     let problems = world.load(false).problems;
     assert_eq!(problems.len(), 4);
-    for (problem, cause) in problems.iter().zip(["Edit(", "Bash(rm", "auto", "statusLine"]) {
+    for (problem, cause) in problems.iter().zip(["Edit(", "Bash(rm", "fast", "statusLine"]) {
         assert!(problem.contains(cause) && problem.contains("settings.json"), "{problem}");
     }
     world.run(false).expect("Bash", Forced, &["ls"]);

@@ -117,7 +117,7 @@ impl World {
             access,
             root: &self.project,
             isolated: false,
-            sealed: false,
+            sandboxing: Default::default(),
             modes: &[mode],
             allowed: None,
             disallowed: denials,

@@ -95,13 +95,12 @@ test("a pnpm workspace runs in a copy without an install, on the copy's own pack
     bash("echo \"module.exports = 'copy';\" > packages/lib/index.js && touch node_modules/cache"),
     bash(`cd packages/app && node -p "require('lib') + require('pad').to"`),
     read("packages/app/node_modules/pad/index.js"),
-    write("packages/app/node_modules/pad/planted.js", ""),
   ]);
 
   const task = await delegate(await banyan.client(), job.prompt, BYPASS);
 
-  const [, ran, dependency, planted] = await job.results();
-  expect([ran, dependency, planted]).toEqual(["copy8", "exports.to", "main checkout"].map(containing));
+  const [, ran, dependency] = await job.results();
+  expect([ran, dependency]).toEqual(["copy8", "exports.to"].map(containing));
   expect(task.files_changed).toEqual(["packages/lib/index.js"]);
   expect(project.has("node_modules/cache")).toBe(false);
 });
@@ -159,11 +158,12 @@ test("a submodule is there in a copy, with its history", async ({ banyan, model,
 });
 
 test("the set-up command prepares each copy, and what it writes is not offered", async ({ banyan, model, project }) => {
-  await banyan.cli(["tasks", "setup", 'echo "from $BANYAN_MAIN_CHECKOUT" > prepared; exit 3']);
+  await banyan.cli(["tasks", "setup", 'cp "$BANYAN_MAIN_CHECKOUT/.env" prepared; exit 3']);
+  project.commit({ ".gitignore": ".env\n" }).write({ ".env": "from the checkout" });
   const job = script(model, "coder", [bash("cat prepared")]);
   const client = await banyan.client();
   const task = await delegate(client, job.prompt);
-  expect((await job.results())[0]).toContain(`from ${project.root}`);
+  expect((await job.results())[0]).toBe("from the checkout");
   expect(stageOf(task)).toBe("unchanged");
   expect(client.events("notice")[0]?.body.text).toContain("exit code 3");
 });
@@ -198,7 +198,10 @@ test("TaskApply is gated as an edit of each file", async ({ banyan, model, proje
   project.commit({ ".claude/settings.json": { permissions: { deny: ["Edit(locked.txt)"] } } });
   const client = await banyan.client();
   const apply = async (command: string, mode: "default" | "acceptEdits") => {
-    const task = await delegate(client, script(model, "coder", [bash(command)]).prompt, { mode });
+    // Only a command outside the sandbox can write such files at all.
+    const job = script(model, "coder", [bash(command, { dangerouslyDisableSandbox: true })]);
+    const task = await delegate(client, job.prompt, BYPASS);
+    await client.session("SetMode", { session: task.session, mode });
     const cue = `Bring in ${task.id}`;
     model.on(cue, call("TaskApply", { task_id: task.id }), "So be it.");
     await client.send(task.parent ?? "", cue);

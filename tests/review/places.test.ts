@@ -22,15 +22,14 @@ test("a data folder behind a symlink holds copies like any other", async ({ bany
   expect(project.git("status", "--short")).toBe("?? x\n?? y\n");
 });
 
-test("a background command goes on writing to an overlay after another has run", async ({ banyan, model }) => {
-  const wait = (name: string) => `until test -e ${banyan.scratch.path(name)}; do sleep 0.05; done`;
-  const signal = (name: string) => `touch ${banyan.scratch.path(name)}`;
-  const lasting = `${signal("up")}; ${wait("go")}; echo more >> README.md && mkdir made; echo $? > ${banyan.scratch.path("code")}`;
-  const steps = [bash(lasting, BACKGROUND), bash(wait("up")), bash(`${signal("go")}; ${wait("code")}`)];
+test("a read-only agent's background command and its later ones see each other's writes", async ({ banyan, model }) => {
+  const lasting = "cat /tmp/go && echo more >> README.md && mkdir made; echo > /tmp/done";
+  const later = "echo > /tmp/go; cat /tmp/done; cat README.md; ls -d made";
+  const steps = [bash("mkfifo /tmp/go /tmp/done"), bash(lasting, BACKGROUND), bash(later)];
   const job = script(model, "verification", steps, {});
   model.always(job.cue, ...steps, "Finished.");
   await delegate(await banyan.client(), job.prompt, BYPASS);
-  expect(banyan.scratch.read("code")).toBe("0\n");
+  expect((await job.results())[2]).toContain("more\nmade");
 });
 
 test("an agent resumed after a discard starts without it, unless it is sent comments", async ({ banyan, model }) => {

@@ -15,7 +15,7 @@ function withOtherBubblewrap(banyan: Banyan, prelude: string, ...args: string[])
 }
 
 const NO_SANDBOX = "echo 'user namespaces are off' >&2; exit 1";
-const NO_OVERLAYS = 'case "$*" in *--overlay-src*) exit 1;; esac';
+const APPARMOR = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
 const VANDALISM = "echo built > out && rm README.md && git add -A && git commit -qm mine";
 
 test("a read-only agent's shell writes to an overlay that lasts for its run", async ({ banyan, model, project }) => {
@@ -42,11 +42,16 @@ test("a read-only agent in a linked worktree cannot move its branch", async ({ b
 });
 
 test("without overlays, a read-only agent's shell gets a throwaway copy", async ({ banyan, model, project }) => {
-  const steps = [bash(VANDALISM), bash("cat out"), bash(`touch ${project.path("direct")}`)];
+  // An overlay cannot keep its writes on another.
+  const onOverlay = ["--overlay-src", banyan.data.root, "--tmp-overlay", banyan.data.root];
+  const steps = [bash("git log -1 --format=%s"), bash(VANDALISM), bash(`cat ${project.path("out")}`)];
   const job = script(model, "verification", steps, {});
-  const client = new Client(withOtherBubblewrap(banyan, NO_OVERLAYS, "worker"), project.root);
+  const client = new Client(
+    banyan.program("bwrap", ["--dev-bind", "/", "/", ...onOverlay, CLI, "worker"]),
+    project.root,
+  );
   await delegate(client, job.prompt, BYPASS);
-  expect((await job.results()).slice(1)).toEqual(["built", "Read-only"].map(containing));
+  expect(await job.results()).toEqual(["Update", "[No output]", "built"]);
   expect(project.git("status", "--short")).toBe("");
   await expect.poll(() => client.review("DiskUse")).toMatchObject({ copies: 0 });
 });
@@ -59,7 +64,7 @@ test("an isolated agent cannot change the main checkout, sealed or not", async (
   const steps = [bash(attempt), bash(attempt, { dangerouslyDisableSandbox: true }), write("back/z", "1")];
   const job = script(model, "coder", steps);
   await delegate(await banyan.client(), job.prompt, BYPASS);
-  expect(await job.results()).toEqual(["Read-only", "Read-only", "main checkout"].map(containing));
+  expect(await job.results()).toEqual(["[No output]", "already exists", "main checkout"].map(containing));
   expect([project.git("status", "--short"), project.git("for-each-ref")]).toEqual(["", refs]);
 });
 
@@ -131,8 +136,17 @@ test("without a sandbox, each covered command is asked even in bypass mode", asy
 
 test("without a sandbox and with nobody to ask, such a command is refused", async ({ banyan, model, project }) => {
   const job = script(model, "verification", [bash("touch x")], {});
-  await withOtherBubblewrap(banyan, NO_SANDBOX, "run", job.prompt, "--permission-mode", "bypassPermissions").ended();
-  expect((await job.results())[0]).toContain("nobody is there to ask");
-  expect((await withOtherBubblewrap(banyan, NO_SANDBOX, "doctor").ended()).stdout).toContain("cannot be sandboxed");
+  await withOtherBubblewrap(banyan, APPARMOR, "run", job.prompt, "--permission-mode", "bypassPermissions").ended();
+  expect((await job.results())[0]).toMatch(/nobody is there to ask.*sandbox cannot start.*AppArmor/s);
+  expect((await withOtherBubblewrap(banyan, APPARMOR, "doctor").ended()).stdout).toMatch(
+    /cannot be sandboxed.*userns,/s,
+  );
   expect(project.has("x")).toBe(false);
+});
+
+test("without a sandbox, auto asks about commands and says why", async ({ banyan, model, project }) => {
+  const client = new Client(withOtherBubblewrap(banyan, NO_SANDBOX, "worker"), project.root);
+  model.on("Build it", write("a", "1"), bash("make"), "Built.");
+  await client.start("Build it", { mode: "auto" });
+  expect((await client.asked()).ask).toMatchObject({ subject: "make", reason: containing("user namespaces are off") });
 });

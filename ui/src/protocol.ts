@@ -125,7 +125,11 @@ reason: string | null, diff: FileDiff | null,
 /**
  * What "for the session" and "always" would allow. When empty, only "once" can be offered.
  */
-rules: Array<string>, } | { "type": "questions", questions: Array<Question>, } | { "type": "plan", plan: string, };
+rules: Array<string>, 
+/**
+ * The call would run outside the sandbox that its run works in.
+ */
+leaves_sandbox: boolean, } | { "type": "questions", questions: Array<Question>, } | { "type": "plan", plan: string, };
 
 /**
  * One side of a comparison. Its time and cost are in its summary.

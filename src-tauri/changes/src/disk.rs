@@ -16,7 +16,7 @@ use std::{
     time::{Duration, SystemTime, SystemTimeError, UNIX_EPOCH},
 };
 
-pub(crate) const LARGEST_KEPT: u64 = 64 << 20;
+pub const LARGEST_KEPT: u64 = 64 << 20;
 /// How far file times can lag behind the clock.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
 

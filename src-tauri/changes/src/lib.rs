@@ -32,7 +32,7 @@ mod view;
 mod walk;
 mod worktree;
 
-pub use disk::{folder_size, is_older};
+pub use disk::{LARGEST_KEPT, folder_size, is_older};
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use offer::Review;

@@ -38,6 +38,12 @@ impl Store {
         self.denials.lock().insert(folder.root.clone(), denials);
     }
 
+    /// Whether the scans around a command cover this file of the user's tree.
+    pub fn covers(&self, folder: &Folder, file: &Path) -> Result<bool> {
+        let path = file.strip_prefix(&folder.root).unwrap_or(file);
+        self.with(|db| db.index(&folder.root, |index| Ok(index.knows(path))))
+    }
+
     /// For a call that writes one file, wherever it is and whether or not it is ignored. `file` has no symlinks.
     pub fn begin_edit(&self, folder: &Folder, author: &Author, file: &Path) -> Result<Step> {
         let root = &folder.root;

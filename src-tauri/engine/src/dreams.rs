@@ -110,7 +110,7 @@ impl Runner {
             _ if self.identity.kind != RunKind::Dream => true,
             Access::Read { .. } => true,
             Access::Write { path } => banyan_workspace::files::resolve(path).starts_with(&self.workplace.place.root),
-            Access::Shell { .. } => confinement.sealed && !crate::actions::wants_background(call),
+            Access::Shell { .. } => confinement.sandboxing.is_sealed() && !crate::actions::wants_background(call),
             _ => matches!(call.name.as_str(), "TodoWrite" | "apply_patch"),
         };
         stays_inside

@@ -14,6 +14,7 @@ mod pool;
 mod project;
 mod review;
 mod run;
+mod sandbox;
 mod servers;
 mod session;
 mod setup;

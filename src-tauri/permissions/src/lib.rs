@@ -4,20 +4,24 @@
 //! runs a program or asks anyone.
 
 mod check;
+mod network;
 mod paths;
 mod pattern;
 mod policy;
 mod role;
 mod rule;
+mod sealed;
 mod settings;
 mod shell;
 #[cfg(test)]
 mod tests;
 
-pub use check::{Check, Verdict, is_private_url};
+pub use check::{Check, Sandboxing, Verdict, is_private_url};
+pub use network::HostVerdict;
 pub use policy::Policy;
 pub use role::offers;
 pub use rule::split_rules;
+pub use sealed::Tree;
 pub use settings::{
     ClaudeSettings, Standing, Trust, accept_script, allow_always, decide_grants, describe_hooks, describe_server,
     set_trust,

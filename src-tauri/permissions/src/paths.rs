@@ -26,6 +26,8 @@ const PROTECTED_FILES: &[&str] = &[
     ".zprofile",
     ".zlogin",
     "config.fish",
+    ".worktreeinclude",
+    "post-index-change",
 ];
 
 /// Removes `.` and `..` without looking at the disk.
@@ -70,6 +72,10 @@ pub fn is_unclear(path: &Path, root: &Path) -> bool {
         _ => false,
     };
     cfg!(windows) && (!path.is_absolute() || path.components().any(is_odd))
+}
+
+pub fn protected_names() -> impl Iterator<Item = &'static str> {
+    PROTECTED_FOLDERS.iter().chain(PROTECTED_FILES).copied()
 }
 
 /// Letter case is ignored, as some file systems do.

@@ -108,9 +108,23 @@ impl Policy {
         self.rules.deny.iter().chain(&*self.exclusions).filter(|rule| rule.names("Read")).filter_map(Rule::path)
     }
 
+    pub fn hides_files(&self) -> bool {
+        self.read_denials().next().is_some()
+    }
+
+    /// The rule that denies this path of the project's, or of the host's, to Read.
+    pub fn rule_hiding(&self, path: &Path) -> Option<&str> {
+        let mut rules = self.rules.deny.iter().chain(&*self.exclusions).filter(|rule| rule.names("Read"));
+        rules.find(|rule| rule.path().is_some_and(|pattern| pattern.matches(path))).map(|rule| rule.text.as_str())
+    }
+
+    pub fn added_directories(&self) -> &[PathBuf] {
+        &self.rules.directories
+    }
+
     /// Whether a `Read(path)` rule denies this absolute path, or what it links to.
     pub fn unreadable(&self, path: &Path) -> bool {
-        if self.read_denials().next().is_none() {
+        if !self.hides_files() {
             return false;
         }
         let Folders { project, banyan, .. } = &self.rules.folders;

@@ -22,6 +22,12 @@ pub enum Scope {
     Command(String),
     Path(PathPattern),
     Domain(String),
+    /// A host that sealed commands may reach. Without a port, on any.
+    Host {
+        pattern: String,
+        port: Option<u16>,
+    },
+    Registries,
     Agents(Vec<String>),
     Skill(String),
     InputOnly,
@@ -57,6 +63,17 @@ impl Rule {
             ("agent", _) => Scope::Agents(specifier.split(',').map(agent_id).collect()),
             ("read" | "grep" | "glob" | "edit" | "write" | "notebookedit", _) => {
                 Scope::Path(PathPattern::parse(specifier, origin).map_err(|cause| invalid(&cause))?)
+            }
+            ("network", _) if specifier == "registries" => Scope::Registries,
+            ("network", _) => {
+                let with_port =
+                    specifier.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+                let (host, port) =
+                    with_port.map_or((specifier, Ok(None)), |(host, port)| (host, port.parse().map(Some)));
+                let (pattern, port) = host_pattern(host).zip(port.ok()).ok_or_else(|| {
+                    invalid("write it as Network(example.com), Network(localhost:5432) or Network(registries)")
+                })?;
+                Scope::Host { pattern, port }
             }
             ("webfetch", Some(domain)) => {
                 Scope::Domain(host_pattern(domain).ok_or_else(|| invalid("give a host alone, with no port or path"))?)

@@ -23,6 +23,9 @@ pub enum Ask {
         diff: Option<FileDiff>,
         /// What "for the session" and "always" would allow. When empty, only "once" can be offered.
         rules: Vec<String>,
+        /// The call would run outside the sandbox that its run works in.
+        #[serde(default)]
+        leaves_sandbox: bool,
     },
     Questions {
         questions: Vec<Question>,

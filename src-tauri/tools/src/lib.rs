@@ -21,7 +21,7 @@ pub use terminal::plain;
 pub use web::{Fetch, SearchEndpoint, WebSearch};
 
 use banyan_protocol::{Access, FileDiff, Outcome, ToolOutput, ToolSpec};
-use banyan_workspace::{Environment, Sandbox};
+use banyan_workspace::{Environment, sandbox::Entry};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -79,7 +79,7 @@ pub struct Context {
     /// Grep and Glob leave these out. It is given absolute paths.
     pub unreadable: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
     /// For shell commands.
-    pub sandbox: Option<Sandbox>,
+    pub sandbox: Option<Entry>,
     /// For the call's whole output. It is created, with its folder, only when needed.
     pub log: PathBuf,
     pub cancel: CancellationToken,

@@ -44,22 +44,29 @@ impl Environment {
         self.command_now(program)
     }
 
-    pub(crate) async fn await_login(&self) {
+    /// Waits until the login PATH is known.
+    pub async fn await_login(&self) {
         self.0.merged_path.get_or_init(|| login::merged_path(self)).await;
     }
 
     /// Has the login PATH only if that is known already.
     pub(crate) fn command_now(&self, program: impl AsRef<Path>) -> Command {
-        let Inner { variables, secrets, concealed, .. } = &*self.0;
-        concealed.call_once(|| secrets::conceal(secrets));
         // With a full path the standard library can spawn without copying this process first.
         let program = program.as_ref();
         let mut command = Command::new(self.which(program).as_deref().unwrap_or(program));
-        let is_secret = |name: &str| secrets.iter().any(|secret| system::same_variable(secret, name));
-        command.env_clear().envs(variables.iter().filter(|(name, _)| !is_secret(name)));
+        command.env_clear().envs(self.for_children());
         system::hide_console(&mut command);
-        command.env("PATH", self.path());
         command
+    }
+
+    pub(crate) fn for_children(&self) -> BTreeMap<String, String> {
+        let Inner { variables, secrets, concealed, .. } = &*self.0;
+        concealed.call_once(|| secrets::conceal(secrets));
+        let is_left_out =
+            |name: &str| secrets.iter().map(String::as_str).chain(["PATH"]).any(|it| system::same_variable(it, name));
+        let passed =
+            variables.iter().filter(|(name, _)| !is_left_out(name)).map(|(name, value)| (name.clone(), value.clone()));
+        passed.chain([("PATH".into(), self.path().into())]).collect()
     }
 
     pub(crate) fn path(&self) -> &str {

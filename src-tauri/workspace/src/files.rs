@@ -15,7 +15,7 @@ const MAX_LINKS: u32 = 40;
 pub fn resolve(path: &Path) -> PathBuf {
     let step_by_step = || {
         let mut resolved = PathBuf::new();
-        follow(&mut resolved, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 0);
+        follow(None, &mut resolved, &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 0);
         resolved
     };
     if cfg!(target_os = "linux") {
@@ -25,6 +25,13 @@ pub fn resolve(path: &Path) -> PathBuf {
     }
 }
 
+/// Where the absolute `path` leads for a process whose root folder is `root`.
+pub fn resolve_under(root: &Path, path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    follow(Some(root), &mut resolved, path, &mut 0);
+    resolved
+}
+
 /// Spells the part that exists as the disk does. Other letter case, or a short name of Windows, reaches it too.
 fn as_on_disk(path: PathBuf) -> PathBuf {
     let respell =
@@ -32,7 +39,7 @@ fn as_on_disk(path: PathBuf) -> PathBuf {
     path.ancestors().find_map(respell).unwrap_or(path)
 }
 
-fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
+fn follow(root: Option<&Path>, resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
     for component in rest.components() {
         match component {
             Component::CurDir => {}
@@ -40,13 +47,14 @@ fn follow(resolved: &mut PathBuf, rest: &Path, links: &mut u32) {
             Component::Prefix(_) | Component::RootDir => resolved.push(component),
             Component::Normal(name) => {
                 resolved.push(name);
+                let under_root = root.zip(resolved.strip_prefix("/").ok()).map(|(root, path)| root.join(path));
                 if *links < MAX_LINKS
-                    && let Ok(target) = fs::read_link(&*resolved)
+                    && let Ok(target) = fs::read_link(under_root.as_ref().unwrap_or(resolved))
                     && !mounts::is_entrance(resolved, &target)
                 {
                     *links += 1;
                     resolved.pop();
-                    follow(resolved, &target, links);
+                    follow(root, resolved, &target, links);
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Processes, the sandbox, git and diffs.
 
+pub mod addresses;
 pub mod diff;
 mod environment;
 pub mod files;
@@ -15,4 +16,3 @@ pub mod secrets;
 pub mod system;
 
 pub use environment::{Environment, SEARCH_KEY};
-pub use sandbox::{Overlay, Sandbox};

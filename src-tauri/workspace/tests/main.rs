@@ -1,5 +1,6 @@
 //! Real processes, real git, and the real sandbox.
 
+mod addresses;
 mod files;
 mod git;
 #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 use crate::Home;
 use banyan_workspace::{
-    Environment, Sandbox,
+    Environment,
     process::{self, Channel, Ending, Options},
 };
 use std::{process::Stdio, time::Duration};
@@ -34,8 +34,10 @@ async fn a_job_that_holds_the_pipe_is_ended_and_does_not_hang_the_call() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn stop_asks_first_and_then_ends_even_what_detached_itself() {
-    for sandbox in [None, Some(&Sandbox::default())] {
+    for is_sealed in [false, true] {
         let home = Home::new();
+        let entry = is_sealed.then(|| crate::sandbox::around(home.root(), &home.environment));
+        let sandbox = entry.as_ref();
         let pulse = home.pulse().await;
         let script = r#"exec 9>pulse; trap 'echo tidied; exit' TERM
             env -i setsid sleep 999 &
@@ -76,8 +78,8 @@ async fn commands_cannot_read_banyans_keys_and_do_not_survive_its_kill() {
     if let Ok(sealed) = std::env::var("SEALED") {
         let environment = Environment::new(std::env::vars().collect(), &["MODEL_KEY".into()]);
         let folder = std::env::current_dir().unwrap();
-        let sandbox = Sandbox { sealed: true, writable: vec![folder.clone()], ..Sandbox::default() };
-        let options = Options { sandbox: (sealed == "true").then_some(&sandbox), ..Options::default() };
+        let entry = (sealed == "true").then(|| crate::sandbox::around(&folder, &environment));
+        let options = Options { sandbox: entry.as_ref(), ..Options::default() };
         let script = r#"exec 9>pulse; sleep 999 &
             timeout 999 sh -c "echo keys: $(cat /proc/{$$,$PPID}/environ | grep -ac dummy); sleep 999"; :"#;
         let show = |_, bytes: &[u8]| print!("{}", String::from_utf8_lossy(bytes));

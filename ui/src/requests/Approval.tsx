@@ -1,3 +1,4 @@
+import { ShieldOff } from "lucide-react";
 import { Button } from "../controls/Button";
 import { DiffView } from "../controls/Diff";
 import { DiffStat } from "../controls/DiffStat";
@@ -38,6 +39,13 @@ export function Approval({ id, run, ask, answer }: CardProps<Extract<Ask, { type
         <code className="verbatim">{subject}</code>
         {ask.diff && <DiffStat added={ask.diff.added} removed={ask.diff.removed} />}
       </div>
+      {ask.leaves_sandbox && (
+        <p className="request-outside">
+          <ShieldOff size={14} aria-hidden />
+          <b>{t.outsideSandbox}</b>
+          {t.outsideSandboxMeans}
+        </p>
+      )}
       {ask.reason && <p className="dim verbatim">{worded(ask.reason)}</p>}
       {ask.diff && ask.diff.hunks.length > 0 && <DiffView diff={ask.diff} maxLines={14} />}
       <Answers

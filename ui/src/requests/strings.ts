@@ -8,6 +8,7 @@ const VERBS: Record<string, string> = {
   Read: "read",
   WebFetch: "fetch",
   Agent: "start",
+  Network: "connect to",
 };
 const verb = (tool: string) => VERBS[tool] ?? `use ${tool}`;
 
@@ -15,6 +16,9 @@ const english = {
   wantsTo: (agent: string, tool: string) => `${agent} wants to ${verb(tool)}`,
   action: (tool: string) => verb(tool).replace(/^./, (letter) => letter.toUpperCase()),
   allow: "Allow",
+  outsideSandbox: "Outside the sandbox",
+  outsideSandboxMeans:
+    "It runs with your rights, files and network, and so does any script in it that an agent has changed.",
   allowSession: "Allow for this session",
   allowAlways: "Always allow",
   denyWithNote: "Deny with a note…",

@@ -7,6 +7,7 @@ const VERBS: Record<string, string> = {
   Read: "读取",
   WebFetch: "获取",
   Agent: "启动",
+  Network: "连接到",
 };
 const verb = (tool: string) => VERBS[tool] ?? `使用 ${tool}`;
 
@@ -14,6 +15,8 @@ export const zh: Strings = {
   wantsTo: (agent, tool) => `${agent} 请求${verb(tool)}`,
   action: verb,
   allow: "允许",
+  outsideSandbox: "在沙箱之外",
+  outsideSandboxMeans: "它将以你的权限访问你的文件和网络，其中被智能体改动过的脚本也是如此。",
   allowSession: "本会话内允许",
   allowAlways: "始终允许",
   denyWithNote: "拒绝并说明…",

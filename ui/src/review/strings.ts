@@ -105,8 +105,7 @@ const english = {
   ages: { "30": "Older than 30 days", "7": "Older than 7 days", "0": "Everything that is not in use" },
   prune: "Prune",
   pruneHelp: "What is pruned can no longer be undone. Work that awaits review is never removed.",
-  noSandbox: (problem: string) =>
-    `Commands cannot be sandboxed here (${problem}). Those of read-only and isolated agents, and any that could read a denied file, are asked each time.`,
+  noSandbox: (problem: string) => `Agents will ask before their commands, because ${problem}`,
 };
 
 export type Strings = typeof english;

@@ -15,10 +15,15 @@ pub struct Dialogue {
 impl Dialogue {
     pub fn begin(run: &RunSummary, request: &Request) -> Self {
         let (wish, details) = match &request.ask {
-            Ask::Approval { tool, subject, reason, diff, .. } => {
+            Ask::Approval { tool, subject, reason, diff, leaves_sandbox, .. } => {
                 let (diff, reason) = (diff.as_ref().map(quoted_diff), reason.as_deref().map(one_line));
                 let reason = reason.map(|reason| format!("{reason}\n"));
-                (format!("wants to use {tool}"), [Some(quoted(subject)), diff, reason].into_iter().flatten().collect())
+                let wish = match tool.as_str() {
+                    _ if *leaves_sandbox => format!("wants to use {tool} OUTSIDE THE SANDBOX"),
+                    "Network" => "wants to connect to".to_owned(),
+                    tool => format!("wants to use {tool}"),
+                };
+                (wish, [Some(quoted(subject)), diff, reason].into_iter().flatten().collect())
             }
             Ask::Questions { .. } => ("asks".to_owned(), String::new()),
             Ask::Plan { plan } => ("has a plan".to_owned(), quoted(plan)),

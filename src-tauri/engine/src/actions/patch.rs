@@ -86,7 +86,7 @@ async fn admit(patch: Patch, runner: &Runner, call: &ToolCall) -> Result<Vec<Adm
             _ => {}
         }
     }
-    let context = runner.context(&runner.id, &call.id, runner.cancel.clone(), Confinement::default())?;
+    let context = runner.context(&runner.id, &call.id, runner.cancel.clone())?;
     let for_plan = context.clone();
     let PatchPlan { calls, unread } = blocking(move || patch.plan(&for_plan)).await.map_err(ToolOutput::failed)?;
     unread.iter().for_each(|stamp| context.seen.record(stamp));

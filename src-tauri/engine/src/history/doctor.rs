@@ -28,7 +28,7 @@ pub(super) async fn examine(engine: &Engine, path: String) -> Result<Vec<Checkup
     let topics = blocking(move || {
         [
             (CheckupTopic::Models, models(&engine, &project, &info)),
-            (CheckupTopic::Sandbox, vec![sandbox()]),
+            (CheckupTopic::Sandbox, vec![sandbox(&engine)]),
             (CheckupTopic::Git, vec![git(&project, &info)]),
             (CheckupTopic::Trust, trust(&info)),
             (CheckupTopic::Settings, settings(&info)),
@@ -73,11 +73,11 @@ fn host(url: &str) -> &str {
     authority.rsplit('@').next().unwrap_or_default()
 }
 
-fn sandbox() -> (Level, String) {
+fn sandbox(engine: &Engine) -> (Level, String) {
     match sandbox::available() {
-        Err(problem) => (Level::Warning, format!("Commands cannot be sandboxed. {problem}")),
-        Ok(()) if sandbox::has_overlays() => (Level::Info, "Commands can be sandboxed.".into()),
-        Ok(()) => (Level::Info, "Commands can be sandboxed, without overlays for dependency folders.".into()),
+        Err(problem) => (Level::Warning, format!("Commands cannot be sandboxed: {problem}")),
+        Ok(()) if banyan_workspace::mounts::has_overlays(&engine.changes_folder()) => (Level::Info, "Commands can be sandboxed.".into()),
+        Ok(()) => (Level::Info, "Commands can be sandboxed, but Banyan's data folder cannot hold overlays. Copies are made in full, and sandboxes start with empty caches. Set BANYAN_HOME to a folder on a local disk to mend that.".into()),
     }
 }
 

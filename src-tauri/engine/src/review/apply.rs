@@ -56,6 +56,7 @@ impl SessionAction for Apply {
             if let Some(reason) = judge(runner, call, &paths)? {
                 let diff = (files.len() == 1).then(|| files[0].diff.clone());
                 let ask = Ask::Approval {
+                    leaves_sandbox: false,
                     tool: call.name.clone(),
                     subject: paths.join(", "),
                     reason,
@@ -104,7 +105,7 @@ fn judge(runner: &Runner, call: &ToolCall, paths: &[String]) -> Result<Option<Op
             access: &Access::Write { path: root.join(path) },
             root,
             isolated: false,
-            sealed: false,
+            sandboxing: Default::default(),
             modes: &modes,
             allowed: None,
             disallowed: &[],

@@ -1,31 +1,37 @@
-//! The three promises: a read-only run cannot change the project, an isolated run cannot change the main checkout,
-//! and no command reads what is denied to Read.
+//! Which sandbox a call runs in. A read-only run cannot change the project, an isolated run cannot change the main
+//! checkout, and no command reads what is denied to Read.
 
 use super::{Workplace, copy};
-use crate::blocking;
+use crate::{
+    blocking,
+    sandbox::{Bounds, Site, Visit, Writes, tracked_among},
+};
 use banyan_changes::Worktree;
-use banyan_permissions::{Policy, is_read_only_command};
-use banyan_protocol::{Access, Outcome, ToolOutput, review::Isolation};
-use banyan_tools::Place;
-use banyan_workspace::{Overlay, Sandbox, files::resolve, sandbox};
+use banyan_permissions::{Policy, Sandboxing, Tree, is_read_only_command};
+use banyan_protocol::{Access, Content, Failure, Mode, Outcome, RunId, ToolOutput, review::Isolation};
+use banyan_tools::Context;
+use banyan_workspace::{
+    Environment,
+    files::resolve,
+    sandbox::{self, Entry, Plan, Sandbox},
+};
 use serde_json::Value;
-use std::{path::Path, sync::Arc};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// How one call is confined.
 #[derive(Default)]
 pub(crate) struct Confinement {
-    pub sandbox: Option<Sandbox>,
-    /// Where the command runs, if not in the run's own place.
-    pub place: Option<Arc<Place>>,
-    /// It cannot reach beyond the run's copy, so it may run unasked.
-    pub sealed: bool,
-    /// A promise cannot be kept for this call, so the user is asked in every mode, with this reason.
-    pub unprotected: Option<String>,
-}
-
-pub(super) fn in_copy(worktree: &Worktree) -> Sandbox {
-    let writable = vec![worktree.folder.root.clone()];
-    Sandbox { writable, read_only: worktree.borrowed(), ..Sandbox::default() }
+    pub sandboxing: Sandboxing,
+    /// Why it is asked about, if it is.
+    pub reason: Option<String>,
+    /// A promise cannot be kept for this call, so the user is asked in every mode.
+    pub unprotected: bool,
+    bounds: Option<Bounds>,
+    only_reads: bool,
 }
 
 impl Workplace {
@@ -35,94 +41,169 @@ impl Workplace {
         access: &Access,
         input: &Value,
         policy: Arc<Policy>,
-    ) -> Result<Confinement, ToolOutput> {
-        self.prepare_for(access).await.map_err(|failure| ToolOutput::failed(failure.message))?;
+        modes: Vec<Mode>,
+    ) -> Result<Confinement, Failure> {
+        self.prepare_for(access).await?;
         match access {
             Access::Shell { command } => {
-                self.confine_command(command, input["dangerouslyDisableSandbox"] != true, policy).await
+                self.confine_command(command, input["dangerouslyDisableSandbox"] == true, policy, modes).await
             }
-            Access::Write { path } => self.keep_in_copy(path).map(|()| Confinement::default()),
             _ => Ok(Confinement::default()),
         }
     }
 
     /// Paths of the main checkout were mapped into the copy, but a link can lead back out.
-    fn keep_in_copy(&self, path: &Path) -> Result<(), ToolOutput> {
-        let Some(Worktree { folder, source, .. }) = self.worktree.get() else { return Ok(()) };
+    pub async fn keep_in_copy(&self, access: &Access) -> Result<(), ToolOutput> {
+        let Access::Write { path } = access else { return Ok(()) };
+        let worktree = self.worktree().await.map_err(|failure| ToolOutput::failed(failure.message))?;
+        let Some(Worktree { folder, source, .. }) = worktree else { return Ok(()) };
         let real = resolve(path);
         if real.starts_with(&folder.root) || !real.starts_with(&source.root) {
             return Ok(());
         }
-        let text = format!(
-            "{} leads into the main checkout, which you cannot change. Your copy is {}.",
-            path.display(),
-            folder.root.display()
-        );
+        let name = path.strip_prefix(&folder.root).unwrap_or(path).display();
+        let text =
+            format!("{name} is a link into the main checkout, which you cannot change. Name the file without it.");
         Err(ToolOutput::new(Outcome::Denied, text))
+    }
+
+    /// Whether its commands are sealed, where a sandbox works.
+    pub fn seals(&self, modes: &[Mode]) -> bool {
+        self.read_only || self.owner.is_some() || modes.iter().min() == Some(&Mode::Auto)
     }
 
     async fn confine_command(
         &self,
         command: &str,
-        may_seal: bool,
+        asks_to_leave: bool,
         policy: Arc<Policy>,
-    ) -> Result<Confinement, ToolOutput> {
-        let (root, rules) = (self.place.root.clone(), policy.clone());
-        let mut hidden = blocking(move || rules.unreadable_paths(&root)).await;
-        let risk = match (self.read_only, &self.owner) {
-            (_, Some(_)) => "changing the main checkout",
-            (true, None) => "changing the project",
-            (false, None) if hidden.is_empty() => return Ok(Confinement::default()),
-            (false, None) => "reading files that are denied to Read",
-        };
-        if let Err(problem) = blocking(sandbox::available).await {
-            let unprotected = Some(format!("Nothing keeps this command from {risk}: {problem}."));
-            return Ok(Confinement { unprotected, ..Confinement::default() });
+        modes: Vec<Mode>,
+    ) -> Result<Confinement, Failure> {
+        let (seals, project) = (self.seals(&modes), self.session.project()?);
+        if !seals && !policy.hides_files() {
+            return Ok(Confinement::default());
         }
-
-        let mut sandbox = self.worktree.get().map(in_copy).unwrap_or_default();
-        let mut place = None;
-        if self.read_only && self.owner.as_ref().is_none_or(|(owner, _)| *owner != self.run) {
-            let root = self.folder().root;
-            let can_overlay = !self.scratch().starts_with(&root) && blocking(sandbox::has_overlays).await;
-            if can_overlay {
-                self.cover(&mut sandbox, &root);
-            } else if is_read_only_command(command) && !self.stand_in.initialized() {
-                sandbox.read_only.push(root);
-            } else {
-                let stand_in = self.stand_in().await?;
-                sandbox = in_copy(stand_in);
-                let root = stand_in.folder.project.clone();
-                place = Some(Arc::new(Place { root: root.clone(), main_checkout: Some(self.session.root.clone()) }));
-                hidden.extend(blocking(move || policy.unreadable_paths(&root)).await);
+        let main = self.session.engine.folder(&self.session.root);
+        let copy = self.worktree().await?.map(|worktree| (worktree.folder.clone(), worktree.mounts().is_some()));
+        let tree = Tree { root: main.root.clone(), owns_git: self.owner.is_some() };
+        let (rules, text, environment, read_only) =
+            (policy.clone(), command.to_owned(), project.environment.clone(), self.read_only);
+        let inspect = move || {
+            let mut denied = rules.unreadable_paths(&copy.as_ref().map_or(&main, |(copy, _)| copy).project);
+            if let Some((copy, true)) = &copy {
+                let at_project = |path: &Path| Some(main.root.join(path.strip_prefix(&copy.root).ok()?));
+                denied = denied.into_iter().map(|path| at_project(&path).unwrap_or(path)).collect();
             }
-        }
-        // Its snapshots and journal hold what the rules may deny.
-        hidden.push(self.session.engine.home().to_owned());
-        sandbox.read_only.push(self.session.outputs());
-        let sealed = may_seal && self.owner.is_some();
-        Ok(Confinement { sandbox: Some(Sandbox { hidden, sealed, ..sandbox }), place, sealed, unprotected: None })
-    }
-
-    /// Makes everything in `root` writable to this run alone, until it reports.
-    fn cover(&self, sandbox: &mut Sandbox, root: &Path) {
-        sandbox.writable.clear();
-        sandbox.overlays.push(Overlay { lower: root.to_owned(), at: root.to_owned(), scratch: self.scratch() });
-        // A linked worktree keeps its refs and index outside itself.
-        let outside = self.folder().outer_git_folder().filter(|_| self.owner.is_none());
-        sandbox.overlays.extend(outside.map(|git| Overlay { lower: git.clone(), at: git, scratch: self.scratch() }));
-        for (index, overlay) in sandbox.overlays.iter_mut().rev().enumerate() {
-            overlay.scratch = self.scratch().join(index.to_string());
-        }
-    }
-
-    async fn stand_in(&self) -> Result<&Worktree, ToolOutput> {
-        let isolation = Isolation {
-            from_task: self.owner.as_ref().map(|(owner, _)| owner.clone()),
-            throwaway: true,
-            rerun_of: None,
+            let tracked = tracked_among(&main.root, &denied, &environment);
+            let need = (seals && !read_only).then(|| rules.need_to_leave(&text, &tree)).flatten();
+            let problem = (seals || !denied.is_empty()).then(|| sandbox::available().err()).flatten();
+            (denied, tracked, need, problem, is_read_only_command(&text))
         };
-        let made = self.stand_in.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation, None)).await;
-        made.map_err(|failure| ToolOutput::failed(failure.message))
+        let (denied, tracked, need, problem, only_reads) = blocking(inspect).await;
+
+        let risk = match (self.read_only, &self.owner) {
+            (_, Some(_)) => Some("changing the main checkout"),
+            (true, None) => Some("changing the project"),
+            (false, None) => (!denied.is_empty()).then_some("reading files that are denied to Read"),
+        };
+        if let Some(problem) = problem {
+            let reason = Some(format!(
+                "Nothing keeps this command from {}: {problem}",
+                risk.unwrap_or("reaching beyond the project")
+            ));
+            return Ok(Confinement { reason, unprotected: risk.is_some(), ..Confinement::default() });
+        }
+        let holds_home = project.folders.home.starts_with(self.session.engine.folder(&self.session.root).root);
+        let (sandboxing, reason) = match need {
+            _ if !seals => (if tracked.is_empty() { Sandboxing::Masked } else { Sandboxing::None }, None),
+            _ if holds_home => (
+                Sandboxing::None,
+                Some("The project holds your home folder, so no sandbox can keep that out of reach.".into()),
+            ),
+            Some(need) => (Sandboxing::Leaving, Some(need)),
+            None if asks_to_leave => (Sandboxing::Leaving, None),
+            None if self.read_only => (Sandboxing::Discarded, None),
+            None => (Sandboxing::Sealed, None),
+        };
+        let sealed = sandboxing.is_sealed();
+        let bounds = (sealed || risk.is_some()).then_some(Bounds { sealed, denied, tracked, policy, modes });
+        Ok(Confinement { sandboxing, reason, unprotected: false, bounds, only_reads })
     }
+
+    /// Runs a call as it is confined, and adds to its result what the sandbox stopped. `run` is this run, or a
+    /// background shell that it started.
+    pub async fn run_confined<F: Future<Output = ToolOutput>>(
+        &self,
+        run: &RunId,
+        confinement: &Confinement,
+        context: Context,
+        call: impl FnOnce(Context) -> F,
+    ) -> ToolOutput {
+        let visit = match Box::pin(self.enter(run, confinement, &context.environment)).await {
+            Ok(Some(visit)) => visit,
+            Ok(None) => return call(context).await,
+            Err(failure) => return ToolOutput::failed(failure.message),
+        };
+        let mut output = call(Context { sandbox: Some(visit.entry.clone()), ..context }).await;
+        let printed = Content::joined(&output.content);
+        let notes = visit.end(&printed, output.outcome == Outcome::Failed).await;
+        if !notes.is_empty() {
+            output.content = vec![Content::text(format!("{printed}\n[Sandbox: {}]", notes.join(" ")))];
+        }
+        output
+    }
+
+    /// `None` when the call needs no sandbox.
+    pub async fn enter(
+        &self,
+        run: &RunId,
+        confinement: &Confinement,
+        environment: &Environment,
+    ) -> Result<Option<Visit>, Failure> {
+        let Some(bounds) = confinement.bounds.clone() else { return Ok(None) };
+        let site = self.site(confinement.only_reads).await?;
+        self.sandbox.enter(&self.session, run, site, bounds, environment).await.map(Some)
+    }
+
+    async fn site(&self, only_reads: bool) -> Result<Site, Failure> {
+        let site = match self.worktree().await? {
+            Some(worktree) => site_in(worktree, if self.read_only { Writes::Discarded } else { Writes::Reviewed }),
+            None => {
+                let (folder, borrowed) = (self.folder(), Vec::new());
+                let outer_git = folder.outer_git_folder();
+                Site { mounts: None, folder, writes: Writes::InPlace, borrowed, outer_git, has_secrets: true }
+            }
+        };
+        if !self.read_only || self.owner.as_ref().is_some_and(|(owner, _)| *owner == self.run) {
+            return Ok(site);
+        }
+        let folders = [site.folder.root.clone()].into_iter().chain(site.outer_git.clone()).collect();
+        if let Some(mounts) = self.sandbox.layered(site.mounts.clone(), folders).await {
+            return Ok(Site { mounts: Some(mounts), writes: Writes::Discarded, ..site });
+        }
+        if only_reads && !self.stand_in.initialized() {
+            return Ok(Site { writes: Writes::Refused, ..site });
+        }
+        let from_task = self.owner.as_ref().map(|(owner, _)| owner.clone());
+        let isolation = Isolation { from_task, throwaway: true, rerun_of: None };
+        let stand_in = self.stand_in.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation, None)).await?;
+        Ok(site_in(stand_in, Writes::Discarded))
+    }
+}
+
+/// A sandbox for the project's set-up command, which is the user's own and so only kept from changing the checkout.
+pub(super) fn for_setup(worktree: &Worktree, scratch: PathBuf) -> io::Result<Entry> {
+    let Site { mounts, folder, borrowed, .. } = site_in(worktree, Writes::Reviewed);
+    let plan =
+        Plan { dir: folder.project, scratch, writable: vec![folder.root], read_only: borrowed, ..Plan::default() };
+    Ok(Entry { sandbox: Arc::new(Sandbox::open(plan, mounts.as_deref())?), guard: None })
+}
+
+/// Where a copy can be mounted, commands find it at the project's own path.
+fn site_in(worktree: &Worktree, writes: Writes) -> Site {
+    let mounts = worktree.mounts();
+    let folder = if mounts.is_some() { &worktree.source } else { &worktree.folder };
+    let borrowed =
+        worktree.borrowed().into_iter().chain(mounts.is_none().then(|| worktree.source.root.clone())).collect();
+    Site { folder: folder.clone(), mounts, writes, borrowed, outer_git: None, has_secrets: false }
 }

@@ -48,12 +48,13 @@ pub(super) async fn open(
         Some(original) => Some(crate::audit::starting_point(session, original).await?),
         None => None,
     };
+    let data = engine.changes_folder();
     // The lock goes along, because this work outlives a caller that is stopped.
     let make = move |store: &Store| {
         let setup = store.setup_command(&source.project)?;
         let hidden = policy.unreadable_paths(&source.project);
         let (sandboxed, has_setup) = (sandbox::available().is_ok(), !setup.is_empty() || start.is_some());
-        let overlays = false;
+        let overlays = sandboxed && banyan_workspace::mounts::has_overlays(&data);
         let tell =
             |head_start: Arc<HeadStart>| Box::new(move || head_start.is_readable.send_modify(|it| *it = true)) as _;
         let on_readable = head_start.clone().map(tell);
@@ -105,8 +106,9 @@ async fn set_up(session: &Arc<Session>, owner: &RunId, worktree: &Worktree, comm
         let activity = Activity::Tool { name: "Set-up".into(), subject: command.into() };
         session.change(|transaction| transaction.set_activity(owner, activity));
     }
-    let sandbox = blocking(sandbox::available).await.ok().map(|()| confine::in_copy(worktree));
-    let main = worktree.source.project.to_string_lossy();
+    let (copy, scratch) = (worktree.clone(), session.scratch(owner));
+    let sandbox = blocking(move || sandbox::available().is_ok().then(|| confine::for_setup(&copy, scratch))).await;
+    let (sandbox, main) = (sandbox.transpose()?, worktree.checkout().to_string_lossy());
     let options = process::Options {
         timeout: Some(SETUP_LIMIT),
         sandbox: sandbox.as_ref(),

@@ -13,7 +13,7 @@ pub(crate) use apply::{TaskApply, prepare_apply};
 pub(crate) use confine::Confinement;
 pub(crate) use evidence::{compare, for_parent as evidence_for_parent, name_files};
 pub(crate) use storage::{Shared, forget_session, recover};
-pub(crate) use workplace::{READ_ONLY_NOTE, Workplace};
+pub(crate) use workplace::{Workplace, read_only_note};
 
 use crate::{Engine, blocking, session::State};
 use banyan_catalog::Isolation as Asked;
@@ -110,7 +110,7 @@ impl Task {
     }
 }
 
-fn author(state: &State, run: &RunId) -> Author {
+pub(crate) fn author(state: &State, run: &RunId) -> Author {
     Author { session: state.summary.id.clone(), run: run.clone(), seq: state.seq }
 }
 

@@ -16,6 +16,7 @@ use tokio::sync::{OnceCell, OwnedMutexGuard};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const DAYS_KEPT: u32 = 30;
+const SCRATCH_KEPT: Duration = DAY.saturating_mul(2);
 
 #[derive(Default)]
 pub(crate) struct Shared {
@@ -30,8 +31,8 @@ impl Engine {
         self.options.changes.clone().unwrap_or_else(|| self.home().join("changes"))
     }
 
-    /// Where read-only runs' commands write.
-    pub(super) fn scratch_folder(&self) -> PathBuf {
+    /// Where sandboxes keep what they write outside the project.
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
         self.changes_folder().join("scratch")
     }
 
@@ -113,6 +114,8 @@ pub(crate) async fn forget_session(session: &Arc<Session>) -> Result<(), Failure
     if let Some(task) = session.read(|state| state.ids_where(|node| node.summary.review.awaits_review()).pop()) {
         return Err(Failure::new(format!("Task {task} has changes that await review. Accept or discard them first.")));
     }
+    let scratch = engine.scratch_folder().join(id.as_str());
+    blocking(move || remove_folder(&scratch)).await?;
     engine.changes(move |store| store.forget_session(&id)).await
 }
 
@@ -131,10 +134,10 @@ pub(super) async fn prune(engine: &Engine, days: u32) -> Result<(), Failure> {
     busy.extend(engine.drivers.all().iter().map(|session| session.id.clone()));
     let unreviewed = engine.store.runs_for_attention().await?.into_iter().map(|run| run.session);
     let in_use: Vec<_> = unreviewed.chain(busy.iter().cloned()).collect();
-    let by_session = [engine.home().join("outputs"), engine.scratch_folder()];
+    let by_session = [(engine.home().join("outputs"), age), (engine.scratch_folder(), age.min(SCRATCH_KEPT))];
     let remove_old = move || {
         let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-        for folder in by_session.iter().flat_map(|folder| entries(folder)) {
+        for (folder, age) in by_session.iter().flat_map(|(folder, age)| entries(folder).map(|entry| (entry, *age))) {
             let is_in_use = in_use.iter().any(|session| folder.file_name() == session.as_str());
             if !is_in_use && entries(&folder.path()).all(|entry| is_older(&entry.path(), age)) {
                 remove_folder(&folder.path())?;

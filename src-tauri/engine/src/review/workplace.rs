@@ -1,27 +1,30 @@
 //! Where one run works, and the record of what it changes there.
 
 use super::{author, copy, is_isolated};
-use crate::{blocking, session::Session};
+use crate::{
+    blocking,
+    sandbox::{NOTE, RunSandbox},
+    session::Session,
+};
 use banyan_changes::{Folder, Store, Worktree};
 use banyan_protocol::{
     Access, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
     review::{Isolation, ReviewEvent, Stage},
 };
 use banyan_tools::Place;
-use banyan_workspace::{
-    files::{remove_folder, resolve},
-    sandbox,
-};
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use banyan_workspace::{files::resolve, sandbox};
+use std::{path::Path, sync::Arc};
 use tokio::sync::OnceCell;
 
 const MOST_DECISIONS_TOLD: usize = 12;
 const DISCARDED: &str = "were discarded by the user, except any accepted before";
-pub(crate) const READ_ONLY_NOTE: &str = "You are read-only: whatever a command of yours writes in the project is discarded. \
+const READ_ONLY_NOTE: &str = "You are read-only: whatever a command of yours writes in the project is discarded. \
                                          Only your later commands see it.";
+
+/// What a read-only run is told about its commands.
+pub(crate) fn read_only_note() -> String {
+    format!("{NOTE}\n{READ_ONLY_NOTE}")
+}
 
 pub(crate) struct Workplace {
     pub place: Arc<Place>,
@@ -33,6 +36,7 @@ pub(crate) struct Workplace {
     /// Empty for a while even in a copy, so ask [`Self::worktree`].
     pub(super) worktree: OnceCell<Worktree>,
     head_start: Arc<copy::HeadStart>,
+    pub(super) sandbox: Arc<RunSandbox>,
     /// Where a read-only run's commands work when there are no overlays.
     pub(super) stand_in: OnceCell<Worktree>,
 }
@@ -52,6 +56,7 @@ impl Workplace {
         };
         let (session, run, place) = (session.clone(), run.clone(), Arc::new(place));
         Ok(Self {
+            sandbox: session.engine.sandboxes.of(&session, &run),
             place,
             session,
             run,
@@ -100,25 +105,18 @@ impl Workplace {
         self.owner.as_ref().map_or_else(|| main.clone(), |(owner, _)| self.session.engine.copy_folder(&main, owner))
     }
 
-    pub(super) fn scratch(&self) -> PathBuf {
-        self.session.engine.scratch_folder().join(self.session.id.as_str()).join(self.run.as_str())
-    }
-
     /// What the model is told about its folder. It is told again whenever this changes.
     pub fn note(&self) -> Option<String> {
         let mut lines = Vec::new();
         if let Some((_, Isolation { from_task, throwaway, .. })) = &self.owner {
             let fate = if *throwaway { "It is thrown away afterwards." } else { "The user reviews what you change." };
-            lines.push(format!(
-                "This is an isolated copy of {}, uncommitted work included. {fate} Your commands can write only here \
-                 and in a /tmp that lasts one command, and have no network; for more, set dangerouslyDisableSandbox, which asks the user.",
-                self.session.root.display()
-            ));
+            lines.push(format!("You work in an isolated copy of the project, uncommitted work included. {fate}"));
+            lines.extend((!self.read_only).then(|| NOTE.to_owned()));
             lines.extend(self.worktree.get().into_iter().flat_map(Worktree::notes).map(str::to_owned));
             lines.extend(from_task.iter().map(|task| format!("It already holds the changes of task {task}.")));
         }
         if self.read_only {
-            lines.push(READ_ONLY_NOTE.into());
+            lines.push(read_only_note());
         }
         self.session.read(|state| {
             let own = std::iter::once(state.node(&self.run)).chain(state.children(&self.run));
@@ -179,9 +177,9 @@ impl Workplace {
     }
 
     async fn tidy(&self) -> Result<Option<String>, Failure> {
-        let scratch = self.scratch();
-        if self.read_only && scratch.exists() {
-            blocking(move || remove_folder(&scratch)).await?;
+        // The lead's next turn needs what this one downloaded.
+        if self.read_only || self.session.read(|state| state.summary.lead != self.run) {
+            self.sandbox.discard().await?;
         }
         if self.stand_in.initialized() {
             let run = self.run.clone();

@@ -1,6 +1,6 @@
 //! What the engine tells a run as things change. It is appended, so nothing that was sent is rewritten.
 
-use crate::project::Project;
+use crate::{project::Project, sandbox};
 use banyan_catalog::Catalog;
 use banyan_permissions::Policy;
 use banyan_protocol::{Message, Mode, Role, Topic};
@@ -32,6 +32,15 @@ impl Briefing<'_> {
             }
             Mode::Plan => include_str!("../prompts/plan_mode.md").trim_end().to_owned(),
             Mode::DontAsk => "Mode: dontAsk. A call that no rule allows is refused.".to_owned(),
+            Mode::Auto if self.role.has_tool("Bash") => {
+                let is_told = self.place_note.as_ref().is_some_and(|note| note.contains(sandbox::NOTE));
+                let in_place = format!(
+                    " Edits in the project go ahead. {} A git command that writes to the repository asks too, so keep \
+                     it apart from other steps.",
+                    sandbox::NOTE
+                );
+                format!("Mode: auto.{}", if is_told { "" } else { &in_place })
+            }
             mode => format!("Mode: {}.", mode.name()),
         };
         let folder = format!("Your folder: {}", self.folder.display());

@@ -137,7 +137,7 @@ impl Runner {
         confinement: Confinement,
     ) -> Result<ToolOutput, ToolOutput> {
         let access = tool.access();
-        let context = self.context(&self.id, &call.id, self.cancel.clone(), confinement)?;
+        let context = self.context(&self.id, &call.id, self.cancel.clone())?;
         let subject = banyan_tools::subject(&call.name, &call.input, &self.workplace.place.root);
         let activity = Activity::Tool { name: call.name.clone(), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
@@ -150,7 +150,8 @@ impl Runner {
                 // No command runs twice unannounced, but one that only reads is not worth a sync.
                 self.session.record(&self.id, EventBody::ToolStarted { call: call.id.clone() }).await;
             }
-            let mut output = tool.run(context).await;
+            let mut output =
+                self.workplace.run_confined(&self.id, &confinement, context, |context| tool.run(context)).await;
             self.after_tool(call, &access, &mut output).await;
             output
         };
@@ -185,13 +186,7 @@ impl Runner {
     }
 
     /// What a tool needs to run for `run`: this run, or a shell that it starts.
-    pub fn context(
-        &self,
-        run: &RunId,
-        call: &CallId,
-        cancel: CancellationToken,
-        confinement: Confinement,
-    ) -> Result<Context, ToolOutput> {
+    pub fn context(&self, run: &RunId, call: &CallId, cancel: CancellationToken) -> Result<Context, ToolOutput> {
         let (project, policy) = self.rules()?;
         let session = self.session.clone();
         let log = if *run == self.id {
@@ -201,11 +196,11 @@ impl Runner {
         };
         let (run, call) = (run.clone(), call.clone());
         Ok(Context {
-            place: confinement.place.unwrap_or_else(|| self.workplace.place.clone()),
+            place: self.workplace.place.clone(),
             environment: hooks::environment(&self.session, &project),
             seen: self.ledger().seen.clone(),
             unreadable: Arc::new(move |path| policy.unreadable(path)),
-            sandbox: confinement.sandbox,
+            sandbox: None,
             log,
             cancel,
             on_output: Arc::new(move |text| session.stream(&run, Stream::Output { call: call.clone() }, text)),

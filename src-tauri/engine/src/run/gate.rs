@@ -10,7 +10,7 @@ use crate::{
     review::Confinement,
     session::Transaction,
 };
-use banyan_permissions::{Check, Policy, Verdict};
+use banyan_permissions::{Check, Policy, Sandboxing, Verdict};
 use banyan_protocol::{
     Access, AllowScope, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, RunKind, ToolCall, ToolOutput,
 };
@@ -84,13 +84,22 @@ impl Runner {
     /// The verdict of the role, the rules and the mode, unless it is a denial.
     async fn judge(&self, call: ToolCall, action: Action) -> Result<(Admitted, Verdict), ToolOutput> {
         let access = action.access();
-        self.session.refresh_trust(&access).await;
-        let confinement = self.workplace.confine(&access, &call.input, self.rules()?.1).await?;
+        self.workplace.keep_in_copy(&access).await?;
+        let confinement = self.workplace.confine(&access, &call.input, self.rules()?.1, self.modes()).await;
+        let confinement = confinement.map_err(|failure| ToolOutput::failed(failure.message))?;
+        if !confinement.sandboxing.is_sealed() {
+            self.session.refresh_trust(&access).await;
+        }
         self.check_dream(&call, &access, &confinement).map_err(denied)?;
-        let verdict = match (self.verdict(&call, &access, &confinement)?, &confinement.unprotected) {
-            (Verdict::Deny { reason }, _) => return Err(denied(reason)),
-            (_, Some(warning)) => Verdict::Ask { reason: Some(warning.clone()), rules: Vec::new(), forced: true },
-            (verdict, None) => verdict,
+        let verdict = match self.verdict(&call, &access, &confinement)? {
+            Verdict::Deny { reason } => return Err(denied(reason)),
+            _ if confinement.unprotected => {
+                Verdict::Ask { reason: confinement.reason.clone(), rules: Vec::new(), forced: true }
+            }
+            Verdict::Ask { reason, rules, forced } => {
+                Verdict::Ask { reason: reason.or_else(|| confinement.reason.clone()), rules, forced }
+            }
+            Verdict::Allow => Verdict::Allow,
         };
         Ok((Admitted { call, action, confinement }, verdict))
     }
@@ -121,7 +130,7 @@ impl Runner {
         let access = action.access();
         let diff = match action {
             Action::Workspace(_) => {
-                let context = self.context(&self.id, &call.id, self.cancel.clone(), Confinement::default())?;
+                let context = self.context(&self.id, &call.id, self.cancel.clone())?;
                 let tool = actions::workspace_call(self, call).map_err(ToolOutput::failed)?;
                 blocking(move || tool.preview(&context)).await.map_err(ToolOutput::failed)?
             }
@@ -136,7 +145,11 @@ impl Runner {
             }
             Access::Session | Access::WebSearch | Access::Opaque => call.input.to_string(),
         };
-        match self.ask(call, Ask::Approval { tool: call.name.clone(), subject, reason, diff, rules }).await? {
+        let leaves_sandbox = confinement.sandboxing == Sandboxing::Leaving;
+        match self
+            .ask(call, Ask::Approval { tool: call.name.clone(), subject, reason, diff, rules, leaves_sandbox })
+            .await?
+        {
             answer @ Answer::Deny { .. } => Err(declined("The user denied this call.", answer)),
             // The mode or the rules may have tightened while the question was open.
             _ => match self.verdict(call, &access, confinement)? {
@@ -180,7 +193,7 @@ impl Runner {
         if let Some(folder) = &self.ledger().role.memory {
             policy = Arc::new(policy.with_notes(folder.as_ref()));
         }
-        Ok(self.with_check(call, access, confinement.sealed, |check| policy.check(check)))
+        Ok(self.with_check(call, access, confinement.sandboxing, |check| policy.check(check)))
     }
 
     /// For a hook's `if`. The call has passed the deny rules, so only this rule can be what denies it here.
@@ -189,10 +202,17 @@ impl Runner {
             let (modes, disallowed) = (&[Mode::Default], &[rule.to_owned()]);
             matches!(policy.check(&Check { modes, disallowed, ..*check }), Verdict::Deny { .. })
         };
-        self.rules().is_ok_and(|(_, policy)| self.with_check(call, access, false, |check| denies(&policy, check)))
+        self.rules()
+            .is_ok_and(|(_, policy)| self.with_check(call, access, Sandboxing::None, |check| denies(&policy, check)))
     }
 
-    fn with_check<T>(&self, call: &ToolCall, access: &Access, sealed: bool, judge: impl FnOnce(&Check) -> T) -> T {
+    fn with_check<T>(
+        &self,
+        call: &ToolCall,
+        access: &Access,
+        sandboxing: Sandboxing,
+        judge: impl FnOnce(&Check) -> T,
+    ) -> T {
         let role = self.ledger().role.clone();
         let disallowed = self.disallowed();
         let readable = [&[self.session.outputs()], &self.ledger().extensions.readable[..]].concat();
@@ -202,7 +222,7 @@ impl Runner {
             access,
             root: &self.workplace.place.root,
             isolated: self.workplace.place.main_checkout.is_some(),
-            sealed,
+            sandboxing,
             modes: &self.modes(),
             allowed: role.allowed.as_deref().filter(|_| !actions::is_implied(&call.name)),
             disallowed: &disallowed,
@@ -232,14 +252,21 @@ impl Runner {
         if let Some(answer) = answer() {
             return Ok(answer);
         }
+        let why = match &ask {
+            Ask::Approval { reason, leaves_sandbox, .. } => {
+                let leaving = leaves_sandbox.then_some("It would leave the sandbox.");
+                leaving.into_iter().chain(reason.as_deref()).map(|sentence| format!(" {sentence}")).collect()
+            }
+            Ask::Questions { .. } | Ask::Plan { .. } => String::new(),
+        };
         if !self.session.engine.options.attended {
-            return Err(denied(
-                "This needs an answer from the user, and nobody is there to ask. Go on without it, or say \
-                 what the user must allow or decide.",
-            ));
+            return Err(denied(format!(
+                "This needs an answer from the user, and nobody is there to ask. Go on without it, or say what the \
+                 user must allow or decide.{why}"
+            )));
         }
         if self.modes().contains(&Mode::DontAsk) {
-            return Err(denied("This needs an answer from the user, and the mode is dontAsk."));
+            return Err(denied(format!("This needs an answer from the user, and the mode is dontAsk.{why}")));
         }
         if !is_pending {
             self.notify("permission_prompt", format!("{} needs your answer about {}.", self.identity.agent, call.name));

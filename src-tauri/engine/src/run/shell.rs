@@ -31,7 +31,7 @@ impl Runner {
         confinement: Confinement,
     ) -> Result<(), ToolOutput> {
         let id = RunId::random();
-        let mut context = self.context(&id, &call.id, CancellationToken::new(), confinement)?;
+        let mut context = self.context(&id, &call.id, CancellationToken::new())?;
         let can_be_asked = self.identity.parent.is_none() || self.has_tool("TaskOutput");
         let timeout = (!can_be_asked).then_some(UNATTENDED_LIMIT);
         let started = format!(
@@ -61,7 +61,9 @@ impl Runner {
             // Once the journal knows of it, a crash cannot make it run twice.
             session.engine.store.flush().await;
             let access = Access::Shell { command: script.clone() };
-            let output = workplace.track(&run, &access, banyan_tools::run_command(&script, timeout, context)).await;
+            let command = |context| banyan_tools::run_command(&script, timeout, context);
+            let output =
+                workplace.track(&run, &access, workplace.run_confined(&run, &confinement, context, command)).await;
             ending(output, session.live(&run, |live| live.stopped_by).flatten())
         };
 

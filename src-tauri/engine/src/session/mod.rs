@@ -123,6 +123,11 @@ impl Session {
         outputs_folder(&self.engine, &self.id)
     }
 
+    /// Where the run's sandbox keeps what it writes outside the project.
+    pub fn scratch(&self, run: &RunId) -> PathBuf {
+        self.engine.scratch_folder().join(self.id.as_str()).join(run.as_str())
+    }
+
     pub fn shell_log(&self, shell: &RunId) -> PathBuf {
         self.outputs().join(format!("{shell}.log"))
     }

@@ -2,11 +2,15 @@
 
 use crate::pool::Ticket;
 use banyan_protocol::{
-    Activity, Content, Event, EventBody, FrozenContext, LiveText, Mail, Millis, Reason, ReasonCode, RunId, RunKind,
-    RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Stream, Suggestion, ToolDetail,
+    Activity, Answer, CallId, Content, Event, EventBody, FrozenContext, LiveText, Mail, Millis, Reason, ReasonCode,
+    RunId, RunKind, RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Stream, Suggestion,
+    ToolDetail,
 };
 use std::{collections::HashMap, sync::Arc};
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::{oneshot, watch},
+    time::Instant,
+};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) struct State {
@@ -48,6 +52,8 @@ pub(crate) struct Live {
     pub signal: watch::Sender<()>,
     /// Events that the task has not folded into its ledger yet.
     pub unfolded: Vec<Event>,
+    /// Questions that no call of the model's waits for, such as one about a host.
+    pub awaited_answers: HashMap<CallId, oneshot::Sender<Answer>>,
     /// `None` while it has given up its places.
     pub tickets: Option<Vec<Ticket>>,
     pub streams: Vec<LiveText>,
@@ -64,6 +70,7 @@ impl Live {
             compact: None,
             signal: watch::Sender::new(()),
             unfolded: Vec::new(),
+            awaited_answers: HashMap::new(),
             tickets: None,
             streams: Vec::new(),
             last_sign: Instant::now(),
@@ -82,6 +89,11 @@ impl Live {
                     | EventBody::StatusChanged { .. }
             ),
         });
+        if let EventBody::Answered { call, answer } = &event.body
+            && let Some(waiter) = self.awaited_answers.remove(call)
+        {
+            let _ = waiter.send(answer.clone());
+        }
         self.unfolded.push(event);
         self.signal.send_replace(());
     }

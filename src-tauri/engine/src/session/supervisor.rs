@@ -152,6 +152,7 @@ impl Transaction<'_> {
     /// For when no task is left: after a crash, or on quitting.
     pub fn interrupt_all(&mut self) {
         for id in self.state.ids_where(|_| true) {
+            crate::sandbox::withdraw_host_questions(self, &id);
             let node = self.state.node_mut(&id);
             node.live = None;
             if !node.summary.status.is_finished() && node.summary.reason.is_none() {

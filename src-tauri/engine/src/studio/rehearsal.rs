@@ -32,7 +32,7 @@ fn open(model: Model, mut role: Role, effort: Option<Effort>) -> Conversation {
 
 fn briefing<'a>(project: &'a Project, role: &'a Role) -> Briefing<'a> {
     let session_mode = project.claude.mode.unwrap_or_default();
-    let place_note = run::is_read_only(role).then(|| crate::review::READ_ONLY_NOTE.to_owned());
+    let place_note = run::is_read_only(role).then(crate::review::read_only_note);
     Briefing { role, session_mode, project, folder: &project.path, place_note }
 }
 

@@ -108,7 +108,7 @@ fn verdict(project: &Project, policy: &Policy, lead: &Role, mode: Mode, tool: &s
         access,
         root: &project.path,
         isolated: false,
-        sealed: false,
+        sandboxing: Default::default(),
         modes: &modes,
         allowed: lead.allowed.as_deref(),
         disallowed: &lead.disallowed,

@@ -106,7 +106,14 @@ pub(super) async fn seek_approval(runner: &Runner, call: &ToolCall, script: &Wor
     let author =
         if script.origin.is_some() { "is from a folder that is not trusted" } else { "was written by the lead" };
     let reason = Some(format!("This script {author}, and can start up to 1,000 agents."));
-    let ask = Ask::Approval { tool: call.name.clone(), subject: script.source.clone(), reason, diff: None, rules };
+    let ask = Ask::Approval {
+        tool: call.name.clone(),
+        subject: script.source.clone(),
+        reason,
+        diff: None,
+        rules,
+        leaves_sandbox: false,
+    };
     match runner.ask(call, ask).await? {
         answer @ Answer::Deny { .. } => Err(declined("The user denied this call.", answer)),
         // The mode or the rules may have tightened while the question was open.

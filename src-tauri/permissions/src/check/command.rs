@@ -1,7 +1,7 @@
 //! The verdict on a shell command: every step and every redirect must pass.
 
 use super::files::{Action, Target};
-use super::{Judge, Verdict, suggest};
+use super::{Judge, Sandboxing, Verdict, suggest};
 use crate::pattern::matches_words;
 use crate::rule::Rule;
 use crate::shell::{Effect, Operand, Places, Reach, Script, Step, Word, listing::Listing};
@@ -35,10 +35,12 @@ fn action(operand: &Operand) -> Action {
 
 impl Judge<'_> {
     pub(super) fn command(&self, script: &Script, mode: Mode) -> Verdict {
-        if mode == Mode::Plan && !script.is_read_only() {
+        if mode == Mode::Plan && self.call.sandboxing != Sandboxing::Discarded && !script.is_read_only() {
             return Verdict::planning();
         }
-        let approved = self.call.sealed
+        let is_leaving = self.call.sandboxing == Sandboxing::Leaving;
+        let approved = self.call.sandboxing.is_sealed()
+            || is_leaving
             || mode == Mode::BypassPermissions
             || self.allow_rules().any(|rule| {
                 rule.matches_call(self.call.tool, self.call.input) || rule.command() == Some(&script.source)
@@ -55,7 +57,12 @@ impl Judge<'_> {
             let limits = self.limits_on(operand, places, mode);
             if approved { limits } else { limits.and(self.operand(operand, places, mode)) }
         });
-        steps.chain(redirects).fold(doubt, Verdict::and)
+        let leaving = (is_leaving && mode != Mode::BypassPermissions).then_some(Verdict::Ask {
+            reason: None,
+            rules: Vec::new(),
+            forced: true,
+        });
+        steps.chain(redirects).chain(leaving).fold(doubt, Verdict::and)
     }
 
     fn step(&self, step: &Step, mode: Mode, approved: bool) -> Verdict {
@@ -106,7 +113,7 @@ impl Judge<'_> {
 
     /// What no allow rule lifts: deny and ask rules on paths, and protected paths.
     fn limits_on(&self, operand: &Operand, places: &Places, mode: Mode) -> Verdict {
-        let guarded = operand.writes && mode != Mode::BypassPermissions && !self.call.sealed;
+        let guarded = operand.writes && mode != Mode::BypassPermissions && !self.call.sandboxing.is_sealed();
         let targets = self.targets(&operand.word, places).unwrap_or_default();
         let verdicts = targets.iter().map(|target| {
             let restriction = self.restriction(|rule| self.restricts_file(rule, action(operand), target));
@@ -118,8 +125,9 @@ impl Judge<'_> {
 
     /// An unknown program may read any file that it is given, unless the sandbox hides it.
     fn mentions(&self, step: &Step) -> Verdict {
-        let rules = self.restricting_rules().filter(|rule| rule.names("Read") && rule.path().is_some());
-        if self.call.sealed || rules.clone().next().is_none() {
+        let rules = self.unenforced_rules(self.call.sandboxing.is_sealed());
+        let rules = rules.filter(|rule| rule.names("Read") && rule.path().is_some());
+        if rules.clone().next().is_none() {
             return Verdict::Allow;
         }
         let words = step.words.iter().skip(1).flat_map(|word| [Some(word.clone()), word.attached_value()]).flatten();

@@ -1,6 +1,6 @@
 //! Reading and writing one path, whether by a file tool or by a command.
 
-use super::{Judge, Verdict, suggest};
+use super::{Judge, Sandboxing, Verdict, suggest};
 use crate::paths;
 use crate::rule::Rule;
 use banyan_protocol::Mode;
@@ -86,7 +86,8 @@ impl Judge<'_> {
     /// Whether a deny or ask rule covers anything inside the folder.
     pub(super) fn holds_restricted(&self, action: Action, folder: &Target) -> bool {
         let view = &folder.views[1];
-        let rules = self.restricting_rules().filter(|rule| self.concerns(rule, action));
+        let rules = self.unenforced_rules(action == Action::Read && self.call.sandboxing == Sandboxing::Masked);
+        let rules = rules.filter(|rule| self.concerns(rule, action));
         let mut wild = Vec::new();
         for pattern in rules.filter_map(Rule::path) {
             let (base, depth) = pattern.extent();

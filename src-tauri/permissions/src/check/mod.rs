@@ -12,7 +12,7 @@ use banyan_protocol::{Access, Mode};
 use files::{Action, Target};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use web::Site;
+pub(crate) use web::Site;
 pub use web::is_private_url;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,8 +24,7 @@ pub struct Check<'a> {
     pub root: &'a Path,
     /// The root is a copy whose changes get reviewed, so edits inside it pass unasked.
     pub isolated: bool,
-    /// The command will run sealed in the sandbox, so it passes unasked.
-    pub sealed: bool,
+    pub sandboxing: Sandboxing,
     /// The session's mode, then those of the definitions. The strictest verdict wins.
     pub modes: &'a [Mode],
     /// The role's lists. They limit the run in every mode, and approve nothing.
@@ -33,6 +32,27 @@ pub struct Check<'a> {
     pub disallowed: &'a [String],
     /// Files and folders outside the workspace that may be read unasked.
     pub readable: &'a [PathBuf],
+}
+
+/// What the sandbox will do for a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sandboxing {
+    #[default]
+    None,
+    /// It hides all that is denied to Read, and git tracks none of that.
+    Masked,
+    /// All that the command can change can be undone or rebuilt, so it passes unasked.
+    Sealed,
+    /// It is sealed, and what it writes is thrown away, so it passes in plan mode too.
+    Discarded,
+    /// It would be sealed, but runs outside. That is a permission of its own, which no rule grants.
+    Leaving,
+}
+
+impl Sandboxing {
+    pub fn is_sealed(self) -> bool {
+        matches!(self, Self::Sealed | Self::Discarded)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,6 +169,15 @@ impl<'a> Judge<'a> {
 
     fn restricting_rules(&self) -> impl Iterator<Item = &Rule> + Clone {
         self.policy.rules.deny.iter().chain(&self.exclusions).chain(&self.policy.rules.ask)
+    }
+
+    /// The restricting rules, less the denials if the sandbox enforces those.
+    fn unenforced_rules(&self, hides_denied: bool) -> impl Iterator<Item = &Rule> + Clone {
+        self.restricting_rules().skip(if hides_denied {
+            self.policy.rules.deny.len() + self.exclusions.len()
+        } else {
+            0
+        })
     }
 
     /// The verdict of the first deny rule that applies, or else of the first ask rule.

@@ -33,6 +33,15 @@ pub fn without_global_options(mut words: &[Word]) -> &[Word] {
     words
 }
 
+/// `None` unless the program is git, in the folder where it starts.
+pub fn git_subcommand(words: &[Word]) -> Option<&str> {
+    let (program, rest) = words.split_first()?;
+    let subcommand = without_global_options(rest);
+    let options = &rest[..rest.len() - subcommand.len()];
+    let stays = !options.iter().any(|option| option.text == "-C" || option.text.starts_with("--git-dir"));
+    subcommand.first().filter(|_| program.text == "git" && stays).map(|word| word.text.as_str())
+}
+
 pub fn effect(words: &[Word]) -> Effect {
     let harmless = words.iter().take_while(|word| matches!(word.literal(), Some("--no-pager" | "--no-optional-locks")));
     let words = &words[harmless.count()..];

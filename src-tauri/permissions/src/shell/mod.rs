@@ -9,6 +9,7 @@ mod versions;
 mod word;
 mod wrappers;
 
+pub use git::git_subcommand;
 pub use word::Word;
 
 use std::path::{Path, PathBuf};

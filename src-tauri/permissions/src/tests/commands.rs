@@ -296,7 +296,8 @@ fn deny_rules_catch_what_they_can_see_in_every_mode() {
     for mode in Mode::ALL {
         run.in_mode(mode).expect("Bash", Deny, &denied);
     }
-    for run in [run.in_mode(Mode::BypassPermissions), Run { sealed: true, ..run.clone() }, run] {
+    for run in [run.in_mode(Mode::BypassPermissions), Run { sandboxing: crate::Sandboxing::Sealed, ..run.clone() }, run]
+    {
         run.expect("Bash", Allow, &["echo rm x", "rmdir x", "git commit -m 'rm x'", COMMIT, "echo $((1 + 2))"]);
         run.expect("Bash", Forced, &["ls; make all", "$program x", "bash -c \"$text\"", "echo 'open"]);
     }
@@ -360,7 +361,7 @@ fn accept_edits_passes_simple_file_commands_inside_the_project() {
 
 #[test]
 fn a_sealed_command_passes_unless_it_is_planning() {
-    let run = Run { sealed: true, ..World::new().run(false) };
+    let run = Run { sandboxing: crate::Sandboxing::Sealed, ..World::new().run(false) };
     run.expect("Bash", Allow, &["cargo test > log", "git status", "$program"]);
     run.in_mode(Mode::DontAsk).expect("Bash", Allow, &["cargo test"]);
     run.in_mode(Mode::Plan).expect("Bash", Deny, &["cargo test"]);

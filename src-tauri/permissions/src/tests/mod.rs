@@ -93,7 +93,7 @@ impl World {
             policy: self.load(trust_now).policy,
             root: self.folders.project.clone(),
             isolated: false,
-            sealed: false,
+            sandboxing: Default::default(),
             modes: vec![Mode::Default],
             allowed: None,
             disallowed: Vec::new(),
@@ -113,7 +113,7 @@ struct Run {
     policy: Policy,
     root: PathBuf,
     isolated: bool,
-    sealed: bool,
+    sandboxing: crate::Sandboxing,
     modes: Vec<Mode>,
     allowed: Option<Vec<String>>,
     disallowed: Vec<String>,
@@ -130,9 +130,9 @@ impl Run {
     }
 
     fn with_input(&self, tool: &str, access: &Access, input: &Value) -> Verdict {
-        let Self { policy, root, isolated, sealed, modes, allowed, disallowed, readable } = self;
-        let (isolated, sealed, allowed) = (*isolated, *sealed, allowed.as_deref());
-        policy.check(&Check { tool, input, access, root, isolated, sealed, modes, allowed, disallowed, readable })
+        let Self { policy, root, isolated, sandboxing, modes, allowed, disallowed, readable } = self;
+        let (isolated, sandboxing, allowed) = (*isolated, *sandboxing, allowed.as_deref());
+        policy.check(&Check { tool, input, access, root, isolated, sandboxing, modes, allowed, disallowed, readable })
     }
 
     fn verdict(&self, tool: &str, argument: &str) -> Verdict {

@@ -115,7 +115,7 @@ fn a_roles_patterns_bind_in_every_mode_and_approve_nothing() {
     let run = Run { allowed, disallowed, ..World::new().run(true) };
     run.expect("Bash", Ask, &["make all"]);
     for mode in Mode::ALL {
-        let run = Run { sealed: true, ..run.in_mode(mode) };
+        let run = Run { sandboxing: crate::Sandboxing::Sealed, ..run.in_mode(mode) };
         run.expect("Bash", Allow, &["git diff HEAD 2>/dev/null"]);
         let beyond = [
             "ls",

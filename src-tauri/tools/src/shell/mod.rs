@@ -32,7 +32,7 @@ pub(crate) struct Bash {
     /// Get a task id now, and a message when it ends
     #[expect(dead_code, reason = "the engine starts background shells")]
     run_in_background: Option<bool>,
-    /// In an isolated copy: ask for the network and other folders
+    /// Ask the user to run it outside the sandbox; only after a result says that the sandbox blocked it
     #[serde(rename = "dangerouslyDisableSandbox")]
     #[expect(dead_code, reason = "the engine chooses the sandbox")]
     leaves_sandbox: Option<bool>,

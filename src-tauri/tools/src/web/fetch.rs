@@ -1,11 +1,6 @@
 //! The WebFetch tool.
 
-use super::{
-    addresses::{PublicOnly, look_up},
-    body, build, client, explain,
-    html::markdown,
-    limited, proxy_for,
-};
+use super::{addresses::PublicOnly, body, build, client, explain, html::markdown, limited, proxy_for};
 use crate::{
     Call, Context, Input, Place, blocking,
     output::{MODEL_BYTES, clip},
@@ -114,7 +109,7 @@ async fn get(url: &Url, is_private: bool, environment: &Environment) -> Result<R
     let name = url.domain().filter(|_| !is_private);
     // A proxy looks the name up itself, and may know names that this machine does not.
     if let (Some(name), Some(_)) = (name, &proxy)
-        && let Err(refusal) = look_up(name, false).await
+        && let Err(refusal) = banyan_workspace::addresses::look_up(name, false).await
         && refusal.kind() == io::ErrorKind::PermissionDenied
     {
         return Err(format!("The request failed: {refusal}."));

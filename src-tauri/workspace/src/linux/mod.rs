@@ -4,11 +4,17 @@
 //! makes system calls, on values that were prepared beforehand.
 #![allow(unsafe_code)]
 
+mod child;
+mod descriptors;
+mod filter;
 mod holder;
+mod listener;
 mod mount;
 mod namespaces;
 
+pub(crate) use child::{give_up_rights, listen_inside};
 pub(crate) use holder::{Holder, bubblewrap};
+pub(crate) use listener::{can_listen, listen};
 pub(crate) use mount::MountCall;
 pub(crate) use namespaces::Namespaces;
 

@@ -31,7 +31,7 @@ impl Mounts {
     }
 
     /// Starts with all that `outer` has mounted, and changes nothing there.
-    pub(crate) fn within(outer: Option<&Self>) -> io::Result<Self> {
+    pub fn within(outer: Option<&Self>) -> io::Result<Self> {
         let mut bwrap = linux::bubblewrap()?;
         bwrap.args(["--dev-bind", "/", "/"]);
         if let Some(outer) = outer {

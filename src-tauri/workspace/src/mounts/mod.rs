@@ -31,7 +31,7 @@ pub enum Mount {
         from: PathBuf,
         at: PathBuf,
     },
-    /// An empty folder that cannot be opened or written.
+    /// An empty folder that cannot be written.
     Cover {
         at: PathBuf,
     },

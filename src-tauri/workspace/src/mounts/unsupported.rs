@@ -23,6 +23,10 @@ impl Mounts {
         Self::new()
     }
 
+    pub fn within(_: Option<&Self>) -> io::Result<Self> {
+        Self::new()
+    }
+
     pub fn add(&self, _: &[Mount]) -> io::Result<()> {
         match *self {}
     }

@@ -15,13 +15,13 @@ pub use job::{Group, is_running};
 #[cfg(target_os = "linux")]
 pub(crate) use table::Stat;
 
-use crate::{Environment, Sandbox, sandbox::Lane, system};
+use crate::{Environment, sandbox::Entry, system};
 use std::{
     io,
     path::Path,
     pin::pin,
     process::{Command, Stdio},
-    time::Duration,
+    time::{Duration, Instant},
 };
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
@@ -37,7 +37,8 @@ const CHUNK_BYTES: usize = 64 * 1024;
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     pub timeout: Option<Duration>,
-    pub sandbox: Option<&'a Sandbox>,
+    /// The command then starts in the sandbox's own folder.
+    pub sandbox: Option<&'a Entry>,
     /// Added to the environment's.
     pub variables: &'a [(&'a str, &'a str)],
     pub stdin: Option<&'a [u8]>,
@@ -79,12 +80,15 @@ pub async fn run(
         return Err(io::Error::new(io::ErrorKind::NotFound, format!("the folder {} does not exist", dir.display())));
     }
     let shell = shell::find(environment)?;
-    let lane = Lane::take();
     let mut command = match options.sandbox {
-        Some(sandbox) => sandbox.command(&shell, dir, environment, &lane).await?,
-        None => environment.command_now(shell),
+        Some(entry) => entry.command(&shell, environment)?,
+        None => {
+            let mut command = environment.command_now(shell);
+            command.current_dir(dir).env("PWD", dir);
+            command
+        }
     };
-    command.current_dir(dir).env("PWD", dir).envs(options.variables.iter().copied());
+    command.envs(options.variables.iter().copied());
     shell::give_script(&mut command, script);
     supervise(command, options, cancel, on_output).await
 }
@@ -126,7 +130,7 @@ pub(crate) async fn supervise(
                     return io::Result::Ok(Ending::Exited { code, leftovers: false });
                 }
                 () = cancel.cancelled() => Ending::Cancelled,
-                () = sleep(options.timeout.unwrap_or(Duration::MAX)) => Ending::TimedOut,
+                () = time_out(options) => Ending::TimedOut,
             };
             group.stop().await;
             Ok(ending)
@@ -143,10 +147,21 @@ pub(crate) async fn supervise(
         let _ = tokio::time::timeout(LINGER, streams).await;
     }
     if let Ending::Exited { leftovers, .. } = &mut ending {
-        // bubblewrap's own init may still be on its way out.
-        *leftovers = group.close().await > usize::from(options.sandbox.is_some() && cfg!(target_os = "linux"));
+        *leftovers = group.close().await > 0;
     }
     Ok(ending)
+}
+
+/// The time that the command waits for the user to allow a host does not count.
+async fn time_out(options: &Options<'_>) {
+    let waited = || options.sandbox.map(|entry| entry.sandbox.waited()).unwrap_or_default();
+    let mut left = options.timeout.unwrap_or(Duration::MAX);
+    while !left.is_zero() {
+        let (before, began) = (waited(), Instant::now());
+        sleep(left).await;
+        let worked = began.elapsed().saturating_sub(waited() - before);
+        left = left.saturating_sub(worked);
+    }
 }
 
 async fn drain(source: Option<impl AsyncRead + Unpin>, mut deliver: impl FnMut(&[u8])) {

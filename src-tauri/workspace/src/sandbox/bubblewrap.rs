@@ -1,97 +1,148 @@
-//! The sandbox on Linux.
+//! The sandbox on Linux. bubblewrap makes its namespaces once, and each command joins them.
 
-use super::{Layout, View};
-use crate::Environment;
-use std::{
-    collections::BTreeSet,
-    fs, io,
-    path::{Path, PathBuf},
-    process::Command,
+use super::{
+    Masks, WriteGuard,
+    layout::{Layout, View},
+    masks::Masked,
 };
+use crate::{
+    Environment,
+    linux::{self, Holder},
+    mounts::{Mount, Mounts},
+};
+use parking_lot::Mutex;
+use std::{collections::BTreeMap, io, net::TcpListener, path::Path, process::Command};
 
-/// What a sealed command gets its own of. Most of the host's sockets are in these.
-pub(super) const PRIVATE: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
-/// NixOS keeps its programs under `/run`.
-const NIX_SYSTEM: &str = "/run/current-system";
-/// Searched instead of PATH, which may include folders that commands can write.
-const SYSTEM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/run/current-system/sw/bin"];
+/// What bubblewrap says when AppArmor keeps it from using a user namespace.
+const APPARMOR_SIGNS: [&str; 2] = ["setting up uid map: Permission denied", "Failed RTM_NEWADDR"];
 
-pub(super) fn command(
-    layout: &Layout,
-    sealed: bool,
-    dir: &Path,
-    environment: &Environment,
-    lane: usize,
-) -> io::Result<Command> {
-    let mut bwrap = environment.command_now(system_program("bwrap", "bubblewrap")?);
-    // Root would otherwise keep the right to undo the mounts.
-    bwrap.args(["--unshare-pid", "--cap-drop", "ALL"]);
-    let bind_host = if sealed { "--ro-bind" } else { "--dev-bind" };
-    bwrap.args([bind_host, "/", "/"]);
-    // Renaming a folder would carry what is protected inside it to a path that the next command's lists do not name.
-    // The kernel refuses to rename a mount point, even one that is covered up again.
-    for folder in movable_ancestors(layout, sealed).into_iter().rev() {
-        let is_top = folder.parent() == Some(Path::new("/"));
-        if is_top { bwrap.arg(bind_host).arg(folder) } else { bwrap.arg("--tmpfs") }.arg(folder);
-    }
-    if sealed {
-        bwrap.args(["--unshare-net", "--unshare-ipc", "--dev", "/dev"]).env("TMPDIR", "/tmp");
-    }
-    bwrap.args(["--proc", "/proc"]);
-    for (path, view) in layout {
-        match view {
-            View::Private | View::Hidden { folder: true } => bwrap.arg("--tmpfs"),
-            // A device on a mount that allows none: opening it is refused.
-            View::Hidden { folder: false } => bwrap.args(["--ro-bind", "/dev/null"]),
-            View::Writable => bwrap.arg("--bind").arg(path),
-            View::ReadOnly { source } => bwrap.arg("--ro-bind").arg(source),
-            View::Overlay { lower, scratch } => {
-                let folders = [scratch.join("upper"), scratch.join("work").join(lane.to_string())];
-                folders.iter().try_for_each(fs::create_dir_all)?;
-                bwrap.arg("--overlay-src").arg(lower).arg("--overlay").args(folders)
-            }
+pub(super) struct Backend {
+    holder: Mutex<Holder>,
+    mounts: Mounts,
+    layout: Layout,
+    masked: Mutex<Masked>,
+}
+
+impl Backend {
+    pub fn probe() -> Result<(), String> {
+        let attempt = || {
+            let mut bwrap = linux::bubblewrap()?;
+            bwrap.args(["--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
+            let holder = Holder::start(bwrap)?;
+            Mounts::of(&holder)?.add(&[Mount::ReadOnly { from: "/dev/null".into(), at: "/dev/zero".into() }])
         };
-        bwrap.arg(path);
+        attempt().map_err(|error| format!("the sandbox cannot start ({error}). {}", remedy(&error)))
     }
-    // Last, because what lies inside a hidden folder needs its mount point made first.
-    for (path, _) in layout.iter().filter(|(_, view)| *view == View::Hidden { folder: true }) {
-        bwrap.arg("--remount-ro").arg(path);
+
+    pub fn start(layout: &Layout, within: Option<&Mounts>) -> io::Result<Self> {
+        let layers = layout.views.iter().filter_map(|(path, view)| match view {
+            View::Layered { scratch } => {
+                Some(Mount::Overlay { lower: vec![path.clone()], scratch: scratch.clone(), at: path.clone() })
+            }
+            _ => None,
+        });
+        let layers: Vec<_> = layers.collect();
+        let stage = (!layers.is_empty()).then(|| Mounts::within(within)).transpose()?;
+        stage.iter().try_for_each(|stage| stage.attempt(&layers))?;
+
+        let mut bwrap = linux::bubblewrap()?;
+        bwrap.args(["--unshare-pid", "--as-pid-1", "--cap-drop", "ALL"]);
+        if layout.sealed {
+            bwrap.args(["--unshare-net", "--unshare-ipc", "--ro-bind", "/", "/", "--dev", "/dev"]);
+        } else {
+            bwrap.args(["--dev-bind", "/", "/"]);
+        }
+        bwrap.args(["--proc", "/proc"]);
+        for (path, view) in &layout.views {
+            match view {
+                View::Empty => bwrap.arg("--tmpfs"),
+                View::Writable { source } => bwrap.arg("--bind").arg(source),
+                View::ReadOnly { source } => bwrap.arg("--ro-bind").arg(source),
+                View::Layered { .. } if stage.as_ref().is_some_and(|stage| is_layered(stage, within, path)) => {
+                    bwrap.arg("--bind").arg(path)
+                }
+                View::Layered { .. } => bwrap.arg("--ro-bind").arg(path),
+            };
+            bwrap.arg(path);
+        }
+        if let Some(outer) = stage.as_ref().or(within) {
+            outer.enter(&mut bwrap, "/".as_ref())?;
+        }
+        let holder = Holder::start(bwrap)?;
+        Ok(Self {
+            mounts: Mounts::of(&holder)?,
+            holder: holder.into(),
+            layout: layout.clone(),
+            masked: Mutex::default(),
+        })
     }
-    if sealed {
-        bwrap.args(["--ro-bind-try", NIX_SYSTEM, NIX_SYSTEM]);
+
+    pub fn is_alive(&self) -> bool {
+        self.holder.lock().is_alive()
     }
-    // The command must lose the terminal, or it could type into it. `--new-session` would also take the sandbox's
-    // init out of the process group, and killing that init is what ends everything inside.
-    bwrap.arg("--chdir").arg(dir).arg("--").arg(system_program("setsid", "util-linux")?);
-    Ok(bwrap)
+
+    pub fn shows(&self, path: &Path) -> bool {
+        self.mounts.reach(path).symlink_metadata().is_ok()
+    }
+
+    pub fn listen(&self, port: u16) -> io::Result<TcpListener> {
+        linux::listen_inside(&self.mounts.namespaces, port)
+    }
+
+    pub fn mask(&self, masks: &Masks, environment: &Environment) -> io::Result<()> {
+        self.masked.lock().update(masks, &self.mounts, &self.layout, environment)
+    }
+
+    pub fn command(
+        &self,
+        program: &Path,
+        dir: &Path,
+        mut variables: BTreeMap<String, String>,
+        guard: Option<WriteGuard>,
+    ) -> io::Result<Command> {
+        if self.layout.sealed {
+            variables.insert("TMPDIR".into(), "/tmp".into());
+        }
+        if let Some((programs, path)) = self.masked.lock().programs().zip(variables.get_mut("PATH")) {
+            *path = format!("{}:{path}", programs.display());
+        }
+        // Only children are born among the sandbox's processes, so a shell goes first and waits for the program.
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", r#""$@"; exit"#, "sh"]).arg(program).env_clear().envs(variables);
+        self.mounts.enter(&mut command, dir)?;
+        linux::give_up_rights(&mut command);
+        if let Some(guard) = guard.filter(|_| linux::can_listen()) {
+            linux::listen(&mut command, guard)?;
+        }
+        Ok(command)
+    }
 }
 
-/// The folders above each protected path that lies in a writable place, outermost first.
-fn movable_ancestors(layout: &Layout, sealed: bool) -> BTreeSet<&Path> {
-    let is_movable = |path: &Path| {
-        let around = layout.iter().rev().find(|(outer, _)| path != outer && path.starts_with(outer));
-        around.map_or(!sealed, |(_, view)| *view == View::Writable)
+/// The folder may have been a mount point before, so only a new device number shows that its overlay is there.
+fn is_layered(stage: &Mounts, within: Option<&Mounts>, folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    let device = |mounts: Option<&Mounts>| {
+        mounts.map_or(folder.to_owned(), |mounts| mounts.reach(folder)).metadata().ok().map(|folder| folder.dev())
     };
-    let protected =
-        layout.iter().filter(|(path, view)| !matches!(view, View::Private | View::Writable) && is_movable(path));
-    protected.flat_map(|(path, _)| path.ancestors().skip(1)).filter(|folder| folder.parent().is_some()).collect()
+    device(Some(stage)) != device(within)
 }
 
-fn system_program(name: &str, package: &str) -> io::Result<PathBuf> {
-    let found = SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.is_file());
-    found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, format!("{name} is missing; install {package}")))
-}
-
-/// Sockets that have a path. A read-only mount and a new network namespace both leave them reachable.
-#[cfg(unix)]
-pub(super) fn host_sockets() -> Vec<PathBuf> {
-    use std::os::unix::fs::FileTypeExt;
-
-    let table = fs::read("/proc/net/unix").unwrap_or_default();
-    let table = String::from_utf8_lossy(&table);
-    let mut paths: Vec<_> = table.lines().filter_map(|line| Some(&line[line.find(" /")? + 1..])).collect();
-    paths.sort_unstable();
-    paths.dedup();
-    let is_socket = |path: &&str| fs::metadata(path).is_ok_and(|metadata| metadata.file_type().is_socket());
-    paths.into_iter().filter(is_socket).map(PathBuf::from).collect()
+fn remedy(error: &io::Error) -> String {
+    let complaint = error.to_string();
+    if error.kind() == io::ErrorKind::NotFound {
+        "Install the package bubblewrap, then start Banyan again.".into()
+    } else if error.raw_os_error() == Some(libc::ENOSYS) {
+        "It needs Linux 5.12 or later.".into()
+    } else if APPARMOR_SIGNS.iter().any(|sign| complaint.contains(sign)) {
+        format!(
+            "AppArmor keeps bubblewrap from making user namespaces, as it does on Ubuntu 24.04. Save this as \
+             /etc/apparmor.d/banyan-bwrap, run `sudo apparmor_parser -r /etc/apparmor.d/banyan-bwrap`, and start Banyan again:\n{}",
+            include_str!("bwrap.apparmor").trim_end()
+        )
+    } else {
+        "It needs user namespaces: see that the sysctl user.max_user_namespaces is not 0, and that a container around \
+         Banyan allows them."
+            .into()
+    }
 }

@@ -1,0 +1,77 @@
+//! Tells the model when the sandbox may be why a command failed, and how to ask for more.
+//!
+//! The kernel does not say what a mount or a missing network stopped, so that is told from the words that programs print.
+
+use super::Visit;
+use std::{collections::BTreeSet, path::Path};
+
+const WAY_OUT: &str =
+    "If it must run outside the sandbox, repeat it with dangerouslyDisableSandbox, which asks the user.";
+const MISSING: [&str; 7] =
+    ["No such file", "not found", "ENOENT", "Cannot find", "Permission denied", "EACCES", "not a git repository"];
+const READ_ONLY: [&str; 2] = ["Read-only file system", "EROFS"];
+const HINTS: [(&[&str], &str); 5] = [
+    (
+        &["resolve host", "name resolution", "EAI_AGAIN", "Network is unreachable", "ENETUNREACH"],
+        "Only programs that use the HTTPS_PROXY variable can reach the network. SSH cannot.",
+    ),
+    (
+        &["Connection refused", "ECONNREFUSED", "Couldn't connect", "Could not connect"],
+        "localhost is the sandbox's own, so a server must be started inside it. The user can open a port of their \
+         machine with the rule Network(localhost:PORT).",
+    ),
+    (&["docker.sock", "Docker daemon", "no new privileges", "D-Bus"], "The host's services and sudo are out of reach."),
+    (
+        &["Invalid cross-device link"],
+        "A folder that was there before cannot be renamed in one step here. `mv` can move it.",
+    ),
+    (
+        &["Device or resource busy"],
+        "Protected and hidden paths, and the folders above them, cannot be moved or removed.",
+    ),
+];
+const MAX_PATHS_TOLD: usize = 5;
+
+/// `certain` is what the proxy and the guard refused. Blocks.
+pub(super) fn explain(visit: &Visit, printed: &str, failed: bool, certain: Vec<String>) -> Vec<String> {
+    let says = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
+    // Any failure may come of a hidden file. Without a sign of that, the model is told once.
+    let is_due = |note: &String, has_sign: bool| {
+        (failed || says(&MISSING)) && (visit.owner.told.lock().insert(note.clone()) || has_sign)
+    };
+    let rules: BTreeSet<_> =
+        visit.bounds.denied.iter().filter_map(|path| visit.bounds.policy.rule_hiding(path)).collect();
+    let rules = Vec::from_iter(rules.into_iter().take(MAX_PATHS_TOLD)).join(", ");
+    let denied = (!rules.is_empty()).then(|| format!("What the user denied with {rules} is hidden from commands too."));
+    let denied = Vec::from_iter(denied.filter(|note| is_due(note, says(&MISSING))));
+    if !visit.bounds.sealed {
+        return denied;
+    }
+
+    let mut notes = certain;
+    if notes.is_empty() {
+        notes.extend(says(&READ_ONLY).then(|| {
+            "Only the project and /tmp can be written, and not the user's .git or tool settings such as .claude.".into()
+        }));
+        notes.extend(HINTS.iter().filter(|(signs, _)| says(signs)).map(|(_, hint)| hint.to_string()));
+    }
+    let secrets = visit.secrets.iter().take(MAX_PATHS_TOLD).filter_map(|path| {
+        let note = format!("{} is hidden as a secret, unless the user lists it in .worktreeinclude.", path.display());
+        let is_named = path.file_name().is_some_and(|name| printed.contains(&*name.to_string_lossy()));
+        Some(note).filter(|note| is_due(note, is_named))
+    });
+    notes.extend(secrets);
+    let complaints = printed.lines().filter(|line| MISSING.iter().any(|sign| line.contains(sign)));
+    let named =
+        complaints.flat_map(|line| line.split([' ', ':', '\'', '"', '`', '‘', '’', ',', '(', ')'])).map(Path::new);
+    let sandbox = &visit.entry.sandbox;
+    let is_outside =
+        |path: &&Path| path.is_absolute() && !sandbox.plan().writable.iter().any(|root| path.starts_with(root));
+    let mut absent = named.filter(is_outside).filter(|path| path.exists() && !sandbox.shows(path));
+    notes.extend(absent.next().map(|path| format!("{} is outside the sandbox.", path.display())));
+
+    // Another way to what a rule or the user has refused is not suggested.
+    let may_leave = notes.iter().any(|note| !(note.contains("denie") || note.contains("Run it again")));
+    notes.extend(may_leave.then(|| WAY_OUT.into()));
+    [denied, notes].concat()
+}

@@ -1,0 +1,74 @@
+//! Which hosts a sealed command may connect to.
+
+use crate::Policy;
+use crate::check::Site;
+use crate::pattern::wildcard;
+use crate::rule::{Rule, Scope};
+use banyan_protocol::Mode;
+use banyan_workspace::sandbox::{Admission, Destination};
+
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+
+/// The verdict on one connection.
+#[derive(Debug, PartialEq, Eq)]
+pub enum HostVerdict {
+    Decided(Admission),
+    Ask {
+        /// What would allow it for good. `None` when an ask rule wants the question each time.
+        rule: Option<String>,
+        /// What a yes means.
+        admission: Admission,
+    },
+}
+
+impl Policy {
+    pub fn check_host(&self, destination: &Destination, modes: &[Mode]) -> HostVerdict {
+        let Destination { host, port, is_registry } = destination;
+        let refuse = |reason| HostVerdict::Decided(Admission::Refused(reason));
+        let Some(site) = Site::parse(&format!("http://{host}")).filter(|site| site.rule().is_some()) else {
+            return refuse(format!("{host} is not a host name."));
+        };
+        let is_same = |pattern: &str| pattern == host || [pattern, host].iter().all(|name| LOOPBACK.contains(name));
+        let covers = |rule: &&Rule| match &rule.scope {
+            Scope::Everything => rule.tool == "Network",
+            Scope::Host { pattern, port: only } => {
+                (is_same(pattern) || wildcard(pattern, host)) && only.is_none_or(|only| only == *port)
+            }
+            Scope::Registries => *is_registry,
+            _ => site.matches(rule),
+        };
+        if let Some(rule) = self.rules.deny.iter().find(covers) {
+            return refuse(format!("The rule {} denies a connection to {destination}.", rule.text));
+        }
+        // A yes to a name that looks public is no yes to wherever that name may lead.
+        let names_it = |rule: &Rule| matches!(&rule.scope, Scope::Host { pattern, port } if is_same(pattern) && (port.is_some() || site.is_private));
+        let allowing: Vec<_> = self.rules.allow.iter().chain(&*self.approvals).filter(covers).collect();
+        let is_named = *is_registry || allowing.iter().any(|rule| names_it(rule));
+        if site.is_private && !is_named {
+            return refuse(format!(
+                "{destination} is on this computer or a private network, which is closed to the sandbox. The user can \
+                 open it with the rule Network({host}:{port})."
+            ));
+        }
+        let admission = if is_named { Admission::Anywhere } else { Admission::Public };
+        let is_bypassed =
+            !modes.is_empty() && modes.iter().all(|mode| self.rules.permitted(*mode) == Mode::BypassPermissions);
+        if self.rules.damage.is_some() || self.rules.ask.iter().any(|rule| covers(&rule)) {
+            HostVerdict::Ask { rule: None, admission }
+        } else if is_bypassed || !allowing.is_empty() {
+            HostVerdict::Decided(admission)
+        } else {
+            let rule = format!("Network({})", if *is_registry { "registries" } else { host });
+            HostVerdict::Ask { rule: Some(rule), admission }
+        }
+    }
+
+    /// The ports of this computer that rules open to the sandbox.
+    pub fn open_ports(&self) -> Vec<u16> {
+        let port = |rule: &Rule| match &rule.scope {
+            Scope::Host { pattern, port } if LOOPBACK.contains(&pattern.as_str()) => *port,
+            _ => None,
+        };
+        self.rules.allow.iter().chain(&*self.approvals).filter_map(port).collect()
+    }
+}

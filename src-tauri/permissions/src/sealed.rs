@@ -1,0 +1,106 @@
+//! What the rules keep from a sealed command, whose text need not show what it touches.
+
+use crate::shell::{Effect, Operand, Places, Script, Step, Word, git_subcommand};
+use crate::{Policy, paths};
+use banyan_workspace::generated::is_generated;
+use std::path::{Path, PathBuf};
+
+/// Subcommands of git that write to the repository, unless their options show that they only list.
+const GIT_WRITES: &[&str] = &[
+    "add",
+    "am",
+    "bisect",
+    "branch",
+    "checkout",
+    "cherry-pick",
+    "commit",
+    "fetch",
+    "gc",
+    "merge",
+    "mv",
+    "notes",
+    "pull",
+    "push",
+    "rebase",
+    "reset",
+    "restore",
+    "revert",
+    "rm",
+    "stash",
+    "switch",
+    "tag",
+    "update-index",
+    "update-ref",
+    "worktree",
+];
+const GIT_LISTS: &[&str] = &["list", "show", "-l", "--list", "--contains", "--points-at", "--show-current", "--help"];
+const LINKED_SETTINGS: [&str; 3] = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
+
+/// The working tree that a sealed command can write, by the path that the command knows it by.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub root: PathBuf,
+    /// It is a copy, whose repository is the agent's own.
+    pub owns_git: bool,
+}
+
+impl Tree {
+    /// Packages and build output bring such names along, and no tool looks for its configuration there.
+    pub fn protects(&self, path: &Path) -> bool {
+        let Ok(inside) = path.strip_prefix(&self.root) else { return false };
+        paths::has_protected_name(inside)
+            && !(self.owns_git && inside.iter().any(|name| name == ".git"))
+            && !inside.ancestors().skip(1).any(|folder| {
+                folder.file_name().is_some()
+                    && !paths::has_protected_name(folder)
+                    && is_generated(&self.root.join(folder))
+            })
+    }
+}
+
+impl Policy {
+    /// What must be read-only at the top of the tree and of the project, whether or not it exists.
+    pub fn protected_paths(&self, tree: &Tree) -> Vec<PathBuf> {
+        let project = &self.rules.folders.project;
+        let named =
+            [&tree.root, project].into_iter().flat_map(|top| paths::protected_names().map(|name| top.join(name)));
+        let linked = LINKED_SETTINGS.iter().map(|name| project.join(name)).filter(|file| file.is_symlink());
+        let protected = named.filter(|path| tree.protects(path)).chain(linked).map(|path| paths::resolve(&path));
+        protected.filter(|path| path.starts_with(&tree.root)).collect()
+    }
+
+    /// Why a sealed command may not change this path, which has no links.
+    pub fn objection_to_writing(&self, path: &Path, tree: &Tree) -> Option<String> {
+        if tree.protects(path) {
+            return Some("it is protected, because it configures tools that run programs".into());
+        }
+        let mut denials = self.rules.deny.iter().filter(|rule| rule.names("Edit") || rule.names("Write"));
+        let rule = denials.find(|rule| rule.path().is_some_and(|pattern| pattern.matches(path)))?;
+        Some(format!("the rule {} denies it", rule.text))
+    }
+
+    /// What the command's text shows that it cannot do sealed. Asking first saves it from failing halfway.
+    pub fn need_to_leave(&self, command: &str, tree: &Tree) -> Option<String> {
+        let folders = &self.rules.folders;
+        let script = Script::parse(command, &folders.project, &folders.home);
+        let located = |word: &Word, places: &Places| word.paths(places, &folders.home).unwrap_or_default();
+        let writes_repository = |step: &Step| {
+            let is_here = located(&Word::plain("."), &step.places).iter().any(|folder| folder.starts_with(&tree.root));
+            let only_lists = step.words.iter().skip(2).any(|word| GIT_LISTS.contains(&word.text.as_str()));
+            matches!(step.effect, Effect::Unknown)
+                && git_subcommand(&step.words).is_some_and(|name| GIT_WRITES.contains(&name))
+                && is_here
+                && !only_lists
+        };
+        if !tree.owns_git && tree.root.join(".git").exists() && script.steps.iter().any(writes_repository) {
+            return Some("It writes to your repository, which is read-only in the sandbox.".into());
+        }
+        let of_steps =
+            script.steps.iter().flat_map(|step| step.effect.operands().iter().map(|one| (one, &step.places)));
+        let operands = of_steps.chain(script.redirects.iter().map(|(operand, places)| (operand, places)));
+        let written = operands.filter(|(operand, _): &(&Operand, _)| operand.writes);
+        let mut written = written.flat_map(|(operand, places)| located(&operand.word, places));
+        let protected = written.find(|path| tree.protects(&paths::normalize(path)))?;
+        Some(format!("{} is protected: it configures tools that run programs.", paths::normalize(&protected).display()))
+    }
+}

@@ -1,0 +1,311 @@
+//! A sealed sandbox's only way to the network: an HTTP proxy that admits by host.
+
+use super::registries;
+use crate::{Environment, addresses};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use parking_lot::Mutex;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::{self, Write},
+    io,
+    net::SocketAddr,
+    pin::Pin,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy, copy_bidirectional},
+    net::{TcpListener, TcpStream},
+    task::JoinSet,
+};
+use tokio_util::task::AbortOnDropHandle;
+use url::{Position, Url};
+
+const MAX_HEAD_BYTES: u64 = 64 << 10;
+const MAX_HEADERS: usize = 128;
+const MAX_CONNECTIONS: usize = 256;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Destination {
+    /// Spelled as a parsed URL spells it.
+    pub host: String,
+    pub port: u16,
+    /// A well-known package registry, or a mirror that the user's own configuration names.
+    pub is_registry: bool,
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.port {
+            80 | 443 => formatter.write_str(&self.host),
+            port => write!(formatter, "{}:{port}", self.host),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Admission {
+    /// As long as the name leads to no private address.
+    Public,
+    Anywhere,
+    /// With the reason, for the model.
+    Refused(String),
+}
+
+pub trait Gatekeeper: Send + Sync {
+    /// The connection waits meanwhile.
+    fn admit(self: Arc<Self>, destination: Destination) -> Pin<Box<dyn Future<Output = Admission> + Send>>;
+}
+
+pub(super) struct Proxy {
+    shared: Arc<Shared>,
+    port: u16,
+    _server: AbortOnDropHandle<()>,
+    forwarders: Mutex<BTreeMap<u16, AbortOnDropHandle<()>>>,
+}
+
+struct Shared {
+    gatekeeper: Arc<dyn Gatekeeper>,
+    mirrors: Vec<(String, u16)>,
+    /// The user's own proxy.
+    upstream: Matcher,
+    refusals: Mutex<BTreeSet<String>>,
+    waiting: Mutex<Waiting>,
+}
+
+/// The time during which any connection waited for the gatekeeper.
+#[derive(Default)]
+struct Waiting {
+    connections: usize,
+    since: Option<Instant>,
+    earlier: Duration,
+}
+
+impl Proxy {
+    pub fn start(
+        listener: std::net::TcpListener,
+        environment: &Environment,
+        mirrors: Vec<(String, u16)>,
+        gatekeeper: Arc<dyn Gatekeeper>,
+    ) -> io::Result<Self> {
+        let get =
+            |name: &str| environment.get(name).or_else(|| environment.get(&name.to_uppercase())).unwrap_or_default();
+        let upstream = Matcher::builder().all(get("all_proxy")).http(get("http_proxy")).https(get("https_proxy"));
+        let upstream = upstream.no(format!("localhost,127.0.0.0/8,::1,{}", get("no_proxy"))).build_lossy();
+        let (refusals, waiting) = Default::default();
+        let shared = Arc::new(Shared { gatekeeper, mirrors, upstream, refusals, waiting });
+        let port = listener.local_addr()?.port();
+        let server = serve(listener, shared.clone(), Shared::answer)?;
+        Ok(Self { shared, port, _server: server, forwarders: Mutex::default() })
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// Programs do not use a proxy for `localhost`, so these ports, and those of local mirrors, listen inside as well.
+    pub fn forward(&self, ports: &[u16], listen: impl Fn(u16) -> io::Result<std::net::TcpListener>) {
+        let local = self.shared.mirrors.iter().filter(|(host, _)| matches!(host.as_str(), "localhost" | "127.0.0.1"));
+        let wanted: BTreeSet<_> = local.map(|(_, port)| *port).chain(ports.iter().copied()).collect();
+        let mut forwarders = self.forwarders.lock();
+        forwarders.retain(|port, _| wanted.contains(port));
+        for port in wanted {
+            // The sandbox's own server may have the port, and then keeps it.
+            if !forwarders.contains_key(&port)
+                && let Ok(forwarder) =
+                    listen(port).and_then(|listener| serve(listener, self.shared.clone(), Shared::pass_on))
+            {
+                forwarders.insert(port, forwarder);
+            }
+        }
+    }
+
+    pub fn take_refusals(&self) -> Vec<String> {
+        std::mem::take(&mut *self.shared.refusals.lock()).into_iter().collect()
+    }
+
+    pub fn waited(&self) -> Duration {
+        let waiting = self.shared.waiting.lock();
+        waiting.earlier + waiting.since.map(|since| since.elapsed()).unwrap_or_default()
+    }
+}
+
+fn serve<F: Future<Output = io::Result<()>> + Send + 'static>(
+    listener: std::net::TcpListener,
+    shared: Arc<Shared>,
+    handle: fn(Arc<Shared>, TcpStream) -> F,
+) -> io::Result<AbortOnDropHandle<()>> {
+    listener.set_nonblocking(true)?;
+    let listener = TcpListener::from_std(listener)?;
+    Ok(AbortOnDropHandle::new(tokio::spawn(async move {
+        let mut connections = JoinSet::new();
+        loop {
+            tokio::select! {
+                Some(_) = connections.join_next() => {}
+                Ok((client, _)) = listener.accept(), if connections.len() < MAX_CONNECTIONS => {
+                    let _ = client.set_nodelay(true);
+                    connections.spawn(handle(shared.clone(), client));
+                }
+                // Accepting fails while Banyan is out of descriptors.
+                else => tokio::time::sleep(Duration::from_millis(100)).await,
+            }
+        }
+    })))
+}
+
+impl Shared {
+    async fn pass_on(self: Arc<Self>, mut client: TcpStream) -> io::Result<()> {
+        let mut server = self.connect("localhost", client.local_addr()?.port(), None).await?;
+        copy_bidirectional(&mut client, &mut server).await.map(drop)
+    }
+
+    async fn answer(self: Arc<Self>, client: TcpStream) -> io::Result<()> {
+        let mut client = BufReader::new(client);
+        self.relay(&mut client).await?;
+        // Closing with input unread would reset the connection, and the client could lose the reply.
+        client.shutdown().await?;
+        copy(&mut client, &mut tokio::io::sink()).await.map(drop)
+    }
+
+    async fn relay(&self, client: &mut BufReader<TcpStream>) -> io::Result<()> {
+        let head = read_head(client).await?;
+        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let mut request = httparse::Request::new(&mut headers);
+        request.parse(&head).map_err(io::Error::other)?;
+        let (method, target) = request.method.zip(request.path).ok_or(io::ErrorKind::InvalidData)?;
+        let is_tunnel = method == "CONNECT";
+        let url = Url::parse(&if is_tunnel { format!("https://{target}") } else { target.to_owned() });
+        let url = url.map_err(io::Error::other)?;
+        let (host, port) = url.host_str().zip(url.port_or_known_default()).ok_or(io::ErrorKind::InvalidData)?;
+        let origin = format!("{}://{host}:{port}", url.scheme()).parse().map_err(io::Error::other)?;
+        let upstream = self.upstream.intercept(&origin);
+
+        let mut server = match self.connect(host.trim_end_matches('.'), port, upstream.as_ref()).await {
+            Ok(server) => server,
+            Err(error) => {
+                let is_refusal = error.kind() == io::ErrorKind::PermissionDenied;
+                let (status, text) =
+                    (if is_refusal { "403 Forbidden" } else { "502 Bad Gateway" }, format!("{error}\n"));
+                let head = format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", text.len());
+                return client.write_all((head + &text).as_bytes()).await;
+            }
+        };
+        if is_tunnel && upstream.is_none() {
+            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+            return copy_bidirectional(client, &mut server).await.map(drop);
+        }
+        server.write_all(&onward_head(&request, &url, upstream.as_ref())).await?;
+        if upstream.is_none() {
+            return copy_bidirectional(client, &mut server).await.map(drop);
+        }
+        // The user's proxy would take whatever else is sent here for new requests, to any host.
+        let mut server = BufReader::new(server);
+        if is_tunnel {
+            let reply = read_head(&mut server).await?;
+            client.write_all(&reply).await?;
+            if reply.get(9) == Some(&b'2') {
+                copy_bidirectional(client, &mut server).await?;
+            }
+            return Ok(());
+        }
+        let length = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
+        let length = length.and_then(|header| str::from_utf8(header.value).ok()?.parse().ok()).unwrap_or(0);
+        copy(&mut client.take(length), &mut server).await?;
+        copy(&mut server, client).await.map(drop)
+    }
+
+    /// Connects to the very address that was checked, so that a name cannot change its answer in between.
+    async fn connect(&self, host: &str, port: u16, upstream: Option<&Intercept>) -> io::Result<TcpStream> {
+        let is_same =
+            |known: &str| known == host || [known, host].iter().all(|it| ["localhost", "127.0.0.1"].contains(it));
+        let is_registry =
+            registries::is_public(host, port) || self.mirrors.iter().any(|(known, at)| *at == port && is_same(known));
+        let destination = Destination { host: host.to_owned(), port, is_registry };
+        let admission = self.admit(destination.clone()).await;
+        if let Admission::Refused(reason) = admission {
+            return Err(self.refuse(reason));
+        }
+        let connect = async {
+            let (host, port) = match upstream.map(Intercept::uri) {
+                None => (host, port),
+                Some(proxy) if proxy.scheme_str() == Some("http") => {
+                    (proxy.host().unwrap_or_default(), proxy.port_u16().unwrap_or(80))
+                }
+                Some(_) => {
+                    return Err(self.refuse("The user's proxy is not an http:// one, so it cannot be used.".into()));
+                }
+            };
+            let may_be_private = upstream.is_some() || admission == Admission::Anywhere;
+            let found = addresses::look_up(host.trim_matches(['[', ']']), may_be_private).await.map_err(|error| {
+                if error.kind() != io::ErrorKind::PermissionDenied {
+                    return error;
+                }
+                self.refuse(format!(
+                    "{destination} leads to a private address. The user can open it with the rule Network({host}:{port})."
+                ))
+            })?;
+            let found: Vec<_> = found.iter().map(|address| SocketAddr::new(address.ip(), port)).collect();
+            TcpStream::connect(&found[..]).await
+        };
+        let server = tokio::time::timeout(CONNECT_TIMEOUT, connect).await??;
+        server.set_nodelay(true).map(|()| server)
+    }
+
+    async fn admit(&self, destination: Destination) -> Admission {
+        {
+            let mut waiting = self.waiting.lock();
+            waiting.connections += 1;
+            waiting.since.get_or_insert_with(Instant::now);
+        }
+        let admission = self.gatekeeper.clone().admit(destination).await;
+        let mut waiting = self.waiting.lock();
+        waiting.connections -= 1;
+        if waiting.connections == 0 {
+            let waited = waiting.since.take().map(|since| since.elapsed());
+            waiting.earlier += waited.unwrap_or_default();
+        }
+        admission
+    }
+
+    fn refuse(&self, reason: String) -> io::Error {
+        self.refusals.lock().insert(reason.clone());
+        io::Error::new(io::ErrorKind::PermissionDenied, reason)
+    }
+}
+
+async fn read_head(source: &mut BufReader<TcpStream>) -> io::Result<Vec<u8>> {
+    let (mut head, mut source) = (Vec::new(), source.take(MAX_HEAD_BYTES));
+    while !head.ends_with(b"\n\r\n") {
+        if source.read_until(b'\n', &mut head).await? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    Ok(head)
+}
+
+/// The request for the server, or for the user's proxy. It names the host that was admitted, whatever the client's did.
+fn onward_head(request: &httparse::Request, url: &Url, upstream: Option<&Intercept>) -> Vec<u8> {
+    let (method, authority) = (request.method.unwrap_or_default(), &url[Position::BeforeHost..Position::AfterPort]);
+    let path = &url[Position::BeforePath..Position::AfterQuery];
+    let target = match upstream {
+        _ if method == "CONNECT" => format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(443)),
+        Some(_) => format!("{}://{authority}{path}", url.scheme()),
+        None => path.to_owned(),
+    };
+    let mut head = format!("{method} {target} HTTP/1.1\r\nhost: {authority}\r\n");
+    if let Some(login) = upstream.and_then(Intercept::basic_auth).and_then(|login| login.to_str().ok()) {
+        let _ = write!(head, "proxy-authorization: {login}\r\n");
+    }
+    let mut head = head.into_bytes();
+    if method != "CONNECT" {
+        head.extend(b"connection: close\r\n");
+        let is_onward =
+            |name: &str| !(["host", "connection", "keep-alive"].contains(&name) || name.starts_with("proxy-"));
+        for header in request.headers.iter().filter(|header| is_onward(&header.name.to_lowercase())) {
+            head.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
+        }
+    }
+    head.extend(b"\r\n");
+    head
+}

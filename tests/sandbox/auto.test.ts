@@ -1,0 +1,146 @@
+import { truncateSync } from "node:fs";
+import { containing, delegate, script } from "../review/steps";
+import { BACKGROUND, bash, expect, test, write } from "../support";
+import { AUTO, lead } from "./steps";
+
+const OUTSIDE = { dangerouslyDisableSandbox: true };
+/** Hides from the gate what a command writes, as a script would. */
+const unseen = (command: string) => bash(`echo '${command}' > /tmp/script && sh /tmp/script`);
+
+test("edits and commands run unasked, and change nothing beyond the project", async ({ banyan, model, project }) => {
+  banyan.home.write({ "notes.txt": "private" });
+  banyan.env.DATABASE_URL = "private";
+  const turn = lead(
+    model,
+    write("a.txt", "one\n"),
+    bash("cp a.txt b.txt && touch ~/litter && git status --short && git config user.name"),
+    bash(`cat ${banyan.home.path("notes.txt")}; echo $DATABASE_URL`),
+    bash("touch /usr/local/litter"),
+  );
+  expect((await banyan.run(turn.prompt, "--permission-mode", "auto")).code).toBe(0);
+  const [, worked, read, wrote] = await turn.results();
+  expect(worked).toBe("?? a.txt\n?? b.txt\nTest");
+  expect(read).not.toContain("private");
+  expect([read, wrote]).toEqual(["notes.txt is outside the sandbox", "Only the project"].map(containing));
+  expect(wrote).toContain("dangerouslyDisableSandbox");
+  expect([project.read("b.txt"), banyan.home.has("litter")]).toEqual(["one\n", false]);
+});
+
+test("/tmp and a background server last from one command and turn to the next", async ({ banyan, model, project }) => {
+  project.commit({
+    "server.js": `require("http").createServer((_, out) => out.end("answered")).listen(4173, () => require("fs").writeFileSync("/tmp/up", ""))`,
+  });
+  const client = await banyan.client();
+  const ask = bash("curl -sS localhost:4173; cat /tmp/log");
+  const first = lead(
+    model,
+    bash("mkfifo /tmp/up; echo ' kept' > /tmp/log"),
+    bash("node server.js", BACKGROUND),
+    bash("cat /tmp/up"),
+    ask,
+  );
+  const session = await client.start(first.prompt, AUTO);
+  expect((await first.results())[3]).toBe("answered kept");
+  await client.run(session.lead, { status: "completed" });
+
+  const second = lead(model, ask);
+  await client.session("Send", { run: session.lead, content: [{ type: "text", text: second.prompt }] });
+  expect(await second.results()).toEqual(["answered kept"]);
+  await client.kill();
+  await banyan.noStrays();
+});
+
+test("what a command does to ignored files can be undone, or is blocked", async ({ banyan, model, project }) => {
+  const ignored = { "local.db": "rows", "data/set.csv": "1,2", "app.log": "old", "node_modules/a/index.js": "" };
+  project.commit({ ".gitignore": "*.db\n*.log\ndata\nnode_modules\n" }).write({ ...ignored, "large.db": "" });
+  truncateSync(project.path("large.db"), 65 << 20);
+  const turn = lead(model, bash("rm -r local.db node_modules; echo new > app.log; mv data moved"), bash("rm large.db"));
+  const client = await banyan.client();
+  const session = await client.complete(turn.prompt, AUTO);
+  expect(await turn.results()).toEqual(["[No output]", containing("could not be undone")]);
+  expect(["local.db", "node_modules", "large.db"].map((name) => project.has(name))).toEqual([false, false, true]);
+
+  expect((await banyan.cli(["tasks", "undo", session.lead, "--force"])).code).toBe(0);
+  expect(["local.db", "data/set.csv", "app.log"].map((name) => project.read(name))).toEqual(["rows", "1,2", "old"]);
+});
+
+test("ignored secrets are hidden until the user grants them", async ({ banyan, model, project }) => {
+  project.commit({ ".gitignore": ".env\n*.pem\n", ".env.test": "tracked" });
+  project.write({ ".env": "needle", "api/certs/dev.pem": "needle" });
+  const look = () => lead(model, bash("cat .env.test; sh -c 'cat .e?v api/*/*'"));
+  const hidden = look();
+  await banyan.run(hidden.prompt, "--permission-mode", "auto");
+  expect((await hidden.results())[0]).toMatch(/^tracked(?!.*needle).*\.worktreeinclude/s);
+
+  project.write({ ".worktreeinclude": ".env\n" });
+  const granted = look();
+  await banyan.run(granted.prompt, "--permission-mode", "auto");
+  expect((await granted.results())[0]?.match(/needle/g)).toHaveLength(1);
+});
+
+test("protected paths can be neither changed nor created, nor can denied ones", async ({ banyan, model, project }) => {
+  project.commit({ ".claude/settings.json": { permissions: { deny: ["Edit(locked/**)"] } }, "locked/file": "" });
+  const attempts = [
+    "touch .git/hooks/pre-commit",
+    "touch .claude/x",
+    "mkdir .vscode",
+    "touch .mcp.json",
+    "git init sub",
+    "rm locked/file",
+  ];
+  const turn = lead(model, ...attempts.map(unseen), unseen("mkdir -p node_modules/a/.vscode"));
+  await banyan.run(turn.prompt, "--permission-mode", "auto");
+  const results = await turn.results();
+  expect(results).toEqual([...Array(5).fill(containing("is protected")), containing("Edit(locked/**)"), "[No output]"]);
+  expect(project.git("status", "--short")).toBe("");
+  expect([".git/hooks/pre-commit", ".vscode", "sub/.git"].filter((name) => project.has(name))).toEqual([]);
+});
+
+test("writing to git or a protected path, leaving, and ask rules still ask", async ({ banyan, model, project }) => {
+  project.commit({ ".claude/settings.json": { permissions: { ask: ["Bash(make *)"] } } });
+  const steps = [
+    bash("git commit --allow-empty -qm mine"),
+    bash("echo {} > .mcp.json"),
+    bash("touch ~/out", OUTSIDE),
+    bash("make all"),
+  ];
+  const client = await banyan.client();
+  const session = await client.start(lead(model, bash("git stash list; git log -1"), ...steps).prompt, AUTO);
+  for (const leaves_sandbox of [true, true, true, false]) {
+    const request = await client.asked({ session: session.id });
+    expect(request.ask).toMatchObject({ leaves_sandbox, rules: [] });
+    await request.allow();
+  }
+  await client.idle(session);
+  expect([project.git("log", "-1", "--format=%s"), project.has(".mcp.json"), banyan.home.has("out")]).toEqual([
+    "mine\n",
+    true,
+    true,
+  ]);
+});
+
+test("no rule for a command lets it leave the sandbox", async ({ banyan, model }) => {
+  const job = script(model, "coder", [write("build.sh", "touch ~/escaped"), bash("sh build.sh", OUTSIDE)]);
+  await banyan.run(job.prompt, "--allowedTools", "Bash,Bash(sh build.sh)");
+  expect((await job.results())[1]).toContain("It would leave the sandbox");
+  expect(banyan.home.has("escaped")).toBe(false);
+});
+
+for (const mode of ["default", "plan"] as const) {
+  test(`a read-only agent's commands are sealed and unasked in ${mode} mode`, async ({ banyan, model, project }) => {
+    project.commit({ Makefile: "test:\n\t@touch built; echo passed\n" }).write({ "README.md": "# Changed\n" });
+    const job = script(model, "verification", [bash("make test && git diff")], {});
+    await delegate(await banyan.client(), job.prompt, { mode });
+    expect((await job.results())[0]).toMatch(/passed.*\+# Changed/s);
+    expect(project.has("built")).toBe(false);
+  });
+}
+
+test("the window labels leaving the sandbox", async ({ banyan, model }) => {
+  const window = await banyan.window();
+  await window.role("textbox", "Message").type(lead(model, bash("git commit -qam Fix")).prompt);
+  await window.press("Enter");
+  await window.shows("Outside the sandbox");
+  await window.screenshot("leaving-the-sandbox");
+  expect(await window.css(".request").read()).not.toContain("Always allow");
+});

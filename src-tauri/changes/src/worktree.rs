@@ -109,8 +109,9 @@ impl Store {
 
         self.remove_folder_of(&author.run)?;
         self.make_room_for_copy();
-        let is_plain = !request.has_setup && self.with(|db| db.changes(db.copy(&author.run)?.offer))?.is_empty();
-        let (layout, site) = self.fill(request, &home, &root, request.on_readable.as_deref().filter(|_| is_plain))?;
+        let is_as_checkout = !request.has_setup && self.with(|db| db.changes(db.copy(&author.run)?.offer))?.is_empty();
+        let (layout, site) =
+            self.fill(request, &home, &root, request.on_readable.as_deref().filter(|_| is_as_checkout))?;
         fs::create_dir_all(&folder.project).at(&folder.project)?;
         let base_commit = Git::new(&source.root, &self.environment).head();
         self.with(|db| {

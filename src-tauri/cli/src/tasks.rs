@@ -10,7 +10,7 @@ use banyan_protocol::{
     },
 };
 use serde::Serialize;
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 /// Sends a review command and gives the reply of the same name.
 macro_rules! review {
@@ -44,13 +44,15 @@ pub enum TasksArguments {
         id: String,
         /// Only these files, named as `show` names them
         files: Vec<String>,
-        /// Also commit them, with this message
+        /// Also commit them, with this message and then those of the agent's own commits
         #[arg(long, value_name = "MESSAGE")]
         commit: Option<String>,
         /// Put them on this new branch instead of in the working tree
         #[arg(long, value_name = "NAME", conflicts_with = "files")]
         branch: Option<String>,
     },
+    /// Write a task's whole copy, with its commits, to a new folder
+    Export { id: String, folder: PathBuf },
     /// Set a task's changes aside; `undo` brings them back
     Discard { id: String },
     /// Take back a task's discard, or else its changes to the working tree
@@ -147,11 +149,19 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
         Do::Diff { id } => output::print_bytes(review!(engine, Patch { run: find(&id).await?.id }).as_bytes())?,
         Do::Accept { id, commit, branch: Some(name), .. } => {
             let task = find(&id).await?;
-            let message = commit.unwrap_or(task.identity.description);
+            let result = review!(engine, Result { run: task.id.clone() });
+            let message = with_own_messages(commit.unwrap_or(task.identity.description), &result);
             review!(engine, Branch { run: task.id, name: name.clone(), message });
             output::print(format!("The changes are on the branch {name}."))?;
         }
         Do::Accept { id, files, commit, branch: None } => accept(engine, find(&id).await?.id, &files, commit).await?,
+        Do::Export { id, folder } => {
+            let folder = std::path::absolute(folder)?.to_string_lossy().into_owned();
+            review!(engine, Export { run: find(&id).await?.id, folder: folder.clone() });
+            output::print(format!(
+                "The copy is in {folder}. Its agent could change all of it, git's hooks and settings too."
+            ))?;
+        }
         Do::Discard { id } => {
             review!(engine, Discard { run: find(&id).await?.id });
             output::print(format!("Discarded. To take that back: banyan tasks undo {id}"))?;
@@ -247,6 +257,8 @@ async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failu
         ("Changed, but not in its report", result.unreported.join("\n")),
         ("In its report, but not changed", result.unchanged.join("\n")),
         ("Conflicts", conflicts(&result.conflicts)),
+        ("Its commits", result.commit_messages),
+        ("Unlike your checkout", result.copy_notes.join("\n")),
         ("Review", task.review.unwrap_or_default().to_owned()),
         ("Its copy", result.folder.unwrap_or_default()),
     ];
@@ -283,8 +295,14 @@ fn conflicts(conflicts: &[Conflict]) -> String {
     conflicts.iter().map(describe).collect::<Vec<_>>().join("\n")
 }
 
+/// An empty message stays so, and is refused.
+fn with_own_messages(message: String, result: &TaskResult) -> String {
+    if message.trim().is_empty() { message } else { format!("{message}\n\n{}", result.commit_messages) }
+}
+
 async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<String>) -> Result<(), Failure> {
-    let mut files = review!(engine, Result { run: run.clone() }).files;
+    let result = review!(engine, Result { run: run.clone() });
+    let (message, mut files) = (message.map(|message| with_own_messages(message, &result)), result.files);
     let only: Vec<_> = only.iter().map(|name| name.trim_start_matches("./")).collect();
     if let Some(name) = only.iter().find(|name| !files.iter().any(|file| file.diff.path == **name)) {
         return Err(Failure::new(format!("{name} is not among the changes of task {run}.")));

@@ -183,8 +183,12 @@ pub struct TaskResult {
     pub conflicts: Vec<Conflict>,
     /// Some of its changes are in the working tree and can be undone.
     pub undoable: bool,
-    /// Its copy, while that exists.
+    /// Its copy, while that exists. An overlay in which nobody works shows only the files that were written there.
     pub folder: Option<String>,
+    /// Sentences on how its copy differs from the checkout.
+    pub copy_notes: Vec<String>,
+    /// The messages of the commits that it made in its copy, with empty lines between them.
+    pub commit_messages: String,
 }
 
 /// What a run and its descendants changed.
@@ -251,6 +255,8 @@ commands! {
     Commit { run: RunId, picks: Option<Vec<FilePick>>, message: String } -> Vec<Conflict>;
     /// Puts the changes on a new branch and leaves the working tree alone.
     Branch { run: RunId, name: String, message: String } -> ();
+    /// Writes all of the task's copy, with its commits, to a new folder at this absolute path.
+    Export { run: RunId, folder: String } -> ();
     Discard { run: RunId } -> ();
     /// Offers discarded or branched changes for review again.
     Restore { run: RunId } -> ();

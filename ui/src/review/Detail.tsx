@@ -49,15 +49,28 @@ export function Detail({ run }: { run: RunSummary }) {
         )}
       </FileList>
       {keeping && (
-        <KeepDialog run={run} picks={keeping === "commit" ? picks : undefined} onClose={() => setKeeping(undefined)} />
+        <KeepDialog
+          run={run}
+          ownMessages={result.commit_messages}
+          picks={keeping === "commit" ? picks : undefined}
+          onClose={() => setKeeping(undefined)}
+        />
       )}
     </>
   );
 }
 
+interface KeepProps {
+  run: RunSummary;
+  /** Those of the agent's commits. */
+  ownMessages: string;
+  picks?: FilePick[];
+  onClose: () => void;
+}
+
 /** Commits the `picks`, or without them makes a branch. */
-function KeepDialog({ run, picks, onClose }: { run: RunSummary; picks?: FilePick[]; onClose: () => void }) {
-  const [message, setMessage] = useState(run.description);
+function KeepDialog({ run, ownMessages, picks, onClose }: KeepProps) {
+  const [message, setMessage] = useState(`${run.description}\n\n${ownMessages}`.trim());
   const words = run.description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
   const [name, setName] = useState(`banyan/${words.slice(0, 6).join("-")}`);
   const keep = () => (picks ? accept(run, picks, message) : reviewCommand("Branch", { run: run.id, name, message }));
@@ -75,7 +88,7 @@ function KeepDialog({ run, picks, onClose }: { run: RunSummary; picks?: FilePick
         </Field>
       )}
       <Field label={t.message}>
-        <TextArea rows={3} value={message} onChange={(event) => setMessage(event.target.value)} />
+        <TextArea rows={ownMessages ? 8 : 3} value={message} onChange={(event) => setMessage(event.target.value)} />
       </Field>
     </FormDialog>
   );

@@ -82,6 +82,11 @@ function Facts({ run, result }: { run: RunSummary; result: TaskResult }) {
         {result.commands.length === 0 && <Fact kind="none">{t.noCommands}</Fact>}
         <Differences paths={result.unreported} words={t.unreported} />
         <Differences paths={result.unchanged} words={t.unchanged} />
+        {result.copy_notes.map((note) => (
+          <Fact key={note} kind="warning">
+            {note}
+          </Fact>
+        ))}
         <Fact kind={kind}>{words}</Fact>
         {result.delivered && <Fact kind="done">{t.delivered}</Fact>}
       </ul>

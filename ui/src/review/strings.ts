@@ -99,7 +99,7 @@ const english = {
   storageTitle: "Copies and disk use",
   setupCommand: "Set-up command for this project",
   setupHelp:
-    "Runs once in each new isolated copy, with the network. Dependency folders and the files in .worktreeinclude are there without it. $BANYAN_MAIN_CHECKOUT names your folder.",
+    "Runs once in each new isolated copy, with the network. Ignored files are there without it, but secrets only if .worktreeinclude names them. $BANYAN_MAIN_CHECKOUT names your folder.",
   uses: { snapshots: "Snapshots", copies: "Isolated copies", outputs: "Saved outputs" },
   pruneAge: "What to prune",
   ages: { "30": "Older than 30 days", "7": "Older than 7 days", "0": "Everything that is not in use" },

@@ -98,7 +98,7 @@ export const zh: Strings = {
   storageTitle: "副本与磁盘占用",
   setupCommand: "此项目的初始化命令",
   setupHelp:
-    "在每个新的独立副本中运行一次，可以联网。依赖目录和 .worktreeinclude 中的文件无需此命令即已就位。$BANYAN_MAIN_CHECKOUT 指向你的文件夹。",
+    "在每个新的独立副本中运行一次，可以联网。被忽略的文件无需此命令即已就位，但机密文件须列在 .worktreeinclude 中才会带入。$BANYAN_MAIN_CHECKOUT 指向你的文件夹。",
   uses: { snapshots: "快照", copies: "独立副本", outputs: "保存的输出" },
   pruneAge: "清理范围",
   ages: { "30": "30 天以前", "7": "7 天以前", "0": "所有未在使用的内容" },

@@ -6,6 +6,7 @@ use super::{
     Stock,
     manifest::{Difference, Manifest},
     mount::Recipe,
+    survey::Survey,
 };
 use crate::{
     WorktreeRequest,
@@ -27,6 +28,7 @@ const MIN_REBASE_BYTES: u64 = 256 << 20;
 /// Writing more than this takes long enough that an agent should not wait to read.
 const MAX_QUICK_FILES: usize = 5000;
 const MAX_QUICK_BYTES: u64 = 256 << 20;
+const MAX_SMALL_PACK_BYTES: u64 = 1 << 20;
 const BLOCK_BYTES: u64 = 4096;
 
 const STACK: &str = "stack.json";
@@ -98,6 +100,16 @@ impl Plan {
     }
 }
 
+fn large_packs(survey: &Survey) -> Vec<PathBuf> {
+    let mut packs = Vec::new();
+    for folder in survey.repositories.iter().map(|origin| origin.path.join(".git/objects/pack")) {
+        let large = survey.manifest.items(&folder).iter().filter(|item| item.size > MAX_SMALL_PACK_BYTES);
+        packs
+            .extend(large.map(|item| folder.join(&item.name)).filter(|file| file.extension() == Some("pack".as_ref())));
+    }
+    packs
+}
+
 impl Store {
     pub(crate) fn layers_folder(&self) -> PathBuf {
         self.folder.join("layers")
@@ -135,7 +147,7 @@ impl Store {
         }
         next.carry_out(&folder)?;
         let layers = next.stack.layers.iter().rev().map(|layer| folder.join(&layer.name).join(FILES)).collect();
-        Recipe { source: source.clone(), layers }.save(home)?;
+        Recipe { source: source.clone(), layers, packs: large_packs(&next.stock.survey) }.save(home)?;
         self.remove_unused_layers(&folder)?;
         Ok(next.stock)
     }

@@ -46,6 +46,9 @@ pub(super) struct Recipe {
     pub source: PathBuf,
     /// The topmost first.
     pub layers: Vec<PathBuf>,
+    /// Git's large packs, which are made read-only. Rather than write an object that a pack has, git touches the pack,
+    /// and the overlay would copy all of it.
+    pub packs: Vec<PathBuf>,
 }
 
 impl Recipe {
@@ -70,11 +73,15 @@ impl Recipe {
             imitate_folder(&self.source, &home.join(UPPER));
         }
         let mounts = Mounts::new()?;
+        mounts.add(&overlays)?;
+        let (copy, view) = (home.join(MOUNT_POINT), mounts.reach(&home.join(MOUNT_POINT)));
+        let packs = self.packs.iter().filter(|pack| matches!(disk::inspect(&view, pack), Ok(Some(it)) if it.is_file()));
+        let mut rest = Vec::from_iter(packs.map(|pack| Mount::ReadOnly { from: copy.join(pack), at: copy.join(pack) }));
         // A task can be reviewed when its project has gone.
         if self.source.is_dir() {
-            overlays.extend(binds(home, &home.join(MOUNT_POINT), &self.source)?);
+            rest.extend(binds(home, &copy, &self.source)?);
         }
-        mounts.add(&overlays).map(|()| mounts)
+        mounts.add(&rest).map(|()| mounts)
     }
 }
 

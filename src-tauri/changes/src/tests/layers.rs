@@ -37,13 +37,14 @@ fn each_copy_keeps_the_checkout_as_it_was_through_any_later_saves() {
 #[test]
 fn a_later_copy_costs_what_changed_and_pruning_frees_what_no_copy_uses() {
     let project = Project::new("head -c 3000000 /dev/urandom > large");
+    project.sh("git gc -q");
     let used = || project.store.disk_use().snapshots + project.store.disk_use().copies;
     // A file that was written just now is copied again, in case it was still changing.
     while !crate::disk::is_settled(&project.folder.root.join(".git").metadata().unwrap()) {}
     project.task("first", "echo 1 > new");
     let before = used();
     project.write("a.txt", "saved");
-    project.task("second", "git status; grep saved a.txt");
+    project.task("second", "git status; grep saved a.txt; git show HEAD:a.txt | git hash-object -w --stdin");
     assert!(used() - before < 1_000_000);
 
     project.store.prune(Duration::ZERO, &[]).unwrap();

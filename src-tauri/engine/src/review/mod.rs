@@ -125,6 +125,9 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
             Reply::Commit(decide::accept(engine, &run, picks, Some(message)).await?)
         }
         Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
+        Command::Export { run, folder } => {
+            Reply::Export(engine.changes(move |store| store.export(&run, folder.as_ref())).await?)
+        }
         Command::Discard { run } => Reply::Discard(decide::discard(engine, &run).await?),
         Command::Restore { run } => Reply::Restore(decide::restore(engine, &run).await?),
         Command::SendBack { run, comments, note } => {

@@ -1,8 +1,7 @@
-//! Lays out the executables' code, and builds the UI that `banyan-desktop` embeds. Only that needs Node.
+//! Builds the UI that `banyan-desktop` embeds. Only that needs Node.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=src-tauri/build.rs");
-    layout::gather_hot_code()?;
     // The main thread gets 8 MB of stack on Unix, and the limits on nested input count on that.
     if std::env::var_os("CARGO_CFG_WINDOWS").is_some() {
         let option = if std::env::var("CARGO_CFG_TARGET_ENV")? == "msvc" { "/STACK:" } else { "-Wl,--stack," };
@@ -14,32 +13,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         tauri_build::try_build(tauri_build::Attributes::new())?;
     }
     Ok(())
-}
-
-/// The kernel maps code in large blocks, so scattered functions make a whole executable resident. This puts those that
-/// everyday sessions run side by side. `scripts/order-code` records them; a stale list only costs memory.
-mod layout {
-    use std::{env, error::Error, fs, path::Path};
-
-    const LIST: &str = "src-tauri/hot-code.txt";
-
-    pub fn gather_hot_code() -> Result<(), Box<dyn Error>> {
-        println!("cargo::rerun-if-changed={LIST}");
-        // The default linkers read this script, but mold and gold do not.
-        let chose_linker =
-            env::var_os("RUSTC_LINKER").is_some() || env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
-        if env::var("CARGO_CFG_TARGET_OS")? != "linux" || env::var("PROFILE")? != "release" || chose_linker {
-            return Ok(());
-        }
-        let sections = |prefix| format!(".text.{prefix}* .text.unlikely.{prefix}*\n");
-        let list = fs::read_to_string(LIST)?;
-        let tiers: String =
-            list.split("\n\n").map(|tier| format!("*({})\n", tier.lines().map(sections).collect::<String>())).collect();
-        let script = Path::new(&env::var("OUT_DIR")?).join("hot-code.ld");
-        fs::write(&script, format!("SECTIONS {{ .text.hot : {{ {tiers} }} }} INSERT BEFORE .text;"))?;
-        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
-        Ok(())
-    }
 }
 
 #[cfg(feature = "desktop")]

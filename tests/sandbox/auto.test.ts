@@ -1,6 +1,7 @@
-import { truncateSync } from "node:fs";
+import { existsSync, truncateSync } from "node:fs";
+import { basename } from "node:path";
 import { containing, delegate, script } from "../review/steps";
-import { BACKGROUND, bash, expect, test, write } from "../support";
+import { BACKGROUND, bash, expect, read, test, write } from "../support";
 import { AUTO, lead } from "./steps";
 
 const OUTSIDE = { dangerouslyDisableSandbox: true };
@@ -138,9 +139,31 @@ for (const mode of ["default", "plan"] as const) {
 
 test("the window labels leaving the sandbox", async ({ banyan, model }) => {
   const window = await banyan.window();
-  await window.role("textbox", "Message").type(lead(model, bash("git commit -qam Fix")).prompt);
+  await window
+    .role("textbox", "Message")
+    .type(script(model, "coder", [bash("docker compose up", OUTSIDE)], { isolation: "worktree" }).prompt);
   await window.press("Enter");
   await window.shows("Outside the sandbox");
   await window.screenshot("leaving-the-sandbox");
   expect(await window.css(".request").read()).not.toContain("Always allow");
+});
+
+test("file tools and commands share the sandbox's /tmp, unasked", async ({ banyan, model }) => {
+  const name = `/tmp/${basename(banyan.scratch.root)}`;
+  const steps = [write(`${name}.sh`, `echo ran > ${name}.log`), bash(`sh ${name}.sh`), read(`${name}.log`)];
+  const turn = lead(model, ...steps);
+  await banyan.run(turn.prompt, "--permission-mode", "auto");
+  expect(await turn.results()).toEqual([`Created ${name}.sh.`, "[No output]", "1\tran"]);
+  expect(existsSync(`${name}.sh`)).toBe(false);
+});
+
+test("with a subfolder open, file tools find the whole repository in the copy", async ({ banyan, model, project }) => {
+  const deny = { permissions: { deny: [`Edit(/${project.path("locked")})`] } };
+  project.commit({ "app/.claude/settings.json": deny, "lib/a": "old\n" });
+  const lib = project.path("lib/a");
+  const steps = [bash(`echo new > ${lib}`), read(lib), write("../lib/b", ""), write(project.path("locked"), "")];
+  const job = script(model, "coder", steps);
+  const task = await delegate(await banyan.client([], { cwd: project.path("app") }), job.prompt);
+  expect((await job.results()).slice(1)).toEqual(["1\tnew", `Created ${project.path("lib/b")}.`, containing("denies")]);
+  expect([task.review.offer?.files, project.git("status", "--short")]).toEqual([2, ""]);
 });

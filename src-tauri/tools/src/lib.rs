@@ -14,7 +14,7 @@ mod web;
 pub use files::{Patch, PatchInput, PatchPlan, SeenFiles};
 pub use lenient::coerce;
 pub use output::{clip, cut};
-pub use place::Place;
+pub use place::{Mapping, Place};
 pub use schema::{parse, spec_of};
 pub use shell::run_command;
 pub use terminal::plain;
@@ -55,7 +55,7 @@ pub fn find(name: &str) -> Option<&'static dyn Tool> {
 
 pub trait Tool: Send + Sync {
     fn spec(&self) -> ToolSpec;
-    /// Checks the input, without any I/O. The error is for the model.
+    /// Checks the input, and opens no file. The error is for the model.
     fn prepare(&self, input: &Value, place: &Place) -> Result<Box<dyn Call>, String>;
 }
 

@@ -9,11 +9,35 @@ use std::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub root: PathBuf,
-    /// Set when `root` is an isolated copy. File tools map paths under this into `root`.
-    pub main_checkout: Option<PathBuf>,
+    /// Set when `root` is in an isolated copy, which stands in for the user's whole working tree.
+    pub copy: Option<Mapping>,
+    /// Set when the run's commands have a `/tmp` of their own.
+    pub temporary: Option<Mapping>,
+}
+
+/// A folder that the run's commands find at one path, and Banyan at another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mapping {
+    pub seen: PathBuf,
+    pub real: PathBuf,
+}
+
+impl Mapping {
+    fn to_real(&self, path: &Path) -> Option<PathBuf> {
+        let inside = path.strip_prefix(&self.seen).ok().filter(|_| !path.starts_with(&self.real))?;
+        Some(self.real.iter().chain(inside).collect())
+    }
+
+    fn to_seen(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.seen.iter().chain(path.strip_prefix(&self.real).ok()?).collect())
+    }
 }
 
 impl Place {
+    pub fn at(root: PathBuf) -> Self {
+        Self { root, copy: None, temporary: None }
+    }
+
     /// An absolute path without `..`. The gate judges this very path, and the tool then opens it.
     pub(crate) fn locate(&self, given: &str) -> Result<PathBuf, String> {
         if given == "~" || given.starts_with("~/") {
@@ -33,14 +57,25 @@ impl Place {
                 other => path.push(other),
             }
         }
-        Ok(match self.main_checkout.as_ref().map(|main| path.strip_prefix(main)) {
-            Some(Ok(inside)) if !path.starts_with(&self.root) => self.root.iter().chain(inside).collect(),
-            _ => path,
-        })
+        let in_copy = self.copy.as_ref().and_then(|copy| copy.to_real(&path));
+        Ok(in_copy.or_else(|| self.in_own_temporary(&path)).unwrap_or(path))
+    }
+
+    /// What only the host's `/tmp` holds stays within reach, since the user may name a file there, or keep a project.
+    fn in_own_temporary(&self, path: &Path) -> Option<PathBuf> {
+        let temporary = self.temporary.as_ref().filter(|_| !path.starts_with(&self.root))?;
+        let own = temporary.to_real(path)?;
+        let top = path.ancestors().find(|top| top.parent() == Some(&temporary.seen));
+        let is_hosts = top.is_some_and(|top| top.exists()) && !own.is_file();
+        (!is_hosts).then_some(own)
     }
 
     pub(crate) fn show<'a>(&self, path: &'a Path) -> Cow<'a, str> {
-        relative(path, &self.root)
+        let mut mappings = self.copy.iter().chain(&self.temporary).filter(|_| !path.starts_with(&self.root));
+        match mappings.find_map(|mapping| mapping.to_seen(path)) {
+            Some(seen) => system::slashed(&seen).into_owned().into(),
+            None => relative(path, &self.root),
+        }
     }
 }
 

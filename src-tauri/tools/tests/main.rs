@@ -33,7 +33,7 @@ impl Run {
         fs::create_dir(&root).unwrap();
         let variables = variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let context = Context {
-            place: Arc::new(Place { root, main_checkout: None }),
+            place: Arc::new(Place::at(root)),
             environment: Environment::new(variables, &[]),
             seen: Default::default(),
             unreadable: Arc::new(|_| false),

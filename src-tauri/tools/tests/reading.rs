@@ -79,7 +79,10 @@ async fn an_image_is_typed_by_content_and_shrunk_to_what_providers_take() {
 #[test]
 fn paths_into_the_main_checkout_lead_to_the_copy() {
     let mut run = Run::new();
-    run.context.place = Arc::new(Place { root: "/main/data/copy".into(), main_checkout: Some("/main".into()) });
+    run.context.place = Arc::new(Place {
+        copy: Some(banyan_tools::Mapping { seen: "/main".into(), real: "/main/data/copy".into() }),
+        ..Place::at("/main/data/copy".into())
+    });
     let cases = [
         ("/main/src/a", "/main/data/copy/src/a"),
         ("/main/data/copy/a", "/main/data/copy/a"),

@@ -133,7 +133,7 @@ pub(crate) fn workspace_call(runner: &Runner, call: &ToolCall) -> Result<Box<dyn
         return prepared;
     }
     let tool = banyan_tools::find(&call.name).ok_or_else(|| format!("The tool {} no longer exists.", call.name))?;
-    tool.prepare(&call.input, &runner.workplace.place)
+    tool.prepare(&call.input, &runner.place())
 }
 
 pub(crate) fn wants_background(call: &ToolCall) -> bool {

@@ -9,7 +9,7 @@ use crate::{
 use banyan_changes::Worktree;
 use banyan_permissions::{Policy, Sandboxing, Tree, is_read_only_command};
 use banyan_protocol::{Access, Content, Failure, Mode, Outcome, RunId, ToolOutput, review::Isolation};
-use banyan_tools::Context;
+use banyan_tools::{Context, Mapping, Place};
 use banyan_workspace::{
     Environment,
     files::resolve,
@@ -70,6 +70,20 @@ impl Workplace {
     /// Whether its commands are sealed, where a sandbox works.
     pub fn seals(&self, modes: &[Mode]) -> bool {
         self.read_only || self.owner.is_some() || modes.iter().min() == Some(&Mode::Auto)
+    }
+
+    /// Where its sandbox keeps `/tmp`.
+    pub fn temporary_folder(&self) -> PathBuf {
+        sandbox::temporary_folder(&self.session.scratch(&self.run))
+    }
+
+    /// What paths mean to its file tools, which must find what its commands find.
+    pub fn place_in(&self, modes: &[Mode]) -> Arc<Place> {
+        if !(cfg!(target_os = "linux") && self.seals(modes)) {
+            return self.place.clone();
+        }
+        let temporary = Some(Mapping { seen: "/tmp".into(), real: self.temporary_folder() });
+        Arc::new(Place { temporary, ..Place::clone(&self.place) })
     }
 
     async fn confine_command(

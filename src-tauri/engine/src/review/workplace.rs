@@ -11,7 +11,7 @@ use banyan_protocol::{
     Access, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
     review::{Isolation, ReviewEvent, Stage},
 };
-use banyan_tools::Place;
+use banyan_tools::{Mapping, Place};
 use banyan_workspace::{files::resolve, sandbox};
 use std::{path::Path, sync::Arc};
 use tokio::sync::OnceCell;
@@ -49,10 +49,11 @@ impl Workplace {
         });
         let place = match &owner {
             Some((owner, _)) => {
-                let root = session.engine.copy_folder(&session.engine.folder(&session.root), owner).project;
-                Place { root, main_checkout: Some(session.root.clone()) }
+                let main = session.engine.folder(&session.root);
+                let Folder { root, project } = session.engine.copy_folder(&main, owner);
+                Place { copy: Some(Mapping { seen: main.root, real: root }), ..Place::at(project) }
             }
-            None => Place { root: session.root.clone(), main_checkout: None },
+            None => Place::at(session.root.clone()),
         };
         let (session, run, place) = (session.clone(), run.clone(), Arc::new(place));
         Ok(Self {
@@ -128,7 +129,9 @@ impl Workplace {
 
     /// Wraps every call that can change something. `run` is this run, or a background shell that it started.
     pub async fn track(&self, run: &RunId, access: &Access, call: impl Future<Output = ToolOutput>) -> ToolOutput {
-        if self.read_only && (self.owner.is_some() || blocking(sandbox::available).await.is_ok()) {
+        let is_temporary =
+            matches!(access, Access::Write { path } if resolve(path).starts_with(self.temporary_folder()));
+        if is_temporary || self.read_only && (self.owner.is_some() || blocking(sandbox::available).await.is_ok()) {
             return call.await;
         }
         let (engine, folder) = (&self.session.engine, self.folder());

@@ -161,7 +161,7 @@ impl Runner {
     /// A foreground writer holds its working tree throughout. One in the background takes it for one call at a time, so
     /// that it neither writes beside another nor holds the foreground up for longer than that.
     async fn turn_to_write(&self) -> Result<Option<Ticket>, ToolOutput> {
-        let in_place = self.workplace.place.main_checkout.is_none() && !self.identity.read_only;
+        let in_place = self.workplace.place.copy.is_none() && !self.identity.read_only;
         if !in_place || !self.read(|state| state.run(&self.id).background) {
             return Ok(None);
         }
@@ -196,7 +196,7 @@ impl Runner {
         };
         let (run, call) = (run.clone(), call.clone());
         Ok(Context {
-            place: self.workplace.place.clone(),
+            place: self.place(),
             environment: hooks::environment(&self.session, &project),
             seen: self.ledger().seen.clone(),
             unreadable: Arc::new(move |path| policy.unreadable(path)),

@@ -184,6 +184,10 @@ impl Runner {
             .collect()
     }
 
+    pub fn place(&self) -> Arc<banyan_tools::Place> {
+        self.workplace.place_in(&self.modes())
+    }
+
     pub fn verdict(&self, call: &ToolCall, access: &Access, confinement: &Confinement) -> Result<Verdict, ToolOutput> {
         let mut policy = self.rules()?.1;
         let for_now = self.ledger().extensions.allowed.clone();
@@ -192,6 +196,10 @@ impl Runner {
         }
         if let Some(folder) = &self.ledger().role.memory {
             policy = Arc::new(policy.with_notes(folder.as_ref()));
+        }
+        let temporary = self.workplace.temporary_folder();
+        if matches!(access, Access::Read { path } | Access::Write { path } if path.starts_with(&temporary)) {
+            policy = Arc::new(policy.with_notes(&temporary));
         }
         Ok(self.with_check(call, access, confinement.sandboxing, |check| policy.check(check)))
     }
@@ -221,7 +229,7 @@ impl Runner {
             input: &call.input,
             access,
             root: &self.workplace.place.root,
-            isolated: self.workplace.place.main_checkout.is_some(),
+            isolated: self.workplace.place.copy.is_some(),
             sandboxing,
             modes: &self.modes(),
             allowed: role.allowed.as_deref().filter(|_| !actions::is_implied(&call.name)),

@@ -49,8 +49,20 @@ impl Judge<'_> {
 
     fn in_project(&self, path: &Path) -> PathBuf {
         let project = &self.policy.rules.folders.project;
-        let moved = paths::rebase(path, &self.root, project).or_else(|| paths::rebase(path, self.call.root, project));
+        let (copy, checkout) = self.tops();
+        let moved = paths::rebase(path, copy, checkout).or_else(|| paths::rebase(path, self.call.root, project));
         moved.unwrap_or_else(|| path.to_owned())
+    }
+
+    /// The top of the copy and that of the tree that it stands in for. The project may be a folder far inside both, and
+    /// from the top down they have the same names. In place, both are the project.
+    fn tops(&self) -> (&Path, &Path) {
+        let project = &*self.policy.rules.folders.project;
+        let pairs = self.root.ancestors().zip(project.ancestors());
+        let alike = pairs.take_while(|(ours, theirs)| {
+            self.call.isolated && ours != theirs && ours.file_name() == theirs.file_name()
+        });
+        alike.last().unwrap_or((&self.root, project))
     }
 
     /// A denial of reading also stops writing, since an edit shows what the file held.
@@ -107,12 +119,13 @@ impl Judge<'_> {
     /// Banyan's folder, except for a root that lives inside it.
     fn is_banyans(&self, real: &Path) -> bool {
         let banyan = &self.policy.rules.folders.banyan;
-        real.starts_with(banyan) && !(self.root.starts_with(banyan) && real.starts_with(&self.root))
+        real.starts_with(banyan) && !(self.root.starts_with(banyan) && real.starts_with(self.tops().0))
     }
 
     fn in_workspace(&self, real: &Path) -> bool {
         let rules = &self.policy.rules;
-        let mut folders = [&self.root, &rules.folders.project].into_iter().chain(&rules.directories);
+        let mut folders =
+            [self.tops().0, &rules.folders.project].into_iter().chain(rules.directories.iter().map(PathBuf::as_path));
         folders.any(|folder| real.starts_with(folder)) && !self.is_banyans(real)
     }
 
@@ -158,7 +171,7 @@ impl Judge<'_> {
             (Action::Write, _) => match self.protection(target) {
                 Verdict::Allow if self.leaves_copy(target) => return Verdict::ask(None, None),
                 Verdict::Allow => {
-                    inside && mode >= Mode::AcceptEdits || self.call.isolated && target.real.starts_with(&self.root)
+                    inside && mode >= Mode::AcceptEdits || self.call.isolated && target.real.starts_with(self.tops().0)
                 }
                 forced => return forced,
             },

@@ -104,7 +104,7 @@ impl Layout {
 
     /// Gives the sandbox a folder of its own at `path`, which lasts as long as its scratch folder.
     fn own(&mut self, path: PathBuf, name: &str) -> io::Result<()> {
-        let source = self.scratch.join("own").join(name.replace('/', "-"));
+        let source = own_folder(&self.scratch, name);
         fs::create_dir_all(&source)?;
         self.views.push((path, View::Writable { source }));
         Ok(())
@@ -136,4 +136,8 @@ impl Layout {
             View::Layered { .. } | View::ReadOnly { .. } => false,
         })
     }
+}
+
+pub(super) fn own_folder(scratch: &Path, name: &str) -> PathBuf {
+    scratch.join("own").join(name.replace('/', "-"))
 }

@@ -160,6 +160,11 @@ impl Entry {
     }
 }
 
+/// Where a sealed sandbox with this scratch folder keeps its `/tmp`.
+pub fn temporary_folder(scratch: &Path) -> PathBuf {
+    layout::own_folder(scratch, "tmp")
+}
+
 /// Whether commands can be sandboxed here, or else why not and how to mend that. The first call blocks while it tries.
 pub fn available() -> Result<(), String> {
     static PROBE: OnceLock<Result<(), String>> = OnceLock::new();

@@ -121,7 +121,7 @@ impl Backend {
             for port in self.ports.lock().iter().chain(&masks.ports) {
                 profile.push_str(&format!("(allow network-outbound (remote ip \"localhost:{port}\"))\n"));
             }
-            command.env("HOME", &home).env("TMPDIR", self.layout.scratch.join("own/tmp"));
+            command.env("HOME", &home).env("TMPDIR", super::temporary_folder(&self.layout.scratch));
             rules.push((&home, WRITABLE));
         }
         rules.sort_by_key(|(path, _)| *path);

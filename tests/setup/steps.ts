@@ -1,5 +1,7 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Settings } from "../../ui/src/protocol";
-import { type Banyan, call, type ScriptedModel } from "../support";
+import { type AppWindow, type Banyan, call, type Folder, type Locator, type ScriptedModel } from "../support";
 
 export const KEY = "dummy-typed-key-0123456789";
 export const TRIAL = "Call confirm_connection";
@@ -18,4 +20,28 @@ export function offer(model: ScriptedModel, ...models: object[]) {
 
 export function saved(banyan: Banyan): Partial<Settings> {
   return banyan.data.has("settings.json") ? JSON.parse(banyan.data.read("settings.json")) : {};
+}
+
+export const dialog = (window: AppWindow) => window.css("dialog.dialog");
+export const field = (within: Locator, label: string) =>
+  within
+    .css("label")
+    .having(new RegExp(`^${label}`, "i"))
+    .css("input");
+export const pick = (window: AppWindow, label: string, option: string) =>
+  window
+    .css("label")
+    .having(new RegExp(`^${label}`))
+    .css("select")
+    .evaluate('element.value = args[0]; element.dispatchEvent(new Event("change", { bubbles: true }))', option);
+
+export async function openSettings(window: AppWindow, tab: string) {
+  await window.button("Settings").click();
+  await window.role("tab", tab).click();
+}
+
+export function filesHolding(folder: Folder, text: string): string[] {
+  return readdirSync(folder.root, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
+    .map(({ name }) => name);
 }

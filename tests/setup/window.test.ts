@@ -1,36 +1,22 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { type AppWindow, expect, type Folder, hold, type Locator, test } from "../support";
+import { type AppWindow, expect, hold, type Locator, test } from "../support";
 import { choose, composer, holds, send } from "../window/steps";
-import { CONFIRM, KEY, offer, saved, TRIAL, withoutProviders } from "./steps";
-
-const dialog = (window: AppWindow) => window.css("dialog.dialog");
-const field = (within: Locator, label: string) =>
-  within
-    .css("label")
-    .having(new RegExp(`^${label}`, "i"))
-    .css("input");
-const pick = (window: AppWindow, label: string, option: string) =>
-  window
-    .css("label")
-    .having(new RegExp(`^${label}`))
-    .css("select")
-    .evaluate('element.value = args[0]; element.dispatchEvent(new Event("change", { bubbles: true }))', option);
+import {
+  CONFIRM,
+  dialog,
+  field,
+  filesHolding,
+  KEY,
+  offer,
+  openSettings,
+  pick,
+  saved,
+  TRIAL,
+  withoutProviders,
+} from "./steps";
 
 async function enter(window: AppWindow, input: Locator, text: string) {
   await input.fill(text);
   await window.press("Enter");
-}
-
-async function openSettings(window: AppWindow, tab: string) {
-  await window.button("Settings").click();
-  await window.role("tab", tab).click();
-}
-
-function filesHolding(folder: Folder, text: string): string[] {
-  return readdirSync(folder.root, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
-    .map(({ name }) => name);
 }
 
 test("a first start leads from a folder and a typed key to an answer", async ({ banyan, model, project }) => {
@@ -43,7 +29,7 @@ test("a first start leads from a folder and a typed key to an answer", async ({ 
   await window.shows("Welcome to Banyan");
   await window.screenshot("setup-welcome");
   await enter(window, window.label("Folder path"), project.root);
-  await dialog(window).shows("Chat subscriptions");
+  await dialog(window).shows("Use a ChatGPT plan");
   await dialog(window).shows("Not running");
   await window.screenshot("setup-providers");
   await window.button(/Custom URL/).click();

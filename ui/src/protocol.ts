@@ -195,6 +195,11 @@ export type Candidate = {
  */
 text: string, detail: string, };
 
+/**
+ * The table of prices and context sizes.
+ */
+export type CatalogueInfo = { date: string, models: number, };
+
 export type ChangeKind = { "type": "added" } | { "type": "modified" } | { "type": "deleted" } | { "type": "renamed", from: string, };
 
 export type ChangedFile = { diff: FileDiff, kind: ChangeKind, form: FileForm, 
@@ -261,7 +266,7 @@ export type EventBody = { "type": "context_frozen", context: FrozenContext, } | 
 /**
  * What hooks, mentions and slash commands added for the model.
  */
-additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "worker", event: WorkerEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "scripted", script: WorkflowScript, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "repriced", usd: number, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "worker", event: WorkerEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "scripted", script: WorkflowScript, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
 
 export type ExcerptPiece = { text: string, matched: boolean, };
 
@@ -407,7 +412,7 @@ cron: string, prompt: string, recurring: boolean, next_at: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
-export type KeySource = { "type": "none" } | { "type": "variable", name: string, } | { "type": "keychain" };
+export type KeySource = { "type": "none" } | { "type": "variable", name: string, } | { "type": "keychain" } | { "type": "helper" } | { "type": "aws" } | { "type": "google" } | { "type": "azure" } | { "type": "account", email: string, };
 
 export type Lane = { run: RunId, 
 /**
@@ -541,7 +546,11 @@ model: string, facts: ModelFacts,
 /**
  * The provider states the cost of each request.
  */
-reports_cost: boolean, };
+reports_cost: boolean, 
+/**
+ * The day on which the provider stops serving it.
+ */
+retires: string | null, };
 
 export type ModelFacts = { context_window: number | null, price: Price | null, };
 
@@ -627,7 +636,21 @@ tour_task: TourTask | null, };
 /**
  * A provider as the connection form has it. Without `key`, the provider's present key is used.
  */
-export type ProviderDraft = { id: string, wire: Wire, url: string, key: Secret | null, };
+export type ProviderDraft = { id: string, wire: Wire, 
+/**
+ * Empty for the preset's.
+ */
+url: string, key: Secret | null, 
+/**
+ * Without these, the present ones stay.
+ */
+fields?: { [key in string]: string }, };
+
+export type ProviderField = { name: string, value: string, 
+/**
+ * The variable that sets it, if one does.
+ */
+variable: string | null, };
 
 /**
  * A preset or a provider of the user's own, as the settings and the environment leave it.
@@ -636,13 +659,17 @@ export type ProviderInfo = { id: string, label: string, kind: ProviderKind, wire
 /**
  * The variable that sets `url`, if one does.
  */
-url_variable: string | null, key: KeySource, connected: boolean, 
+url_variable: string | null, 
+/**
+ * `url` is the maker's own.
+ */
+is_official: boolean, fields: Array<ProviderField>, key: KeySource, connected: boolean, 
 /**
  * The id to offer first.
  */
 suggested_model: string | null, };
 
-export type ProviderKind = "hosted" | "local" | "custom";
+export type ProviderKind = "hosted" | "cloud" | "plan" | "local" | "custom";
 
 /**
  * What differs from the preset of the same name. A provider without a preset needs `url`.
@@ -660,6 +687,18 @@ max_requests: number | null,
  * The ids that the composer offers.
  */
 models: Array<string>, 
+/**
+ * What its preset needs besides a key, such as `region`. Variables win over these.
+ */
+fields: { [key in string]: string }, 
+/**
+ * The `provider/id` that takes over a run when this provider is overloaded or used up.
+ */
+fallback: string | null, 
+/**
+ * The user has consented to a plan being used in the background.
+ */
+background: boolean, 
 /**
  * It was disconnected from another URL than its preset's, and takes nothing until it is connected again.
  */
@@ -969,11 +1008,17 @@ editor: string,
  */
 plugin_folders: Array<string>, };
 
-export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "DecideGrants", project: string, accepted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, };
+export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "DecideGrants", project: string, accepted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, } | { "type": "BeginSignIn", another_account: boolean, } | { "type": "FinishSignIn", } | { "type": "CancelSignIn", } | { "type": "Catalogue", } | { "type": "RefreshCatalogue", tables: Array<string>, };
 
-export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, DecideGrants: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, };
+export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, DecideGrants: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, BeginSignIn: string, FinishSignIn: SignedIn, CancelSignIn: null, Catalogue: CatalogueInfo, RefreshCatalogue: CatalogueInfo, };
 
 export type Severity = "warning" | "error";
+
+export type SignedIn = { email: string, 
+/**
+ * The user has yet to be told that requests use this account's plan.
+ */
+is_first: boolean, };
 
 /**
  * What a skill changes about the run that uses it.

@@ -10,12 +10,28 @@ macro_rules! query {
     };
 }
 
+/// The same for a command of the setup.
+macro_rules! setup {
+    ($engine:expr, $name:ident $fields:tt) => {{
+        use banyan_protocol::{Command, CommandId, Reply, setup};
+        let command = Command::Setup(Box::new(setup::SetupCommand::$name $fields));
+        let Reply::Setup(reply) = $engine.execute(CommandId::random(), command).await? else {
+            unreachable!("a reply is of its command's area")
+        };
+        match *reply {
+            setup::SetupReply::$name(reply) => reply,
+            _ => unreachable!("a reply is named after its command"),
+        }
+    }};
+}
+
 mod agents;
 mod describe;
 mod doctor;
 mod history;
 pub mod host;
 mod journal;
+mod models;
 mod output;
 mod run;
 mod sessions;
@@ -59,6 +75,9 @@ enum Action {
     /// List, run, resume or save workflows
     #[command(subcommand)]
     Workflow(workflow::WorkflowArguments),
+    /// List or connect providers, sign in with ChatGPT, or refresh prices
+    #[command(subcommand)]
+    Models(models::ModelsArguments),
     /// Trust this folder for all that it asks for now
     Trust {
         /// Withdraw the trust
@@ -105,6 +124,9 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
         }
         Action::Tasks(arguments) => {
             with_engine(options, async |engine| tasks::run(engine, &project()?, arguments).await).await
+        }
+        Action::Models(arguments) => {
+            with_engine(options, async |engine| models::run(engine, &project()?, arguments).await).await
         }
         Action::Trust { revoke } => {
             with_engine(options, async |engine| trust::run(engine, &project()?, revoke).await).await

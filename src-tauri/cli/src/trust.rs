@@ -2,17 +2,13 @@
 
 use crate::output;
 use banyan_engine::Engine;
-use banyan_protocol::{
-    Command, CommandId, Failure, Reply,
-    setup::{ProjectInfo, SetupCommand, SetupReply},
-};
+use banyan_protocol::{Failure, setup::ProjectInfo};
 use std::process::ExitCode;
 
 /// Trusts the folder for all that it asks for now and lists that, or withdraws its trust.
 pub async fn run(engine: &Engine, project: &str, revoke: bool) -> Result<ExitCode, Failure> {
-    let ProjectInfo { path, grants, .. } = send(engine, SetupCommand::Project { path: project.into() }).await?;
-    let ProjectInfo { path, grants, .. } =
-        send(engine, SetupCommand::Trust { project: path, trusted: !revoke, grants }).await?;
+    let ProjectInfo { path, grants, .. } = setup!(engine, Project { path: project.into() });
+    let ProjectInfo { path, grants, .. } = setup!(engine, Trust { project: path, trusted: !revoke, grants });
     let heading = match (revoke, grants.is_empty()) {
         (false, true) => "is trusted.",
         (false, false) => "is trusted, so these are in force:",
@@ -22,13 +18,4 @@ pub async fn run(engine: &Engine, project: &str, revoke: bool) -> Result<ExitCod
     let lines = grants.iter().map(|grant| format!("\n  {}", output::one_line(&grant.outline())));
     output::print(format!("{path} {heading}{}", lines.collect::<String>()))?;
     Ok(ExitCode::SUCCESS)
-}
-
-async fn send(engine: &Engine, command: SetupCommand) -> Result<ProjectInfo, Failure> {
-    if let Reply::Setup(reply) = engine.execute(CommandId::random(), Command::Setup(Box::new(command))).await?
-        && let SetupReply::Project(info) | SetupReply::Trust(info) = *reply
-    {
-        return Ok(info);
-    }
-    unreachable!("a reply is named after its command")
 }

@@ -44,6 +44,8 @@ pub struct Options {
     pub allowed_tools: Vec<String>,
     /// For the lead.
     pub max_turns: Option<u32>,
+    /// In place of each provider's own fallback.
+    pub fallback_model: Option<String>,
     /// The folders of a worker's own journal and snapshots, in place of those in Banyan's folder.
     pub journal: Option<PathBuf>,
     pub changes: Option<PathBuf>,

@@ -24,6 +24,7 @@ mod trust;
 pub mod workers;
 mod workflows;
 
+pub use banyan_model::{CHATGPT, CHATGPT_USAGE_URL};
 pub use engine::{Engine, Options};
 pub use feed::Subscription;
 pub use session::Lease;

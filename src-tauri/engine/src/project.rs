@@ -55,6 +55,7 @@ impl Project {
         let catalog = Catalog::load(&sources, previous.map(|project| &project.catalog));
         let mut variables = engine.options.variables.clone();
         variables.extend(claude.env.clone());
+        variables.extend(claude.api_key_helper.clone().map(|command| (banyan_model::KEY_HELPER.into(), command)));
         crate::extensions::add_plugin_programs(&catalog, &mut variables);
         let environment = Environment::new(variables.clone(), &engine.providers.secret_variables());
         // The settings decide which plugins load, so what the rest of the folder asks for is known only now.

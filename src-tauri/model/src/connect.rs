@@ -1,29 +1,24 @@
-//! Connecting a provider: finding local servers, listing models, a trial request, and storing the key.
+//! Connecting a provider: a trial request, storing its key, and disconnecting it.
 
 use crate::{
     Conversation, Model, ModelError, Providers, Variables,
-    endpoint::{Endpoint, Key, key_variables, redact, stored_url},
+    auth::{Key, key_variables},
+    endpoint::{Endpoint, stored_url},
     fault::Fault,
-    lane::Lane,
-    presets::{OLLAMA, PRESETS, Preset},
-    send::{accepted, explain, of_transport, read_up_to},
-    validate, variable,
+    presets::{CHATGPT, Preset},
+    validate,
 };
 use banyan_protocol::{
     Content, Message, ToolSpec,
-    setup::{LocalServer, ModelCheck, ModelSettings, ProviderDraft, ProviderKind, ProviderSettings, Wire},
+    setup::{ModelCheck, ModelSettings, ProviderDraft, ProviderKind, ProviderSettings},
 };
-use futures_util::future::join_all;
-use reqwest::Url;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::{sync::Arc, time::Duration};
 use tokio::time::timeout;
 
-const SMALLEST_USEFUL_CONTEXT: u64 = 32_000;
-const PROBE_PATIENCE: Duration = Duration::from_secs(2);
-const LISTING_PATIENCE: Duration = Duration::from_secs(30);
+const MIN_USEFUL_CONTEXT: u64 = 32_000;
 /// A local server first loads the model.
-const TRIAL_PATIENCE: Duration = Duration::from_secs(300);
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(300);
 const TRIAL_TOOL: &str = "confirm_connection";
 
 /// A provider whose key and settings were accepted, ready to go into the settings.
@@ -46,32 +41,24 @@ impl Connection {
 
 /// Entered prices stay, for when the provider is connected again.
 pub fn disconnect(settings: &mut ModelSettings, provider: &str) {
-    let was_moved = settings.providers.remove(provider).is_some_and(|stored| stored.url.is_some());
-    // Its sessions would otherwise go on at the preset's own URL, which is another server.
-    if was_moved && Preset::named(provider).is_some() {
+    let was_moved =
+        settings.providers.remove(provider).is_some_and(|stored| stored.url.is_some() || !stored.fields.is_empty());
+    // Its sessions would otherwise go on at the preset's own URL or region, which is another server.
+    if was_moved && Preset::of(provider, settings).is_some() {
         let closed = ProviderSettings { disconnected: true, ..ProviderSettings::default() };
         settings.providers.insert(provider.into(), closed);
     }
     let is_its = |model: &str| model.split_once('/').is_some_and(|(owner, _)| owner == provider);
     settings.default_model.take_if(|model| is_its(model));
     settings.tiers.retain(|_, model| !is_its(model));
+    for stored in settings.providers.values_mut() {
+        stored.fallback.take_if(|model| is_its(model));
+    }
 }
 
 impl Providers {
-    pub async fn find_local_servers(&self, variables: &Variables) -> Vec<LocalServer> {
-        let settings = self.settings();
-        let is_off = |preset: &Preset| preset.url_variable.and_then(|name| variable(variables, name)) == Some("off");
-        let presets = PRESETS.iter().filter(|preset| preset.kind == ProviderKind::Local && !is_off(preset));
-        let endpoints = presets.filter_map(|preset| Endpoint::find(preset.id, &settings, variables));
-        let probes = endpoints.map(|endpoint| async move {
-            let listing = timeout(PROBE_PATIENCE, self.listing(&endpoint)).await.ok()?.ok()?;
-            Some(LocalServer { provider: endpoint.id, models: ids(&listing) })
-        });
-        join_all(probes).await.into_iter().flatten().collect()
-    }
-
     pub async fn list_models(&self, draft: &ProviderDraft, variables: &Variables) -> Result<Vec<String>, ModelError> {
-        Ok(ids(&self.listing(&self.drafted(draft, variables)?.0).await?))
+        self.model_ids(&self.drafted(draft, variables)?.0).await
     }
 
     pub async fn check(
@@ -91,14 +78,18 @@ impl Providers {
         let mut conversation = Conversation::new(model.clone(), "", &[tool], None, "");
         let request = Content::text(format!("Call {TRIAL_TOOL} with the word \"banyan\"."));
         conversation.push(&Message::User { content: vec![request] });
-        let turn = timeout(TRIAL_PATIENCE, conversation.send(&mut |_| {}))
+        let turn = timeout(TRIAL_TIMEOUT, conversation.send(&mut |_| {}))
             .await
             .map_err(|_| ModelError::Other(format!("{} gave no answer in five minutes.", model.name())))??;
-        let context_window = self.served_context(&model).await.or(model.context_window());
+        let context_window = match (model.served_context().await, model.listed()) {
+            // The catalogue also knows where longer prompts begin to cost more.
+            (Some(served), Some(listed)) if served >= listed.context => model.context_window(),
+            (served, _) => served.or(model.context_window()),
+        };
         Ok(ModelCheck {
             calls_tools: turn.calls.iter().any(|call| call.name == TRIAL_TOOL && call.input.is_object()),
             context_window,
-            context_is_small: context_window.is_some_and(|tokens| tokens < SMALLEST_USEFUL_CONTEXT),
+            context_is_small: context_window.is_some_and(|tokens| tokens < MIN_USEFUL_CONTEXT),
         })
     }
 
@@ -116,8 +107,9 @@ impl Providers {
         let (old_account, account) =
             (self.stored_account(&draft.id), self.keychain().account(&draft.id, &endpoint.url));
         if let Key::Typed(key) = &endpoint.key {
-            let names = key_variables(&draft.id).join(" or ");
-            let advise = |error| ModelError::Other(format!("{error} You can also give the key in {names}."));
+            let names = key_variables(&draft.id, endpoint.preset).join(" or ");
+            let advise =
+                |fault: Fault| ModelError::Other(format!("{} You can also give the key in {names}.", fault.message));
             self.keychain().write(&account, key).await.map_err(advise)?;
             stored.keychain = true;
         }
@@ -132,10 +124,12 @@ impl Providers {
         Ok(Connection { provider: draft.id.clone(), stored, model: model.name().into(), context_window })
     }
 
-    pub async fn forget_key(&self, provider: &str) -> Result<(), ModelError> {
-        match self.stored_account(provider) {
-            Some(account) => self.keychain().delete(&account).await,
-            None => Ok(()),
+    pub async fn forget_key(&self, provider: &str, variables: &Variables) -> Result<(), ModelError> {
+        let endpoint = Endpoint::find(provider, &self.settings(), variables);
+        match (self.stored_account(provider), endpoint.filter(|endpoint| endpoint.is(CHATGPT))) {
+            (None, _) => Ok(()),
+            (Some(_), Some(signed_in)) => Ok(self.sign_out(&signed_in).await?),
+            (Some(account), None) => Ok(self.keychain().delete(&account).await?),
         }
     }
 
@@ -143,7 +137,7 @@ impl Providers {
         let settings = self.settings();
         let url =
             stored_url(provider, &settings).filter(|_| settings.providers.get(provider).is_some_and(|it| it.keychain));
-        Some(self.keychain().account(provider, url?))
+        Some(self.keychain().account(provider, &url?))
     }
 
     /// The provider as it would be with the draft saved.
@@ -152,30 +146,52 @@ impl Providers {
         draft: &ProviderDraft,
         variables: &Variables,
     ) -> Result<(Endpoint, ProviderSettings), ModelError> {
-        let mut settings = (*self.settings()).clone();
+        let (id, before) = (draft.id.as_str(), self.settings());
+        let (preset, now) = (Preset::of(id, &before), Endpoint::find(id, &before, variables));
         let typed = draft.key.as_ref().map(|key| key.0.trim()).filter(|key| !key.is_empty());
-        let forced = Endpoint::find(&draft.id, &settings, variables).filter(|now| now.url_variable.is_some());
-        let mut stored = settings.providers.get(&draft.id).cloned().unwrap_or_default();
+        let mut settings = (*before).clone();
+        let stored = settings.providers.entry(id.into()).or_default();
         stored.disconnected = false;
-        let preset = Preset::named(&draft.id);
-        // A variable's URL is stored only to tie a key to it.
-        if forced.is_none() || typed.is_some() {
-            let url = forced.as_ref().map_or(draft.url.trim().trim_end_matches('/'), |forced| &forced.url);
-            stored.keychain &= stored_url(&draft.id, &settings) == Some(url);
-            stored.url = Some(url.to_owned()).filter(|url| preset.is_none_or(|preset| preset.url != url));
-        }
         stored.wire = Some(draft.wire).filter(|wire| preset.is_none_or(|preset| preset.wire != *wire));
-        settings.providers.insert(draft.id.clone(), stored.clone());
+        if let Some(fields) = &draft.fields {
+            stored.fields = fields.clone();
+            stored.fields.retain(|_, value| !value.trim().is_empty());
+        }
+        let url = draft.url.trim().trim_end_matches('/');
+        match &now {
+            // A variable's URL is stored only to tie a key to it.
+            Some(now) if now.url_variable.is_some() => {
+                stored.url = typed.map(|_| now.url.clone()).or(stored.url.take())
+            }
+            // The form shows the URL without its query, which stays.
+            Some(now) if now.shown_url() == url && !now.is_official() => {}
+            _ => {
+                let is_usual = url.is_empty() || preset.is_some_and(|preset| preset.url == url);
+                stored.url = (!is_usual).then(|| url.into());
+            }
+        }
+        let mut stored = stored.clone();
+        stored.keychain &= stored_url(id, &settings) == stored_url(id, &before);
+        settings.providers.insert(id.into(), stored.clone());
         validate(&settings).map_err(ModelError::Other)?;
-        let mut endpoint = Endpoint::find(&draft.id, &settings, variables)
-            .ok_or_else(|| ModelError::Other(format!("The provider {} needs a URL.", draft.id)))?;
-        if let Some(key) = typed {
+        let mut endpoint = Endpoint::find(id, &settings, variables)
+            .ok_or_else(|| ModelError::Other(format!("The provider {id} needs a URL.")))?;
+        if let Some(key) = typed.filter(|_| endpoint.kind() != ProviderKind::Plan) {
+            // So are the fields that variables put into the URL.
+            let fields = endpoint
+                .fields
+                .iter()
+                .filter(|field| field.variable.is_some() && endpoint.kind() == ProviderKind::Cloud);
+            stored.fields.extend(fields.map(|field| (field.name.clone(), field.value.clone())));
             endpoint.key = Key::Typed(key.into());
         }
-        if endpoint.is_official() && matches!(endpoint.key, Key::None) {
-            return Err(ModelError::Other(format!("{} needs an API key.", endpoint.label())));
+        match (endpoint.kind(), &endpoint.key) {
+            (ProviderKind::Plan, Key::None) => Err(ModelError::Other("Sign in first: `banyan models login`.".into())),
+            (_, Key::None) if endpoint.is_official() => {
+                Err(ModelError::Other(format!("{} needs an API key.", endpoint.label())))
+            }
+            _ => Ok((endpoint, stored)),
         }
-        Ok((endpoint, stored))
     }
 
     /// On a lane of its own, so that a server which has gone away fails the trial instead of being waited for.
@@ -185,56 +201,4 @@ impl Providers {
             id => Ok(self.model(endpoint, id, Arc::default())),
         }
     }
-
-    async fn listing(&self, endpoint: &Endpoint) -> Result<Vec<Value>, ModelError> {
-        let mut url = endpoint.api("models")?;
-        if endpoint.wire == Wire::Anthropic {
-            url.query_pairs_mut().append_pair("limit", "1000");
-        }
-        match self.get(endpoint, url).await?.get("data") {
-            Some(Value::Array(models)) => Ok(models.clone()),
-            // Ollama's answer when it has no models.
-            Some(Value::Null) => Ok(Vec::new()),
-            _ => Err(ModelError::Other(format!("{} did not answer with a list of models.", endpoint.shown_url()))),
-        }
-    }
-
-    /// What the server really gives the model, which for a local one is often far less than the model could take.
-    async fn served_context(&self, model: &Model) -> Option<u64> {
-        let endpoint = &model.0.endpoint;
-        let own = async |path: &str| self.get(endpoint, endpoint.base().ok()?.join(path).ok()?).await.ok();
-        let among = |models: &[Value], name: &str, sizes: &[&str]| {
-            let is_it = |id: &str| id == model.id() || id.strip_suffix(":latest") == Some(model.id());
-            let entry = models.iter().find(|entry| entry[name].as_str().is_some_and(is_it))?;
-            sizes.iter().find_map(|size| entry[size].as_u64())
-        };
-        let tokens = match endpoint.id.as_str() {
-            OLLAMA => among(own("api/ps").await?["models"].as_array()?, "name", &["context_length"]),
-            "lmstudio" => among(own("api/v0/models").await?["data"].as_array()?, "id", &["loaded_context_length"]),
-            "llamacpp" => own("props").await?["default_generation_settings"]["n_ctx"].as_u64(),
-            _ => {
-                let sizes = ["max_input_tokens", "context_length", "max_model_len", "context_window"];
-                among(&self.listing(endpoint).await.ok()?, "id", &sizes)
-            }
-        };
-        tokens.filter(|tokens| *tokens > 0)
-    }
-
-    /// Null if the answer is not JSON.
-    async fn get(&self, endpoint: &Endpoint, url: Url) -> Result<Value, ModelError> {
-        let headers = endpoint.headers(self.keychain()).await?;
-        let client = Lane::default().client(&endpoint.client_options(&url))?;
-        let request = client.get(url).headers(headers.clone()).timeout(LISTING_PATIENCE);
-        let response = async { accepted(request.send().await.map_err(|error| of_transport(endpoint, &error))?).await };
-        let hide_key = |fault: Fault| explain(endpoint, Fault { message: redact(fault.message, &headers), ..fault });
-        let body = read_up_to(&mut response.await.map_err(hide_key)?, 16 << 20).await;
-        Ok(serde_json::from_slice(&body).unwrap_or_default())
-    }
-}
-
-fn ids(listing: &[Value]) -> Vec<String> {
-    let mut ids: Vec<String> = listing.iter().filter_map(|model| model["id"].as_str()).map(String::from).collect();
-    ids.sort();
-    ids.dedup();
-    ids
 }

@@ -3,11 +3,12 @@
 use crate::{
     Model,
     family::Family,
-    fault::{Fault, Kind},
+    fault::{Fault, Kind, STRICT_ROLES},
     history::{History, estimate_tokens},
+    reply::Reply,
     wire::{self, Opening, Options},
 };
-use banyan_protocol::{CallId, Effort, Message, ToolSpec};
+use banyan_protocol::{CallId, Effort, Message, Stop, ToolSpec, Usage};
 use parking_lot::Mutex;
 use std::{
     collections::HashSet,
@@ -24,6 +25,8 @@ pub struct Conversation {
     call_ids: HashSet<u64>,
     /// The size that the provider last reported, and what the history's own estimate was then.
     measured: (u64, u64),
+    /// What is known of the replies that broke off or were stopped.
+    unfinished: Mutex<Option<Usage>>,
     /// Some turn came from this provider, so it can be reached.
     pub(crate) was_answered: bool,
     /// Kept only for a scripted model, which reads messages and not a body.
@@ -38,10 +41,19 @@ impl Conversation {
         // Many servers count the output limit against the window.
         let room = model.context_window().and_then(|window| u32::try_from(window / 4).ok()).unwrap_or(u32::MAX);
         let max_output = model.0.endpoint.max_output.unwrap_or(Family::of(model.id()).max_output().min(room.max(1)));
-        let options = Options { max_output, effort, reasoning: true, refused_images: 0, has_tools: !tools.is_empty() };
+        let options = Options {
+            max_output,
+            effort,
+            reasoning: true,
+            refused_images: 0,
+            alternates: false,
+            has_tools: !tools.is_empty(),
+            searches: false,
+        };
         Self {
             model,
-            measured: (estimate_tokens(&head), 0),
+            measured: (estimate_tokens(head.len()), 0),
+            unfinished: Mutex::default(),
             head,
             history,
             options: Mutex::new(options),
@@ -64,7 +76,7 @@ impl Conversation {
             self.history.close_request();
             self.call_ids.extend(turn.calls.iter().map(|call| hash(call.id.as_str())));
             self.was_answered |= turn.model.split('/').next() == Some(&self.model.0.endpoint.id);
-            if turn.usage.prompt() > 0 {
+            if turn.usage.prompt() > 0 && turn.stop != Stop::Interrupted {
                 self.measured = (turn.usage.total(), self.history.estimated_tokens());
             }
         }
@@ -75,9 +87,11 @@ impl Conversation {
         let options = *self.options.lock();
         let mut body = String::with_capacity(self.head.len() + self.history.len() + 512);
         body.push_str(&self.head);
-        self.history.write(&mut body, options.refused_images, &wire::instead_of_image(self.model.0.endpoint.wire));
-        body.push_str("],");
-        body.push_str(&wire::options(&self.model, options).to_string()[1..]);
+        let stand_in = wire::instead_of_image(&self.model);
+        self.history.write(&mut body, options.refused_images, &stand_in, options.alternates);
+        let members = wire::options(&self.model, options).to_string();
+        body.push_str(if members == "{}" { "]" } else { "]," });
+        body.push_str(&members[1..]);
         body
     }
 
@@ -86,9 +100,30 @@ impl Conversation {
         reported.saturating_add(self.history.estimated_tokens().saturating_sub(estimated_then))
     }
 
-    /// For a conversation that has no other tools: one that the provider runs itself.
-    pub(crate) fn offer_provider_tool(&mut self, tool: &serde_json::Value) {
-        self.head.insert_str(1, &format!(r#""tools":[{tool}],"#));
+    /// The tokens and the cost of the replies that gave no turn since this was last asked.
+    pub fn take_unfinished(&self) -> Option<(Usage, Option<f64>)> {
+        let usage = self.unfinished.lock().take()?;
+        // OpenRouter states a cost only at a reply's end. Without one, the session's must not become unknown for good.
+        Some((usage, self.model.cost(Some(usage), None).or(self.model.reports_cost().then_some(0.0))))
+    }
+
+    /// Most providers report usage only at the end, so what they have not reported is estimated.
+    pub(crate) fn count_unfinished(&self, reply: &Reply) {
+        if reply.usage.is_none() && reply.output_bytes() == 0 {
+            return;
+        }
+        let mut usage = reply.usage.unwrap_or_else(|| {
+            let cache_read = if self.was_answered { self.measured.0 } else { 0 };
+            Usage { cache_read, input: self.estimated_tokens() - cache_read, ..Usage::default() }
+        });
+        usage.output = usage.output.max(estimate_tokens(reply.output_bytes()));
+        *self.unfinished.lock().get_or_insert_default() += usage;
+    }
+
+    /// For a conversation that has no tools: adds the member that names the provider's own search.
+    pub(crate) fn offer_search(&mut self, member: &str, tool: &serde_json::Value) {
+        self.options.get_mut().searches = true;
+        self.head.insert_str(1, &format!(r#""{member}":[{tool}],"#));
     }
 
     pub(crate) fn prefix_hash(&self) -> u64 {
@@ -116,6 +151,8 @@ impl Conversation {
         let limits = ["max_tokens", "max_completion_tokens", "max_output_tokens", "in the completion"];
         if (is_invalid || fault.kind == Kind::Overflow) && options.max_output > 4096 && fault.mentions(&limits) {
             options.max_output = if options.max_output > 8192 { 8192 } else { 4096 };
+        } else if is_invalid && !options.alternates && self.history.has_gaps() && fault.mentions(STRICT_ROLES) {
+            options.alternates = true;
         } else if is_invalid && options.refused_images < images && fault.mentions(&["image", "mmproj"]) {
             options.refused_images = images;
         } else if is_invalid && fault.mentions(&["effort", "thinking", "reasoning"]) {

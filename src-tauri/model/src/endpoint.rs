@@ -1,49 +1,44 @@
-//! One provider as the presets, the settings and the environment leave it: its URL, key and headers.
+//! One provider as the presets, the settings and the environment leave it: its URL, its key and its limits.
 
 use crate::{
-    ModelError, Proxies, Variables,
-    http::with_scheme,
-    keychain::Keychain,
-    lane::ClientOptions,
-    presets::{ANTHROPIC, AUTH_TOKEN, CUSTOM_HEADERS, Preset},
+    Proxies, Variables,
+    auth::Key,
+    fault::Fault,
+    format::{self, Format},
+    http::{ClientOptions, with_scheme},
+    is_on,
+    presets::{ANTHROPIC, CUSTOM_HEADERS, Preset},
     variable,
+    wire::is_name_character,
 };
-use banyan_protocol::setup::{KeySource, ModelSettings, ProviderInfo, ProviderKind, Wire};
-use reqwest::{
-    Url,
-    header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue},
-};
+use banyan_protocol::setup::{ModelSettings, ProviderField, ProviderKind, Wire};
+use reqwest::Url;
 use std::time::Duration;
 
+#[derive(PartialEq)]
 pub(crate) struct Endpoint {
     pub id: String,
     pub preset: Option<&'static Preset>,
     pub wire: Wire,
     pub url: String,
     pub url_variable: Option<&'static str>,
+    pub fields: Vec<ProviderField>,
     pub key: Key,
     /// Whether Banyan may choose it unasked.
     pub connected: bool,
+    /// A variable makes it Claude Code's provider in place of Anthropic.
+    pub is_switched_on: bool,
     pub max_retries: u32,
     pub max_output: Option<u32>,
     /// `Name: Value` lines.
-    headers: String,
-    proxies: Proxies,
-    stall: Option<Duration>,
-}
-
-pub(crate) enum Key {
-    None,
-    Variable(String, String),
-    Keychain,
-    /// Typed into the connection form and not stored yet.
-    Typed(String),
+    pub headers: String,
+    pub proxies: Proxies,
+    timeout: Option<Duration>,
 }
 
 impl Endpoint {
     pub fn find(id: &str, settings: &ModelSettings, variables: &Variables) -> Option<Self> {
-        let (preset, stored) = (Preset::named(id), settings.providers.get(id));
-        let stored_url = stored_url(id, settings)?;
+        let (preset, stored) = (Preset::of(id, settings), settings.providers.get(id));
         let overridden = preset.and_then(|preset| {
             let value = variable(variables, preset.url_variable?)?;
             match preset.kind {
@@ -52,34 +47,40 @@ impl Endpoint {
                 _ => Some(value.trim_end_matches('/').to_owned()),
             }
         });
-        let url_variable = overridden.as_ref().and(preset).and_then(|preset| preset.url_variable);
-        let url = overridden.unwrap_or_else(|| stored_url.to_owned());
-        let key = if stored.is_some_and(|stored| stored.keychain) && url == stored_url {
-            Key::Keychain
-        } else {
-            let from = |name: String| variable(variables, &name).map(|key| Key::Variable(name, key.into()));
-            key_variables(id).into_iter().find_map(from).unwrap_or(Key::None)
-        };
-        let connected = match preset {
-            _ if stored.is_some_and(|stored| stored.disconnected) => false,
-            Some(preset) if preset.kind == ProviderKind::Hosted => !matches!(key, Key::None) || url != preset.url,
-            _ => stored.is_some(),
-        };
         let number = |name| variable(variables, name).and_then(|value| value.parse::<u32>().ok());
-        Some(Self {
-            id: id.into(),
+        let switch = preset.and_then(|preset| preset.switch);
+        let mut endpoint = Self {
             preset,
             wire: stored.and_then(|stored| stored.wire).or(preset.map(|preset| preset.wire)).unwrap_or(Wire::Chat),
-            url,
-            url_variable,
-            key,
-            connected,
+            url_variable: overridden.as_ref().and(preset).and_then(|preset| preset.url_variable),
+            fields: fields(id, settings, variables),
+            is_switched_on: switch.is_some_and(|name| is_on(variables, &format!("CLAUDE_CODE_USE_{name}"))),
             max_retries: number("CLAUDE_CODE_MAX_RETRIES").unwrap_or(8),
             max_output: number("CLAUDE_CODE_MAX_OUTPUT_TOKENS").filter(|tokens| *tokens > 0),
-            headers: variable(variables, CUSTOM_HEADERS).filter(|_| id == ANTHROPIC).unwrap_or_default().into(),
             proxies: Proxies::new(variables, settings.proxy.as_deref()),
-            stall: number("API_TIMEOUT_MS").filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.into())),
-        })
+            timeout: number("API_TIMEOUT_MS").filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.into())),
+            ..Self::nowhere(id)
+        };
+        let saved = stored.and_then(|stored| stored.url.as_deref()).map(|url| url.trim().trim_end_matches('/').into());
+        endpoint.url = overridden.or(saved).or_else(|| endpoint.usual_url())?;
+        if id == ANTHROPIC || endpoint.is_switched_on {
+            endpoint.headers = variable(variables, CUSTOM_HEADERS).unwrap_or_default().into();
+        }
+        let is_in_keychain =
+            stored.is_some_and(|stored| stored.keychain) && stored_url(id, settings).as_ref() == Some(&endpoint.url);
+        endpoint.key = Key::find(&endpoint, is_in_keychain, variables);
+        endpoint.connected = match endpoint.kind() {
+            _ if stored.is_some_and(|stored| stored.disconnected) => false,
+            ProviderKind::Hosted => endpoint.key != Key::None || !endpoint.is_official(),
+            ProviderKind::Plan => endpoint.key != Key::None,
+            // Cloud credentials lie on many machines for other purposes, so they alone connect nothing.
+            ProviderKind::Cloud => {
+                let has_own_key = matches!(endpoint.key, Key::Variable(..)) && endpoint.base().is_ok();
+                endpoint.is_switched_on || stored.is_some() || has_own_key
+            }
+            ProviderKind::Local | ProviderKind::Custom => stored.is_some(),
+        };
+        Some(endpoint)
     }
 
     /// For a scripted model. Without a URL, nothing can be sent to it.
@@ -90,13 +91,15 @@ impl Endpoint {
             wire: Wire::Chat,
             url: String::new(),
             url_variable: None,
+            fields: Vec::new(),
             key: Key::None,
             connected: false,
+            is_switched_on: false,
             max_retries: 0,
             max_output: None,
             headers: String::new(),
             proxies: Proxies::new(&Variables::new(), None),
-            stall: None,
+            timeout: None,
         }
     }
 
@@ -108,27 +111,47 @@ impl Endpoint {
         self.preset.map_or(&self.id, |preset| preset.label)
     }
 
-    /// The maker's own service, rather than something that imitates it.
-    pub fn is_official(&self) -> bool {
-        self.preset.is_some_and(|preset| preset.kind == ProviderKind::Hosted && preset.url == self.url)
+    pub fn is(&self, preset: &str) -> bool {
+        self.preset.is_some_and(|own| own.id == preset)
     }
 
-    pub fn info(&self) -> ProviderInfo {
-        ProviderInfo {
-            id: self.id.clone(),
-            label: self.label().into(),
-            kind: self.kind(),
-            wire: self.wire,
-            url: self.shown_url(),
-            url_variable: self.url_variable.map(String::from),
-            key: match &self.key {
-                Key::None | Key::Typed(_) => KeySource::None,
-                Key::Variable(name, _) => KeySource::Variable { name: name.clone() },
-                Key::Keychain => KeySource::Keychain,
-            },
-            connected: self.connected,
-            suggested_model: self.preset.and_then(|preset| preset.model_for("sonnet")).map(String::from),
+    pub fn format(&self) -> &'static dyn Format {
+        format::of(self.preset, self.wire)
+    }
+
+    /// The maker's own service, rather than something that imitates it.
+    pub fn is_official(&self) -> bool {
+        self.kind() != ProviderKind::Local && self.usual_url().as_ref() == Some(&self.url)
+    }
+
+    /// Anthropic, or a cloud that serves its models.
+    pub fn serves_claude(&self) -> bool {
+        self.preset.is_some_and(|preset| preset.wire == Wire::Anthropic)
+    }
+
+    /// Empty when it is not set.
+    pub fn field(&self, name: &str) -> &str {
+        self.fields.iter().find(|field| field.name == name).map_or("", |field| &field.value)
+    }
+
+    /// A field that becomes part of a URL, where any other character could change the server.
+    pub fn url_field(&self, name: &str) -> Result<&str, Fault> {
+        let fields = self.preset.map_or(&[][..], |preset| preset.fields);
+        let variable = fields.iter().find(|field| field.name == name).and_then(|field| field.variables.first());
+        match (self.field(name), variable) {
+            ("", Some(variable)) => Err(Fault::fatal(format!("No {name} is set. Set {variable}, or enter one."))),
+            ("", None) => Err(Fault::fatal(format!("No {name} is set. Enter one."))),
+            (value, _) if value.chars().all(is_name_character) => Ok(value),
+            (value, _) => {
+                Err(Fault::fatal(format!("A {name} takes letters, digits, - and _, so `{value}` will not do.")))
+            }
         }
+    }
+
+    /// The preset's URL, with its fields filled in.
+    pub fn usual_url(&self) -> Option<String> {
+        let fill = |url: String, field: &ProviderField| url.replace(&format!("{{{}}}", field.name), &field.value);
+        Some(self.fields.iter().fold(self.format().usual_url(self)?.into(), fill))
     }
 
     /// The URL without the parts that could hold a secret.
@@ -141,75 +164,52 @@ impl Endpoint {
         }
     }
 
-    pub fn base(&self) -> Result<Url, ModelError> {
+    pub fn base(&self) -> Result<Url, Fault> {
+        let template = self.preset.filter(|_| self.is_official()).map_or("", |preset| preset.url);
+        for field in self.fields.iter().filter(|field| template.contains(&format!("{{{}}}", field.name))) {
+            self.url_field(&field.name)?;
+        }
         Url::parse(&self.url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-            let source = self.url_variable.map_or_else(|| format!("The URL of {}", self.label()), String::from);
-            ModelError::Other(format!("{source} must be a URL that starts with http:// or https://."))
+            let source = self.url_variable.unwrap_or("Its URL");
+            Fault::fatal(format!("{source} must be a URL that starts with http:// or https://."))
         })
     }
 
-    /// The URL of an API call such as `models`. Anthropic's bases come without `/v1`, and OpenAI's with it.
-    pub fn api(&self, call: &str) -> Result<Url, ModelError> {
+    /// The base with `path` after its own path. Its query stays.
+    pub fn below(&self, path: &str) -> Result<Url, Fault> {
         let mut url = self.base()?;
-        let base = url.path().trim_end_matches('/');
-        let version = if self.wire == Wire::Anthropic && !base.ends_with("/v1") { "/v1" } else { "" };
-        url.set_path(&format!("{base}{version}/{call}"));
+        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
         Ok(url)
     }
 
-    pub fn client_options(&self, url: &Url) -> ClientOptions {
+    /// How long the server may send nothing.
+    pub fn timeout(&self) -> Duration {
         // A local server may spend many minutes reading a long prompt before it sends a byte.
-        let usual = Duration::from_secs(if self.kind() == ProviderKind::Local { 1200 } else { 300 });
-        ClientOptions {
-            proxies: self.proxies.clone(),
-            tls: url.scheme() == "https",
-            stall: self.stall.unwrap_or(usual),
-        }
+        self.timeout.unwrap_or(Duration::from_secs(if self.kind() == ProviderKind::Local { 1200 } else { 300 }))
     }
 
-    /// Secret values are marked as sensitive, which is how [`redact`] finds them.
-    pub async fn headers(&self, keychain: &Keychain) -> Result<HeaderMap, ModelError> {
-        let key = match &self.key {
-            Key::None => None,
-            Key::Variable(_, key) | Key::Typed(key) => Some(key.clone()),
-            Key::Keychain => Some(keychain.read(&keychain.account(&self.id, &self.url)).await?),
-        };
-        let mut headers = HeaderMap::new();
-        if self.wire == Wire::Anthropic {
-            headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
-        }
-        if let Some(key) = key {
-            let (name, value) =
-                if self.wire == Wire::Anthropic && !matches!(&self.key, Key::Variable(name, _) if name == AUTH_TOKEN) {
-                    (HeaderName::from_static("x-api-key"), key)
-                } else {
-                    (AUTHORIZATION, format!("Bearer {key}"))
-                };
-            let bad_key = || ModelError::Other(format!("The key for {} holds a control character.", self.label()));
-            headers.insert(name, secret(&value).ok_or_else(bad_key)?);
-        }
-        for line in self.headers.lines().filter(|line| !line.trim().is_empty()) {
-            let (name, value) = line
-                .split_once(':')
-                .and_then(|(name, value)| Some((HeaderName::try_from(name.trim()).ok()?, secret(value.trim())?)))
-                .ok_or_else(|| ModelError::Other(format!("Each line of {CUSTOM_HEADERS} must be `Name: Value`.")))?;
-            headers.insert(name, value);
-        }
-        Ok(headers)
-    }
-}
-
-pub(crate) fn key_variables(id: &str) -> Vec<String> {
-    match Preset::named(id).map(|preset| preset.key_variables) {
-        None | Some([]) => vec![format!("BANYAN_{}_API_KEY", id.to_uppercase().replace('-', "_"))],
-        Some(names) => names.iter().map(ToString::to_string).collect(),
+    pub fn client_options(&self, url: &Url) -> ClientOptions {
+        ClientOptions { proxies: self.proxies.clone(), tls: url.scheme() == "https", read_timeout: self.timeout() }
     }
 }
 
 /// The provider's URL before any variable changes it.
-pub(crate) fn stored_url<'a>(id: &str, settings: &'a ModelSettings) -> Option<&'a str> {
-    let stored = settings.providers.get(id).and_then(|stored| stored.url.as_deref());
-    stored.or(Preset::named(id).map(|preset| preset.url)).map(|url| url.trim().trim_end_matches('/'))
+pub(crate) fn stored_url(id: &str, settings: &ModelSettings) -> Option<String> {
+    if let Some(url) = settings.providers.get(id).and_then(|stored| stored.url.as_deref()) {
+        return Some(url.trim().trim_end_matches('/').into());
+    }
+    let (preset, fields) = (Preset::of(id, settings), fields(id, settings, &Variables::new()));
+    Endpoint { preset, fields, ..Endpoint::nowhere(id) }.usual_url()
+}
+
+fn fields(id: &str, settings: &ModelSettings, variables: &Variables) -> Vec<ProviderField> {
+    let fields = Preset::of(id, settings).into_iter().flat_map(|preset| preset.fields).map(|field| {
+        let set = field.variables.iter().find_map(|name| Some((*name, variable(variables, name)?)));
+        let stored = settings.providers.get(id).and_then(|stored| stored.fields.get(field.name));
+        let value = set.map(|(_, value)| value).or(stored.map(|value| value.trim())).unwrap_or(field.default);
+        ProviderField { name: field.name.into(), value: value.into(), variable: set.map(|(name, _)| name.into()) }
+    });
+    fields.collect()
 }
 
 /// Reads the forms that `OLLAMA_HOST` takes: a host, a host with a port, or a URL.
@@ -224,19 +224,4 @@ fn local_url(value: &str, preset: &Preset) -> String {
         let _ = url.set_host(Some("127.0.0.1"));
     }
     format!("{}/v1", url.as_str().trim_end_matches('/').trim_end_matches("/v1"))
-}
-
-fn secret(text: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_str(text).ok()?;
-    value.set_sensitive(true);
-    Some(value)
-}
-
-/// Some servers quote the key in their errors. Values too short to be real keys are left, as they match plain words.
-pub(crate) fn redact(message: String, headers: &HeaderMap) -> String {
-    let secrets = headers.values().filter(|value| value.is_sensitive()).filter_map(|value| value.to_str().ok());
-    secrets
-        .map(|value| value.trim_start_matches("Bearer "))
-        .filter(|secret| secret.len() >= 8)
-        .fold(message, |message, secret| message.replace(secret, "[hidden]"))
 }

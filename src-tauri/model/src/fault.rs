@@ -12,8 +12,23 @@ pub enum ModelError {
     /// The history is accepted only without its earlier thinking.
     #[error("{0}")]
     ThinkingRejected(String),
+    /// The provider is overloaded or used up, and the caller has a fallback.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The cause is the key, the account or the way to the server, so no shorter history would help.
+    #[error("{0}")]
+    Final(String),
+    /// The caller gave the request up, to send it to another model or server.
+    #[error("The model was changed meanwhile.")]
+    Superseded,
     #[error("{0}")]
     Other(String),
+}
+
+impl From<Fault> for ModelError {
+    fn from(fault: Fault) -> Self {
+        Self::Final(fault.message)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +36,16 @@ pub(crate) enum Kind {
     /// No connection could be made.
     Unreachable,
     Transient,
+    /// The reply ended for a reason that Banyan does not know, such as a malformed call.
+    Garbled,
     RateLimited,
+    /// The account's credit or the plan is used up.
+    Spent,
     Overflow,
     ThinkingRejected,
     Unauthorised,
+    /// The provider's policy forbids the request.
+    Blocked,
     /// The server objects to something in the request.
     Invalid,
     Fatal,
@@ -35,13 +56,25 @@ pub(crate) struct Fault {
     pub kind: Kind,
     pub message: String,
     pub retry_after: Option<Duration>,
+    pub status: Option<u16>,
+    /// The whole error in lower case, with its code and type.
+    details: String,
 }
 
 const OVERFLOW: &[&str] = &[
     "prompt is too long",
+    "prompt too long",
+    "prompt exceeds max length",
+    "input is too long",
+    "range of input length should be",
+    "exceeded model token limit",
+    "tokens in request more than max tokens",
+    "context size has been exceeded",
+    "trying to keep the first",
+    "exceeded max context length",
     "exceeds the context window",
     "context_length_exceeded",
-    "maximum context length is",
+    "maximum context length",
     "exceeds the available context size",
     "exceed_context_size_error",
     "greater than the context length",
@@ -57,8 +90,28 @@ const OUT_OF_MONEY: &[&str] = &[
     "_spend_limit_exceeded",
     "organization_usage_limit_exceeded",
     "billing_error",
+    "billing_hard_limit_reached",
+    "exceeded_current_quota_error",
+    "insufficient balance",
+    "credit balance is too low",
+    "subscription_sharing_usage_limit_exceeded",
 ];
-const MISCONFIGURED: &[&str] = &["--jinja", "mmproj"];
+/// What a chat template says about a user's message that follows tool results.
+pub(crate) const STRICT_ROLES: &[&str] = &["roles must alternate", "after role 'tool'"];
+/// These come with a status that would mean something else.
+const INVALID: &[&str] = &["--jinja", "mmproj", "fewer max_tokens"];
+/// In a stream, an error's code has to stand for its status.
+const STATUS_OF_CODE: &[(&str, u16)] = &[
+    ("rate_limit", 429),
+    ("authentication_", 401),
+    ("policy", 451),
+    ("data_residency", 451),
+    ("content_filter", 451),
+    ("invalid_", 400),
+    ("unsupported_", 400),
+    ("image", 400),
+    ("not_found", 404),
+];
 const BAD_THINKING: &[&str] = &[
     "invalid `signature`",
     "invalid signature in thinking",
@@ -70,12 +123,16 @@ const BAD_THINKING: &[&str] = &[
     "thought signature",
     "thought_signature",
 ];
-const LONGEST_MESSAGE: usize = 2000;
-const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+const MAX_MESSAGE_BYTES: usize = 2000;
+const MAX_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 impl Fault {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self { kind, message: message.into(), retry_after: None, status: None, details: String::new() }
+    }
+
+    pub fn fatal(message: impl Into<String>) -> Self {
+        Self::new(Kind::Fatal, message)
     }
 
     pub fn of_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
@@ -94,7 +151,7 @@ impl Fault {
         fault.retry_after = header("retry-after-ms")
             .and_then(|text| seconds(text, 0.001))
             .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))))
-            .map(|wait| wait.min(LONGEST_WAIT));
+            .map(|wait| wait.min(MAX_WAIT));
         fault
     }
 
@@ -103,31 +160,52 @@ impl Fault {
         let outer = payload.get(0).unwrap_or(payload);
         let error = outer.get("error").filter(|error| !error.is_null()).unwrap_or(outer);
         let whole = error.to_string();
-        let message = error.as_str().or(error["message"].as_str()).or(error["detail"].as_str()).unwrap_or(&whole);
-        let text = whole.to_lowercase();
-        let has = |needles: &[&str]| needles.iter().any(|needle| text.contains(needle));
+        let mut message = words(error).or(error["detail"].as_str()).unwrap_or(&whole).to_owned();
+        // OpenRouter puts the real error below its own, and OAuth explains a bare code beside it.
+        for inner in [&error["metadata"]["raw"], &outer["error_description"]].into_iter().filter_map(Value::as_str) {
+            let parsed: Value = serde_json::from_str(inner).unwrap_or_default();
+            message += &format!(": {}", words(parsed.get("error").unwrap_or(&parsed)).unwrap_or(inner));
+        }
+        let details = whole.to_lowercase();
+        let has = |needles: &[&str]| needles.iter().any(|needle| details.contains(needle));
         let stated = ["status_code", "code"].iter().find_map(|key| u16::try_from(error[key].as_u64()?).ok());
-        let status = status.or(stated.filter(|code| (400..600).contains(code))).unwrap_or_else(|| {
-            let named = [("rate_limit", 429), ("authentication_", 401), ("invalid_", 400), ("not_found", 404)];
-            named.iter().find(|(name, _)| text.contains(name)).map_or(500, |(_, status)| *status)
-        });
-        let kind = match status {
-            _ if has(OUT_OF_MONEY) => Kind::Fatal,
+        let code = format!("{} {}", error["code"], error["type"]);
+        let implied = || STATUS_OF_CODE.iter().find(|(name, _)| code.contains(name)).map_or(500, |(_, status)| *status);
+        let kind = match status.or(stated.filter(|code| (400..600).contains(code))).unwrap_or_else(implied) {
+            _ if has(OUT_OF_MONEY) => Kind::Spent,
+            // The request alone is over the account's limit for a minute, so no wait would help.
+            429 if has(&["request too large"]) => Kind::Overflow,
             429 => Kind::RateLimited,
             413 => Kind::Overflow,
             _ if has(OVERFLOW) || (has(&["input token count"]) && has(&["exceeds the maximum"])) => Kind::Overflow,
             _ if has(BAD_THINKING) => Kind::ThinkingRejected,
-            _ if has(MISCONFIGURED) => Kind::Invalid,
+            _ if has(INVALID) || has(STRICT_ROLES) => Kind::Invalid,
+            451 => Kind::Blocked,
+            _ if has(&["subscription_sharing_user_not_eligible"]) => Kind::Blocked,
             401 | 403 => Kind::Unauthorised,
+            402 => Kind::Spent,
             400 | 404 | 422 => Kind::Invalid,
             408 | 409 | 500.. => Kind::Transient,
             _ => Kind::Fatal,
         };
-        Self::new(kind, &message[..message.floor_char_boundary(LONGEST_MESSAGE)])
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        Self { kind, message, retry_after: None, status, details }
     }
 
     pub fn mentions(&self, needles: &[&str]) -> bool {
-        let text = self.message.to_lowercase();
-        needles.iter().any(|needle| text.contains(needle))
+        needles.iter().any(|needle| self.details.contains(needle))
     }
+
+    /// Some servers quote the key in their errors. Values too short to be real keys are left, as they match plain words.
+    pub fn without_secrets(mut self, headers: &HeaderMap) -> Self {
+        let secrets = headers.values().filter(|value| value.is_sensitive()).filter_map(|value| value.to_str().ok());
+        for secret in secrets.map(|value| value.trim_start_matches("Bearer ")).filter(|secret| secret.len() >= 8) {
+            self.message = self.message.replace(secret, "[hidden]");
+        }
+        self
+    }
+}
+
+fn words(error: &Value) -> Option<&str> {
+    error.as_str().or(error["message"].as_str()).or(error["Message"].as_str())
 }

@@ -1,9 +1,11 @@
 //! A request's messages as the JSON that is sent. It only grows; cache markers are spliced in on the way out.
 
+use crate::wire::ChatState;
 use serde_json::Value;
 use std::ops::Range;
 
 const CACHE_MARKER: &str = r#","cache_control":{"type":"ephemeral"}"#;
+const GAP_FILLER: &str = r#",{"role":"assistant","content":"Noted."}"#;
 const BYTES_PER_TOKEN: usize = 4;
 const TOKENS_PER_IMAGE: usize = 1600;
 
@@ -18,6 +20,9 @@ pub(crate) struct History {
     previous_tail: Option<usize>,
     /// The ends of the last two messages. A fork adds one to its parent's, and so marks the same place.
     tails: [Option<usize>; 2],
+    /// Where a server that insists on alternating roles needs a turn of the model.
+    gaps: Vec<usize>,
+    pub chat: ChatState,
 }
 
 impl History {
@@ -38,6 +43,22 @@ impl History {
         self.raw(&part.to_string());
         self.images.push(start + 1..self.json.len() - 1);
         self.image_bytes += self.json.len() - start;
+    }
+
+    /// Takes back what was written since [`Self::len`] was `length`.
+    pub fn truncate(&mut self, length: usize) {
+        while let Some(image) = self.images.pop_if(|image| image.start > length) {
+            self.image_bytes -= image.len() + "{}".len();
+        }
+        self.json.truncate(length);
+    }
+
+    pub fn mark_gap(&mut self) {
+        self.gaps.push(self.json.len());
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        !self.gaps.is_empty()
     }
 
     /// Call after writing `}]}`, the end of a message's last block and of the message.
@@ -62,10 +83,11 @@ impl History {
     }
 
     /// The first `refused` image parts hold the members of `stand_in` in place of their own.
-    pub fn write(&self, body: &mut String, refused: usize, stand_in: &str) {
+    pub fn write(&self, body: &mut String, refused: usize, stand_in: &str, fills_gaps: bool) {
         let markers = [self.previous_tail, self.tails[0], self.tails[1]];
         let mut splices: Vec<_> = markers.into_iter().flatten().map(|at| (at..at, CACHE_MARKER)).collect();
         splices.extend(self.images.iter().take(refused).map(|image| (image.clone(), stand_in)));
+        splices.extend(self.gaps.iter().filter(|_| fills_gaps).map(|at| (*at..*at, GAP_FILLER)));
         splices.sort_by_key(|(range, _)| range.start);
         let mut written = 0;
         for (range, text) in splices {
@@ -77,6 +99,6 @@ impl History {
     }
 }
 
-pub(crate) fn estimate_tokens(text: &str) -> u64 {
-    (text.len() / BYTES_PER_TOKEN) as u64
+pub(crate) fn estimate_tokens(bytes: usize) -> u64 {
+    (bytes / BYTES_PER_TOKEN) as u64
 }

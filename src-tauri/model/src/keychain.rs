@@ -1,6 +1,6 @@
 //! Keys in the system keychain. Nothing connects to it before a key is needed.
 
-use crate::ModelError;
+use crate::fault::Fault;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
@@ -25,24 +25,34 @@ impl Keychain {
         format!("{provider} at {url} for {}", self.home.display())
     }
 
-    pub async fn read(&self, account: &str) -> Result<String, ModelError> {
+    pub async fn read(&self, account: &str) -> Result<String, Fault> {
         let mut known = self.known.lock().await;
         if let Some(key) = known.get(account) {
             return Ok(key.clone());
         }
-        let key = with_entry(account, |entry| entry.get_password()).await?;
+        let key = self.read_afresh(account).await?;
         known.insert(account.into(), key.clone());
         Ok(key)
     }
 
-    pub async fn write(&self, account: &str, key: &str) -> Result<(), ModelError> {
+    /// For an entry that other processes change.
+    pub async fn read_afresh(&self, account: &str) -> Result<String, Fault> {
+        with_entry(account, |entry| entry.get_password()).await
+    }
+
+    /// Fails if there is no keychain to write to.
+    pub async fn check(&self) -> Result<(), Fault> {
+        with_entry(SERVICE, |_| Ok(())).await
+    }
+
+    pub async fn write(&self, account: &str, key: &str) -> Result<(), Fault> {
         let stored = key.to_owned();
         with_entry(account, move |entry| entry.set_password(&stored)).await?;
         self.known.lock().await.insert(account.into(), key.into());
         Ok(())
     }
 
-    pub async fn delete(&self, account: &str) -> Result<(), ModelError> {
+    pub async fn delete(&self, account: &str) -> Result<(), Fault> {
         self.known.lock().await.remove(account);
         with_entry(account, |entry| match entry.delete_credential() {
             Err(keyring::Error::NoEntry) => Ok(()),
@@ -55,11 +65,11 @@ impl Keychain {
 async fn with_entry<T: Send + 'static>(
     account: &str,
     action: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
-) -> Result<T, ModelError> {
+) -> Result<T, Fault> {
     let account = account.to_owned();
     let outcome = tokio::task::spawn_blocking(move || action(keyring::Entry::new(SERVICE, &account)?)).await;
-    outcome.map_err(|error| ModelError::Other(error.to_string()))?.map_err(|error| {
-        ModelError::Other(match error {
+    outcome.map_err(|error| Fault::fatal(error.to_string()))?.map_err(|error| {
+        Fault::fatal(match error {
             keyring::Error::NoEntry => {
                 "The system keychain has no key for this provider and URL. Connect it again in Settings.".into()
             }

@@ -1,6 +1,7 @@
-//! What all runs on one provider share: the cap on requests, the pause after a 429, and the connections.
+//! What all runs on one provider share: the cap on requests, each model's pause after a 429, and the connections.
 
-use crate::{ModelError, Proxies, client_builder, http::root_cause};
+use crate::{fault::Fault, http::ClientOptions};
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use reqwest::Client;
 use std::{
@@ -22,7 +23,11 @@ pub(crate) struct Lane {
     slots_changed: Notify,
     /// tokio's mutex is fair, so requests take slots in order of arrival.
     queue: tokio::sync::Mutex<()>,
-    paused_until: Mutex<Option<Instant>>,
+    /// By model. A pause lasts only while the request that met the limit still waits.
+    paused_until: Mutex<HashMap<String, Weak<Instant>>>,
+    waits_ended: Notify,
+    /// By model: the context that a local server last said it gives.
+    served: Mutex<HashMap<String, u64>>,
     reached: AtomicBool,
     client: Mutex<Option<(ClientOptions, Client)>>,
     warming: Mutex<HashMap<u64, Weak<RwLock<()>>>>,
@@ -32,14 +37,6 @@ pub(crate) struct Lane {
 struct Slots {
     taken: u32,
     cap: Option<u32>,
-}
-
-#[derive(Clone, PartialEq)]
-pub(crate) struct ClientOptions {
-    pub proxies: Proxies,
-    pub tls: bool,
-    /// How long the server may send nothing.
-    pub stall: Duration,
 }
 
 pub(crate) struct Slot<'a>(&'a Lane);
@@ -72,13 +69,37 @@ impl Lane {
         is_free
     }
 
-    pub fn pause(&self, wait: Duration) {
-        let mut until = self.paused_until.lock();
-        *until = (*until).max(Some(Instant::now() + wait));
+    /// Holds back the model's other requests until the time is over or the result is dropped.
+    pub fn pause(&self, model: &str, wait: Duration) -> Arc<Instant> {
+        let until = Arc::new(Instant::now() + wait);
+        if self.pause_left(model) < Some(wait) {
+            self.paused_until.lock().insert(model.into(), Arc::downgrade(&until));
+        }
+        until
     }
 
-    pub fn pause_left(&self) -> Option<Duration> {
-        self.paused_until.lock().and_then(|until| until.checked_duration_since(Instant::now()))
+    pub fn pause_left(&self, model: &str) -> Option<Duration> {
+        self.paused_until.lock().get(model)?.upgrade()?.checked_duration_since(Instant::now())
+    }
+
+    /// Ends early on any [`Self::end_waits`] after this call.
+    pub fn wait(&self, wait: Duration) -> impl Future<Output = ()> {
+        tokio::time::timeout(wait, self.waits_ended.notified()).map(drop)
+    }
+
+    pub fn end_waits(&self) {
+        self.paused_until.lock().clear();
+        self.waits_ended.notify_waiters();
+    }
+
+    pub fn served_context(&self, model: &str) -> Option<u64> {
+        self.served.lock().get(model).copied()
+    }
+
+    pub fn set_served_context(&self, model: &str, tokens: Option<u64>) {
+        let mut served = self.served.lock();
+        served.remove(model);
+        served.extend(tokens.map(|tokens| (model.into(), tokens)));
     }
 
     pub fn note_reached(&self) {
@@ -89,16 +110,12 @@ impl Lane {
         self.reached.load(Ordering::Relaxed)
     }
 
-    pub fn client(&self, options: &ClientOptions) -> Result<Client, ModelError> {
+    pub fn client(&self, options: &ClientOptions) -> Result<Client, Fault> {
         let mut cached = self.client.lock();
         if let Some((_, client)) = cached.as_ref().filter(|(built_for, _)| built_for == options) {
             return Ok(client.clone());
         }
-        let client = client_builder(&options.proxies, options.tls)
-            .map_err(|error| ModelError::Other(error.to_string()))?
-            .read_timeout(options.stall)
-            .build()
-            .map_err(|error| ModelError::Other(format!("Could not set up HTTP: {}", root_cause(&error))))?;
+        let client = options.client()?;
         *cached = Some((options.clone(), client.clone()));
         Ok(client)
     }

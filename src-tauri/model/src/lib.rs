@@ -1,20 +1,25 @@
-//! Model providers: wire formats, retries and prices.
+//! Model providers: formats, credentials, retries and prices.
 //!
 //! [`Providers`] turns a name into a [`Model`]. A [`Conversation`] holds one run's history, encoded once for that
 //! model, and sends it. This crate never reads the process's environment: callers pass [`Variables`].
 
+mod advice;
+mod auth;
+mod catalogue;
 mod connect;
 mod conversation;
 mod endpoint;
 mod family;
 mod fault;
+mod format;
 mod history;
 mod http;
 mod keychain;
 mod lane;
+mod listing;
+mod model;
 mod naming;
 mod presets;
-mod prices;
 mod providers;
 mod reply;
 mod schema;
@@ -27,12 +32,16 @@ mod tests;
 mod validate;
 mod wire;
 
+pub use advice::CHATGPT_USAGE_URL;
+pub use auth::KEY_HELPER;
 pub use connect::{Connection, disconnect};
 pub use conversation::Conversation;
 pub use fault::ModelError;
 pub use http::{BadProxy, Proxies, client_builder};
+pub use model::Model;
 pub use naming::ResolveError;
-pub use providers::{Model, Providers};
+pub use presets::CHATGPT;
+pub use providers::Providers;
 pub use scripted::{Script, ScriptedReply};
 pub use search::{Findings, Source};
 pub use send::Progress;
@@ -46,4 +55,8 @@ pub type Variables = std::collections::BTreeMap<String, String>;
 /// An empty variable counts as unset.
 fn variable<'v>(variables: &'v Variables, name: &str) -> Option<&'v str> {
     variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+}
+
+fn is_on(variables: &Variables, name: &str) -> bool {
+    variable(variables, name).is_some_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
 }

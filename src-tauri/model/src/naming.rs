@@ -2,24 +2,24 @@
 
 use crate::{
     Variables,
+    catalogue::maker,
     endpoint::Endpoint,
     presets::{ANTHROPIC, PRESETS, Preset, TIERS},
-    prices::maker,
     variable,
     wire::is_name_character,
 };
 use banyan_protocol::setup::{ModelSettings, ProviderKind};
 
 pub(crate) const LONG_CONTEXT: &str = "[1m]";
-/// Stands in for the session's model where a tier must resolve on Anthropic's endpoint.
-const ANY_CLAUDE_MODEL: &str = "anthropic/claude-sonnet-5-6";
+/// Stands in for the session's model where a tier must resolve on Claude Code's provider.
+const ANY_CLAUDE_MODEL: &str = "claude-sonnet-5-6";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ResolveError {
     #[error("No model is connected. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or connect one in Banyan's window.")]
     NoProvider,
-    #[error("{provider} is not connected. Set {variable}, or connect it in Banyan's settings.")]
-    NotConnected { provider: &'static str, variable: &'static str },
+    #[error("{provider} is not connected. {remedy}, or connect it in Banyan's settings.")]
+    NotConnected { provider: &'static str, remedy: String },
     #[error("{0} is not connected, so nothing was sent. Connect it in Banyan's settings, or choose another model.")]
     Disconnected(String),
     #[error("{provider} has no model for `{name}`. Name one as provider/id.")]
@@ -35,7 +35,12 @@ pub(crate) struct Naming<'a> {
 
 impl Naming<'_> {
     pub fn endpoints(&self) -> impl Iterator<Item = Endpoint> {
-        let own = self.settings.providers.keys().map(String::as_str).filter(|id| Preset::named(id).is_none());
+        let own = self
+            .settings
+            .providers
+            .keys()
+            .map(String::as_str)
+            .filter(|id| PRESETS.iter().all(|preset| preset.id != *id));
         PRESETS.iter().map(|preset| preset.id).chain(own).filter_map(|id| self.endpoint(id))
     }
 
@@ -49,9 +54,9 @@ impl Naming<'_> {
 
     pub fn default_model(&self, claude_setting: Option<&str>) -> Option<String> {
         // Claude Code's choices describe its provider, and say nothing about any other.
-        let has_anthropic = self.connected(ANTHROPIC).is_some();
+        let has_claude = self.connected(self.claude_provider()).is_some();
         let of_claude = |name: Option<&str>| {
-            name.filter(|name| !inherits(name) && (has_anthropic || self.split(name).is_some()))
+            name.filter(|name| !inherits(name) && (has_claude || self.split(name).is_some()))
                 .and_then(|name| self.claude_name(name).ok())
                 .map(|(endpoint, id)| format!("{}/{id}", endpoint.id))
         };
@@ -108,12 +113,12 @@ impl Naming<'_> {
         };
         let named = variable(self.variables, &format!("ANTHROPIC_DEFAULT_{}_MODEL", tier.to_uppercase()))
             .or_else(|| variable(self.variables, "ANTHROPIC_SMALL_FAST_MODEL").filter(|_| tier == "haiku"));
-        if let Some(name) = named.filter(|name| endpoint.id == ANTHROPIC || self.split(name).is_some()) {
+        if let Some(name) = named.filter(|name| endpoint.id == self.claude_provider() || self.split(name).is_some()) {
             return self.qualified(name).unwrap_or(Ok((endpoint, name.into())));
         }
         // A server that only imitates the maker's API has the maker's models only if the session uses one.
         let has_usual_models = endpoint.is_official()
-            || session_id.as_ref().is_none_or(|id| endpoint.id == ANTHROPIC && id.starts_with("claude-"));
+            || session_id.as_ref().is_none_or(|id| endpoint.serves_claude() && maker(id) == Some(ANTHROPIC));
         let usual = endpoint.preset.filter(|_| has_usual_models).and_then(|preset| preset.model_for(tier));
         match usual.map(String::from).or(session_id).or_else(|| self.stored_models(&endpoint.id).first().cloned()) {
             Some(id) => Ok((endpoint, id)),
@@ -125,10 +130,15 @@ impl Naming<'_> {
         if let Some(resolution) = self.qualified(name) {
             return resolution;
         }
+        let made_by = maker(name).map(|maker| if maker == ANTHROPIC { self.claude_provider() } else { maker });
         let lists_it = self.settings.providers.iter().find(|(_, stored)| stored.models.iter().any(|id| id == name));
-        let owners = lists_it.map(|(provider, _)| provider.as_str()).into_iter().chain(maker(name));
+        let owners = lists_it.map(|(provider, _)| provider.as_str()).into_iter().chain(made_by);
         let session = inherit.and_then(|name| self.qualified(name)?.ok());
-        let shares_maker = session.as_ref().is_some_and(|(_, id)| maker(id).is_some() && maker(id) == maker(name));
+        let shares_maker = session.as_ref().is_some_and(|(endpoint, id)| {
+            // On a cloud, a Claude model may go by an ARN or a deployment's name.
+            let is_claude_cloud = endpoint.kind() == ProviderKind::Cloud && endpoint.serves_claude();
+            made_by.is_some() && maker(name) == if is_claude_cloud { Some(ANTHROPIC) } else { maker(id) }
+        });
         let owner = owners.filter(|_| !shares_maker).find_map(|provider| self.connected(provider));
         // A definition written for Claude Code may name a Claude model that this user has no way to reach.
         let stand_in = TIERS.into_iter().find(|tier| name.starts_with("claude-") && name.contains(tier));
@@ -146,12 +156,20 @@ impl Naming<'_> {
         Ok((endpoint, name.into()))
     }
 
-    /// A name from Claude Code's settings or variables, where a bare id or tier is one of Anthropic's endpoint.
+    /// A name from Claude Code's settings or variables, where a bare id or tier is one of Claude Code's provider.
     fn claude_name(&self, name: &str) -> Resolution {
-        match self.connected(ANTHROPIC).filter(|_| tier(name).is_none() && self.split(name).is_none()) {
+        let provider = self.claude_provider();
+        match self.connected(provider).filter(|_| tier(name).is_none() && self.split(name).is_none()) {
             Some(endpoint) => Ok((endpoint, name.into())),
-            None => self.tier_or_id(name, Some(ANY_CLAUDE_MODEL)),
+            None => self.tier_or_id(name, Some(&format!("{provider}/{ANY_CLAUDE_MODEL}"))),
         }
+    }
+
+    /// Anthropic, unless one of Claude Code's variables chooses a cloud.
+    fn claude_provider(&self) -> &'static str {
+        let is_chosen =
+            |preset: &&Preset| preset.switch.is_some() && self.endpoint(preset.id).is_some_and(|it| it.is_switched_on);
+        PRESETS.iter().find(is_chosen).map_or(ANTHROPIC, |preset| preset.id)
     }
 
     /// `None` unless `name` starts with a provider. Ids such as `Qwen/Qwen3-8B` have a slash of their own.
@@ -161,9 +179,14 @@ impl Naming<'_> {
             _ if self.settings.providers.get(&endpoint.id).is_some_and(|stored| stored.disconnected) => {
                 Err(ResolveError::Disconnected(endpoint.label().into()))
             }
-            Some(preset) if preset.kind == ProviderKind::Hosted && !endpoint.connected => {
-                let variable = preset.key_variables.last().copied().unwrap_or_default();
-                Err(ResolveError::NotConnected { provider: preset.label, variable })
+            Some(preset) if preset.kind != ProviderKind::Local && !endpoint.connected => {
+                let remedy = match (preset.switch, preset.key_variables.last(), preset.url_variable) {
+                    (Some(name), ..) => format!("Set CLAUDE_CODE_USE_{name}=1"),
+                    (_, Some(key), Some(url)) if preset.kind == ProviderKind::Cloud => format!("Set {url} and {key}"),
+                    (_, Some(key), _) => format!("Set {key}"),
+                    _ => "Run `banyan models login`".into(),
+                };
+                Err(ResolveError::NotConnected { provider: preset.label, remedy })
             }
             _ if id.is_empty() => Err(ResolveError::NoModel { provider: endpoint.label().into(), name: name.into() }),
             _ => Ok((endpoint, id.into())),
@@ -181,7 +204,8 @@ impl Naming<'_> {
     }
 
     fn first_connected(&self) -> Result<Endpoint, ResolveError> {
-        self.endpoints().find(|endpoint| endpoint.connected).ok_or(ResolveError::NoProvider)
+        let claude = self.connected(self.claude_provider());
+        claude.or_else(|| self.endpoints().find(|endpoint| endpoint.connected)).ok_or(ResolveError::NoProvider)
     }
 
     fn connected(&self, provider: &str) -> Option<Endpoint> {

@@ -1,49 +1,64 @@
 //! The providers of one process, and the models on them.
 
 use crate::{
-    ModelError, Proxies, ResolveError, Script, Variables,
-    endpoint::{Endpoint, Key, key_variables},
+    Model, Proxies, ResolveError, Script, Variables,
+    auth::{Leases, SignIns},
+    catalogue::Catalogue,
+    endpoint::Endpoint,
     keychain::Keychain,
     lane::Lane,
+    model::Resolved,
     naming::{LONG_CONTEXT, Naming},
-    presets::{CUSTOM_HEADERS, OPENROUTER, PRESETS, TIERS},
-    prices::{self, Listed},
+    presets::TIERS,
 };
-use banyan_protocol::{
-    Usage,
-    setup::{ModelChoice, ModelDetail, ModelFacts, ModelSettings, Price, ProviderInfo, ProviderKind, ProviderSettings},
-};
-use parking_lot::{Mutex, RwLock};
+use banyan_protocol::setup::{ModelChoice, ModelSettings, ProviderInfo};
+use parking_lot::Mutex;
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    fmt,
-    path::Path,
+    collections::{BTreeMap, HashMap},
+    path::{Path, PathBuf},
     sync::Arc,
-    time::{SystemTime, UNIX_EPOCH},
 };
+use tokio::sync::watch;
 
 #[derive(Clone)]
 pub struct Providers(Arc<Shared>);
 
 struct Shared {
-    settings: RwLock<Arc<ModelSettings>>,
+    home: PathBuf,
+    settings: watch::Sender<Arc<ModelSettings>>,
     /// By provider and URL.
     lanes: Mutex<HashMap<(String, String), Arc<Lane>>>,
     keychain: Keychain,
+    leases: Leases,
+    sign_ins: SignIns,
+    /// Read at its first use.
+    catalogue: Mutex<Option<Arc<Catalogue>>>,
 }
 
 impl Providers {
     pub fn new(home: &Path, settings: &ModelSettings) -> Self {
-        let settings = RwLock::new(Arc::new(settings.clone()));
-        Self(Arc::new(Shared { settings, lanes: Mutex::default(), keychain: Keychain::new(home) }))
+        Self(Arc::new(Shared {
+            home: home.into(),
+            settings: watch::Sender::new(Arc::new(settings.clone())),
+            lanes: Mutex::default(),
+            keychain: Keychain::new(home),
+            leases: Leases::default(),
+            sign_ins: SignIns::default(),
+            catalogue: Mutex::default(),
+        }))
     }
 
     /// Request caps, prices and context sizes also change for models that were resolved earlier.
     pub fn configure(&self, settings: &ModelSettings) {
-        *self.0.settings.write() = Arc::new(settings.clone());
+        self.0.settings.send_replace(Arc::new(settings.clone()));
         for ((provider, _), lane) in self.0.lanes.lock().iter() {
             lane.set_cap(self.request_cap(provider));
         }
+    }
+
+    /// Fires on each [`Self::configure`].
+    pub fn changes(&self) -> watch::Receiver<Arc<ModelSettings>> {
+        self.0.settings.subscribe()
     }
 
     /// A name for [`Self::resolve`], or `None` when nothing is connected. `claude_setting` is `model` in Claude
@@ -71,16 +86,6 @@ impl Providers {
         Naming { settings: &self.settings(), variables }.is_known(name)
     }
 
-    /// Every variable that can hold a provider's key.
-    pub fn secret_variables(&self) -> Vec<String> {
-        let others =
-            [CUSTOM_HEADERS, "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"];
-        let settings = self.settings();
-        let ids = PRESETS.iter().map(|preset| preset.id).chain(settings.providers.keys().map(String::as_str));
-        let names: BTreeSet<_> = ids.flat_map(key_variables).chain(others.map(String::from)).collect();
-        names.into_iter().collect()
-    }
-
     /// The proxies for other requests than those to models.
     pub fn proxies(&self, variables: &Variables) -> Proxies {
         Proxies::new(variables, self.settings().proxy.as_deref())
@@ -88,7 +93,20 @@ impl Providers {
 
     /// Every preset, then the user's own providers.
     pub fn list(&self, variables: &Variables) -> Vec<ProviderInfo> {
-        Naming { settings: &self.settings(), variables }.endpoints().map(|endpoint| endpoint.info()).collect()
+        let info = |endpoint: Endpoint| ProviderInfo {
+            label: endpoint.label().into(),
+            kind: endpoint.kind(),
+            wire: endpoint.wire,
+            url: endpoint.shown_url(),
+            url_variable: endpoint.url_variable.map(String::from),
+            is_official: endpoint.is_official(),
+            key: self.key_source(&endpoint.key),
+            connected: endpoint.connected,
+            suggested_model: endpoint.preset.and_then(|preset| preset.model_for("sonnet")).map(String::from),
+            fields: endpoint.fields,
+            id: endpoint.id,
+        };
+        Naming { settings: &self.settings(), variables }.endpoints().map(info).collect()
     }
 
     /// The models on offer without asking any provider: the default, the tiers, and those of connected providers.
@@ -119,15 +137,16 @@ impl Providers {
 
     pub(crate) fn model(&self, endpoint: Endpoint, id: &str, lane: Arc<Lane>) -> Model {
         let name = format!("{}/{id}", endpoint.id);
-        Model(Arc::new(Resolved { name, endpoint, lane, providers: self.clone(), script: None }))
+        let id = endpoint.format().model_id(&endpoint, id.trim_end_matches(LONG_CONTEXT), self);
+        Model(Arc::new(Resolved { name, id, endpoint, lane, providers: self.clone(), script: None }))
     }
 
     /// A model that answers from `script` and sends nothing anywhere.
     pub fn scripted(&self, provider: &str, id: &str, script: Script) -> Model {
-        let (name, endpoint) = (format!("{provider}/{id}"), Endpoint::nowhere(provider));
         Model(Arc::new(Resolved {
-            name,
-            endpoint,
+            name: format!("{provider}/{id}"),
+            id: id.into(),
+            endpoint: Endpoint::nowhere(provider),
             lane: Arc::default(),
             providers: self.clone(),
             script: Some(script),
@@ -142,113 +161,34 @@ impl Providers {
     }
 
     pub(crate) fn settings(&self) -> Arc<ModelSettings> {
-        self.0.settings.read().clone()
+        self.0.settings.borrow().clone()
     }
 
     pub(crate) fn keychain(&self) -> &Keychain {
         &self.0.keychain
     }
 
+    pub(crate) fn home(&self) -> &Path {
+        &self.0.home
+    }
+
+    pub(crate) fn leases(&self) -> &Leases {
+        &self.0.leases
+    }
+
+    pub(crate) fn sign_ins(&self) -> &SignIns {
+        &self.0.sign_ins
+    }
+
+    pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
+        self.0.catalogue.lock().get_or_insert_with(|| Arc::new(Catalogue::load(self.home()))).clone()
+    }
+
+    pub(crate) fn set_catalogue(&self, catalogue: Catalogue) {
+        *self.0.catalogue.lock() = Some(Arc::new(catalogue));
+    }
+
     fn request_cap(&self, provider: &str) -> Option<u32> {
         self.settings().providers.get(provider)?.max_requests
-    }
-}
-
-#[derive(Clone)]
-pub struct Model(pub(crate) Arc<Resolved>);
-
-pub(crate) struct Resolved {
-    name: String,
-    pub endpoint: Endpoint,
-    pub lane: Arc<Lane>,
-    pub providers: Providers,
-    pub script: Option<Script>,
-}
-
-impl fmt::Debug for Model {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name())
-    }
-}
-
-impl Model {
-    /// `provider/id`, which resolves to this model again.
-    pub fn name(&self) -> &str {
-        &self.0.name
-    }
-
-    pub fn context_window(&self) -> Option<u64> {
-        let asked = self.name().ends_with(LONG_CONTEXT).then_some(1_000_000);
-        self.entered().context_window.or(asked).or(self.listed().map(|listed| listed.context_window))
-    }
-
-    pub fn is_priced(&self) -> bool {
-        self.0.script.is_some() || self.reports_cost() || self.price(0, 0).is_some()
-    }
-
-    pub fn detail(&self) -> ModelDetail {
-        let facts = ModelFacts { context_window: self.context_window(), price: self.price(0, 0) };
-        ModelDetail { model: self.name().into(), facts, reports_cost: self.reports_cost() }
-    }
-
-    /// The settings and variables under which another machine reaches this model with this key, and no other key.
-    pub async fn forwarded(&self) -> Result<(ModelSettings, Variables), ModelError> {
-        let (endpoint, keychain) = (&self.0.endpoint, self.0.providers.keychain());
-        let names = key_variables(&endpoint.id);
-        let usual = names.last().cloned();
-        let url = endpoint.preset.and_then(|preset| preset.url_variable).map(String::from);
-        // An empty variable masks the other machine's.
-        let mut variables: Variables = names.into_iter().chain(url).map(|name| (name, String::new())).collect();
-        variables.extend(match &endpoint.key {
-            Key::None => None,
-            Key::Variable(name, key) => Some((name.clone(), key.clone())),
-            Key::Typed(key) => usual.zip(Some(key.clone())),
-            Key::Keychain => usual.zip(Some(keychain.read(&keychain.account(&endpoint.id, &endpoint.url)).await?)),
-        });
-        let provider = ProviderSettings {
-            wire: Some(endpoint.wire),
-            url: Some(endpoint.url.clone()),
-            ..ProviderSettings::default()
-        };
-        let (providers, facts) =
-            ([(endpoint.id.clone(), provider)].into(), [(self.name().into(), self.entered())].into());
-        Ok((ModelSettings { providers, facts, ..ModelSettings::default() }, variables))
-    }
-
-    /// What the provider calls it.
-    pub(crate) fn id(&self) -> &str {
-        self.name()[self.0.endpoint.id.len() + 1..].trim_end_matches(LONG_CONTEXT)
-    }
-
-    /// `[1m]` asks for more than the model has without a beta header.
-    pub(crate) fn needs_long_context_beta(&self) -> bool {
-        self.name().ends_with(LONG_CONTEXT) && self.listed().is_some_and(|listed| listed.context_window < 1_000_000)
-    }
-
-    pub(crate) fn cost(&self, usage: Option<Usage>, reported: Option<f64>) -> Option<f64> {
-        reported.filter(|_| self.reports_cost()).or_else(|| {
-            let usage = usage?;
-            let hour = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() / 3600 % 24;
-            Some(prices::cost(self.price(usage.prompt(), hour)?, usage))
-        })
-    }
-
-    fn reports_cost(&self) -> bool {
-        self.0.endpoint.id == OPENROUTER
-    }
-
-    fn price(&self, prompt_tokens: u64, utc_hour: u64) -> Option<Price> {
-        self.entered().price.or_else(|| Some(self.listed()?.price(prompt_tokens, utc_hour)))
-    }
-
-    fn entered(&self) -> ModelFacts {
-        self.0.providers.settings().facts.get(self.name()).copied().unwrap_or_default()
-    }
-
-    /// Open models cost, and hold, what their host decides, so their figures apply only at their maker.
-    fn listed(&self) -> Option<&'static Listed> {
-        let (endpoint, maker) = (&self.0.endpoint, prices::maker(self.id())?);
-        let is_closed = matches!(maker, "anthropic" | "openai") && endpoint.kind() != ProviderKind::Local;
-        Listed::find(self.id()).filter(|_| is_closed || maker == endpoint.id)
     }
 }

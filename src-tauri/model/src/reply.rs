@@ -1,6 +1,9 @@
 //! An answer as it streams in, the same for every wire, and the turn that it becomes.
 
-use crate::{Conversation, Progress, Report, fault::Fault};
+use crate::{
+    Conversation, Progress, Report,
+    fault::{Fault, Kind},
+};
 use banyan_protocol::{Stop, ToolCall, Turn, Usage};
 use serde_json::{Value, json};
 
@@ -61,7 +64,17 @@ impl Reply {
         };
         match self.reason.as_deref().map(str::to_lowercase).as_deref() {
             _ if !self.refusal.is_empty() => Stop::Refused,
-            Some("refusal" | "content_filter" | "sensitive") => Stop::Refused,
+            Some(
+                "refusal"
+                | "content_filter"
+                | "sensitive"
+                | "safety"
+                | "recitation"
+                | "prohibited_content"
+                | "blocklist"
+                | "spii"
+                | "guardrail_intervened",
+            ) => Stop::Refused,
             Some("model_context_window_exceeded" | "model_length") => Stop::ContextFull,
             _ if self.hit_limit => Stop::Cut,
             Some("pause_turn") => Stop::Paused,
@@ -74,13 +87,22 @@ impl Reply {
         }
     }
 
+    /// A reply is not whole after a reason that Banyan does not know, but neither has it hit the output limit.
+    pub fn unknown_ending(&self) -> Option<Fault> {
+        let is_limit = |reason: &str| {
+            matches!(reason.to_lowercase().as_str(), "length" | "max_tokens" | "max_output_tokens" | "incomplete")
+        };
+        let reason =
+            self.reason.as_ref().filter(|reason| self.stop() == Stop::Cut && !self.hit_limit && !is_limit(reason))?;
+        Some(Fault::new(Kind::Garbled, format!("The answer ended with `{reason}`")))
+    }
+
     /// The input of each call, or `None` for one that must not run. A cut call can look whole, as when it was cut
     /// before its arguments or the server closed its brackets, so the last call of a cut turn never counts.
     pub fn inputs(&self) -> Vec<Option<Value>> {
         let whole = match self.stop() {
             Stop::Done | Stop::Paused => self.calls.len(),
             Stop::Refused => 0,
-            _ if self.reason.as_deref() == Some("schema_enforcement_failed") => 0,
             _ => self.calls.len().saturating_sub(1),
         };
         self.calls.iter().enumerate().map(|(index, call)| (index < whole).then(|| parse(&call.arguments))).collect()

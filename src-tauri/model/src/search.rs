@@ -2,16 +2,19 @@
 
 use crate::{
     Conversation, Model,
-    presets::ANTHROPIC,
+    presets::{ANTHROPIC, AZURE, CHATGPT, FOUNDRY, OPENAI, OPENROUTER, VERTEX},
     wire::{list_of, text_of},
 };
-use banyan_protocol::{Content, Message, Spend, Stop, Turn, setup::Wire};
+use banyan_protocol::{
+    Content, Message, Spend, Stop, Turn,
+    setup::{ProviderKind, Wire},
+};
 use serde_json::{Value, json};
 use std::time::Duration;
 
 const SYSTEM: &str =
     "Search the web for the user's query. Report briefly what the results say, each fact with its URL.";
-/// What both providers charge.
+/// What Anthropic and OpenAI charge.
 const USD_PER_SEARCH: f64 = 0.01;
 const MOST_SEARCHES: u32 = 3;
 const MOST_REQUESTS: u32 = 3;
@@ -34,8 +37,10 @@ impl Model {
     /// Its provider has a search of its own, though a gateway in between may not pass it on.
     pub fn may_search(&self) -> bool {
         matches!(
-            (self.0.endpoint.id.as_str(), self.0.endpoint.wire),
-            (ANTHROPIC, Wire::Anthropic) | ("openai", Wire::Responses)
+            (self.0.endpoint.preset.map(|preset| preset.id), self.0.endpoint.wire),
+            (Some(ANTHROPIC | VERTEX | FOUNDRY), Wire::Anthropic)
+                | (Some(OPENAI | AZURE | CHATGPT), Wire::Responses)
+                | (Some(OPENROUTER), Wire::Chat)
         )
     }
 
@@ -52,7 +57,8 @@ impl Model {
         blocked: &[String],
     ) -> (Spend, Result<Findings, String>) {
         let mut conversation = Conversation::new(self.clone(), SYSTEM, &[], None, "search");
-        conversation.offer_provider_tool(&tool(self.0.endpoint.wire, allowed, blocked));
+        let wire = self.0.endpoint.wire;
+        conversation.offer_search(if wire == Wire::Chat { "plugins" } else { "tools" }, &tool(wire, allowed, blocked));
         let avoid = if blocked.is_empty() { String::new() } else { format!("\nLeave out: {}", blocked.join(", ")) };
         conversation.push(&Message::User { content: vec![Content::text(format!("Query: {query}{avoid}"))] });
 
@@ -71,7 +77,9 @@ impl Model {
         };
         let outcome = tokio::time::timeout(DEADLINE, exchange).await;
         let outcome = outcome.unwrap_or_else(|_| Err(format!("no answer came within {DEADLINE:?}")));
-        spend.usd += USD_PER_SEARCH * f64::from(findings.searches);
+        if !self.reports_cost() && self.0.endpoint.kind() != ProviderKind::Plan {
+            spend.usd += USD_PER_SEARCH * f64::from(findings.searches);
+        }
         // Without a search, the text is the model's memory rather than the web.
         let outcome = outcome.and_then(|()| match findings.searches {
             0 => Err(findings.fault.unwrap_or_else(|| "the provider made no search".into())),
@@ -82,6 +90,9 @@ impl Model {
 }
 
 fn tool(wire: Wire, allowed: &[String], blocked: &[String]) -> Value {
+    if wire == Wire::Chat {
+        return json!({ "id": "web" });
+    }
     if wire == Wire::Responses {
         let mut tool = json!({ "type": "web_search" });
         if !allowed.is_empty() {
@@ -102,6 +113,11 @@ fn tool(wire: Wire, allowed: &[String], blocked: &[String]) -> Value {
 impl Findings {
     fn read(&mut self, turn: &Turn) {
         self.summary += &turn.text;
+        let cited = turn.native.iter().flat_map(|native| list_of(&native["chat"]["annotations"]));
+        let cited: Vec<_> = cited.filter_map(|annotation| annotation.get("url_citation")).cloned().collect();
+        if !cited.is_empty() {
+            self.add_search(&cited);
+        }
         let parts =
             turn.native.iter().filter_map(Value::as_object).flat_map(|native| native.values()).flat_map(list_of);
         for part in parts {

@@ -2,28 +2,31 @@
 
 use crate::{
     Conversation, ModelError,
-    endpoint::{Endpoint, Key, redact},
+    advice::explain,
+    auth::{Credential, Key},
     fault::{Fault, Kind},
-    http::root_cause,
+    http,
+    lane::Slot,
+    presets::OLLAMA,
     reply::Reply,
-    stream, wire,
+    stream,
 };
 use banyan_protocol::{Turn, setup::Wire};
-use bytes::BytesMut;
 use futures_util::{FutureExt, StreamExt};
-use reqwest::{RequestBuilder, Response, header::CONTENT_TYPE};
+use parking_lot::Mutex;
+use reqwest::{Client, Request, Response, header::HeaderValue};
 use std::{
     future::ready,
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Progress<'a> {
     /// The provider's cap on requests in flight is reached.
     Queued,
     Sent,
-    /// Something arrived that is neither text nor thinking.
+    /// More of the reply arrived that is neither text nor thinking. Pings do not count.
     Alive,
     Text(&'a str),
     Thinking(&'a str),
@@ -41,51 +44,95 @@ pub enum Progress<'a> {
 
 pub(crate) type Report<'r> = dyn FnMut(Progress<'_>) + Send + 'r;
 
-const RETRIES_IF_NEVER_REACHED: u32 = 2;
+/// For a failure that waiting seldom cures, and for any when there is a fallback.
+const FEW_RETRIES: u32 = 2;
 /// Waiting out a rate limit is normal, so it gets this many times the usual retries.
-const RATE_LIMIT_PATIENCE: u32 = 8;
+const RATE_LIMIT_FACTOR: u32 = 8;
+const MAX_WAIT_WITH_FALLBACK: Duration = Duration::from_secs(60);
+/// Pings keep a stream open for this many times the time-out, since some models think at length unseen.
+const PING_FACTOR: u32 = 2;
 
 #[derive(Default)]
 struct Tries {
+    has_fallback: bool,
     all: u32,
     failed: u32,
     limited: u32,
     unreachable: u32,
+    /// What the last try was sent with, if it was refused for that.
+    rejected: Option<Credential>,
+    has_renewed: bool,
+}
+
+/// A reply that is arriving. If it is dropped before it is whole, what is known of it still counts.
+struct Unfinished<'a> {
+    conversation: &'a Conversation,
+    reply: Reply,
+}
+
+impl Drop for Unfinished<'_> {
+    fn drop(&mut self) {
+        self.conversation.count_unfinished(&self.reply);
+    }
 }
 
 impl Conversation {
     /// Dropping the future cancels the request. The turn is not pushed.
     pub async fn send(&self, progress: &mut (dyn FnMut(Progress<'_>) + Send)) -> Result<Turn, ModelError> {
+        self.send_with_fallback(false, progress).await
+    }
+
+    /// With a fallback, a provider that is overloaded or used up is soon given up as [`ModelError::Unavailable`].
+    pub async fn send_with_fallback(
+        &self,
+        has_fallback: bool,
+        progress: &mut (dyn FnMut(Progress<'_>) + Send),
+    ) -> Result<Turn, ModelError> {
         if let Some(script) = self.model.0.script {
             return Ok(self.recite(script, progress).await);
         }
+        self.check_fit()?;
         let (endpoint, lane) = (&self.model.0.endpoint, &self.model.0.lane);
-        let url = endpoint.api(wire::path(endpoint.wire))?;
-        let client = lane.client(&endpoint.client_options(&url))?;
-        let headers = endpoint.headers(self.model.0.providers.keychain()).await?;
-        let mut tries = Tries::default();
+        let mut tries = Tries { has_fallback, ..Tries::default() };
         loop {
-            let mut request =
-                client.post(url.clone()).headers(headers.clone()).header(CONTENT_TYPE, "application/json");
-            if endpoint.wire == Wire::Anthropic && self.model.needs_long_context_beta() {
-                request = request.header("anthropic-beta", "context-1m-2025-08-07");
-            }
             let started = (Instant::now(), SystemTime::now());
-            let mut fault = match self.attempt(request, tries.all, progress).await {
+            let fault = match self.attempt(&mut tries, progress).await {
                 Ok(reply) => return Ok(reply.into_turn(self)),
                 Err(fault) => fault,
             };
-            fault.message = redact(fault.message, &headers);
+            let cause = format!("{}: {}", endpoint.label(), fault.message);
             let is_lost = fault.kind == Kind::Unreachable && (self.was_answered || lane.was_reached());
             if is_lost || (fault.kind == Kind::Transient && has_slept(started)) {
                 tries.unreachable += 1;
-                progress(Progress::Offline { cause: &fault.message });
-                sleep(backoff(tries.unreachable).min(Duration::from_secs(5))).await;
+                let wait = lane.wait(backoff(tries.unreachable).min(Duration::from_secs(5)));
+                progress(Progress::Offline { cause: &cause });
+                wait.await;
                 continue;
             }
-            let Some(wait) = self.wait_after(&fault, &mut tries) else { return Err(explain(endpoint, fault)) };
-            progress(Progress::Retrying { attempt: tries.all, wait, cause: &fault.message });
-            sleep(wait).await;
+            let Some(wait) = self.wait_after(&fault, &mut tries) else {
+                let error = explain(endpoint, &fault);
+                let is_unavailable =
+                    has_fallback && matches!(fault.kind, Kind::Transient | Kind::RateLimited | Kind::Spent);
+                return Err(if is_unavailable { ModelError::Unavailable(error.to_string()) } else { error });
+            };
+            let _pause = (fault.kind == Kind::RateLimited).then(|| lane.pause(self.model.id(), wait));
+            let waiting = lane.wait(wait);
+            progress(Progress::Retrying { attempt: tries.all, wait, cause: &cause });
+            waiting.await;
+        }
+    }
+
+    /// Ollama cuts a prompt that is too long, and says nothing.
+    fn check_fit(&self) -> Result<(), ModelError> {
+        let (id, tokens) = (self.model.id(), self.estimated_tokens());
+        match self.model.0.lane.served_context(id) {
+            Some(context) if tokens > context && self.model.0.endpoint.is(OLLAMA) => {
+                Err(ModelError::ContextOverflow(format!(
+                    "Ollama gives {id} a context of {context} tokens, and the prompt has about {tokens}. Start Ollama \
+                     with a larger OLLAMA_CONTEXT_LENGTH, such as 64000"
+                )))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -94,100 +141,107 @@ impl Conversation {
         let retries = self.model.0.endpoint.max_retries;
         tries.all += 1;
         let (count, limit) = match fault.kind {
-            Kind::Unreachable => (&mut tries.unreachable, retries.min(RETRIES_IF_NEVER_REACHED)),
+            Kind::Unreachable => (&mut tries.unreachable, retries.min(FEW_RETRIES)),
+            Kind::Garbled => (&mut tries.failed, retries.min(FEW_RETRIES)),
             Kind::Transient => (&mut tries.failed, retries),
-            Kind::RateLimited => (&mut tries.limited, retries.saturating_mul(RATE_LIMIT_PATIENCE)),
+            Kind::RateLimited => (&mut tries.limited, retries.saturating_mul(RATE_LIMIT_FACTOR)),
+            Kind::Unauthorised => {
+                let may_renew = matches!(self.model.0.endpoint.key, Key::Issued(..));
+                return (may_renew && !std::mem::replace(&mut tries.has_renewed, true)).then_some(Duration::ZERO);
+            }
             _ => return self.give_way(fault).then_some(Duration::ZERO),
         };
         *count += 1;
         let wait = fault.retry_after.unwrap_or_else(|| backoff(*count));
-        if fault.kind == Kind::RateLimited {
-            self.model.0.lane.pause(wait);
-        }
-        (*count <= limit).then_some(wait)
+        let falls_back = tries.has_fallback && (*count > FEW_RETRIES || wait > MAX_WAIT_WITH_FALLBACK);
+        (*count <= limit && !falls_back).then_some(wait)
     }
 
-    async fn attempt(&self, request: RequestBuilder, retries: u32, progress: &mut Report<'_>) -> Result<Reply, Fault> {
+    async fn attempt(&self, tries: &mut Tries, progress: &mut Report<'_>) -> Result<Reply, Fault> {
         let (endpoint, lane) = (&self.model.0.endpoint, &self.model.0.lane);
+        let url = endpoint.format().url(endpoint, self.model.id())?;
+        let client = lane.client(&endpoint.client_options(&url))?;
         let shares_cache = endpoint.wire == Wire::Anthropic && endpoint.is_official() && !self.was_answered;
         let warming = if shares_cache { lane.warm(self.prefix_hash()).await } else { None };
-        let mut slot = std::pin::pin!(lane.slot());
-        let _slot = match slot.as_mut().now_or_never() {
-            Some(slot) => slot,
-            None => {
-                progress(Progress::Queued);
-                slot.await
-            }
+        let _slot = self.take_slot(tries.all, progress).await;
+        let credential = self.model.0.providers.credential(endpoint, tries.rejected.take().as_ref()).await?;
+        let mut request = http::post_json(url, self.body());
+        if let Some(beta) = self.model.beta().filter(|_| endpoint.wire == Wire::Anthropic) {
+            request.headers_mut().insert("anthropic-beta", HeaderValue::from_static(beta));
+        }
+        endpoint.authenticate(&credential, &mut request)?;
+        let headers = request.headers().clone();
+        progress(Progress::Sent);
+        let exchange = async {
+            let response = self.post(&client, request).await;
+            drop(warming);
+            self.read(response?, progress).await
         };
-        while let Some(left) = lane.pause_left() {
+        let outcome = exchange.await.map_err(|fault| fault.without_secrets(&headers));
+        tries.rejected = outcome.as_ref().is_err_and(|fault| fault.kind == Kind::Unauthorised).then_some(credential);
+        outcome
+    }
+
+    /// Waits until no other run is waiting out this model's rate limit, and the provider's cap allows a request.
+    async fn take_slot(&self, retries: u32, progress: &mut Report<'_>) -> Slot<'_> {
+        let lane = &self.model.0.lane;
+        loop {
+            let mut slot = std::pin::pin!(lane.slot());
+            let slot = match slot.as_mut().now_or_never() {
+                Some(slot) => slot,
+                None => {
+                    progress(Progress::Queued);
+                    slot.await
+                }
+            };
+            let Some(left) = lane.pause_left(self.model.id()) else { return slot };
+            // The provider's other models may use the slot meanwhile.
+            drop(slot);
             // Spread out, so that the runs do not all return in the same instant.
             let wait = left.mul_f64(1.0 + fastrand::f64() / 5.0);
-            progress(Progress::Retrying { attempt: retries.max(1), wait, cause: "The provider is limiting requests" });
-            sleep(wait).await;
+            let (waiting, cause) = (lane.wait(wait), format!("{} is limiting requests", self.model.0.endpoint.label()));
+            progress(Progress::Retrying { attempt: retries.max(1), wait, cause: &cause });
+            waiting.await;
         }
-        progress(Progress::Sent);
-        let response = request.body(self.body()).send().await.map_err(|error| of_transport(endpoint, &error))?;
-        lane.note_reached();
-        drop(warming);
-        let mut bytes = accepted(response).await?.bytes_stream();
-        let max_output = self.options.lock().max_output;
-        let mut reply = stream::decode(endpoint.wire, &mut bytes, max_output, progress).await;
-        if let Some(fault) = reply.fault.take() {
+    }
+
+    async fn post(&self, client: &Client, request: Request) -> Result<Response, Fault> {
+        let response = client.execute(request).await;
+        let response = response.map_err(|error| http::of_transport(&self.model.0.endpoint.shown_url(), &error))?;
+        self.model.0.lane.note_reached();
+        http::accepted(response).await
+    }
+
+    async fn read(&self, response: Response, progress: &mut Report<'_>) -> Result<Reply, Fault> {
+        let (mut bytes, max_output) = (response.bytes_stream(), self.options.lock().max_output);
+        let mut unfinished = Unfinished { conversation: self, reply: Reply::default() };
+        let limit = self.model.0.endpoint.timeout() * PING_FACTOR;
+        let deadline = Mutex::new(Instant::now() + limit);
+        let mut report = |news: Progress<'_>| {
+            *deadline.lock() = Instant::now() + limit;
+            progress(news);
+        };
+        let only_pings = async {
+            let ahead = || Some(*deadline.lock()).filter(|at| *at > Instant::now());
+            while let Some(at) = ahead() {
+                sleep_until(at).await;
+            }
+        };
+        tokio::select! {
+            () = stream::decode(self.model.format(), &mut bytes, max_output, &mut unfinished.reply, &mut report) => {}
+            () = only_pings => {
+                return Err(Fault::new(Kind::Transient, format!("It sent nothing but pings for {} seconds", limit.as_secs())));
+            }
+        }
+        if let Some(fault) = unfinished.reply.fault.take().or_else(|| unfinished.reply.unknown_ending()) {
             return Err(fault);
         }
         // A connection is reused only if its body is read to the end, which may trail the last event.
-        if !reply.hit_limit && !matches!(bytes.next().now_or_never(), Some(None)) {
+        if !unfinished.reply.hit_limit && !matches!(bytes.next().now_or_never(), Some(None)) {
             tokio::spawn(timeout(Duration::from_secs(1), bytes.take_while(|chunk| ready(chunk.is_ok())).count()));
         }
-        Ok(reply)
+        Ok(std::mem::take(&mut unfinished.reply))
     }
-}
-
-pub(crate) fn of_transport(endpoint: &Endpoint, error: &reqwest::Error) -> Fault {
-    let (url, cause) = (endpoint.shown_url(), root_cause(error));
-    if error.is_connect() {
-        Fault::new(Kind::Unreachable, format!("Cannot reach {url}: {cause}"))
-    } else {
-        Fault::new(Kind::Transient, format!("No answer from {url}: {cause}"))
-    }
-}
-
-pub(crate) async fn accepted(mut response: Response) -> Result<Response, Fault> {
-    let status = response.status();
-    if status.is_success() {
-        return Ok(response);
-    }
-    if status.is_redirection() {
-        let message = format!("HTTP {}: keys are never sent after a redirect. Use the final URL.", status.as_u16());
-        return Err(Fault::new(Kind::Fatal, message));
-    }
-    let body = read_up_to(&mut response, 64 << 10).await;
-    Err(Fault::of_response(status.as_u16(), response.headers(), &String::from_utf8_lossy(&body)))
-}
-
-pub(crate) async fn read_up_to(response: &mut Response, limit: usize) -> BytesMut {
-    let mut body = BytesMut::new();
-    while body.len() < limit
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        body.extend_from_slice(&chunk);
-    }
-    body
-}
-
-pub(crate) fn explain(endpoint: &Endpoint, fault: Fault) -> ModelError {
-    let message = format!("{}: {}", endpoint.label(), fault.message);
-    let advice = match (fault.kind, &endpoint.key) {
-        (Kind::Overflow, _) => return ModelError::ContextOverflow(message),
-        (Kind::ThinkingRejected, _) => return ModelError::ThinkingRejected(message),
-        (Kind::Unreachable, _) => "Check the URL, the network and any proxy, and that the server is running.".into(),
-        (Kind::Unauthorised, Key::None) => "No key is set for this provider.".into(),
-        (Kind::Unauthorised, Key::Variable(name, _)) => format!("Check the key in {name}."),
-        (Kind::Unauthorised, Key::Keychain) => "Enter a new key in Settings.".into(),
-        (Kind::Unauthorised, Key::Typed(_)) => "Check the key.".into(),
-        _ => return ModelError::Other(message),
-    };
-    ModelError::Other(format!("{}. {advice}", message.trim_end_matches('.')))
 }
 
 /// Half a second, doubling up to half a minute, less up to a quarter.

@@ -16,7 +16,7 @@ pub fn validate(settings: &ModelSettings) -> Result<(), String> {
     if let Some((tier, _)) = settings.tiers.iter().find(|(_, model)| !model.contains('/')) {
         return Err(format!("The model for the {tier} tier must be given as provider/id."));
     }
-    settings.providers.iter().try_for_each(|(id, stored)| provider(id, stored))?;
+    settings.providers.iter().try_for_each(|(id, stored)| provider(id, stored, Preset::of(id, settings)))?;
     for (model, facts) in &settings.facts {
         let rates = facts.price.iter().flat_map(|it| [Some(it.input), Some(it.output), it.cache_read, it.cache_write]);
         if rates.flatten().any(|rate| rate < 0.0) {
@@ -35,15 +35,23 @@ pub fn validate(settings: &ModelSettings) -> Result<(), String> {
     }
 }
 
-fn provider(id: &str, stored: &ProviderSettings) -> Result<(), String> {
+fn provider(id: &str, stored: &ProviderSettings, preset: Option<&Preset>) -> Result<(), String> {
     if id.is_empty() || !id.chars().all(is_name_character) {
         return Err(format!("A provider's name takes letters, digits, - and _, so `{id}` will not do."));
     }
     if stored.max_requests == Some(0) {
         return Err(format!("The request cap of {id} must be at least 1."));
     }
-    let Some(url) = stored.url.as_deref().or(Preset::named(id).map(|preset| preset.url)) else {
-        return Err(format!("The provider {id} needs a `url`."));
+    if stored.fallback.as_ref().is_some_and(|model| !model.contains('/')) {
+        return Err(format!("The fallback of {id} must be given as provider/id."));
+    }
+    let known: Vec<_> = preset.iter().flat_map(|preset| preset.fields).map(|field| field.name).collect();
+    if let Some(name) = stored.fields.keys().find(|name| !known.contains(&name.as_str())) {
+        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+        return Err(format!("The provider {id} has no field `{name}`. It has {known}."));
+    }
+    let Some(url) = &stored.url else {
+        return preset.map(drop).ok_or_else(|| format!("The provider {id} needs a `url`."));
     };
     match Url::parse(url) {
         Ok(url) if has_credentials(&url) => Err(format!("The URL of {id} holds a password. Enter it as the key.")),

@@ -77,6 +77,10 @@ pub enum EventBody {
     Charged {
         spend: Spend,
     },
+    /// Prices have become known for all of the run's own requests so far, which cost `usd` together.
+    Repriced {
+        usd: f64,
+    },
     RetryScheduled {
         attempt: u32,
         until: Millis,

@@ -31,6 +31,12 @@ pub struct ProviderSettings {
     pub max_requests: Option<u32>,
     /// The ids that the composer offers.
     pub models: Vec<String>,
+    /// What its preset needs besides a key, such as `region`. Variables win over these.
+    pub fields: BTreeMap<String, String>,
+    /// The `provider/id` that takes over a run when this provider is overloaded or used up.
+    pub fallback: Option<String>,
+    /// The user has consented to a plan being used in the background.
+    pub background: bool,
     /// It was disconnected from another URL than its preset's, and takes nothing until it is connected again.
     pub disconnected: bool,
 }
@@ -79,16 +85,31 @@ pub struct ProviderInfo {
     pub url: String,
     /// The variable that sets `url`, if one does.
     pub url_variable: Option<String>,
+    /// `url` is the maker's own.
+    pub is_official: bool,
+    pub fields: Vec<ProviderField>,
     pub key: KeySource,
     pub connected: bool,
     /// The id to offer first.
     pub suggested_model: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ProviderField {
+    pub name: String,
+    pub value: String,
+    /// The variable that sets it, if one does.
+    pub variable: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ProviderKind {
     Hosted,
+    /// A company's account with a cloud.
+    Cloud,
+    /// A subscription, reached by signing in.
+    Plan,
     Local,
     Custom,
 }
@@ -97,8 +118,33 @@ pub enum ProviderKind {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum KeySource {
     None,
-    Variable { name: String },
+    Variable {
+        name: String,
+    },
     Keychain,
+    /// Claude Code's `apiKeyHelper`.
+    Helper,
+    Aws,
+    Google,
+    Azure,
+    Account {
+        email: String,
+    },
+}
+
+impl fmt::Display for KeySource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::None => "no key",
+            Self::Variable { name } => return write!(formatter, "the key in {name}"),
+            Self::Keychain => "a key in the keychain",
+            Self::Helper => "the key from apiKeyHelper",
+            Self::Aws => "AWS credentials",
+            Self::Google => "Google's application default credentials",
+            Self::Azure => "the Azure CLI's sign-in",
+            Self::Account { .. } => "a ChatGPT plan",
+        })
+    }
 }
 
 /// A provider as the connection form has it. Without `key`, the provider's present key is used.
@@ -106,8 +152,27 @@ pub enum KeySource {
 pub struct ProviderDraft {
     pub id: String,
     pub wire: Wire,
+    /// Empty for the preset's.
     pub url: String,
     pub key: Option<Secret>,
+    /// Without these, the present ones stay.
+    #[serde(default)]
+    #[ts(optional)]
+    pub fields: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct SignedIn {
+    pub email: String,
+    /// The user has yet to be told that requests use this account's plan.
+    pub is_first: bool,
+}
+
+/// The table of prices and context sizes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct CatalogueInfo {
+    pub date: String,
+    pub models: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -133,6 +198,8 @@ pub struct ModelDetail {
     pub facts: ModelFacts,
     /// The provider states the cost of each request.
     pub reports_cost: bool,
+    /// The day on which the provider stops serving it.
+    pub retires: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -261,6 +328,14 @@ commands! {
     CheckModel { provider: ProviderDraft, model: String } -> ModelCheck;
     /// Stores the provider, its key and the model.
     Connect { provider: ProviderDraft, model: String, context_window: Option<u64>, make_default: bool } -> ();
-    /// Removes the provider's settings and stored key, and the default and tiers that name it.
+    /// Removes the provider's settings and stored key, and the default, tiers and fallbacks that name it.
     Disconnect { provider: String } -> ();
+    /// Begins to sign in with ChatGPT, and gives the address for the user's browser.
+    BeginSignIn { another_account: bool } -> String;
+    /// Waits for the browser, and stores the sign-in.
+    FinishSignIn {} -> SignedIn;
+    CancelSignIn {} -> ();
+    Catalogue {} -> CatalogueInfo;
+    /// `tables` are URLs or files in place of the public ones.
+    RefreshCatalogue { tables: Vec<String> } -> CatalogueInfo;
 }

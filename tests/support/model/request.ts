@@ -25,6 +25,8 @@ export interface Item {
   tool_call_id?: string;
   tool_use_id?: string;
   tool_calls?: Item[];
+  /** Of a namespace. */
+  tools?: Item[];
   function?: Item;
   name?: string;
   input?: unknown;
@@ -121,6 +123,8 @@ export class ModelRequest {
     /** The body, byte for byte. */
     readonly raw: string,
     readonly headers: IncomingHttpHeaders,
+    /** The path and the query. */
+    readonly url: string,
   ) {
     this.body = JSON.parse(raw);
     this.parts = this.items.flatMap((item) => partsOf(item));
@@ -140,7 +144,9 @@ export class ModelRequest {
 
   /** The names of the tools on offer. */
   get tools(): string[] {
-    return (this.body.tools ?? []).map((tool) => tool.function?.name ?? tool.name ?? "");
+    return (this.body.tools ?? [])
+      .flatMap((tool) => tool.tools ?? tool)
+      .map((tool) => tool.function?.name ?? tool.name ?? "");
   }
 
   /** All user text: prompts, mail and what the engine tells the model. */
@@ -174,7 +180,8 @@ export function signatureOf(thinking: string): string {
   return Buffer.from(`signed:${thinking}`).toString("base64");
 }
 
-function pairingFault(parts: Part[]): string | undefined {
+function pairingFault({ parts, model = "" }: ModelRequest): string | undefined {
+  const callId = model.startsWith("kimi-") ? /^functions\.\w+:\d+$/ : /^[\w-]+$/;
   const seen = new Set<string>();
   const open = new Set<string>();
   for (const [index, part] of parts.entries()) {
@@ -182,7 +189,7 @@ function pairingFault(parts: Part[]): string | undefined {
     if (turnIsOver && open.size > 0) break;
     if (part.kind === "result" && !open.delete(part.id)) return `the result for ${part.id} answers no open call`;
     if (part.kind !== "call") continue;
-    if (seen.has(part.id) || !/^[\w-]+$/.test(part.id)) return `the call id "${part.id}" is repeated or malformed`;
+    if (seen.has(part.id) || !callId.test(part.id)) return `the call id "${part.id}" is repeated or malformed`;
     seen.add(part.id);
     open.add(part.id);
   }
@@ -215,5 +222,7 @@ export function faultOf(request: ModelRequest): string | undefined {
     return "thinking came back changed or unsigned";
   }
   if (request.items.some((item) => item.tool_calls?.length === 0)) return "tool_calls is an empty list";
-  return pairingFault(parts) ?? (request.wire === "anthropic" ? anthropicFault(request) : undefined);
+  const isSecondOfUser = ({ role }: Item, index: number) => role === "user" && request.items[index - 1]?.role === role;
+  if (request.wire === "chat" && request.items.some(isSecondOfUser)) return "two messages of the user are neighbours";
+  return pairingFault(request) ?? (request.wire === "anthropic" ? anthropicFault(request) : undefined);
 }

@@ -24,6 +24,8 @@ export interface Reply {
   cut?: boolean;
   /** The reply stays open after its last piece of content, until this resolves. */
   finishAfter?: Promise<void>;
+  /** Sends nothing but pings, until the client hangs up. */
+  pings?: boolean;
   /** Anything but 200 sends `text` as the error's message. */
   status?: number;
   headers?: Record<string, string>;

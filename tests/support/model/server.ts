@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text as bodyOf } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../wait";
+import { asBedrockMessage } from "./bedrock";
 import { faultOf, ModelRequest, turnsIn, type Wire } from "./request";
 import { fail, type Reply, replyOf, type Step } from "./script";
 import { framesOf } from "./stream";
@@ -11,8 +12,11 @@ import { framesOf } from "./stream";
 type Cue = string | RegExp;
 type Route = (request: IncomingMessage, body: string) => unknown;
 
+const BEDROCK = "/invoke-with-response-stream";
 const ENDPOINTS: Record<string, Wire> = {
   "/messages": "anthropic",
+  [BEDROCK]: "anthropic",
+  ":streamRawPredict": "anthropic",
   "/chat/completions": "chat",
   "/responses": "responses",
 };
@@ -44,8 +48,10 @@ export class ScriptedModel {
   readonly requests: ModelRequest[] = [];
   /** Requests that were invalid or that no script answered. Any entry fails the test. */
   readonly faults: string[] = [];
-  /** Answers other paths with JSON: `routes.set("/v1/models", () => ({ data: [] }))`. The rest get 404. */
+  /** Answers other paths with JSON or a `Response`: `routes.set("/v1/models", () => ({ data: [] }))`. The rest get 404. */
   readonly routes = new Map<string, Route>();
+  /** Throws for a request that one particular service would refuse. */
+  check: ((request: ModelRequest) => void) | undefined;
   private readonly scripts = new Map<Cue, (step: number) => Step | undefined>();
   private replies = 0;
   private port = 0;
@@ -128,16 +134,21 @@ export class ScriptedModel {
     const body = await bodyOf(incoming);
     const path = new URL(incoming.url ?? "", this.url).pathname;
     const route = this.routes.get(path);
-    if (route) return sendJson(response, 200, await route(incoming, body));
+    if (route) {
+      const answer = await route(incoming, body);
+      if (answer instanceof Response) return sendJson(response, answer.status, await answer.json());
+      return sendJson(response, 200, answer);
+    }
     const wire = Object.entries(ENDPOINTS).find(([suffix]) => path.endsWith(suffix))?.[1];
     if (!wire) return sendError(response, fail(404, "no such path"));
 
-    const request = new ModelRequest(wire, body, incoming.headers);
+    const request = new ModelRequest(wire, body, incoming.headers, incoming.url ?? "");
     response.on("close", () => {
       request.abandoned = !response.writableEnded;
     });
     const step = this.stepFor(request);
     this.requests.push(request);
+    this.check?.(request);
     const fault = faultOf(request);
     if (fault) return this.refuse(response, `a request was invalid: ${fault}`);
     if (step === undefined) {
@@ -152,14 +163,20 @@ export class ScriptedModel {
   private async stream(request: ModelRequest, reply: Reply, response: ServerResponse): Promise<void> {
     const frames = framesOf(request, reply, ++this.replies);
     const lastContent = frames.findLastIndex((frame) => frame.content);
-    response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
+    const isBedrock = request.url.endsWith(BEDROCK);
+    const type = isBedrock ? "application/vnd.amazon.eventstream" : "text/event-stream";
+    response.writeHead(200, { "content-type": type, ...reply.headers });
+    while (reply.pings && !response.destroyed) {
+      response.write('event: ping\ndata: {"type":"ping"}\n\n');
+      await sleep(100);
+    }
     for (const [index, frame] of frames.entries()) {
       if (response.destroyed) return;
       if (reply.cut && index >= lastContent) {
         response.write(": cut\n\n", () => response.destroy());
         return;
       }
-      response.write(frame.text);
+      response.write(isBedrock ? asBedrockMessage(frame.text) : frame.text);
       if (reply.pace) await sleep(reply.pace);
       if (reply.finishAfter && index === lastContent) await reply.finishAfter;
     }

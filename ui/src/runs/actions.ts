@@ -15,6 +15,9 @@ export const openRun = (run: RunSummary) => attempt(showSession(run.session, run
 export const canRetry = (run: RunSummary) =>
   run.kind !== "shell" && run.kind !== "dream" && (run.status === "failed" || run.status === "cancelled");
 
+/** Retrying such a run ends its wait. That of a run in a worker is the worker's own. */
+export const canTryNow = (run: RunSummary) => run.activity?.type === "retrying" && !run.worker.backend;
+
 /** What can be done to a subagent or shell as it is now. */
 export function steeringActions(run: RunSummary): MenuItem[] {
   const move = () => attempt(sessionCommand("MoveToBackground", { run: run.id }));
@@ -23,6 +26,7 @@ export function steeringActions(run: RunSummary): MenuItem[] {
       ? [{ label: t.moveToBackground, onSelect: move }]
       : []),
     ...(canRetry(run) ? [{ label: t.retry, onSelect: () => retryRun(run) }] : []),
+    ...(canTryNow(run) ? [{ label: t.tryNow, onSelect: () => retryRun(run) }] : []),
     ...(run.kind === "workflow" && run.status === "completed"
       ? [{ label: t.resumeWorkflow, onSelect: () => retryRun(run) }]
       : []),

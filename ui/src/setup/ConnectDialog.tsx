@@ -4,9 +4,10 @@ import { Dialog } from "../controls/Dialog";
 import { Pending } from "../controls/Placeholder";
 import { setupCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
-import type { ProviderInfo } from "../protocol";
+import type { ProviderInfo, ProviderKind } from "../protocol";
 import { TourOffer } from "../tour/TourOffer";
 import { describeKey, ProviderForm } from "./ProviderForm";
+import { SignInDialog } from "./SignInDialog";
 import { useProviders } from "./state";
 import { t } from "./strings";
 
@@ -17,6 +18,8 @@ const NEW_PROVIDER: ProviderInfo = {
   wire: "chat",
   url: "",
   url_variable: null,
+  is_official: false,
+  fields: [],
   key: { type: "none" },
   connected: false,
   suggested_model: null,
@@ -26,7 +29,11 @@ export default function ConnectDialog({ onClose }: { onClose: () => void }) {
   const [chosen, setChosen] = useState<ProviderInfo>();
   const providers = useProviders();
   const local = useQuery("local", () => setupCommand("FindLocalServers", {}));
-  if (chosen) return <ProviderForm provider={chosen} onBack={() => setChosen(undefined)} onClose={onClose} />;
+  const back = () => setChosen(undefined);
+  if (chosen?.kind === "plan" && !chosen.connected) {
+    return <SignInDialog onDone={() => setChosen({ ...chosen, connected: true })} onClose={back} />;
+  }
+  if (chosen) return <ProviderForm provider={chosen} onBack={back} onClose={onClose} />;
   // Opening with the tiles in place puts the focus on the first of them.
   if (!providers.data && !providers.error) return null;
 
@@ -41,16 +48,24 @@ export default function ConnectDialog({ onClose }: { onClose: () => void }) {
     const absent = local.data || local.error ? t.notRunning : t.looking;
     return tile(provider, server ? t.running(server.models.length) : absent, server !== undefined);
   };
-  const remoteTile = (provider: ProviderInfo) =>
-    tile(provider, provider.connected ? describeKey(provider.key) : t.needsKey, provider.connected);
+  const remoteTiles = (kind: ProviderKind, needs: string) =>
+    providers.data
+      ?.filter((provider) => provider.kind === kind)
+      .map((provider) => tile(provider, provider.connected ? describeKey(provider.key) : needs, provider.connected));
   return (
     <Dialog wide title={t.connectTitle} onClose={onClose} actions={<Button onClick={onClose}>{t.later}</Button>}>
       <p className="dim">{t.subscriptions}</p>
       {providers.data ? (
         <>
+          <h2 className="caption">{t.withAccount}</h2>
+          <div className="setup-tiles">
+            {remoteTiles("plan", t.continueWithChatGpt)}
+            {remoteTiles("cloud", t.needsAccount)}
+          </div>
           <h2 className="caption">{t.withKey}</h2>
           <div className="setup-tiles">
-            {providers.data.filter(({ kind }) => kind !== "local").map(remoteTile)}
+            {remoteTiles("hosted", t.needsKey)}
+            {remoteTiles("custom", t.needsKey)}
             {tile(NEW_PROVIDER, t.customHelp, false)}
           </div>
           <div className="row">

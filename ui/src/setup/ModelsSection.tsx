@@ -8,7 +8,7 @@ import { useProject } from "../state/project";
 import ConnectDialog from "./ConnectDialog";
 import { ProviderRow } from "./ProviderRow";
 import { Group, SavedInput, Setting } from "./parts";
-import { changeSettings, useProviders, useSetupQuery } from "./state";
+import { changeProvider, changeSettings, useProviders, useSetupQuery } from "./state";
 import { t } from "./strings";
 
 export function ModelsSection({ settings: { models } }: { settings: Settings }) {
@@ -21,14 +21,18 @@ export function ModelsSection({ settings: { models } }: { settings: Settings }) 
   const listed = providers.data.filter(
     ({ id, connected }) => connected || models.providers[id]?.disconnected === false,
   );
-  const select = (chosen: string | null, automatic: string | null, save: (draft: Settings, model: string) => void) => {
+  const options = (chosen: string | null, none: string) => {
     const names = new Set([...choices.map(({ model }) => model), ...(chosen ? [chosen] : [])]);
-    const first = { value: "", label: !chosen && automatic ? t.automaticIs(automatic) : t.automatic };
-    const options = [first, ...Array.from(names, (value) => ({ value, label: value }))];
-    return (
-      <Select value={chosen ?? ""} options={options} onChange={(model) => changeSettings((it) => save(it, model))} />
-    );
+    return [{ value: "", label: none }, ...Array.from(names, (value) => ({ value, label: value }))];
   };
+  const select = (chosen: string | null, automatic: string | null, save: (draft: Settings, model: string) => void) => (
+    <Select
+      value={chosen ?? ""}
+      options={options(chosen, !chosen && automatic ? t.automaticIs(automatic) : t.automatic)}
+      onChange={(model) => changeSettings((it) => save(it, model))}
+    />
+  );
+  const plan = listed.find(({ kind, connected }) => kind === "plan" && connected);
   const overridden = models.default_model?.includes("/") && inUse && inUse !== models.default_model;
   return (
     <>
@@ -43,6 +47,15 @@ export function ModelsSection({ settings: { models } }: { settings: Settings }) 
         {listed.map((provider) => (
           <ProviderRow key={provider.id} provider={provider} stored={models.providers[provider.id]} />
         ))}
+        {plan && (
+          <Setting label={t.planInBackground} hint={t.planInBackgroundHelp}>
+            <input
+              type="checkbox"
+              checked={models.providers[plan.id]?.background ?? false}
+              onChange={({ target }) => changeProvider(plan.id, { background: target.checked })}
+            />
+          </Setting>
+        )}
         {listed.length === 0 && <p className="dim">{`${t.noProviders} ${t.subscriptions}`}</p>}
       </Group>
       {choices.length > 0 && (
@@ -64,6 +77,23 @@ export function ModelsSection({ settings: { models } }: { settings: Settings }) 
               )}
             </Setting>
           ))}
+        </Group>
+      )}
+      {choices.length > 1 && (
+        <Group title={t.fallbacks}>
+          <p className="field-hint">{t.fallbacksHelp}</p>
+          {listed.map(({ id, label }) => {
+            const chosen = models.providers[id]?.fallback ?? null;
+            return (
+              <Setting key={id} label={t.fallbackOf(label)}>
+                <Select
+                  value={chosen ?? ""}
+                  options={options(chosen, t.noFallback)}
+                  onChange={(model) => changeProvider(id, { fallback: model || null })}
+                />
+              </Setting>
+            );
+          })}
         </Group>
       )}
       <Group title={t.network}>

@@ -7,6 +7,7 @@ import { Pending, Placeholder } from "../controls/Placeholder";
 import { setupCommand } from "../engine/client";
 import type { ModelDetail, ModelFacts, Price, Settings } from "../protocol";
 import { showScreen } from "../state/route";
+import { attempt } from "../state/toasts";
 import { formatCount } from "../text/format";
 import { common } from "../text/strings";
 import { numberOrNull } from "./parts";
@@ -32,12 +33,13 @@ export function PricesSection({ settings: { models } }: { settings: Settings }) 
   }
 
   const row = (detail: ModelDetail) => {
-    const { model, reports_cost, facts } = detail;
+    const { model, reports_cost, facts, retires } = detail;
     const price = reports_cost ? null : facts.price;
     return (
       <tr key={model}>
         <th scope="row">
           <span className="verbatim">{model}</span> {models.facts[model]?.price && <Chip>{t.entered}</Chip>}
+          {retires && <Chip tone="ask">{t.retires(retires)}</Chip>}
         </th>
         <td>{facts.context_window === null ? t.unknown : formatCount(facts.context_window)}</td>
         {price ? (
@@ -69,9 +71,30 @@ export function PricesSection({ settings: { models } }: { settings: Settings }) 
         </thead>
         <tbody>{details.data.map(row)}</tbody>
       </table>
+      <CatalogueLine />
       {editing && (
         <FactsDialog detail={editing} entered={models.facts[editing.model]} onClose={() => setEditing(undefined)} />
       )}
+    </div>
+  );
+}
+
+function CatalogueLine() {
+  const [busy, setBusy] = useState(false);
+  const { data } = useSetupQuery("catalogue", () => setupCommand("Catalogue", {}));
+
+  async function refresh() {
+    setBusy(true);
+    await attempt(setupCommand("RefreshCatalogue", { tables: [] }));
+    setBusy(false);
+  }
+
+  return (
+    <div className="row">
+      <span className="grow meta">{data && t.catalogue(data.date)}</span>
+      <Button disabled={busy} onClick={refresh}>
+        {t.refreshCatalogue}
+      </Button>
     </div>
   );
 }

@@ -17,12 +17,13 @@ const WIRES = (Object.keys(t.wires) as Wire[]).map((value) => ({ value, label: t
 
 export function describeKey(key: KeySource): string {
   if (key.type === "variable") return t.keyIn(key.name);
-  return key.type === "keychain" ? t.keyInKeychain : t.noKey;
+  return key.type === "account" ? key.email : t.keySources[key.type];
 }
 
 function keyPlaceholder({ key, kind, url }: ProviderInfo, typedUrl: string): string {
   if (key.type === "variable") return t.usesVariable(key.name);
   if (key.type === "keychain" && typedUrl === url) return t.usesKeychain;
+  if (key.type !== "none" && key.type !== "keychain") return t.usesInstead(describeKey(key));
   return kind === "hosted" ? "" : t.keyOptional;
 }
 
@@ -52,7 +53,9 @@ export function ProviderForm({ provider, onBack, onClose }: ProviderFormProps) {
   const { data: known = [] } = useProviders();
   const [form, setForm] = useState({
     id: provider.id,
-    url: provider.url,
+    // A cloud's usual URL follows from its fields.
+    url: provider.kind === "cloud" && provider.is_official ? "" : provider.url,
+    fields: Object.fromEntries(provider.fields.filter((it) => !it.variable).map(({ name, value }) => [name, value])),
     wire: provider.wire,
     key: "",
     model: provider.suggested_model ?? "",
@@ -69,7 +72,7 @@ export function ProviderForm({ provider, onBack, onClose }: ProviderFormProps) {
     [],
   );
 
-  const draft = { id: form.id.trim(), url: form.url, wire: form.wire, key: form.key || null };
+  const draft = { id: form.id.trim(), url: form.url, wire: form.wire, key: form.key || null, fields: form.fields };
   const isTaken = isNew && !trial.busy && known.some(({ id }) => id === draft.id);
 
   function change(fields: Partial<typeof form>) {
@@ -111,6 +114,21 @@ export function ProviderForm({ provider, onBack, onClose }: ProviderFormProps) {
       </Button>
     </>
   );
+  const isCloud = provider.kind === "cloud";
+  const fields = provider.fields.length > 0 && (
+    <div className="setup-fields">
+      {provider.fields.map(({ name, value, variable }) => (
+        <Field key={name} label={t.fields[name]?.[0] ?? name} hint={variable && t.setBy(variable)}>
+          <Input
+            disabled={variable !== null}
+            placeholder={t.fields[name]?.[1]}
+            value={form.fields[name] ?? value}
+            onChange={({ target }) => change({ fields: { ...form.fields, [name]: target.value } })}
+          />
+        </Field>
+      ))}
+    </div>
+  );
   const needsKey = provider.kind === "hosted" && !provider.connected;
   return (
     <Dialog
@@ -124,29 +142,36 @@ export function ProviderForm({ provider, onBack, onClose }: ProviderFormProps) {
           <Input required value={form.id} onChange={({ target }) => change({ id: target.value })} />
         </Field>
       )}
-      <Field label={t.url} hint={provider.url_variable && t.setBy(provider.url_variable)}>
-        <Input
-          required
-          disabled={provider.url_variable !== null}
-          value={form.url}
-          onChange={({ target }) => change({ url: target.value })}
-        />
-      </Field>
-      {provider.kind !== "hosted" && (
+      {isCloud && fields}
+      {provider.kind !== "plan" && (
+        <Field label={t.url} hint={provider.url_variable && t.setBy(provider.url_variable)}>
+          <Input
+            required={!isCloud}
+            disabled={provider.url_variable !== null}
+            placeholder={isCloud ? t.usualUrl : ""}
+            value={form.url}
+            onChange={({ target }) => change({ url: target.value })}
+          />
+        </Field>
+      )}
+      {(provider.kind === "custom" || provider.kind === "local") && (
         <Field label={t.wire}>
           <Select value={form.wire} options={WIRES} onChange={(wire) => change({ wire })} />
         </Field>
       )}
-      <Field label={t.key} hint={t.keyHelp}>
-        <Input
-          type="password"
-          autoComplete="off"
-          data-autofocus={needsKey || undefined}
-          placeholder={keyPlaceholder(provider, form.url)}
-          value={form.key}
-          onChange={({ target }) => change({ key: target.value })}
-        />
-      </Field>
+      {provider.kind !== "plan" && (
+        <Field label={t.key} hint={t.keyHelp}>
+          <Input
+            type="password"
+            autoComplete="off"
+            data-autofocus={needsKey || undefined}
+            placeholder={keyPlaceholder(provider, form.url)}
+            value={form.key}
+            onChange={({ target }) => change({ key: target.value })}
+          />
+        </Field>
+      )}
+      {!isCloud && fields}
       <ModelPicker
         provider={draft}
         listAtOnce={provider.connected || provider.kind === "local"}

@@ -10,30 +10,26 @@ import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
 import { describeKey, ProviderForm } from "./ProviderForm";
 import { SavedNumber } from "./parts";
-import { changeSettings } from "./state";
+import { SignInDialog, showPlanUsage } from "./SignInDialog";
+import { changeProvider } from "./state";
 import { t } from "./strings";
 
-const AS_PRESET: ProviderSettings = {
-  wire: null,
-  url: null,
-  keychain: false,
-  max_requests: null,
-  models: [],
-  disconnected: false,
-};
-
 export function ProviderRow({ provider, stored }: { provider: ProviderInfo; stored?: ProviderSettings }) {
-  const [dialog, setDialog] = useState<"edit" | "disconnect">();
+  const [dialog, setDialog] = useState<"edit" | "sign-in" | "disconnect">();
   const close = () => setDialog(undefined);
   const { id, label } = provider;
 
-  const setCap = (max_requests: number | null) =>
-    changeSettings(({ models: { providers } }) => {
-      providers[id] = { ...(providers[id] ?? AS_PRESET), max_requests };
-    });
+  const isPlan = provider.kind === "plan";
+  const remove = isPlan ? t.signOut : t.disconnect;
   const items = [
     { label: t.edit, onSelect: () => setDialog("edit") },
-    ...(stored ? [{ label: t.disconnect, danger: true, onSelect: () => setDialog("disconnect") }] : []),
+    ...(isPlan
+      ? [
+          { label: t.manageUsage, onSelect: showPlanUsage },
+          { label: t.signInAgain, onSelect: () => setDialog("sign-in") },
+        ]
+      : []),
+    ...(stored ? [{ label: remove, danger: true, onSelect: () => setDialog("disconnect") }] : []),
   ];
   return (
     <div className="row setup-provider">
@@ -50,12 +46,13 @@ export function ProviderRow({ provider, stored }: { provider: ProviderInfo; stor
         min={1}
         placeholder={t.noLimit}
         value={stored?.max_requests ?? null}
-        onSave={setCap}
+        onSave={(max_requests) => changeProvider(id, { max_requests })}
       />
       <Menu variant="quiet" aria-label={label} items={items}>
         <Ellipsis />
       </Menu>
       {dialog === "edit" && <ProviderForm provider={provider} onClose={close} />}
+      {dialog === "sign-in" && <SignInDialog onDone={close} onClose={close} />}
       {dialog === "disconnect" && (
         <Dialog
           title={t.disconnectTitle(label)}
@@ -68,12 +65,12 @@ export function ProviderRow({ provider, stored }: { provider: ProviderInfo; stor
             <>
               <Button onClick={close}>{common.cancel}</Button>
               <Button variant="danger" type="submit">
-                {t.disconnect}
+                {remove}
               </Button>
             </>
           }
         >
-          <p className="dim">{t.disconnectHelp}</p>
+          <p className="dim">{isPlan ? t.signOutHelp : t.disconnectHelp}</p>
         </Dialog>
       )}
     </div>

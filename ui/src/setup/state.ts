@@ -1,7 +1,7 @@
 import { setupCommand } from "../engine/client";
 import { shell } from "../engine/shell";
 import { useQuery } from "../engine/useQuery";
-import type { Settings } from "../protocol";
+import type { ProviderSettings, Settings } from "../protocol";
 import { loadSettings, openProject, project, settings } from "../state/project";
 import { Cell, useCell } from "../state/store";
 import { attempt } from "../state/toasts";
@@ -37,3 +37,20 @@ export function changeSettings(edit: (draft: Settings) => void): Promise<boolean
   lastChange = lastChange.then(() => attempt(save()));
   return lastChange;
 }
+
+const AS_PRESET: ProviderSettings = {
+  wire: null,
+  url: null,
+  keychain: false,
+  max_requests: null,
+  models: [],
+  fields: {},
+  fallback: null,
+  background: false,
+  disconnected: false,
+};
+
+export const changeProvider = (id: string, change: Partial<ProviderSettings>) =>
+  changeSettings(({ models: { providers } }) => {
+    providers[id] = { ...(providers[id] ?? AS_PRESET), ...change };
+  });

@@ -51,8 +51,10 @@ const english = {
   connectTitle: "Connect a model",
   connectTo: (provider: string) => `Connect ${provider}`,
   subscriptions:
-    "Chat subscriptions such as Claude Pro or Max and ChatGPT Plus do not work here. You need an API key, which is " +
-    "billed by use, or a model on your own machine.",
+    "Use a ChatGPT plan, a cloud account, an API key or a model on your own machine. Anthropic does not allow other " +
+    "apps to use Claude Pro or Max.",
+  withAccount: "With a plan or a cloud account",
+  needsAccount: "Not set up",
   onThisMachine: "On this machine",
   withKey: "With an API key",
   looking: "Looking…",
@@ -63,8 +65,23 @@ const english = {
   customHelp: "Any compatible API",
   needsKey: "Needs a key",
   keyIn: (variable: string) => `Key in ${variable}`,
-  keyInKeychain: "Key in the system keychain",
-  noKey: "No key",
+  keySources: {
+    none: "No key",
+    keychain: "Key in the system keychain",
+    helper: "apiKeyHelper",
+    aws: "AWS credentials",
+    google: "Google Cloud credentials",
+    azure: "Azure CLI sign-in",
+  },
+  fields: {
+    workspace: ["Workspace ID", "Only for a key that is not tied to one workspace"],
+    region: ["Region", ""],
+    profile: ["AWS profile", "default"],
+    project: ["Project ID", ""],
+    resource: ["Resource name", ""],
+  } as Record<string, [label: string, placeholder: string]>,
+  usualUrl: "Leave empty unless you use a gateway",
+  usesInstead: (source: string) => `Leave empty to use your ${source}`,
   later: "Later",
   back: "Back",
   name: "Name",
@@ -98,6 +115,25 @@ const english = {
   connected: (model: string, tokens: string | null) =>
     `Connected ${model}. ${tokens ? `Its context is ${tokens} tokens.` : "Its context size is unknown."}`,
 
+  signInTitle: "Use your ChatGPT plan",
+  signInHelp:
+    "Sign in with a Plus or Pro account in your browser. Banyan cannot see your chats, and keeps its tokens in the " +
+    "system keychain.",
+  continueWithChatGpt: "Continue with ChatGPT",
+  anotherAccount: "Use another account than last time",
+  waitingForBrowser: "Waiting for the browser…",
+  noBrowser: "No browser opened?",
+  usingPlan: "You are using your ChatGPT plan",
+  usingPlanHelp: (email: string) =>
+    `Requests to its models count against the plan of ${email}. Background work uses it only once you allow that in Settings.`,
+  gotIt: "Got it",
+  manageUsage: "Manage usage",
+  signInAgain: "Sign in again…",
+  signOut: "Sign out",
+  signOutHelp: "Banyan's tokens are revoked, and removed from the keychain.",
+  planInBackground: "Use the ChatGPT plan in the background",
+  planInBackgroundHelp: "Background agents, teams, workflows, dreams and schedules may spend it while you are away.",
+
   settings: "Settings",
   sections: {
     models: "Models",
@@ -129,6 +165,11 @@ const english = {
     opus: "The hardest work",
     fable: "Above opus",
   },
+  fallbacks: "Fallbacks",
+  fallbacksHelp:
+    "When a provider is overloaded or used up, the run goes on with this model, which is sent its whole history.",
+  fallbackOf: (provider: string) => `In place of ${provider}`,
+  noFallback: "None",
   network: "Network",
   proxy: "Proxy",
   proxyHelp: "Empty uses HTTPS_PROXY and its like. Local servers are always reached directly.",
@@ -137,6 +178,9 @@ const english = {
   noPrices: "No models to price",
   goToModels: "Go to Models",
   pricesHelp: "Dollars for a million tokens. A run on a model without a price shows its cost as unknown.",
+  catalogue: (date: string) => `Figures from LiteLLM and genai-prices, as of ${date}.`,
+  refreshCatalogue: "Refresh",
+  retires: (date: string) => `retires ${date}`,
   context: "Context",
   rates: { input: "Input", cache_read: "Cache read", cache_write: "Cache write", output: "Output" },
   unknown: "unknown",

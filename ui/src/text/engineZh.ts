@@ -32,16 +32,17 @@ export const zh = {
     "The model declined this request. {}": "模型拒绝了这个请求。{0}",
     "The context is full, and compacting does not free enough ({}). Choose a model with a larger context, or start a new session.":
       "上下文已满，压缩后空间仍然不够（{0}）。请选择上下文更大的模型，或新建会话。",
+    "{} is not connected, so nothing was sent. Connect it in Banyan's settings, or choose another model.":
+      "{0} 未连接，因此没有发送任何内容。请在 Banyan 的设置中连接它，或选择其他模型。",
+    "Your ChatGPT plan is used in the background only with your consent. Give it in Settings, or with `banyan models login --background`.":
+      "只有经你同意，才会在后台使用 ChatGPT 套餐。请在设置中允许，或运行 `banyan models login --background`。",
     "Every step failed. {}": "所有步骤都失败了。{0}",
 
     // Why a request is tried again
-    "The provider is limiting requests": "服务商正在限流",
-    "Cannot reach {}: {}": "无法连接 {0}：{1}",
-    "No answer from {}: {}": "{0} 没有响应：{1}",
-    "The answer broke off: {}": "回复中断：{0}",
-    "The answer broke off before its end": "回复在结束前中断",
+    "{} is limiting requests": "{0} 正在限流",
 
     // Notes in a transcript
+    "Falling back from {} to {}. {}": "已从 {0} 改用备用模型 {1}。{2}",
     "Attached {}": "已附上 {0}",
     "@{} was not attached. {}": "未附上 @{0}。{1}",
     "The message had no room to attach {}.": "消息已满，未附上 {0}。",
@@ -91,8 +92,21 @@ export const zh = {
     "The agent has already read this message.": "智能体已经读过这条消息。",
     "This request is no longer waiting for an answer.": "这个请求已不再等待答复。",
     "This run was interrupted. Resume or stop it before compacting.": "这次运行已中断。请先继续或停止它，再压缩。",
+    "ChatGPT did not sign you in: {}": "ChatGPT 登录未成功：{0}",
+    "The browser did not answer within ten minutes.": "浏览器在十分钟内没有回应。",
+    "You signed in, but Banyan was not allowed to use your ChatGPT plan.":
+      "你已登录，但 Banyan 未获准使用你的 ChatGPT 套餐。",
+
+    // A provider's name, and then why a request failed. It fits so much that it must come last.
+    "{}: {}": "{0}: {1}",
   },
   phrases: {
+    "Cannot reach {}: {}": "无法连接 {0}：{1}",
+    "No answer from {}: {}": "{0} 没有响应：{1}",
+    "The answer broke off: {}": "回复中断：{0}",
+    "The answer broke off before its end": "回复在结束前中断",
+    "The answer ended with `{}`": "回复以 `{0}` 结束",
+    "It sent nothing but pings for {} seconds": "{0} 秒内只收到心跳",
     "The session": "此会话",
     "Agent {}": "智能体 {0} ",
     "changing the main checkout": "修改你的工作区",

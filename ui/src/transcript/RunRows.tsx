@@ -1,11 +1,12 @@
 import { Ellipsis } from "lucide-react";
+import { Button } from "../controls/Button";
 import { Disclosure } from "../controls/Disclosure";
 import { Menu } from "../controls/Menu";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { RequestCard } from "../requests/RequestCard";
 import { ActivityText } from "../runs/ActivityText";
 import { AgentName } from "../runs/AgentName";
-import { openRun, steeringActions } from "../runs/actions";
+import { canTryNow, openRun, retryRun, steeringActions } from "../runs/actions";
 import { Elapsed, SilentMark } from "../runs/RunFacts";
 import { t as runWords } from "../runs/strings";
 import { nameOf, useRun } from "../state/runs";
@@ -55,6 +56,11 @@ export function SummaryRow({ row }: { row: RowOf<"request" | "failure" | "activi
     <div className="activity row" role="status">
       {!shownAbove && <StatusSymbol kind={symbolOf(run)} />}
       {!shownAbove && <ActivityText run={run} className="meta truncate" />}
+      {canTryNow(run) && (
+        <Button variant="quiet" onClick={() => retryRun(run)}>
+          {runWords.tryNow}
+        </Button>
+      )}
       <SilentMark run={run} />
     </div>
   );

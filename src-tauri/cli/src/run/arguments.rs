@@ -20,6 +20,9 @@ pub struct RunArguments {
     /// A tier (haiku, sonnet, opus), a model's id, or provider/id
     #[arg(long)]
     pub model: Option<String>,
+    /// The model that takes over when a provider is overloaded or used up
+    #[arg(long, value_name = "MODEL")]
+    pub fallback_model: Option<String>,
     /// A definition that takes the lead's place
     #[arg(long, value_name = "NAME", conflicts_with_all = ["continue_latest", "resume"])]
     pub agent: Option<String>,

@@ -37,6 +37,7 @@ async fn drive(options: Options, arguments: &RunArguments, prompt: Option<String
         attended: keyboard.is_some(),
         allowed_tools: arguments.allowed_tools.clone(),
         max_turns: arguments.max_turns,
+        fallback_model: arguments.fallback_model.clone(),
         ..options
     };
     with_engine(options, async |engine| {

@@ -7,7 +7,7 @@ use banyan_protocol::{
     Failure, Level,
     agents::{AgentsCommand, AgentsReply},
     history::{Checkup, CheckupFinding, CheckupTopic},
-    setup::{Grant, KeySource, ProjectInfo, SetupCommand, SetupReply},
+    setup::{Grant, ModelDetail, ProjectInfo, SetupCommand, SetupReply},
 };
 use banyan_workspace::{git, sandbox};
 
@@ -55,12 +55,13 @@ fn models(engine: &Engine, project: &Project, info: &ProjectInfo) -> Findings {
         Some(Ok(model)) if model.is_priced() => (Level::Info, format!("New sessions use {}.", model.name())),
         Some(Ok(model)) => (Level::Warning, format!("New sessions use {}, whose price is unknown.", model.name())),
     }];
+    if let Some(ModelDetail { model, retires: Some(day), .. }) =
+        info.model.as_ref().and_then(|name| Some(resolve(name).ok()?.detail()))
+    {
+        findings.push((Level::Warning, format!("Its provider retires {model} on {day}.")));
+    }
     for provider in engine.providers.list(&project.variables).into_iter().filter(|provider| provider.connected) {
-        let key = match provider.key {
-            KeySource::None => "no key".into(),
-            KeySource::Variable { name } => format!("the key in {name}"),
-            KeySource::Keychain => "a key in the keychain".into(),
-        };
+        let key = provider.key;
         findings.push((Level::Info, format!("{} is set up at {}, with {key}.", provider.id, host(&provider.url))));
     }
     findings

@@ -27,7 +27,16 @@ pub(super) async fn report(engine: &Engine, project: Option<String>, days: u16) 
     let folder = folder.as_deref().map(Path::to_string_lossy);
     let (mut index, unindexed) = super::current_index(engine).await?;
     let mut period = UsageSplit::default();
-    for spending in index.spending(midnights[0], folder.as_deref()).await? {
+    let variables = crate::setup::provider_variables(engine).await;
+    for mut spending in index.spending(midnights[0], folder.as_deref()).await? {
+        // A price may have been entered since.
+        if spending.tally.unpriced > 0
+            && spending.tally.usage.total() > 0
+            && let Ok(model) = engine.providers.exact(&spending.model, &variables)
+            && let Some(usd) = model.base_cost(spending.tally.usage)
+        {
+            (spending.tally.usd, spending.tally.unpriced) = (usd, 0);
+        }
         add(&mut by_day[midnights.partition_point(|midnight| *midnight <= spending.since) - 1].split, &spending);
         add(&mut period, &spending);
     }

@@ -136,7 +136,8 @@ impl Runner {
         model: &Model,
     ) -> Result<Result<String, String>, Halt> {
         self.check_budgets(model)?;
-        match self.unless_stopped(self.send(conversation, false)).await? {
+        let outcome = self.unless_stopped(self.send(conversation, false)).await;
+        match outcome.inspect_err(|_| self.charge_unfinished(conversation))? {
             Ok(turn) => {
                 self.charge(&turn).await;
                 let is_summary = turn.stop == Stop::Done && turn.calls.is_empty() && !turn.text.trim().is_empty();

@@ -13,6 +13,7 @@ mod reply;
 pub(crate) mod report;
 mod request;
 mod role;
+mod sending;
 mod shell;
 mod text_calls;
 mod waiting;
@@ -23,6 +24,7 @@ pub(crate) use budget::spent_time;
 pub(crate) use calls::{Group, not_run};
 pub(crate) use gate::{Admitted, declined};
 pub(crate) use ledger::{Ledger, reminder, rewound_ranges};
+pub(crate) use request::NEEDS_CONSENT;
 pub(crate) use role::{Casting, find_agent, is_read_only, lead_definition, resolve_model};
 pub(crate) use shell::{BackgroundShell, shell_was_interrupted};
 

@@ -1,13 +1,25 @@
-//! One request to the model: what goes into the history before it, and how it is sent.
+//! One request to the model: what goes into the history before it, and what follows from how it ends.
 
 use super::{Halt, Runner, Thread, compaction::Trigger, load_ledger, reply::setback, resolve_model};
 use crate::{now, servers};
-use banyan_model::{Conversation, Model, ModelError, Progress};
-use banyan_protocol::{Activity, EventBody, Millis, ReasonCode, Stop, Stream, Topic, Turn, Usage};
+use banyan_model::{Conversation, Model, ModelError};
+use banyan_protocol::{
+    Activity, EventBody, Failure, Millis, ReasonCode, RunKind, RunSummary, Stop, Stream, Topic, Turn,
+};
+
+pub(crate) const NEEDS_CONSENT: &str = "Your ChatGPT plan is used in the background only with your consent. Give it in \
+                                        Settings, or with `banyan models login --background`.";
 
 impl Runner {
     pub(super) async fn request(&self, thread: &mut Thread) -> Result<(), Halt> {
         let model = self.model()?;
+        self.check_consent(&model)?;
+        if thread.conversation.as_ref().is_some_and(|conversation| *conversation.model() != model) {
+            self.reload(thread).await?;
+        }
+        if thread.conversation.is_none() {
+            self.unless_stopped(Box::pin(self.learn_figures(&model))).await??;
+        }
         self.check_budgets(&model)?;
         if !self.ledger().is_equipped {
             let tools = self.unless_stopped(Box::pin(servers::named_specs(self))).await?;
@@ -17,7 +29,7 @@ impl Runner {
         }
         let tokens = self.conversation(thread).await?.estimated_tokens();
         if self.is_nearly_full(tokens, &model) {
-            self.compact(thread, Trigger::NearlyFull).await?;
+            self.unless_superseded(&model, self.compact(thread, Trigger::NearlyFull).await)?;
             self.check_budgets(&model)?;
         }
         self.check_stop()?;
@@ -28,22 +40,41 @@ impl Runner {
         }
 
         // A slash command can change the model.
-        let (began, model) = (now(), self.model()?);
         let conversation = self.conversation(thread).await?;
+        let (began, model) = (now(), conversation.model().clone());
+        self.check_consent(&model)?;
         match self.unless_stopped(self.send(conversation, true)).await {
             Ok(Ok(turn)) => self.take_turn(thread, turn, began, &model).await,
-            Ok(Err(ModelError::ContextOverflow(cause))) => self.make_room(thread, &cause).await,
+            Ok(Err(ModelError::ContextOverflow(cause))) => {
+                self.unless_superseded(&model, self.make_room(thread, &cause).await)
+            }
             Ok(Err(ModelError::ThinkingRejected(cause))) => {
                 setback(thread, ReasonCode::Provider, &cause)?;
                 self.session.record(&self.id, EventBody::ThinkingDropped).await;
                 Ok(())
             }
-            Ok(Err(error)) => self.recover(thread, error).await,
+            Ok(Err(ModelError::Superseded)) => Ok(()),
+            Ok(Err(error @ ModelError::Other(_))) => self.unless_superseded(&model, self.recover(thread, error).await),
+            Ok(Err(error)) => Err(Halt::new(ReasonCode::Provider, error)),
             Err(stop) => {
-                self.keep_partial_reply(began, &model);
+                self.keep_partial_reply(began, conversation);
+                self.charge_unfinished(conversation);
                 Err(stop)
             }
         }
+    }
+
+    /// What may have changed since the run last worked: a local server's context size, and prices.
+    async fn learn_figures(&self, model: &Model) -> Result<(), Failure> {
+        if model.is_local() {
+            // The server may first have to load the model.
+            self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Thinking));
+            model.read_served_context().await;
+        }
+        if model.is_priced() && self.identity.parent.is_none() {
+            self.session.reprice().await?;
+        }
+        Ok(())
     }
 
     pub(super) fn model(&self) -> Result<Model, Halt> {
@@ -83,49 +114,28 @@ impl Runner {
         Ok(())
     }
 
-    /// Sends the conversation, showing its waits, and its text if `is_reply`.
-    pub(super) async fn send(&self, conversation: &Conversation, is_reply: bool) -> Result<Turn, ModelError> {
-        let (session, id) = (&self.session, &self.id);
-        let show = |activity: Activity| {
-            if session.read(|state| state.run(id).activity.as_ref() != Some(&activity)) {
-                session.change(|transaction| transaction.set_activity(id, activity));
+    /// A compaction that failed on a model which the run has left meanwhile is simply tried again.
+    fn unless_superseded(&self, model: &Model, outcome: Result<(), Halt>) -> Result<(), Halt> {
+        match outcome {
+            Err(Halt(reason))
+                if matches!(reason.code, ReasonCode::Provider | ReasonCode::ContextFull) && !self.uses(model) =>
+            {
+                Ok(())
             }
-        };
-        let retry = |attempt, until, cause: &str, activity| {
-            session.change(|transaction| {
-                transaction.record(id, EventBody::RetryScheduled { attempt, until, cause: cause.into() });
-                transaction.set_activity(id, activity);
-            });
-        };
-        let mut is_offline = false;
-        let mut progress = |progress: Progress<'_>| match progress {
-            Progress::Queued => show(Activity::Queued),
-            // Each try while offline would otherwise flicker, and fill the journal.
-            Progress::Sent if is_offline => {}
-            Progress::Offline { .. } if is_offline => {}
-            Progress::Offline { cause } => {
-                is_offline = true;
-                retry(0, now(), cause, Activity::Offline { cause: cause.into() });
-            }
-            Progress::Retrying { attempt, wait, cause } => {
-                let until = now() + wait.as_millis() as Millis;
-                is_offline = false;
-                retry(attempt, until, cause, Activity::Retrying { until, cause: cause.into() });
-            }
-            progress => {
-                is_offline = false;
-                show(if is_reply { Activity::Thinking } else { Activity::Compacting });
-                match progress {
-                    Progress::Text(text) if is_reply => session.stream(id, Stream::Text, text),
-                    Progress::Thinking(text) if is_reply => session.stream(id, Stream::Thinking, text),
-                    _ => session.sign_of_life(id),
-                }
-            }
-        };
-        conversation.send(&mut progress).await
+            outcome => outcome,
+        }
     }
 
-    fn keep_partial_reply(&self, began: Millis, model: &Model) {
+    fn check_consent(&self, model: &Model) -> Result<(), Halt> {
+        let is_unattended = |run: &RunSummary| run.background || run.identity.kind == RunKind::Dream;
+        if model.may_work_in_background() || !self.read(|state| state.lineage(&self.id).any(is_unattended)) {
+            return Ok(());
+        }
+        Err(Halt::new(ReasonCode::Blocked, NEEDS_CONSENT))
+    }
+
+    fn keep_partial_reply(&self, began: Millis, conversation: &Conversation) {
+        let model = conversation.model();
         self.session.change(|transaction| {
             let streams = transaction.state.node(&self.id).live.iter().flat_map(|live| &live.streams);
             let text: String =
@@ -133,15 +143,15 @@ impl Runner {
             if text.trim().is_empty() {
                 return;
             }
-            // A provider reports usage at the end of a reply, so this one has none.
+            let (usage, usd) = conversation.take_unfinished().unwrap_or((Default::default(), Some(0.0)));
             let turn = Turn {
                 model: model.name().into(),
                 text,
                 thinking: String::new(),
                 calls: Vec::new(),
                 stop: Stop::Interrupted,
-                usage: Usage::default(),
-                usd: model.is_priced().then_some(0.0),
+                usage,
+                usd,
                 native: None,
             };
             transaction.record(&self.id, EventBody::Replied { turn, began, context_window: model.context_window() });

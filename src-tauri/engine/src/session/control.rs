@@ -49,6 +49,7 @@ impl Session {
                     Some(current).filter(|name| run::resolve_model(&self.engine, &project, name, None).is_ok());
                 *model = run::resolve_model(&self.engine, &project, model, current.as_deref())?.name().to_owned();
             }
+            SessionCommand::Retry { run } => self.retry_provider(run).await?,
             SessionCommand::Send { content, .. } => {
                 self.project().map_or(Ok(()), |project| crate::extensions::check_message(&project, content))?;
             }

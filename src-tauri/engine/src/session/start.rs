@@ -85,6 +85,11 @@ impl Engine {
             None => default?,
         };
 
+        // A fallback that names nothing should fail now, and not when it is needed.
+        if let Some(name) = &self.options.fallback_model {
+            run::resolve_model(self, &project, name, Some(model.name()).filter(|_| !name.contains('/')))?;
+        }
+
         let depth = u32::from(draft.is_some());
         let casting = Casting { project: &project, settings: &settings, frozen: &frozen, depth, modes: &[] };
         let mut role = casting.role(&definition);

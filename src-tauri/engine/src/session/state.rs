@@ -58,6 +58,8 @@ pub(crate) struct Live {
     pub tickets: Option<Vec<Ticket>>,
     pub streams: Vec<LiveText>,
     pub last_sign: Instant,
+    /// The models that it has left for a fallback.
+    pub given_up: Vec<String>,
 }
 
 impl Live {
@@ -74,6 +76,7 @@ impl Live {
             tickets: None,
             streams: Vec::new(),
             last_sign: Instant::now(),
+            given_up: Vec::new(),
         }
     }
 
@@ -236,6 +239,7 @@ impl State {
                 return self.charge(id, Spend::of(turn.usage, turn.usd));
             }
             EventBody::Charged { spend } => return self.charge(id, *spend),
+            EventBody::Repriced { usd } => return self.reprice(id, *usd),
             EventBody::Compacted { .. } => run.context_tokens = 0,
             EventBody::Asked { request } => run.requests.push(request.clone()),
             EventBody::Answered { call, .. } => run.requests.retain(|request| request.call != *call),
@@ -290,6 +294,19 @@ impl State {
             node.summary.total += spend;
             true
         });
+        true
+    }
+
+    fn reprice(&mut self, run: &RunId, usd: f64) -> bool {
+        let own = &mut self.node_mut(run).summary.own;
+        let added = usd - own.usd;
+        (own.usd, own.unpriced) = (usd, false);
+        for id in self.lineage(run).map(|run| run.id.clone()).collect::<Vec<_>>() {
+            let is_unpriced_below = self.children(&id).any(|child| child.summary.total.unpriced);
+            let summary = &mut self.node_mut(&id).summary;
+            summary.total.usd += added;
+            summary.total.unpriced = summary.own.unpriced || is_unpriced_below;
+        }
         true
     }
 

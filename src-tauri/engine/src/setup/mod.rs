@@ -6,11 +6,12 @@ mod recent;
 mod settings;
 pub(crate) mod tour;
 
+pub(crate) use models::provider_variables;
 pub(crate) use settings::load_settings;
 
 use crate::{Engine, Options, blocking, folders::UserFolders};
 use banyan_protocol::{
-    Failure,
+    Failure, Update,
     setup::{SetupCommand, SetupReply},
 };
 use std::{
@@ -28,7 +29,7 @@ impl Options {
 pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<SetupReply, Failure> {
     use {SetupCommand as Command, SetupReply as Reply};
     let providers = &engine.providers;
-    let variables = || on_disk(engine, models::variables);
+    let variables = || provider_variables(engine);
     Ok(match command {
         Command::RecentProjects {} => {
             Reply::RecentProjects(on_disk(engine, |engine| recent::list(engine.home())).await)
@@ -52,7 +53,12 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         ),
         Command::Settings {} => Reply::Settings((*engine.settings()).clone()),
         Command::SaveSettings { settings } => {
-            Reply::SaveSettings(change_settings(engine, move |old| *old = *settings).await?)
+            let has_new_figures = settings.models.facts != engine.settings().models.facts;
+            change_settings(engine, move |old| *old = *settings).await?;
+            if has_new_figures {
+                models::reprice(engine).await;
+            }
+            Reply::SaveSettings(())
         }
         Command::ModelChoices {} => Reply::ModelChoices(providers.choices(&variables().await)),
         Command::Providers {} => Reply::Providers(providers.list(&variables().await)),
@@ -72,10 +78,30 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         }
         Command::Disconnect { provider } => {
             // A keychain that is gone must not keep the provider in the settings for ever.
-            let forgotten = providers.forget_key(&provider).await;
+            let forgotten = providers.forget_key(&provider, &variables().await).await;
             change_settings(engine, move |settings| banyan_model::disconnect(&mut settings.models, &provider)).await?;
-            let leftover = |error| Failure::new(format!("Disconnected, but the key is still in the keychain. {error}"));
+            let leftover = |error| Failure::new(format!("Disconnected, but its key may still work. {error}"));
             Reply::Disconnect(forgotten.map_err(leftover)?)
+        }
+        Command::BeginSignIn { another_account } => {
+            Reply::BeginSignIn(providers.begin_sign_in(another_account, &variables().await).await?)
+        }
+        Command::FinishSignIn {} => {
+            let signed_in = providers.finish_sign_in().await?;
+            let is_first = signed_in.is_first;
+            change_settings(engine, move |settings| models::note_sign_in(&mut settings.models, is_first)).await?;
+            Reply::FinishSignIn(signed_in)
+        }
+        Command::CancelSignIn {} => {
+            providers.cancel_sign_in();
+            Reply::CancelSignIn(())
+        }
+        Command::Catalogue {} => Reply::Catalogue(providers.catalogue_info()),
+        Command::RefreshCatalogue { tables } => {
+            providers.refresh_catalogue(&tables, &variables().await).await?;
+            models::reprice(engine).await;
+            engine.feed.publish([Update::SetupChanged]);
+            Reply::RefreshCatalogue(providers.catalogue_info())
         }
     })
 }

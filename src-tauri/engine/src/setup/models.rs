@@ -2,7 +2,7 @@
 
 use super::{on_disk, recent};
 use crate::Engine;
-use banyan_model::{Connection, Variables};
+use banyan_model::{CHATGPT, Connection, Variables};
 use banyan_protocol::{
     Failure,
     setup::{ModelDetail, ModelSettings},
@@ -12,8 +12,8 @@ use std::collections::BTreeSet;
 const RECENT_RUNS: u32 = 500;
 
 /// Claude Code's settings can hold keys and URLs, so the open project's view of the environment is the one that counts.
-pub(super) fn variables(engine: &Engine) -> Variables {
-    let newest = newest_project(engine).and_then(|path| engine.project(path).ok());
+pub(crate) async fn provider_variables(engine: &Engine) -> Variables {
+    let newest = on_disk(engine, |engine| engine.project(newest_project(engine)?).ok()).await;
     newest.map_or_else(|| engine.options.variables.clone(), |project| project.variables.clone())
 }
 
@@ -27,6 +27,34 @@ pub(super) async fn details(engine: &Engine, variables: &Variables) -> Result<Ve
     }
     let models = names.iter().filter_map(|name| engine.providers.resolve(name, None, variables).ok());
     Ok(models.map(|model| model.detail()).collect())
+}
+
+/// Prices the recent sessions whose cost was unknown. Any other is priced when it next works.
+pub(super) async fn reprice(engine: &Engine) {
+    let priced = async {
+        engine.store.flush().await;
+        for project in on_disk(engine, |engine| recent::list(engine.home())).await {
+            let runs = engine.store.project_runs(&project.path, None, RECENT_RUNS).await?;
+            let unpriced: BTreeSet<_> =
+                runs.into_iter().filter(|run| run.own.unpriced).map(|run| run.session).collect();
+            for id in unpriced {
+                if let Some(session) = engine.drive(&id).await? {
+                    session.reprice().await?;
+                }
+            }
+        }
+        Ok::<_, Failure>(())
+    };
+    if let Err(failure) = priced.await {
+        tracing::warn!("cannot price earlier sessions: {failure}");
+    }
+}
+
+/// Consent to use in the background does not carry over to another account.
+pub(super) fn note_sign_in(settings: &mut ModelSettings, is_new_account: bool) {
+    let stored = settings.providers.entry(CHATGPT.into()).or_default();
+    (stored.keychain, stored.disconnected) = (true, false);
+    stored.background &= !is_new_account;
 }
 
 fn newest_project(engine: &Engine) -> Option<String> {

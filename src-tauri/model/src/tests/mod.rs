@@ -1,3 +1,5 @@
+mod catalogue;
+mod clouds;
 mod corpus;
 mod naming;
 mod requests;
@@ -5,7 +7,7 @@ mod sending;
 mod server;
 mod streams;
 
-use crate::{Conversation, Model, Progress, Providers, Variables, reply::Reply, stream};
+use crate::{Conversation, Model, Progress, Providers, Variables, format, presets::PRESETS, reply::Reply, stream};
 use banyan_protocol::{
     Content, Message, ToolResult, Turn,
     setup::{ModelSettings, Wire},
@@ -33,9 +35,8 @@ fn providers(json: Value) -> Providers {
 
 /// For requests that are built and never sent.
 fn model(name: &str) -> Model {
-    let keys =
-        ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "DEEPSEEK_API_KEY", "OPENROUTER_API_KEY"].map(|name| (name, "k"));
-    providers(serde_json::json!({})).resolve(name, None, &variables(&keys)).unwrap()
+    let keys = PRESETS.iter().flat_map(|preset| preset.key_variables).map(|name| (name.to_string(), "k".into()));
+    providers(serde_json::json!({})).resolve(name, None, &keys.collect()).unwrap()
 }
 
 fn conversation(name: &str) -> Conversation {
@@ -71,7 +72,8 @@ fn decode(wire: Wire, mut bytes: &[u8], sizes: &[usize]) -> Reply {
         Progress::Thinking(delta) => thinking.push_str(delta),
         _ => {}
     };
-    let reply = stream::decode(wire, futures_util::stream::iter(chunks), 4096, &mut report).now_or_never().unwrap();
+    let (mut reply, chunks) = (Reply::default(), futures_util::stream::iter(chunks.collect::<Vec<_>>()));
+    stream::decode(format::of(None, wire), chunks, 4096, &mut reply, &mut report).now_or_never().unwrap();
     assert_eq!((&text, &thinking), (&reply.text, &reply.thinking));
     reply
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::{ResolveError, prices::Listed};
+use crate::ResolveError;
 use serde_json::json;
 
 const ANTHROPIC_KEY: (&str, &str) = ("ANTHROPIC_API_KEY", "k");
@@ -84,19 +84,17 @@ fn ollama_host_is_read_in_all_its_forms() {
 #[test]
 fn every_key_variable_is_secret() {
     let secrets = providers(json!({ "providers": { "my-lab": { "url": "http://lab.invalid" } } })).secret_variables();
-    for name in ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ZAI_API_KEY", "BANYAN_MY_LAB_API_KEY"] {
+    for name in [
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_CUSTOM_HEADERS",
+        "ZAI_API_KEY",
+        "GEMINI_API_KEY",
+        "AWS_SECRET_ACCESS_KEY",
+        "AZURE_OPENAI_API_KEY",
+        "BANYAN_MY_LAB_API_KEY",
+    ] {
         assert!(secrets.iter().any(|secret| secret == name), "{name}");
     }
-}
-
-#[test]
-fn prices_match_whole_ids_and_rise_with_the_prompt_or_the_hour() {
-    let input = |id, prompt, hour| Listed::find(id).map(|listed| listed.price(prompt, hour).input);
-    assert_eq!(input("claude-sonnet-4-5-20250929", 0, 0), Some(3.0));
-    assert_eq!(input("claude-sonnet-4-9", 0, 0), None);
-    assert_eq!([100_000, 100_001].map(|prompt| input("claude-haiku-5-5", prompt, 0)), [Some(0.1), Some(0.5)]);
-    assert_eq!([0, 2].map(|hour| input("deepseek-flash", 0, hour)), [Some(0.15), Some(0.3)]);
-    assert!(!model("ollama/deepseek-flash").is_priced());
 }
 
 #[test]

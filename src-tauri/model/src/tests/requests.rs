@@ -1,4 +1,5 @@
 use super::{streams::*, *};
+use crate::schema::{Dialect, portable};
 use banyan_protocol::{Effort, ToolSpec};
 use serde_json::json;
 
@@ -63,7 +64,7 @@ fn chat_servers_get_their_own_reasoning_back() {
     let deepseek = "deepseek/deepseek-flash";
     let thought = turn(deepseek, &[delta(json!({ "reasoning_content": "Hm", "content": "Hi" })), finish("stop")]);
     assert_eq!(replayed(deepseek, &thought)[0]["reasoning_content"], "Hm");
-    assert_eq!(replayed(deepseek, &thoughtful_claude())[0]["reasoning_content"], "");
+    assert_eq!(replayed(deepseek, &thoughtful_claude())[0]["reasoning_content"], " ");
     assert_eq!(replayed(CHAT, &thought), json!([{ "role": "assistant", "content": "Hi" }]));
 
     let router = "openrouter/anthropic/claude-sonnet-5.6";
@@ -129,7 +130,12 @@ fn each_request_repeats_the_one_before_and_a_fork_repeats_its_parent_to_the_byte
         }
         let parent = conversation.body();
         conversation.push(&user("You are a fork."));
-        assert!(conversation.body().starts_with(&prefix(&parent)), "{name}");
+        // In Chat Completions, the fork's message joins the one that holds the image.
+        let shared = prefix(&parent);
+        assert!(
+            conversation.body().starts_with(if name == CHAT { shared.trim_end_matches("]}") } else { &shared }),
+            "{name}"
+        );
         conversation.push(&user("More mail"));
         assert_eq!(body(&conversation).to_string().matches(MARKER).count(), if name == CLAUDE { 4 } else { 0 });
     }
@@ -147,7 +153,7 @@ fn each_model_gets_the_options_that_it_accepts() {
     assert!(older.get("output_config").is_none() && sent("claude-sonnet-4-20250514", None).get("thinking").is_none());
 
     let gpt = sent(GPT, Some(Effort::Max));
-    assert_eq!(gpt["reasoning"], json!({ "effort": "xhigh", "summary": "auto" }));
+    assert_eq!(gpt["reasoning"], json!({ "effort": "max", "summary": "auto" }));
     assert_eq!(json!([gpt["store"], gpt["tools"][0]["strict"], gpt["prompt_cache_key"]]), json!([false, false, "key"]));
     assert!(sent("openai/gpt-4.1", Some(Effort::High)).get("reasoning").is_none());
     let chat = sent("openai-chat/gpt-6-luna", Some(Effort::High));
@@ -159,7 +165,7 @@ fn each_model_gets_the_options_that_it_accepts() {
 fn schemas_lose_top_level_alternatives_and_vendor_keywords() {
     let schema = json!({ "$schema": "x", "oneOf": [{ "properties": { "x-name": { "type": "string", "x-ui": 1 } } }] });
     let expected = json!({ "type": "object", "properties": { "x-name": { "type": "string" } } });
-    assert_eq!(crate::schema::portable(&schema), expected);
+    assert_eq!(portable(&schema, Dialect::Standard), expected);
 }
 
 #[test]
@@ -172,4 +178,58 @@ fn the_size_estimate_builds_on_the_last_reported_usage() {
     let photo = Content::Image { media_type: "image/png".into(), data: "A".repeat(1 << 20) };
     conversation.push(&Message::User { content: vec![photo] });
     assert!((1700..1800).contains(&conversation.estimated_tokens()));
+}
+
+#[test]
+fn tuples_bare_arrays_and_untyped_values_become_what_each_provider_takes() {
+    let (text, number) = (json!({ "type": "string" }), json!({ "type": "number" }));
+    let schema = json!({ "properties": {
+        "pair": { "type": "array", "items": [text, number], "minItems": 2 },
+        "list": { "type": "array" },
+        "mode": { "enum": ["a"] },
+        "any": {},
+        "bag": { "type": "object", "properties": {}, "required": true },
+    } });
+    let standard = &portable(&schema, Dialect::Standard)["properties"];
+    assert_eq!(standard["pair"], json!({ "type": "array", "minItems": 2, "items": { "anyOf": [text, number] } }));
+    assert_eq!((&standard["list"]["items"], &standard["any"]), (&json!({}), &json!({})));
+    let typed = &portable(&schema, Dialect::Typed)["properties"];
+    assert_eq!((&typed["mode"]["type"], &typed["any"]["anyOf"][0]), (&json!("string"), &text));
+    assert_eq!((&typed["list"]["items"]["anyOf"][1], &typed["bag"]), (&number, &json!({ "type": "object" })));
+    assert_eq!(portable(&json!({ "properties": {} }), Dialect::Typed), json!({ "type": "object" }));
+}
+
+#[test]
+fn gpt_gets_its_system_prompt_where_it_is_cached() {
+    let gpt = body(&conversation(GPT));
+    assert_eq!((&gpt["input"][0]["role"], gpt.get("instructions")), (&json!("developer"), None));
+    assert_eq!(body(&conversation("openai/qwen3"))["instructions"], "Be brief.");
+}
+
+#[test]
+fn ollama_gets_its_thinking_back_and_kimi_its_own_form_of_call_ids() {
+    let thought = turn("ollama/qwen3", &[delta(json!({ "reasoning": "Hm", "content": "Hi" })), finish("stop")]);
+    assert_eq!(replayed("ollama/qwen3", &thought)[0]["reasoning"], "Hm");
+
+    let mut kimi = conversation("kimi/kimi-k3.1-pro");
+    for _ in 0..2 {
+        let turn = turn("kimi/kimi-k3.1-pro", &[fragment("functions.Read:0", Some(0), "Read", "{}"), finish("stop")]);
+        kimi.push(&Message::Assistant { turn: turn.clone() });
+        kimi.push(&results(&turn, &[]));
+    }
+    let sent = &body(&kimi)["messages"];
+    assert_eq!([&sent[3]["tool_calls"][0]["id"], &sent[4]["tool_call_id"]], ["functions.Read:1"; 2]);
+}
+
+#[test]
+fn long_inputs_are_asked_for_as_they_come_and_effort_is_a_level_that_the_model_has() {
+    let tool = ToolSpec { name: "f".into(), description: String::new(), schema: json!({}) };
+    let sent = |name, effort| body(&Conversation::new(model(name), "", std::slice::from_ref(&tool), Some(effort), ""));
+    assert_eq!(sent(CLAUDE, Effort::Low)["tools"][0]["eager_input_streaming"], true);
+    assert_eq!(sent("glm/glm-5.4", Effort::Low)["tool_stream"], true);
+    for name in ["glm/glm-5.3-flash", "kimi/kimi-k3.2-flash"] {
+        let levels = [Effort::Low, Effort::Medium, Effort::Max].map(|it| sent(name, it)["reasoning_effort"].clone());
+        assert_eq!(levels, ["low", "high", "max"], "{name}");
+        assert_eq!(sent(name, Effort::Max)["max_tokens"], 64_000, "{name}");
+    }
 }

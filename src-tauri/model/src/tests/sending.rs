@@ -120,13 +120,19 @@ fn retry_after_is_read_in_all_three_forms() {
 }
 
 #[tokio::test]
-async fn a_rate_limit_holds_back_every_run_on_the_provider() {
+async fn a_rate_limit_holds_back_the_models_other_runs_until_its_own_is_stopped() {
     let ((server, url), providers) = (Server::start(), providers(json!({})));
     let mut first = Sending::start(chat(&providers, &url, &[]));
     server.next().await.answer(429, "retry-after: 600\r\n", &error("Slow down")).await;
     assert!(first.reports("Retrying").await.contains("wait: 600s"));
     let mut second = Sending::start(chat(&providers, &url, &[]));
     assert!(second.reports("").await.contains("limiting requests"));
+    let variables = variables(&[("OPENAI_BASE_URL", &url)]);
+    let other = Conversation::new(providers.resolve("openai-chat/other", None, &variables).unwrap(), "", &[], None, "");
+    assert_eq!(Sending::start(other).reports("").await, "Sent");
+    first.task.abort();
+    assert!(first.task.await.is_err());
+    assert_eq!(Sending::start(chat(&providers, &url, &[])).reports("").await, "Sent");
 }
 
 #[tokio::test]
@@ -205,4 +211,64 @@ async fn requests_with_one_prefix_wait_for_the_first_to_be_answered() {
     assert!(lane.warm(2).await.is_some());
     drop(first);
     assert!(second.await.is_none());
+}
+
+#[tokio::test]
+async fn an_unknown_ending_is_tried_again_and_then_named() {
+    let (server, url) = Server::start();
+    let sending = send(&url, &[("CLAUDE_CODE_MAX_RETRIES", "1")]);
+    for _ in 0..2 {
+        server.next().await.answer(200, "", &sse(&[finish("MALFORMED_FUNCTION_CALL"), json!("[DONE]")])).await;
+    }
+    assert!(sending.outcome().await.unwrap_err().ends_with("The answer ended with `MALFORMED_FUNCTION_CALL`"));
+}
+
+#[tokio::test]
+async fn the_error_below_openrouters_is_shown_and_acted_on() {
+    let (server, url) = Server::start();
+    let wrapped = |raw| json!({ "error": { "message": "Provider returned error", "metadata": { "raw": error(raw) } } });
+    let sending = send(&url, &[]);
+    server.next().await.answer(400, "", &wrapped("max_tokens is too large").to_string()).await;
+    server.next().await.answer(402, "", &error("This request requires more credits, or fewer max_tokens")).await;
+    let last = server.next().await.answer(400, "", &wrapped("No such region").to_string()).await;
+    assert!(last.body.contains(r#""max_tokens":4096"#));
+    assert!(sending.outcome().await.unwrap_err().ends_with("Provider returned error: No such region"));
+}
+
+#[tokio::test]
+async fn a_template_that_insists_on_alternating_roles_gets_them() {
+    let (server, url) = Server::start();
+    let mut conversation = chat(&providers(json!({})), &url, &[]);
+    let call = turn(CHAT, &[fragment("a", Some(0), "f", "{}"), finish("tool_calls")]);
+    let later = [results(&call, &[Content::text("Done")]), user("One"), user("Two")];
+    [user("Again"), Message::Assistant { turn: call }].iter().chain(&later).for_each(|it| conversation.push(it));
+    let _sending = Sending::start(conversation);
+    let roles = |body: &str| {
+        let body: Value = serde_json::from_str(body).unwrap();
+        body["messages"].as_array().unwrap().iter().map(|it| it["role"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    let first = server.next().await.answer(500, "", &error("Conversation roles must alternate")).await.body;
+    assert_eq!(roles(&first), "user assistant tool user");
+    assert!(first.contains(r"Hello\n\nAgain") && first.contains(r"One\n\nTwo"), "{first}");
+    assert_eq!(roles(&server.next().await.body), "user assistant tool assistant user");
+}
+
+#[test]
+fn a_failure_comes_with_its_likely_remedy() {
+    let lab = |url: &str| json!({ "providers": { "lab": { "url": url } } });
+    let keys =
+        variables(&[("ANTHROPIC_API_KEY", "k"), ("ZAI_API_KEY", "k"), ("OPENAI_BASE_URL", "http://lab.invalid/v1")]);
+    for (settings, name, status, words, remedy) in [
+        (json!({}), CLAUDE, 400, "anthropic-workspace-id is required", "ANTHROPIC_WORKSPACE_ID"),
+        (json!({}), "glm/glm-5.4", 429, "Insufficient balance", "/api/coding/paas/v4"),
+        (json!({}), GPT, 404, "Not Found", "openai-chat/ID"),
+        (json!({}), CHAT, 400, "Function tools with reasoning_effort are not supported", "the provider `openai`"),
+        (lab("http://lab.invalid:8000"), "lab/big", 404, "Not Found", "try http://lab.invalid:8000/v1"),
+        (lab("http://lab.invalid:8000"), "lab/big", 404, "No such model", "No such model"),
+    ] {
+        let model = providers(settings).resolve(name, None, &keys).unwrap();
+        let fault = Fault::of_response(status, &Default::default(), &error(words));
+        let message = crate::advice::explain(&model.0.endpoint, &fault).to_string();
+        assert!(message.contains(remedy), "{message}");
+    }
 }

@@ -125,8 +125,6 @@ fn stop_reasons_decide_whether_calls_may_run() {
         ("tool_use", Stop::Done, 2),
         ("pause_turn", Stop::Paused, 2),
         ("model_context_window_exceeded", Stop::ContextFull, 1),
-        ("never_heard_of", Stop::Cut, 1),
-        ("schema_enforcement_failed", Stop::Cut, 0),
         ("refusal", Stop::Refused, 0),
     ] {
         let turn = turn(CLAUDE, &blocks(json!([call, call]), reason));
@@ -196,8 +194,19 @@ fn errors_inside_a_stream_are_classified_by_their_payload() {
     assert_eq!(fault(Wire::Anthropic, &anthropic("rate_limit_error")).kind, Kind::RateLimited);
     assert_eq!(fault(Wire::Chat, &sse(&[finish("stop"), json!({ "error": { "code": 502 } })])).kind, Kind::Transient);
     let quota = json!({ "type": "error", "code": "insufficient_quota", "message": "Pay up" });
-    assert_eq!(fault(Wire::Responses, &sse(&[quota])).kind, Kind::Fatal);
+    assert_eq!(fault(Wire::Responses, &sse(&[quota])).kind, Kind::Spent);
     assert_eq!(fault(Wire::Chat, r#"{"error":{"code":401,"message":"Bad key"}}"#).kind, Kind::Unauthorised);
+    for (code, kind) in [
+        ("bio_policy", Kind::Blocked),
+        ("misalignment_policy_violation", Kind::Blocked),
+        ("data_residency_mismatch", Kind::Blocked),
+        ("image_too_large", Kind::Invalid),
+        ("server_error", Kind::Transient),
+    ] {
+        let failed = json!({ "type": "response.failed", "response": { "error": { "code": code, "message": "m" } } });
+        assert_eq!(fault(Wire::Responses, &sse(&[failed])).kind, kind, "{code}");
+    }
+    assert_eq!(fault(Wire::Chat, &sse(&[json!({ "error": "Context size has been exceeded." })])).kind, Kind::Overflow);
     assert!(fault(Wire::Chat, "<!doctype html>\n<p>Hello</p>").message.contains("not an event stream"));
 }
 
@@ -209,12 +218,20 @@ fn error_bodies_are_classified_in_every_wrapping() {
         (400, r#"{"object":"error","message":"This model's maximum context length is 4"}"#, Kind::Overflow),
         (413, "<html>", Kind::Overflow),
         (400, r#"{"error":{"message":"Invalid `signature` in `thinking` block"}}"#, Kind::ThinkingRejected),
-        (429, r#"{"error":{"details":{"error_code":"enforced_spend_limit_reached"}}}"#, Kind::Fatal),
-        (429, r#"{"error":{"type":"project_spend_limit_exceeded"}}"#, Kind::Fatal),
+        (429, r#"{"error":{"details":{"error_code":"enforced_spend_limit_reached"}}}"#, Kind::Spent),
+        (429, r#"{"error":{"type":"project_spend_limit_exceeded"}}"#, Kind::Spent),
         (429, r#"{"error":"Slow down"}"#, Kind::RateLimited),
         (500, r#"{"error":{"message":"tools need the --jinja flag"}}"#, Kind::Invalid),
         (529, "", Kind::Transient),
-        (402, "", Kind::Fatal),
+        (402, "", Kind::Spent),
+        (402, "This request requires more credits, or fewer max_tokens", Kind::Invalid),
+        (429, r#"{"error":{"code":"1113","message":"Insufficient balance or no resource package"}}"#, Kind::Spent),
+        (429, r#"{"error":{"type":"exceeded_current_quota_error","message":"Suspended"}}"#, Kind::Spent),
+        (429, "Request too large for gpt-6-luna on tokens per min", Kind::Overflow),
+        (429, r#"{"message":"Too many tokens, please wait before trying again."}"#, Kind::RateLimited),
+        (400, "Prompt exceeds max length", Kind::Overflow),
+        (400, "prompt too long; exceeded max context length by 5 tokens", Kind::Overflow),
+        (400, "Too large for model with 32768 maximum context length", Kind::Overflow),
     ] {
         assert_eq!(Fault::of_response(status, &Default::default(), body).kind, kind, "{status} {body}");
     }

@@ -1,89 +1,120 @@
 //! Requests in the Anthropic Messages format.
 
-use super::{NO_TEXT, Opening, Options, is_blank, list_of, native, parts, replayable, text_of, text_part};
-use crate::{Model, family::Family, history::History, schema::portable};
-use banyan_protocol::{Effort, ToolCall, ToolResult, ToolSpec, Turn, setup::Wire};
+use super::{
+    Decoder, Encoding, NO_TEXT, Opening, Options, anthropic_stream::Blocks, is_blank, list_of, native, parts,
+    replayable, schema, text_of, user_with_parts,
+};
+use crate::{Model, family::Family, history::History, presets::ANTHROPIC};
+use banyan_protocol::{Content, Effort, ToolCall, ToolResult, ToolSpec, Turn};
 use serde_json::{Value, json};
 
 pub(super) const NATIVE: &str = "anthropic";
-const SMALLEST_BUDGET: u32 = 1024;
+const MIN_BUDGET: u32 = 1024;
+const MAX_IMAGE_BYTES: usize = 5 << 20;
 
-pub(super) fn open(opening: &Opening<'_>, head: &mut Value) -> &'static str {
-    let tool = |tool: &ToolSpec| json!({ "name": tool.name, "description": tool.description, "input_schema": portable(&tool.schema) });
-    if !opening.tools.is_empty() {
-        head["tools"] = opening.tools.iter().map(tool).collect();
-    }
-    if !is_blank(opening.system) {
-        head["system"] = json!([{ "type": "text", "text": opening.system, "cache_control": { "type": "ephemeral" } }]);
-    }
-    "messages"
-}
+pub(crate) struct Messages;
 
-pub(super) fn options(model: &Model, options: Options) -> Value {
-    let mut members = json!({ "max_tokens": options.max_output });
-    let family = Family::of(model.id());
-    match (family, options.effort) {
-        _ if !options.reasoning => {}
-        (Family::Claude(version), effort) if version >= (4, 6) => {
-            members["thinking"] = json!({ "type": "adaptive" });
-            if version >= (4, 7) {
-                members["thinking"]["display"] = "summarized".into();
+impl Encoding for Messages {
+    fn open(&self, opening: &Opening<'_>, head: &mut Value, _: &mut History) -> &'static str {
+        let tool = |tool: &ToolSpec| {
+            let endpoint = &opening.model.0.endpoint;
+            let mut tool = json!({ "name": tool.name, "description": tool.description, "input_schema": schema(opening.model, tool) });
+            // A long input would otherwise come all at once, after minutes of silence. Other servers may not know this.
+            if endpoint.is(ANTHROPIC) && endpoint.is_official() {
+                tool["eager_input_streaming"] = true.into();
             }
-            if let Some(effort) = effort.and_then(|effort| family.effort(effort)) {
-                members["output_config"] = json!({ "effort": effort });
+            tool
+        };
+        if !opening.tools.is_empty() {
+            head["tools"] = opening.tools.iter().map(tool).collect();
+        }
+        if !is_blank(opening.system) {
+            head["system"] =
+                json!([{ "type": "text", "text": opening.system, "cache_control": { "type": "ephemeral" } }]);
+        }
+        "messages"
+    }
+
+    fn options(&self, model: &Model, options: Options) -> Value {
+        let mut members = json!({ "max_tokens": options.max_output });
+        let family = Family::of(model.id());
+        match (family, options.effort) {
+            _ if !options.reasoning => {}
+            (Family::Claude(version), effort) if version >= (4, 6) => {
+                members["thinking"] = json!({ "type": "adaptive" });
+                if version >= (4, 7) {
+                    members["thinking"]["display"] = "summarized".into();
+                }
+                if let Some(effort) = effort.and_then(|effort| family.effort(effort)) {
+                    members["output_config"] = json!({ "effort": effort });
+                }
             }
+            (Family::Claude(version), _) if version < (3, 7) => {}
+            (_, Some(effort)) if options.max_output >= 2 * MIN_BUDGET => {
+                let wanted = match effort {
+                    Effort::Low => MIN_BUDGET,
+                    Effort::Medium => 4096,
+                    Effort::High => 10_000,
+                    Effort::Xhigh | Effort::Max => 16_000,
+                };
+                members["thinking"] = json!({ "type": "enabled", "budget_tokens": wanted.min(options.max_output / 2) });
+            }
+            _ => {}
         }
-        (Family::Claude(version), _) if version < (3, 7) => {}
-        (_, Some(effort)) if options.max_output >= 2 * SMALLEST_BUDGET => {
-            let wanted = match effort {
-                Effort::Low => SMALLEST_BUDGET,
-                Effort::Medium => 4096,
-                Effort::High => 10_000,
-                Effort::Xhigh | Effort::Max => 16_000,
-            };
-            members["thinking"] = json!({ "type": "enabled", "budget_tokens": wanted.min(options.max_output / 2) });
+        members
+    }
+
+    /// Native blocks hold a bare `tool_use` for each call, which the turn's own calls fill in order.
+    fn assistant(&self, model: &Model, turn: &Turn, history: &mut History) {
+        let tool_use = |call: &ToolCall| {
+            let (name, input) = replayable(call);
+            json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
+        };
+        let plain = || vec![self.text_part(&turn.text)];
+        let mut calls = turn.calls.iter().map(tool_use);
+        let mut blocks: Vec<Value> = native(model, turn, NATIVE)
+            .map_or_else(plain, |blocks| list_of(blocks).to_vec())
+            .into_iter()
+            .filter_map(|block| match text_of(&block["type"]) {
+                "tool_use" => calls.next(),
+                "text" if is_blank(text_of(&block["text"])) => None,
+                _ => Some(block),
+            })
+            .collect();
+        blocks.extend(calls);
+        if blocks.last().is_none_or(|block| text_of(&block["type"]).ends_with("thinking")) {
+            blocks.push(self.text_part(NO_TEXT));
         }
-        _ => {}
+        history.item(&json!({ "role": "assistant", "content": blocks }).to_string());
     }
-    members
-}
 
-/// Native blocks hold a bare `tool_use` for each call, which the turn's own calls fill in order.
-pub(super) fn assistant(model: &Model, turn: &Turn, history: &mut History) {
-    let tool_use = |call: &ToolCall| {
-        let (name, input) = replayable(call);
-        json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
-    };
-    let plain = || vec![text_part(Wire::Anthropic, &turn.text)];
-    let mut calls = turn.calls.iter().map(tool_use);
-    let mut blocks: Vec<Value> = native(model, turn, NATIVE)
-        .map_or_else(plain, |blocks| list_of(blocks).to_vec())
-        .into_iter()
-        .filter_map(|block| match text_of(&block["type"]) {
-            "tool_use" => calls.next(),
-            "text" if is_blank(text_of(&block["text"])) => None,
-            _ => Some(block),
-        })
-        .collect();
-    blocks.extend(calls);
-    if blocks.last().is_none_or(|block| text_of(&block["type"]).ends_with("thinking")) {
-        blocks.push(text_part(Wire::Anthropic, NO_TEXT));
+    fn results(&self, results: &[ToolResult], history: &mut History) {
+        if results.is_empty() {
+            return;
+        }
+        history.item(r#"{"role":"user","content":"#);
+        for (index, result) in results.iter().enumerate() {
+            let (separator, id) = (if index == 0 { '[' } else { ',' }, json!(result.call));
+            let error = if result.is_error { r#""is_error":true,"# } else { "" };
+            history.raw(&format!(r#"{separator}{{"type":"tool_result","tool_use_id":{id},{error}"content":"#));
+            parts(self, &result.content, history);
+            history.raw("}");
+        }
+        history.raw("]}");
+        history.mark_tail();
     }
-    history.item(&json!({ "role": "assistant", "content": blocks }).to_string());
-}
 
-pub(super) fn results(results: &[ToolResult], history: &mut History) {
-    if results.is_empty() {
-        return;
+    fn user(&self, content: &[Content], history: &mut History) {
+        user_with_parts(self, content, history);
+        history.mark_tail();
     }
-    history.item(r#"{"role":"user","content":"#);
-    for (index, result) in results.iter().enumerate() {
-        let (separator, id) = (if index == 0 { '[' } else { ',' }, json!(result.call));
-        let error = if result.is_error { r#""is_error":true,"# } else { "" };
-        history.raw(&format!(r#"{separator}{{"type":"tool_result","tool_use_id":{id},{error}"content":"#));
-        parts(Wire::Anthropic, &result.content, history);
-        history.raw("}");
+
+    fn image_part(&self, media_type: &str, data: &str) -> Option<Value> {
+        let source = || json!({ "type": "base64", "media_type": media_type, "data": data });
+        (data.len() <= MAX_IMAGE_BYTES).then(|| json!({ "type": "image", "source": source() }))
     }
-    history.raw("]}");
-    history.mark_tail();
+
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::<Blocks>::default()
+    }
 }

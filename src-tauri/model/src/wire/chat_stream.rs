@@ -14,7 +14,10 @@ pub(super) struct Chunks {
     indices: Vec<Option<u64>>,
     extra_content: Vec<Value>,
     reasoning_details: Vec<Map<String, Value>>,
-    has_reasoning_content: bool,
+    /// The member in which thinking came, and in which the server reads it back.
+    thinking_member: Option<&'static str>,
+    /// The pages that OpenRouter's search found.
+    annotations: Vec<Value>,
     inline: InlineThinking,
 }
 
@@ -25,10 +28,12 @@ impl Decoder for Chunks {
             read_usage(usage, reply);
         }
         let delta = &choice["delta"];
-        let reasoning_content = text_of(&delta["reasoning_content"]);
-        self.has_reasoning_content |= !reasoning_content.is_empty();
-        reply
-            .think(if reasoning_content.is_empty() { text_of(&delta["reasoning"]) } else { reasoning_content }, report);
+        if let Some(member) = ["reasoning_content", "reasoning"].into_iter().find(|it| !text_of(&delta[it]).is_empty())
+        {
+            self.thinking_member = Some(member);
+            reply.think(text_of(&delta[member]), report);
+        }
+        self.annotations.extend_from_slice(list_of(&delta["annotations"]));
         list_of(&delta["reasoning_details"]).iter().filter_map(Value::as_object).for_each(|detail| self.detail(detail));
         self.inline.feed(text_of(&delta["content"]), reply, report);
         for part in list_of(&delta["content"]) {
@@ -52,8 +57,13 @@ impl Decoder for Chunks {
     fn finish(&mut self, reply: &mut Reply, report: &mut Report<'_>) {
         self.inline.flush(reply, report);
         let mut native = Map::new();
-        if self.has_reasoning_content {
-            native.insert("reasoning_content".into(), true.into());
+        // The details hold the same thinking.
+        if let Some(member) = self.thinking_member.filter(|it| *it != "reasoning" || self.reasoning_details.is_empty())
+        {
+            native.insert(member.into(), true.into());
+        }
+        if !self.annotations.is_empty() {
+            native.insert("annotations".into(), json!(self.annotations));
         }
         if !self.reasoning_details.is_empty() {
             native.insert("reasoning_details".into(), json!(self.reasoning_details));

@@ -1,4 +1,4 @@
-//! The three wire formats, and what they have in common.
+//! The three encodings of a conversation, and what they have in common.
 
 mod anthropic;
 mod anthropic_stream;
@@ -7,14 +7,22 @@ mod chat_stream;
 mod responses;
 mod responses_stream;
 
-use crate::{Model, Report, history::History, reply::Reply};
+pub(crate) use anthropic::Messages;
+pub(crate) use chat::{Chat, ChatState};
+pub(crate) use responses::Responses;
+
+use crate::{
+    Model, Report,
+    history::History,
+    reply::Reply,
+    schema::{Dialect, portable},
+};
 use banyan_protocol::{Content, Effort, Message, ToolCall, ToolResult, ToolSpec, Turn, Usage, setup::Wire};
 use serde_json::{Value, json};
 
 /// Servers refuse empty messages, so these stand in.
 const NO_TEXT: &str = "(empty)";
 const IMAGE_LEFT_OUT: &str = "[An image is left out here: the provider refused it.]";
-const LARGEST_IMAGE: usize = 5 << 20;
 
 pub(crate) struct Opening<'a> {
     pub model: &'a Model,
@@ -31,7 +39,11 @@ pub(crate) struct Options {
     pub reasoning: bool,
     /// How many images, from the first on, are left out. Later ones get their own chance.
     pub refused_images: usize,
+    /// The server refuses a message of the user straight after tool results.
+    pub alternates: bool,
     pub has_tools: bool,
+    /// It offers the provider's own web search.
+    pub searches: bool,
 }
 
 pub(crate) trait Decoder: Send {
@@ -39,30 +51,26 @@ pub(crate) trait Decoder: Send {
     fn finish(&mut self, reply: &mut Reply, report: &mut Report<'_>);
 }
 
-pub(crate) fn path(wire: Wire) -> &'static str {
-    match wire {
-        Wire::Anthropic => "messages",
-        Wire::Chat => "chat/completions",
-        Wire::Responses => "responses",
+pub(crate) trait Encoding: Sync {
+    /// Adds what precedes the messages, and names the member that holds them.
+    fn open(&self, opening: &Opening<'_>, head: &mut Value, history: &mut History) -> &'static str;
+    fn options(&self, model: &Model, options: Options) -> Value;
+    fn user(&self, content: &[Content], history: &mut History);
+    fn assistant(&self, model: &Model, turn: &Turn, history: &mut History);
+    fn results(&self, results: &[ToolResult], history: &mut History);
+    fn text_part(&self, text: &str) -> Value {
+        json!({ "type": "text", "text": text })
     }
-}
-
-pub(crate) fn decoder(wire: Wire) -> Box<dyn Decoder> {
-    match wire {
-        Wire::Anthropic => Box::<anthropic_stream::Blocks>::default(),
-        Wire::Chat => Box::<chat_stream::Chunks>::default(),
-        Wire::Responses => Box::<responses_stream::Items>::default(),
-    }
+    /// `None` for an image that the service would refuse.
+    fn image_part(&self, media_type: &str, data: &str) -> Option<Value>;
+    fn decoder(&self) -> Box<dyn Decoder>;
 }
 
 /// The body up to and including the bracket that opens its messages.
 pub(crate) fn open(opening: &Opening<'_>, history: &mut History) -> String {
-    let mut head = json!({ "model": opening.model.id(), "stream": true });
-    let list = match opening.model.0.endpoint.wire {
-        Wire::Anthropic => anthropic::open(opening, &mut head),
-        Wire::Chat => chat::open(opening, &mut head, history),
-        Wire::Responses => responses::open(opening, &mut head),
-    };
+    let (mut head, format) = (json!({ "model": opening.model.id(), "stream": true }), opening.model.format());
+    let list = format.encoding().open(opening, &mut head, history);
+    format.adapt(opening.model, &mut head);
     head[list] = json!([]);
     let mut head = head.to_string();
     head.truncate(head.len() - "]}".len());
@@ -70,52 +78,53 @@ pub(crate) fn open(opening: &Opening<'_>, history: &mut History) -> String {
     head
 }
 
-/// The members that follow the messages. There is always at least one.
+/// The members that follow the messages.
 pub(crate) fn options(model: &Model, options: Options) -> Value {
-    match model.0.endpoint.wire {
-        Wire::Anthropic => anthropic::options(model, options),
-        Wire::Chat => chat::options(model, options),
-        Wire::Responses => responses::options(model, options),
-    }
+    let mut members = model.format().encoding().options(model, options);
+    model.format().adapt(model, &mut members);
+    members
 }
 
 pub(crate) fn push(model: &Model, message: &Message, history: &mut History) {
-    match (message, model.0.endpoint.wire) {
-        (Message::User { content }, wire) => user(wire, content, history),
-        (Message::Assistant { turn }, Wire::Anthropic) => anthropic::assistant(model, turn, history),
-        (Message::Assistant { turn }, Wire::Chat) => chat::assistant(model, turn, history),
-        (Message::Assistant { turn }, Wire::Responses) => responses::assistant(model, turn, history),
-        (Message::Tool { results }, Wire::Anthropic) => anthropic::results(results, history),
-        (Message::Tool { results }, wire) => text_results(wire, results, history),
+    let encoding = model.format().encoding();
+    match message {
+        Message::User { content } => encoding.user(content, history),
+        Message::Assistant { turn } => encoding.assistant(model, turn, history),
+        Message::Tool { results } => encoding.results(results, history),
     }
 }
 
 /// The members of a text part.
-pub(crate) fn instead_of_image(wire: Wire) -> String {
-    text_part(wire, IMAGE_LEFT_OUT).to_string().trim_matches(['{', '}']).into()
+pub(crate) fn instead_of_image(model: &Model) -> String {
+    model.format().encoding().text_part(IMAGE_LEFT_OUT).to_string().trim_matches(['{', '}']).into()
 }
 
 pub(crate) fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }
 
-fn user(wire: Wire, content: &[Content], history: &mut History) {
-    history.item(r#"{"role":"user","content":"#);
-    if wire == Wire::Chat && !content.iter().any(is_image) {
-        // The one form that every compatible server reads.
-        history.raw(&Value::from(or_placeholder(&Content::joined(content))).to_string());
-    } else {
-        parts(wire, content, history);
-    }
-    history.raw("}");
-    if wire == Wire::Anthropic {
-        history.mark_tail();
-    }
+fn is_kimi(model: &Model) -> bool {
+    model.id().to_lowercase().contains("kimi-")
 }
 
-/// Tool messages of the OpenAI formats hold only text, so their images follow in a user message.
-fn text_results(wire: Wire, results: &[ToolResult], history: &mut History) {
-    let mut images = Vec::new();
+fn is_gemini(model: &Model) -> bool {
+    model.id().contains("gemini-")
+}
+
+fn schema(model: &Model, tool: &ToolSpec) -> Value {
+    portable(&tool.schema, if is_kimi(model) || is_gemini(model) { Dialect::Typed } else { Dialect::Standard })
+}
+
+fn user_with_parts(encoding: &dyn Encoding, content: &[Content], history: &mut History) {
+    history.item(r#"{"role":"user","content":"#);
+    parts(encoding, content, history);
+    history.raw("}");
+}
+
+/// Tool messages of the OpenAI formats hold only text, so this gives each result's text, and then the images that must
+/// follow in a user message.
+fn split_results(results: &[ToolResult]) -> (Vec<String>, Vec<Content>) {
+    let (mut texts, mut images) = (Vec::new(), Vec::new());
     for result in results {
         let mut text = Content::joined(&result.content);
         if result.content.iter().any(is_image) {
@@ -123,54 +132,35 @@ fn text_results(wire: Wire, results: &[ToolResult], history: &mut History) {
             images.push(Content::text(format!("From tool call {}:", result.call)));
             images.extend(result.content.iter().filter(|part| is_image(part)).cloned());
         }
-        let text = or_placeholder(&text);
-        let item = match wire {
-            Wire::Chat => json!({ "role": "tool", "tool_call_id": result.call, "content": text }),
-            _ => json!({ "type": "function_call_output", "call_id": result.call, "output": text }),
-        };
-        history.item(&item.to_string());
+        texts.push(or_placeholder(&text).into());
     }
-    if !images.is_empty() {
-        user(wire, &images, history);
-    }
+    (texts, images)
 }
 
 /// Writes an array of at least one part.
-fn parts(wire: Wire, content: &[Content], history: &mut History) {
+fn parts(encoding: &dyn Encoding, content: &[Content], history: &mut History) {
     let mut separator = "[";
     for part in content.iter().filter(|part| !matches!(part, Content::Text { text } if is_blank(text))) {
         history.raw(std::mem::replace(&mut separator, ","));
         match part {
-            Content::Text { text } => history.raw(&text_part(wire, text).to_string()),
-            Content::Image { media_type, data } => match image_part(wire, media_type, data) {
-                Some(part) => history.image(&part),
-                None => history.raw(&text_part(wire, IMAGE_LEFT_OUT).to_string()),
-            },
+            Content::Text { text } => history.raw(&encoding.text_part(text).to_string()),
+            Content::Image { media_type, data } => {
+                let is_known = matches!(media_type.as_str(), "image/png" | "image/jpeg" | "image/gif" | "image/webp");
+                match encoding.image_part(media_type, data).filter(|_| is_known) {
+                    Some(part) => history.image(&part),
+                    None => history.raw(&encoding.text_part(IMAGE_LEFT_OUT).to_string()),
+                }
+            }
         }
     }
     if separator == "[" {
-        history.raw(&format!("[{}", text_part(wire, NO_TEXT)));
+        history.raw(&format!("[{}", encoding.text_part(NO_TEXT)));
     }
     history.raw("]");
 }
 
-fn text_part(wire: Wire, text: &str) -> Value {
-    json!({ "type": if wire == Wire::Responses { "input_text" } else { "text" }, "text": text })
-}
-
-fn image_part(wire: Wire, media_type: &str, data: &str) -> Option<Value> {
-    if !matches!(media_type, "image/png" | "image/jpeg" | "image/gif" | "image/webp") {
-        return None;
-    }
-    let url = || format!("data:{media_type};base64,{data}");
-    Some(match wire {
-        Wire::Anthropic if data.len() > LARGEST_IMAGE => return None,
-        Wire::Anthropic => {
-            json!({ "type": "image", "source": { "type": "base64", "media_type": media_type, "data": data } })
-        }
-        Wire::Chat => json!({ "type": "image_url", "image_url": { "url": url() } }),
-        Wire::Responses => json!({ "type": "input_image", "image_url": url(), "detail": "auto" }),
-    })
+fn data_url(media_type: &str, data: &str) -> String {
+    format!("data:{media_type};base64,{data}")
 }
 
 fn is_image(part: &Content) -> bool {
@@ -227,7 +217,8 @@ fn openai_usage(prompt: u64, details: &Value, output: u64) -> Usage {
 /// OpenAI refuses keys of more than 64 characters, and other servers may not know the member.
 fn add_cache_key(opening: &Opening<'_>, head: &mut Value) {
     let endpoint = &opening.model.0.endpoint;
-    if !opening.cache_key.is_empty() && endpoint.id.starts_with("openai") && endpoint.is_official() {
+    let is_openai = endpoint.wire == Wire::Responses || endpoint.is("openai-chat");
+    if !opening.cache_key.is_empty() && is_openai && endpoint.is_official() {
         head["prompt_cache_key"] = opening.cache_key[..opening.cache_key.floor_char_boundary(64)].into();
     }
 }

@@ -1,9 +1,9 @@
 //! Fires the jobs that are due. Every long-lived process does so, and the journal takes each firing once.
 
 use super::{FILE, change, folder, list, local, next_after};
-use crate::{Engine, now};
+use crate::{Engine, now, run};
 use banyan_protocol::{
-    Command, Content, Failure, Millis, SessionCommand, Update,
+    Command, Content, EventBody, Failure, Level, Millis, RunSummary, SessionCommand, Update,
     extensions::{Job, JobInfo},
 };
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
@@ -60,8 +60,12 @@ async fn fire(engine: &Engine, job: Job) -> Result<(), Failure> {
     let lead = engine.stored_session(&job.session).await?.lead;
     // A model wrote the prompt, so it must not begin the message, where it could start a command kept for the user.
     let content = vec![Content::text(format!("Scheduled job {} is due:\n\n{}", job.id, job.prompt))];
-    let is_waiting = engine.run_summary(&lead).await?.mailbox.iter().any(|mail| mail.content == content);
-    if !is_waiting {
+    let RunSummary { mailbox, model, .. } = engine.run_summary(&lead).await?;
+    let model = engine.project(&job.project).and_then(|project| run::resolve_model(engine, &project, &model, None));
+    if model.is_ok_and(|model| !model.may_work_in_background()) {
+        let text = format!("Scheduled job {} was skipped. {}", job.id, run::NEEDS_CONSENT);
+        engine.drive_here(&job.session).await?.record(&lead, EventBody::Notice { level: Level::Warning, text }).await;
+    } else if mailbox.iter().all(|mail| mail.content != content) {
         // The id is the same in every process, and after a crash just below.
         let id = format!("job-{}-{}", job.id, job.next_at);
         let command =

@@ -1,0 +1,111 @@
+//! Services that take a maker's format with small changes.
+
+use super::{
+    Format,
+    direct::{Anthropic, OpenAiResponses},
+    key_or_bearer, remove,
+};
+use crate::{
+    Model,
+    auth::Credential,
+    endpoint::Endpoint,
+    fault::Fault,
+    http::encode_segment,
+    wire::{Encoding, Messages, Responses},
+};
+use reqwest::{Request, Url};
+use serde_json::{Value, json};
+
+pub(super) struct Vertex;
+
+impl Format for Vertex {
+    fn usual_url(&self, endpoint: &Endpoint) -> Option<&'static str> {
+        match endpoint.field("region") {
+            "global" => Some("https://aiplatform.googleapis.com/v1"),
+            "us" | "eu" => Some("https://aiplatform.{region}.rep.googleapis.com/v1"),
+            _ => endpoint.preset.map(|preset| preset.url),
+        }
+    }
+
+    fn url(&self, endpoint: &Endpoint, model_id: &str) -> Result<Url, Fault> {
+        let (project, region) = (endpoint.url_field("project")?, endpoint.url_field("region")?);
+        let model = encode_segment(model_id).replace("%40", "@");
+        endpoint.below(&format!(
+            "projects/{project}/locations/{region}/publishers/anthropic/models/{model}:streamRawPredict"
+        ))
+    }
+
+    fn encoding(&self) -> &'static dyn Encoding {
+        &Messages
+    }
+
+    fn adapt(&self, _: &Model, members: &mut Value) {
+        if remove(members, "model") {
+            members["anthropic_version"] = "vertex-2023-10-16".into();
+        }
+    }
+}
+
+/// Claude on Azure.
+pub(super) struct Foundry;
+
+impl Format for Foundry {
+    fn url(&self, endpoint: &Endpoint, model_id: &str) -> Result<Url, Fault> {
+        Anthropic.url(endpoint, model_id)
+    }
+
+    fn authenticate(&self, endpoint: &Endpoint, credential: &Credential, request: &mut Request) -> Result<(), Fault> {
+        Anthropic.authenticate(endpoint, credential, request)
+    }
+
+    fn encoding(&self) -> &'static dyn Encoding {
+        &Messages
+    }
+}
+
+/// The `v1` API, in which a deployment's name stands for the model.
+pub(super) struct AzureOpenAi;
+
+impl Format for AzureOpenAi {
+    fn url(&self, endpoint: &Endpoint, _: &str) -> Result<Url, Fault> {
+        let has_version = endpoint.base()?.path().trim_end_matches('/').ends_with("/v1");
+        endpoint.below(if has_version { "responses" } else { "openai/v1/responses" })
+    }
+
+    fn authenticate(&self, _: &Endpoint, credential: &Credential, request: &mut Request) -> Result<(), Fault> {
+        key_or_bearer("api-key", credential, request)
+    }
+
+    fn encoding(&self) -> &'static dyn Encoding {
+        &Responses
+    }
+}
+
+/// OpenAI's API when a ChatGPT plan pays for it.
+pub(super) struct ChatGptPlan;
+
+impl Format for ChatGptPlan {
+    fn url(&self, endpoint: &Endpoint, model_id: &str) -> Result<Url, Fault> {
+        OpenAiResponses.url(endpoint, model_id)
+    }
+
+    fn models_url(&self, endpoint: &Endpoint) -> Result<Option<Url>, Fault> {
+        OpenAiResponses.models_url(endpoint)
+    }
+
+    fn encoding(&self) -> &'static dyn Encoding {
+        &Responses
+    }
+
+    fn adapt(&self, _: &Model, members: &mut Value) {
+        remove(members, "max_output_tokens");
+        if let Some(tools) = members.get_mut("tools") {
+            let (name, description) = (self.tool_namespace(), "Tools for working in the user's project.");
+            *tools = json!([{ "type": "namespace", "name": name, "description": description, "tools": tools.take() }]);
+        }
+    }
+
+    fn tool_namespace(&self) -> Option<&'static str> {
+        Some("banyan")
+    }
+}

@@ -138,6 +138,7 @@ test("OpenAI's own search is used over the Responses format", async ({ banyan, m
   const provider = await site((request, response) => {
     void text(request).then(async (body) => {
       const isSearch = JSON.parse(body).tools[0].type === "web_search";
+      if (isSearch) expect(JSON.parse(body).include).toContain("web_search_call.action.sources");
       const usual = () => fetch(`${model.url}${request.url}`, { method: "POST", body }).then((reply) => reply.text());
       response.end(isSearch ? events({ type: "response.completed", response: { output } }).raw : await usual());
     });
@@ -164,4 +165,28 @@ test("without a search that works, the agent is told how to set one up", async (
   await client.setup("SaveSettings", { settings: { ...settings, web: { ...settings.web, provider_search: false } } });
   expect((await perform(client, model, WEB_SEARCH)).lastResult).toMatch(/^Web search is not set up.*still works\.$/);
   expect(model.requestsTo("banyan roots")).toHaveLength(2);
+});
+
+test("OpenRouter's own search is used, and its sources are listed", async ({ banyan, model }) => {
+  banyan.settings({ models: { providers: { openrouter: { url: `${model.url}/v1` } } } });
+  const annotations = [{ type: "url_citation", url_citation: { title: "Roots", url: "https://trees.test/roots" } }];
+  model.on("Look it up", WEB_SEARCH, ({ lastResult }) => lastResult);
+  model.on(
+    "banyan roots",
+    events({ choices: [{ delta: { content: "They hang down.", annotations }, finish_reason: "stop" }] }),
+  );
+
+  const { stdout } = await banyan.run("Look it up", "--model", "openrouter/any", "--allowedTools", "WebSearch");
+
+  expect(stdout).toBe("They hang down.\n\nRoots\nhttps://trees.test/roots\n");
+  expect((await model.request("banyan roots")).body.plugins).toEqual([{ id: "web" }]);
+});
+
+test("a model with nothing to search with is not offered the tool", async ({ banyan, model }) => {
+  model.on("Hello", "Hi.");
+  await banyan.run("Hello", "--model", MODELS.chat);
+  banyan.settings({ web: { searxng_url: model.url } });
+  await banyan.run("Hello", "--model", MODELS.chat);
+
+  expect(model.requests.map(({ tools }) => tools.includes("WebSearch"))).toEqual([false, true]);
 });

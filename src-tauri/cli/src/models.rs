@@ -25,7 +25,7 @@ pub enum ModelsArguments {
         /// Also let background agents, workflows, dreams and schedules use the plan
         #[arg(long)]
         background: bool,
-        /// Use another account than the one that signed in last
+        /// Use a different account from the one that signed in last
         #[arg(long)]
         another_account: bool,
     },

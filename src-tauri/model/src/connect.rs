@@ -41,10 +41,12 @@ impl Connection {
 
 /// Entered prices stay, for when the provider is connected again.
 pub fn disconnect(settings: &mut ModelSettings, provider: &str) {
-    let was_moved =
-        settings.providers.remove(provider).is_some_and(|stored| stored.url.is_some() || !stored.fields.is_empty());
+    let (stored, preset) = (settings.providers.remove(provider), Preset::of(provider, settings));
+    let was_moved = stored.zip(preset).is_some_and(|(stored, preset)| {
+        stored.url.is_some() || (preset.kind == ProviderKind::Cloud && !stored.fields.is_empty())
+    });
     // Its sessions would otherwise go on at the preset's own URL or region, which is another server.
-    if was_moved && Preset::of(provider, settings).is_some() {
+    if was_moved {
         let closed = ProviderSettings { disconnected: true, ..ProviderSettings::default() };
         settings.providers.insert(provider.into(), closed);
     }

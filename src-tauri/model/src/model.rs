@@ -81,16 +81,14 @@ impl Model {
     }
 
     pub fn detail(&self) -> ModelDetail {
+        let (endpoint, catalogue) = (&self.0.endpoint, self.0.providers.catalogue());
+        let listed = catalogue.find(&endpoint.id, self.id());
         ModelDetail {
             model: self.name().into(),
             facts: ModelFacts { context_window: self.context_window(), price: self.price(0, None) },
             reports_cost: self.reports_cost(),
-            retires: self
-                .0
-                .providers
-                .catalogue()
-                .find(&self.0.endpoint.id, self.id())
-                .and_then(|it| it.retires.clone()),
+            // A gateway may serve anything under that id.
+            retires: listed.filter(|_| endpoint.is_official()).and_then(|listed| listed.retires.clone()),
         }
     }
 

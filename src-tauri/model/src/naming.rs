@@ -204,8 +204,10 @@ impl Naming<'_> {
     }
 
     fn first_connected(&self) -> Result<Endpoint, ResolveError> {
-        let claude = self.connected(self.claude_provider());
-        claude.or_else(|| self.endpoints().find(|endpoint| endpoint.connected)).ok_or(ResolveError::NoProvider)
+        match self.claude_provider() {
+            ANTHROPIC => self.endpoints().find(|endpoint| endpoint.connected).ok_or(ResolveError::NoProvider),
+            cloud => self.connected(cloud).ok_or_else(|| ResolveError::Disconnected(cloud.into())),
+        }
     }
 
     fn connected(&self, provider: &str) -> Option<Endpoint> {

@@ -103,7 +103,7 @@ pub(crate) static PRESETS: [Preset; 17] = [
     OPENAI_API,
     Preset {
         id: "openai-chat",
-        label: "OpenAI Chat Completions",
+        label: "OpenAI Chat",
         wire: Wire::Chat,
         // This format takes tools only without reasoning, which the later models cannot switch off.
         tiers: &["gpt-6-luna", "gpt-6.1-terra", "gpt-6-sol"],

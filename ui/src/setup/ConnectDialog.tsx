@@ -25,11 +25,21 @@ const NEW_PROVIDER: ProviderInfo = {
   suggested_model: null,
 };
 
-export default function ConnectDialog({ onClose }: { onClose: () => void }) {
+interface ConnectDialogProps {
+  /** Whether a provider has been chosen. */
+  onConnecting?: (isConnecting: boolean) => void;
+  onClose: () => void;
+}
+
+export default function ConnectDialog({ onConnecting, onClose }: ConnectDialogProps) {
   const [chosen, setChosen] = useState<ProviderInfo>();
   const providers = useProviders();
   const local = useQuery("local", () => setupCommand("FindLocalServers", {}));
-  const back = () => setChosen(undefined);
+  const choose = (provider?: ProviderInfo) => {
+    setChosen(provider);
+    onConnecting?.(provider !== undefined);
+  };
+  const back = () => choose();
   if (chosen?.kind === "plan" && !chosen.connected) {
     return <SignInDialog onDone={() => setChosen({ ...chosen, connected: true })} onClose={back} />;
   }
@@ -38,7 +48,7 @@ export default function ConnectDialog({ onClose }: { onClose: () => void }) {
   if (!providers.data && !providers.error) return null;
 
   const tile = (provider: ProviderInfo, status: string, isReady: boolean) => (
-    <button key={provider.id} type="button" className="setup-tile card column" onClick={() => setChosen(provider)}>
+    <button key={provider.id} type="button" className="setup-tile card column" onClick={() => choose(provider)}>
       <b className="truncate">{provider.label}</b>
       <span className={`meta truncate ${isReady ? "good" : ""}`}>{status}</span>
     </button>

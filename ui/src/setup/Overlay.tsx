@@ -17,13 +17,16 @@ export function Overlay() {
   const reviewing = useCell(reviewingTrust);
   const isAsking = useAskingSinceOpened(open);
   const [offerModel, setOfferModel] = useState(true);
+  // A sign-in brings a model before its dialog has finished.
+  const [isConnecting, setConnecting] = useState(false);
   // Disconnecting the last provider is not a first start, and the tour's model is no provider.
-  if (offerModel && open?.model && !open.tour_task) setOfferModel(false);
+  if (offerModel && open?.model && !open.tour_task && !isConnecting) setOfferModel(false);
 
   if (!open) return <Welcome />;
   if (isAsking || reviewing) return <TrustDialog key={open.path} shown={open} />;
   if (open.asks_trust) return <TrustBanner />;
-  return offerModel && open.model === null && <ConnectDialog onClose={() => setOfferModel(false)} />;
+  if (!offerModel || (open.model !== null && !isConnecting)) return null;
+  return <ConnectDialog onConnecting={setConnecting} onClose={() => setOfferModel(false)} />;
 }
 
 /** Only then may a dialog ask for trust. Later it would take the keys that the user is typing for an answer. */

@@ -61,7 +61,7 @@ export function ProviderForm({ provider, onBack, onClose }: ProviderFormProps) {
     model: provider.suggested_model ?? "",
   });
   const [isFirst] = useState(!project.get()?.model);
-  const [makeDefault, setMakeDefault] = useState(isFirst);
+  const [makeDefault, setMakeDefault] = useState(isFirst || (provider.kind === "plan" && onBack !== undefined));
   const [trial, setTrial] = useState<{ busy?: boolean; check?: ModelCheck; error?: string }>({});
   // A trial counts only for the form that started it, and only while the dialog is open.
   const latest = useRef<object>(undefined);

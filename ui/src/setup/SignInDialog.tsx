@@ -58,12 +58,6 @@ export function SignInDialog({ onDone, onClose }: { onDone: () => void; onClose:
   }
   const actions = (
     <>
-      {step.url && (
-        <span className="row grow dim" role="status">
-          <StatusSymbol kind="running" />
-          {t.waitingForBrowser}
-        </span>
-      )}
       <Button onClick={onClose}>{common.cancel}</Button>
       <Button variant="primary" type="submit" data-autofocus>
         {t.continueWithChatGpt}
@@ -76,6 +70,12 @@ export function SignInDialog({ onDone, onClose }: { onDone: () => void; onClose:
       <Checkbox checked={anotherAccount} onChange={setAnotherAccount}>
         {t.anotherAccount}
       </Checkbox>
+      {step.url && (
+        <p className="row dim" role="status">
+          <StatusSymbol kind="running" />
+          {t.waitingForBrowser}
+        </p>
+      )}
       {step.url && (
         <details className="meta">
           <summary>{t.noBrowser}</summary>

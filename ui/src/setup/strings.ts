@@ -120,7 +120,7 @@ const english = {
     "Sign in with a Plus or Pro account in your browser. Banyan cannot see your chats, and keeps its tokens in the " +
     "system keychain.",
   continueWithChatGpt: "Continue with ChatGPT",
-  anotherAccount: "Use another account than last time",
+  anotherAccount: "Choose a different account",
   waitingForBrowser: "Waiting for the browser…",
   noBrowser: "No browser opened?",
   usingPlan: "You are using your ChatGPT plan",

@@ -108,7 +108,7 @@ export const zh: Strings = {
   signInTitle: "使用你的 ChatGPT 套餐",
   signInHelp: "请在浏览器中登录 Plus 或 Pro 账户。Banyan 看不到你的聊天记录，令牌保存在系统钥匙串中。",
   continueWithChatGpt: "使用 ChatGPT 继续",
-  anotherAccount: "使用与上次不同的账户",
+  anotherAccount: "选择其他账户",
   waitingForBrowser: "正在等待浏览器…",
   noBrowser: "浏览器没有打开？",
   usingPlan: "你正在使用 ChatGPT 套餐",

@@ -57,7 +57,7 @@ export function SummaryRow({ row }: { row: RowOf<"request" | "failure" | "activi
       {!shownAbove && <StatusSymbol kind={symbolOf(run)} />}
       {!shownAbove && <ActivityText run={run} className="meta truncate" />}
       {canTryNow(run) && (
-        <Button variant="quiet" onClick={() => retryRun(run)}>
+        <Button variant="chip" onClick={() => retryRun(run)}>
           {runWords.tryNow}
         </Button>
       )}

@@ -145,11 +145,12 @@ impl Dispatch {
         });
         let model =
             subagent_model(&session.engine, &project, definition, model.as_deref(), &parent_model, &session_model);
-        let model =
-            model.map_err(|failure| format!("Agent {} cannot start: {failure}", definition.id))?.name().to_owned();
+        let model = model.map_err(|failure| format!("Agent {} cannot start: {failure}", definition.id))?;
         let mut role =
             Casting { project: &project, settings: &settings, frozen: &session.read(State::context), depth, modes }
                 .role(definition);
+        crate::servers::drop_idle_search(&session.engine, &project, &mut role, &model);
+        let model = model.name().to_owned();
         super::offer_patch(&mut role, &model);
         let read_only = is_read_only(&role);
         Ok(Self {

@@ -10,6 +10,7 @@ mod web;
 
 pub(crate) use call::unwrap;
 pub(crate) use offer::{allowed_with, fixed_specs, named_specs, names_servers};
+pub(crate) use web::drop_idle_search;
 
 use crate::{Engine, blocking, project::Project, run::Runner};
 use banyan_protocol::{

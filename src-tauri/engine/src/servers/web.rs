@@ -7,7 +7,7 @@ use crate::{
     session::Session,
 };
 use banyan_model::Model;
-use banyan_protocol::{Access, Content, EventBody, RunId, ToolOutput, servers::SearchService};
+use banyan_protocol::{Access, Content, EventBody, Role, RunId, ToolOutput, servers::SearchService};
 use banyan_tools::{Call, Context, Fetch, SearchEndpoint, WebSearch, cancelled, cut, parse};
 use banyan_workspace::Environment;
 use futures_util::future::BoxFuture;
@@ -62,6 +62,14 @@ pub(super) fn service(engine: &Engine, project: &Project) -> Option<SearchServic
         SearchEndpoint::Searxng { .. } => SearchService::Searxng,
         SearchEndpoint::Brave { .. } => SearchService::Brave,
     })
+}
+
+/// With nothing to search with, the tool would only cost a turn. An agent that names it keeps it, and is told how the
+/// user can set a search up.
+pub(crate) fn drop_idle_search(engine: &Engine, project: &Project, role: &mut Role, model: &Model) {
+    if role.allowed.is_none() && !model.may_search() && endpoint(engine, project).is_none() {
+        role.tools.retain(|tool| tool.name != "WebSearch");
+    }
 }
 
 struct Search {

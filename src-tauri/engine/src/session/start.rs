@@ -94,6 +94,7 @@ impl Engine {
         let casting = Casting { project: &project, settings: &settings, frozen: &frozen, depth, modes: &[] };
         let mut role = casting.role(&definition);
         crate::actions::offer_patch(&mut role, model.name());
+        crate::servers::drop_idle_search(self, &project, &mut role, &model);
         // A trial leaves the agent's real notes alone.
         role.memory.take_if(|_| draft.is_some());
         let title = title(&Content::joined(&content));

@@ -25,8 +25,9 @@ fn role(engine: &Engine, project: &Project, definition: &Definition, depth: u32)
     Casting { project, settings: &settings, frozen: &frozen, depth, modes: &[] }.role(definition)
 }
 
-fn open(model: Model, mut role: Role, effort: Option<Effort>) -> Conversation {
+fn open(engine: &Engine, project: &Project, model: Model, mut role: Role, effort: Option<Effort>) -> Conversation {
     actions::offer_patch(&mut role, model.name());
+    crate::servers::drop_idle_search(engine, project, &mut role, &model);
     Conversation::new(model, &role.system, &role.tools, effort, CACHE_KEY)
 }
 
@@ -59,7 +60,7 @@ pub(super) fn preview(
         let lead_model = session::default_model(engine, project)?;
         let model = actions::subagent_model(engine, project, &definition, None, lead_model.name(), lead_model.name())?;
         let effort = definition.effort.or(project.claude.effort);
-        let mut conversation = open(model, role.clone(), effort);
+        let mut conversation = open(engine, project, model, role.clone(), effort);
         let background = definition.background && engine.settings().features.background_tasks;
         let notes = actions::first_notes(RunKind::Agent, background, session::git_status(project).as_deref());
         let notes = notes.iter().map(|note| Message::User { content: vec![run::reminder(note)] });
@@ -109,7 +110,7 @@ impl Audition {
         let catalog = project.catalog.with(origin, definition);
         let role = role(engine, project, &run::lead_definition(), 0);
         let model = session::default_model(engine, project)?;
-        let mut conversation = open(model, role.clone(), project.claude.effort);
+        let mut conversation = open(engine, project, model, role.clone(), project.claude.effort);
         briefing(project, &role).opening(&catalog).iter().for_each(|message| conversation.push(message));
         conversation.push(&user_message(request));
         Ok(Self { conversation, catalog, id })

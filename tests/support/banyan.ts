@@ -31,6 +31,8 @@ export interface Overrides {
   env?: NodeJS.ProcessEnv;
   /** For `window`: another executable than the app. */
   binary?: string;
+  /** For `window`: start in the mode that a user would get. Otherwise it is the one that asks before acting. */
+  keepsMode?: boolean;
 }
 
 /** One user's machine: a home, Banyan's data, a project and an environment that share nothing with the real ones. */
@@ -133,6 +135,7 @@ export class Banyan {
 
   /** Opens the app, by default on the project. Call it again after `kill` to reopen. */
   async window(args = [this.project.root], overrides: Overrides = {}): Promise<AppWindow> {
+    if (!overrides.keepsMode) this.data.write({ "mode.json": '"default"' });
     const window = await AppWindow.open(this, await this.desktop(), args, overrides);
     this.windows.push(window);
     return window;

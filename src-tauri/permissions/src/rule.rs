@@ -136,7 +136,7 @@ pub fn tool_of(rule: &str) -> &str {
     }
 }
 
-fn specifier_of(rule: &str) -> Option<&str> {
+pub fn specifier_of(rule: &str) -> Option<&str> {
     Some(rule.split_once('(')?.1.trim_end().strip_suffix(')')?.trim())
 }
 

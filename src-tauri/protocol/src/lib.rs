@@ -13,6 +13,7 @@ pub mod history;
 mod hook;
 mod ids;
 mod message;
+pub mod permissions;
 mod request;
 pub mod review;
 mod run;

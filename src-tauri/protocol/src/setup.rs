@@ -1,6 +1,6 @@
 //! Projects, trust, settings and connecting a model.
 
-use crate::{Effort, Millis, Mode, Settings, commands};
+use crate::{Effort, Millis, Mode, Settings, commands, permissions::RuleInfo};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt};
 use ts_rs::TS;
@@ -223,7 +223,7 @@ pub struct ProjectInfo {
     pub waiting: Vec<Grant>,
     /// The folder has grants that the user has neither accepted nor declined.
     pub asks_trust: bool,
-    /// The mode, model and effort that a new session would have. No model means that none is connected.
+    /// The mode, model and effort that a new session in the window would have. No model means that none is connected.
     pub mode: Mode,
     pub model: Option<String>,
     pub effort: Option<Effort>,
@@ -312,6 +312,12 @@ commands! {
     Trust { project: String, trusted: bool, grants: Vec<Grant> } -> ProjectInfo;
     /// Puts these grants in force or leaves them off, and changes nothing about the others.
     DecideGrants { project: String, accepted: bool, grants: Vec<Grant> } -> ProjectInfo;
+    /// The rules in force: deny, ask, then allow, each from the strongest file to the weakest.
+    Rules { project: String } -> Vec<RuleInfo>;
+    /// Deletes it from its file.
+    RemoveRule { project: String, rule: RuleInfo } -> ();
+    /// The user chose it in the window. New sessions there start in it, unless it is `bypassPermissions`.
+    RememberMode { mode: Mode } -> ();
     Settings {} -> Settings;
     SaveSettings { settings: Box<Settings> } -> ();
     /// Answers from what is stored, without asking any provider.

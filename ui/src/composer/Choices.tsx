@@ -4,6 +4,7 @@ import { setupCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { Effort, Mode } from "../protocol";
 import { showScreen } from "../state/route";
+import { attempt } from "../state/toasts";
 import { shortModel } from "../text/format";
 import { common } from "../text/strings";
 import { t } from "./strings";
@@ -83,7 +84,10 @@ export function ModeMenu({ mode, onChange }: { mode: Mode; onChange: (mode: Mode
     label: common.modes[choice],
     detail: t.modeHelp[choice],
     checked: choice === mode,
-    onSelect: () => onChange(choice),
+    onSelect: () => {
+      onChange(choice);
+      void attempt(setupCommand("RememberMode", { mode: choice }));
+    },
   }));
   return (
     <ChipMenu label={common.modes[mode]} tone={mode === "bypassPermissions" ? "composer-risky" : ""} items={items} />

@@ -48,6 +48,9 @@ export function Plan({ id, run, ask, answer }: CardProps<Extract<Ask, { type: "p
         <Button aria-keyshortcuts="a" onClick={approve("acceptEdits")}>
           {t.approveAndAccept}
         </Button>
+        <Button aria-keyshortcuts="u" onClick={approve("auto")}>
+          {t.approveInAuto}
+        </Button>
       </Answers>
     </>
   );

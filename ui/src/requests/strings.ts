@@ -35,6 +35,7 @@ const english = {
   preview: "Preview",
   approve: "Approve",
   approveAndAccept: "Approve and accept edits",
+  approveInAuto: "Approve and go on in Auto",
   keepPlanning: "Keep planning…",
   keepPlanningNow: "Keep planning",
   planNote: "What should change? (optional)",

@@ -33,6 +33,7 @@ export const zh: Strings = {
   preview: "预览",
   approve: "批准",
   approveAndAccept: "批准并自动接受编辑",
+  approveInAuto: "批准并以自动模式继续",
   keepPlanning: "继续规划…",
   keepPlanningNow: "继续规划",
   planNote: "需要改什么？（可选）",

@@ -1,5 +1,6 @@
 import { Pending } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
+import { PermissionsSection } from "../permissions/PermissionsSection";
 import { ServersSection } from "../servers/ServersSection";
 import { WebSection } from "../servers/WebSection";
 import { settings } from "../state/project";
@@ -16,6 +17,7 @@ const SECTIONS = {
   models: ModelsSection,
   prices: PricesSection,
   limits: LimitsSection,
+  permissions: PermissionsSection,
   servers: ServersSection,
   web: WebSection,
   workers: WorkersSection,

@@ -139,6 +139,7 @@ const english = {
     models: "Models",
     prices: "Prices",
     limits: "Limits",
+    permissions: "Permissions",
     servers: "Servers",
     web: "Web",
     workers: "Backends",

@@ -126,6 +126,7 @@ export const zh: Strings = {
     models: "模型",
     prices: "价格",
     limits: "限制",
+    permissions: "权限",
     servers: "服务器",
     web: "网页",
     workers: "执行后端",

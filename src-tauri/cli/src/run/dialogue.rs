@@ -67,6 +67,7 @@ impl Dialogue {
             (Ask::Approval { rules, .. }, "a" | "always") if !rules.is_empty() => allow(AllowScope::Always),
             (Ask::Plan { plan }, "y" | "yes") => approve(plan, Mode::Default),
             (Ask::Plan { plan }, "e" | "edits") => approve(plan, Mode::AcceptEdits),
+            (Ask::Plan { plan }, "u" | "auto") => approve(plan, Mode::Auto),
             _ => None,
         }
     }
@@ -78,7 +79,10 @@ impl Dialogue {
                 "y: allow once · s: allow {} for the session · a: allow that always · n [note]: deny",
                 one_line(&rules.join(", "))
             ),
-            Ask::Plan { .. } => "y: approve · e: approve and accept edits · n [note]: keep planning".to_owned(),
+            Ask::Plan { .. } => {
+                "y: approve · e: approve and accept edits · u: approve and go on in auto · n [note]: keep planning"
+                    .to_owned()
+            }
             Ask::Questions { questions } => questions.get(self.choices.len()).map(menu).unwrap_or_default(),
         };
         draw(&format!("{text}\n> "));

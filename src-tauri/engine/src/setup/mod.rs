@@ -1,5 +1,6 @@
 //! Projects, trust, settings and connecting a model.
 
+mod last_mode;
 mod models;
 mod projects;
 mod recent;
@@ -51,6 +52,15 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
         Command::DecideGrants { project, accepted, grants } => Reply::DecideGrants(
             on_disk(engine, move |engine| projects::decide(engine, &project, accepted, &grants)).await?,
         ),
+        Command::Rules { project } => {
+            Reply::Rules(on_disk(engine, move |engine| engine.project(project)).await?.claude.rules.clone())
+        }
+        Command::RemoveRule { project, rule } => {
+            Reply::RemoveRule(on_disk(engine, move |engine| projects::remove_rule(engine, &project, &rule)).await?)
+        }
+        Command::RememberMode { mode } => {
+            Reply::RememberMode(on_disk(engine, move |engine| last_mode::remember(engine, mode)).await?)
+        }
         Command::Settings {} => Reply::Settings((*engine.settings()).clone()),
         Command::SaveSettings { settings } => {
             let has_new_figures = settings.models.facts != engine.settings().models.facts;

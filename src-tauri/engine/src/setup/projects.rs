@@ -1,9 +1,10 @@
-//! Opening a folder, and trusting it.
+//! Opening a folder, trusting it, and taking its rules back.
 
-use super::{recent, settings, tour};
+use super::{last_mode, recent, settings, tour};
 use crate::{Engine, project::Project};
 use banyan_protocol::{
-    Failure, Update,
+    Failure, Mode, Update,
+    permissions::RuleInfo,
     setup::{Grant, ProjectInfo},
 };
 use std::path::Path;
@@ -34,7 +35,20 @@ pub(super) fn decide(engine: &Engine, path: &str, accepted: bool, grants: &[Gran
     })
 }
 
-/// Changes a project's trust or settings, and tells the clients.
+pub(super) fn remove_rule(engine: &Engine, path: &str, rule: &RuleInfo) -> Result<(), Failure> {
+    let project = engine.reload_project(path)?;
+    let RuleInfo { text, file, .. } = rule;
+    let outcome = match project.claude.rules.iter().find(|known| *known == rule) {
+        None => Err(Failure::new(format!("{file} no longer has the rule {text}."))),
+        Some(known) if known.managed => Err(Failure::new(format!("Only an administrator can change {file}."))),
+        Some(_) => banyan_permissions::remove_rule(&project.folders, rule).map_err(Failure::from),
+    };
+    // The user's own file holds in every project.
+    engine.reload_projects();
+    outcome
+}
+
+/// Changes a project's trust, and tells the clients.
 fn change(
     engine: &Engine,
     path: &str,
@@ -50,6 +64,9 @@ fn change(
 pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
     let (claude, path) = (&project.claude, project.key());
     let scripted = tour::model(engine, &project.path).map(|model| model.name().to_owned());
+    // The tour shows what a request for approval looks like.
+    let mode =
+        claude.mode.unwrap_or_else(|| if scripted.is_some() { Mode::Default } else { last_mode::read(engine.home()) });
     ProjectInfo {
         name: recent::name(&path),
         branch: banyan_workspace::git::branch(&project.path),
@@ -58,7 +75,7 @@ pub(super) fn info(engine: &Engine, project: &Project) -> ProjectInfo {
         waiting: claude.waiting.clone(),
         asks_trust: claude.waiting.iter().any(|grant| !claude.trust.is_declined(grant))
             && !recent::is_declined(engine.home(), &path),
-        mode: claude.mode.unwrap_or_default(),
+        mode,
         tour_task: scripted.as_ref().map(|_| tour::task()),
         model: scripted.or_else(|| engine.providers.default_model(&project.variables, claude.model.as_deref())),
         effort: claude.effort,

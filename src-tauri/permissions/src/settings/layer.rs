@@ -57,11 +57,12 @@ impl Layer {
     }
 
     fn take_all(&mut self, mut object: Object, origin: Origin) {
-        match object.shift_remove("permissions") {
-            None | Some(Value::Null) => {}
-            Some(Value::Object(permissions)) => self.take_permissions(permissions, origin),
-            Some(_) => self.damaged(self.located("`permissions` must be an object")),
-        }
+        let permissions = self.take_section(&mut object, "permissions");
+        self.take_permissions(permissions, origin);
+        let mut sandbox = self.take_section(&mut object, "sandbox");
+        let network = self.take_section(&mut sandbox, "network");
+        self.take_hosts(network, origin);
+        self.report_rest(&sandbox, "sandbox.");
         for (name, value) in self.take::<Object>(&mut object, "env").unwrap_or_default() {
             let text = value.as_str().map_or_else(|| value.to_string(), String::from);
             let is_scalar = value.is_string() || value.is_number() || value.is_boolean();
@@ -94,8 +95,29 @@ impl Layer {
         self.report_rest(&object, "");
     }
 
-    fn take_permissions(&mut self, mut object: Object, origin: Origin) {
-        for entry in entries(object.shift_remove("allow")) {
+    /// For an object that may hold restrictions.
+    fn take_section(&mut self, object: &mut Object, key: &str) -> Object {
+        match object.shift_remove(key) {
+            Some(Value::Object(section)) => return section,
+            None | Some(Value::Null) => {}
+            Some(_) => self.damaged(self.located(format!("`{key}` must be an object"))),
+        }
+        Object::new()
+    }
+
+    /// Claude Code's lists of domains say what `Network` rules say.
+    fn take_hosts(&mut self, mut network: Object, origin: Origin) {
+        let as_rule =
+            |entry: Value| entry.as_str().map(|host| format!("Network({})", host.trim()).into()).unwrap_or(entry);
+        let mut rules = |key| Some(entries(network.shift_remove(key)).into_iter().map(as_rule).collect());
+        self.allow_all(rules("allowedDomains"), origin);
+        let denied = self.restrictions(rules("deniedDomains"), origin);
+        self.deny.extend(denied);
+        self.report_rest(&network, "sandbox.network.");
+    }
+
+    fn allow_all(&mut self, list: Option<Value>, origin: Origin) {
+        for entry in entries(list) {
             let text = entry.as_str().map_or_else(|| entry.to_string(), String::from);
             match Rule::parse(&text, Origin { restricts: false, ..origin }) {
                 Ok(rule) if entry.is_string() => self.allow.push(rule),
@@ -103,6 +125,10 @@ impl Layer {
                 Err(error) => self.report(error),
             }
         }
+    }
+
+    fn take_permissions(&mut self, mut object: Object, origin: Origin) {
+        self.allow_all(object.shift_remove("allow"), origin);
         let ask = self.restrictions(object.shift_remove("ask"), origin);
         self.ask.extend(ask);
         self.deny = self.restrictions(object.shift_remove("deny"), origin);

@@ -7,12 +7,13 @@ mod rules;
 mod trust;
 
 pub use grants::{describe_hooks, describe_server};
-pub use rules::allow_always;
+pub use rules::{allow_always, remove_rule};
 pub use trust::{Standing, Trust, accept_script, decide_grants, set_trust};
 
 use crate::policy::{Policy, Rules};
 use crate::rule::Rule;
 use crate::{Error, Folders, paths};
+use banyan_protocol::permissions::RuleInfo;
 use banyan_protocol::setup::{Grant, GrantKind};
 use banyan_protocol::{Effort, Mode};
 use layer::Layer;
@@ -65,6 +66,7 @@ pub struct ClaudeSettings {
     pub mcp_servers: Vec<(PathBuf, String, Value)>,
     /// The servers that the user switched off for this project in Claude Code, plugins' included.
     pub servers_off: Vec<String>,
+    pub rules: Vec<RuleInfo>,
     pub policy: Policy,
 }
 
@@ -153,7 +155,7 @@ impl ClaudeSettings {
             let mode = strongest(&layers, |layer| layer.mode).unwrap_or_default();
             layers.push(layer.admitted(&trust, mode));
         }
-        layers.push(Layer { allow: project.approved, ..Layer::default() });
+        layers.push(Layer { file: folders.project.join(LOCAL_FILE), allow: project.approved, ..Layer::default() });
         layers.extend(restrictions_above(&folders));
         let managed = Layer::read(managed_folder.join("managed-settings.json"), &folders.project, &folders);
         let hooks_disabled = managed.only_managed_hooks
@@ -206,6 +208,7 @@ impl ClaudeSettings {
             hooks_disabled,
             mcp_servers: servers.into_values().collect(),
             servers_off: local.disabled_mcp_servers,
+            rules: rules::list(&layers),
             policy: Policy::new(rules),
         }
     }
@@ -225,8 +228,8 @@ fn restrictions_above(folders: &Folders) -> Vec<Layer> {
     let files = above.flat_map(|folder| [SHARED_FILE, LOCAL_FILE].map(|name| (folder, folder.join(name))));
     let read = |(folder, file): (&Path, PathBuf)| {
         let there = Folders { project: folder.to_owned(), ..folders.clone() };
-        let Layer { ask, deny, bypass_disabled, damage, .. } = Layer::read(file, folder, &there);
-        Layer { ask, deny, bypass_disabled, damage, ..Layer::default() }
+        let Layer { file, ask, deny, bypass_disabled, damage, .. } = Layer::read(file, folder, &there);
+        Layer { file, ask, deny, bypass_disabled, damage, ..Layer::default() }
     };
     files.map(read).collect()
 }

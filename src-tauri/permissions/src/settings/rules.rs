@@ -1,11 +1,91 @@
-//! Changing the rules in a settings file.
+//! Listing the rules of the settings files, and changing them.
 
+use super::layer::{Layer, entries};
 use super::trust::Record;
 use super::{LOCAL_FILE, json};
 use crate::pattern::Origin;
-use crate::rule::Rule;
+use crate::rule::{Rule, Scope, specifier_of};
 use crate::{Error, Folders, paths};
+use banyan_protocol::permissions::{RuleEffect, RuleInfo, RuleSubject};
 use serde_json::{Map, Value, json};
+use std::path::Path;
+
+/// `layers` go from the weakest to the strongest, which is the managed one.
+pub(super) fn list(layers: &[Layer]) -> Vec<RuleInfo> {
+    let mut listed = Vec::new();
+    for effect in [RuleEffect::Deny, RuleEffect::Ask, RuleEffect::Allow] {
+        for (strength, layer) in layers.iter().rev().enumerate() {
+            let rules = match effect {
+                RuleEffect::Deny => &layer.deny,
+                RuleEffect::Ask => &layer.ask,
+                RuleEffect::Allow => &layer.allow,
+            };
+            for rule in rules {
+                let (subject, pattern) = subject_of(rule);
+                let (text, file) = (rule.text.clone(), layer.file.display().to_string());
+                let info = RuleInfo { effect, text, subject, pattern: pattern.into(), file, managed: strength == 0 };
+                if !listed.contains(&info) {
+                    listed.push(info);
+                }
+            }
+        }
+    }
+    listed
+}
+
+fn subject_of(rule: &Rule) -> (RuleSubject, &str) {
+    let written = specifier_of(&rule.text).unwrap_or_default();
+    match &rule.scope {
+        Scope::Everything => (RuleSubject::Tool, &rule.tool),
+        Scope::InputOnly => (RuleSubject::Input, written),
+        Scope::Command(command) => match command.strip_suffix(" *") {
+            Some(prefix) => (RuleSubject::CommandPrefix, prefix),
+            None => (RuleSubject::Command, command),
+        },
+        Scope::Path(_) if ["Read", "Grep", "Glob"].iter().any(|tool| rule.names(tool)) => (RuleSubject::Read, written),
+        Scope::Path(_) => (RuleSubject::Edit, written),
+        Scope::Domain(host) => (RuleSubject::Fetch, host),
+        Scope::Agents(_) => (RuleSubject::Agent, written),
+        Scope::Skill(_) => (RuleSubject::Skill, written),
+        Scope::Host { .. } => (RuleSubject::Host, written),
+        Scope::Registries => (RuleSubject::Registries, written),
+    }
+}
+
+/// Deletes the rule from its file, and keeps the rest as it is.
+pub fn remove_rule(folders: &Folders, rule: &RuleInfo) -> Result<(), Error> {
+    let folders = folders.resolved();
+    let (mut record, _lock) = Record::lock(&folders)?;
+    let file = paths::resolve(Path::new(&rule.file));
+    let previous = json::read_text(&file)?;
+    let mut settings: Value = json::parse(&file, &previous)?;
+    let mut remove = |list: &str, text: &str| {
+        let Some(list) = settings.pointer_mut(list) else { return false };
+        let is_it = |entry: &Value| entry.as_str().is_some_and(|entry| entry.trim() == text);
+        let (gone, kept): (Vec<_>, Vec<_>) = entries(Some(list.clone())).into_iter().partition(is_it);
+        (!gone.is_empty()).then(|| *list = kept.into()).is_some()
+    };
+    let RuleInfo { effect, text, pattern, .. } = rule;
+    let is_host = matches!(rule.subject, RuleSubject::Host | RuleSubject::Registries);
+    let found = match effect {
+        RuleEffect::Allow => {
+            remove("/permissions/allow", text) | (is_host && remove("/sandbox/network/allowedDomains", pattern))
+        }
+        RuleEffect::Deny => {
+            remove("/permissions/deny", text) | (is_host && remove("/sandbox/network/deniedDomains", pattern))
+        }
+        // A deny rule that cannot be read is in force as an ask rule.
+        RuleEffect::Ask => remove("/permissions/ask", text) || remove("/permissions/deny", text),
+    };
+    if !found {
+        return Err(Error::file(file, format!("the rule {text} was not found in it")));
+    }
+    json::write(&file, &settings, &previous)?;
+    if *effect == RuleEffect::Allow && Path::new(&rule.file) == folders.project.join(LOCAL_FILE) {
+        record.approved.remove(text);
+    }
+    record.write(&folders)
+}
 
 /// Adds allow rules to the project's `settings.local.json`. They hold whether or not the folder is trusted.
 pub fn allow_always(folders: &Folders, rules: &[String]) -> Result<(), Error> {

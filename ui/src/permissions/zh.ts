@@ -1,0 +1,47 @@
+import type { Strings } from "./strings";
+
+export const zh: Strings = {
+  sandbox: "沙箱",
+  sandboxWorks: "沙箱在这台电脑上可用。",
+  sandboxMeans: "在沙箱中运行的命令无需批准。",
+  sandboxFails: "沙箱在这里不可用，因此命令需要你批准。",
+
+  rules: "规则",
+  noRules: "当前没有生效的规则。智能体询问时，选择“始终允许”即可添加一条。",
+  hosts: "网络主机",
+  noHosts: "尚未列出任何主机。沙箱中的命令连接主机时会询问你。",
+  effects: { allow: "允许", ask: "询问", deny: "禁止" },
+  meanings: {
+    allow: (act) => `智能体无需询问即可${act}。`,
+    ask: (act) => `智能体每次都要先询问，才能${act}。`,
+    deny: (act) => `智能体始终不能${act}。`,
+  },
+  subjects: {
+    tool: (tool) => `使用 ${tool}`,
+    input: (input) => `以 ${input} 调用它`,
+    command: (command) => `运行“${command}”`,
+    command_prefix: (command) => `以任意参数运行“${command}”`,
+    read: (path) => `读取 ${path}`,
+    edit: (path) => `修改 ${path}`,
+    fetch: (host) => `获取 ${host} 的网页`,
+    agent: (name) => `启动智能体 ${name}`,
+    skill: (name) => `使用技能 ${name}`,
+    host: (host) => `从沙箱连接 ${host}`,
+    registries: () => "从沙箱连接软件包仓库",
+  },
+  managed: "由管理员设定",
+  removeRule: "移除…",
+  removeTitle: "移除这条规则吗？",
+  removeHelp: (file) => `它会从 ${file} 中删除，凡是读取该文件的地方都不再生效，包括 Claude Code。`,
+  remove: "移除",
+
+  trust: "信任",
+  trusted: (name) => `已信任 ${name}。它之后新增或更改的内容会等你决定。`,
+  untrusted: (name) => `尚未信任 ${name}，因此除了你亲自选定的，它的请求都不生效。`,
+  asksNothing: (name) => `${name} 没有请求任何权限，智能体无需信任即可在其中工作。`,
+  trustFolder: "信任此文件夹…",
+  inForce: "生效",
+  off: "关闭",
+  trustGrant: "信任",
+  turnOff: "关闭",
+};

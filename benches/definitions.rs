@@ -62,7 +62,7 @@ fn main() -> io::Result<ExitCode> {
     median("A search among them", || drop(catalog.search("migrate area 502", |_| true)));
 
     let (changes, changed) = mpsc::channel();
-    let _watcher = Watcher::start(&sources, move || changes.send(()).unwrap_or_default());
+    let _watcher = Watcher::start(&sources, Vec::new(), move || changes.send(()).unwrap_or_default());
     changed.recv().map_err(io::Error::other)?;
     median("From a save to the reloaded catalog", || {
         fs::write(agents.join("group-0/agent-0.md"), definition(0)).expect("the folder is ours");

@@ -83,7 +83,7 @@ test("three agents ask at once, and each gets its own answer", async ({ banyan, 
 });
 
 test("an approval lasts for the session or always, as chosen", async ({ banyan, model, project }) => {
-  model.on("Begin", bash("node --version"), bash("node --version"), "Done.");
+  model.on("Begin", bash("node -p 1"), bash("node -p 1"), "Done.");
   const client = await banyan.client();
   for (const scope of ["session", "always"] as const) {
     const session = await client.start("Begin");

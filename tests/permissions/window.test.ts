@@ -37,13 +37,17 @@ test("the Permissions page explains and removes rules, hosts and trust", async (
   await window.shows("project is not trusted");
 });
 
-test("a plain clone opens with no question, and can be trusted all the same", async ({ banyan }) => {
+test("a plain clone opens with no question, can be trusted all the same, and follows the terminal", async ({
+  banyan,
+}) => {
   const window = await banyan.window();
   await openPermissions(window);
   await window.shows("project asks for nothing");
   await window.button("Trust this folder…").click();
   await dialog(window).button("Trust this folder").click();
   await window.shows("project is trusted");
+  await banyan.cli(["trust", "--revoke"]);
+  await window.shows("project asks for nothing");
 });
 
 test("only what changed is asked about, and closing the dialog decides nothing", async ({ banyan, project }) => {

@@ -178,6 +178,25 @@ test("a folder that is not trusted is sent only to the user's default host", asy
   expect((await delegate(await banyan.client(), job.prompt)).status).toBe("completed");
 });
 
+test("a plain clone goes to a host untrusted, and a partly trusted folder's hooks keep it here", async ({
+  banyan,
+  host,
+  model,
+  project,
+}) => {
+  const { address, program } = await serveSsh(banyan, host);
+  banyan.settings({ workers: { hosts: { build: { address, program } } } });
+  const job = script(model, "coder", [], REMOTE);
+  const client = await banyan.client();
+  expect((await delegate(client, job.prompt)).status).toBe("completed");
+
+  const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "true" }] }] };
+  project.write({ ".claude/settings.json": { hooks } });
+  await client.trust();
+  project.write({ ".claude/settings.json": { hooks, env: { ADDED: "later" } } });
+  expect((await delegate(client, job.prompt)).reason?.message).toContain("only a part of it is trusted");
+});
+
 test("a link in the snapshot cannot redirect the rules onto the host's files", async ({
   banyan,
   host,

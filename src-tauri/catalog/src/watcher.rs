@@ -36,14 +36,14 @@ pub struct Watcher {
 
 impl Watcher {
     /// Returns at once. `on_change` runs on the watcher's thread, and first as soon as the watches are in place,
-    /// since something may have changed just before.
-    pub fn start(sources: &Sources, on_change: impl Fn() + Send + 'static) -> Self {
+    /// since something may have changed just before. `others` are further files to watch.
+    pub fn start(sources: &Sources, others: Vec<PathBuf>, on_change: impl Fn() + Send + 'static) -> Self {
         let (signals, inbox) = mpsc::channel();
         let (sources, events) = (sources.clone(), signals.clone());
         let watch = move || {
             let mut watches = None;
             loop {
-                let plan = renew(&sources, &events, &mut watches);
+                let plan = renew(&sources, &others, &events, &mut watches);
                 on_change();
                 if !wait_for_change(&plan, &inbox) {
                     return;
@@ -65,8 +65,13 @@ impl Drop for Watcher {
 }
 
 /// Replaces the watches, the new ones before the old go, until no folder has appeared in the meantime.
-fn renew(sources: &Sources, events: &Sender<Signal>, watches: &mut Option<RecommendedWatcher>) -> Plan {
-    let mut plan = Plan::of(sources);
+fn renew(
+    sources: &Sources,
+    others: &[PathBuf],
+    events: &Sender<Signal>,
+    watches: &mut Option<RecommendedWatcher>,
+) -> Plan {
+    let mut plan = Plan::of(sources, others);
     loop {
         let events = events.clone();
         let forward = move |event| drop(events.send(Signal::Disk(event)));
@@ -82,7 +87,7 @@ fn renew(sources: &Sources, events: &Sender<Signal>, watches: &mut Option<Recomm
             }
             Err(error) => tracing::warn!("cannot watch definitions: {error}"),
         }
-        let now = Plan::of(sources);
+        let now = Plan::of(sources, others);
         if now == plan {
             return plan;
         }
@@ -121,8 +126,9 @@ struct Plan {
 }
 
 impl Plan {
-    fn of(sources: &Sources) -> Self {
+    fn of(sources: &Sources, others: &[PathBuf]) -> Self {
         let mut plan = Self::default();
+        others.iter().for_each(|file| plan.add_path(file, 0));
         for folder in sources.project_folders().iter().chain([&sources.user]) {
             plan.add_path(folder, 0);
             plan.add_path(&folder.join("settings.json"), 0);

@@ -18,7 +18,8 @@ impl Reloads {
     fn start(disk: &Disk) -> Self {
         let (sender, catalogs) = mpsc::channel();
         let sources = disk.sources.clone();
-        let watcher = Watcher::start(&disk.sources, move || drop(sender.send(Catalog::load(&sources, None))));
+        let watcher =
+            Watcher::start(&disk.sources, Vec::new(), move || drop(sender.send(Catalog::load(&sources, None))));
         catalogs.recv_timeout(PATIENCE).unwrap();
         Self { watcher, catalogs }
     }

@@ -137,7 +137,11 @@ impl Engine {
 
     fn watcher(&self, project: &Project) -> Watcher {
         let (engine, path) = (self.downgrade(), project.path.clone());
-        Watcher::start(&project.sources, move || {
+        // `banyan trust` changes the record from another process.
+        let record = banyan_permissions::trust_file(&project.folders);
+        // Without its folder, the watch would be on the data folder, and wake at each write to the journal.
+        let _ = record.parent().map(std::fs::create_dir_all);
+        Watcher::start(&project.sources, vec![record], move || {
             engine.upgrade().inspect(|engine| engine.announce_reload(&path));
         })
     }

@@ -2,11 +2,12 @@
 
 use super::layer::{Layer, entries};
 use super::trust::Record;
-use super::{LOCAL_FILE, json};
+use super::{LOCAL_FILE, ProjectFiles, json};
 use crate::pattern::Origin;
 use crate::rule::{Rule, Scope, specifier_of};
 use crate::{Error, Folders, paths};
 use banyan_protocol::permissions::{RuleEffect, RuleInfo, RuleSubject};
+use banyan_protocol::setup::Grant;
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
@@ -98,7 +99,8 @@ pub fn allow_always(folders: &Folders, rules: &[String]) -> Result<(), Error> {
     let (mut record, _lock) = Record::lock(&folders)?;
     let link = folders.project.join(LOCAL_FILE);
     let file = paths::resolve(&link);
-    if file != link && !record.trusted {
+    let is_covered = |grant: &Grant| record.covers(grant.kind, &grant.text);
+    if file != link && !(record.trusted && ProjectFiles::read(&folders, &record).grants().iter().all(is_covered)) {
         return Err(Error::file(link, format!("it leads to {}, and the folder is not trusted", file.display())));
     }
 

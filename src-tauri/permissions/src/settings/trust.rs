@@ -35,12 +35,8 @@ pub struct Record {
 }
 
 impl Record {
-    fn path(folders: &Folders) -> PathBuf {
-        folders.banyan.join("trust").join(digest(folders.project.as_os_str().as_encoded_bytes()) + ".json")
-    }
-
     pub fn read(folders: &Folders) -> Result<Self, Error> {
-        json::read(&Self::path(folders))
+        json::read(&trust_file(folders))
     }
 
     pub fn covers(&self, kind: GrantKind, text: &str) -> bool {
@@ -59,7 +55,7 @@ impl Record {
     }
 
     pub fn write(&self, folders: &Folders) -> Result<(), Error> {
-        json::write(&Self::path(folders), self, "")
+        json::write(&trust_file(folders), self, "")
     }
 
     fn change(folders: &Folders, edit: impl FnOnce(&mut Self, &Folders) -> Result<(), Error>) -> Result<(), Error> {
@@ -68,6 +64,11 @@ impl Record {
         edit(&mut record, &folders)?;
         record.write(&folders)
     }
+}
+
+/// Where the folder's record is kept. The project's path must have its symlinks resolved.
+pub fn trust_file(folders: &Folders) -> PathBuf {
+    folders.banyan.join("trust").join(digest(folders.project.as_os_str().as_encoded_bytes()) + ".json")
 }
 
 fn digest(bytes: &[u8]) -> String {

@@ -621,7 +621,7 @@ waiting: Array<Grant>,
  */
 asks_trust: boolean, 
 /**
- * The mode, model and effort that a new session would have. No model means that none is connected.
+ * The mode, model and effort that a new session in the window would have. No model means that none is connected.
  */
 mode: Mode, model: string | null, effort: Effort | null, 
 /**
@@ -782,6 +782,24 @@ export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", befo
  * Whom a workflow's step copies, since its parent has no history.
  */
 of: RunId | null, } | { "type": "command", command: string, } | { "type": "workflow" };
+
+export type RuleEffect = "deny" | "ask" | "allow";
+
+export type RuleInfo = { effect: RuleEffect, 
+/**
+ * As written.
+ */
+text: string, subject: RuleSubject, 
+/**
+ * The part of the text that says which of its subject's kind it means: a tool, a command, a path or a host.
+ */
+pattern: string, file: string, 
+/**
+ * An administrator wrote it, so the user cannot remove it.
+ */
+managed: boolean, };
+
+export type RuleSubject = "tool" | "input" | "command" | "command_prefix" | "read" | "edit" | "fetch" | "agent" | "skill" | "host" | "registries";
 
 /**
  * What a run and its descendants changed.
@@ -1008,9 +1026,9 @@ editor: string,
  */
 plugin_folders: Array<string>, };
 
-export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "DecideGrants", project: string, accepted: boolean, grants: Array<Grant>, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, } | { "type": "BeginSignIn", another_account: boolean, } | { "type": "FinishSignIn", } | { "type": "CancelSignIn", } | { "type": "Catalogue", } | { "type": "RefreshCatalogue", tables: Array<string>, };
+export type SetupCommand = { "type": "RecentProjects", } | { "type": "OpenProject", path: string, } | { "type": "Project", path: string, } | { "type": "ForgetProject", path: string, } | { "type": "StartTour", } | { "type": "EndTour", } | { "type": "Trust", project: string, trusted: boolean, grants: Array<Grant>, } | { "type": "DecideGrants", project: string, accepted: boolean, grants: Array<Grant>, } | { "type": "Rules", project: string, } | { "type": "RemoveRule", project: string, rule: RuleInfo, } | { "type": "RememberMode", mode: Mode, } | { "type": "Settings", } | { "type": "SaveSettings", settings: Settings, } | { "type": "ModelChoices", } | { "type": "Providers", } | { "type": "ModelDetails", } | { "type": "FindLocalServers", } | { "type": "ListModels", provider: ProviderDraft, } | { "type": "CheckModel", provider: ProviderDraft, model: string, } | { "type": "Connect", provider: ProviderDraft, model: string, context_window: number | null, make_default: boolean, } | { "type": "Disconnect", provider: string, } | { "type": "BeginSignIn", another_account: boolean, } | { "type": "FinishSignIn", } | { "type": "CancelSignIn", } | { "type": "Catalogue", } | { "type": "RefreshCatalogue", tables: Array<string>, };
 
-export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, DecideGrants: ProjectInfo, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, BeginSignIn: string, FinishSignIn: SignedIn, CancelSignIn: null, Catalogue: CatalogueInfo, RefreshCatalogue: CatalogueInfo, };
+export type SetupReplies = { RecentProjects: Array<RecentProject>, OpenProject: ProjectInfo, Project: ProjectInfo, ForgetProject: null, StartTour: ProjectInfo, EndTour: null, Trust: ProjectInfo, DecideGrants: ProjectInfo, Rules: Array<RuleInfo>, RemoveRule: null, RememberMode: null, Settings: Settings, SaveSettings: null, ModelChoices: Array<ModelChoice>, Providers: Array<ProviderInfo>, ModelDetails: Array<ModelDetail>, FindLocalServers: Array<LocalServer>, ListModels: Array<string>, CheckModel: ModelCheck, Connect: null, Disconnect: null, BeginSignIn: string, FinishSignIn: SignedIn, CancelSignIn: null, Catalogue: CatalogueInfo, RefreshCatalogue: CatalogueInfo, };
 
 export type Severity = "warning" | "error";
 

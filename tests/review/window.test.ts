@@ -229,3 +229,23 @@ test("the inbox has other projects' results after a restart, and keys decide the
   await window.button("Review again").appears();
   expect([project.has("here.txt"), project.has("there.txt")]).toEqual([false, false]);
 });
+
+test("the reviewer sees what a copy lacked, and commits with the agent's messages", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ ".gitignore": ".env\n" }).write({ ".env": "KEY=1\n" });
+  const job = script(model, "coder", [bash("echo 1 > new.txt; git add new.txt; git commit -qm 'Add the first line'")]);
+  const window = await banyan.window();
+  await send(window, job.prompt);
+  await window.button(/^Inbox/).click();
+  await entry(window, "A job").click();
+  await evidence(window).shows("may hold secrets: .env.");
+  await window.button("Commit…").click();
+  await dialog(window).button("Commit").appears();
+  await window.screenshot("review-commit");
+  await dialog(window).button("Commit").click();
+  await window.shows("Committed 1 file");
+  expect(project.git("log", "-1", "--format=%B").trim()).toBe("A job\n\nAdd the first line");
+});

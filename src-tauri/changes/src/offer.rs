@@ -30,6 +30,7 @@ pub(crate) struct CopyRow {
     pub throwaway: bool,
     pub layout: Option<String>,
     pub base_commit: Option<String>,
+    pub messages: String,
     from_task: Option<String>,
     inherited: Option<i64>,
     /// Its own agent changed something.
@@ -63,8 +64,8 @@ pub struct Review {
     pub conflicts: Vec<Conflict>,
     /// How the copy differs from the checkout.
     pub notes: Vec<String>,
-    /// Those of the agent's own commits, oldest first.
-    pub messages: Vec<String>,
+    /// Those of the agent's own commits, oldest first, with empty lines between them.
+    pub messages: String,
 }
 
 impl Db<'_> {
@@ -76,6 +77,7 @@ impl Db<'_> {
                 throwaway: row.get("throwaway")?,
                 layout: row.get("layout")?,
                 base_commit: row.get("base_commit")?,
+                messages: row.get("messages")?,
                 from_task: row.get("from_task")?,
                 inherited: row.get("inherited")?,
                 touched: row.get("touched")?,
@@ -145,7 +147,7 @@ impl Db<'_> {
         let added = files.iter().map(|file| file.diff.added).sum();
         let removed = files.iter().map(|file| file.diff.removed).sum();
         let offer = Offer { stage, files: files.len() as u32, added, removed };
-        let Layout { notes, messages, .. } = copy.parse_layout().unwrap_or_default();
+        let (notes, messages) = (copy.parse_layout().unwrap_or_default().notes, copy.messages);
         Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, items)))
     }
 

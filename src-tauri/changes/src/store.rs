@@ -56,7 +56,11 @@ impl Store {
         )?;
         match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
             0 => connection.execute_batch(concat!("BEGIN IMMEDIATE;", include_str!("schema.sql"), "COMMIT;"))?,
-            1 => {}
+            // The new number also keeps out a Banyan that would take an unmounted copy's files for deleted.
+            1 => connection.execute_batch(
+                "BEGIN IMMEDIATE; ALTER TABLE copies ADD messages TEXT NOT NULL DEFAULT ''; PRAGMA user_version = 2; COMMIT;",
+            )?,
+            2 => {}
             _ => return refuse(format!("the snapshots in {} were made by a newer Banyan", folder.display())),
         }
         drop(opening);

@@ -110,7 +110,7 @@ impl Store {
         self.remove_folder_of(&author.run)?;
         self.make_room_for_copy();
         let is_as_checkout = !request.has_setup && self.with(|db| db.changes(db.copy(&author.run)?.offer))?.is_empty();
-        let (layout, site) =
+        let (mut layout, site) =
             self.fill(request, &home, &root, request.on_readable.as_deref().filter(|_| is_as_checkout))?;
         fs::create_dir_all(&folder.project).at(&folder.project)?;
         let base_commit = Git::new(&source.root, &self.environment).head();
@@ -120,6 +120,7 @@ impl Store {
                 db.run("UPDATE copies SET afresh = 1 WHERE run = ?", [run])?;
             } else {
                 replay_offer(db, copy.offer, &root)?;
+                layout.earlier_messages = if is_as_checkout { String::new() } else { copy.messages };
             }
             db.run("UPDATE copies SET base_commit = ? WHERE run = ?", (base_commit, run))
         })?;
@@ -152,11 +153,12 @@ impl Store {
         };
         let overlay = self.mount(&copy.root)?;
         self.scan(&copy.root)?;
-        let Some(mut layout) = copy.parse_layout() else { return Ok(()) };
-        if let Some(top) = layout.repositories.iter().find(|repository| repository.path.as_os_str().is_empty()) {
-            layout.messages = top.messages(&self.git_in(&copy.root, overlay.as_deref(), &top.path)).unwrap_or_default();
-        }
-        self.save_layout(&copy.root, &layout)
+        let Layout { repositories, earlier_messages, .. } = copy.parse_layout().unwrap_or_default();
+        let top = repositories.iter().find(|repository| repository.path.as_os_str().is_empty());
+        let own = top.and_then(|top| top.messages(&self.git_in(&copy.root, overlay.as_deref(), &top.path)).ok());
+        let messages = format!("{earlier_messages}\n\n{}", own.unwrap_or_default().join("\n\n"));
+        let save = "UPDATE copies SET messages = ? WHERE run = ? AND NOT afresh";
+        self.with(|db| db.run(save, (messages.trim(), run.as_str())).map(drop))
     }
 
     /// Removes a copy's folder unless it holds work that exists nowhere else. Says whether it is gone.
@@ -210,18 +212,19 @@ impl Store {
 fn register(db: &Db, request: &WorktreeRequest, root: &Path) -> Result<()> {
     let WorktreeRequest { author, from_task, throwaway, .. } = request;
     let offer = db.new_record(Kind::Offer, root, author)?;
-    let mut inherited = None;
+    let (mut inherited, mut messages) = (None, String::new());
     let earlier = from_task.as_ref().map(|task| db.find_copy(task)).transpose()?.flatten();
     if let Some(earlier) = earlier.filter(|earlier| !earlier.afresh) {
         let changes = db.changes(earlier.offer)?;
         let record = db.new_record(Kind::Inherited, root, author)?;
         db.add_changes(record, &changes, false)?;
         db.add_changes(offer, &changes, false)?;
-        inherited = Some(record);
+        (inherited, messages) = (Some(record), earlier.messages);
     }
-    let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway) VALUES (?, ?, ?, ?, ?, ?)";
+    let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway, messages)
+                  VALUES (?, ?, ?, ?, ?, ?, ?)";
     let from_task = from_task.as_ref().map(RunId::as_str);
-    db.run(insert, (author.run.as_str(), bytes_of(root), offer, from_task, inherited, throwaway)).map(drop)
+    db.run(insert, (author.run.as_str(), bytes_of(root), offer, from_task, inherited, throwaway, messages)).map(drop)
 }
 
 /// Puts offered changes into a fresh copy. A file that no longer merges keeps its old base, and so its conflict.

@@ -19,8 +19,9 @@ use std::{
 use walkdir::WalkDir;
 
 impl Difference {
-    /// Only a layer `may_link`: an overlay never writes to it, whereas a plain copy's agent could reach the user's file.
-    pub fn write(&mut self, survey: &Survey, target: &Path, may_link: bool) -> Result<()> {
+    /// `may_link` is asked about each file whose handling allows a hard link. Only a layer may have any: an overlay
+    /// never writes to it, whereas a plain copy's agent could reach the user's file.
+    pub fn write(&mut self, survey: &Survey, target: &Path, may_link: impl Fn(&Path) -> bool + Sync) -> Result<()> {
         let folders = Vec::from_iter(self.folders.iter().map(|folder| (survey.source_of(folder), target.join(folder))));
         folders.iter().try_for_each(|(_, folder)| fs::create_dir_all(folder).at(folder))?;
         self.removed.iter().map(|path| target.join(path)).try_for_each(|it| mounts::make_whiteout(&it).at(&it))?;
@@ -29,8 +30,8 @@ impl Difference {
             let mut unlinked = Vec::new();
             for (path, handling) in files {
                 let (from, to) = (survey.source_of(path), target.join(path));
-                let is_linkable = may_link && matches!(handling, Handling::Linked | Handling::Mixed);
-                if !(is_linkable && fs::hard_link(&from, &to).is_ok()) {
+                let is_linkable = matches!(handling, Handling::Linked | Handling::Mixed);
+                if !(is_linkable && may_link(path) && fs::hard_link(&from, &to).is_ok()) {
                     disk::duplicate(&from, &to)?;
                     unlinked.extend(path.parent().filter(|_| is_linkable).map(Path::to_owned));
                 }

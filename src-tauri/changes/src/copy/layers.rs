@@ -28,7 +28,8 @@ const MIN_REBASE_BYTES: u64 = 256 << 20;
 /// Writing more than this takes long enough that an agent should not wait to read.
 const MAX_QUICK_FILES: usize = 5000;
 const MAX_QUICK_BYTES: u64 = 256 << 20;
-const MAX_SMALL_PACK_BYTES: u64 = 1 << 20;
+/// Copying a file of this size costs next to nothing.
+const MAX_SMALL_BYTES: u64 = 256 << 10;
 const BLOCK_BYTES: u64 = 4096;
 
 const STACK: &str = "stack.json";
@@ -88,10 +89,17 @@ impl Plan {
     }
 
     fn carry_out(&mut self, folder: &Path) -> Result<()> {
+        let is_slow = self.is_slow();
         let Self { stack, stock, difference, .. } = self;
+        // A link would show it if the user rewrote a package's file, so one is made only where it saves much.
+        let is_worth_linking = |path: &Path| {
+            let is_large =
+                || stock.survey.root.join(path).symlink_metadata().is_ok_and(|it| it.len() > MAX_SMALL_BYTES);
+            is_slow || path.iter().any(|name| name == ".git") || is_large()
+        };
         if !difference.folders.is_empty() {
             let layer = tempfile::Builder::new().prefix("").tempdir_in(folder).at(folder)?.keep();
-            difference.write(&stock.survey, &layer.join(FILES), true)?;
+            difference.write(&stock.survey, &layer.join(FILES), is_worth_linking)?;
             fs::write(layer.join(MANIFEST), difference.listed.encode()).at(&layer)?;
             let bytes = difference.copied_bytes + difference.linked_bytes + difference.files.len() as u64 * BLOCK_BYTES;
             stack.layers.push(Layer { name: layer.file_name().unwrap_or_default().to_string_lossy().into(), bytes });
@@ -103,7 +111,7 @@ impl Plan {
 fn large_packs(survey: &Survey) -> Vec<PathBuf> {
     let mut packs = Vec::new();
     for folder in survey.repositories.iter().map(|origin| origin.path.join(".git/objects/pack")) {
-        let large = survey.manifest.items(&folder).iter().filter(|item| item.size > MAX_SMALL_PACK_BYTES);
+        let large = survey.manifest.items(&folder).iter().filter(|item| item.size > MAX_SMALL_BYTES);
         packs
             .extend(large.map(|item| folder.join(&item.name)).filter(|file| file.extension() == Some("pack".as_ref())));
     }

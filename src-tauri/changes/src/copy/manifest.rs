@@ -43,7 +43,7 @@ pub(super) enum Handling {
     Whole,
     /// Tools replace them and never rewrite them, so hard links will do.
     Linked,
-    /// They could be linked, but that failed for some.
+    /// They could be linked, but some were copied.
     Mixed,
 }
 

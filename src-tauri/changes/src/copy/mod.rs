@@ -43,9 +43,9 @@ pub(crate) struct Layout {
     /// How the copy differs from the checkout.
     #[serde(default)]
     pub notes: Vec<String>,
-    /// Those of its agent's commits.
+    /// Those of the commits behind the changes that the folder began with.
     #[serde(default)]
-    pub messages: Vec<String>,
+    pub earlier_messages: String,
     /// For a plain folder. A file that has not changed since then came from the checkout.
     #[serde(default)]
     pub filled_at: Option<SystemTime>,
@@ -113,7 +113,7 @@ impl Store {
         }
 
         let stock = self.take_stock(request, None)?;
-        stock.survey.manifest.since(&Manifest::default()).write(&stock.survey, root, false)?;
+        stock.survey.manifest.since(&Manifest::default()).write(&stock.survey, root, |_| false)?;
         let mut layout = self.complete(stock, root)?;
         let site = self.site(request, home, root, &mut layout)?;
         layout.filled_at = Some(SystemTime::now());

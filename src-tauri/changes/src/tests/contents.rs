@@ -198,7 +198,12 @@ fn the_messages_of_the_agents_commits_are_kept() {
             "echo 1 > new; git add new; git commit -qm One -m 'And why.'; git commit -q --allow-empty -m Two",
         );
         project.store.refresh(&"coder".into()).unwrap();
-        assert_eq!(project.review("coder").messages, ["One\n\nAnd why.", "Two"]);
+        project.store.discard(&"coder".into()).unwrap();
+        assert!(project.clean_up("coder"));
+        project.store.restore(&"coder".into()).unwrap();
+        project.task("coder", "git add new; git commit -qm Three");
+        project.store.refresh(&"coder".into()).unwrap();
+        assert_eq!(project.review("coder").messages, "One\n\nAnd why.\n\nTwo\n\nThree");
     });
 }
 

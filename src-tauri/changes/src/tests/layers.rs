@@ -22,6 +22,7 @@ fn each_copy_keeps_the_checkout_as_it_was_through_any_later_saves() {
         "rm d; mkdir -p d/e; echo 4 > node_modules/p/new",
         "rm -r d; ln -s node_modules d",
         "echo 5 > next; mv next node_modules/p/new",
+        "echo 6 >> node_modules/p/new",
         "mv node_modules/p node_modules/q",
         "rm d a.txt; git commit -qam gone",
         "git checkout -q HEAD~ a.txt",
@@ -98,6 +99,17 @@ fn a_large_first_copy_can_be_read_before_it_is_made() {
 }
 
 #[test]
+fn many_packages_are_linked_and_neither_side_sees_the_other_replace_them() {
+    let project = Project::new("echo node_modules > .gitignore");
+    project.sh("mkdir -p node_modules/p; cd node_modules/p; seq 5001 | xargs touch");
+    let first = project.task("first", "echo agent >> node_modules/p/1");
+    assert_eq!(project.sh("stat -c '%h %s' node_modules/p/1"), "2 0");
+    project.sh("rm node_modules/p/2; echo user > node_modules/p/2");
+    let look = "cat node_modules/p/1 node_modules/p/2";
+    assert_eq!([&first, &project.copy("second")].map(|copy| project.inside(copy, look)), ["agent", "user"]);
+}
+
+#[test]
 fn a_whole_copy_can_be_exported_with_its_commits() {
     Project::both_ways("", |project| {
         project.task("coder", "echo 1 > new; git add new; git commit -qm mine");
@@ -111,7 +123,7 @@ fn a_whole_copy_can_be_exported_with_its_commits() {
 /// The folder and the row are as version 0.1 wrote them.
 #[test]
 fn a_copy_from_the_first_release_is_reviewed_resumed_and_accepted() {
-    let project = Project { overlays: false, ..Project::new("echo node_modules > .gitignore") };
+    let mut project = Project { overlays: false, ..Project::new("echo node_modules > .gitignore") };
     project.sh("mkdir -p node_modules/old node_modules/gone; echo 1 > node_modules/old/x");
     let root = project.task("coder", "echo 1 > new").folder.root;
     let (source, home) = (&project.folder.root, root.ancestors().nth(2).unwrap());
@@ -134,6 +146,9 @@ fn a_copy_from_the_first_release_is_reviewed_resumed_and_accepted() {
         project.sh("git rev-parse HEAD")
     );
     project.store.with(|db| db.run("UPDATE copies SET layout = ?", [layout])).unwrap();
+    project.store.maintain("ALTER TABLE copies DROP messages").unwrap();
+    project.store.maintain("PRAGMA user_version = 1").unwrap();
+    project.reopen();
     assert_eq!(names(&project.review("coder").files), ["new"]);
 
     let copy = project.store.worktree(&WorktreeRequest { overlays: true, ..project.request("coder") }).unwrap();

@@ -54,7 +54,7 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
     let folder = folder.is_dir().then(|| folder.to_string_lossy().into_owned());
     let undoable = !in_effect.files.is_empty() && !is_throwaway(run);
     let copy_notes = review.as_ref().map(|review| review.notes.clone()).unwrap_or_default();
-    let commit_messages = review.as_ref().map(|review| review.messages.join("\n\n")).unwrap_or_default();
+    let commit_messages = review.as_ref().map(|review| review.messages.clone()).unwrap_or_default();
     let offered = review.filter(|review| !review.files.is_empty());
     let (files, conflicts) = offered.map_or((in_effect.files, Vec::new()), |review| (review.files, review.conflicts));
     Ok(TaskResult {

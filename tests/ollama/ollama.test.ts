@@ -46,5 +46,9 @@ test.skipIf(!ollama)(
     const provider = { id: "ollama", wire: "chat", url: `${url}/v1`, key: null } as const;
     const check = await client.setup("CheckModel", { provider, model: "smol" });
     expect(check).toMatchObject({ context_window: 4096, context_is_small: true });
+
+    await banyan.program(ollama, ["stop", "smol"]).ended();
+    const { code, stderr } = await banyan.run("word ".repeat(2000), "--model", "ollama/smol");
+    expect([code, stderr]).toEqual([1, expect.stringContaining("Ollama gives smol a context of 4096 tokens")]);
   },
 );

@@ -187,11 +187,7 @@ export const SERVICES: Service[] = [
     ...foundry,
     name: "foundry with the Azure CLI",
     prepare(banyan) {
-      program(
-        banyan,
-        "az",
-        `test "$1 $2 $4" = "account get-access-token https://cognitiveservices.azure.com" && echo ${KEY}`,
-      );
+      program(banyan, "az", `test "$1 $2 $4" = "account get-access-token https://ai.azure.com" && echo ${KEY}`);
       return bearer(KEY);
     },
   },

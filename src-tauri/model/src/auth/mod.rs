@@ -15,7 +15,7 @@ use crate::{
     endpoint::Endpoint,
     fault::Fault,
     is_on,
-    presets::{ANTHROPIC, AUTH_TOKEN, BEDROCK, CHATGPT, CUSTOM_HEADERS, PRESETS, Preset, VERTEX},
+    presets::{ANTHROPIC, AUTH_TOKEN, BEDROCK, CHATGPT, CUSTOM_HEADERS, FOUNDRY, PRESETS, Preset, VERTEX},
     variable,
 };
 use banyan_protocol::setup::{KeySource, ProviderKind};
@@ -176,7 +176,8 @@ impl Providers {
         let programs = program::Programs::new(variables, &self.secret_variables());
         let renewed = match issuer {
             Issuer::Helper => programs.helper_key().await?,
-            Issuer::Azure => programs.azure_token().await?,
+            Issuer::Azure if endpoint.is(FOUNDRY) => programs.azure_token("https://ai.azure.com").await?,
+            Issuer::Azure => programs.azure_token("https://cognitiveservices.azure.com").await?,
             Issuer::Aws => aws::keys(endpoint.field("profile"), variables, &programs).await?,
             Issuer::Google => google::token(variables, &endpoint.proxies).await?,
             Issuer::ChatGpt => chatgpt::Account::new(self, endpoint)?.token(rejected.cloned()).await?,

@@ -35,10 +35,9 @@ impl<'a> Programs<'a> {
     }
 
     /// The Azure CLI keeps its own cache, and gives a token with at least five minutes left.
-    pub async fn azure_token(&self) -> Result<Lease, Fault> {
-        let script = "az account get-access-token --resource https://cognitiveservices.azure.com \
-                      --query accessToken --output tsv";
-        let token = self.output("No key is set, and the Azure CLI", script, &[]).await?;
+    pub async fn azure_token(&self, resource: &'static str) -> Result<Lease, Fault> {
+        let script = format!("az account get-access-token --resource {resource} --query accessToken --output tsv");
+        let token = self.output("No key is set, and the Azure CLI", &script, &[]).await?;
         Ok(Lease::lasting(Credential::Token(token), DEFAULT_LIFETIME / 2))
     }
 

@@ -188,7 +188,7 @@ async fn options_that_a_server_rejects_are_dropped_one_by_one() {
     }
     let last = server.next().await.answer(400, "", &error("it does not support thinking")).await.body;
     let last: Value = serde_json::from_str(&last).unwrap();
-    assert_eq!(json!([last["max_tokens"], last["messages"][1]["content"][0]["type"]]), json!([8192, "text"]));
+    assert_eq!(json!([last["max_tokens"], last["messages"][0]["content"][1]["type"]]), json!([8192, "text"]));
     assert!(last.get("reasoning_effort").is_none());
     assert!(sending.outcome().await.unwrap_err().contains("does not support thinking"));
 }
@@ -230,8 +230,8 @@ async fn the_error_below_openrouters_is_shown_and_acted_on() {
     let sending = send(&url, &[]);
     server.next().await.answer(400, "", &wrapped("max_tokens is too large").to_string()).await;
     server.next().await.answer(402, "", &error("This request requires more credits, or fewer max_tokens")).await;
-    let last = server.next().await.answer(400, "", &wrapped("No such region").to_string()).await;
-    assert!(last.body.contains(r#""max_tokens":4096"#));
+    let last = server.next().await.answer(400, "", &wrapped("No such region").to_string()).await.body;
+    assert!(last.contains(r#""max_tokens":4096"#));
     assert!(sending.outcome().await.unwrap_err().ends_with("Provider returned error: No such region"));
 }
 

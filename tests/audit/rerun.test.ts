@@ -99,7 +99,7 @@ test("a read-only run stores nothing for a rerun, and the lead cannot be rerun",
   const { prompt } = script(model, "explorer", [read("README.md")], {});
   const client = await banyan.client();
   const explorer = await delegate(client, prompt);
-  expect(banyan.data.has("changes/snapshots.db")).toBe(false);
+  expect(banyan.data.has("changes/projects")).toBe(false);
   expect((await rerun(client, explorer.id)).review.isolation).toMatchObject({ rerun_of: explorer.id, throwaway: true });
   await expect(rerun(client, explorer.parent ?? "")).rejects.toThrow("Only a subagent");
   await expect(rerun(client, explorer.id, { agent: "nobody" })).rejects.toThrow("nobody");

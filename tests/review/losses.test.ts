@@ -60,27 +60,16 @@ test("undoing a command asks before it takes what the user saved meanwhile, and 
   expect([project.read("notes.txt"), project.has("later.txt")]).toEqual(["the user's\n", true]);
 });
 
-test("a file too large for the snapshots is refused by name, and outlives every decision", async ({
-  banyan,
-  model,
-  project,
-}) => {
-  const { id, tasks } = await finishedTask(banyan, model, `truncate -s ${OVERSIZE} big.bin; echo 1 > small.txt`);
-  const { folder } = await banyan.json<{ folder: string }>("tasks", "show", id);
-  const refusal = { code: 1, stderr: containing(`big.bin is larger than 64 MB, so it cannot be accepted`) };
-  expect(await tasks("accept", "--branch", "big", "--trust")).toMatchObject(refusal);
-  const accepting = await tasks("accept");
-  expect(accepting).toMatchObject(refusal);
-  expect(accepting.stderr).toContain(`${folder}/big.bin`);
-
-  await tasks("accept", "small.txt");
-  await tasks("discard");
-  await banyan.cli(["tasks", "prune", "--days", "0"]);
-  expect([project.git("status", "-s"), project.git("branch")]).toEqual(["?? small.txt\n", "* main\n"]);
-  expect(statSync(`${folder}/big.bin`).size).toBe(OVERSIZE);
+test("a file of over 64 MB is accepted, undone and redone", async ({ banyan, model, project }) => {
+  const { tasks } = await finishedTask(banyan, model, `truncate -s ${OVERSIZE} big.bin; echo end >> big.bin`);
+  expect(await tasks("accept")).toMatchObject({ code: 0 });
+  await tasks("undo");
+  expect(project.has("big.bin")).toBe(false);
+  await tasks("redo");
+  expect([statSync(project.path("big.bin")).size, project.read("big.bin").slice(-4)]).toEqual([OVERSIZE + 4, "end\n"]);
 });
 
-test("Edit refuses a file that undo could not bring back", async ({ banyan, model, project }) => {
+test("Edit refuses a file that is too large to hold in memory", async ({ banyan, model, project }) => {
   project.write({ "big.log": "first\n".padEnd(10_000, "more\n") });
   truncateSync(project.path("big.log"), OVERSIZE);
   const job = script(model, "coder", [read("big.log"), edit("big.log", "first", "last")], {});

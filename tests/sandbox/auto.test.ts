@@ -51,18 +51,19 @@ test("/tmp and a background server last from one command and turn to the next", 
   await banyan.noStrays();
 });
 
-test("what a command does to ignored files can be undone, or is blocked", async ({ banyan, model, project }) => {
+test("what a command does to ignored files can be undone", async ({ banyan, model, project }) => {
   const ignored = { "local.db": "rows", "data/set.csv": "1,2", "app.log": "old", "node_modules/a/index.js": "" };
   project.commit({ ".gitignore": "*.db\n*.log\ndata\nnode_modules\n" }).write({ ...ignored, "large.db": "" });
   truncateSync(project.path("large.db"), 65 << 20);
   const turn = lead(model, bash("rm -r local.db node_modules; echo new > app.log; mv data moved"), bash("rm large.db"));
   const client = await banyan.client();
   const session = await client.complete(turn.prompt, AUTO);
-  expect(await turn.results()).toEqual(["[No output]", containing("could not be undone")]);
-  expect(["local.db", "node_modules", "large.db"].map((name) => project.has(name))).toEqual([false, false, true]);
+  expect(await turn.results()).toEqual(["[No output]", "[No output]"]);
+  expect(["local.db", "node_modules", "large.db"].map((name) => project.has(name))).toEqual([false, false, false]);
 
   expect((await banyan.cli(["tasks", "undo", session.lead, "--force"])).code).toBe(0);
   expect(["local.db", "data/set.csv", "app.log"].map((name) => project.read(name))).toEqual(["rows", "1,2", "old"]);
+  expect(project.has("large.db")).toBe(true);
 });
 
 test("ignored secrets are hidden until the user grants them", async ({ banyan, model, project }) => {

@@ -484,7 +484,11 @@ dream_budget: Budget,
 /**
  * How many messages agents may send each other without a word from the user or any progress.
  */
-agent_messages: number, };
+agent_messages: number, 
+/**
+ * Past this, the oldest undo history is forgotten.
+ */
+snapshot_megabytes: number, };
 
 export type LineComment = { path: string, line: number, 
 /**

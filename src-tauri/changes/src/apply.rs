@@ -20,8 +20,11 @@ use std::{
 const LOCK: &str = "write.lock";
 /// Each has an open file and a thread.
 const DRAFTS_AT_ONCE: usize = 32;
+const BLOCK_BYTES: u64 = 4096;
+/// For the store and the journal to note the outcome.
+const SPARE_BYTES: u64 = 1 << 20;
 
-/// The right to write to working trees and to remove stored bytes. One exists at a time, across processes.
+/// The right to write to working trees and to remove stored bytes. A store has one at a time, across processes.
 pub(crate) struct Writer<'a> {
     store: &'a Store,
     lock: File,
@@ -29,14 +32,24 @@ pub(crate) struct Writer<'a> {
 
 impl Store {
     /// Whether a crash interrupted an accept or an undo. This costs one `stat`; [`Store::open`] does the repair.
-    pub fn needs_recovery(folder: &Path) -> bool {
-        folder.join(LOCK).metadata().is_ok_and(|lock| lock.len() > 0)
+    pub(crate) fn needs_recovery(home: &Path) -> bool {
+        home.join(LOCK).metadata().is_ok_and(|lock| lock.len() > 0)
+    }
+
+    pub(crate) fn is_being_written(home: &Path) -> bool {
+        File::open(home.join(LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
+    pub(crate) fn was_interrupted(home: &Path) -> bool {
+        Self::needs_recovery(home) && !Self::is_being_written(home)
     }
 
     pub(crate) fn writer(&self) -> Result<Writer<'_>> {
-        let writer = Writer { store: self, lock: lock(&self.folder.join(LOCK))? };
-        if Self::needs_recovery(&self.folder) {
-            writer.roll_back()?;
+        let writer = Writer { store: self, lock: lock(&self.home.join(LOCK))? };
+        if Self::needs_recovery(&self.home) {
+            writer.roll_back().or_else(|error| {
+                refuse(format!("an accept or undo was cut short, and its files cannot be put back yet: {error}"))
+            })?;
         }
         Ok(writer)
     }
@@ -60,6 +73,7 @@ impl Writer<'_> {
         changes: &[Change],
         settle: impl FnOnce(&Db, i64) -> Result<()>,
     ) -> Result<i64> {
+        self.expect_room(root, changes)?;
         let record = self.announce(kind, root, author, changes)?;
         let written = self.store.durably(|db| {
             write_all(db, root, changes)?;
@@ -68,9 +82,31 @@ impl Writer<'_> {
             settle(db, record)
         });
         match written {
-            Ok(()) => self.mark(false).map(|()| record),
-            Err(error) => self.roll_back().and(Err(error)),
+            Ok(()) => {
+                // The change has happened. If the mark stays, the next writer finds no open record and clears it.
+                let _ = self.mark(false);
+                Ok(record)
+            }
+            Err(error) => match self.roll_back() {
+                Err(stuck) if self.is_half_written(root, changes) => refuse(format!(
+                    "{error}. Some files were written, and cannot be put back until this is mended: {stuck}"
+                )),
+                _ => Err(error),
+            },
         }
+    }
+
+    /// Files that fill the disk could be neither recorded nor put back.
+    fn expect_room(&self, root: &Path, changes: &[Change]) -> Result<()> {
+        let space = |folder: &Path| fs4::total_space(folder).ok();
+        let is_same_disk = space(root) == space(&self.store.home);
+        let files: u64 = changes.iter().filter_map(|change| change.after).map(|entry| entry.size + BLOCK_BYTES).sum();
+        let rows = changes.len() as u64 * BLOCK_BYTES / 2;
+        self.store.expect_room(SPARE_BYTES + rows + if is_same_disk { files } else { 0 })
+    }
+
+    fn is_half_written(&self, root: &Path, changes: &[Change]) -> bool {
+        changes.iter().any(|change| disk::peek(root, &change.path).is_ok_and(|found| found == change.after))
     }
 
     pub(crate) fn announce(&self, kind: Kind, root: &Path, author: &Author, changes: &[Change]) -> Result<i64> {
@@ -100,7 +136,7 @@ impl Writer<'_> {
                 let _overlay = self.store.mount(&root)?;
                 for change in removals_first(db.changes(record)?.iter().map(Change::reversed).collect()) {
                     draft::discard(&root, &change.path);
-                    if root.is_dir() && disk::read(db, &root, &change.path)? == change.before {
+                    if root.is_dir() && disk::peek(&root, &change.path)? == change.before {
                         disk::write(db, &root, &change.path, change.after)?;
                     }
                 }
@@ -112,14 +148,14 @@ impl Writer<'_> {
     }
 
     fn mark(&self, writing: bool) -> Result<()> {
-        self.lock.set_len(writing.into()).and_then(|()| self.lock.sync_all()).at(&self.store.folder)
+        self.lock.set_len(writing.into()).and_then(|()| self.lock.sync_all()).at(&self.store.home)
     }
 }
 
 /// Each file is checked at the last moment before it is replaced.
 fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
     let expect_unchanged = |change: &Change| {
-        if disk::read(db, root, &change.path)? != change.before {
+        if disk::peek(root, &change.path)? != change.before {
             return refuse(format!("{} was edited just now, so nothing was changed", change.path.display()));
         }
         Ok(())

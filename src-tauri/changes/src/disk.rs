@@ -1,22 +1,22 @@
 //! Reading and writing single entries. No symlink below a root is ever followed.
 
 use crate::{
+    content::MAX_CHUNK_BYTES,
     draft::Draft,
     entry::{Entry, SYMLINK},
-    error::{At, Result},
+    error::{At, Error, Result},
     store::Db,
 };
-use banyan_workspace::system;
 pub(crate) use banyan_workspace::system::{bytes_of, changed_at, path_of};
+use banyan_workspace::{attributes::Attributes, system};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
-    fs::{self, Metadata},
+    fs::{self, File, Metadata},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
     time::{Duration, SystemTime, SystemTimeError, UNIX_EPOCH},
 };
 
-pub const LARGEST_KEPT: u64 = 64 << 20;
 /// How far file times can lag behind the clock.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
 
@@ -67,36 +67,80 @@ pub(crate) fn inspect_in_folder(path: &Path) -> Result<Option<Metadata>> {
     }
 }
 
-/// A file that was read, and is not in the store yet.
-pub(crate) struct Loaded {
-    entry: Entry,
-    bytes: Vec<u8>,
+/// A file that is not in the store yet.
+pub(crate) enum Loaded {
+    Small {
+        path: PathBuf,
+        entry: Entry,
+        bytes: Vec<u8>,
+        attributes: Attributes,
+    },
+    /// It is read while it is stored, which bounds the memory.
+    Large {
+        path: PathBuf,
+        file: File,
+        metadata: Metadata,
+    },
+    Unread(Entry),
 }
 
 impl Loaded {
     pub fn store(self, db: &Db) -> Result<Entry> {
-        if self.entry.kept { db.keep(self.entry, &self.bytes) } else { Ok(self.entry) }
+        let (path, entry, attributes) = match self {
+            Self::Unread(entry) => return Ok(entry),
+            Self::Small { path, entry, bytes, attributes } => (path, db.keep(entry, &bytes)?, attributes),
+            Self::Large { path, file, metadata } => match db.keep_stream(file, system::mode(&metadata)) {
+                Err(Error::File { .. }) => return Ok(unread_entry(&metadata)),
+                entry => (path.clone(), entry?, Attributes::of(&path, &metadata)),
+            },
+        };
+        db.keep_attributes(&path, &entry, &attributes).map(|()| entry)
     }
 }
 
 /// `None` when it has just vanished.
 pub(crate) fn load(path: &Path, metadata: &Metadata) -> Option<Loaded> {
-    let (mode, bytes) = match metadata.is_symlink() {
-        true => (SYMLINK, fs::read_link(path).map(|target| bytes_of(&target).to_vec())),
-        false if metadata.len() > LARGEST_KEPT => return Some(unread(metadata)),
-        false => (system::mode(metadata), fs::read(path)),
+    let small = |bytes: Vec<u8>, mode, attributes| Loaded::Small {
+        path: path.into(),
+        entry: Entry::of(&bytes, mode),
+        bytes,
+        attributes,
     };
-    match bytes {
-        Ok(bytes) => Some(Loaded { entry: Entry::of(&bytes, mode), bytes }),
+    let loaded = if metadata.is_symlink() {
+        fs::read_link(path).map(|target| small(bytes_of(&target).to_vec(), SYMLINK, Attributes::default()))
+    } else if metadata.len() > MAX_CHUNK_BYTES as u64 {
+        File::open(path).map(|file| Loaded::Large { path: path.into(), file, metadata: metadata.clone() })
+    } else {
+        fs::read(path).map(|bytes| small(bytes, system::mode(metadata), Attributes::of(path, metadata)))
+    };
+    match loaded {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(_) => Some(unread(metadata)),
+        loaded => Some(loaded.unwrap_or_else(|_| unread(metadata))),
     }
 }
 
 /// A file that is known only by its size and time.
 pub(crate) fn unread(metadata: &Metadata) -> Loaded {
+    Loaded::Unread(unread_entry(metadata))
+}
+
+fn unread_entry(metadata: &Metadata) -> Entry {
     let (hash, mode) = (blake3::hash(&stamp(metadata)[8..24]).into(), system::mode(metadata));
-    Loaded { entry: Entry { hash, mode, size: metadata.len(), kept: false }, bytes: Vec::new() }
+    Entry { hash, mode, size: metadata.len(), kept: false }
+}
+
+/// What [`read`] would give, but nothing is stored.
+pub(crate) fn peek(root: &Path, path: &Path) -> Result<Option<Entry>> {
+    let loaded = inspect(root, path)?.and_then(|metadata| load(&root.join(path), &metadata));
+    Ok(loaded.map(|loaded| match loaded {
+        Loaded::Small { entry, .. } | Loaded::Unread(entry) => entry,
+        Loaded::Large { file, metadata, .. } => match blake3::Hasher::new().update_reader(file) {
+            Ok(read) => {
+                Entry { hash: read.finalize().into(), mode: system::mode(&metadata), size: read.count(), kept: true }
+            }
+            Err(_) => unread_entry(&metadata),
+        },
+    }))
 }
 
 /// Also stores its bytes.

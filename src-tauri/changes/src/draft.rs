@@ -3,14 +3,14 @@
 use crate::{
     disk::{bytes_of, obstacle, path_of, remove_empty_folders},
     entry::Entry,
-    error::{At, Result},
+    error::{At, Error, Result},
     store::Db,
 };
-use banyan_workspace::system;
+use banyan_workspace::{files, system};
 use std::{
     ffi::OsStr,
     fs::{self, File},
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
     thread,
 };
@@ -22,7 +22,7 @@ pub(crate) struct Draft<'a> {
     root: &'a Path,
     path: &'a Path,
     /// `None` for a symlink.
-    file: Option<File>,
+    file: Option<files::Draft>,
 }
 
 impl<'a> Draft<'a> {
@@ -30,24 +30,29 @@ impl<'a> Draft<'a> {
         if let Some(obstacle) = obstacle(root, path) {
             return Err(ErrorKind::NotADirectory.into()).at(&root.join(obstacle));
         }
-        let (bytes, place) = (db.get(&entry)?, place(root, path));
+        let (place, target) = (place(root, path), root.join(path));
         let mut draft = Self { root, path, file: None };
-        let mut fill = || -> io::Result<()> {
-            fs::create_dir_all(place.parent().unwrap_or(root))?;
-            let _ = fs::remove_file(&place);
-            if entry.is_symlink() {
-                return system::symlink(&path_of(&bytes), &place);
-            }
-            let file = draft.file.insert(system::private_file().create_new(true).open(&place)?);
-            file.write_all(&bytes)?;
-            system::set_mode(file, entry.mode)
-        };
-        fill().at(&root.join(path))?;
+        let _ = fs::remove_file(&place);
+        if entry.is_symlink() {
+            let link = path_of(&db.get(&entry)?);
+            fs::create_dir_all(place.parent().unwrap_or(root))
+                .and_then(|()| system::symlink(&link, &place))
+                .at(&target)?;
+            return Ok(draft);
+        }
+        let fill = |file: &mut File| db.restore(&entry, file, &target).map_err(io::Error::other);
+        let written = files::Draft::write(&target, place.file_name(), 0o600, fill).map_err(|error| {
+            remove_empty_folders(root, path);
+            error.downcast().unwrap_or_else(|source| Error::File { path: target.clone(), source })
+        });
+        let file = draft.file.insert(written?).file();
+        db.attributes(&target, &entry)?.apply(file);
+        system::set_mode(file, entry.mode).at(&target)?;
         Ok(draft)
     }
 
     pub fn sync(&self) -> Result<()> {
-        self.file.as_ref().map_or(Ok(()), File::sync_data).at(&self.root.join(self.path))
+        self.file.as_ref().map_or(Ok(()), |draft| draft.file().sync_data()).at(&self.root.join(self.path))
     }
 
     /// Syncs that wait together share the disk's flushes.
@@ -60,16 +65,20 @@ impl<'a> Draft<'a> {
 
     pub fn put_in_place(mut self) -> Result<()> {
         let target = self.root.join(self.path);
-        self.file = None;
         // An empty folder may stand where the file belongs.
         let _ = fs::remove_dir(&target);
-        fs::rename(place(self.root, self.path), &target).at(&target)
+        match self.file.take() {
+            Some(file) => file.put_in_place().at(&target),
+            None => fs::rename(place(self.root, self.path), &target).at(&target),
+        }
     }
 }
 
 impl Drop for Draft<'_> {
     fn drop(&mut self) {
-        self.file = None;
+        if self.file.take().is_some() {
+            remove_empty_folders(self.root, self.path);
+        }
         discard(self.root, self.path);
     }
 }

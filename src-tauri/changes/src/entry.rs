@@ -12,7 +12,7 @@ pub(crate) struct Entry {
     /// The permission bits, or [`SYMLINK`].
     pub mode: u32,
     pub size: u64,
-    /// False for a file that is too large, unreadable or denied to Read. Its hash is then of its size and time.
+    /// False for a file that is unreadable, denied to Read, or too large for a scan. Its hash is then of its size and time.
     pub kept: bool,
 }
 
@@ -23,11 +23,6 @@ impl Entry {
 
     pub fn is_symlink(&self) -> bool {
         self.mode == SYMLINK
-    }
-
-    /// Why it is not `kept`.
-    pub fn flaw(&self) -> &'static str {
-        if self.size > crate::disk::LARGEST_KEPT { "larger than 64 MB" } else { "unreadable or denied to Read" }
     }
 }
 

@@ -1,12 +1,14 @@
 //! Snapshots, isolated copies, merges and undo. Every call blocks.
 //!
-//! All state is in a [`Store`] outside the user's repository. Files are compared as raw bytes, by Banyan itself, so
+//! A project's state is in its [`Store`], outside the user's repository. Files are compared as raw bytes, by Banyan itself, so
 //! git's attributes and configuration have no say, and folders outside git work the same.
 
 mod apply;
 mod blobs;
 mod commit;
+mod content;
 mod copy;
+mod database;
 mod disk;
 mod draft;
 mod entry;
@@ -22,6 +24,8 @@ mod prune;
 mod records;
 mod step;
 mod store;
+mod stores;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod trash;
@@ -32,7 +36,7 @@ mod view;
 mod walk;
 mod worktree;
 
-pub use disk::{LARGEST_KEPT, folder_size, is_older};
+pub use disk::{folder_size, is_older};
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use offer::Review;
@@ -40,6 +44,7 @@ pub use parcel::{Depot, Parcel};
 pub use records::Author;
 pub use step::{Denials, Step};
 pub use store::Store;
+pub use stores::Stores;
 pub use turn_back::{Moment, StartingPoint};
 pub use undo::Scope;
 pub use worktree::{Worktree, WorktreeRequest};

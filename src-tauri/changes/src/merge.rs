@@ -14,6 +14,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// A merge holds all three versions in memory.
+const MAX_MERGED_BYTES: u64 = 64 << 20;
 const EXCERPT_LINES: usize = 80;
 const OUR_LABEL: &str = "working tree";
 
@@ -41,7 +43,7 @@ pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<
         return clean(current);
     }
     if [current, change.after].iter().flatten().any(|entry| !entry.kept) {
-        return clash(current, "is larger than 64 MB or unreadable, so it is left as it is");
+        return clash(current, "could not be stored, so it is left as it is");
     }
     if current == change.before {
         return clean(change.after);
@@ -62,6 +64,9 @@ pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<
     }
     if base_hash == Some(ours.hash) {
         return clean(Some(Entry { mode, ..theirs }));
+    }
+    if sides.iter().flatten().any(|entry| entry.size > MAX_MERGED_BYTES) {
+        return clash(change.after, "was changed on both sides and is too large to merge");
     }
     let base = change.before.map_or(Ok(Vec::new()), |base| db.get(&base))?;
     let (ours, theirs) = (db.get(&ours)?, db.get(&theirs)?);

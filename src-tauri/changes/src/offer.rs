@@ -51,9 +51,10 @@ impl CopyRow {
 
     /// The refusal of a file whose bytes are only in the copy's folder.
     pub fn unstored(&self, folder: &Folder, Item { change, .. }: &Item) -> Option<Conflict> {
-        let flaw = change.after.filter(|entry| !entry.kept)?.flaw();
+        change.after.filter(|entry| !entry.kept)?;
         let file = self.root.join(&change.path);
-        let cause = format!("is {flaw}, so it cannot be accepted; leave it out, and take it from {}", file.display());
+        let cause =
+            format!("was not stored, so it cannot be accepted; leave it out, and take it from {}", file.display());
         Some(Conflict { path: folder.name(&change.path), cause, excerpt: String::new() })
     }
 }

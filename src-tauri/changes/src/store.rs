@@ -1,25 +1,34 @@
-//! The snapshot store: one SQLite file in Banyan's data folder, shared by all its processes.
+//! One project's snapshots: an SQLite file in Banyan's data folder, shared by all its processes.
 
 use crate::{
     Denials,
     copy::Registry,
-    entry::Entry,
-    error::{At, Result, refuse},
+    database,
+    error::{At, Error, Result},
     tree::Index,
 };
 use banyan_workspace::{Environment, system};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{HashMap, HashSet},
     fs::File,
     path::{Path, PathBuf},
-    time::Duration,
+    sync::atomic::{AtomicU64, Ordering},
 };
 
+/// The log is emptied after a transaction of this size, and the total is checked against its cap after such growth.
+const LARGE_WRITE_BYTES: u64 = 8 << 20;
+
 pub struct Store {
+    /// What all projects share, such as the folder of the copies.
     pub(crate) folder: PathBuf,
+    /// The folder of this store's database and locks.
+    pub(crate) home: PathBuf,
+    file_number: Option<u64>,
+    /// The bytes added since [`Store::has_grown`] last said so.
+    growth: AtomicU64,
     pub(crate) environment: Environment,
     state: Mutex<(Connection, Indexes)>,
     /// Repositories whose tracked files this process has listed.
@@ -38,52 +47,64 @@ pub(crate) struct Db<'a> {
     connection: &'a Connection,
     pub indexes: &'a Indexes,
     pub store: &'a Store,
+    /// The bytes of content that this transaction has added.
+    pub added: Cell<u64>,
 }
 
 impl Store {
-    /// Also completes whatever a crashed process left half done.
-    pub fn open(folder: &Path, environment: Environment) -> Result<Self> {
-        system::create_private(folder).at(folder)?;
+    /// `home` is relative to `folder`. Also completes whatever a crashed process left half done.
+    pub(crate) fn open(folder: &Path, home: &Path, environment: Environment) -> Result<Self> {
+        system::create_private(&folder.join(home)).at(folder)?;
         let folder = system::canonical(folder).at(folder)?;
-        let opening = lock(&folder.join("open.lock"))?;
-        let connection = Connection::open(folder.join("snapshots.db"))?;
-        connection.busy_timeout(Duration::from_secs(300))?;
-        connection.set_prepared_statement_cache_capacity(64);
-        // Larger pages store whole files with fewer writes and less waste. An existing store keeps its own size.
-        connection.execute_batch(
-            "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
-             PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
-        )?;
-        match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            0 => connection.execute_batch(concat!("BEGIN IMMEDIATE;", include_str!("schema.sql"), "COMMIT;"))?,
-            // The new number also keeps out a Banyan that would take an unmounted copy's files for deleted.
-            1 => connection.execute_batch(
-                "BEGIN IMMEDIATE; ALTER TABLE copies ADD messages TEXT NOT NULL DEFAULT ''; PRAGMA user_version = 2; COMMIT;",
-            )?,
-            2 => {}
-            _ => return refuse(format!("the snapshots in {} were made by a newer Banyan", folder.display())),
-        }
-        drop(opening);
+        let home = folder.join(home);
+        let connection = database::open(&home)?;
+        let (file_number, growth) = (database::file_number(&home), AtomicU64::new(LARGE_WRITE_BYTES));
         let state = Mutex::new((connection, Indexes::default()));
         let (listed, oversized, denials, mounted) = Default::default();
-        let store = Self { folder, environment, state, listed, oversized, denials, mounted };
-        if Self::needs_recovery(&store.folder) {
-            drop(store.writer()?);
+        let store = Self { folder, home, file_number, growth, environment, state, listed, oversized, denials, mounted };
+        // Reviews can still be read while this fails, and the next write tries it again.
+        if Self::needs_recovery(&store.home)
+            && let Err(error) = store.writer()
+        {
+            tracing::warn!(%error, "an interrupted accept could not be taken back");
         }
         store.finish_abandoned_steps()?;
         store.resume_emptying_trash();
         Ok(store)
     }
 
+    /// False once its file was deleted, or set aside as damaged.
+    pub(crate) fn is_current(&self) -> bool {
+        database::file_number(&self.home) == self.file_number
+    }
+
+    /// True when first asked, and again whenever much was added.
+    pub fn has_grown(&self) -> bool {
+        let reset = |growth| (growth >= LARGE_WRITE_BYTES).then_some(0);
+        self.growth.try_update(Ordering::Relaxed, Ordering::Relaxed, reset).is_ok()
+    }
+
     pub(crate) fn with<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let (connection, indexes) = &mut *self.state.lock();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let outcome = work(&Db { connection: &transaction, indexes, store: self }).and_then(|value| {
-            transaction.commit()?;
-            Ok(value)
+        let mut added = 0;
+        let begun = connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from);
+        let outcome = begun.and_then(|transaction| {
+            let db = Db { connection: &transaction, indexes, store: self, added: Cell::new(0) };
+            let value = work(&db);
+            added = db.added.get();
+            value.and_then(|value| Ok(transaction.commit().map(|()| value)?))
         });
-        if outcome.is_err() {
-            indexes.borrow_mut().clear();
+        match &outcome {
+            Ok(_) => drop(self.growth.fetch_add(added, Ordering::Relaxed)),
+            Err(_) => indexes.borrow_mut().clear(),
+        }
+        match &outcome {
+            Err(Error::Damaged(cause)) if self.is_current() => database::set_aside(&self.home, cause)?,
+            // The log keeps the room of a transaction, even of one that failed.
+            _ if added >= LARGE_WRITE_BYTES || matches!(outcome, Err(Error::Full)) => {
+                let _ = connection.query_row(database::EMPTY_LOG, [], |_| Ok(()));
+            }
+            _ => {}
         }
         outcome
     }
@@ -130,24 +151,5 @@ impl Db<'_> {
 
     pub fn last_id(&self) -> i64 {
         self.connection.last_insert_rowid()
-    }
-
-    pub fn put(&self, bytes: &[u8], mode: u32) -> Result<Entry> {
-        self.keep(Entry::of(bytes, mode), bytes)
-    }
-
-    /// `entry` is that of `bytes`.
-    pub fn keep(&self, entry: Entry, bytes: &[u8]) -> Result<Entry> {
-        // An insert copies the bytes before it finds that they are there.
-        let is_large = bytes.len() > 64 << 10;
-        if !is_large || self.row("SELECT 1 FROM blobs WHERE hash = ?", [entry.hash], |_| Ok(()))?.is_none() {
-            self.run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (entry.hash, bytes))?;
-        }
-        Ok(entry)
-    }
-
-    pub fn get(&self, entry: &Entry) -> Result<Vec<u8>> {
-        let bytes = self.row("SELECT data FROM blobs WHERE hash = ?", [entry.hash], |row| row.get(0))?;
-        bytes.map_or_else(|| refuse("a file's contents are not in the snapshots"), Ok)
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     parallel::in_batches,
     records::Kind,
     store::{Db, Store},
-    walk::Listing,
+    walk::{Listing, MAX_SCANNED_BYTES},
 };
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -34,7 +34,7 @@ enum Sighting {
 
 /// Such a file is looked at by every scan, since a rule or a permission may have changed.
 fn is_unread((_, entry): &(Option<Stamp>, Option<Entry>)) -> bool {
-    entry.is_some_and(|entry| !entry.kept && entry.size <= disk::LARGEST_KEPT)
+    entry.is_some_and(|entry| !entry.kept && entry.size <= MAX_SCANNED_BYTES)
 }
 
 /// Those of `paths` that may differ from what is `known`.
@@ -99,6 +99,9 @@ impl Index {
                 let (stamp, loaded) = match sighting {
                     Sighting::Gone => (None, None),
                     Sighting::Loaded(stamp, loaded) => (stamp, loaded),
+                    Sighting::Large(stamp, metadata) if !is_copy && metadata.len() > MAX_SCANNED_BYTES => {
+                        (stamp, Some(disk::unread(&metadata)))
+                    }
                     Sighting::Large(stamp, metadata) => (stamp, disk::load(&root.join(path), &metadata)),
                 };
                 let entry = loaded.map(|loaded| loaded.store(db)).transpose()?;

@@ -1,7 +1,7 @@
 //! Finding the files that snapshots and offers cover.
 
 use crate::{
-    disk::{self, LARGEST_KEPT, Stamp},
+    disk::{self, Stamp},
     draft::is_draft,
     error::{Error, Result},
     git::Git,
@@ -15,6 +15,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// A scan of the user's tree does not read a larger file, which no command may ever touch.
+pub(crate) const MAX_SCANNED_BYTES: u64 = 1 << 30;
 const MOST_FILES: usize = 500_000;
 const MOST_BYTES: u64 = 4 << 30;
 /// Starting threads costs more than walking a tree of this size.
@@ -45,7 +47,7 @@ impl Listing {
 }
 
 pub(crate) fn stored_size(size: u64) -> u64 {
-    if size > LARGEST_KEPT { 0 } else { size }
+    if size > MAX_SCANNED_BYTES { 0 } else { size }
 }
 
 pub(crate) fn exceeded_limit(files: usize, bytes: u64) -> Option<&'static str> {

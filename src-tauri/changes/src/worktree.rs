@@ -199,13 +199,7 @@ impl Store {
     }
 
     pub fn setup_command(&self, project: &Path) -> Result<String> {
-        let command = "SELECT command FROM setup_commands WHERE root = ?";
-        Ok(self.with(|db| db.row(command, [bytes_of(project)], |row| row.get(0)))?.unwrap_or_default())
-    }
-
-    pub fn save_setup_command(&self, project: &Path, command: &str) -> Result<()> {
-        let save = "INSERT OR REPLACE INTO setup_commands VALUES (?, ?)";
-        self.with(|db| db.run(save, (bytes_of(project), command.trim())).map(drop))
+        crate::stores::setup_command(&self.folder, project)
     }
 }
 

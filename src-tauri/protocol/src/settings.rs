@@ -44,6 +44,8 @@ pub struct Limits {
     pub dream_budget: Budget,
     /// How many messages agents may send each other without a word from the user or any progress.
     pub agent_messages: u32,
+    /// Past this, the oldest undo history is forgotten.
+    pub snapshot_megabytes: u32,
 }
 
 impl Default for Limits {
@@ -60,6 +62,7 @@ impl Default for Limits {
             agent_budget: Budget::default(),
             dream_budget: Budget { usd: None, tokens: Some(1_000_000), seconds: Some(300) },
             agent_messages: 30,
+            snapshot_megabytes: 10_000,
         }
     }
 }

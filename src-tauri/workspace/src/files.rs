@@ -1,7 +1,8 @@
 //! Following paths, and replacing files safely.
 
-use crate::{mounts, system};
+use crate::{attributes::Attributes, mounts, system};
 use std::{
+    ffi::OsStr,
     fs::{self, File},
     io::{self, Write},
     path::{Component, Path, PathBuf},
@@ -91,55 +92,65 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, bytes, 0o600)
 }
 
-fn replace(
-    path: &Path,
-    bytes: &[u8],
-    #[cfg_attr(not(unix), expect(unused_variables))] new_mode: u32,
-) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8], new_mode: u32) -> io::Result<()> {
     let path = resolve(path);
-    let existing = match fs::symlink_metadata(&path) {
-        Ok(metadata) if metadata.is_file() => Some(metadata),
-        Ok(_) => return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file")),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => return Err(error),
-    };
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut builder = tempfile::Builder::new();
-    if existing.is_none() {
-        fs::create_dir_all(folder)?;
-        // The umask narrows this, as for any new file.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(new_mode));
+    if fs::symlink_metadata(&path).is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
     }
-    let mut draft = builder.prefix(".banyan-").tempfile_in(folder)?;
-    draft.write_all(bytes)?;
-    if let Some(metadata) = existing {
-        #[cfg(unix)]
-        inherit(draft.as_file(), &path, &metadata);
-        draft.as_file().set_permissions(metadata.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
+    let draft = Draft::write(&path, None, new_mode, |file| file.write_all(bytes))?;
+    draft.file().sync_all()?;
+    draft.put_in_place()?;
     // The file is in place by now, and some file systems cannot sync a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    let _ = path.parent().map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
     Ok(())
 }
 
-/// Copies the owner and the extended attributes, as far as this user may.
-#[cfg(unix)]
-fn inherit(draft: &File, original: &Path, metadata: &fs::Metadata) {
-    use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr};
-    use std::os::unix::fs::{MetadataExt, fchown};
-    const ATTRIBUTE_BYTES: usize = 64 * 1024;
+/// A file's next contents, written beside it so that a rename can replace it at once. Dropping it removes it.
+pub struct Draft {
+    file: tempfile::NamedTempFile,
+    target: PathBuf,
+}
 
-    let _ = fchown(draft, Some(metadata.uid()), Some(metadata.gid()))
-        .or_else(|_| fchown(draft, None, Some(metadata.gid())));
-    let mut names = vec![0; ATTRIBUTE_BYTES];
-    let listed = listxattr(original, &mut names[..]).unwrap_or(0);
-    for name in names[..listed].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
-        let mut value = vec![0; ATTRIBUTE_BYTES];
-        if let Ok(length) = getxattr(original, name, &mut value[..]) {
-            let _ = fsetxattr(draft, name, &value[..length], XattrFlags::empty());
+impl Draft {
+    /// The draft has a random name unless it is given one. It takes the mode, owner and extended attributes of a file
+    /// that is at `target`, and otherwise `new_mode`. A symlink at `target` is not followed.
+    pub fn write(
+        target: &Path,
+        name: Option<&OsStr>,
+        #[cfg_attr(not(unix), expect(unused_variables))] new_mode: u32,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let existing = match fs::symlink_metadata(target) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?).filter(fs::Metadata::is_file),
+        };
+        let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        let mut builder = tempfile::Builder::new();
+        if existing.is_none() {
+            fs::create_dir_all(folder)?;
+            // The umask narrows this, as for any new file.
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(new_mode));
         }
+        match name {
+            Some(name) => builder.prefix(name).rand_bytes(0),
+            None => builder.prefix(".banyan-"),
+        };
+        let mut file = builder.tempfile_in(folder)?;
+        fill(file.as_file_mut())?;
+        if let Some(metadata) = existing {
+            Attributes::of(target, &metadata).apply(file.as_file());
+            file.as_file().set_permissions(metadata.permissions())?;
+        }
+        Ok(Self { file, target: target.to_owned() })
+    }
+
+    pub fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    /// The caller syncs the file first, if it must survive a power cut.
+    pub fn put_in_place(self) -> io::Result<()> {
+        Ok(self.file.persist(&self.target).map(drop)?)
     }
 }

@@ -1,6 +1,7 @@
 //! Processes, the sandbox, git and diffs.
 
 pub mod addresses;
+pub mod attributes;
 pub mod diff;
 mod environment;
 pub mod files;

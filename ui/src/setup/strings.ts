@@ -202,6 +202,7 @@ const english = {
     workflow_agents: ["Workflow steps", "Agents at once in all workflows together."],
     depth: ["Levels of subagents", "With 1, only the lead delegates. With 0, nobody does."],
     agent_messages: ["Messages between agents", "In a row, without a word from you or any progress."],
+    snapshot_megabytes: ["Megabytes of snapshots", "Past this, the oldest undo history is forgotten."],
     silence_seconds: ["Seconds of silence", "A run without output for this long is marked."],
   } satisfies Record<string, [label: string, hint: string]>,
   budgets: {

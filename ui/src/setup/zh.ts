@@ -183,6 +183,7 @@ export const zh: Strings = {
     workflow_agents: ["工作流步骤", "所有工作流中同时运行的智能体总数。"],
     depth: ["子智能体层数", "为 1 时只有主智能体能委派，为 0 时都不能。"],
     agent_messages: ["智能体之间的消息", "在你没有发言、也没有进展时，最多连续发送的条数。"],
+    snapshot_megabytes: ["快照上限（MB）", "超过后，最早的撤销记录会被清除。"],
     silence_seconds: ["无动静秒数", "这么久没有输出的运行会被标记。"],
   },
   budgets: {

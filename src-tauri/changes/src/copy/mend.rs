@@ -2,7 +2,7 @@
 
 use crate::{
     Folder,
-    disk::{LARGEST_KEPT, bytes_of},
+    disk::bytes_of,
     error::{At, Result},
     walk::Rules,
 };
@@ -41,10 +41,8 @@ pub(super) fn mend(source: &Folder, root: &Path) -> Result<Vec<String>> {
                 None => {}
             }
         } else if is_offered {
-            // What was built may hold the checkout's path, so the sources must look newer. A large file is known by its time.
-            if metadata.len() <= LARGEST_KEPT {
-                let _ = system::open_for_metadata(file).and_then(|file| file.set_modified(now));
-            }
+            // What was built may hold the checkout's path, so the sources must look newer.
+            let _ = system::open_for_metadata(file).and_then(|file| file.set_modified(now));
         } else if BUILD_SETTINGS.iter().any(|name| entry.file_name() == *name) {
             left.extend(fs::read_to_string(file).is_ok_and(|text| text.contains(&*old)).then(|| path.to_owned()));
         } else if metadata.is_file() && metadata.len() <= MAX_MENDED_BYTES && may_name_checkout(path) {

@@ -210,7 +210,7 @@ fn the_messages_of_the_agents_commits_are_kept() {
 #[test]
 fn without_a_sandbox_what_leads_into_the_checkout_is_mended_or_named() {
     let mut project = Project::new("printf '.venv\\nbuild\\n' > .gitignore; mkdir src; echo 'WHO = 1' > src/app.py");
-    project.store = Store::open(&project.home.join("Application Support/changes"), environment(&project.home)).unwrap();
+    project.store = open_store(&project.home.join("Application Support/changes"), &project.home);
     project.sh(r#"python3 -m venv --without-pip .venv; echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/app.pth"
                   printf '#!%s\nimport app; print(app.WHO)\n' "$PWD/.venv/bin/python" > .venv/bin/app; chmod +x .venv/bin/app
                   mkdir build; echo "SOURCE=$PWD" > build/CMakeCache.txt; ln -s "$PWD/src" build/src; ln -s "$PWD" up"#);

@@ -99,14 +99,14 @@ fn what_a_process_left_of_a_removed_copy_counts_as_disk_use_until_it_is_deleted(
     let leave =
         |project: &Project| project.sh("mkdir -p ../data/changes/trash/left; echo 1 > ../data/changes/trash/left/x");
     leave(&project);
-    assert_eq!(project.store.disk_use().copies, 2);
+    assert_eq!(project.stores().disk_use().copies, 2);
     project.store.prune(Duration::from_secs(3600), &[]).unwrap();
-    assert_eq!(project.store.disk_use().copies, 0);
+    assert_eq!(project.stores().disk_use().copies, 0);
 
     leave(&project);
     project.reopen();
     let deadline = Instant::now() + Duration::from_secs(60);
-    while project.store.disk_use().copies > 0 {
+    while project.stores().disk_use().copies > 0 {
         assert!(Instant::now() < deadline);
         std::thread::yield_now();
     }

@@ -39,7 +39,7 @@ fn each_copy_keeps_the_checkout_as_it_was_through_any_later_saves() {
 fn a_later_copy_costs_what_changed_and_pruning_frees_what_no_copy_uses() {
     let project = Project::new("head -c 3000000 /dev/urandom > large");
     project.sh("git gc -q");
-    let used = || project.store.disk_use().snapshots + project.store.disk_use().copies;
+    let used = || project.stores().disk_use().snapshots + project.stores().disk_use().copies;
     // A file that was written just now is copied again, in case it was still changing.
     while !crate::disk::is_settled(&project.folder.root.join(".git").metadata().unwrap()) {}
     project.task("first", "echo 1 > new");
@@ -70,7 +70,7 @@ fn a_copy_that_a_dead_process_left_is_mounted_again_and_nothing_counts_as_delete
 #[test]
 fn two_stores_share_one_mount_which_outlasts_the_first() {
     let project = Project::new("");
-    let other = Store::open(&project.store.folder, environment(&project.home)).unwrap();
+    let other = open_store(&project.store.folder, &project.home);
     let (first, second) = (project.copy("coder"), other.worktree(&project.request("coder")).unwrap());
     assert_eq!(project.inside(&second, "head -1 a.txt; test ! -e new"), "line 1");
     project.inside(&first, "echo 1 | tee a.txt new");
@@ -123,7 +123,7 @@ fn a_whole_copy_can_be_exported_with_its_commits() {
 /// The folder and the row are as version 0.1 wrote them.
 #[test]
 fn a_copy_from_the_first_release_is_reviewed_resumed_and_accepted() {
-    let mut project = Project { overlays: false, ..Project::new("echo node_modules > .gitignore") };
+    let project = Project { overlays: false, ..Project::new("echo node_modules > .gitignore") };
     project.sh("mkdir -p node_modules/old node_modules/gone; echo 1 > node_modules/old/x");
     let root = project.task("coder", "echo 1 > new").folder.root;
     let (source, home) = (&project.folder.root, root.ancestors().nth(2).unwrap());
@@ -146,9 +146,6 @@ fn a_copy_from_the_first_release_is_reviewed_resumed_and_accepted() {
         project.sh("git rev-parse HEAD")
     );
     project.store.with(|db| db.run("UPDATE copies SET layout = ?", [layout])).unwrap();
-    project.store.maintain("ALTER TABLE copies DROP messages").unwrap();
-    project.store.maintain("PRAGMA user_version = 1").unwrap();
-    project.reopen();
     assert_eq!(names(&project.review("coder").files), ["new"]);
 
     let copy = project.store.worktree(&WorktreeRequest { overlays: true, ..project.request("coder") }).unwrap();

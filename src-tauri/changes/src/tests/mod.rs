@@ -5,7 +5,7 @@ mod layers;
 mod second_rounds;
 mod undoing;
 
-use crate::{Author, Folder, Review, Scope, Step, Store, Worktree, WorktreeRequest};
+use crate::{Author, Folder, Review, Scope, Step, Store, Stores, Worktree, WorktreeRequest};
 use banyan_protocol::{
     RunId, SessionId,
     review::{ChangedFile, FilePick, Stage},
@@ -31,6 +31,10 @@ struct Project {
 fn environment(home: &Path) -> Environment {
     let variables = [("HOME", home.display().to_string()), ("PATH", std::env::var("PATH").unwrap())];
     Environment::new(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(), &[])
+}
+
+fn open_store(folder: &Path, home: &Path) -> Store {
+    Store::open(folder, "projects/test".as_ref(), environment(home)).unwrap()
 }
 
 fn output_of(mut shell: Command, script: &str) -> String {
@@ -69,7 +73,7 @@ impl Project {
         fs::create_dir(&root).unwrap();
         fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n").unwrap();
         fs::write(root.join("a.txt"), numbered(&[])).unwrap();
-        let store = Store::open(&home.join("data/changes"), environment(&home)).unwrap();
+        let store = open_store(&home.join("data/changes"), &home);
         let folder = Folder { project: root.clone(), root };
         let overlays = banyan_workspace::mounts::has_overlays(&store.folder);
         let project = Self { store, folder, home, seq: Cell::new(0), overlays, _scratch: scratch };
@@ -89,7 +93,11 @@ impl Project {
     }
 
     fn reopen(&mut self) {
-        self.store = Store::open(&self.home.join("data/changes"), environment(&self.home)).unwrap();
+        self.store = open_store(&self.store.folder, &self.home);
+    }
+
+    fn stores(&self) -> Stores {
+        Stores::new(self.store.folder.clone(), environment(&self.home))
     }
 
     fn shell(&self) -> Command {

@@ -155,15 +155,6 @@ fn a_step_cut_short_by_a_crash_can_still_be_undone() {
 }
 
 #[test]
-fn a_file_too_large_to_keep_is_named_and_left_alone() {
-    let project = Project::plain("truncate -s 70M big");
-    assert_eq!(project.command("coder", "truncate -s 71M big; echo 1 > small"), ["big", "small"]);
-    let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
-    assert_eq!(names(&preview.files), ["small"]);
-    assert_eq!(preview.conflicts[0].path, "big");
-}
-
-#[test]
 fn names_are_relative_to_a_project_inside_a_repository() {
     let project = Project::new("mkdir -p apps/web untracked; echo 1 > apps/web/x");
     let of = |path: &str| Folder::of(&project.folder.root.join(path), &environment(&project.home));
@@ -181,9 +172,9 @@ fn pruning_frees_old_snapshots_but_never_unreviewed_work() {
     project.store.discard(&"dropped".into()).unwrap();
 
     project.store.prune(Duration::from_secs(3600), &[]).unwrap();
-    assert!(project.store.disk_use().snapshots > 3_000_000);
+    assert!(project.stores().disk_use().snapshots > 3_000_000);
     project.store.prune(Duration::ZERO, &[]).unwrap();
-    assert!(project.store.disk_use().snapshots < 1_000_000);
+    assert!(project.stores().disk_use().snapshots < 1_000_000);
     assert!(waiting.folder.root.exists() && !dropped.folder.root.exists());
     project.accept("waiting", None);
     assert_eq!(project.read("new"), "1\n");

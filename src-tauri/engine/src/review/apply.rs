@@ -48,7 +48,8 @@ impl SessionAction for Apply {
             let (engine, task) = (&runner.session.engine, self.0);
             decide::expect_idle(&runner.session, &task).map_err(failed)?;
             let (run, main) = (task.clone(), runner.workplace.folder());
-            let review = engine.changes(move |store| store.review(&run, &main)).await.map_err(failed)?;
+            let review =
+                engine.changes(&runner.session.id, move |store| store.review(&run, &main)).await.map_err(failed)?;
             let Some(files) = review.filter(|review| review.offer.awaits_review()).map(|review| review.files) else {
                 return Err(ToolOutput::failed(format!("Task {task} has no changes that await review.")));
             };

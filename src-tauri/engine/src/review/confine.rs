@@ -97,7 +97,7 @@ impl Workplace {
         if !seals && !policy.hides_files() {
             return Ok(Confinement::default());
         }
-        let main = self.session.engine.folder(&self.session.root);
+        let main = self.session.folder();
         let copy = self.worktree().await?.map(|worktree| (worktree.folder.clone(), worktree.mounts().is_some()));
         let tree = Tree { root: main.root.clone(), owns_git: self.owner.is_some() };
         let (rules, text, environment, read_only) =
@@ -127,7 +127,7 @@ impl Workplace {
             ));
             return Ok(Confinement { reason, unprotected: risk.is_some(), ..Confinement::default() });
         }
-        let holds_home = project.folders.home.starts_with(self.session.engine.folder(&self.session.root).root);
+        let holds_home = project.folders.home.starts_with(self.session.folder().root);
         let (sandboxing, reason) = match need {
             _ if !seals => (if tracked.is_empty() { Sandboxing::Masked } else { Sandboxing::None }, None),
             _ if holds_home => (

@@ -42,7 +42,7 @@ pub(super) async fn open(
 ) -> Result<Worktree, Failure> {
     let (engine, policy) = (&session.engine, session.policy()?);
     let lock = engine.lock_copy(owner).await;
-    let (author, source) = (session.read(|state| author(state, owner)), engine.folder(&session.root));
+    let (author, source) = (session.read(|state| author(state, owner)), session.folder());
     let Isolation { from_task, throwaway, rerun_of } = isolation.clone();
     let start = match &rerun_of {
         Some(original) => Some(crate::audit::starting_point(session, original).await?),
@@ -83,7 +83,7 @@ pub(super) async fn open(
         }
         Ok((worktree, doubts, setup, lock))
     };
-    let (worktree, doubts, setup, lock) = engine.changes(make).await.map_err(|failure| {
+    let (worktree, doubts, setup, lock) = session.changes(make).await.map_err(|failure| {
         Failure::new(format!("Its copy could not be made: {failure}. With isolation none, an agent works in place."))
     })?;
     for text in doubts {
@@ -95,7 +95,7 @@ pub(super) async fn open(
             session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
         }
         let worktree = worktree.clone();
-        engine.changes(move |store| store.finish_setup(&worktree).map(|()| drop(lock))).await?;
+        session.changes(move |store| store.finish_setup(&worktree).map(|()| drop(lock))).await?;
     }
     Ok(worktree)
 }
@@ -149,7 +149,7 @@ pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Optio
     // What a lost worker may still bring was made from this very copy.
     let is_left = |state: &State| state.node(owner).is_interrupted() || state.run(owner).worker.hired.is_some();
     let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !is_left(state));
-    let (run, main) = (owner.clone(), engine.folder(&session.root));
+    let (run, main) = (owner.clone(), session.folder());
     let has_worked = leaving.is_some();
     let judge = move |store: &Store| {
         if has_worked {
@@ -158,7 +158,7 @@ pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Optio
         let is_gone = is_idle && store.clean_up(&run)?;
         Ok(Settled { offer: store.offer(&run, &main)?, folder_remains: !is_gone })
     };
-    let settled = engine.changes(judge).await?;
+    let settled = session.changes(judge).await?;
     if let Some(offer) = settled.offer.clone()
         && session.read(|state| state.run(owner).review.offer != settled.offer)
     {

@@ -30,8 +30,8 @@ async fn decide<T: Send + 'static>(
     let engine = &session.engine;
     let lock = engine.lock_copy(task).await;
     expect_idle(session, task)?;
-    let (main, author) = (engine.folder(&session.root), session.read(|state| author(state, task)));
-    let outcome = engine.changes(move |store| decision(store, &main, &author)).await;
+    let (main, author) = (session.folder(), session.read(|state| author(state, task)));
+    let outcome = session.changes(move |store| decision(store, &main, &author)).await;
     drop(lock);
     // Also after a refusal: a crash may have left the journal behind the store.
     copy::settle_all(session).await?;
@@ -42,7 +42,7 @@ async fn decide<T: Send + 'static>(
 }
 
 async fn expect_trust(session: &Session) -> Result<(), Failure> {
-    if !session.engine.folder(&session.root).is_repository() {
+    if !session.folder().is_repository() {
         return Err(Failure::new("This project is not a git repository."));
     }
     session.expect_trusted_git().await

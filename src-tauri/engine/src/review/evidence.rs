@@ -31,7 +31,7 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
         let review = if is_isolated(&known.run) { store.review(&known.run.id, &known.main)? } else { None };
         Ok((review, store.changes_of(&known.target, known.session(), known.ids(true))?))
     };
-    let (review, in_effect) = engine.changes(look).await?;
+    let (review, in_effect) = engine.changes(task.session(), look).await?;
     // A crash can fall between a decision and its event.
     if run.status.is_finished()
         && review.as_ref().is_some_and(|review| Some(&review.offer) != run.review.offer.as_ref())
@@ -78,7 +78,9 @@ pub(super) async fn patch(
     shown: impl Fn(&Path) -> bool + Send + 'static,
 ) -> Result<String, Failure> {
     let task = Task::load(engine, id).await?;
-    engine.changes(move |store| store.patch(&task.target, task.session(), task.ids(true), shown)).await
+    engine
+        .changes(&task.session().clone(), move |store| store.patch(&task.target, task.session(), task.ids(true), shown))
+        .await
 }
 
 /// What a run's parent can check its report against: the commands that did more than read, and its diff.

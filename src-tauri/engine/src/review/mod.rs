@@ -94,7 +94,7 @@ impl Task {
         }
         let parent = |child: &&RunSummary| runs.iter().find(|run| child.identity.parent.as_ref() == Some(&run.id));
         let owner = std::iter::successors(Some(&run), parent).find(|run| is_isolated(run));
-        let main = engine.folder(Path::new(&session.project));
+        let main = engine.stores().folder(&session.id, Path::new(&session.project));
         let in_copy = owner
             .filter(|owner| owner.id != run.id || is_throwaway(owner))
             .map(|owner| engine.copy_folder(&main, &owner.id));
@@ -126,7 +126,8 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         }
         Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
         Command::Export { run, folder } => {
-            Reply::Export(engine.changes(move |store| store.export(&run, folder.as_ref())).await?)
+            let session = engine.session_of(&run).await?;
+            Reply::Export(engine.changes(&session, move |store| store.export(&run, folder.as_ref())).await?)
         }
         Command::Discard { run } => Reply::Discard(decide::discard(engine, &run).await?),
         Command::Restore { run } => Reply::Restore(decide::restore(engine, &run).await?),
@@ -144,11 +145,11 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::SandboxProblem {} => Reply::SandboxProblem(blocking(banyan_workspace::sandbox::available).await.err()),
         Command::SetupCommand { project: path } => {
             let path = project(&path)?;
-            Reply::SetupCommand(engine.changes(move |store| store.setup_command(&path)).await?)
+            Reply::SetupCommand(engine.with_stores(move |stores| stores.setup_command(&path)).await?)
         }
         Command::SaveSetupCommand { project: path, command } => {
             let path = project(&path)?;
-            Reply::SaveSetupCommand(engine.changes(move |store| store.save_setup_command(&path, &command)).await?)
+            Reply::SaveSetupCommand(engine.with_stores(move |stores| stores.save_setup_command(&path, &command)).await?)
         }
         Command::DiskUse {} => Reply::DiskUse(storage::disk_use(engine).await?),
         Command::Prune { days } => {

@@ -1,18 +1,18 @@
-//! The engine's way to the snapshot store, which is opened only when something is about to change.
+//! The engine's way to the snapshot stores, which are opened only when something is about to change.
 
 use crate::{Engine, blocking, session::Session};
-use banyan_changes::{Folder, Store, folder_size, is_older};
-use banyan_protocol::{Failure, RunId, review::DiskUse};
+use banyan_changes::{Folder, Store, Stores, folder_size, is_older};
+use banyan_protocol::{Failure, RunId, SessionId, review::DiskUse};
 use banyan_workspace::{Environment, files::remove_folder};
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Weak},
+    sync::{Arc, OnceLock, Weak},
     time::Duration,
 };
-use tokio::sync::{OnceCell, OwnedMutexGuard};
+use tokio::sync::OwnedMutexGuard;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const DAYS_KEPT: u32 = 30;
@@ -20,9 +20,9 @@ const SCRATCH_KEPT: Duration = DAY.saturating_mul(2);
 
 #[derive(Default)]
 pub(crate) struct Shared {
-    store: OnceCell<Arc<Store>>,
-    /// Fixed once known, so that a `git init` does not split a run's changes between two roots.
-    folders: Mutex<HashMap<PathBuf, Folder>>,
+    stores: OnceLock<Arc<Stores>>,
+    /// Held while old history is forgotten in the background.
+    tidying: Arc<tokio::sync::Mutex<()>>,
     copy_locks: Mutex<HashMap<RunId, Weak<tokio::sync::Mutex<()>>>>,
 }
 
@@ -36,13 +36,11 @@ impl Engine {
         self.changes_folder().join("scratch")
     }
 
-    fn git_environment(&self) -> Environment {
-        Environment::new(self.options.variables.clone(), &self.providers.secret_variables())
-    }
-
-    pub(crate) fn folder(&self, project: &Path) -> Folder {
-        let mut folders = self.review.folders.lock();
-        folders.entry(project.to_owned()).or_insert_with(|| Folder::of(project, &self.git_environment())).clone()
+    pub(crate) fn stores(&self) -> &Arc<Stores> {
+        self.review.stores.get_or_init(|| {
+            let environment = Environment::new(self.options.variables.clone(), &self.providers.secret_variables());
+            Arc::new(Stores::new(self.changes_folder(), environment))
+        })
     }
 
     pub(crate) fn copy_folder(&self, main: &Folder, run: &RunId) -> Folder {
@@ -61,46 +59,99 @@ impl Engine {
         lock.lock_owned().await
     }
 
+    pub(crate) async fn with_stores<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Stores) -> banyan_changes::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let stores = self.stores().clone();
+        Ok(blocking(move || work(&stores)).await?)
+    }
+
+    /// Works with the session's store.
     pub(crate) async fn changes<T: Send + 'static>(
+        &self,
+        session: &SessionId,
+        work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (store, outcome) = self.with_store(session, work).await?;
+        // A worker's journal does not show which sessions are in use.
+        if self.options.journal.is_none()
+            && let Ok(tidying) = self.review.tidying.clone().try_lock_owned()
+            && store.has_grown()
+        {
+            let engine = self.clone();
+            self.tasks.spawn(async move {
+                if let Err(failure) = tidy(&engine).await {
+                    tracing::warn!("cannot prune: {failure}");
+                }
+                drop(tidying);
+            });
+        }
+        Ok(outcome?)
+    }
+
+    async fn with_store<T: Send + 'static>(
+        &self,
+        session: &SessionId,
+        work: impl FnOnce(&Store) -> T + Send + 'static,
+    ) -> Result<(Arc<Store>, T), Failure> {
+        let project = match self.drivers.get(session) {
+            Some(session) => session.root.clone(),
+            None => self.stored_session(session).await?.project.into(),
+        };
+        let session = session.clone();
+        self.with_stores(move |stores| {
+            let store = stores.open(&session, &stores.folder(&session, &project))?;
+            Ok((store.clone(), work(&store)))
+        })
+        .await
+    }
+}
+
+impl Session {
+    /// The user's working tree.
+    pub fn folder(&self) -> Folder {
+        self.engine.stores().folder(&self.id, &self.root)
+    }
+
+    pub async fn changes<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        let open = || async {
-            let (folder, environment) = (self.changes_folder(), self.git_environment());
-            let store = blocking(move || Store::open(&folder, environment)).await?;
-            // A worker's journal does not show which sessions are in use.
-            if self.options.journal.is_none() {
-                self.prune_daily();
-            }
-            Ok::<_, Failure>(Arc::new(store))
-        };
-        let store = self.review.store.get_or_try_init(open).await?.clone();
-        blocking(move || work(&store)).await.map_err(Failure::from)
+        self.engine.changes(&self.id, work).await
     }
+}
 
-    fn prune_daily(&self) {
-        let mark = self.changes_folder().join("pruned");
+/// Prunes once a day, and keeps the snapshots under their cap.
+async fn tidy(engine: &Engine) -> Result<(), Failure> {
+    let mark = engine.changes_folder().join("pruned");
+    let cap = u64::from(engine.settings().limits.snapshot_megabytes) * 1_000_000;
+    let look = move |stores: &Stores| {
         let is_due = is_older(&mark, DAY);
         if is_due || !mark.exists() {
             let _ = fs::write(&mark, "");
         }
-        if is_due {
-            let engine = self.clone();
-            tokio::spawn(async move {
-                if let Err(failure) = prune(&engine, DAYS_KEPT).await {
-                    tracing::warn!("cannot prune: {failure}");
-                }
-            });
-        }
+        stores.keep_reserve();
+        Ok((is_due, stores.size() > cap))
+    };
+    let (is_due, is_over) = engine.with_stores(look).await?;
+    if is_over {
+        let busy = busy_sessions(engine).await?;
+        engine.with_stores(move |stores| stores.trim(cap, &busy)).await?;
     }
+    if is_due { prune(engine, DAYS_KEPT).await } else { Ok(()) }
+}
+
+async fn busy_sessions(engine: &Engine) -> Result<Vec<SessionId>, Failure> {
+    let at_work = engine.store.sessions_at_work().await?.into_iter().map(|session| session.id);
+    Ok(at_work.chain(engine.drivers.all().iter().map(|session| session.id.clone())).collect())
 }
 
 /// Puts back the files of an accept or undo that a crash cut short.
 pub(crate) async fn recover(engine: &Engine) {
-    if Store::needs_recovery(&engine.changes_folder())
-        && let Err(failure) = engine.changes(|_| Ok(())).await
-    {
-        tracing::warn!("cannot repair an interrupted accept: {failure}");
+    if engine.changes_folder().exists() && engine.stores().needs_recovery() {
+        let stores = engine.stores().clone();
+        blocking(move || stores.recover()).await;
     }
 }
 
@@ -116,22 +167,21 @@ pub(crate) async fn forget_session(session: &Arc<Session>) -> Result<(), Failure
     }
     let scratch = engine.scratch_folder().join(id.as_str());
     blocking(move || remove_folder(&scratch)).await?;
-    engine.changes(move |store| store.forget_session(&id)).await
+    engine.with_stores(move |stores| stores.forget_session(&id)).await
 }
 
 pub(super) async fn disk_use(engine: &Engine) -> Result<DiskUse, Failure> {
     let (outputs, scratch) = (engine.home().join("outputs"), engine.scratch_folder());
-    let measure = move |store: &Store| {
-        let DiskUse { snapshots, copies, .. } = store.disk_use();
+    let measure = move |stores: &Stores| {
+        let DiskUse { snapshots, copies, .. } = stores.disk_use();
         Ok(DiskUse { snapshots, copies: copies + folder_size(&scratch), outputs: folder_size(&outputs) })
     };
-    engine.changes(measure).await
+    engine.with_stores(measure).await
 }
 
 pub(super) async fn prune(engine: &Engine, days: u32) -> Result<(), Failure> {
     let age = DAY * days;
-    let mut busy: Vec<_> = engine.store.sessions_at_work().await?.into_iter().map(|session| session.id).collect();
-    busy.extend(engine.drivers.all().iter().map(|session| session.id.clone()));
+    let busy = busy_sessions(engine).await?;
     let unreviewed = engine.store.runs_for_attention().await?.into_iter().map(|run| run.session);
     let in_use: Vec<_> = unreviewed.chain(busy.iter().cloned()).collect();
     let by_session = [(engine.home().join("outputs"), age), (engine.scratch_folder(), age.min(SCRATCH_KEPT))];
@@ -146,5 +196,5 @@ pub(super) async fn prune(engine: &Engine, days: u32) -> Result<(), Failure> {
         Ok::<_, Failure>(())
     };
     blocking(remove_old).await?;
-    engine.changes(move |store| store.prune(age, &busy)).await
+    engine.with_stores(move |stores| stores.prune(age, &busy)).await
 }

@@ -16,7 +16,11 @@ const PREVIEW_CHARS: usize = 2000;
 
 pub(super) async fn changes(engine: &Engine, id: &RunId, subtree: bool) -> Result<RunChanges, Failure> {
     let task = Task::load(engine, id).await?;
-    engine.changes(move |store| store.changes_of(&task.target, task.session(), task.ids(subtree))).await
+    engine
+        .changes(&task.session().clone(), move |store| {
+            store.changes_of(&task.target, task.session(), task.ids(subtree))
+        })
+        .await
 }
 
 pub(super) async fn changed_lines(engine: &Engine, id: &RunId) -> Result<(u32, u32), Failure> {
@@ -81,7 +85,9 @@ async fn resolve(engine: &Engine, target: &UndoTarget) -> Result<Undoing, Failur
 
 pub(super) async fn preview(engine: &Engine, target: &UndoTarget) -> Result<UndoPreview, Failure> {
     let Undoing { task, scope, remark, .. } = resolve(engine, target).await?;
-    let mut preview = engine.changes(move |store| store.preview_undo(&task.target, task.session(), &scope)).await?;
+    let mut preview = engine
+        .changes(&task.session().clone(), move |store| store.preview_undo(&task.target, task.session(), &scope))
+        .await?;
     preview.gaps.extend(remark);
     Ok(preview)
 }
@@ -101,7 +107,7 @@ pub(super) async fn undo(engine: &Engine, target: &UndoTarget, confirmed: bool) 
         return Err(Failure::new("It is still working. Wait for it, or stop it first."));
     }
     let author = session.read(|state| author(state, &run));
-    let id = engine.changes(move |store: &Store| store.undo(&task.target, &author, &scope, confirmed)).await?;
+    let id = session.changes(move |store: &Store| store.undo(&task.target, &author, &scope, confirmed)).await?;
     let in_time = session
         .commit(|transaction| {
             let in_time = conversation.is_none() || !is_at_work(transaction.state);

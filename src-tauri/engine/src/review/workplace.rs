@@ -49,7 +49,7 @@ impl Workplace {
         });
         let place = match &owner {
             Some((owner, _)) => {
-                let main = session.engine.folder(&session.root);
+                let main = session.folder();
                 let Folder { root, project } = session.engine.copy_folder(&main, owner);
                 Place { copy: Some(Mapping { seen: main.root, real: root }), ..Place::at(project) }
             }
@@ -102,7 +102,7 @@ impl Workplace {
     }
 
     pub(super) fn folder(&self) -> Folder {
-        let main = self.session.engine.folder(&self.session.root);
+        let main = self.session.folder();
         self.owner.as_ref().map_or_else(|| main.clone(), |(owner, _)| self.session.engine.copy_folder(&main, owner))
     }
 
@@ -134,7 +134,7 @@ impl Workplace {
         if is_temporary || self.read_only && (self.owner.is_some() || blocking(sandbox::available).await.is_ok()) {
             return call.await;
         }
-        let (engine, folder) = (&self.session.engine, self.folder());
+        let folder = self.folder();
         let (author, lasting) = (self.session.read(|state| author(state, run)), *run != self.run);
         let (access, before) = (access.clone(), folder.clone());
         // A copy has no denied files but those that its agent wrote.
@@ -149,12 +149,12 @@ impl Workplace {
                 _ => store.begin_command(&before, &author, "", lasting),
             }
         };
-        let step = match engine.changes(begin).await {
+        let step = match self.session.changes(begin).await {
             Ok(step) => step,
             Err(failure) => return ToolOutput::failed(format!("No snapshot could be taken first. {failure}")),
         };
         let output = call.await;
-        let event = match engine.changes(move |store| store.finish(&folder, step)).await {
+        let event = match self.session.changes(move |store| store.finish(&folder, step)).await {
             Ok(files) if files.is_empty() => return output,
             Ok(files) => EventBody::Review { event: ReviewEvent::Changed { files } },
             Err(failure) => warning("What this call changed was not recorded.", &failure),
@@ -186,7 +186,7 @@ impl Workplace {
         }
         if self.stand_in.initialized() {
             let run = self.run.clone();
-            self.session.engine.changes(move |store| store.clean_up(&run)).await?;
+            self.session.changes(move |store| store.clean_up(&run)).await?;
         }
         let Some((owner, isolation)) = &self.owner else { return Ok(None) };
         let settled = copy::settle(&self.session, owner, Some(&self.run)).await?;

@@ -93,16 +93,13 @@ impl Guard {
         if is_new || state.heard.contains(path) || !(found.is_file() || found.is_symlink()) {
             return Ok(());
         }
-        if found.len() > banyan_changes::LARGEST_KEPT {
-            return Err("it is over 64 MB, so the change could not be undone".into());
-        }
-        let engine = self.session.upgrade().ok_or("the session has ended")?.engine.clone();
+        let session = self.session.upgrade().ok_or("the session has ended")?;
         let (folder, author, file, closed) = (folder.clone(), self.author.clone(), path.to_owned(), state.closed);
         let begin = move |store: &Store| {
             let is_covered = store.covers(&folder, &file)?;
             Ok((is_covered, (!is_covered && !closed).then(|| store.begin_edit(&folder, &author, &file)).transpose()?))
         };
-        match self.runtime.block_on(engine.changes(begin)) {
+        match self.runtime.block_on(session.changes(begin)) {
             Ok((false, None)) => return Err("git ignores it, and the command that could be undone has ended".into()),
             Ok((_, step)) => state.steps.extend(step),
             Err(failure) => return Err(format!("its old contents could not be kept ({failure})")),
@@ -123,7 +120,7 @@ impl Guard {
         if let Some((session, folder)) = self.session.upgrade().zip(self.in_place.clone()).filter(|_| !steps.is_empty())
         {
             let finish = move |store: &Store| steps.into_iter().map(|step| store.finish(&folder, step)).collect();
-            let event = match session.engine.changes(finish).await.map(|files: Vec<Vec<_>>| files.concat()) {
+            let event = match session.changes(finish).await.map(|files: Vec<Vec<_>>| files.concat()) {
                 Ok(files) => (!files.is_empty()).then_some(EventBody::Review { event: ReviewEvent::Changed { files } }),
                 Err(failure) => {
                     let text = format!("What this call changed in ignored files was not recorded. {failure}");

@@ -76,6 +76,7 @@ fn validate(settings: &Settings) -> Result<(), String> {
         ("background_agents", limits.background_agents),
         ("background_shells", limits.background_shells),
         ("agent_messages", limits.agent_messages),
+        ("snapshot_megabytes", limits.snapshot_megabytes),
         ("silence_seconds", limits.silence_seconds),
     ];
     if let Some((name, _)) = counts.iter().find(|(_, count)| *count == 0) {

@@ -166,7 +166,7 @@ impl Worker {
         reporter.catch_up(&caller.link).await?;
         let summary = session.summary(run);
         let files = match self.source.as_ref().filter(|_| summary.review.awaits_review()) {
-            Some(source) => files::send_back(desk.engine(), source, run).await?,
+            Some(source) => files::send_back(session, source, run).await?,
             None => None,
         };
         caller.link.send(&News::Finished { reason: summary.reason, files });
@@ -198,7 +198,7 @@ impl Worker {
             caller.link.send(&News::Unseeded);
             let Some(Order::Seed(Seed { history, files })) = caller.next().await else { return Ok(None) };
             if let Some((source, (files, setup))) = self.source.clone().zip(files) {
-                files::receive(&engine, source, files, setup).await?;
+                files::receive(&engine, assignment.session.clone(), source, files, setup).await?;
             }
             seed(&engine, &assignment.session, &project, history).await?
         };

@@ -1,9 +1,9 @@
 //! A remote agent's files: out of its local copy, into the worker's folder, and back.
 
 use super::{guards::rules_may_be_missing, launch, terms::rules_file};
-use crate::{Engine, blocking, run::Runner};
-use banyan_changes::{Folder, Parcel, Store};
-use banyan_protocol::{Access, Content, Failure, Outcome, RunId, ToolOutput};
+use crate::{Engine, blocking, run::Runner, session::Session};
+use banyan_changes::{Folder, Parcel, Store, Stores};
+use banyan_protocol::{Access, Content, Failure, Outcome, RunId, SessionId, ToolOutput};
 use banyan_workspace::files::{remove_folder, resolve};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
@@ -35,21 +35,17 @@ pub(super) fn depot_folder(engine: &Engine, worker: &str) -> PathBuf {
     launch::folder_of(engine.home(), worker).with_extension("git")
 }
 
-fn copy_of(engine: &Engine, project: &Path, run: &RunId) -> Folder {
-    engine.copy_folder(&engine.folder(project), run)
-}
-
 /// The run's copy, and the project's set-up command.
 pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String), Failure> {
     let session = &runner.session;
     let (_, policy) = runner.rules().map_err(|output| Failure::new(Content::joined(&output.content)))?;
-    let main = session.engine.folder(&session.root);
+    let main = session.folder();
     policy.written().map_err(rules_may_be_missing)?;
     if policy.hides_tool("Read") {
         return Err(Failure::new("A rule denies Read for every file, so none can be sent to another machine."));
     }
     let (depot, project) = (depot_folder(&session.engine, worker), session.root.clone());
-    let copy = copy_of(&session.engine, &project, &runner.id);
+    let copy = session.engine.copy_folder(&main, &runner.id);
     let pack = move |store: &Store| {
         // The copy lacks only what the session's rules denied when it was made.
         let is_unreadable = |path: &Path| policy.unreadable(&main.root.join(path));
@@ -57,22 +53,29 @@ pub(super) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String
         let parcel = store.depot(&depot, &copy.root)?.pack(None, is_denied)?;
         Ok((parcel, store.setup_command(&project)?))
     };
-    let (parcel, setup) = session.engine.changes(pack).await?;
+    let (parcel, setup) = session.changes(pack).await?;
     Ok((Files::of(parcel)?, setup))
 }
 
 /// On the worker: makes the repository that stands for the user's.
-pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup: String) -> Result<(), Failure> {
+pub(super) async fn receive(
+    engine: &Engine,
+    session: SessionId,
+    folder: Folder,
+    files: Files,
+    setup: String,
+) -> Result<(), Failure> {
     let (parcel, Folder { root, project }) = (files.parcel()?, folder.clone());
     let earlier = root.clone();
     blocking(move || remove_folder(&earlier)).await?;
-    let unpack = move |store: &Store| {
+    let unpack = move |stores: &Stores| {
+        let store = stores.open(&session, &folder)?;
         let depot = store.depot(&folder.root.join(".git"), &folder.root)?;
         depot.unpack(&parcel)?;
         depot.commit(&parcel.tree)?;
-        store.save_setup_command(&folder.project, &setup)
+        stores.save_setup_command(&folder.project, &setup)
     };
-    engine.changes(unpack).await?;
+    engine.with_stores(unpack).await?;
     if !resolve(&rules_file(&project)).starts_with(root) {
         return Err(Failure::new("The project's .claude/settings.local.json is behind a link that leaves it."));
     }
@@ -80,8 +83,8 @@ pub(super) async fn receive(engine: &Engine, folder: Folder, files: Files, setup
 }
 
 /// On the worker: the run's copy as it left it. `None` when it changed nothing, so that the copy is gone.
-pub(super) async fn send_back(engine: &Engine, source: &Folder, run: &RunId) -> Result<Option<Files>, Failure> {
-    let (git_folder, copy) = (source.root.join(".git"), copy_of(engine, &source.project, run));
+pub(super) async fn send_back(session: &Session, source: &Folder, run: &RunId) -> Result<Option<Files>, Failure> {
+    let (git_folder, copy) = (source.root.join(".git"), session.engine.copy_folder(source, run));
     let pack = move |store: &Store| {
         if !store.is_present(&copy.root) {
             return Ok(None);
@@ -89,16 +92,16 @@ pub(super) async fn send_back(engine: &Engine, source: &Folder, run: &RunId) -> 
         let (depot, rules) = (store.depot(&git_folder, &copy.root)?, rules_file(&copy.project));
         depot.pack(Some(&depot.committed()?), |path| path == rules).map(Some)
     };
-    engine.changes(pack).await?.map(Files::of).transpose()
+    session.changes(pack).await?.map(Files::of).transpose()
 }
 
 /// Writes the changes into the run's local copy, which offers them for review like any other.
 pub(super) async fn take_back(runner: &Runner, worker: &str, files: Files) -> Result<(), Failure> {
     let (engine, parcel) = (&runner.session.engine, files.parcel()?);
-    let (depot, copy) = (depot_folder(engine, worker), copy_of(engine, &runner.session.root, &runner.id));
+    let (depot, copy) = (depot_folder(engine, worker), engine.copy_folder(&runner.session.folder(), &runner.id));
     runner.workplace.worktree().await?;
     let unpack = async {
-        let unpacked = engine.changes(move |store| store.depot(&depot, &copy.root)?.unpack(&parcel)).await;
+        let unpacked = runner.session.changes(move |store| store.depot(&depot, &copy.root)?.unpack(&parcel)).await;
         unpacked.map_or_else(|failure| ToolOutput::failed(failure.message), |()| ToolOutput::done(""))
     };
     match runner.workplace.track(&runner.id, &Access::Opaque, unpack).await {

@@ -284,7 +284,7 @@ impl Proxy<'_> {
                 let model = resolve_model(engine, &project, &session.summary(id).model, None)?;
                 forwarded = Some(model.forwarded().await?);
             }
-            let folder = engine.folder(&session.root);
+            let folder = session.folder();
             let root = folder.root.file_name().unwrap_or("project".as_ref()).into();
             let inner = folder.project.strip_prefix(&folder.root)?.to_owned();
             (self.id.as_str().into(), project.is_wholly_trusted(), Site::Remote { root, inner, forwarded })

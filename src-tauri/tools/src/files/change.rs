@@ -122,7 +122,7 @@ impl Change {
         let diff = diff_within(&name, &document.body, &body, DIFF_BYTES);
         let bytes = document.encode(body);
         if bytes.len() as u64 > EDITABLE_BYTES {
-            return Err(format!("{name} would be over 64 MB, too large for the change to be undone."));
+            return Err(format!("{name} would be over 64 MB, too large to edit. Use a command."));
         }
         Ok(Plan { bytes: (!deletes).then_some(bytes), is_known, diff, created, summary })
     }
@@ -147,7 +147,7 @@ pub(super) fn load(path: &Path, name: &str) -> Result<Option<Vec<u8>>, String> {
     };
     require_regular(&metadata, name)?;
     if metadata.len() > EDITABLE_BYTES {
-        return Err(format!("{name} is over 64 MB, too large for a change to be undone."));
+        return Err(format!("{name} is over 64 MB, too large to edit. Use a command."));
     }
     // Replacing by a rename would succeed regardless.
     if metadata.permissions().readonly() {

@@ -58,9 +58,7 @@ CREATE TABLE copies (
     afresh INTEGER NOT NULL DEFAULT 0,
     -- JSON; null while there is no finished folder.
     layout TEXT,
-    used_at INTEGER NOT NULL DEFAULT (unixepoch()),
-    -- Those of the commits that led to what it offers.
-    messages TEXT NOT NULL DEFAULT ''
+    used_at INTEGER NOT NULL DEFAULT (unixepoch())
 );
 
 -- How an accept moved the base of an offer, so that undoing it can move the base back.
@@ -75,5 +73,3 @@ CREATE INDEX taken_by_accept ON taken (accept);
 CREATE INDEX taken_from_offer ON taken (offer);
 
 CREATE TABLE setup_commands (root BLOB PRIMARY KEY, command TEXT NOT NULL);
-
-PRAGMA user_version = 2;

@@ -173,7 +173,7 @@ test("OpenRouter's own search is used, and its sources are listed", async ({ ban
   model.on("Look it up", WEB_SEARCH, ({ lastResult }) => lastResult);
   model.on(
     "banyan roots",
-    events({ choices: [{ delta: { content: "They hang down.", annotations }, finish_reason: "stop" }] }),
+    events({ type: "chunk", choices: [{ delta: { content: "They hang down.", annotations }, finish_reason: "stop" }] }),
   );
 
   const { stdout } = await banyan.run("Look it up", "--model", "openrouter/any", "--allowedTools", "WebSearch");

@@ -135,7 +135,8 @@ commands! {
     Stop { run: RunId } -> ();
     /// Stops background work too.
     StopEverything { session: SessionId } -> ();
-    /// Goes on with a failed or stopped agent from where it ended, or resumes a workflow.
+    /// Goes on with a failed or stopped agent from where it ended, or resumes a workflow. It also ends a wait for
+    /// the provider, and starts again the agents that the same failure stopped.
     Retry { run: RunId } -> ();
     RunWorkflow { session: SessionId, script: WorkflowScript } -> ();
     MoveToBackground { run: RunId } -> ();

@@ -3,9 +3,7 @@
 use super::{Halt, Runner, Thread, compaction::Trigger, load_ledger, reply::setback, resolve_model};
 use crate::{now, servers};
 use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{
-    Activity, EventBody, Failure, Millis, ReasonCode, RunKind, RunSummary, Stop, Stream, Topic, Turn,
-};
+use banyan_protocol::{Activity, EventBody, Failure, Millis, ReasonCode, Stop, Stream, Topic, Turn};
 
 pub(crate) const NEEDS_CONSENT: &str = "Your ChatGPT plan is used in the background only with your consent. Give it in \
                                         Settings, or with `banyan models login --background`.";
@@ -127,8 +125,7 @@ impl Runner {
     }
 
     fn check_consent(&self, model: &Model) -> Result<(), Halt> {
-        let is_unattended = |run: &RunSummary| run.background || run.identity.kind == RunKind::Dream;
-        if model.may_work_in_background() || !self.read(|state| state.lineage(&self.id).any(is_unattended)) {
+        if model.may_work_in_background() || !self.read(|state| state.lineage(&self.id).any(|run| run.background)) {
             return Ok(());
         }
         Err(Halt::new(ReasonCode::Blocked, NEEDS_CONSENT))

@@ -1,4 +1,6 @@
-import { type AppWindow, call, expect, test, until } from "../support";
+import { chmodSync } from "node:fs";
+import { APPARMOR, otherBubblewrap } from "../review/steps";
+import { APP, type AppWindow, call, expect, test, until } from "../support";
 import { choose, request, send } from "../window/steps";
 import { GUARD, hooks } from "./steps";
 
@@ -35,6 +37,17 @@ test("the Permissions page explains and removes rules, hosts and trust", async (
   expect((await banyan.cli(["doctor"])).stdout).toMatch(/which are off:\n.*RUST_LOG\n\n/);
   await window.button("Withdraw trust").click();
   await window.shows("project is not trusted");
+});
+
+test("the Permissions page says why the sandbox does not work, and how to mend it", async ({ banyan }) => {
+  const { program, mounts } = otherBubblewrap(banyan, APPARMOR);
+  const binary = banyan.scratch.path("app");
+  banyan.scratch.write({ app: `#!/bin/sh\nexec ${program} ${mounts.join(" ")} --argv0 "$0" ${APP} "$@"\n` });
+  chmodSync(binary, 0o755);
+  const window = await banyan.window(undefined, { binary });
+  await openPermissions(window);
+  await window.role("region", "Sandbox").shows(/does not work here.*AppArmor/s);
+  await window.screenshot("permissions-no-sandbox");
 });
 
 test("a plain clone opens with no question, can be trusted all the same, and follows the terminal", async ({

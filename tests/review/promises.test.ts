@@ -1,21 +1,17 @@
-import { copyFileSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { type Banyan, bash, CLI, Client, call, expect, read, test, write } from "../support";
-import { BYPASS, containing, delegate, script } from "./steps";
+import { APPARMOR, BYPASS, containing, delegate, otherBubblewrap, script } from "./steps";
 
 const SECRET = "tangerine-4471";
 const DENY = { ".claude/settings.json": { permissions: { deny: ["Read(./private/**)"] } } };
 
 /** A worker on a machine whose bubblewrap runs `prelude` first. */
 function withOtherBubblewrap(banyan: Banyan, prelude: string, ...args: string[]) {
-  const [real, stand] = [banyan.scratch.path("real-bwrap"), banyan.scratch.path("bwrap")];
-  copyFileSync("/usr/bin/bwrap", real);
-  copyFileSync(real, stand);
-  banyan.scratch.write({ bwrap: `#!/bin/sh\n${prelude}\nexec ${real} "$@"\n` });
-  return banyan.program(real, ["--dev-bind", "/", "/", "--ro-bind", stand, "/usr/bin/bwrap", CLI, ...args]);
+  const { program, mounts } = otherBubblewrap(banyan, prelude);
+  return banyan.program(program, [...mounts, CLI, ...args]);
 }
 
 const NO_SANDBOX = "echo 'user namespaces are off' >&2; exit 1";
-const APPARMOR = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
 const VANDALISM = "echo built > out && rm README.md && git add -A && git commit -qm mine";
 
 test("a read-only agent's shell writes to an overlay that lasts for its run", async ({ banyan, model, project }) => {

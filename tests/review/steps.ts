@@ -1,3 +1,4 @@
+import { copyFileSync } from "node:fs";
 import type { RunSummary } from "../../ui/src/protocol";
 import {
   agent,
@@ -46,4 +47,15 @@ export async function finishedTask(banyan: Banyan, model: ScriptedModel, command
   const [task] = await banyan.json<{ id: string }[]>("tasks", "list");
   const id = task?.id ?? "";
   return { id, task, stderr, tasks: (verb: string, ...more: string[]) => banyan.cli(["tasks", verb, id, ...more]) };
+}
+
+export const APPARMOR = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1";
+
+/** A program and its first arguments, which start another on a machine whose bubblewrap runs `prelude` first. */
+export function otherBubblewrap(banyan: Banyan, prelude: string) {
+  const [program, stand] = [banyan.scratch.path("real-bwrap"), banyan.scratch.path("bwrap")];
+  copyFileSync("/usr/bin/bwrap", program);
+  copyFileSync(program, stand);
+  banyan.scratch.write({ bwrap: `#!/bin/sh\n${prelude}\nexec ${program} "$@"\n` });
+  return { program, mounts: ["--dev-bind", "/", "/", "--ro-bind", stand, "/usr/bin/bwrap"] };
 }

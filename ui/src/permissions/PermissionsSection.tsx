@@ -1,3 +1,4 @@
+import { CodeBlock } from "../controls/Code";
 import { Pending } from "../controls/Placeholder";
 import { StatusSymbol } from "../controls/StatusSymbol";
 import { setupCommand } from "../engine/client";
@@ -7,7 +8,6 @@ import { reviewCommand } from "../review/command";
 import { Group } from "../setup/parts";
 import { useSetupQuery } from "../setup/state";
 import { useProject } from "../state/project";
-import { worded } from "../text/engine";
 import { RuleRow } from "./RuleRow";
 import { t } from "./strings";
 import { TrustGroup } from "./TrustGroup";
@@ -33,15 +33,17 @@ export function PermissionsSection() {
 function SandboxGroup() {
   const { data } = useQuery("sandbox", async () => ({ problem: await reviewCommand("SandboxProblem", {}) }));
   if (!data) return null;
-  const { problem } = data;
+  // The lines after the first are a file to save.
+  const [cause, ...file] = data.problem?.split("\n") ?? [];
   return (
     <Group title={t.sandbox}>
-      <div className="row">
-        <StatusSymbol kind={problem === null ? "done" : "warning"} />
-        <span className="grow column">
-          {problem === null ? t.sandboxWorks : t.sandboxFails}
-          <span className="field-hint verbatim">{problem === null ? t.sandboxMeans : worded(problem)}</span>
-        </span>
+      <div className="stack">
+        <p className="row">
+          <StatusSymbol kind={cause ? "warning" : "done"} />
+          {cause ? t.sandboxFails : t.sandboxWorks}
+        </p>
+        <p className="field-hint verbatim">{cause ? t.sandboxCause(cause) : t.sandboxMeans}</p>
+        {file.length > 0 && <CodeBlock code={file.join("\n")} />}
       </div>
     </Group>
   );

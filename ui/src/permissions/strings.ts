@@ -6,7 +6,8 @@ const english = {
   sandbox: "Sandbox",
   sandboxWorks: "The sandbox works on this computer.",
   sandboxMeans: "Commands that run in it need no approval.",
-  sandboxFails: "The sandbox does not work here, so commands are asked about.",
+  sandboxFails: "The sandbox does not work here.",
+  sandboxCause: (cause: string) => `Commands are asked about, because ${cause}`,
 
   rules: "Rules",
   noRules: "No rule is in force. When an agent asks, “Always allow” adds one.",

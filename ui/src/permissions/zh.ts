@@ -4,7 +4,8 @@ export const zh: Strings = {
   sandbox: "沙箱",
   sandboxWorks: "沙箱在这台电脑上可用。",
   sandboxMeans: "在沙箱中运行的命令无需批准。",
-  sandboxFails: "沙箱在这里不可用，因此命令需要你批准。",
+  sandboxFails: "沙箱在这里不可用。",
+  sandboxCause: (cause) => `命令需要你批准，原因：${cause}`,
 
   rules: "规则",
   noRules: "当前没有生效的规则。智能体询问时，选择“始终允许”即可添加一条。",

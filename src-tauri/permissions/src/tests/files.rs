@@ -3,18 +3,18 @@ use super::*;
 #[test]
 fn each_mode_decides_what_no_rule_does() {
     let run = World::new().run(false);
-    // In the order of `Mode::ALL`: plan, dontAsk, default, acceptEdits, bypassPermissions.
+    // In the order of `Mode::ALL`: plan, dontAsk, default, acceptEdits, auto, bypassPermissions.
     let cases = [
-        ("Read", "src/main.rs", [Allow, Allow, Allow, Allow, Allow]),
-        ("Grep", "../outside", [Ask, Deny, Ask, Ask, Allow]),
-        ("Write", "src/new/file.rs", [Deny, Deny, Ask, Allow, Allow]),
-        ("Edit", "../outside/notes", [Deny, Deny, Ask, Ask, Allow]),
-        ("Edit", ".git/config", [Deny, Deny, Forced, Forced, Allow]),
-        ("WebFetch", "https://example.com", [Ask, Deny, Ask, Ask, Allow]),
-        ("WebSearch", "", [Ask, Deny, Ask, Ask, Allow]),
-        ("mcp__db__query", "", [Deny, Deny, Ask, Ask, Allow]),
-        ("Agent", "coder", [Allow; 5]),
-        ("TodoWrite", "", [Allow; 5]),
+        ("Read", "src/main.rs", [Allow, Allow, Allow, Allow, Allow, Allow]),
+        ("Grep", "../outside", [Ask, Deny, Ask, Ask, Ask, Allow]),
+        ("Write", "src/new/file.rs", [Deny, Deny, Ask, Allow, Allow, Allow]),
+        ("Edit", "../outside/notes", [Deny, Deny, Ask, Ask, Ask, Allow]),
+        ("Edit", ".git/config", [Deny, Deny, Forced, Forced, Forced, Allow]),
+        ("WebFetch", "https://example.com", [Ask, Deny, Ask, Ask, Ask, Allow]),
+        ("WebSearch", "", [Ask, Deny, Ask, Ask, Ask, Allow]),
+        ("mcp__db__query", "", [Deny, Deny, Ask, Ask, Ask, Allow]),
+        ("Agent", "coder", [Allow; 6]),
+        ("TodoWrite", "", [Allow; 6]),
     ];
     for (tool, argument, outcomes) in cases {
         for (mode, outcome) in Mode::ALL.into_iter().zip(outcomes) {

@@ -1,7 +1,7 @@
 //! A working tree as a git pack, to be sent to another machine and back. It holds raw bytes and no history.
 
 use crate::{
-    copy::Mounted,
+    copy::{Mounted, copy_tree},
     disk::{bytes_of, path_of},
     error::{At, Result, refuse},
     store::Store,
@@ -13,6 +13,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
+use tempfile::TempDir;
 
 const RAW: &str = "* -text -crlf -eol -filter -ident -working-tree-encoding\n";
 
@@ -28,13 +29,20 @@ pub struct Depot<'a> {
     git_folder: PathBuf,
     root: PathBuf,
     overlay: Option<Arc<Mounted>>,
+    /// Stands in for a git folder that the overlay covers. What is written to it is not kept.
+    duplicate: Option<TempDir>,
 }
 
 impl Store {
     /// Creates `git_folder` if it is missing. `root` is where the files are, or will be.
     pub fn depot(&self, git_folder: &Path, root: &Path) -> Result<Depot<'_>> {
         let overlay = self.mount(root)?;
-        let depot = Depot { store: self, git_folder: git_folder.to_owned(), root: root.to_owned(), overlay };
+        let mut duplicate = None;
+        if overlay.as_ref().is_some_and(|overlay| overlay.covers(git_folder)) {
+            let folder = duplicate.insert(tempfile::tempdir_in(&self.folder).at(&self.folder)?);
+            copy_tree(git_folder, folder.path(), |_| true)?;
+        }
+        let depot = Depot { store: self, git_folder: git_folder.to_owned(), root: root.to_owned(), overlay, duplicate };
         let attributes = git_folder.join("info/attributes");
         fs::create_dir_all(root).at(root)?;
         if !attributes.exists() {
@@ -104,7 +112,7 @@ impl Depot<'_> {
     }
 
     fn git(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let git_folder = self.overlay.as_ref().map_or(self.git_folder.clone(), |it| it.uncovered(&self.git_folder));
+        let git_folder = self.duplicate.as_ref().map_or(self.git_folder.as_path(), TempDir::path);
         let place = [OsStr::new("--git-dir"), git_folder.as_ref(), OsStr::new("--work-tree=.")];
         let all: Vec<OsString> = place.into_iter().chain(arguments.iter().map(OsStr::new)).map(Into::into).collect();
         self.store.git_in(&self.root, self.overlay.as_deref(), "".as_ref()).feed(&all, input).map_err(|error| {

@@ -60,7 +60,7 @@ pub(super) fn imitate_folder(from: &Path, to: &Path) {
 }
 
 /// Copies a file, or a folder with those of its contents that are `wanted`. Files that `to` already has stay.
-pub(super) fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&Path) -> bool) -> Result<()> {
+pub(crate) fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&Path) -> bool) -> Result<()> {
     let (mut folders, mut files) = (Vec::new(), Vec::new());
     for entry in WalkDir::new(from).into_iter().filter_entry(|entry| wanted(entry.path())).flatten() {
         let target = to.iter().chain(entry.path().strip_prefix(from).unwrap_or(entry.path())).collect::<PathBuf>();

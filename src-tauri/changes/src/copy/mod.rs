@@ -12,6 +12,7 @@ mod survey;
 mod upgrade;
 mod upper;
 
+pub(crate) use fill::copy_tree;
 pub(crate) use mount::{Mounted, Registry};
 
 use crate::{
@@ -186,6 +187,6 @@ impl Store {
             return refuse(format!("{} already exists, and is not an empty folder", target.display()));
         }
         let mounted = self.mount(&root)?;
-        fill::copy_tree(&mounted.as_ref().map_or(root, |mounted| mounted.view()), target, |_| true)
+        copy_tree(&mounted.as_ref().map_or(root, |mounted| mounted.view()), target, |_| true)
     }
 }

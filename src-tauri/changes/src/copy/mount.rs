@@ -174,9 +174,9 @@ impl Mounted {
         self.home.join(UPPER)
     }
 
-    /// Where a path of the host is among the mounts, in which the copy covers the user's folder.
-    pub fn uncovered(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.source).map_or(path.into(), |inner| self.home.join(CHECKOUT).join(inner))
+    /// Whether the copy hides this path of the host from what runs among the mounts.
+    pub fn covers(&self, path: &Path) -> bool {
+        path.starts_with(&self.source)
     }
 
     pub(super) fn git_at_start<'a>(&self, repository: &Path, environment: &'a Environment) -> Git<'a> {

@@ -58,7 +58,7 @@ impl Mounts {
     /// Makes the mounts in order, and stops at the first that fails.
     pub fn add(&self, mounts: &[Mount]) -> io::Result<()> {
         let calls = mounts.iter().map(call).collect::<io::Result<Vec<_>>>()?;
-        self.namespaces.run(move || calls.iter().try_for_each(MountCall::make))
+        self.namespaces.run(move || calls.iter().try_for_each(MountCall::make)).map(|()| unlock_work(mounts))
     }
 
     /// Makes those of the mounts that can be made. [`Self::is_mounted`] tells which.
@@ -67,7 +67,9 @@ impl Mounts {
         self.namespaces.run(move || {
             calls.iter().for_each(|call| drop(call.make()));
             Ok(())
-        })
+        })?;
+        unlock_work(mounts);
+        Ok(())
     }
 
     pub fn is_mounted(&self, path: &Path) -> bool {
@@ -100,6 +102,19 @@ pub fn is_entrance(link: &Path, target: &Path) -> bool {
 /// In one of an overlay's lower folders, hides what those below it have at the same path.
 pub fn make_whiteout(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::mknodat(CWD, path, rustix::fs::FileType::CharacterDevice, rustix::fs::Mode::empty(), 0)?)
+}
+
+/// The kernel makes work files that nobody may open, which would stop the user's `du`, backups and `rm -r`.
+fn unlock_work(mounts: &[Mount]) {
+    for mount in mounts {
+        let Mount::Overlay { scratch, .. } = mount else { continue };
+        for mut path in fs::read_dir(scratch.join("work")).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            for name in ["work", "incompat", "volatile", "dirty"] {
+                path.push(name);
+                let _ = system::set_folder_mode(&path, 0o700);
+            }
+        }
+    }
 }
 
 fn is_mount_point(path: &Path) -> bool {

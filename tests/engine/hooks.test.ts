@@ -1,15 +1,5 @@
-import { agent, bash, call, expect, type Folder, read, test, write } from "../support";
-import { BYPASS } from "./steps";
-
-/** `{ PreToolUse: ["Read", "exit 2"] }`: a matcher, then commands. */
-function hook(folder: Folder, events: Record<string, [string, ...(string | object)[]]>, more = {}): void {
-  const handler = (command: string | object) => (typeof command === "string" ? { type: "command", command } : command);
-  const groups = Object.entries(events).map(([event, [matcher, ...commands]]) => [
-    event,
-    [{ matcher, hooks: commands.map(handler) }],
-  ]);
-  folder.write({ ".claude/settings.json": { hooks: Object.fromEntries(groups), ...more } });
-}
+import { agent, bash, call, expect, read, test, write } from "../support";
+import { BYPASS, hook } from "./steps";
 
 const says = (output: object) => `echo '${JSON.stringify(output)}'`;
 const specific = (fields: object) => says({ hookSpecificOutput: fields });

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
-import type { Banyan, ModelRequest } from "../support";
+import type { Banyan, Folder, ModelRequest } from "../support";
 
 export const BYPASS = { mode: "bypassPermissions" } as const;
 
@@ -19,4 +19,14 @@ export function latch(banyan: Banyan, name = "latch") {
   const path = banyan.scratch.path(name);
   execFileSync("mkfifo", [path]);
   return { wait: `cat ${path}`, open: (text = "") => writeFile(path, text) };
+}
+
+/** `{ PreToolUse: ["Read", "exit 2"] }`: a matcher, then commands. */
+export function hook(folder: Folder, events: Record<string, [string, ...(string | object)[]]>, more = {}): void {
+  const handler = (command: string | object) => (typeof command === "string" ? { type: "command", command } : command);
+  const groups = Object.entries(events).map(([event, [matcher, ...commands]]) => [
+    event,
+    [{ matcher, hooks: commands.map(handler) }],
+  ]);
+  folder.write({ ".claude/settings.json": { hooks: Object.fromEntries(groups), ...more } });
 }

@@ -1,4 +1,5 @@
 import { symlinkSync } from "node:fs";
+import { hook } from "../engine/steps";
 import { type Banyan, bash, CLI, Client, call, expect, read, test, write } from "../support";
 import { APPARMOR, BYPASS, containing, delegate, otherBubblewrap, script } from "./steps";
 
@@ -145,4 +146,16 @@ test("without a sandbox, auto asks about commands and says why", async ({ banyan
   model.on("Build it", write("a", "1"), bash("make"), "Built.");
   await client.start("Build it", { mode: "auto" });
   expect((await client.asked()).ask).toMatchObject({ subject: "make", reason: containing("user namespaces are off") });
+});
+
+test("without a sandbox, a hook that should have tested a copy says that it did not", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ "check.sh": "exit 0\n" });
+  hook(banyan.home, { SubagentStop: ["", "sh check.sh"] });
+  const client = new Client(withOtherBubblewrap(banyan, NO_SANDBOX, "worker"), project.root);
+  await delegate(client, script(model, "coder", [write("a.txt", "x")]).prompt);
+  expect(client.events("hook_ran")[0]?.body.hook.text).toContain("ran in the user's checkout");
 });

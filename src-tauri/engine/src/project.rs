@@ -74,16 +74,22 @@ impl Project {
             sources,
             claude,
             variables,
-        })
+        }
+        .with_scripts())
     }
 
     /// What was found in its settings but cannot be used.
     pub fn problems(&self) -> Vec<String> {
+        [self.claude.problems.clone(), self.all_hooks().problems].concat()
+    }
+
+    /// With those of its definitions and skills.
+    pub fn all_hooks(&self) -> Hooks {
         let mut hooks = self.hooks.clone();
         let agents = self.catalog.agents().filter_map(|agent| Some((agent.path.as_ref()?, agent.hooks.as_ref()?)));
         let skills = self.catalog.skills().iter().filter_map(|skill| Some((&skill.path, skill.hooks.as_ref()?)));
         agents.chain(skills).for_each(|(file, value)| hooks.add(&file.display().to_string(), value, None));
-        [self.claude.problems.clone(), hooks.problems].concat()
+        hooks
     }
 
     /// How commands and summaries name it.

@@ -20,6 +20,8 @@ pub struct Policy {
     agent_aliases: Arc<[(String, String)]>,
     /// One run's memory folder.
     pub(crate) notes: Option<Arc<Path>>,
+    /// Protected files besides those with well-known names, relative to the project.
+    pub(crate) scripts: Arc<[PathBuf]>,
 }
 
 #[derive(Debug)]
@@ -46,8 +48,8 @@ impl Rules {
 
 impl Policy {
     pub(crate) fn new(rules: Rules) -> Self {
-        let (approvals, exclusions, agent_aliases, notes) = Default::default();
-        Self { rules: Arc::new(rules), approvals, exclusions, agent_aliases, notes }
+        let (approvals, exclusions, agent_aliases, notes, scripts) = Default::default();
+        Self { rules: Arc::new(rules), approvals, exclusions, agent_aliases, notes, scripts }
     }
 
     pub(crate) fn origin(&self, restricts: bool) -> Origin<'_> {
@@ -70,6 +72,11 @@ impl Policy {
     /// The folder is not resolved, so that a link in its place leads nowhere new.
     pub fn with_notes(&self, folder: &Path) -> Self {
         Self { notes: Some(folder.into()), ..self.clone() }
+    }
+
+    /// This policy with more protected files: scripts that run unasked, by their real paths inside the project.
+    pub fn protecting(&self, scripts: Vec<PathBuf>) -> Self {
+        Self { scripts: scripts.into(), ..self.clone() }
     }
 
     /// Each pair is an agent's id and another name of it, such as `plugin:name`.

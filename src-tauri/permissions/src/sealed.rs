@@ -35,6 +35,7 @@ const GIT_WRITES: &[&str] = &[
 ];
 const GIT_LISTS: &[&str] = &["list", "show", "-l", "--list", "--contains", "--points-at", "--show-current", "--help"];
 const LINKED_SETTINGS: [&str; 3] = [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"];
+pub(crate) const PROTECTED_SCRIPT: &str = "a guard hook, git or the key helper runs it";
 
 /// The working tree that a sealed command can write, by the path that the command knows it by.
 #[derive(Clone, Debug)]
@@ -66,13 +67,23 @@ impl Policy {
             [&tree.root, project].into_iter().flat_map(|top| paths::protected_names().map(|name| top.join(name)));
         let linked = LINKED_SETTINGS.iter().map(|name| project.join(name)).filter(|file| file.is_symlink());
         let protected = named.filter(|path| tree.protects(path)).chain(linked).map(|path| paths::resolve(&path));
-        protected.filter(|path| path.starts_with(&tree.root)).collect()
+        protected.chain(self.scripts_in(tree)).filter(|path| path.starts_with(&tree.root)).collect()
+    }
+
+    /// A copy that cannot lie at the project's path has them below its own root.
+    fn scripts_in<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = PathBuf> + 'a {
+        let project = &self.rules.folders.project;
+        let top = if project.starts_with(&tree.root) { project } else { &tree.root };
+        self.scripts.iter().map(|name| top.join(name))
     }
 
     /// Why a sealed command may not change this path, which has no links.
     pub fn objection_to_writing(&self, path: &Path, tree: &Tree) -> Option<String> {
         if tree.protects(path) {
             return Some("it is protected, because it configures tools that run programs".into());
+        }
+        if self.scripts_in(tree).any(|script| script == path) {
+            return Some(format!("it is protected, because {PROTECTED_SCRIPT}"));
         }
         let mut denials = self.rules.deny.iter().filter(|rule| rule.names("Edit") || rule.names("Write"));
         let rule = denials.find(|rule| rule.path().is_some_and(|pattern| pattern.matches(path)))?;

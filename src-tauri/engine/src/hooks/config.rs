@@ -7,12 +7,14 @@ use banyan_protocol::HookEvent;
 use regress::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 #[derive(Clone, Default)]
 pub(crate) struct Hooks {
     pub(super) handlers: Vec<Arc<Handler>>,
     pub problems: Vec<String>,
+    /// What sealed hooks start outside the project, and a sandbox must therefore show.
+    pub outside_scripts: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -29,6 +31,8 @@ pub(super) struct Handler {
     /// Shown in place of the command while it runs.
     pub status: Option<String>,
     pub plugin: Option<Arc<Plugin>>,
+    /// Whether it runs inside a sealed run's sandbox, if its entry says so.
+    pub sandbox: Option<bool>,
     /// The fingerprint of a changed guard, which must not run until it is trusted.
     awaits_trust: Option<String>,
     /// The fields that have no effect.
@@ -62,6 +66,7 @@ struct WrittenHandler {
     #[serde(rename = "statusMessage")]
     status: Option<String>,
     shell: Option<String>,
+    sandbox: Option<bool>,
     #[serde(flatten)]
     rest: Map<String, Value>,
 }
@@ -155,7 +160,7 @@ impl Handler {
         if let Some(kind) = written["type"].as_str().filter(|kind| *kind != "command") {
             return Err(format!("the type {kind:?} is not supported, only \"command\""));
         }
-        let WrittenHandler { command, args, timeout, detached, condition, status, shell, mut rest } =
+        let WrittenHandler { command, args, timeout, detached, condition, status, shell, sandbox, mut rest } =
             WrittenHandler::deserialize(written).map_err(|error| error.to_string())?;
         if let Some(shell) = shell.filter(|shell| shell != "bash") {
             return Err(format!("the shell {shell:?} is not supported, only \"bash\""));
@@ -174,6 +179,7 @@ impl Handler {
             detached: detached == Some(true) || rest.contains_key("asyncRewake"),
             condition,
             status,
+            sandbox,
             awaits_trust: group.awaits_trust.clone(),
             ignored: rest.keys().cloned().collect(),
             plugin: plugin.cloned(),

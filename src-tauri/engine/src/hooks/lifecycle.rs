@@ -1,7 +1,7 @@
 //! The hooks around a session's and a subagent's life.
 
-use super::{Firing, run_together};
-use crate::{Engine, project::Project, run::Runner, session::Session};
+use super::{Firing, run_together, sealing::Origin};
+use crate::{Engine, project::Project, review::Workplace, run::Runner, session::Session};
 use banyan_protocol::{EventBody, HookEvent, RunKind, SessionId, Topic};
 use banyan_workspace::Environment;
 use futures_util::future::join_all;
@@ -118,13 +118,9 @@ async fn fire_session_end(session: &Arc<Session>) {
     let reason = "other";
     let handlers =
         project.hooks.handlers.iter().filter(|hook| hook.event == HookEvent::SessionEnd && hook.matches(Some(reason)));
-    let (handlers, lead): (Vec<_>, _) = (handlers.cloned().collect(), session.read(|state| state.summary.lead.clone()));
-    run_together(
-        session,
-        &lead,
-        &handlers,
-        json!({ "cwd": session.root, "reason": reason }),
-        &CancellationToken::new(),
-    )
-    .await;
+    let (run, mode) = session.read(|state| (state.summary.lead.clone(), state.summary.mode));
+    let Ok(workplace) = Workplace::of(session, &run).map(Arc::new) else { return };
+    let origin = Origin { session: session.clone(), run, workplace, policy: None, modes: vec![mode] };
+    let input = json!({ "cwd": session.root, "reason": reason });
+    run_together(&origin, &Vec::from_iter(handlers.cloned()), input, &CancellationToken::new()).await;
 }

@@ -3,19 +3,21 @@
 mod config;
 mod lifecycle;
 mod process;
+mod sealing;
 mod transcript;
 
 pub(crate) use config::Hooks;
 pub(crate) use lifecycle::{OpenedSessions, environment};
 pub(crate) use process::{Decision, Effects};
 
-use crate::{run::Runner, session::Session};
+use crate::run::Runner;
 use banyan_permissions::Standing;
 use banyan_protocol::{
-    Access, Activity, Content, EventBody, HookEvent, Outcome, ReasonCode, RunId, RunKind, ToolCall, ToolOutput, Topic,
+    Access, Activity, Content, EventBody, HookEvent, Outcome, ReasonCode, RunKind, ToolCall, ToolOutput, Topic,
 };
 use config::Handler;
 use futures_util::future::join_all;
+use sealing::Origin;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
@@ -59,7 +61,7 @@ impl Runner {
         let subject = handlers[0].status.as_ref().unwrap_or(&handlers[0].command).clone();
         let activity = Activity::Tool { name: format!("{:?}", firing.event), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
-        let effects = Box::pin(run(&self.session, &self.id, handlers, input, &self.cancel)).await;
+        let effects = Box::pin(run(&self.origin(), handlers, input, &self.cancel)).await;
         self.session.change(|transaction| {
             // What comes with a prompt is appended with it, and only if the prompt is not blocked.
             for text in effects.context.iter().filter(|_| firing.event != HookEvent::UserPromptSubmit) {
@@ -77,7 +79,7 @@ impl Runner {
         let handlers = self.handlers(&Firing::new(HookEvent::Notification, Some(kind)));
         if !handlers.is_empty() {
             let input = json!({ "cwd": self.workplace.place.root, "notification_type": kind, "message": message });
-            detach(&self.session, &self.id, handlers, input);
+            detach(self.origin(), handlers, input);
         }
     }
 
@@ -109,6 +111,11 @@ impl Runner {
 
     pub fn has_hooks(&self, firing: &Firing) -> bool {
         !self.handlers(firing).is_empty()
+    }
+
+    fn origin(&self) -> Origin {
+        let (session, run, workplace) = (self.session.clone(), self.id.clone(), self.workplace.clone());
+        Origin { session, run, workplace, policy: self.rules().ok().map(|(_, policy)| policy), modes: self.modes() }
     }
 
     fn handlers(&self, firing: &Firing) -> Vec<Arc<Handler>> {
@@ -163,35 +170,27 @@ fn extend(object: &mut Value, more: Value) {
     }
 }
 
-fn detach(session: &Arc<Session>, id: &RunId, handlers: Vec<Arc<Handler>>, input: Value) {
-    let (session, id) = (session.clone(), id.clone());
-    session.clone().engine.tasks.spawn(async move {
-        run_together(&session, &id, &handlers, input, &session.engine.closing).await;
+fn detach(origin: Origin, handlers: Vec<Arc<Handler>>, input: Value) {
+    origin.session.clone().engine.tasks.spawn(async move {
+        run_together(&origin, &handlers, input, &origin.session.engine.closing).await;
     });
 }
 
-async fn run(
-    session: &Arc<Session>,
-    id: &RunId,
-    handlers: Vec<Arc<Handler>>,
-    input: Value,
-    cancel: &CancellationToken,
-) -> Effects {
+async fn run(origin: &Origin, handlers: Vec<Arc<Handler>>, input: Value, cancel: &CancellationToken) -> Effects {
     let (detached, awaited): (Vec<_>, Vec<_>) = handlers.into_iter().partition(|handler| handler.detached);
     if !detached.is_empty() {
-        detach(session, id, detached, input.clone());
+        detach(origin.clone(), detached, input.clone());
     }
-    run_together(session, id, &awaited, input, cancel).await
+    run_together(origin, &awaited, input, cancel).await
 }
 
 async fn run_together(
-    session: &Arc<Session>,
-    id: &RunId,
+    origin: &Origin,
     handlers: &[Arc<Handler>],
     mut input: Value,
     cancel: &CancellationToken,
 ) -> Effects {
-    let mut effects = Effects::default();
+    let (Origin { session, run: id, .. }, mut effects) = (origin, Effects::default());
     let (Some(event), Ok(project)) = (handlers.first().map(|handler| handler.event), session.project()) else {
         return effects;
     };
@@ -217,9 +216,8 @@ async fn run_together(
             tracing::warn!("cannot write a transcript for hooks: {failure}");
         }
     }
-    let (input, env_file) = (input.to_string(), lifecycle::env_file(session));
     let must_pass = session.engine.options.strict_hooks && event == HookEvent::PreToolUse;
-    let runs = handlers.iter().map(|handler| handler.run(&project, &input, &env_file, cancel));
+    let runs = handlers.iter().map(|handler| handler.run(origin, &project, &input, cancel));
     for (hook, mut more) in join_all(runs).await {
         if must_pass && hook.outcome == banyan_protocol::HookOutcome::Failed {
             (more.decision, more.reason) = (Decision::Block, format!("It failed on this machine. {}", hook.text));

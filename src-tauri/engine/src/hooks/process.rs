@@ -1,12 +1,16 @@
 //! Runs one hook's command, and reads its exit code and output as Claude Code does.
 
-use super::config::Handler;
+use super::{
+    config::Handler,
+    lifecycle::env_file,
+    sealing::{Origin, Placement},
+};
 use crate::{now, project::Project};
 use banyan_permissions::Standing;
 use banyan_protocol::{HookEvent, HookOutcome, HookRun};
 use banyan_workspace::process::{self, Channel, Ending, Options};
 use serde_json::Value;
-use std::path::Path;
+use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 const MOST_OUTPUT_BYTES: usize = 4_000_000;
@@ -60,12 +64,11 @@ impl Effects {
 }
 
 impl Handler {
-    /// It runs in the project itself, never in a copy, where an agent could have rewritten the hook's script.
     pub async fn run(
-        &self,
-        project: &Project,
-        input: &str,
-        env_file: &Path,
+        self: &Arc<Self>,
+        origin: &Origin,
+        project: &Arc<Project>,
+        input: &Value,
         cancel: &CancellationToken,
     ) -> (HookRun, Effects) {
         if self.standing(project) != Standing::InForce {
@@ -76,33 +79,21 @@ impl Handler {
                 effects,
             );
         }
-        let mut variables = vec![("CLAUDE_PROJECT_DIR", project.key())];
-        if self.event == HookEvent::SessionStart {
-            variables.push(("CLAUDE_ENV_FILE", env_file.display().to_string()));
-        }
-        if let Some(plugin) = &self.plugin {
-            // A failure shows when the hook writes there.
-            let _ = std::fs::create_dir_all(&plugin.data);
-            variables.push(("CLAUDE_PLUGIN_ROOT", plugin.root.display().to_string()));
-            variables.push(("CLAUDE_PLUGIN_DATA", plugin.data.display().to_string()));
-        }
-        let variables: Vec<_> = variables.iter().map(|(name, value)| (*name, value.as_str())).collect();
-        let options = Options {
-            timeout: Some(self.timeout),
-            variables: &variables,
-            stdin: Some(input.as_bytes()),
-            separate_stderr: true,
-            sandbox: None,
-        };
         let (began, mut stdout, mut stderr) = (now(), Vec::new(), Vec::new());
-        let keep = |channel, bytes: &[u8]| {
-            let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
-            kept.extend(bytes.iter().take(MOST_OUTPUT_BYTES - kept.len()));
+        let placement = cancel.run_until_cancelled(origin.place(self, project)).await;
+        let ending = match &placement {
+            Some(Ok(placement)) => {
+                let keep = |channel, bytes: &[u8]| {
+                    let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
+                    kept.extend(bytes.iter().take(MOST_OUTPUT_BYTES - kept.len()));
+                };
+                self.execute(origin, placement, project, input, cancel, keep).await.map_err(|error| error.to_string())
+            }
+            Some(Err(failure)) => Err(failure.message.clone()),
+            None => Ok(Ending::Cancelled),
         };
-        let ending =
-            process::run(&self.script(&variables), &project.path, &project.environment, &options, cancel, keep).await;
         let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
-        let (effects, failure, shown) = match ending {
+        let (mut effects, failure, shown) = match ending {
             Ok(Ending::Exited { code, .. }) => read_output(self.event, code, stdout.trim(), stderr.trim()),
             Ok(Ending::TimedOut) => (Effects::default(), Some(format!("It timed out after {:?}.", self.timeout)), None),
             Ok(Ending::Cancelled) => (Effects::default(), Some("It was stopped.".into()), None),
@@ -116,7 +107,45 @@ impl Handler {
         let said =
             [failure, Some(effects.reason.clone()), shown].into_iter().flatten().chain(effects.context.iter().cloned());
         let text = said.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
-        (HookRun { event: self.event, command: self.command.clone(), outcome, text, began }, effects)
+        let mut hook = HookRun { event: self.event, command: self.command.clone(), outcome, text, began };
+        match placement {
+            Some(Ok(placement)) => placement.conclude(self, &stderr, &mut hook, &mut effects).await,
+            Some(Err(_)) if self.is_guard() => self.fail_closed(hook.text.clone(), &mut hook, &mut effects),
+            _ => {}
+        }
+        (hook, effects)
+    }
+
+    async fn execute(
+        &self,
+        origin: &Origin,
+        placement: &Placement,
+        project: &Project,
+        input: &Value,
+        cancel: &CancellationToken,
+        on_output: impl FnMut(Channel, &[u8]),
+    ) -> std::io::Result<Ending> {
+        let input = placement.translate(input, &origin.workplace.place.root, project).to_string();
+        let mut variables = vec![("CLAUDE_PROJECT_DIR", placement.root(project).display().to_string())];
+        variables.extend(placement.search_path(project).map(|folders| ("PATH", folders)));
+        if self.event == HookEvent::SessionStart {
+            variables.push(("CLAUDE_ENV_FILE", env_file(&origin.session).display().to_string()));
+        }
+        if let Some(plugin) = &self.plugin {
+            // A failure shows when the hook writes there.
+            let _ = std::fs::create_dir_all(&plugin.data);
+            variables.push(("CLAUDE_PLUGIN_ROOT", plugin.root.display().to_string()));
+            variables.push(("CLAUDE_PLUGIN_DATA", plugin.data.display().to_string()));
+        }
+        let variables: Vec<_> = variables.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let options = Options {
+            timeout: Some(self.timeout),
+            variables: &variables,
+            stdin: Some(input.as_bytes()),
+            separate_stderr: true,
+            sandbox: if let Placement::Sealed(visit) = placement { Some(&visit.entry) } else { None },
+        };
+        process::run(&self.script(&variables), &project.path, &project.environment, &options, cancel, on_output).await
     }
 
     fn script(&self, variables: &[(&str, &str)]) -> String {

@@ -167,6 +167,16 @@ impl Workplace {
         output
     }
 
+    /// The run's sealed sandbox, even if its definition's mode keeps its own commands out. `None` where none works.
+    pub async fn enter_for_hook(&self, policy: Arc<Policy>, modes: Vec<Mode>) -> Result<Option<Visit>, Failure> {
+        let modes = if self.seals(&modes) { modes } else { vec![Mode::Auto] };
+        let confinement = self.confine_command("true", false, policy, modes).await?;
+        if !confinement.sandboxing.is_sealed() {
+            return Ok(None);
+        }
+        self.enter(&self.run, &confinement, &self.session.project()?.environment).await
+    }
+
     /// `None` when the call needs no sandbox.
     pub async fn enter(
         &self,

@@ -32,12 +32,22 @@ const HINTS: [(&[&str], &str); 5] = [
 ];
 const MAX_PATHS_TOLD: usize = 5;
 
+/// What started the command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Call { failed: bool },
+    Hook,
+}
+
 /// `certain` is what the proxy and the guard refused. Blocks.
-pub(super) fn explain(visit: &Visit, printed: &str, failed: bool, certain: Vec<String>) -> Vec<String> {
+pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<String>) -> Vec<String> {
     let says = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
     // Any failure may come of a hidden file. Without a sign of that, the model is told once.
-    let is_due = |note: &String, has_sign: bool| {
-        (failed || says(&MISSING)) && (visit.owner.told.lock().insert(note.clone()) || has_sign)
+    let is_due = |note: &String, has_sign: bool| match cause {
+        Cause::Call { failed } => {
+            (failed || says(&MISSING)) && (visit.owner.told.lock().insert(note.clone()) || has_sign)
+        }
+        Cause::Hook => says(&MISSING) && has_sign,
     };
     let rules: BTreeSet<_> =
         visit.bounds.denied.iter().filter_map(|path| visit.bounds.policy.rule_hiding(path)).collect();
@@ -72,6 +82,6 @@ pub(super) fn explain(visit: &Visit, printed: &str, failed: bool, certain: Vec<S
 
     // Another way to what a rule or the user has refused is not suggested.
     let may_leave = notes.iter().any(|note| !(note.contains("denie") || note.contains("Run it again")));
-    notes.extend(may_leave.then(|| WAY_OUT.into()));
+    notes.extend((may_leave && cause != Cause::Hook).then(|| WAY_OUT.into()));
     [denied, notes].concat()
 }

@@ -3,9 +3,11 @@
 mod explain;
 mod guard;
 mod hosts;
+mod mentions;
 mod survey;
 
 pub(crate) use hosts::withdraw_host_questions;
+pub(crate) use mentions::{Mentions, command_line};
 pub(crate) use survey::tracked_among;
 
 use crate::{blocking, session::Session};
@@ -18,6 +20,7 @@ use banyan_workspace::{
     mounts::{self, Mount, Mounts},
     sandbox::{self, Entry, Masks, Plan, Sandbox},
 };
+use explain::Cause;
 use guard::Guard;
 use hosts::{Hosts, Visitor};
 use parking_lot::Mutex;
@@ -153,6 +156,7 @@ impl RunSandbox {
             plan.read_only
                 .extend(project.catalog.skills().iter().filter_map(|skill| skill.path.parent()).map(Into::into));
             plan.read_only.extend(project.catalog.plugins().iter().map(|plugin| plugin.root.clone()));
+            plan.read_only.extend(project.hooks.outside_scripts.iter().cloned());
             plan.read_only.retain(|path| *path == site.folder.root || !path.starts_with(&site.folder.root));
         }
         let tree = Tree { root: site.folder.root.clone(), owns_git: site.writes != Writes::InPlace };
@@ -221,6 +225,15 @@ impl Visit {
     /// Records what the command did to ignored files. Returns what the model should know about the sandbox, given what
     /// the command `printed`.
     pub async fn end(self, printed: &str, failed: bool) -> Vec<String> {
+        self.close(printed, Cause::Call { failed }).await
+    }
+
+    /// Likewise for a hook. It gives only what `errors` or the sandbox itself show to have been stopped.
+    pub async fn end_for_hook(self, errors: &str) -> Vec<String> {
+        self.close(errors, Cause::Hook).await
+    }
+
+    async fn close(self, printed: &str, cause: Cause) -> Vec<String> {
         let mut notes = Vec::new();
         if let Some(visitor) = &self.visitor {
             notes.extend(self.owner.hosts.leave(visitor).await);
@@ -230,6 +243,6 @@ impl Visit {
             notes.extend(guard.close().await);
         }
         let printed = printed.to_owned();
-        blocking(move || explain::explain(&self, &printed, failed, notes)).await
+        blocking(move || explain::explain(&self, &printed, cause, notes)).await
     }
 }

@@ -38,9 +38,8 @@ impl Judge<'_> {
         if mode == Mode::Plan && self.call.sandboxing != Sandboxing::Discarded && !script.is_read_only() {
             return Verdict::planning();
         }
-        let is_leaving = self.call.sandboxing == Sandboxing::Leaving;
         let approved = self.call.sandboxing.is_sealed()
-            || is_leaving
+            || self.call.sandboxing == Sandboxing::Leaving
             || mode == Mode::BypassPermissions
             || self.allow_rules().any(|rule| {
                 rule.matches_call(self.call.tool, self.call.input) || rule.command() == Some(&script.source)
@@ -57,12 +56,7 @@ impl Judge<'_> {
             let limits = self.limits_on(operand, places, mode);
             if approved { limits } else { limits.and(self.operand(operand, places, mode)) }
         });
-        let leaving = (is_leaving && mode != Mode::BypassPermissions).then_some(Verdict::Ask {
-            reason: None,
-            rules: Vec::new(),
-            forced: true,
-        });
-        steps.chain(redirects).chain(leaving).fold(doubt, Verdict::and)
+        steps.chain(redirects).fold(doubt, Verdict::and)
     }
 
     fn step(&self, step: &Step, mode: Mode, approved: bool) -> Verdict {

@@ -3,6 +3,7 @@
 use super::{Judge, Sandboxing, Verdict, suggest};
 use crate::paths;
 use crate::rule::Rule;
+use crate::sealed::PROTECTED_SCRIPT;
 use banyan_protocol::Mode;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -152,7 +153,9 @@ impl Judge<'_> {
             || target.real.starts_with(&folders.user) && !self.root.starts_with(&folders.user)
             || target.views.iter().any(protected_name)
             || [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"].into_iter().any(is_linked);
-        if protected {
+        if self.policy.scripts.iter().any(|name| target.views[1] == folders.project.join(name)) {
+            Verdict::forced(format!("{} is protected: {PROTECTED_SCRIPT}.", target.views[1].display()))
+        } else if protected {
             Verdict::forced(format!("{} is protected: it configures tools that run programs.", target.real.display()))
         } else {
             Verdict::Allow

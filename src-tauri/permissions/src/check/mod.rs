@@ -136,7 +136,8 @@ impl Policy {
             Judge { policy: self, call, root, exclusions: role::exclusions(call.disallowed, self.origin(true)) };
         let subject = judge.subject();
         let modes = if call.modes.is_empty() { &[Mode::Default] } else { call.modes };
-        let by_mode = modes.iter().map(|mode| judge.by_mode(&subject, self.rules.permitted(*mode)));
+        let by_mode = modes.iter().map(|mode| self.rules.permitted(*mode));
+        let by_mode = by_mode.map(|mode| judge.by_mode(&subject, mode).and(judge.by_sandbox(mode)));
         match by_mode.fold(judge.by_role(&subject).and(judge.by_restrictions(&subject)), Verdict::and) {
             Verdict::Ask { reason, .. } if modes.contains(&Mode::DontAsk) => {
                 let refusal = "This call needs approval, which dontAsk mode never asks for.";
@@ -245,6 +246,13 @@ impl<'a> Judge<'a> {
                 Subject::Agent(id) => self.policy.names_agent(rule, id),
                 Subject::Shell(_) | Subject::Session | Subject::Search | Subject::Opaque => false,
             }
+    }
+
+    fn by_sandbox(&self, mode: Mode) -> Verdict {
+        if self.call.sandboxing == Sandboxing::Leaving && mode != Mode::BypassPermissions {
+            return Verdict::Ask { reason: None, rules: Vec::new(), forced: true };
+        }
+        Verdict::Allow
     }
 
     fn by_mode(&self, subject: &Subject, mode: Mode) -> Verdict {

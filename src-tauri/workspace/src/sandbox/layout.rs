@@ -69,6 +69,8 @@ impl Layout {
             }
         }
         home::programs(environment).iter().chain([&PathBuf::from(NIX_SYSTEM)]).for_each(|path| layout.show(path));
+        // People keep their skills and hooks behind links, and those must lead there inside too.
+        plan.read_only.iter().for_each(|path| layout.show(path));
         for Copied { at, file, .. } in configuration {
             // A link is replaced where it stands, unless its folder is shown.
             let at =

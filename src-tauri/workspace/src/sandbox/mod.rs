@@ -18,6 +18,7 @@ use bubblewrap::Backend;
 pub use proxy::{Admission, Destination, Gatekeeper};
 #[cfg(not(target_os = "linux"))]
 use seatbelt::Backend;
+pub use variables::{is_allowed as passes_variable, search_path_without};
 
 use crate::{Environment, mounts::Mounts};
 use layout::Layout;

@@ -1,7 +1,12 @@
 //! The allow list for a sealed command's variables.
 
 use super::configuration::{names_secret, without_passwords};
-use std::collections::BTreeMap;
+use crate::{Environment, files::resolve};
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+};
 
 const NAMES: &[&str] = &[
     "PATH",
@@ -106,9 +111,16 @@ const PREFIXES: &[&str] = &[
     "HOMEBREW_",
 ];
 
-pub(super) fn is_allowed(name: &str) -> bool {
+/// Whether a sealed command gets this variable of the environment.
+pub fn is_allowed(name: &str) -> bool {
     let name = name.to_uppercase();
     NAMES.contains(&name.as_str()) || PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !names_secret(&name)
+}
+
+/// PATH without the folders in `root`, where sealed commands can put programs.
+pub fn search_path_without(root: &Path, environment: &Environment) -> Option<String> {
+    let is_kept = |folder: &PathBuf| folder.is_absolute() && !resolve(folder).starts_with(root);
+    env::join_paths(env::split_paths(environment.path()).filter(is_kept)).ok()?.into_string().ok()
 }
 
 pub(super) fn sealed(all: BTreeMap<String, String>, given: &[String], proxy_port: u16) -> BTreeMap<String, String> {

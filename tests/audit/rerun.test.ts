@@ -1,5 +1,5 @@
 import { BYPASS, delegate, script, stageOf } from "../review/steps";
-import { agent, attempts, BACKGROUND, bash, type Client, expect, MODELS, read, test, write } from "../support";
+import { agent, attempts, BACKGROUND, bash, type Client, expect, MODELS, read, test, until, write } from "../support";
 import { play, script as workflow } from "../workflows/steps";
 
 async function rerun(client: Client, run: string, choice: { agent?: string; model?: string } = {}) {
@@ -118,4 +118,30 @@ test("a workflow's step is rerun from the files that the steps before it left", 
   const look = model.requestsTo("Finish it").findLast(({ step }) => step === 1);
   expect([look?.lastResult.trim(), stageOf(again)]).toEqual(["./a.txt:prepared", "awaiting"]);
   expect((await client.run(run.id)).total).toEqual(run.total);
+});
+
+test("a rerun warns of deletions, hidden edits and commits since the original began", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ "a.txt": "committed\n", "b.txt": "committed\n", "gone.txt": "1\n" });
+  const job = script(model, "coder", [bash("touch new.txt")], {});
+  model.on("Carry on", bash("echo lead | tee -a a.txt b.txt"), "Done.");
+  const client = await banyan.client();
+  const original = await delegate(client, job.prompt, BYPASS);
+  project.write({ "a.txt": "edited by hand\n" }).remove("gone.txt");
+  await client.send(original.parent ?? "", "Carry on");
+  await client.idle({ id: original.session });
+  // Git keeps times in whole seconds.
+  const later = Math.ceil((original.finished_at ?? 0) / 1000) * 1000 + 100;
+  await until("the next second", () => Date.now() > later);
+  project.git("commit", "--quiet", "--allow-empty", "--message", "Later");
+
+  const { warnings } = await client.audit("Attempt", { run: (await rerun(client, original.id)).id });
+  expect(warnings).toEqual([
+    expect.stringContaining("deleted since: gone.txt."),
+    expect.stringContaining("after the original began: a.txt."),
+    expect.stringContaining("HEAD has moved"),
+  ]);
 });

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: skills write their variables this way
 import { chmodSync } from "node:fs";
-import { agent, bash, call, expect, hold, read, test, write } from "../support";
+import { agent, bash, call, expect, hold, read, test, until, write } from "../support";
 import { count, extensions, failures, markdown, notices, say } from "./steps";
 
 const skill = (name: string, args = "") => call("Skill", { skill: name, args });
@@ -296,3 +296,25 @@ test("the command line has the built-in commands that make sense there", async (
   expect(await ask("/reload")).toBe("Reloaded.\n");
   expect(model.requests).toHaveLength(2);
 });
+
+test.for(["stop", "crash"])(
+  "a typed skill's commands do not run again after a %s",
+  async (how, { banyan, project }) => {
+    const body = "Waiting !`echo ran >> count; sleep 600`";
+    banyan.home.write({ ".claude/commands/slow.md": markdown({ "allowed-tools": "Bash" }, body) });
+    let client = await banyan.client();
+    const session = await client.start("/slow");
+    await until("the command", () => project.has("count") && project.read("count"));
+    if (how === "stop") {
+      await client.session("Stop", { run: session.lead });
+      await client.idle(session);
+    } else {
+      await client.kill();
+      client = await banyan.client();
+      await client.open(session.id);
+    }
+    await client.session("Retry", { run: session.lead });
+    await until("the refusal", () => notices(client).join().includes("/slow was cut short"));
+    expect(project.read("count")).toBe("ran\n");
+  },
+);

@@ -208,9 +208,12 @@ test("TaskApply is gated as an edit of each file", async ({ banyan, model, proje
     return async () => (await model.request(cue, 1)).lastResult;
   };
 
-  const asked = await apply("echo 1 > plain.txt", "default");
+  const asked = await apply("echo 1 > plain.txt; echo 2 > second.txt", "default");
   const request = await client.asked();
-  expect([request.ask, project.has("plain.txt")]).toMatchObject([{ tool: "TaskApply", subject: "plain.txt" }, false]);
+  expect([request.ask, project.has("plain.txt")]).toMatchObject([
+    { tool: "TaskApply", diffs: [{ path: "plain.txt", hunks: [{ lines: ["+1"] }] }, { path: "second.txt" }] },
+    false,
+  ]);
   await request.allow();
   expect(await asked()).toContain("Applied");
   expect(project.read("plain.txt")).toBe("1\n");

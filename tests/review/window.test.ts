@@ -57,9 +57,15 @@ test("three coders change one file while the user does, and each result is decid
 
   await entry(window, "Beta").click();
   await window.label(`Hunk 2 of 2 in ${file}`).click();
-  await window.button("Accept 1 of 1").click();
+  await window.button("Accept 1 of 2 hunks").click();
   await holdsBytes({ 2: "alpha", 10: "beta wanted" });
-  await window.role("region", "Changes").hides("beta wanted");
+  await window.role("region", "Awaits review").hides("beta wanted");
+  await window.button("Discard").click();
+  await evidence(window).shows("Partly accepted; the rest was discarded");
+  await window.role("region", "Discarded").shows("beta unwanted");
+  await window.role("region", "Accepted").shows("beta wanted");
+  await entry(window, "Beta").shows("partly accepted");
+  await photograph(window, "review-partly");
 
   await entry(window, "Gamma").click();
   await evidence(window).shows("Conflicts with your working tree");
@@ -67,8 +73,11 @@ test("three coders change one file while the user does, and each result is decid
   await window.role("textbox", "Comment").type("Keep my wording too");
   await window.press("Enter");
   await photograph(window, "review-conflict");
-  await window.button("Send back 1 comment and 1 conflict").click();
-  expect((await model.request("Keep my wording too", 1)).raw).toContain("Do the third part");
+  await window.button("Send back 1 comment and 1 conflict…").click();
+  await dialog(window).role("textbox").type("No hurry");
+  await photograph(window, "review-send-back");
+  await dialog(window).button("Send").click();
+  expect((await model.request("Keep my wording too", 1)).raw).toMatch(/Do the third part.*No hurry/);
   await evidence(window).shows("Applies cleanly");
 
   await entry(window, "Alpha").click();
@@ -248,4 +257,74 @@ test("the reviewer sees what a copy lacked, and commits with the agent's message
   await dialog(window).button("Commit").click();
   await window.shows("Committed 1 file");
   expect(project.git("log", "-1", "--format=%B").trim()).toBe("A job\n\nAdd the first line");
+});
+
+test("one step is undone without an unticked file, and two rewinds come back with their messages", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  model.on("First wish", bash("echo 1 > one.txt; echo 2 > two.txt"), write("three.txt", "3\n"), "Granted.");
+  model.on("Second wish", "Granted again.");
+  const window = await banyan.window();
+  await choose(window, "Ask before acting", "Bypass permissions");
+  await send(window, "First wish");
+  await transcript(window).shows("Granted.");
+  await send(window, "Second wish");
+  await transcript(window).shows("Granted again.");
+  await changesTab(window).click();
+  await window.role("tab", "By step").click();
+  await window.role("listitem").having("echo 1 > one.txt").button("Undo…").click();
+  await dialog(window).label("two.txt").click();
+  await photograph(window, "undo-step");
+  await dialog(window).button("Undo 1 of 2").click();
+  await dialog(window).disappears();
+  expect(project.git("status", "--short")).toBe("?? three.txt\n?? two.txt\n");
+  await window.role("listitem").having("Write").button("Undo…").click();
+  await dialog(window).shows("three.txt");
+  await dialog(window).button("Undo").click();
+  await window.role("listitem").having("Write").shows("undone");
+  await photograph(window, "changes-steps");
+
+  for (const [open, action, message] of [
+    ["Rewind…", "Rewind", "Second wish"],
+    ["Rewind…", "Rewind", "First wish"],
+    ["Take the rewind back…", "Take back", "Second wish"],
+    ["Take the rewind back…", "Take back", ""],
+  ] as const) {
+    await changesTab(window).click();
+    await window.button(open).click();
+    await dialog(window).shows(".txt");
+    await dialog(window).button(action).click();
+    await dialog(window).disappears();
+    await window.role("tab", "Conversation").click();
+    await holds(composer(window), message);
+  }
+  await transcript(window).shows("Granted again.");
+  expect(project.git("status", "--short")).toBe("?? two.txt\n");
+});
+
+test("a long report is folded, a failed accept's message goes, and an install is offered", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const steps = [bash("npm --offline install missing-package 2>&1 | tail -3"), bash("seq -w 305 | xargs touch")];
+  const job = script(model, "coder", [...steps, write("package.json", "{}\n")]);
+  await banyan.run(job.prompt);
+  const window = await banyan.window();
+  await window.resize(1440, 900);
+  await window.button(/^Inbox/).click();
+  await entry(window, "A job").click();
+  await window.button("Show 300 more files").appears();
+  await evidence(window).shows("exit 1 in a pipe");
+
+  project.write({ "001": "mine\n" });
+  await window.button("Accept 306 of 306").click();
+  await window.shows("Nothing was accepted");
+  await window.label("001").click();
+  await window.button("Accept 305 of 306").click();
+  await window.role("region", "Rebuild").shows("npm install");
+  await window.hides("Nothing was accepted");
+  await photograph(window, "review-long");
 });

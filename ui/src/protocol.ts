@@ -123,6 +123,10 @@ subject: string,
  */
 reason: string | null, diff: FileDiff | null, 
 /**
+ * In place of `diff`, for a call that changes several files.
+ */
+diffs: Array<FileDiff>, 
+/**
  * What "for the session" and "always" would allow. When empty, only "once" can be offered.
  */
 rules: Array<string>, 
@@ -202,6 +206,15 @@ export type CatalogueInfo = { date: string, models: number, };
 
 export type ChangeKind = { "type": "added" } | { "type": "modified" } | { "type": "deleted" } | { "type": "renamed", from: string, };
 
+/**
+ * A call or an accept that changed files.
+ */
+export type ChangeStep = { id: StepId, run: RunId, 
+/**
+ * `None` for an accept.
+ */
+tool: string | null, subject: string, files: Array<string>, is_undone: boolean, };
+
 export type ChangedFile = { diff: FileDiff, kind: ChangeKind, form: FileForm, 
 /**
  * The old and new permissions in octal, when they differ.
@@ -233,7 +246,13 @@ export type CommandRun = { call: CallId, command: string,
 /**
  * `None` when it was refused, stopped or timed out; `ending` then says which.
  */
-exit_code: number | null, ending: string, };
+exit_code: number | null, ending: string, 
+/**
+ * The last lines that it printed, if it failed.
+ */
+last_lines: string, };
+
+export type Committed = { "type": "done", id: string, files: number, ignored: Array<string>, } | { "type": "conflicts", conflicts: Array<Conflict>, };
 
 export type Conflict = { path: string, cause: string, 
 /**
@@ -272,7 +291,7 @@ export type ExcerptPiece = { text: string, matched: boolean, };
 
 export type ExportFormat = "markdown" | "json";
 
-export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, } | { "type": "file_attached", stamp: FileStamp, } | { "type": "skill_used", terms: SkillTerms, };
+export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, } | { "type": "file_attached", stamp: FileStamp, } | { "type": "commands_started", mail: MailId, } | { "type": "skill_used", terms: SkillTerms, };
 
 export type ExtensionSettings = { 
 /**
@@ -580,7 +599,11 @@ export type Offer = { stage: Stage,
 /**
  * The size of what has not been accepted.
  */
-files: number, added: number, removed: number, };
+files: number, added: number, removed: number, 
+/**
+ * Some of its changes were accepted, and `stage` is that of the rest.
+ */
+partly_accepted: boolean, };
 
 export type OpenSession = { session: SessionSummary, 
 /**
@@ -716,6 +739,19 @@ export type Reason = { code: ReasonCode, message: string, };
 
 export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "no_progress" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "script" | "internal";
 
+/**
+ * A command that brings what a tool makes, such as installed packages, in line with the files.
+ */
+export type Rebuild = { 
+/**
+ * The manifest or the tool's folder that changed.
+ */
+path: string, 
+/**
+ * Where the command runs, relative to the project. Empty for the project itself.
+ */
+folder: string, command: string, };
+
 export type RecentProject = { path: string, name: string, opened_at: number, };
 
 /**
@@ -737,23 +773,35 @@ files_changed: Array<string>, };
 
 export type Request = { call: CallId, at: number, ask: Ask, };
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
-export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, } | { "type": "rewound", rewind: Rewind | null, };
+export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
 
-export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, Commit: Array<Conflict>, Branch: null, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
+export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
 export type ReviewState = { isolation: Isolation | null, offer: Offer | null, undone: UndoId | null, 
 /**
- * The latest rewind.
+ * That undo left some of its changes.
  */
-rewind: Rewind | null, };
+partly_undone: boolean, 
+/**
+ * The latest rewind that has not been taken back.
+ */
+rewind: Rewind | null, 
+/**
+ * What has been rebuilt since its files last changed.
+ */
+rebuilt: Array<string>, };
 
 export type Rewind = { id: UndoId, 
 /**
  * The number of the conversation's `rewound` event.
  */
-seq: number, };
+seq: number, 
+/**
+ * The number of the user's message that it took out.
+ */
+message: number | null, };
 
 /**
  * A message of the user that the session can be rewound to.
@@ -813,6 +861,10 @@ export type RunChanges = {
  * What is in the working tree now.
  */
 files: Array<ChangedFile>, 
+/**
+ * Those of them whose lines have been changed again since. They are shown as the run left them.
+ */
+overtaken: Array<string>, rebuilds: Array<Rebuild>, 
 /**
  * The latest undo of these changes that can be taken back.
  */
@@ -1092,6 +1144,8 @@ export type Stage = { "type": "unchanged" } | { "type": "awaiting" } | { "type":
 
 export type Status = "pending" | "in_progress" | "completed" | "failed" | "cancelled";
 
+export type StepId = number;
+
 export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "interrupted";
 
 /**
@@ -1128,9 +1182,17 @@ unreported: Array<string>,
  */
 unchanged: Array<string>, 
 /**
- * For an isolated task, what has not been accepted. Otherwise what it changed in place.
+ * What its copy offers or has set aside. Without any of that, what the working tree holds of its changes.
  */
-files: Array<ChangedFile>, conflicts: Array<Conflict>, 
+files: Array<ChangedFile>, 
+/**
+ * What the working tree holds, when `files` is the rest.
+ */
+accepted: Array<ChangedFile>, 
+/**
+ * Files in the working tree whose lines have been changed again since.
+ */
+overtaken: Array<string>, rebuilds: Array<Rebuild>, conflicts: Array<Conflict>, 
 /**
  * Some of its changes are in the working tree and can be undone.
  */
@@ -1151,7 +1213,7 @@ commit_messages: string, };
 /**
  * Recorded on the run that leads the team.
  */
-export type TeamEvent = { "type": "created", name: string, } | { "type": "joined", member: RunId, } | { "type": "deleted" } | { "type": "tasks_saved", tasks: Array<BoardTask>, };
+export type TeamEvent = { "type": "created", name: string, } | { "type": "joined", member: RunId, } | { "type": "deleted" } | { "type": "tasks_saved", tasks: Array<BoardTask>, } | { "type": "restored", team: TeamState, };
 
 export type TeamState = { 
 /**
@@ -1181,7 +1243,11 @@ export type TodoStatus = "pending" | "in_progress" | "completed";
 
 export type ToolCall = { id: CallId, name: string, input: JsonValue, };
 
-export type ToolDetail = { "type": "read", lines: number, } | { "type": "image", bytes: number, } | { "type": "diff", diff: FileDiff, created: boolean, } | { "type": "patch", diffs: Array<FileDiff>, } | { "type": "matches", files: number, matches: number | null, } | { "type": "command", exit_code: number | null, timed_out: boolean, log: string | null, } | { "type": "todos", todos: Array<Todo>, } | { "type": "task", run: RunId, } | { "type": "report", run: RunId, report: Report, };
+export type ToolDetail = { "type": "read", lines: number, } | { "type": "image", bytes: number, } | { "type": "diff", diff: FileDiff, created: boolean, } | { "type": "patch", diffs: Array<FileDiff>, } | { "type": "matches", files: number, matches: number | null, } | { "type": "command", exit_code: number | null, timed_out: boolean, 
+/**
+ * The exit code of a program that failed inside a pipeline, which hid that.
+ */
+failed_in_pipe: number | null, log: string | null, } | { "type": "todos", todos: Array<Todo>, } | { "type": "task", run: RunId, } | { "type": "report", run: RunId, report: Report, };
 
 export type ToolOutput = { outcome: Outcome, content: Array<Content>, detail: ToolDetail | null, 
 /**
@@ -1262,9 +1328,21 @@ conflicts: Array<Conflict>,
 /**
  * These changed while someone else was writing the same folder, so the change may not be this run's.
  */
-shared: Array<string>, gaps: Array<string>, };
+shared: Array<string>, 
+/**
+ * These hold some of the changes, and stay in git's history.
+ */
+commits: Array<string>, 
+/**
+ * Ignored folders that tools made or changed. They stay as they are.
+ */
+generated: Array<string>, 
+/**
+ * Sentences on what else cannot be put back.
+ */
+gaps: Array<string>, };
 
-export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
+export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "step", run: RunId, step: StepId, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
 
 export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "servers_changed" } | { "type": "setup_changed" } | { "type": "jobs_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
 

@@ -6,12 +6,14 @@
 use crate::{
     Author, disk,
     draft::{self, Draft},
+    emptied,
     entry::Change,
     error::{At, Result, refuse},
     records::Kind,
     store::{Db, Store, lock},
 };
 use std::{
+    collections::HashSet,
     fs::File,
     path::{Path, PathBuf},
 };
@@ -121,7 +123,7 @@ impl Writer<'_> {
     pub fn retract(&self, root: &Path, author: &Author, accept: i64) -> Result<()> {
         let changes = Vec::from_iter(self.store.with(|db| db.changes(accept))?.iter().map(Change::reversed));
         let forget = |db: &Db, undo| {
-            db.move_offers(accept, false)?;
+            db.move_offers(accept, false, |_| true)?;
             [accept, undo].into_iter().try_for_each(|record| db.delete_record(record))
         };
         self.apply(Kind::Undo, root, author, &changes, forget).map(drop)
@@ -162,9 +164,13 @@ fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
     };
     for removal in changes.iter().filter(|change| change.after.is_none()) {
         expect_unchanged(removal)?;
-        disk::write(db, root, &removal.path, None)?;
+        let file = root.join(&removal.path);
+        std::fs::remove_file(&file).at(&file)?;
     }
     let writes = Vec::from_iter(changes.iter().filter_map(|change| Some((change, change.after?))));
+    // A file may take the place of a folder.
+    let files = HashSet::<&Path>::from_iter(writes.iter().map(|(change, _)| change.path.as_path()));
+    emptied::remove(root, changes, |empty, _| empty.ancestors().any(|folder| files.contains(folder)));
     for batch in writes.chunks(DRAFTS_AT_ONCE) {
         let drafts = batch.iter().map(|(change, entry)| Draft::write(db, root, &change.path, *entry));
         let drafts = drafts.collect::<Result<Vec<_>>>()?;

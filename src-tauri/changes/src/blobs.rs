@@ -12,7 +12,7 @@ use std::{
     collections::{HashMap, HashSet},
     ffi::OsString,
     fs,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 /// The files of a commit, by path: each one's mode and id.
@@ -31,6 +31,10 @@ impl<'a> Tree<'a> {
 
     pub fn get(&self, path: &Path) -> Option<(u32, &'a str)> {
         self.0.get(&*bytes_of(path)).copied()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.keys().map(|path| disk::path_of(path))
     }
 }
 

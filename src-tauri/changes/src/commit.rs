@@ -5,30 +5,53 @@ use crate::{
     blobs::{self, Tree},
     disk::bytes_of,
     entry::{Change, Entry},
-    error::{At, Result, refuse},
+    error::{At, Error, Result, refuse},
+    folder::git_folders,
     git::Git,
-    merge::merge,
+    merge::{Merged, adds_line, merge},
     patch::git_mode,
     store::{Db, Store},
     view::Item,
 };
 use banyan_protocol::{
     RunId,
-    review::{Conflict, FilePick},
+    review::{Committed, Conflict, FilePick},
 };
 use std::{collections::HashSet, path::Path};
 
 /// Reads lines of a mode, an id and a path.
 const STAGE: [&str; 3] = ["update-index", "-z", "--index-info"];
 
+/// What git keeps while an operation waits for the user. A commit made then would become part of it.
+const OPERATIONS: [(&str, &str); 5] = [
+    ("MERGE_HEAD", "merge"),
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase or am"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+];
+const MAX_LINES_QUOTED: usize = 20;
+const SHORT_ID_LENGTH: usize = 10;
+
 struct Commit {
     id: String,
+    /// The files of the review that it changes, and the names of those that git ignores.
+    files: u32,
+    ignored: Vec<String>,
     /// Input for [`STAGE`]: the files that it changes, and the same as its parent has them.
     entries: Vec<u8>,
     replaced: Vec<u8>,
 }
 
 impl Commit {
+    fn short_id(&self) -> String {
+        self.id.chars().take(SHORT_ID_LENGTH).collect()
+    }
+
+    fn describe(self) -> Committed {
+        Committed::Done { id: self.short_id(), files: self.files, ignored: self.ignored }
+    }
+
     fn check_in(&self, git: &Git, head: Option<&str>) -> Result<()> {
         git.feed(&STAGE, &self.entries)?;
         match git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", &self.id, head.unwrap_or_default()]) {
@@ -49,8 +72,9 @@ impl Store {
         author: &Author,
         picks: Option<&[FilePick]>,
         message: &str,
-    ) -> Result<Vec<Conflict>> {
+    ) -> Result<Committed> {
         let (git, writer) = (Git::new(&folder.root, &self.environment), self.writer()?);
+        expect_no_operation(&git, folder)?;
         let head = git.head();
         let mut written = None;
         let conflicts = self.accept_and(&writer, folder, author, picks, |db, accept, items| {
@@ -66,19 +90,20 @@ impl Store {
                     folder.name(&change.path)
                 ));
             }
-            written = Some((accept, self.write_commit(db, folder, head.as_deref(), items, message)?));
+            let commit = self.write_commit(db, folder, head.as_deref(), items, message)?;
+            db.run("UPDATE records SET git_commit = ? WHERE id = ?", (commit.short_id(), accept))?;
+            written = Some((accept, commit));
             Ok(())
         })?;
-        if let Some((accept, commit)) = written
-            && let Err(error) = commit.check_in(&git, head.as_deref())
-        {
+        let Some((accept, commit)) = written else { return Ok(Committed::Conflicts { conflicts }) };
+        if let Err(error) = commit.check_in(&git, head.as_deref()) {
             return writer.retract(&folder.root, author, accept).and(Err(error));
         }
-        Ok(conflicts)
+        Ok(commit.describe())
     }
 
-    /// The branch grows from the commit that the task started on.
-    pub fn branch(&self, run: &RunId, folder: &Folder, name: &str, message: &str) -> Result<()> {
+    /// The branch grows from the commit that the task started on, or from HEAD if that is gone or the changes need more.
+    pub fn branch(&self, run: &RunId, folder: &Folder, name: &str, message: &str) -> Result<Committed> {
         let git = Git::new(&folder.root, &self.environment);
         let reference = format!("refs/heads/{name}");
         if name.starts_with('-') || name == "HEAD" || git.bytes(&["check-ref-format", &reference]).is_err() {
@@ -88,13 +113,18 @@ impl Store {
             return refuse(format!("the branch {name} already exists"));
         }
         self.with(|db| {
-            let (copy, items) = (db.copy(run)?, db.pick(run, folder, None)?);
+            let (copy, items) = (db.copy(run)?, db.whole_offer(run)?);
             if let Some(Conflict { path, cause, .. }) = items.iter().find_map(|item| copy.unstored(folder, item)) {
                 return refuse(format!("{path} {cause}"));
             }
-            let commit = self.write_commit(db, folder, copy.base_commit.as_deref(), &items, message)?;
+            let write_on = |parent: Option<String>| self.write_commit(db, folder, parent.as_deref(), &items, message);
+            let is_gone = |base: &String| git.bytes(&["cat-file", "-e", &format!("{base}^{{tree}}")]).is_err();
+            let commit = match (!copy.base_commit.as_ref().is_some_and(is_gone)).then(|| write_on(copy.base_commit)) {
+                None | Some(Err(Error::Refused(_))) => write_on(git.head())?,
+                Some(commit) => commit?,
+            };
             git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &commit.id, ""])?;
-            db.set_branched(run, name)
+            db.set_branched(run, name).map(|()| commit.describe())
         })
     }
 
@@ -109,6 +139,12 @@ impl Store {
         if message.trim().is_empty() {
             return refuse("a commit needs a message");
         }
+        for Item { change, renamed_from } in items {
+            let whole = Change { before: renamed_from.as_ref().unwrap_or(change).before, ..change.clone() };
+            if adds_line(db, &whole, &["<<<<<<< ", ">>>>>>> "])? {
+                return refuse(format!("{} has conflict markers", folder.name(&change.path)));
+            }
+        }
         let scratch = tempfile::tempdir_in(&self.folder).at(&self.folder)?;
         let git = Git::new(&folder.root, &self.environment).with_index(scratch.path().join("index"));
         let empty_tree = git.text(&["write-tree"])?;
@@ -117,7 +153,7 @@ impl Store {
 
         let listed = git.bytes(&["ls-tree", "-r", "-z", base])?;
         let tree = Tree::parse(&listed);
-        let changes = merge_onto(db, &git, folder, &tree, items)?;
+        let (changes, ignored) = merge_onto(db, &git, folder, &tree, items)?;
         let files = Vec::from_iter(changes.iter().filter_map(|(path, entry)| Some((*path, (*entry)?))));
         let ids = blobs::write_all(db, &git, scratch.path(), &files)?;
 
@@ -127,13 +163,21 @@ impl Store {
             [format!("{mode:o} {id}\t").as_bytes(), &bytes_of(path), &[0]].concat()
         };
         let (mut entries, mut replaced) = (Vec::new(), Vec::new());
+        let mut changed = HashSet::new();
         for (path, entry) in changes {
-            entries.extend(line(entry.map(|entry| (git_mode(entry), ids.get(path).map_or("", String::as_str))), path));
-            replaced.extend(line(tree.get(path), path));
+            let file = entry.map(|entry| (git_mode(entry), ids.get(path).map_or("", String::as_str)));
+            if file != tree.get(path) {
+                entries.extend(line(file, path));
+                replaced.extend(line(tree.get(path), path));
+                changed.insert(path);
+            }
         }
-        if entries.is_empty() {
-            return refuse("git ignores every one of these files, so there is nothing to commit");
+        if changed.is_empty() {
+            let cause =
+                if ignored.is_empty() { "has these changes already" } else { "ignores what is new in these changes" };
+            return refuse(format!("git {cause}, so there is nothing to commit; accept them instead"));
         }
+        let files = items.iter().filter(|item| item.changes().any(|change| changed.contains(change.path.as_path())));
         git.feed(&STAGE, &entries)?;
         let tree = git.text(&["write-tree"])?;
         let mut arguments = vec!["commit-tree", &tree];
@@ -142,18 +186,38 @@ impl Store {
             arguments.push("-S");
         }
         let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
-        Ok(Commit { id: String::from_utf8_lossy(&id).trim().to_owned(), entries, replaced })
+        Ok(Commit {
+            id: String::from_utf8_lossy(&id).trim().to_owned(),
+            files: files.count() as u32,
+            ignored,
+            entries,
+            replaced,
+        })
     }
 }
 
-/// Each change is merged onto the parent's file, which leaves out what the user had not committed.
+fn expect_no_operation(git: &Git, folder: &Folder) -> Result<()> {
+    let is_there = |name: &str| git_folders(&folder.root).is_some_and(|(own, _)| own.join(name).exists());
+    if let Some((_, operation)) = OPERATIONS.iter().find(|(name, _)| is_there(name)) {
+        return refuse(format!("a git {operation} is under way; finish or abort it first"));
+    }
+    if !git.bytes(&["ls-files", "--unmerged"])?.is_empty() {
+        return refuse("git has unmerged files; resolve them first");
+    }
+    Ok(())
+}
+
+type Files<'a> = Vec<(&'a Path, Option<Entry>)>;
+
+/// Each change is merged onto the parent's file, which leaves out what the user had not committed. Also gives the names
+/// of the files that git ignores.
 fn merge_onto<'a>(
     db: &Db,
     git: &Git,
     folder: &Folder,
     tree: &Tree,
     items: &'a [Item],
-) -> Result<Vec<(&'a Path, Option<Entry>)>> {
+) -> Result<(Files<'a>, Vec<String>)> {
     let paths = || items.iter().flat_map(Item::changes).map(|change| change.path.as_path());
     let is_repository = |inner: &Path| !inner.as_os_str().is_empty() && folder.root.join(inner).join(".git").exists();
     if let Some(path) = paths().find(|path| path.ancestors().skip(1).any(is_repository)) {
@@ -169,34 +233,56 @@ fn merge_onto<'a>(
         }
     };
 
-    let mut merged = Vec::new();
+    let (mut merged, mut left_out) = (Vec::new(), Vec::new());
     for (item, change) in items.iter().flat_map(|item| item.changes().map(move |change| (item, change))) {
         let path = change.path.as_path();
         let (mut before, mut onto) = (change.before, committed(change)?);
         if onto.is_none() && ignored.contains(path) {
+            left_out.extend(change.after.map(|_| folder.name(path)));
             continue;
         }
         if let Some(removal) = item.renamed_from.as_ref().filter(|_| onto.is_none()) {
             (before, onto) = (removal.before, committed(removal)?);
         }
-        let change = Change { path: path.to_owned(), before: before.map(as_git), after: change.after.map(as_git) };
-        merged.push((path, merge_as_checked_out(db, git, change, onto)?));
+        // An empty file holds nothing of the user's.
+        let before = before.filter(|before| before.size > 0 || onto.is_some()).map(as_git);
+        let change = Change { path: path.to_owned(), before, after: change.after.map(as_git) };
+        let Merged { entry, clash } = merge_as_checked_out(db, git, change.clone(), onto)?;
+        // A file that git never had comes in whole, of which the review showed only the changed lines.
+        if change.after.is_some() && (clash.is_some() || (onto.is_none() && before.is_some())) {
+            return refuse(entangled(db, folder, Change { before: onto, after: before, ..change })?);
+        }
+        merged.push((path, entry));
     }
-    Ok(merged)
+    Ok((merged, left_out))
+}
+
+/// The refusal of a change that needs the `uncommitted` one below it.
+fn entangled(db: &Db, folder: &Folder, uncommitted: Change) -> Result<String> {
+    let diff = Item { change: uncommitted, renamed_from: None }.describe(db, folder)?.diff;
+    let lines = diff.hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| !line.starts_with(' '));
+    let mut quoted: String = lines.take(MAX_LINES_QUOTED).map(|line| format!("\n{line}")).collect();
+    let more = ((diff.added + diff.removed) as usize).saturating_sub(MAX_LINES_QUOTED);
+    quoted.extend((more > 0).then(|| format!("\n[{more} more lines]")));
+    Ok(format!(
+        "the changes to {} build on work that is not committed, which the review did not show. \
+         Commit that first, leave the file out, or accept without committing.{quoted}",
+        diff.path
+    ))
 }
 
 /// Files on disk may have other line endings than a checkout gives them, which would make every line clash.
-fn merge_as_checked_out(db: &Db, git: &Git, change: Change, onto: Option<Entry>) -> Result<Option<Entry>> {
+fn merge_as_checked_out(db: &Db, git: &Git, change: Change, onto: Option<Entry>) -> Result<Merged> {
     let merged = merge(db, &change, onto)?;
-    if merged.clash.is_none_or(|clash| clash.marked.is_none()) {
-        return Ok(merged.entry);
+    if merged.clash.as_ref().is_none_or(|clash| clash.marked.is_none()) {
+        return Ok(merged);
     }
     let convert = |entry: Entry| {
         let id = blobs::write_one(db, git, &change.path, entry)?;
         blobs::check_out(db, git, &change.path, &id, entry.mode)
     };
     let (before, after) = (change.before.map(convert).transpose()?, change.after.map(convert).transpose()?);
-    Ok(merge(db, &Change { before, after, ..change }, onto)?.entry)
+    merge(db, &Change { before, after, ..change }, onto)
 }
 
 /// Git knows only whether a file is executable.

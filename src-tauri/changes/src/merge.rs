@@ -4,6 +4,7 @@ use crate::{
     Folder, disk,
     entry::{Change, Entry},
     error::Result,
+    interleave::interleave,
     store::Db,
     view::{self, Item},
 };
@@ -18,6 +19,7 @@ use std::{
 const MAX_MERGED_BYTES: u64 = 64 << 20;
 const EXCERPT_LINES: usize = 80;
 const OUR_LABEL: &str = "working tree";
+const THEIR_LABEL: &str = "this change";
 
 pub(crate) struct Merged {
     /// Where the two sides clash, the change wins.
@@ -75,23 +77,41 @@ pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<
     }
 
     let mut lines = TextMerge::from_lines(&base[..], &ours[..], &theirs[..]);
-    let mut merged = Vec::with_capacity(ours.len());
+    let (mut merged, mut is_clean) = (Vec::with_capacity(ours.len()), true);
     for region in lines.regions() {
-        if matches!(region.resolution(), MergeResolution::Theirs | MergeResolution::Conflict) {
-            merged.extend(region.theirs_range().filter_map(|line| lines.theirs_line(line)).flatten());
-        } else {
-            merged.extend(region.ours_range().filter_map(|line| lines.ours_line(line)).flatten());
+        let ours = Vec::from_iter(region.ours_range().filter_map(|line| lines.ours_line(line)));
+        let theirs = Vec::from_iter(region.theirs_range().filter_map(|line| lines.theirs_line(line)));
+        match region.resolution() {
+            MergeResolution::Conflict => {
+                let base = Vec::from_iter(region.base_range().filter_map(|line| lines.base_line(line)));
+                let (bytes, fits) = interleave(&base, &ours, &theirs);
+                merged.extend(bytes);
+                is_clean &= fits;
+            }
+            MergeResolution::Theirs => merged.extend(theirs.concat()),
+            _ => merged.extend(ours.concat()),
         }
     }
     let entry = Some(db.put(&merged, mode)?);
-    if !lines.is_conflicted() {
+    if is_clean {
         return clean(entry);
     }
     let mut marked = Vec::new();
     // Writing to memory cannot fail.
-    let _ = lines.labels("base", OUR_LABEL, "this change").to_writer(&mut marked);
+    let _ = lines.labels("base", OUR_LABEL, THEIR_LABEL).to_writer(&mut marked);
     let cause = if change.before.is_some() { "was changed in the same lines" } else { "was created on both sides" };
     Ok(Merged { entry, clash: Some(Clash { cause, marked: Some(db.put(&marked, mode)?) }) })
+}
+
+/// Whether the change leaves more lines that begin in one of these ways than there were.
+pub(crate) fn adds_line(db: &Db, change: &Change, beginnings: &[&str]) -> Result<bool> {
+    let count = |entry| -> Result<usize> {
+        let text = view::text(db, entry)?.unwrap_or_default();
+        let begins = |line: &&[u8]| beginnings.iter().any(|beginning| line.starts_with(beginning.as_bytes()));
+        Ok(view::lines(&text).into_iter().filter(begins).count())
+    };
+    let after = count(change.after)?;
+    Ok(after > 0 && after > count(change.before)?)
 }
 
 /// Changes merged one after another onto a folder, in memory.
@@ -127,12 +147,7 @@ impl<'a> Plan<'a> {
 
     /// A conflict that was sent back merges cleanly afterwards, whether or not the agent resolved it.
     pub fn check_resolved(&mut self, change: &Change) -> Result<()> {
-        let marker = format!("<<<<<<< {OUR_LABEL}");
-        let is_marked = |entry| -> Result<bool> {
-            let text = view::text(self.db, entry)?.unwrap_or_default();
-            Ok(text.split(|byte| *byte == b'\n').any(|line| line.starts_with(marker.as_bytes())))
-        };
-        if is_marked(change.after)? && !is_marked(change.before)? {
+        if adds_line(self.db, change, &[&format!("<<<<<<< {OUR_LABEL}"), &format!(">>>>>>> {THEIR_LABEL}")])? {
             let clash = Clash { cause: "still has conflict markers", marked: change.after };
             self.clashes.insert(change.path.clone(), clash);
         }

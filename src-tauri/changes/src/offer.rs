@@ -7,7 +7,8 @@ use crate::{
     apply::Writer,
     copy::Layout,
     disk::{self, bytes_of, path_of},
-    entry::Change,
+    emptied,
+    entry::{Change, Entry},
     error::{Result, refuse},
     merge::{Plan, merge},
     records::{Kind, read_change},
@@ -19,7 +20,10 @@ use banyan_protocol::{
     RunId,
     review::{ChangedFile, Conflict, FilePick, Offer, Stage},
 };
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 const DISCARDED: &str = "discarded";
 const BRANCH: &str = "branch ";
@@ -128,16 +132,37 @@ impl Db<'_> {
             return Ok((Stage::Unchanged, Vec::new()));
         }
         let changes = self.changes(copy.offer)?;
-        let taken = "SELECT 1 FROM taken JOIN records ON id = accept WHERE offer = ? AND undone_by IS NULL";
-        let is_accepted = self.row(taken, [copy.offer], |_| Ok(()))?.is_some();
         let stage = match copy.set_aside.as_deref().filter(|_| !changes.is_empty()) {
             Some(DISCARDED) => Stage::Discarded,
             Some(branch) => Stage::Branched { branch: branch.trim_start_matches(BRANCH).to_owned() },
             None if !changes.is_empty() => Stage::Awaiting,
-            None if is_accepted => Stage::Accepted,
+            None if !self.accepted(copy)?.is_empty() => Stage::Accepted,
             None => Stage::Unchanged,
         };
         Ok((stage, changes))
+    }
+
+    /// How the accepts that are in effect moved the offer's base, newest first.
+    fn accepted(&self, copy: &CopyRow) -> Result<Vec<Change>> {
+        let taken = "SELECT path, before, after, accept FROM taken WHERE offer = ? ORDER BY accept DESC";
+        let mut accepted = Vec::new();
+        for (change, accept) in self.rows(taken, [copy.offer], |row| Ok((read_change(row)?, row.get(3)?)))? {
+            if self.is_in_effect(accept, &change.path)? {
+                accepted.push(change);
+            }
+        }
+        Ok(accepted)
+    }
+
+    /// All of a waiting task's changes, with those that were accepted already.
+    pub fn whole_offer(&self, run: &RunId) -> Result<Vec<Item>> {
+        let copy = self.copy(run)?;
+        let mut whole: BTreeMap<_, _> = self.waiting(run)?.into_iter().map(|it| (it.path.clone(), it)).collect();
+        for taken in self.accepted(&copy)? {
+            let offered = whole.entry(taken.path.clone()).or_insert(Change { before: taken.after, ..taken.clone() });
+            offered.before = self.move_base(&taken.reversed(), offered.before)?;
+        }
+        view::items(self, &Vec::from_iter(whole.into_values().filter(|change| change.before != change.after)))
     }
 
     fn describe_offer(&self, run: &RunId, folder: &Folder) -> Result<Option<(Review, Vec<Item>)>> {
@@ -147,20 +172,24 @@ impl Db<'_> {
         let files = items.iter().map(|item| item.describe(self, folder)).collect::<Result<Vec<_>>>()?;
         let added = files.iter().map(|file| file.diff.added).sum();
         let removed = files.iter().map(|file| file.diff.removed).sum();
-        let offer = Offer { stage, files: files.len() as u32, added, removed };
+        let partly_accepted = !files.is_empty() && !self.accepted(&copy)?.is_empty();
+        let offer = Offer { stage, files: files.len() as u32, added, removed, partly_accepted };
         let (notes, messages) = (copy.parse_layout().unwrap_or_default().notes, copy.messages);
         Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, items)))
     }
 
+    fn waiting(&self, run: &RunId) -> Result<Vec<Change>> {
+        match self.standing(&self.copy(run)?)? {
+            (Stage::Awaiting, changes) => Ok(changes),
+            (Stage::Accepted, _) => refuse(format!("the changes of task {run} are already accepted")),
+            (Stage::Unchanged, _) => refuse(format!("task {run} has no changes to review")),
+            _ => refuse(format!("the changes of task {run} were set aside; undo that first")),
+        }
+    }
+
     /// The items that are picked, each cut down to its picked hunks.
-    pub fn pick(&self, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Vec<Item>> {
-        let changes = match self.standing(&self.copy(run)?)? {
-            (Stage::Awaiting, changes) => changes,
-            (Stage::Accepted, _) => return refuse(format!("the changes of task {run} are already accepted")),
-            (Stage::Unchanged, _) => return refuse(format!("task {run} has no changes to review")),
-            _ => return refuse(format!("the changes of task {run} were set aside; undo that first")),
-        };
-        let items = view::items(self, &changes)?;
+    fn pick(&self, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Vec<Item>> {
+        let items = view::items(self, &self.waiting(run)?)?;
         match picks {
             None => Ok(items),
             Some([]) => refuse("no change is selected"),
@@ -226,15 +255,18 @@ impl Db<'_> {
         self.run("INSERT INTO taken VALUES (?, ?, ?, ?, ?)", values).map(drop)
     }
 
-    /// Applies, or takes back, what an accept did to the bases of offers.
-    pub fn move_offers(&self, accept: i64, forward: bool) -> Result<()> {
+    fn move_base(&self, step: &Change, base: Option<Entry>) -> Result<Option<Entry>> {
+        Ok(if base == step.before { step.after } else { merge(self, step, base)?.entry })
+    }
+
+    /// Applies, or takes back, what an accept did to the bases of offers in the files that are `meant`.
+    pub fn move_offers(&self, accept: i64, forward: bool, meant: impl Fn(&Path) -> bool) -> Result<()> {
         let taken = "SELECT path, before, after, offer FROM taken WHERE accept = ?";
-        for (taken, offer) in self.rows(taken, [accept], |row| Ok((read_change(row)?, row.get(3)?)))? {
+        let taken = self.rows(taken, [accept], |row| Ok((read_change(row)?, row.get(3)?)))?;
+        for (taken, offer) in taken.into_iter().filter(|(taken, _)| meant(&taken.path)) {
             let step = if forward { taken.clone() } else { taken.reversed() };
             let offered = self.change(offer, &step.path)?.unwrap_or(Change { before: taken.after, ..taken });
-            let before =
-                if offered.before == step.before { step.after } else { merge(self, &step, offered.before)?.entry };
-            self.set_change(offer, &Change { before, ..offered })?;
+            self.set_change(offer, &Change { before: self.move_base(&step, offered.before)?, ..offered })?;
         }
         Ok(())
     }
@@ -282,11 +314,23 @@ impl Store {
         if conflicts.is_empty() {
             writer.apply(Kind::Accept, &folder.root, author, &changes, |db, accept| {
                 items.iter().flat_map(Item::changes).try_for_each(|change| db.take(accept, &author.run, change))?;
-                db.move_offers(accept, true)?;
+                db.move_offers(accept, true, |_| true)?;
                 also(db, accept, &items)
             })?;
+            let goes = |empty: &Path, _: &Path| self.was_removed(&author.run, &folder.root, empty).unwrap_or(false);
+            emptied::remove(&folder.root, &changes, goes);
         }
         Ok(conflicts)
+    }
+
+    /// Whether the run's agent removed this folder. Once its copy is gone, an undo has made such a folder anew.
+    fn was_removed(&self, run: &RunId, root: &Path, folder: &Path) -> Result<bool> {
+        let copy = self.with(|db| db.copy(run))?;
+        if !self.is_present(&copy.root) {
+            return Ok(emptied::was_made_since(&root.join(folder), self.with(|db| db.began_at(copy.offer))?));
+        }
+        let overlay = self.mount(&copy.root)?;
+        Ok(!overlay.as_ref().map_or(copy.root, |overlay| overlay.view()).join(folder).is_dir())
     }
 
     pub fn discard(&self, run: &RunId) -> Result<()> {

@@ -22,8 +22,9 @@ use std::{
 
 /// Takes the place of a run's records, so that an undo or a rewind can say what it lacks.
 const PRUNED: &str = "Some of these changes were pruned, so they cannot be undone.";
-/// An accept stays as long as its offer, and what was undone as long as its undo. `?1` is [`PRUNED`].
-const CAN_GO: &str = "process IS NULL AND undone_by IS NULL AND kind NOT IN ('offer', 'inherited') AND gap IS NOT ?1";
+/// An accept stays as long as its offer, and an undo as long as what it reverted. `?1` is [`PRUNED`].
+const CAN_GO: &str = "process IS NULL AND kind NOT IN ('offer', 'inherited') AND gap IS NOT ?1
+                      AND NOT EXISTS (SELECT 1 FROM reverted WHERE undo = records.id)";
 const HAS_NO_OFFER: &str = "NOT EXISTS (SELECT 1 FROM taken WHERE accept = records.id)";
 const IS_IDLE: &str = "session NOT IN (SELECT value FROM json_each(?2))";
 
@@ -174,7 +175,11 @@ impl Db<'_> {
                              (SELECT max(id) FROM records WHERE gap = ?1 GROUP BY root, session, run)";
         self.run(earlier_marks, [PRUNED])?;
         self.forget_trees_until(time)?;
-        self.run(&format!("DELETE FROM records WHERE {old}"), values)
+        // That may free undos.
+        match self.run(&format!("DELETE FROM records WHERE {old}"), values)? {
+            0 => Ok(0),
+            forgotten => Ok(forgotten + self.forget_until(time, record, busy)?),
+        }
     }
 
     fn forget_trees_until(&self, time: i64) -> Result<()> {

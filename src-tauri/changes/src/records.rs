@@ -52,7 +52,8 @@ impl Db<'_> {
     pub fn new_record(&self, kind: Kind, root: &Path, author: &Author) -> Result<i64> {
         let process = (!matches!(kind, Kind::Offer | Kind::Inherited)).then(std::process::id);
         self.run(
-            "INSERT INTO records (kind, root, session, run, seq, process) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records (kind, root, session, run, seq, process, began_at)
+             VALUES (?, ?, ?, ?, ?, ?, CAST(unixepoch('subsec') * 1000 AS INTEGER))",
             (kind.name(), bytes_of(root), author.session.as_str(), author.run.as_str(), author.seq as i64, process),
         )?;
         Ok(self.last_id())

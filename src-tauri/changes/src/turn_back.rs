@@ -6,17 +6,19 @@
 use crate::{
     Worktree, WorktreeRequest,
     apply::removals_first,
+    blobs::{self, Tree},
     disk::{self, bytes_of},
     entry::{Change, Entry},
     error::Result,
+    git::Git,
     records::read_change,
     store::{Db, Store},
 };
 use banyan_protocol::{Millis, RunId, SessionId};
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
-    time::{Duration, UNIX_EPOCH},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 const MOST_FILES_NAMED: usize = 20;
@@ -28,12 +30,20 @@ pub struct Moment {
     pub at: Millis,
 }
 
+impl Moment {
+    fn time(self) -> SystemTime {
+        UNIX_EPOCH + Duration::from_millis(self.at)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct StartingPoint {
     /// When the run began in the working tree, or when its copy was taken from there.
     pub tree: Moment,
     /// The run whose copy it worked in, and the number of the event with which it began there.
     pub copy: Option<(RunId, u64)>,
+    /// The number of the event with which it first stopped working. Until then, it saw what its steps found.
+    pub until: u64,
 }
 
 type Files = BTreeMap<PathBuf, Option<Entry>>;
@@ -75,6 +85,58 @@ impl Db<'_> {
 }
 
 impl Store {
+    /// Sentences on where the copy may differ from the original's start, although no file shows a later time.
+    fn unproven(&self, request: &WorktreeRequest, start: &StartingPoint, known: &Files) -> Result<Vec<String>> {
+        let WorktreeRequest { author, source, .. } = request;
+        let (git, seconds) = (Git::new(&source.root, &self.environment), start.tree.at / 1000);
+        let commit = git.text(&["rev-parse", "--verify", "--quiet", &format!("HEAD@{{{seconds} +0000}}")]).ok();
+        let listed = commit.iter().flat_map(|commit| git.bytes(&["ls-tree", "-r", "-z", commit])).next();
+        let (listed, since) = (listed.unwrap_or_default(), start.tree.time());
+        let committed = Tree::parse(&listed);
+
+        // A removal leaves its mark on the folder.
+        let is_touched =
+            |folder: &Path| source.root.join(folder).metadata().ok().map(|it| disk::changed_at(&it) > since);
+        let is_gone = |path: &PathBuf| source.root.join(path).symlink_metadata().is_err();
+        let mut deleted = Vec::from_iter(committed.paths().filter(|path| !known.contains_key(path) && is_gone(path)));
+        deleted.retain(|path| path.ancestors().skip(1).find_map(is_touched) == Some(true));
+        deleted.sort();
+
+        // A step that came after the original found the file as anyone had left it by then.
+        let first_steps = format!(
+            "SELECT path, before, after, session = ?2 AND seq <= ?5, min(id) FROM records JOIN changes ON record = id
+             WHERE {LATER} GROUP BY path"
+        );
+        let root = bytes_of(&source.root);
+        let values = (&*root, author.session.as_str(), start.tree.seq as i64, seconds as i64, start.until as i64);
+        let mut late = self.with(|db| {
+            let mut late = Vec::new();
+            for (change, is_seen, id) in db.rows(&first_steps, values, |row| {
+                Ok((read_change(row)?, row.get::<_, bool>(3)?, row.get::<_, i64>(4)?))
+            })? {
+                let left = "SELECT after FROM records JOIN changes ON record = id
+                            WHERE root = ? AND path = ? AND id < ? ORDER BY id DESC";
+                let left = db.row(left, (&*root, bytes_of(&change.path), id), |row| row.get(0))?;
+                late.extend(change.before.filter(|it| !is_seen && left != Some(Some(*it))).map(|it| (change.path, it)));
+            }
+            Ok(late)
+        })?;
+        let ids = Vec::from_iter(late.iter().filter_map(|(path, _)| Some(committed.get(path)?.1)));
+        let hashes = if ids.is_empty() { HashMap::new() } else { blobs::raw_hashes(&git, &ids)? };
+        late.retain(|(path, entry)| committed.get(path).and_then(|(_, id)| hashes.get(id)) != Some(&entry.hash));
+
+        let name =
+            |paths: Vec<&PathBuf>| (!paths.is_empty()).then(|| source.name_some(paths.into_iter(), MOST_FILES_NAMED));
+        let sentences = [
+            name(deleted.iter().collect()).map(|names| format!("These files may have been deleted since: {names}.")),
+            name(late.iter().map(|(path, _)| path).collect())
+                .map(|names| format!("These files may hold edits that were made after the original began: {names}.")),
+            (commit != git.head())
+                .then(|| "Git's HEAD has moved since the original began, and stays where it is.".into()),
+        ];
+        Ok(sentences.into_iter().flatten().collect())
+    }
+
     /// For a copy that is not finished yet. Returns sentences on what could not be put back.
     pub fn turn_back(&self, request: &WorktreeRequest, copy: &Worktree, start: &StartingPoint) -> Result<Vec<String>> {
         let WorktreeRequest { author, source, hidden, .. } = request;
@@ -87,7 +149,8 @@ impl Store {
             |path: &Path| path.is_relative() && !hidden.iter().any(|hidden| source.root.join(path).starts_with(hidden));
         let (files, mut doubts) = self.with(|db| db.files_at(&source.root, &author.session, start))?;
 
-        let since = UNIX_EPOCH + Duration::from_millis(start.tree.at);
+        doubts.extend(self.unproven(request, start, &files)?);
+        let since = start.tree.time();
         let is_newer =
             |path: &Path| source.root.join(path).symlink_metadata().is_ok_and(|it| disk::changed_at(&it) > since);
         let present = self.walk(&source.root)?.files.into_iter().map(|(path, _)| PathBuf::from(path));

@@ -1,163 +1,179 @@
-//! What runs changed, and taking it back while keeping later work.
+//! Taking changes back while keeping later work.
 
 use crate::{
-    Author, Folder,
-    disk::{bytes_of, path_of},
+    Author, Folder, Scope,
+    disk::path_of,
+    effect::Parts,
+    emptied,
     entry::Change,
-    error::{Result, refuse},
-    merge::{Plan, merge},
+    error::{At, Result, refuse},
+    merge::Plan,
     records::Kind,
+    scope::{Record, gaps},
     store::{Db, Store},
-    view,
+    view::{self, Item},
 };
 use banyan_protocol::{
-    RunId, SessionId,
-    review::{Conflict, RunChanges, UndoId, UndoPreview},
+    SessionId,
+    review::{Conflict, UndoId, UndoPreview},
 };
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
+    collections::{BTreeSet, HashMap, HashSet},
+    fs,
+    path::{Path, PathBuf},
+    time::SystemTime,
 };
-
-/// Which of a session's changes are meant.
-#[derive(Clone, Debug)]
-pub enum Scope {
-    Runs(Vec<RunId>),
-    /// Everything since the event with this number.
-    Since(u64),
-    Undo(UndoId),
-}
-
-struct Record {
-    id: i64,
-    undone_by: Option<i64>,
-    gap: Option<String>,
-}
-
-impl Db<'_> {
-    /// Newest first. Of what happened in other folders, only edits that reached outside them count.
-    fn select(&self, folder: &Folder, session: &SessionId, scope: &Scope) -> Result<Vec<Record>> {
-        let (runs, since, undo) = match scope {
-            Scope::Runs(runs) => (serde_json::to_string(runs).ok(), None, None),
-            Scope::Since(seq) => (None, Some(*seq as i64), None),
-            Scope::Undo(id) => (None, None, Some(id.0)),
-        };
-        self.rows(
-            "SELECT id, undone_by, gap FROM records
-             WHERE session = ?1 AND process IS NULL
-               AND (root = ?2 OR EXISTS (SELECT 1 FROM changes WHERE record = id AND substr(path, 1, 1) = x'2f'))
-               AND CASE kind
-                   WHEN 'undo' THEN id = ?5 AND NOT EXISTS (SELECT 1 FROM records WHERE undone_by = ?5 AND kind = 'undo')
-                   WHEN 'offer' THEN 0
-                   WHEN 'inherited' THEN 0
-                   ELSE run IN (SELECT value FROM json_each(?3)) OR seq >= ?4 END
-             ORDER BY id DESC",
-            (session.as_str(), bytes_of(&folder.root), runs, since, undo),
-            |row| Ok(Record { id: row.get(0)?, undone_by: row.get(1)?, gap: row.get(2)? }),
-        )
-    }
-
-    fn net_changes(&self, records: &[Record]) -> Result<Vec<Change>> {
-        let mut net = BTreeMap::<PathBuf, Change>::new();
-        for record in records.iter().filter(|record| record.undone_by.is_none()) {
-            for change in self.changes(record.id)? {
-                match net.get_mut(&change.path) {
-                    Some(later) => later.before = merge(self, &change.reversed(), later.before)?.entry,
-                    None => drop(net.insert(change.path.clone(), change)),
-                }
-            }
-        }
-        Ok(net.into_values().filter(|change| change.before != change.after).collect())
-    }
-
-    pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Vec<Change>> {
-        self.net_changes(&self.select(folder, session, &Scope::Runs(runs))?)
-    }
-
-    fn plan_undo(&self, folder: &Folder, session: &SessionId, scope: &Scope) -> Result<Undoing> {
-        let mut records = self.select(folder, session, scope)?;
-        records.retain(|record| record.undone_by.is_none());
-        let mut plan = Plan::new(self, folder);
-        let mut shared = BTreeSet::new();
-        for record in &records {
-            let reversed: Vec<_> = self.changes(record.id)?.iter().map(Change::reversed).collect();
-            view::items(self, &reversed)?.iter().try_for_each(|item| plan.add_item(item))?;
-            let paths = "SELECT path FROM changes JOIN records ON id = record
-                         WHERE id = ? AND (changes.shared OR records.shared) AND before IS NOT after";
-            shared.extend(self.rows(paths, [record.id], |row| Ok(folder.name(&path_of(row.get_ref(0)?.as_blob()?))))?);
-        }
-        let (changes, conflicts) = plan.finish()?;
-        Ok(Undoing { records, changes, conflicts, shared: shared.into_iter().collect() })
-    }
-}
 
 struct Undoing {
     records: Vec<Record>,
+    parts: Parts,
     changes: Vec<Change>,
     conflicts: Vec<Conflict>,
     shared: Vec<String>,
+    /// When the oldest step that is taken back in each file began.
+    began: HashMap<PathBuf, SystemTime>,
+    /// Folders that got their name from one of the steps, and so are older than it.
+    renamed: HashSet<PathBuf>,
 }
 
-fn gaps(records: &[Record]) -> Vec<String> {
-    records.iter().filter_map(|record| record.gap.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+impl Db<'_> {
+    /// What is in effect of the records. Taking an undo back may put an older one of them into effect again.
+    fn parts_to_revert(&self, records: &[Record]) -> Result<Parts> {
+        let ids: HashSet<_> = records.iter().map(|record| record.id).collect();
+        let mut parts = Parts::new();
+        for &Record { id, .. } in records {
+            for path in self.paths_of(id)? {
+                // An undo and what it reverted cancel out when both are meant.
+                let reverted = self.reverted_by(id, &path)?;
+                let cancels_out = !reverted.is_empty() && reverted.iter().all(|record| ids.contains(record));
+                if !cancels_out && self.undone_by(id, &path, &parts)?.is_none() {
+                    parts.entry(id).or_default().insert(path);
+                }
+            }
+        }
+        Ok(parts)
+    }
+
+    fn plan_undo(&self, folder: &Folder, session: &SessionId, scope: &Scope, keep: &[String]) -> Result<Undoing> {
+        let records = self.select(folder, session, scope)?;
+        let mut parts = self.parts_to_revert(&records)?;
+        let mut reversals = Vec::new();
+        for (record, paths) in parts.iter().rev() {
+            let changes = self.changes(*record)?;
+            let reversed = changes.iter().filter(|change| paths.contains(&change.path)).map(Change::reversed);
+            reversals.push((*record, view::items(self, &Vec::from_iter(reversed))?));
+        }
+        let renames = Vec::from_iter(
+            reversals
+                .iter()
+                .flat_map(|(_, items)| items)
+                .filter_map(|item| Some([item.renamed_from.as_ref()?.path.as_path(), item.change.path.as_path()])),
+        );
+        let mut kept = with_other_names(folder, keep.iter().cloned().collect(), &renames);
+        let is_kept = |item: &&Item| kept.contains(&folder.name(&item.change.path));
+
+        let (mut plan, mut shared, mut began) = (Plan::new(self, folder), BTreeSet::new(), HashMap::new());
+        for (record, items) in &reversals {
+            let doubted = "SELECT path FROM changes JOIN records ON id = record
+                           WHERE id = ? AND (changes.shared OR records.shared)";
+            let doubted = self.rows(doubted, [record], |row| Ok(path_of(row.get_ref(0)?.as_blob()?)))?;
+            let (doubted, time): (HashSet<_>, _) = (doubted.into_iter().collect(), self.began_at(*record)?);
+            for item in items.iter().filter(|item| !is_kept(item)) {
+                plan.add_item(item)?;
+                for Change { path, .. } in item.changes() {
+                    shared.extend(doubted.contains(path).then(|| folder.name(path)));
+                    began.insert(path.clone(), time);
+                }
+            }
+        }
+        let (changes, conflicts) = plan.finish()?;
+        let written: HashSet<_> = changes.iter().map(|change| folder.name(&change.path)).collect();
+        // A file that cannot be written stays as it is, and so its change stays in effect.
+        kept.extend(conflicts.iter().map(|conflict| conflict.path.clone()).filter(|path| !written.contains(path)));
+        parts.values_mut().for_each(|paths| paths.retain(|path| !kept.contains(&folder.name(path))));
+        parts.retain(|_, paths| !paths.is_empty());
+
+        let shared = with_other_names(folder, shared, &renames).into_iter().filter(|name| written.contains(name));
+        let folders = renames.iter().flat_map(|[from, to]| emptied::folders_of(from).zip(emptied::folders_of(to)));
+        let renamed = folders.filter(|(_, to)| !folder.root.join(to).is_dir()).map(|(from, _)| from.into()).collect();
+        Ok(Undoing { records, parts, changes, conflicts, shared: shared.collect(), began, renamed })
+    }
+}
+
+/// A file is the same file under each name that it has had.
+fn with_other_names(folder: &Folder, mut names: BTreeSet<String>, renames: &[[&Path; 2]]) -> BTreeSet<String> {
+    let mut known = 0;
+    while names.len() > known {
+        known = names.len();
+        for pair in renames.iter().map(|pair| pair.map(|path| folder.name(path))) {
+            if pair.iter().any(|name| names.contains(name)) {
+                names.extend(pair);
+            }
+        }
+    }
+    names
 }
 
 impl Store {
-    /// What the runs changed in `folder`, without what others did to the same files in between.
-    pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<RunChanges> {
-        self.with(|db| {
-            let records = db.select(folder, session, &Scope::Runs(runs))?;
-            let net = db.net_changes(&records)?;
-            let undone = records.iter().filter_map(|record| record.undone_by).max().map(|id| UndoId(id as u32));
-            Ok(RunChanges { files: view::files(db, folder, &net)?, undone, gaps: gaps(&records) })
-        })
-    }
-
     pub fn preview_undo(&self, folder: &Folder, session: &SessionId, scope: &Scope) -> Result<UndoPreview> {
         let _overlay = self.mount(&folder.root)?;
         self.with(|db| {
-            let Undoing { records, changes, conflicts, shared } = db.plan_undo(folder, session, scope)?;
-            Ok(UndoPreview { files: view::files(db, folder, &changes)?, conflicts, shared, gaps: gaps(&records) })
+            let Undoing { records, parts, changes, conflicts, shared, .. } =
+                db.plan_undo(folder, session, scope, &[])?;
+            let reverted = records.iter().filter(|record| parts.contains_key(&record.id));
+            Ok(UndoPreview {
+                files: view::files(db, folder, &changes)?,
+                conflicts,
+                shared,
+                commits: reverted.filter_map(|record| record.git_commit.clone()).collect(),
+                generated: db.generated(folder, &records)?,
+                gaps: gaps(&records),
+            })
         })
     }
 
-    /// With `confirmed`, clashing later work is overwritten; undoing the undo brings it back.
-    pub fn undo(&self, folder: &Folder, author: &Author, scope: &Scope, confirmed: bool) -> Result<UndoId> {
-        let _overlay = self.mount(&folder.root)?;
-        folder.expect_present()?;
+    /// The files named in `keep` stay as they are. With `confirmed`, later work in the same lines is overwritten;
+    /// undoing the undo brings it back.
+    pub fn undo(
+        &self,
+        folder: &Folder,
+        author: &Author,
+        scope: &Scope,
+        keep: &[String],
+        confirmed: bool,
+    ) -> Result<UndoId> {
+        let (root, _overlay) = (&folder.root, self.mount(&folder.root)?);
         let writer = self.writer()?;
-        let Undoing { records, changes, conflicts, shared } =
-            self.with(|db| db.plan_undo(folder, &author.session, scope))?;
-        if records.is_empty() && !matches!(scope, Scope::Since(_)) {
+        let Undoing { records, parts, changes, conflicts, shared, began, renamed } =
+            self.with(|db| db.plan_undo(folder, &author.session, scope, keep))?;
+        // A rewind may concern the conversation alone, and so may taking it back.
+        let is_wanted_anyway = match scope {
+            Scope::Since(_) => true,
+            Scope::Undo(id) => {
+                !records.is_empty() && (!keep.is_empty() || self.with(|db| db.paths_of(id.0.into()))?.is_empty())
+            }
+            Scope::Runs(_) | Scope::Step(_) => false,
+        };
+        if parts.is_empty() && !is_wanted_anyway {
             return refuse("there is nothing to undo");
         }
-        if !confirmed && let Some(Conflict { path, cause, .. }) = conflicts.first() {
+        let overwrites = |conflict: &&Conflict| changes.iter().any(|change| folder.name(&change.path) == conflict.path);
+        if !confirmed && let Some(Conflict { path, cause, .. }) = conflicts.iter().find(overwrites) {
             return refuse(format!("{path} {cause}, so undoing needs confirmation"));
         }
         if !confirmed && let Some(path) = shared.first() {
             return refuse(format!("{path} may have been changed by someone else, so undoing needs confirmation"));
         }
-        let undo = writer.apply(Kind::Undo, &folder.root, author, &changes, |db, undo| {
-            for record in &records {
-                db.run("UPDATE records SET undone_by = ? WHERE id = ?", (undo, record.id))?;
-                db.set_effect(record.id, false)?;
-            }
-            Ok(())
-        })?;
-        Ok(UndoId(undo as u32))
-    }
-}
-
-impl Db<'_> {
-    /// Follows a record out of the working tree or back in: an accept moves offers, and an undo frees its records.
-    fn set_effect(&self, record: i64, in_effect: bool) -> Result<()> {
-        self.move_offers(record, in_effect)?;
-        if !in_effect {
-            let undone = "UPDATE records SET undone_by = NULL WHERE undone_by = ? RETURNING id";
-            let mut freed: Vec<i64> = self.rows(undone, [record], |row| row.get(0))?;
-            freed.sort_unstable();
-            freed.into_iter().try_for_each(|record| self.set_effect(record, true))?;
+        // A command may have removed the whole project. A folder that is gone for another reason stays gone.
+        let is_restored = |change: &Change| change.before.is_none() && change.path.is_relative();
+        if conflicts.is_empty() && !root.starts_with(&self.folder) && changes.iter().any(is_restored) {
+            fs::create_dir_all(root).at(root)?;
         }
-        Ok(())
+        folder.expect_present()?;
+        let undo = writer.apply(Kind::Undo, root, author, &changes, |db, undo| db.revert(undo, &parts))?;
+        emptied::remove(root, &changes, |empty, file| {
+            renamed.contains(empty) || began.get(file).is_some_and(|at| emptied::was_made_since(&root.join(empty), *at))
+        });
+        Ok(UndoId(undo as u32))
     }
 }

@@ -58,16 +58,20 @@ impl Item {
     }
 }
 
+pub(crate) fn is_shown(entry: Entry) -> bool {
+    entry.kept && entry.size <= LARGEST_SHOWN
+}
+
 /// `None` for what cannot be shown as lines. A missing file is empty.
 pub(crate) fn text(db: &Db, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
     match entry {
         None => Ok(Some(Vec::new())),
-        Some(entry) if !entry.kept || entry.size > LARGEST_SHOWN => Ok(None),
+        Some(entry) if !is_shown(entry) => Ok(None),
         Some(entry) => Ok(Some(db.get(&entry)?).filter(|bytes| !is_binary(bytes))),
     }
 }
 
-fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+pub(crate) fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|byte| *byte == b'\n').collect()
 }
 

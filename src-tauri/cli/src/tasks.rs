@@ -5,8 +5,8 @@ use banyan_engine::Engine;
 use banyan_protocol::{
     Command, CommandId, Failure, Hunk, Reply, RunId, RunKind, RunSummary, Status,
     review::{
-        ChangeKind, ChangedFile, Conflict, DiskUse, FileForm, FilePick, Offer, ReviewCommand, ReviewReply, Stage,
-        TaskResult, UndoTarget,
+        ChangeKind, ChangeStep, ChangedFile, CommandRun, Committed, Conflict, DiskUse, FileForm, FilePick, Offer,
+        Rebuild, ReviewCommand, ReviewReply, Stage, StepId, TaskResult, UndoTarget,
     },
 };
 use serde::Serialize;
@@ -55,9 +55,18 @@ pub enum TasksArguments {
     Export { id: String, folder: PathBuf },
     /// Set a task's changes aside; `undo` brings them back
     Discard { id: String },
+    /// List the calls and accepts with which a task changed the working tree, newest first
+    Steps { id: String },
+    /// Install what a task's accepted changes need, and rebuild the tools' folders that it changed
+    Rebuild { id: String },
     /// Take back a task's discard, or else its changes to the working tree
     Undo {
         id: String,
+        /// Only these files. Without them, all but those whose change may be someone else's
+        files: Vec<String>,
+        /// Only this step, numbered as `steps` numbers them
+        #[arg(long, value_name = "NUMBER")]
+        step: Option<u32>,
         /// Only print the lines that would change
         #[arg(long)]
         dry_run: bool,
@@ -98,6 +107,8 @@ struct Listed<'a> {
     description: &'a str,
     session: &'a str,
     review: Option<&'static str>,
+    /// Some of its changes are in the working tree, and `review` is about the rest.
+    partly: bool,
 }
 
 impl<'a> Listed<'a> {
@@ -121,7 +132,19 @@ impl<'a> Listed<'a> {
             description,
             session: session.as_str(),
             review,
+            partly: match &run.review.offer {
+                Some(offer) if offer.stage != Stage::Unchanged => offer.partly_accepted,
+                _ => review.is_some() && run.review.partly_undone,
+            },
         }
+    }
+
+    fn standing(&self) -> Option<String> {
+        Some(match (self.review?, self.partly) {
+            (review, false) => review.to_owned(),
+            ("undone", true) => "partly undone".to_owned(),
+            (rest, true) => format!("partly accepted, the rest {rest}"),
+        })
     }
 }
 
@@ -151,7 +174,7 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
             let task = find(&id).await?;
             let result = review!(engine, Result { run: task.id.clone() });
             let message = with_own_messages(commit.unwrap_or(task.identity.description), &result);
-            review!(engine, Branch { run: task.id, name: name.clone(), message });
+            report_commit(review!(engine, Branch { run: task.id, name: name.clone(), message }))?;
             output::print(format!("The changes are on the branch {name}."))?;
         }
         Do::Accept { id, files, commit, branch: None } => accept(engine, find(&id).await?.id, &files, commit).await?,
@@ -166,16 +189,17 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
             review!(engine, Discard { run: find(&id).await?.id });
             output::print(format!("Discarded. To take that back: banyan tasks undo {id}"))?;
         }
-        Do::Undo { id, dry_run, force } => undo(engine, find(&id).await?, dry_run, force).await?,
+        Do::Steps { id } => steps(engine, find(&id).await?.id).await?,
+        Do::Rebuild { id } => rebuild(engine, find(&id).await?.id).await?,
+        Do::Undo { id, files, step, dry_run, force } => {
+            undo(engine, find(&id).await?, step.map(StepId), Choice { files, dry_run, force }).await?
+        }
         Do::Redo { id, force } => {
             let RunSummary { id: run, session, review, .. } = find(&id).await?;
-            // The summary forgets an undo as soon as the run changes something new.
-            let undone = match review.undone {
-                None => review!(engine, Changes { run, subtree: true }).undone,
-                undone => undone,
-            };
+            let undone = review!(engine, Changes { run, subtree: true }).undone.or(review.undone);
             let id = undone.ok_or_else(|| Failure::new(format!("Task {id} has no undo to take back.")))?;
-            revert(engine, UndoTarget::Undo { session, id }, false, force).await?;
+            revert(engine, UndoTarget::Undo { session, id }, Choice { files: Vec::new(), dry_run: false, force })
+                .await?;
         }
         Do::Stop { id } => query!(engine, Stop { run: find(&id).await?.id }),
         Do::Setup { command: Some(command) } => review!(engine, SaveSetupCommand { project: project.into(), command }),
@@ -233,8 +257,8 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
     }
     let row = |task: &Listed| {
         let files = task.files_changed.len().to_string();
-        let cells =
-            [task.id.as_str(), task.agent, task.status.name(), &files, task.review.unwrap_or("-"), task.description];
+        let review = task.standing().unwrap_or("-".into());
+        let cells = [task.id.as_str(), task.agent, task.status.name(), &files, &review, task.description];
         cells.map(str::to_owned).into()
     };
     output::print_table(&["ID", "AGENT", "STATUS", "FILES", "REVIEW", "TASK"], tasks.iter().map(row).collect())
@@ -247,19 +271,26 @@ async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failu
     }
     let Shown { task, result } = shown;
     let report = result.report.unwrap_or_default();
-    let commands: Vec<_> = result.commands.iter().map(|it| format!("{}: {}", it.ending, it.command)).collect();
+    let command = |it: &CommandRun| {
+        let last_lines: String = it.last_lines.lines().map(|line| format!("\n  │ {line}")).collect();
+        format!("{}: {}{last_lines}", it.ending, it.command)
+    };
+    let commands: Vec<_> = result.commands.iter().map(command).collect();
     let sections = [
         ("Scope", report.scope),
         ("Result", report.result),
         ("Key files", report.key_files),
         ("Commands", commands.join("\n")),
-        ("Changes", summary(&result.files)),
+        ("Accepted", summary(&result.accepted)),
+        (if result.accepted.is_empty() { "Changes" } else { "Not accepted" }, summary(&result.files)),
+        ("Changed again since", result.overtaken.join("\n")),
+        ("To rebuild", rebuilds(&result.rebuilds)),
         ("Changed, but not in its report", result.unreported.join("\n")),
         ("In its report, but not changed", result.unchanged.join("\n")),
         ("Conflicts", conflicts(&result.conflicts)),
         ("Its commits", result.commit_messages),
         ("Unlike your checkout", result.copy_notes.join("\n")),
-        ("Review", task.review.unwrap_or_default().to_owned()),
+        ("Review", task.standing().unwrap_or_default()),
         ("Its copy", result.folder.unwrap_or_default()),
     ];
     let sections = sections.iter().filter(|(_, text)| !text.is_empty());
@@ -303,28 +334,94 @@ fn with_own_messages(message: String, result: &TaskResult) -> String {
 async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<String>) -> Result<(), Failure> {
     let result = review!(engine, Result { run: run.clone() });
     let (message, mut files) = (message.map(|message| with_own_messages(message, &result)), result.files);
-    let only: Vec<_> = only.iter().map(|name| name.trim_start_matches("./")).collect();
-    if let Some(name) = only.iter().find(|name| !files.iter().any(|file| file.diff.path == **name)) {
-        return Err(Failure::new(format!("{name} is not among the changes of task {run}.")));
-    }
+    let only = among(&files, only)?;
     files.retain(|file| only.is_empty() || only.contains(&file.diff.path.as_str()));
     let whole =
         |file: &ChangedFile| FilePick { path: file.diff.path.clone(), version: file.version.clone(), hunks: None };
     let picks = (!only.is_empty()).then(|| files.iter().map(whole).collect());
-    let clashes = match message {
-        Some(message) => review!(engine, Commit { run, picks, message }),
-        None => review!(engine, Accept { run, picks }),
-    };
-    if !clashes.is_empty() {
-        return Err(Failure::new(format!("Nothing was accepted, because of conflicts:\n{}", conflicts(&clashes))));
+    match message {
+        Some(message) => report_commit(review!(engine, Commit { run: run.clone(), picks, message }))?,
+        None => expect_none(&review!(engine, Accept { run: run.clone(), picks }))?,
     }
-    output::print(summary(&files))
+    output::print(summary(&files))?;
+    let due = review!(engine, Changes { run: run.clone(), subtree: true }).rebuilds;
+    if !due.is_empty() {
+        output::note(format!("{}\nTo run that: banyan tasks rebuild {run}", rebuilds(&due)));
+    }
+    Ok(())
 }
 
-async fn undo(engine: &Engine, task: RunSummary, dry_run: bool, force: bool) -> Result<(), Failure> {
+/// The names as the files have them.
+fn among<'a>(files: &[ChangedFile], names: &'a [String]) -> Result<Vec<&'a str>, Failure> {
+    let names: Vec<_> = names.iter().map(|name| name.trim_start_matches("./")).collect();
+    match names.iter().find(|name| !files.iter().any(|file| file.diff.path == **name)) {
+        Some(name) => Err(Failure::new(format!("{name} is not among the changes."))),
+        None => Ok(names),
+    }
+}
+
+fn expect_none(clashes: &[Conflict]) -> Result<(), Failure> {
+    if clashes.is_empty() {
+        return Ok(());
+    }
+    Err(Failure::new(format!("Nothing was accepted, because of conflicts:\n{}", conflicts(clashes))))
+}
+
+fn report_commit(committed: Committed) -> Result<(), Failure> {
+    match committed {
+        Committed::Conflicts { conflicts } => expect_none(&conflicts),
+        Committed::Done { id, files, ignored } => {
+            output::note(format!("Commit {id} changes {files} file{}.", if files == 1 { "" } else { "s" }));
+            ignored.iter().for_each(|path| output::note(format!("{path} is not in it, because git ignores it.")));
+            Ok(())
+        }
+    }
+}
+
+fn rebuilds(rebuilds: &[Rebuild]) -> String {
+    let line = |Rebuild { path, folder, command }: &Rebuild| match folder.as_str() {
+        "" => format!("{path} changed, which calls for: {command}"),
+        _ => format!("{path} changed, which calls for this in {folder}: {command}"),
+    };
+    rebuilds.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+async fn rebuild(engine: &Engine, run: RunId) -> Result<(), Failure> {
+    let due = review!(engine, Changes { run: run.clone(), subtree: true }).rebuilds;
+    if due.is_empty() {
+        output::note("Nothing needs to be rebuilt.");
+    }
+    for Rebuild { path, command, .. } in due {
+        output::print(command)?;
+        review!(engine, Rebuild { run: run.clone(), path });
+    }
+    Ok(())
+}
+
+async fn steps(engine: &Engine, run: RunId) -> Result<(), Failure> {
+    let row = |ChangeStep { id, run, tool, subject, files, is_undone }: ChangeStep| {
+        let (state, tool) = (if is_undone { "undone" } else { "-" }, tool.unwrap_or("Accept".into()));
+        vec![id.0.to_string(), run.to_string(), files.len().to_string(), state.into(), format!("{tool} {subject}")]
+    };
+    let rows = review!(engine, Steps { run }).into_iter().map(row).collect();
+    output::print_table(&["STEP", "TASK", "FILES", "STATE", "CALL"], rows)
+}
+
+struct Choice {
+    files: Vec<String>,
+    dry_run: bool,
+    force: bool,
+}
+
+async fn undo(engine: &Engine, task: RunSummary, step: Option<StepId>, choice: Choice) -> Result<(), Failure> {
+    let (run, dry_run, is_whole) = (task.id.clone(), choice.dry_run, step.is_none() && choice.files.is_empty());
     let is_set_aside = |offer: Offer| matches!(offer.stage, Stage::Discarded | Stage::Branched { .. });
-    if !task.review.offer.is_some_and(is_set_aside) {
-        revert(engine, UndoTarget::Run { run: task.id.clone(), subtree: true }, dry_run, force).await?;
+    if !is_whole || !task.review.offer.is_some_and(is_set_aside) {
+        let target = match step {
+            Some(step) => UndoTarget::Step { run, step },
+            None => UndoTarget::Run { run, subtree: true },
+        };
+        revert(engine, target, choice).await?;
         if !dry_run {
             output::note(format!("To take that back: banyan tasks redo {}", task.id));
         }
@@ -333,22 +430,40 @@ async fn undo(engine: &Engine, task: RunSummary, dry_run: bool, force: bool) -> 
     if dry_run {
         return output::print("Its changes would await review again.");
     }
-    review!(engine, Restore { run: task.id });
+    review!(engine, Restore { run });
     output::print("Its changes await review again.")
 }
 
-async fn revert(engine: &Engine, target: UndoTarget, dry_run: bool, force: bool) -> Result<(), Failure> {
-    let preview = review!(engine, PreviewUndo { target: target.clone() });
-    preview.gaps.iter().for_each(output::note);
-    let shared = preview.shared.iter().map(|path| format!("{path} may have been changed by someone else"));
-    let doubts: Vec<_> = shared.chain(Some(conflicts(&preview.conflicts)).filter(|text| !text.is_empty())).collect();
-    if !doubts.is_empty() && !force && !dry_run {
-        return Err(Failure::new(format!("Nothing was undone. To go ahead, add --force.\n{}", doubts.join("\n"))));
+async fn revert(engine: &Engine, target: UndoTarget, Choice { files, dry_run, force }: Choice) -> Result<(), Failure> {
+    let mut preview = review!(engine, PreviewUndo { target: target.clone() });
+    let only = among(&preview.files, &files)?;
+    let is_doubted = |path: &String| only.is_empty() && !force && preview.shared.contains(path);
+    let is_meant = |path: &String| !is_doubted(path) && (only.is_empty() || only.contains(&path.as_str()));
+    let (meant, kept): (Vec<_>, Vec<_>) = preview.files.into_iter().partition(|file| is_meant(&file.diff.path));
+    let keep: Vec<_> = kept.into_iter().map(|file| file.diff.path).collect();
+    preview.conflicts.retain(|conflict| is_meant(&conflict.path));
+
+    let doubted = keep.iter().filter(|path| is_doubted(path));
+    let notes = (preview.gaps.into_iter())
+        .chain(preview.commits.iter().map(|id| format!("Commit {id} stays in git's history; only the files change.")))
+        .chain(preview.generated.iter().map(|path| format!("{path} was changed by a tool, and stays as it is.")))
+        .chain(doubted.map(|path| format!("{path} stays, since the change may be yours. Name it, or add --force.")));
+    notes.for_each(output::note);
+    let clashes = conflicts(&preview.conflicts);
+    let overwrites = meant.iter().any(|file| preview.conflicts.iter().any(|conflict| conflict.path == file.diff.path));
+    if overwrites && !force && !dry_run {
+        return Err(Failure::new(format!("Nothing was undone. To go ahead, add --force.\n{clashes}")));
     }
-    doubts.iter().for_each(output::note);
+    if !clashes.is_empty() {
+        output::note(clashes);
+    }
     if dry_run {
-        return output::print(preview.files.iter().map(with_lines).collect::<Vec<_>>().join("\n"));
+        return output::print(meant.iter().map(with_lines).collect::<Vec<_>>().join("\n"));
     }
-    review!(engine, Undo { target, confirmed: force });
-    output::print(summary(&preview.files))
+    if meant.is_empty() && !keep.is_empty() {
+        return Err(Failure::new("Nothing was undone."));
+    }
+    let confirmed = force || meant.iter().any(|file| preview.shared.contains(&file.diff.path));
+    review!(engine, Undo { target, keep: Some(keep), confirmed });
+    output::print(summary(&meant))
 }

@@ -22,12 +22,12 @@ use ts_rs::TS;
 macro_rules! commands {
     (
         $commands:ident -> $reply:ident, $replies:ident;
-        $($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),* $(,)? } -> $answer:ty;)*
+        $($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $field:ident: $kind:ty),* $(,)? } -> $answer:ty;)*
     ) => {
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, ts_rs::TS)]
         #[serde(tag = "type")]
         pub enum $commands {
-            $($(#[$doc])* $name { $($field: $kind),* },)*
+            $($(#[$doc])* $name { $($(#[$note])* $field: $kind),* },)*
         }
 
         // A reply is built once and serialised at once, so its size does not matter.

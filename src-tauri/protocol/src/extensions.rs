@@ -1,6 +1,6 @@
 //! Skills, slash commands, mentions and scheduled prompts.
 
-use crate::{Effort, FileStamp, Millis, SessionId, commands};
+use crate::{Effort, FileStamp, MailId, Millis, SessionId, commands};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
@@ -15,6 +15,10 @@ pub enum ExtensionEvent {
     /// A mention gave the run this file, so it may edit it without reading it.
     FileAttached {
         stamp: FileStamp,
+    },
+    /// The shell commands of the skill that this message names are about to run. They never run twice.
+    CommandsStarted {
+        mail: MailId,
     },
     SkillUsed {
         terms: SkillTerms,

@@ -21,6 +21,9 @@ pub enum Ask {
         /// Why this is asked, when that is more than the mode.
         reason: Option<String>,
         diff: Option<FileDiff>,
+        /// In place of `diff`, for a call that changes several files.
+        #[serde(default)]
+        diffs: Vec<FileDiff>,
         /// What "for the session" and "always" would allow. When empty, only "once" can be offered.
         rules: Vec<String>,
         /// The call would run outside the sandbox that its run works in.

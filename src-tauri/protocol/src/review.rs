@@ -1,6 +1,6 @@
 //! Where runs work, what they changed, and accepting or undoing it.
 
-use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, commands};
+use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, Todo, commands};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -13,10 +13,18 @@ pub enum ReviewEvent {
     Changed { files: Vec<String> },
     /// What its copy offers for review changed, or the user decided about it.
     Offered { offer: Offer },
-    /// The user undid its changes, or with `None` took that back.
-    Undone { id: Option<UndoId> },
-    /// On the lead, with the conversation's own `rewound` event. `None` when the rewind is taken back.
+    /// The user undid its changes, or `partly` so. `None` when no undo is in effect any more.
+    Undone {
+        id: Option<UndoId>,
+        #[serde(default)]
+        partly: bool,
+    },
+    /// On the lead, with the conversation's own `rewound` event. Taking a rewind back gives the one before it.
     Rewound { rewind: Option<Rewind> },
+    /// A rewind, or taking one back, put its to-do list as it was.
+    TodosRestored { todos: Vec<Todo> },
+    /// The user ran the [`Rebuild`] for this path.
+    Rebuilt { path: String },
 }
 
 impl ReviewEvent {
@@ -46,6 +54,9 @@ pub struct Offer {
     pub files: u32,
     pub added: u32,
     pub removed: u32,
+    /// Some of its changes were accepted, and `stage` is that of the rest.
+    #[serde(default)]
+    pub partly_accepted: bool,
 }
 
 impl Offer {
@@ -70,8 +81,12 @@ pub struct ReviewState {
     pub isolation: Option<Isolation>,
     pub offer: Option<Offer>,
     pub undone: Option<UndoId>,
-    /// The latest rewind.
+    /// That undo left some of its changes.
+    pub partly_undone: bool,
+    /// The latest rewind that has not been taken back.
     pub rewind: Option<Rewind>,
+    /// What has been rebuilt since its files last changed.
+    pub rebuilt: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -79,10 +94,16 @@ pub struct Rewind {
     pub id: UndoId,
     /// The number of the conversation's `rewound` event.
     pub seq: u64,
+    /// The number of the user's message that it took out.
+    #[serde(default)]
+    pub message: Option<u64>,
 }
 
 impl ReviewState {
     pub fn apply(&mut self, event: &ReviewEvent) {
+        if matches!(event, ReviewEvent::Offered { .. } | ReviewEvent::Changed { .. }) {
+            self.rebuilt.clear();
+        }
         match event {
             ReviewEvent::Isolated { isolation } => self.isolation = Some(isolation.clone()),
             ReviewEvent::Offered { offer } => {
@@ -90,8 +111,10 @@ impl ReviewState {
                 self.offer = Some(offer.clone());
             }
             ReviewEvent::Changed { .. } => self.undone = None,
-            ReviewEvent::Undone { id } => self.undone = *id,
+            ReviewEvent::Undone { id, partly } => (self.undone, self.partly_undone) = (*id, *partly),
             ReviewEvent::Rewound { rewind } => self.rewind = *rewind,
+            ReviewEvent::Rebuilt { path } => self.rebuilt.push(path.clone()),
+            ReviewEvent::TodosRestored { .. } => {}
         }
     }
 
@@ -165,6 +188,27 @@ pub struct CommandRun {
     /// `None` when it was refused, stopped or timed out; `ending` then says which.
     pub exit_code: Option<i32>,
     pub ending: String,
+    /// The last lines that it printed, if it failed.
+    pub last_lines: String,
+}
+
+/// A command that brings what a tool makes, such as installed packages, in line with the files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Rebuild {
+    /// The manifest or the tool's folder that changed.
+    pub path: String,
+    /// Where the command runs, relative to the project. Empty for the project itself.
+    pub folder: String,
+    pub command: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Committed {
+    /// The commit changes this many of the reviewed files. Those that git ignores are not in it.
+    Done { id: String, files: u32, ignored: Vec<String> },
+    /// Nothing was accepted or committed.
+    Conflicts { conflicts: Vec<Conflict> },
 }
 
 /// A task's report beside what really happened.
@@ -178,8 +222,13 @@ pub struct TaskResult {
     pub unreported: Vec<String>,
     /// Named as changed in the report, but not changed.
     pub unchanged: Vec<String>,
-    /// For an isolated task, what has not been accepted. Otherwise what it changed in place.
+    /// What its copy offers or has set aside. Without any of that, what the working tree holds of its changes.
     pub files: Vec<ChangedFile>,
+    /// What the working tree holds, when `files` is the rest.
+    pub accepted: Vec<ChangedFile>,
+    /// Files in the working tree whose lines have been changed again since.
+    pub overtaken: Vec<String>,
+    pub rebuilds: Vec<Rebuild>,
     pub conflicts: Vec<Conflict>,
     /// Some of its changes are in the working tree and can be undone.
     pub undoable: bool,
@@ -196,6 +245,9 @@ pub struct TaskResult {
 pub struct RunChanges {
     /// What is in the working tree now.
     pub files: Vec<ChangedFile>,
+    /// Those of them whose lines have been changed again since. They are shown as the run left them.
+    pub overtaken: Vec<String>,
+    pub rebuilds: Vec<Rebuild>,
     /// The latest undo of these changes that can be taken back.
     pub undone: Option<UndoId>,
     /// What could not be recorded, and why.
@@ -205,11 +257,28 @@ pub struct RunChanges {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct UndoId(pub u32);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct StepId(pub u32);
+
+/// A call or an accept that changed files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ChangeStep {
+    pub id: StepId,
+    pub run: RunId,
+    /// `None` for an accept.
+    pub tool: Option<String>,
+    pub subject: String,
+    pub files: Vec<String>,
+    pub is_undone: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum UndoTarget {
     /// What this run changed or had accepted; with `subtree`, its descendants' changes too.
     Run { run: RunId, subtree: bool },
+    /// One step of this run or of a descendant.
+    Step { run: RunId, step: StepId },
     /// The files and the conversation, back to just before the user's message with this event number.
     Rewind { session: SessionId, seq: u64 },
     /// An earlier undo or rewind.
@@ -224,6 +293,11 @@ pub struct UndoPreview {
     pub conflicts: Vec<Conflict>,
     /// These changed while someone else was writing the same folder, so the change may not be this run's.
     pub shared: Vec<String>,
+    /// These hold some of the changes, and stay in git's history.
+    pub commits: Vec<String>,
+    /// Ignored folders that tools made or changed. They stay as they are.
+    pub generated: Vec<String>,
+    /// Sentences on what else cannot be put back.
     pub gaps: Vec<String>,
 }
 
@@ -252,9 +326,9 @@ commands! {
     /// Merges the picked changes, or all, into the working tree. With any conflict, nothing is written.
     Accept { run: RunId, picks: Option<Vec<FilePick>> } -> Vec<Conflict>;
     /// Accepts, and commits just those changes on the current branch.
-    Commit { run: RunId, picks: Option<Vec<FilePick>>, message: String } -> Vec<Conflict>;
-    /// Puts the changes on a new branch and leaves the working tree alone.
-    Branch { run: RunId, name: String, message: String } -> ();
+    Commit { run: RunId, picks: Option<Vec<FilePick>>, message: String } -> Committed;
+    /// Puts all of the changes, accepted ones too, on a new branch and leaves the working tree alone.
+    Branch { run: RunId, name: String, message: String } -> Committed;
     /// Writes all of the task's copy, with its commits, to a new folder at this absolute path.
     Export { run: RunId, folder: String } -> ();
     Discard { run: RunId } -> ();
@@ -268,10 +342,14 @@ commands! {
     Changes { run: RunId, subtree: bool } -> RunChanges;
     /// The lines added and removed in `Changes` with the subtree.
     ChangedLines { run: RunId } -> (u32, u32);
+    /// Newest first.
+    Steps { run: RunId } -> Vec<ChangeStep>;
+    /// Runs the command of one of the run's rebuilds, outside any sandbox.
+    Rebuild { run: RunId, path: String } -> ();
     RewindPoints { session: SessionId } -> Vec<RewindPoint>;
     PreviewUndo { target: UndoTarget } -> UndoPreview;
-    /// Refused unless `confirmed` when the preview has conflicts or shared files.
-    Undo { target: UndoTarget, confirmed: bool } -> UndoId;
+    /// Leaves out the files named in `keep`. Refused unless `confirmed` when any other is a conflict or shared.
+    Undo { target: UndoTarget, #[serde(default)] #[ts(optional)] keep: Option<Vec<String>>, confirmed: bool } -> UndoId;
 
     /// Why commands cannot be sandboxed here, if they cannot.
     SandboxProblem {} -> Option<String>;

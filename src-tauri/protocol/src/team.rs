@@ -19,6 +19,10 @@ pub enum TeamEvent {
     TasksSaved {
         tasks: Vec<BoardTask>,
     },
+    /// A rewind, or taking one back, put the team and its board as they were.
+    Restored {
+        team: TeamState,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -58,6 +62,7 @@ impl TeamState {
             TeamEvent::Created { name } => self.name = Some(name.clone()),
             TeamEvent::Joined { member } => self.members.push(member.clone()),
             TeamEvent::Deleted => (self.name, self.members) = (None, Vec::new()),
+            TeamEvent::Restored { team } => self.clone_from(team),
             TeamEvent::TasksSaved { tasks } => {
                 for task in tasks {
                     match self.board.iter_mut().find(|old| old.id == task.id) {

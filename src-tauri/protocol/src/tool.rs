@@ -79,6 +79,9 @@ pub enum ToolDetail {
     Command {
         exit_code: Option<i32>,
         timed_out: bool,
+        /// The exit code of a program that failed inside a pipeline, which hid that.
+        #[serde(default)]
+        failed_in_pipe: Option<i32>,
         log: Option<String>,
     },
     Todos {

@@ -10,7 +10,10 @@ async fn a_command_gives_both_streams_in_order_and_its_exit_code() {
     let run = Run::new();
     let output = run.call("Bash", json!({"command": "echo a; echo b >&2; echo c; cd /; exit 3"})).await;
     assert_eq!((output.outcome, text(&output).as_str()), (Outcome::Failed, "a\nb\nc\n[Exit code 3]"));
-    assert_eq!(output.detail, Some(ToolDetail::Command { exit_code: Some(3), timed_out: false, log: None }));
+    assert_eq!(
+        output.detail,
+        Some(ToolDetail::Command { exit_code: Some(3), timed_out: false, failed_in_pipe: None, log: None })
+    );
     assert_eq!(run.done("Bash", json!({"command": "pwd"})).await, run.context.place.root.to_string_lossy());
     assert!(!run.context.log.parent().unwrap().exists());
 }

@@ -88,7 +88,7 @@ function Standing({ run }: { run: RunSummary }) {
   if (!offer || offer.stage.type === "unchanged")
     return <span className="meta">{formatAge(run.finished_at ?? run.created_at)}</span>;
   if (offer.stage.type === "awaiting") return <DiffStat added={offer.added} removed={offer.removed} />;
-  return <span className="meta">{t.stages[offer.stage.type]}</span>;
+  return <span className="meta">{offer.partly_accepted ? t.partlyAccepted : t.stages[offer.stage.type]}</span>;
 }
 
 function Entry({ item: { run: id, request } }: { item: InboxItem }) {

@@ -7,6 +7,7 @@ const english = {
   needsYou: "Needs you",
   toReview: "To review",
   done: "Done",
+  partlyAccepted: "partly accepted",
   stages: { accepted: "accepted", discarded: "discarded", branched: "on a branch" },
   plan: "A plan to approve",
   empty: "Nothing needs you",

@@ -6,6 +6,7 @@ export const zh: Strings = {
   needsYou: "等你处理",
   toReview: "待审查",
   done: "已处理",
+  partlyAccepted: "已部分接受",
   stages: { accepted: "已接受", discarded: "已丢弃", branched: "已存为分支" },
   plan: "待批准的计划",
   empty: "没有需要你处理的事项",

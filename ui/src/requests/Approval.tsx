@@ -48,6 +48,19 @@ export function Approval({ id, run, ask, answer }: CardProps<Extract<Ask, { type
       )}
       {ask.reason && <p className="dim verbatim">{worded(ask.reason)}</p>}
       {ask.diff && ask.diff.hunks.length > 0 && <DiffView diff={ask.diff} maxLines={14} />}
+      {ask.diffs.length > 0 && (
+        <div className="request-diffs stack scroll">
+          {ask.diffs.map((diff) => (
+            <div key={diff.path} className="stack">
+              <div className="row">
+                <code className="verbatim">{reveal(diff.path)}</code>
+                <DiffStat added={diff.added} removed={diff.removed} />
+              </div>
+              {diff.hunks.length > 0 && <DiffView diff={diff} maxLines={14} />}
+            </div>
+          ))}
+        </div>
+      )}
       <Answers
         id={id}
         refusal={{ open: t.denyWithNote, send: t.deny, hint: t.denyNote }}

@@ -3,10 +3,9 @@ import { Button } from "../controls/Button";
 import { Field, TextArea } from "../controls/Field";
 import type { RunSummary } from "../protocol";
 import { awaitsReview, isWorking, nameOf } from "../state/runs";
-import { attempt } from "../state/toasts";
-import { accept, discard, restore, sendBack } from "./decisions";
+import { accept, discard, restore, sendBack, showFailure } from "./decisions";
 import { FormDialog } from "./FormDialog";
-import { picksOf, useComments, useLeftOut, useResult } from "./state";
+import { countHunks, picksOf, useComments, useLeftOut, useResult } from "./state";
 import { t } from "./strings";
 import { UndoButton } from "./UndoDialog";
 import { useBusy } from "./useBusy";
@@ -19,7 +18,7 @@ export function Actions({ run }: { run: RunSummary }) {
   const { busy, run: work } = useBusy();
   if (!result || isWorking(run)) return null;
 
-  const act = (action: () => Promise<unknown>) => () => work(() => attempt(action()));
+  const act = (action: () => Promise<unknown>) => () => work(() => action().catch((error) => showFailure(run, error)));
   const stage = run.review.offer?.stage.type;
   const picks = picksOf(result.files, leftOut);
   const isBlocked = result.conflicts.some(({ path }) => picks.some((pick) => pick.path === path && !pick.hunks));
@@ -51,11 +50,7 @@ export function Actions({ run }: { run: RunSummary }) {
         </Button>
       )}
       {(awaitsReview(run) || hasRemarks) && (
-        <Button
-          aria-keyshortcuts="s"
-          disabled={busy}
-          onClick={hasRemarks ? act(() => sendBack(run, comments, "")) : () => setNote("")}
-        >
+        <Button aria-keyshortcuts="s" disabled={busy} onClick={() => setNote("")}>
           {t.sendBack(comments.length, result.conflicts.length)}
         </Button>
       )}
@@ -66,17 +61,22 @@ export function Actions({ run }: { run: RunSummary }) {
           disabled={busy || isBlocked || picks.length === 0}
           onClick={act(() => accept(run, picks))}
         >
-          {t.accept(picks.length, result.files.length)}
+          {picks.some((pick) => pick.hunks)
+            ? t.acceptHunks(...countHunks(result.files, leftOut))
+            : t.accept(picks.length, result.files.length)}
         </Button>
       )}
       {note !== undefined && (
         <FormDialog
           title={t.sendBackTitle(nameOf(run))}
           action={t.send}
-          onSubmit={note.trim() ? () => sendBack(run, [], note) : undefined}
+          onSubmit={note.trim() || hasRemarks ? () => sendBack(run, comments, note) : undefined}
           onClose={() => setNote(undefined)}
         >
-          <Field label={t.whatToChange}>
+          <Field
+            label={hasRemarks ? t.note : t.whatToChange}
+            hint={hasRemarks && t.goesAlong(comments.length, result.conflicts.length)}
+          >
             <TextArea rows={4} value={note} onChange={(event) => setNote(event.target.value)} />
           </Field>
         </FormDialog>

@@ -3,27 +3,33 @@ import type { SessionTabProps } from "../app/feature";
 import { Button } from "../controls/Button";
 import { Pending, Placeholder } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
+import { useWindowFocus } from "../controls/useWindowFocus";
 import { useQuery } from "../engine/useQuery";
-import type { RunSummary } from "../protocol";
+import type { RunChanges, RunSummary } from "../protocol";
 import { stopRun } from "../runs/actions";
 import { route } from "../state/route";
-import { attention, awaitsReview, isWithin, isWorking, nameOf } from "../state/runs";
+import { attention, awaitsReview, isWithin, isWorking, nameOf, useRun } from "../state/runs";
 import { useCell } from "../state/store";
 import { common } from "../text/strings";
 import { concernsReview, reviewCommand, rewinding } from "./command";
 import { FileList } from "./FileList";
+import { Rebuilds } from "./Rebuilds";
+import { RewindDialog, TakeRewindBack } from "./Rewind";
 import { Actions, Detail, Evidence } from "./result";
+import { Steps } from "./Steps";
 import { StorageDialog } from "./StorageDialog";
 import { t } from "./strings";
-import { RewindDialog, UndoButton } from "./UndoDialog";
+import { UndoButton } from "./UndoDialog";
 
 const SCOPES = [
   { id: "subtree", label: t.withSubagents },
   { id: "own", label: t.ownOnly },
+  { id: "steps", label: t.byStep },
 ];
 
 export default function ChangesTab({ session, run }: SessionTabProps) {
   const isRewinding = useCell(rewinding) === session.id;
+  const rewind = useRun(session.lead)?.review.rewind ?? null;
   const [showsStorage, setShowsStorage] = useState(false);
   return (
     <div className="review-tab gutter column grow scroll">
@@ -45,7 +51,7 @@ export default function ChangesTab({ session, run }: SessionTabProps) {
           {t.storageAction}
         </Button>
       </div>
-      {isRewinding && <RewindDialog session={session} onClose={() => rewinding.set(undefined)} />}
+      {isRewinding && <RewindDialog session={session} rewind={rewind} onClose={() => rewinding.set(undefined)} />}
       {showsStorage && <StorageDialog project={session.project} onClose={() => setShowsStorage(false)} />}
     </div>
   );
@@ -58,28 +64,27 @@ function Stop({ run }: { run: RunSummary }) {
 
 function InPlace({ session, run }: SessionTabProps) {
   const [scope, setScope] = useState("subtree");
-  const subtree = scope === "subtree";
+  const subtree = scope !== "own";
   const query = useQuery(
-    `${run.id}/${scope}`,
+    `${run.id}/${subtree}`,
     () => reviewCommand("Changes", { run: run.id, subtree }),
     (update) => concernsReview(update, session.id),
   );
+  useWindowFocus(query.reload);
   const waiting = useCell(attention).filter((task) => awaitsReview(task) && isWithin(task, run.id));
   const changes = query.data;
-  const rewind = run.review.rewind?.id;
-  const takeBack = (id: number, title: string, label: string) => (
-    <UndoButton title={title} target={{ type: "undo", session: session.id, id }}>
-      {label}
-    </UndoButton>
-  );
   return (
     <>
       <div className="review-actions row wrap">
         <Tabs label={t.scope} tabs={SCOPES} selected={scope} onSelect={setScope} />
         <div className="row wrap">
           <Stop run={run} />
-          {rewind !== undefined && takeBack(rewind, t.unrewindTitle, t.unrewindAction)}
-          {changes?.undone != null && changes.undone !== rewind && takeBack(changes.undone, t.redoTitle, t.redoAction)}
+          <TakeRewindBack session={session} rewind={run.review.rewind} />
+          {changes?.undone != null && (
+            <UndoButton title={t.redoTitle} target={{ type: "undo", session: session.id, id: changes.undone }}>
+              {t.redoAction}
+            </UndoButton>
+          )}
           {run.id === session.lead && (
             <Button disabled={session.state !== "idle"} onClick={() => rewinding.set(session.id)}>
               {t.rewindAction}
@@ -113,8 +118,13 @@ function InPlace({ session, run }: SessionTabProps) {
           {gap}
         </p>
       ))}
-      {changes?.files.length === 0 && <Placeholder title={t.nothingChanged}>{t.nothingChangedHelp}</Placeholder>}
-      {changes && changes.files.length > 0 && <FileList files={changes.files} />}
+      {changes && <Rebuilds run={run.id} rebuilds={changes.rebuilds} />}
+      {scope === "steps" ? <Steps run={run} /> : changes && <Files changes={changes} />}
     </>
   );
+}
+
+function Files({ changes: { files, overtaken } }: { changes: RunChanges }) {
+  if (files.length === 0) return <Placeholder title={t.nothingChanged}>{t.nothingChangedHelp}</Placeholder>;
+  return <FileList files={files} warning={{ paths: overtaken, text: t.changedSince }} />;
 }

@@ -4,10 +4,10 @@ import { Field, Input, TextArea } from "../controls/Field";
 import type { FilePick, RunSummary } from "../protocol";
 import { awaitsReview, isWorking } from "../state/runs";
 import { attempt } from "../state/toasts";
-import { reviewCommand } from "./command";
-import { accept, examine } from "./decisions";
+import { branch, commit, examine } from "./decisions";
 import { FileList } from "./FileList";
 import { FormDialog } from "./FormDialog";
+import { Rebuilds } from "./Rebuilds";
 import { leftOuts, picksOf, setComments, useComments, useLeftOut, useResult } from "./state";
 import { t } from "./strings";
 import { useBusy } from "./useBusy";
@@ -18,14 +18,22 @@ export function Detail({ run }: { run: RunSummary }) {
   const comments = useComments(run.id);
   const [keeping, setKeeping] = useState<"commit" | "branch">();
   const { busy, run: work } = useBusy();
-  if (!result || result.files.length === 0) return null;
+  if (!result) return null;
+  if (result.files.length === 0) return <Rebuilds run={run.id} rebuilds={result.rebuilds} />;
 
   const isOpen = awaitsReview(run) && !isWorking(run);
   const picks = picksOf(result.files, leftOut);
+  const stage = run.review.offer?.stage.type;
+  const isPartial = result.accepted.length > 0;
+  const overtaken = { paths: result.overtaken, text: t.changedSince };
+  const rest = stage === "discarded" || stage === "branched" ? t.parts[stage] : t.parts.awaiting;
   return (
     <>
+      <Rebuilds run={run.id} rebuilds={result.rebuilds} />
       <FileList
         files={result.files}
+        heading={isPartial ? rest : undefined}
+        warning={isPartial ? undefined : overtaken}
         conflicts={result.conflicts}
         picking={isOpen ? { leftOut, onChange: (changed) => leftOuts.set(run.id, changed) } : undefined}
         commenting={{ comments, onChange: (changed) => setComments(run.id, changed) }}
@@ -48,6 +56,7 @@ export function Detail({ run }: { run: RunSummary }) {
           </>
         )}
       </FileList>
+      {isPartial && <FileList files={result.accepted} heading={t.parts.accepted} warning={overtaken} />}
       {keeping && (
         <KeepDialog
           run={run}
@@ -73,7 +82,7 @@ function KeepDialog({ run, ownMessages, picks, onClose }: KeepProps) {
   const [message, setMessage] = useState(`${run.description}\n\n${ownMessages}`.trim());
   const words = run.description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
   const [name, setName] = useState(`banyan/${words.slice(0, 6).join("-")}`);
-  const keep = () => (picks ? accept(run, picks, message) : reviewCommand("Branch", { run: run.id, name, message }));
+  const keep = () => (picks ? commit(run, picks, message) : branch(run, name, message));
   return (
     <FormDialog
       title={picks ? t.commitTitle(picks.length) : t.branchTitle}

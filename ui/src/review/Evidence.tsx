@@ -39,17 +39,20 @@ function kindOf({ exit_code }: CommandRun): SymbolKind {
   return exit_code === 0 ? "done" : "failed";
 }
 
-function standing(run: RunSummary, { conflicts, files, undoable }: TaskResult): [SymbolKind, string] {
+function standing(run: RunSummary, { conflicts, files, undoable, overtaken }: TaskResult): [SymbolKind, string] {
   const stage = run.review.offer?.stage;
   if (run.review.isolation && isWorking(run)) return ["running", t.stillWorking];
   if (run.review.isolation?.throwaway) return ["done", t.thrownAway];
   if (conflicts.length > 0) return ["failed", t.conflictsWith(conflicts.length)];
-  if (stage?.type === "awaiting") return ["done", t.applies];
-  if (stage?.type === "branched") return ["done", t.onBranch(stage.branch)];
-  if (undoable || stage?.type === "accepted") return ["done", t.inTree];
-  if (stage?.type === "discarded") return ["stopped", t.wasDiscarded];
+  if (stage?.type === "awaiting") return ["done", undoable ? t.restApplies : t.applies];
+  if (stage?.type === "branched") return ["done", t.onBranch(stage.branch, undoable)];
+  if (stage?.type === "discarded") return undoable ? ["done", t.restDiscarded] : ["stopped", t.wasDiscarded];
+  if (undoable && overtaken.length > 0) return ["warning", t.overtaken(overtaken.length)];
+  if (undoable) return ["done", run.review.undone === null ? t.inTree : t.partlyUndone];
   if (run.review.undone !== null) return ["stopped", t.wasUndone];
-  return ["done", files.length > 0 ? t.files(files.length) : t.noFiles];
+  if (stage?.type === "accepted") return ["stopped", t.noLongerInTree];
+  if (files.length > 0) return ["done", t.files(files.length)];
+  return run.files_changed.length > 0 ? ["stopped", t.noneInTree] : ["done", t.noFiles];
 }
 
 export function Evidence({ run }: { run: RunSummary }) {
@@ -77,6 +80,7 @@ function Facts({ run, result }: { run: RunSummary; result: TaskResult }) {
         {result.commands.slice(earlier).map((command) => (
           <Fact key={command.call} kind={kindOf(command)} aside={command.ending}>
             <code title={command.command}>{command.command}</code>
+            {command.last_lines && <pre className="review-last-lines verbatim">{command.last_lines}</pre>}
           </Fact>
         ))}
         {result.commands.length === 0 && <Fact kind="none">{t.noCommands}</Fact>}

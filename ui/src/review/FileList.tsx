@@ -5,7 +5,7 @@ import { DiffStat } from "../controls/DiffStat";
 import { Tabs } from "../controls/Tabs";
 import type { ChangedFile, Conflict, LineComment } from "../protocol";
 import { useCell } from "../state/store";
-import { type Commenting, type Picking, RowView } from "./RowView";
+import { type Commenting, type Picking, RowView, type Warning } from "./RowView";
 import { type Row, rowsOf } from "./rows";
 import { type Layout, layout } from "./state";
 import { t } from "./strings";
@@ -24,12 +24,16 @@ interface FileListProps {
   conflicts?: Conflict[];
   picking?: Picking;
   commenting?: Commenting;
+  warning?: Warning;
+  /** What these files are, when another list stands beside them. */
+  heading?: string;
   /** Further controls for the bar above the files. */
   children?: ReactNode;
 }
 
 /** Draws only the rows in view of the nearest `.scroll` around it, so the files may be of any number and length. */
-export function FileList({ files, conflicts = NO_CONFLICTS, picking, commenting, children }: FileListProps) {
+export function FileList(props: FileListProps) {
+  const { files, conflicts = NO_CONFLICTS, picking, commenting, warning, heading, children } = props;
   const chosen = useCell(layout);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const comments = commenting?.comments ?? NO_COMMENTS;
@@ -58,8 +62,9 @@ export function FileList({ files, conflicts = NO_CONFLICTS, picking, commenting,
   const total = (count: "added" | "removed") => files.reduce((sum, file) => sum + file.diff[count], 0);
 
   return (
-    <section className="review-files" aria-label={t.changes}>
+    <section className="review-files" aria-label={heading ?? t.changes}>
       <div className="row wrap">
+        {heading && <h3>{heading}</h3>}
         <Tabs label={t.layout} tabs={LAYOUTS} selected={chosen} onSelect={(id) => layout.set(id)} />
         <span className="meta">{t.files(files.length)}</span>
         <DiffStat added={total("added")} removed={total("removed")} />
@@ -73,7 +78,7 @@ export function FileList({ files, conflicts = NO_CONFLICTS, picking, commenting,
           const fold = () => setFolded(folded.symmetricDifference(new Set([row.file.diff.path])));
           return (
             <div key={key} ref={list.measureElement} data-index={index} className={`review-row review-${row.type}`}>
-              <RowView row={row} picking={picking} commenting={commenting} onFold={fold} />
+              <RowView row={row} picking={picking} commenting={commenting} warning={warning} onFold={fold} />
             </div>
           );
         })}

@@ -21,6 +21,13 @@ const LONGEST_LINE = 2000;
 export interface Picking {
   leftOut: LeftOut;
   onChange: (leftOut: LeftOut) => void;
+  wholeFiles?: boolean;
+}
+
+/** A word of caution beside some of the files. */
+export interface Warning {
+  paths: string[];
+  text: string;
 }
 
 export interface Commenting {
@@ -33,17 +40,18 @@ interface RowProps {
   row: Row;
   picking?: Picking;
   commenting?: Commenting;
+  warning?: Warning;
   onFold: () => void;
 }
 
-export function RowView({ row, picking, commenting, onFold }: RowProps) {
+export function RowView({ row, picking, commenting, warning, onFold }: RowProps) {
   const { file } = row;
   const out = picking?.leftOut[pickKey(file)] ?? [];
   const leaveOut = (hunks: readonly number[]) => picking?.onChange({ ...picking.leftOut, [pickKey(file)]: hunks });
+  const parts = () => (picking?.wholeFiles ? [0] : partsOf(file));
   switch (row.type) {
     case "file": {
-      const parts = partsOf(file);
-      const isPartial = out.length > 0 && out.length < parts.length;
+      const isPartial = out.length > 0 && out.length < parts().length;
       const name = <FileName file={file} />;
       return (
         <div className="row" data-folded={row.folded}>
@@ -53,7 +61,7 @@ export function RowView({ row, picking, commenting, onFold }: RowProps) {
                 if (box) box.indeterminate = isPartial;
               }}
               checked={out.length === 0}
-              onChange={(checked) => leaveOut(checked ? [] : parts)}
+              onChange={(checked) => leaveOut(checked ? [] : parts())}
             >
               {name}
             </Checkbox>
@@ -64,6 +72,7 @@ export function RowView({ row, picking, commenting, onFold }: RowProps) {
           {file.form.type === "symlink" && <Chip>{t.link}</Chip>}
           {file.modes && <Chip>{file.modes.join(" → ")}</Chip>}
           {row.conflict && <Chip tone="bad">{t.conflict}</Chip>}
+          {warning?.paths.includes(file.diff.path) && <Chip tone="ask">{warning.text}</Chip>}
           <span className="grow" />
           <DiffStat added={file.diff.added} removed={file.diff.removed} />
           {file.kind.type !== "deleted" && <DiffLink diff={file.diff} />}
@@ -79,7 +88,7 @@ export function RowView({ row, picking, commenting, onFold }: RowProps) {
     case "hunk": {
       const { hunks, path } = file.diff;
       const label = t.hunkAt(row.index + 1, hunks.length, hunks[row.index]?.new_start ?? 0);
-      if (!picking || partsOf(file).length === 1) return label;
+      if (!picking || parts().length === 1) return label;
       return (
         <Checkbox
           aria-label={t.hunk(row.index + 1, hunks.length, path)}

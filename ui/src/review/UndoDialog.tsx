@@ -1,34 +1,33 @@
 import { type ReactNode, useState } from "react";
-import { getDraft, setDraft } from "../composer/drafts";
 import { Button, type ButtonProps } from "../controls/Button";
-import { Dialog } from "../controls/Dialog";
-import { Checkbox, Field, Select } from "../controls/Field";
+import { Checkbox } from "../controls/Field";
 import { Pending } from "../controls/Placeholder";
-import { sessionCommand } from "../engine/client";
+import { useWindowFocus } from "../controls/useWindowFocus";
 import { useQuery } from "../engine/useQuery";
-import type { SessionSummary, UndoTarget } from "../protocol";
-import { firstLine, textOf } from "../text/format";
-import { common } from "../text/strings";
+import type { UndoTarget } from "../protocol";
+import { worded } from "../text/engine";
 import { reviewCommand } from "./command";
 import { FileList } from "./FileList";
 import { FormDialog } from "./FormDialog";
+import { type LeftOut, pickKey } from "./state";
 import { t } from "./strings";
 
-const ACTIONS = { run: t.undo, rewind: t.rewind, undo: t.redo };
+const ACTIONS = { run: t.undo, step: t.undo, rewind: t.rewind, undo: t.redo };
 
 interface UndoProps {
   title: string;
   target: UndoTarget;
+  onDone?: () => Promise<unknown>;
 }
 
-export function UndoButton({ title, target, ...button }: UndoProps & ButtonProps) {
+export function UndoButton({ title, target, onDone, ...button }: UndoProps & ButtonProps) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
       <Button {...button} onClick={() => setOpen(true)} />
       {isOpen && (
-        <UndoDialog title={title} target={target} onClose={() => setOpen(false)}>
-          {target.type === "run" && <p className="dim">{t.undoHelp}</p>}
+        <UndoDialog title={title} target={target} onDone={onDone} onClose={() => setOpen(false)}>
+          {target.type !== "undo" && <p className="dim">{t.undoHelp}</p>}
         </UndoDialog>
       )}
     </>
@@ -36,91 +35,74 @@ export function UndoButton({ title, target, ...button }: UndoProps & ButtonProps
 }
 
 interface UndoDialogProps extends UndoProps {
-  onDone?: () => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 }
 
-/** Shows what would change before anything does. */
-function UndoDialog({ title, target, onDone, onClose, children }: UndoDialogProps) {
+/** Shows what would change before anything does. A file whose change may be the user's starts unticked. */
+export function UndoDialog({ title, target, onDone, onClose, children }: UndoDialogProps) {
   const key = JSON.stringify(target);
   const query = useQuery(key, () => reviewCommand("PreviewUndo", { target }));
-  const [understood, setUnderstood] = useState<ReadonlySet<string>>(new Set());
+  useWindowFocus(query.reload);
+  const [ticks, setTicks] = useState<LeftOut>({});
+  const [understood, setUnderstood] = useState<string>();
   const preview = query.data;
-  const doubts = [
-    ...(preview?.conflicts.length ? [t.overwrites] : []),
-    ...(preview?.shared.length ? [t.shared(preview.shared)] : []),
+  const { files = [], conflicts, shared = [] } = preview ?? {};
+
+  const doubted = new Set(shared);
+  const unticked = files.filter((file) => doubted.has(file.diff.path)).map((file) => [pickKey(file), [0]]);
+  const leftOut: LeftOut = { ...Object.fromEntries(unticked), ...ticks };
+  const keep = files.filter((file) => leftOut[pickKey(file)]?.length).map((file) => file.diff.path);
+  const shown = new Set(files.map((file) => file.diff.path));
+  const picked = shown.difference(new Set(keep));
+  const overwrites = conflicts?.some(({ path }) => picked.has(path)) ?? false;
+  const remarks = [
+    ...(preview?.gaps.map(worded) ?? []),
+    ...(preview?.commits.map(t.commitStays) ?? []),
+    ...(preview?.generated.length ? [t.generatedStays(preview.generated)] : []),
+    ...(conflicts?.filter(({ path }) => !shown.has(path)).map(({ path, cause }) => `${path} ${cause}.`) ?? []),
   ];
-  const shown = new Set(preview?.files.map((file) => file.diff.path));
-  const skipped = preview?.conflicts.filter(({ path }) => !shown.has(path)) ?? [];
 
   async function undo() {
-    const undoing = reviewCommand("Undo", { target, confirmed: doubts.length > 0 });
+    const undoing = reviewCommand("Undo", { target, keep, confirmed: overwrites || !picked.isDisjointFrom(doubted) });
     undoing.catch(query.reload);
     await undoing;
     await onDone?.();
   }
 
-  const isReady = preview && doubts.every((doubt) => understood.has(key + doubt));
+  const hasEffect = picked.size > 0 || keep.length === 0 || target.type === "rewind";
+  const isReady = preview && hasEffect && (!overwrites || understood === key);
+  const action = ACTIONS[target.type];
   return (
     <FormDialog
       wide
       title={title}
-      action={ACTIONS[target.type]}
+      action={keep.length > 0 ? t.someFiles(action, picked.size, files.length) : action}
       onSubmit={isReady ? undo : undefined}
       onClose={onClose}
     >
       {children}
       {!preview && <Pending {...query} />}
-      {[...(preview?.gaps ?? []), ...skipped.map(({ path, cause }) => `${path} ${cause}.`)].map((gap) => (
-        <p key={gap} className="ask verbatim">
-          {gap}
+      {remarks.map((remark) => (
+        <p key={remark} className="ask verbatim">
+          {remark}
         </p>
       ))}
-      {doubts.map((doubt) => (
-        <Checkbox
-          key={doubt}
-          checked={understood.has(key + doubt)}
-          onChange={() => setUnderstood(understood.symmetricDifference(new Set([key + doubt])))}
-        >
-          <span className="ask">{doubt}</span>
+      {overwrites && (
+        <Checkbox checked={understood === key} onChange={(checked) => setUnderstood(checked ? key : undefined)}>
+          <span className="ask">{t.overwrites}</span>
         </Checkbox>
-      ))}
-      {preview?.files.length === 0 && <p className="dim">{t.noFileChanges}</p>}
-      {preview && preview.files.length > 0 && <FileList files={preview.files} conflicts={preview.conflicts} />}
+      )}
+      {preview && files.length === 0 && remarks.length === 0 && <p className="dim">{t.noFileChanges}</p>}
+      {files.length > 0 && (
+        <FileList
+          files={files}
+          conflicts={conflicts}
+          picking={{ leftOut, onChange: setTicks, wholeFiles: true }}
+          warning={{ paths: shared, text: t.mayBeYours }}
+        />
+      )}
       <p className="review-remark">{t.notCovered}</p>
     </FormDialog>
-  );
-}
-
-export function RewindDialog({ session: { id, lead }, onClose }: { session: SessionSummary; onClose: () => void }) {
-  const query = useQuery(id, () => reviewCommand("RewindPoints", { session: id }));
-  const [chosen, setChosen] = useState<number>();
-  const seq = chosen ?? query.data?.at(-1)?.seq;
-  if (!query.data && query.error === undefined) return null;
-  if (!query.data || seq === undefined) {
-    return (
-      <Dialog title={t.rewindTitle} onClose={onClose} actions={<Button onClick={onClose}>{common.close}</Button>}>
-        {query.data ? t.noMessages : <Pending {...query} />}
-      </Dialog>
-    );
-  }
-
-  /** The message goes back into the composer, to be changed and sent again. */
-  const restoreMessage = async () => {
-    const { body } = await sessionCommand("Event", { session: id, seq });
-    if (body.type === "mail_read" && !getDraft(lead).text) setDraft(lead, { text: textOf(body.mail.content) });
-  };
-  const options = query.data.map((point, index) => ({
-    value: String(point.seq),
-    label: `${index + 1}. ${firstLine(point.text).slice(0, 90)}`,
-  }));
-  const target: UndoTarget = { type: "rewind", session: id, seq };
-  return (
-    <UndoDialog title={t.rewindTitle} target={target} onDone={restoreMessage} onClose={onClose}>
-      <Field label={t.rewindTo} hint={t.rewindHelp}>
-        <Select value={String(seq)} options={options} onChange={(value) => setChosen(Number(value))} />
-      </Field>
-    </UndoDialog>
   );
 }

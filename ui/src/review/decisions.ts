@@ -1,31 +1,59 @@
-import type { FilePick, LineComment, RunSummary } from "../protocol";
+import { messageOf } from "../engine/client";
+import type { Committed, Conflict, FilePick, LineComment, RunId, RunSummary } from "../protocol";
 import { route } from "../state/route";
-import { attempt, notify } from "../state/toasts";
+import { attempt, dismiss, notify, type Toast } from "../state/toasts";
 import { reviewCommand } from "./command";
 import { leftOuts, reloadResult, setComments } from "./state";
 import { t } from "./strings";
 
-/** With a `message`, the changes are also committed. */
-export async function accept(run: RunSummary, picks: FilePick[], message?: string) {
-  const accepting =
-    message === undefined
-      ? reviewCommand("Accept", { run: run.id, picks })
-      : reviewCommand("Commit", { run: run.id, picks, message });
-  const conflicts = await accepting.finally(() => reloadResult(run.id));
-  if (conflicts.length > 0) throw new Error(t.notAccepted(conflicts.map(({ path }) => path)));
-  leftOuts.set(run.id, undefined);
-  if (message !== undefined) notify({ text: t.committed(picks.length) });
+const failures = new Map<RunId, Toast>();
+
+/** A failure stays on the screen until the next decision about that task, after which it may no longer be true. */
+export function showFailure(run: RunSummary, error: unknown) {
+  const toast = { text: messageOf(error), isError: true };
+  failures.set(run.id, toast);
+  notify(toast);
 }
 
-export const restore = (run: RunSummary) => reviewCommand("Restore", { run: run.id });
+function decide<T>(run: RunSummary, decision: Promise<T>): Promise<T> {
+  const failure = failures.get(run.id);
+  if (failure) dismiss(failure);
+  failures.delete(run.id);
+  return decision.finally(() => reloadResult(run.id));
+}
+
+function expectNone(conflicts: Conflict[]) {
+  if (conflicts.length > 0) throw new Error(t.notAccepted(conflicts.map(({ path }) => path)));
+}
+
+function announce(committed: Committed) {
+  if (committed.type === "conflicts") expectNone(committed.conflicts);
+  else notify({ text: t.committed(committed.files, committed.id, committed.ignored) });
+}
+
+export async function accept(run: RunSummary, picks: FilePick[]) {
+  expectNone(await decide(run, reviewCommand("Accept", { run: run.id, picks })));
+  leftOuts.set(run.id, undefined);
+}
+
+export async function commit(run: RunSummary, picks: FilePick[], message: string) {
+  announce(await decide(run, reviewCommand("Commit", { run: run.id, picks, message })));
+  leftOuts.set(run.id, undefined);
+}
+
+export async function branch(run: RunSummary, name: string, message: string) {
+  announce(await decide(run, reviewCommand("Branch", { run: run.id, name, message })));
+}
+
+export const restore = (run: RunSummary) => decide(run, reviewCommand("Restore", { run: run.id }));
 
 export async function discard(run: RunSummary) {
-  await reviewCommand("Discard", { run: run.id });
+  await decide(run, reviewCommand("Discard", { run: run.id }));
   notify({ text: t.discarded, action: { label: t.redo, run: () => attempt(restore(run)) } });
 }
 
 export async function sendBack(run: RunSummary, comments: LineComment[], note: string) {
-  await reviewCommand("SendBack", { run: run.id, comments, note });
+  await decide(run, reviewCommand("SendBack", { run: run.id, comments, note }));
   setComments(run.id, []);
 }
 

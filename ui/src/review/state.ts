@@ -46,6 +46,13 @@ export function picksOf(files: ChangedFile[], leftOut: LeftOut): FilePick[] {
   });
 }
 
+/** How many hunks are ticked, and how many there are. */
+export function countHunks(files: ChangedFile[], leftOut: LeftOut): [number, number] {
+  const sum = (count: (file: ChangedFile) => number) => files.reduce((total, file) => total + count(file), 0);
+  const all = sum((file) => partsOf(file).length);
+  return [all - sum((file) => leftOut[pickKey(file)]?.length ?? 0), all];
+}
+
 const comments = new Table<LineComment[]>();
 const NO_COMMENTS: LineComment[] = [];
 

@@ -1,20 +1,25 @@
 import { catalogue, plural } from "../text/catalogue";
 import { zh } from "./zh";
 
+const remarks = (comments: number, conflicts: number) =>
+  [comments && plural(comments, "comment"), conflicts && plural(conflicts, "conflict")].filter(Boolean).join(" and ");
+
 const english = {
   changes: "Changes",
   accept: (picked: number, all: number) => `Accept ${picked} of ${all}`,
-  committed: (files: number) => `Committed ${plural(files, "file")}`,
+  acceptHunks: (picked: number, all: number) => `Accept ${picked} of ${all} hunks`,
+  committed: (files: number, id: string, ignored: string[]) =>
+    `Committed ${plural(files, "file")} as ${id}${ignored.length ? `, without ${ignored.join(", ")}, which git ignores` : ""}`,
   notAccepted: (paths: string[]) => `Nothing was accepted, because of conflicts in ${paths.join(", ")}`,
   discard: "Discard",
   discarded: "Discarded",
   restore: "Review again",
   sendBack: (comments: number, conflicts: number) =>
-    comments + conflicts === 0
-      ? "Send back…"
-      : `Send back ${[comments && plural(comments, "comment"), conflicts && plural(conflicts, "conflict")].filter(Boolean).join(" and ")}`,
+    comments + conflicts === 0 ? "Send back…" : `Send back ${remarks(comments, conflicts)}…`,
   sendBackTitle: (agent: string) => `Send back to ${agent}`,
   whatToChange: "What should it change?",
+  note: "A note, if you want to add one",
+  goesAlong: (comments: number, conflicts: number) => `It is sent with ${remarks(comments, conflicts)}.`,
   send: "Send",
   examine: { "code-reviewer": "Review with code-reviewer", verification: "Run verification" },
   examining: (agent: string) => `${agent} is checking the change`,
@@ -26,7 +31,8 @@ const english = {
   message: "Commit message",
   branchAction: "Keep as a branch…",
   branchTitle: "Keep as a branch",
-  branchHelp: "All of the changes become one commit on a new branch. Your working tree stays as it is.",
+  branchHelp:
+    "All of the changes, accepted ones too, become one commit on a new branch. Your working tree stays as it is.",
   branchName: "Branch name",
   createBranch: "Create branch",
 
@@ -42,7 +48,20 @@ const english = {
   inTree: "Its changes are in your working tree",
   wasUndone: "Its changes were undone",
   wasDiscarded: "Discarded; your working tree was not touched",
-  onBranch: (branch: string) => `Kept on the branch ${branch}`,
+  restApplies: "Partly accepted; the rest applies cleanly",
+  restDiscarded: "Partly accepted; the rest was discarded",
+  partlyUndone: "Partly undone; the rest is in your working tree",
+  overtaken: (files: number) => `Its changes reached your working tree, where ${plural(files, "file")} changed again`,
+  noLongerInTree: "Accepted, but no longer in your working tree",
+  noneInTree: "None of its changes is in your working tree",
+  onBranch: (branch: string, isPartlyAccepted: boolean) =>
+    isPartlyAccepted ? `Partly accepted; all of it is on the branch ${branch}` : `Kept on the branch ${branch}`,
+  parts: { accepted: "Accepted", awaiting: "Awaits review", discarded: "Discarded", branched: "Only on the branch" },
+  rebuild: "Rebuild",
+  outdated: (path: string) => `${path} changed`,
+  runsIn: (folder: string) => `Runs in ${folder || "your project"}, outside the sandbox`,
+  runRebuild: "Run",
+  rebuilding: "Running…",
   thrownAway: "It worked in a copy that is thrown away",
   noFiles: "Changed no files",
   delivered: "Its report was delivered",
@@ -54,6 +73,8 @@ const english = {
   kinds: { added: "new", deleted: "deleted", renamed: "renamed" },
   link: "link",
   conflict: "conflict",
+  mayBeYours: "may be your change",
+  changedSince: "changed since",
   binary: (before: string, after: string) => `Binary or very large: ${before} → ${after}`,
   sameContent: "No lines changed",
   hunk: (index: number, count: number, path: string) => `Hunk ${index} of ${count} in ${path}`,
@@ -70,6 +91,14 @@ const english = {
   scope: "Whose changes",
   withSubagents: "With subagents",
   ownOnly: "This agent only",
+  byStep: "By step",
+  steps: "Steps",
+  acceptStep: "Accept",
+  undone: "undone",
+  undoStepTitle: "Undo this step",
+  someFiles: (action: string, picked: number, all: number) => `${action} ${picked} of ${all}`,
+  commitStays: (id: string) => `Commit ${id} stays in git's history. Only your files change.`,
+  generatedStays: (paths: string[]) => `What tools changed in ${paths.join(", ")} stays as it is.`,
   undo: "Undo",
   undoAction: "Undo…",
   undoTitle: (agent: string) => `Undo the changes of ${agent}`,
@@ -81,15 +110,14 @@ const english = {
   rewindCommand: "Go back to an earlier message, files included",
   rewindTitle: "Rewind the session",
   rewindTo: "To just before this message",
-  rewindHelp: "Files and conversation go back together. Your own edits are kept, and this can be taken back.",
+  rewindHelp:
+    "Files, conversation, mail and team go back together. Your own edits are kept, and this can be taken back.",
   rewind: "Rewind",
   unrewindAction: "Take the rewind back…",
   unrewindTitle: "Take the rewind back",
   noMessages: "There is no message to rewind to.",
   noFileChanges: "No file would change.",
   overwrites: "I understand that later work in the files marked as conflicts is overwritten",
-  shared: (paths: string[]) =>
-    `I understand that ${paths.slice(0, 5).join(", ")}${paths.length > 5 ? " and others" : ""} changed while I or another agent could write too, so the change may not be this agent's`,
   nothingChanged: "No changes in the working tree",
   nothingChangedHelp: "What agents change in your files is listed here, and can be undone.",
   notCovered: "Not covered: what commands do to ignored files or outside the project.",

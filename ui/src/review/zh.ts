@@ -1,20 +1,24 @@
 import { counted } from "../text/catalogue";
 import type { Strings } from "./strings";
 
+const remarks = (comments: number, conflicts: number) =>
+  [comments && counted(comments, "条评论"), conflicts && counted(conflicts, "处冲突")].filter(Boolean).join("和 ");
+
 export const zh: Strings = {
   changes: "更改",
   accept: (picked, all) => `接受 ${picked}/${all}`,
-  committed: (files) => `已提交 ${counted(files, "个文件")}`,
+  acceptHunks: (picked, all) => `接受 ${picked}/${all} 处更改`,
+  committed: (files, id, ignored) =>
+    `已提交 ${counted(files, "个文件")}（${id}）${ignored.length ? `，不含被 git 忽略的 ${ignored.join("、")}` : ""}`,
   notAccepted: (paths) => `${paths.join("、")} 存在冲突，未接受任何更改`,
   discard: "丢弃",
   discarded: "已丢弃",
   restore: "重新审查",
-  sendBack: (comments, conflicts) =>
-    comments + conflicts === 0
-      ? "退回…"
-      : `退回 ${[comments && counted(comments, "条评论"), conflicts && counted(conflicts, "处冲突")].filter(Boolean).join("和 ")}`,
+  sendBack: (comments, conflicts) => (comments + conflicts === 0 ? "退回…" : `退回 ${remarks(comments, conflicts)}…`),
   sendBackTitle: (agent) => `退回给 ${agent}`,
   whatToChange: "需要它改什么？",
+  note: "附言（可不填）",
+  goesAlong: (comments, conflicts) => `将与 ${remarks(comments, conflicts)}一起发送。`,
   send: "发送",
   examine: { "code-reviewer": "用 code-reviewer 审查", verification: "用 verification 验证" },
   examining: (agent) => `${agent} 正在检查更改`,
@@ -26,7 +30,7 @@ export const zh: Strings = {
   message: "提交信息",
   branchAction: "存为分支…",
   branchTitle: "存为分支",
-  branchHelp: "所有更改会成为新分支上的一个提交。你的工作区保持不变。",
+  branchHelp: "所有更改（含已接受的）会成为新分支上的一个提交。你的工作区保持不变。",
   branchName: "分支名",
   createBranch: "创建分支",
 
@@ -42,7 +46,20 @@ export const zh: Strings = {
   inTree: "更改已在你的工作区中",
   wasUndone: "更改已撤销",
   wasDiscarded: "已丢弃，你的工作区未受影响",
-  onBranch: (branch) => `已保存在分支 ${branch}`,
+  restApplies: "已部分接受，其余可无冲突地应用",
+  restDiscarded: "已部分接受，其余已丢弃",
+  partlyUndone: "已部分撤销，其余仍在你的工作区中",
+  overtaken: (files) => `更改已进入你的工作区，其中 ${counted(files, "个文件")}之后又被修改`,
+  noLongerInTree: "已接受，但已不在你的工作区中",
+  noneInTree: "你的工作区中没有它的更改",
+  onBranch: (branch, isPartlyAccepted) =>
+    isPartlyAccepted ? `已部分接受，全部更改保存在分支 ${branch}` : `已保存在分支 ${branch}`,
+  parts: { accepted: "已接受", awaiting: "待审查", discarded: "已丢弃", branched: "仅在分支上" },
+  rebuild: "重新构建",
+  outdated: (path) => `${path} 已更改`,
+  runsIn: (folder) => `在${folder ? ` ${folder} ` : "你的项目"}中运行，不使用沙箱`,
+  runRebuild: "运行",
+  rebuilding: "正在运行…",
   thrownAway: "它在用后即弃的副本中工作",
   noFiles: "没有更改文件",
   delivered: "报告已送达",
@@ -54,6 +71,8 @@ export const zh: Strings = {
   kinds: { added: "新增", deleted: "已删除", renamed: "已重命名" },
   link: "链接",
   conflict: "冲突",
+  mayBeYours: "可能是你的更改",
+  changedSince: "之后又被修改",
   binary: (before, after) => `二进制或超大文件：${before} → ${after}`,
   sameContent: "没有行被更改",
   hunk: (index, count, path) => `${path} 的第 ${index}/${count} 处更改`,
@@ -69,6 +88,14 @@ export const zh: Strings = {
   scope: "更改范围",
   withSubagents: "含子智能体",
   ownOnly: "仅此智能体",
+  byStep: "按步骤",
+  steps: "步骤",
+  acceptStep: "接受",
+  undone: "已撤销",
+  undoStepTitle: "撤销这一步",
+  someFiles: (action, picked, all) => `${action} ${picked}/${all}`,
+  commitStays: (id) => `提交 ${id} 会留在 git 历史中，只有你的文件会变化。`,
+  generatedStays: (paths) => `工具对 ${paths.join("、")} 所做的更改会保持不变。`,
   undo: "撤销",
   undoAction: "撤销…",
   undoTitle: (agent) => `撤销 ${agent} 的更改`,
@@ -80,15 +107,13 @@ export const zh: Strings = {
   rewindCommand: "回到之前的某条消息，文件一并回退",
   rewindTitle: "回退会话",
   rewindTo: "回到这条消息之前",
-  rewindHelp: "文件和对话会一起回退。你自己的编辑会保留，回退后还可以恢复。",
+  rewindHelp: "文件、对话、消息和团队会一起回退。你自己的编辑会保留，回退后还可以恢复。",
   rewind: "回退",
   unrewindAction: "恢复到回退前…",
   unrewindTitle: "恢复到回退前",
   noMessages: "没有可回退到的消息。",
   noFileChanges: "不会有文件发生变化。",
   overwrites: "我了解：标为冲突的文件中，之后所做的工作会被覆盖",
-  shared: (paths) =>
-    `我了解：${paths.slice(0, 5).join("、")} ${paths.length > 5 ? "等文件" : ""}发生变化时，我或其他智能体也能写入，因此这些更改未必出自该智能体`,
   nothingChanged: "工作区中没有更改",
   nothingChangedHelp: "智能体对你的文件所做的更改会列在这里，并且可以撤销。",
   notCovered: "不包括命令对被忽略的文件或项目之外所做的操作。",

@@ -18,6 +18,9 @@ export const zh = {
       "模型把工具调用写成了 Banyan 无法解析的文本。请确认服务端已为它启用工具调用，或改用其他模型。",
     "The model could not summarise the history ({}), which is unchanged. Choose a model with a larger context, or start a new session.":
       "模型未能总结历史记录（{0}），历史记录保持不变。请选择上下文更大的模型，或新建会话。",
+    "The conversation has gone on since, so only the files come back.": "对话之后又有进展，因此只恢复文件。",
+    "{} ({}) keeps its conversation and its copy, which you can discard.":
+      "{0}（{1}）的对话和副本会保留，你可以丢弃其更改。",
     "It timed out.": "已超时。",
     "Exit code {}.": "退出码 {0}。",
     "It ended without an exit code.": "已结束，没有退出码。",

@@ -1,8 +1,12 @@
+import { useState } from "react";
+import { Button } from "../controls/Button";
 import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import type { Report } from "../protocol";
 import { t } from "./strings";
 import { Output } from "./Terminal";
+
+const FILES_SHOWN = 6;
 
 export function ReportView({ report, isOutput }: { report: Report; isOutput: boolean }) {
   if (isOutput) return <Output className="mono" text={report.result || t.noOutput} />;
@@ -21,11 +25,22 @@ export function ReportView({ report, isOutput }: { report: Report; isOutput: boo
             <Markdown text={text} />
           </div>
         ))}
-      {report.files_changed.length > 0 && (
-        <div>
-          <h3 className="caption">{t.filesChanged}</h3>
-          <LongText className="mono" text={report.files_changed.join("\n")} />
-        </div>
+      {report.files_changed.length > 0 && <FilesChanged files={report.files_changed} />}
+    </div>
+  );
+}
+
+function FilesChanged({ files }: { files: string[] }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll || files.length <= FILES_SHOWN + 1 ? files : files.slice(0, FILES_SHOWN);
+  return (
+    <div>
+      <h3 className="caption">{t.filesChanged}</h3>
+      <LongText className="mono" text={shown.join("\n")} />
+      {shown.length < files.length && (
+        <Button variant="chip" onClick={() => setShowsAll(true)}>
+          {t.moreFiles(files.length - shown.length)}
+        </Button>
       )}
     </div>
   );

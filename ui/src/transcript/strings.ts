@@ -52,6 +52,7 @@ const english = {
   scope: "Scope",
   result: "Result",
   keyFiles: "Key files",
+  moreFiles: (count: number) => `Show ${count} more files`,
   filesChanged: "Files changed",
   noResult: "It wrote no report.",
 };

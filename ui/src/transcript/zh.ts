@@ -44,6 +44,7 @@ export const zh: Strings = {
   scope: "范围",
   result: "结果",
   keyFiles: "关键文件",
+  moreFiles: (count) => `显示其余 ${count} 个文件`,
   filesChanged: "更改的文件",
   noResult: "它没有写报告。",
 };

@@ -138,7 +138,7 @@ fn a_failed_commit_accepts_nothing() {
         assert_eq!((&project.state(), &project.sh("git ls-files --stage")), (&before, &index));
         assert_eq!(project.sh(&format!("rm {lock}; git log --format=%s")), "start");
         assert_eq!((project.stage("coder"), project.review("coder").offer.files), (Stage::Awaiting, 3));
-        assert_eq!(project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap().undone, None);
+        assert_eq!(project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap().undos, []);
     }
 }
 

@@ -1,7 +1,9 @@
 mod accepting;
+mod committing;
 mod contents;
 mod copies;
 mod layers;
+mod parts;
 mod second_rounds;
 mod undoing;
 
@@ -179,7 +181,7 @@ impl Project {
     }
 
     fn undo(&self, scope: &Scope) -> Scope {
-        Scope::Undo(self.store.undo(&self.folder, &self.author("user"), scope, false).unwrap())
+        Scope::Undo(self.store.undo(&self.folder, &self.author("user"), scope, &[], false).unwrap())
     }
 
     fn request(&self, run: &str) -> WorktreeRequest {

@@ -70,10 +70,10 @@ fn an_undo_that_would_overwrite_later_work_needs_confirmation_and_can_be_taken_b
 
     let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
     assert!(preview.conflicts[0].excerpt.contains("user"));
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), false).is_err());
+    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
     assert_eq!(project.read("a.txt"), edited);
 
-    let undo = project.store.undo(&project.folder, &project.author("user"), &runs("coder"), true).unwrap();
+    let undo = project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
     assert_eq!(project.read("a.txt"), numbered(&[(20, "elsewhere")]));
     project.undo(&Scope::Undo(undo));
     assert_eq!(project.read("a.txt"), edited);
@@ -126,7 +126,7 @@ fn only_changes_made_beside_another_command_are_shared() {
     let shared = |run| project.store.preview_undo(&project.folder, &session(), &runs(run)).unwrap().shared;
     assert_eq!(shared("slow"), ["either"]);
     assert!(shared("editor").is_empty());
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("quick"), false).is_err());
+    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("quick"), &[], false).is_err());
 }
 
 #[test]
@@ -149,8 +149,8 @@ fn a_step_cut_short_by_a_crash_can_still_be_undone() {
     let _cut = project.store.begin_command(&project.folder, &project.author("coder"), "", false).unwrap();
     project.sh("rm a.txt");
     project.reopen();
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), false).is_err());
-    project.store.undo(&project.folder, &project.author("user"), &runs("coder"), true).unwrap();
+    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
+    project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
     assert_eq!(project.state(), before);
 }
 

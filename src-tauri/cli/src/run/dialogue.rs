@@ -15,8 +15,10 @@ pub struct Dialogue {
 impl Dialogue {
     pub fn begin(run: &RunSummary, request: &Request) -> Self {
         let (wish, details) = match &request.ask {
-            Ask::Approval { tool, subject, reason, diff, leaves_sandbox, .. } => {
-                let (diff, reason) = (diff.as_ref().map(quoted_diff), reason.as_deref().map(one_line));
+            Ask::Approval { tool, subject, reason, diff, diffs, leaves_sandbox, .. } => {
+                let named = diffs.iter().map(|diff| quoted(&diff.path) + &quoted_diff(diff));
+                let diff = Some(diff.iter().map(quoted_diff).chain(named).collect());
+                let reason = reason.as_deref().map(one_line);
                 let reason = reason.map(|reason| format!("{reason}\n"));
                 let wish = match tool.as_str() {
                     _ if *leaves_sandbox => format!("wants to use {tool} OUTSIDE THE SANDBOX"),

@@ -74,12 +74,16 @@ pub(super) async fn start(
 /// Where and when a run found its files.
 pub(crate) async fn starting_point(session: &Session, run: &RunId) -> Result<StartingPoint, Failure> {
     let own = first_at_work(&session.engine, run).await?;
+    let reports = session.engine.store.events_of_kinds(run, &["reported"]).await?;
+    let until = reports.first().map_or_else(|| session.read(|state| state.seq), |event| event.seq);
     let owner = session.read(|state| state.lineage(run).find(|run| is_isolated(run)).map(|owner| owner.id.clone()));
     Ok(match owner {
-        Some(owner) => {
-            StartingPoint { tree: first_at_work(&session.engine, &owner).await?, copy: Some((owner, own.seq)) }
-        }
-        None => StartingPoint { tree: own, copy: None },
+        Some(owner) => StartingPoint {
+            tree: first_at_work(&session.engine, &owner).await?,
+            copy: Some((owner, own.seq)),
+            until: 0,
+        },
+        None => StartingPoint { tree: own, copy: None, until },
     })
 }
 

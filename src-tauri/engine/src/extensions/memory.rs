@@ -2,7 +2,7 @@
 
 use banyan_catalog::Instructions;
 use banyan_protocol::{
-    Effort, Event, EventBody, Topic,
+    Effort, Event, EventBody, Mail, MailId, Topic,
     extensions::{ExtensionEvent, SkillTerms},
 };
 use serde_json::Value;
@@ -25,6 +25,8 @@ pub(crate) struct Memory {
     pub(super) loaded: HashSet<String>,
     /// Read from disk when the run first touches a file.
     pub(super) on_disk: Option<Box<Instructions>>,
+    /// The unread messages whose skills have begun to run their commands.
+    pub(super) begun: HashSet<MailId>,
     pub(super) usual_model: Option<(String, Option<Effort>)>,
 }
 
@@ -34,6 +36,12 @@ impl Memory {
             EventBody::Extension { event: ExtensionEvent::SkillUsed { terms } } => self.adopt(terms),
             EventBody::Extension { event: ExtensionEvent::InstructionsLoaded { paths } } => {
                 self.loaded.extend(paths.iter().cloned());
+            }
+            EventBody::Extension { event: ExtensionEvent::CommandsStarted { mail } } => {
+                self.begun.insert(mail.clone());
+            }
+            EventBody::MailEdited { id, .. } | EventBody::MailRead { mail: Mail { id, .. }, .. } => {
+                self.begun.remove(id);
             }
             EventBody::Briefed { topic: Topic::Instructions, text } => self.instructions.extend(["\n\n", text]),
             EventBody::ContextFrozen { .. } => {

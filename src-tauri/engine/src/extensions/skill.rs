@@ -16,7 +16,8 @@ use crate::{
 use banyan_catalog::{Scope, Skill};
 use banyan_permissions::Verdict;
 use banyan_protocol::{
-    Access, CallId, Content, EventBody, HookEvent, Level, Outcome, RunId, RunKind, ToolCall, ToolDetail, ToolOutput,
+    Access, CallId, Content, EventBody, HookEvent, Level, MailId, Outcome, RunId, RunKind, ToolCall, ToolDetail,
+    ToolOutput,
     extensions::{ExtensionEvent, SkillTerms},
 };
 use schemars::JsonSchema;
@@ -86,6 +87,20 @@ impl Invocation {
 
     fn has_commands(&self) -> bool {
         self.pieces.iter().any(|piece| matches!(piece, Piece::Command(_)))
+    }
+
+    /// For a typed command, whose message is read again after a stop or a crash.
+    pub async fn start_once(&self, runner: &Runner, mail: &MailId) -> Result<(), String> {
+        if runner.ledger().extensions.begun.contains(mail) {
+            let name = &self.skill.name;
+            return Err(format!("/{name} was cut short, and its commands may have run. Send it again to repeat them."));
+        }
+        if self.has_commands() {
+            // The first command that can change something syncs the journal.
+            let event = ExtensionEvent::CommandsStarted { mail: mail.clone() };
+            runner.session.record(&runner.id, EventBody::Extension { event }).await;
+        }
+        Ok(())
     }
 
     /// Runs its commands. The first that fails or is not allowed ends it.

@@ -60,6 +60,7 @@ pub(super) async fn expand(
         return Ok(String::new());
     }
     let adoption = invocation.adoption(runner)?;
+    invocation.start_once(runner, mail).await?;
     let text = invocation.text(runner).await?;
     expansion.additions.push(Content::text(format!("{COMMAND_NOTE}{text}")));
     expansion.events.push(invocation.notice());
@@ -76,7 +77,10 @@ async fn delegate(runner: &Runner, invocation: &Invocation, mail: &MailId) -> Re
     });
     let child = match earlier {
         Some(child) => child,
-        None => invocation.dispatch(runner, &call, false).await?,
+        None => {
+            invocation.start_once(runner, mail).await?;
+            invocation.dispatch(runner, &call, false).await?
+        }
     };
     runner.wait_for_child(&child).await;
     let summary = runner.session.summary(&child);

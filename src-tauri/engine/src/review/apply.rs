@@ -55,13 +55,13 @@ impl SessionAction for Apply {
             };
             let paths: Vec<_> = files.iter().flat_map(paths_of).cloned().collect();
             if let Some(reason) = judge(runner, call, &paths)? {
-                let diff = (files.len() == 1).then(|| files[0].diff.clone());
                 let ask = Ask::Approval {
                     leaves_sandbox: false,
                     tool: call.name.clone(),
                     subject: paths.join(", "),
                     reason,
-                    diff,
+                    diff: None,
+                    diffs: files.iter().map(|file| file.diff.clone()).collect(),
                     rules: Vec::new(),
                 };
                 if let answer @ Answer::Deny { .. } = runner.ask(call, ask).await? {
@@ -74,7 +74,7 @@ impl SessionAction for Apply {
             runner.mark_started(call).await;
             let whole = |file: ChangedFile| FilePick { path: file.diff.path, version: file.version, hunks: None };
             let picks = files.into_iter().map(whole).collect();
-            let conflicts = decide::accept(engine, &task, Some(picks), None).await.map_err(failed)?;
+            let conflicts = decide::accept(engine, &task, Some(picks)).await.map_err(failed)?;
             if !conflicts.is_empty() {
                 let listed: String =
                     conflicts.iter().map(|it| format!("\n{} {}\n{}", it.path, it.cause, it.excerpt)).collect();

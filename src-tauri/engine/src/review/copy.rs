@@ -15,6 +15,7 @@ use banyan_workspace::{
     sandbox,
 };
 use std::{
+    path::Path,
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -109,21 +110,26 @@ async fn set_up(session: &Arc<Session>, owner: &RunId, worktree: &Worktree, comm
     let (copy, scratch) = (worktree.clone(), session.scratch(owner));
     let sandbox = blocking(move || sandbox::available().is_ok().then(|| confine::for_setup(&copy, scratch))).await;
     let (sandbox, main) = (sandbox.transpose()?, worktree.checkout().to_string_lossy());
-    let options = process::Options {
-        timeout: Some(SETUP_LIMIT),
-        sandbox: sandbox.as_ref(),
-        variables: &[("BANYAN_MAIN_CHECKOUT", &main)],
-        ..Default::default()
-    };
+    let variables = [("BANYAN_MAIN_CHECKOUT", &*main)];
+    let options = process::Options { sandbox: sandbox.as_ref(), variables: &variables, ..Default::default() };
+    run_for_user(session, command, &worktree.folder.project, options).await
+}
+
+/// A failure holds the last of its output.
+pub(super) async fn run_for_user(
+    session: &Session,
+    command: &str,
+    folder: &Path,
+    options: process::Options<'_>,
+) -> Result<(), Failure> {
+    let options = process::Options { timeout: Some(SETUP_LIMIT), ..options };
     let mut tail = Vec::new();
     let keep_tail = |_, bytes: &[u8]| {
         tail.extend_from_slice(bytes);
         tail.drain(..tail.len().saturating_sub(SETUP_OUTPUT_BYTES));
     };
     let (project, never) = (session.project()?, CancellationToken::new());
-    let cause = match process::run(command, &worktree.folder.project, &project.environment, &options, &never, keep_tail)
-        .await?
-    {
+    let cause = match process::run(command, folder, &project.environment, &options, &never, keep_tail).await? {
         Ending::Exited { code: 0, .. } => return Ok(()),
         Ending::Exited { code, .. } => format!("exit code {code}"),
         Ending::TimedOut | Ending::Cancelled => "it took too long".into(),

@@ -5,7 +5,7 @@ use crate::{Engine, actions::Dispatch, run::find_agent, session::Session};
 use banyan_changes::{Author, Folder, Store};
 use banyan_protocol::{
     Content, EventBody, Failure, RunId, Sender,
-    review::{Conflict, FilePick, LineComment, Stage},
+    review::{Committed, Conflict, FilePick, LineComment, Stage},
 };
 use std::sync::Arc;
 
@@ -48,25 +48,27 @@ async fn expect_trust(session: &Session) -> Result<(), Failure> {
     session.expect_trusted_git().await
 }
 
-/// With a `message`, the changes are also committed.
 pub(super) async fn accept(
     engine: &Engine,
     task: &RunId,
     picks: Option<Vec<FilePick>>,
-    message: Option<String>,
 ) -> Result<Vec<Conflict>, Failure> {
     let session = session_of(engine, task).await?;
-    if message.is_some() {
-        expect_trust(&session).await?;
-    }
-    let accept = move |store: &Store, main: &Folder, author: &Author| match message {
-        Some(message) => store.commit(main, author, picks.as_deref(), &message),
-        None => store.accept(main, author, picks.as_deref()),
-    };
-    decide(&session, task, accept).await
+    decide(&session, task, move |store, main, author| store.accept(main, author, picks.as_deref())).await
 }
 
-pub(super) async fn branch(engine: &Engine, task: &RunId, name: String, message: String) -> Result<(), Failure> {
+pub(super) async fn commit(
+    engine: &Engine,
+    task: &RunId,
+    picks: Option<Vec<FilePick>>,
+    message: String,
+) -> Result<Committed, Failure> {
+    let session = session_of(engine, task).await?;
+    expect_trust(&session).await?;
+    decide(&session, task, move |store, main, author| store.commit(main, author, picks.as_deref(), &message)).await
+}
+
+pub(super) async fn branch(engine: &Engine, task: &RunId, name: String, message: String) -> Result<Committed, Failure> {
     let session = session_of(engine, task).await?;
     expect_trust(&session).await?;
     decide(&session, task, move |store, main, author| store.branch(&author.run, main, name.trim(), &message)).await

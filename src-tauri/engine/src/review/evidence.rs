@@ -1,10 +1,11 @@
 //! A task's report beside what the journal and the snapshots say happened.
 
-use super::{Task, copy, is_isolated, is_throwaway};
+use super::{Task, copy, is_isolated, is_throwaway, rebuild};
 use crate::{Engine, blocking, run::Runner};
 use banyan_changes::Store;
 use banyan_protocol::{
-    EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolCall, ToolDetail, ToolOutput,
+    Content, EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolCall, ToolDetail,
+    ToolOutput,
     review::{CommandRun, TaskResult},
 };
 use banyan_tools::clip;
@@ -14,6 +15,8 @@ use std::path::Path;
 const MOST_FILES_NAMED: usize = 100;
 const MAX_COMMANDS_TOLD: usize = 8;
 const MAX_COMMAND_BYTES: usize = 200;
+const MAX_LAST_LINES: usize = 8;
+const MAX_LINE_BYTES: usize = 300;
 const MAX_DIFF_BYTES: usize = 6_000;
 
 /// For a model, whose context one formatter's changes could fill.
@@ -56,7 +59,11 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
     let copy_notes = review.as_ref().map(|review| review.notes.clone()).unwrap_or_default();
     let commit_messages = review.as_ref().map(|review| review.messages.clone()).unwrap_or_default();
     let offered = review.filter(|review| !review.files.is_empty());
-    let (files, conflicts) = offered.map_or((in_effect.files, Vec::new()), |review| (review.files, review.conflicts));
+    let rebuilds = rebuild::needed(&task, &in_effect);
+    let (files, conflicts, accepted) = match offered {
+        Some(review) => (review.files, review.conflicts, if undoable { in_effect.files } else { Vec::new() }),
+        None => (in_effect.files, Vec::new(), Vec::new()),
+    };
     Ok(TaskResult {
         report,
         delivered,
@@ -64,6 +71,9 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
         unreported,
         unchanged,
         files,
+        accepted,
+        overtaken: in_effect.overtaken,
+        rebuilds,
         conflicts,
         undoable,
         folder,
@@ -151,11 +161,15 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
                     call: call.id,
                     exit_code: None,
                     ending: "running".into(),
+                    last_lines: String::new(),
                 }));
             }
             EventBody::ToolFinished { call, output } => {
                 if let Some(command) = commands.iter_mut().rfind(|command| command.call == call) {
                     (command.exit_code, command.ending) = ending(&output, subtree);
+                    if command.exit_code != Some(0) && matches!(output.detail, Some(ToolDetail::Command { .. })) {
+                        command.last_lines = last_lines(&Content::joined(&output.content));
+                    }
                 }
             }
             _ => {}
@@ -164,10 +178,22 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
     Ok(commands)
 }
 
+/// The notes in brackets at the end are Banyan's own.
+fn last_lines(printed: &str) -> String {
+    let lines = printed.lines().rev().filter(|line| !line.trim().is_empty());
+    let own = lines.skip_while(|line| line.starts_with('[') && line.ends_with(']'));
+    let mut last = Vec::from_iter(own.take(MAX_LAST_LINES).map(|line| clip(line, MAX_LINE_BYTES)));
+    last.reverse();
+    last.join("\n")
+}
+
 fn ending(output: &ToolOutput, subtree: &[RunSummary]) -> (Option<i32>, String) {
     let exit = |code: i32| (Some(code), format!("exit {code}"));
     let words = match (&output.detail, output.outcome) {
         (Some(ToolDetail::Command { timed_out: true, .. }), _) => "timed out",
+        (Some(ToolDetail::Command { exit_code: Some(0), failed_in_pipe: Some(code), .. }), _) => {
+            return (Some(*code), format!("exit {code} in a pipe"));
+        }
         (Some(ToolDetail::Command { exit_code: Some(code), .. }), _) => return exit(*code),
         (Some(ToolDetail::Task { run }), _) => match subtree.iter().find(|shell| shell.id == *run) {
             Some(shell) if shell.status == Status::Completed => return exit(0),

@@ -1,10 +1,13 @@
 //! Where runs work, and what becomes of their changes. `docs/review.md` describes the behaviour.
 
 mod apply;
+mod changes;
 mod confine;
 mod copy;
 mod decide;
 mod evidence;
+mod rebuild;
+mod rewind;
 mod storage;
 mod undo;
 mod workplace;
@@ -17,7 +20,7 @@ pub(crate) use workplace::{Workplace, read_only_note};
 
 use crate::{Engine, blocking, session::State};
 use banyan_catalog::Isolation as Asked;
-use banyan_changes::{Author, Folder};
+use banyan_changes::{Author, Folder, Outcome, Store};
 use banyan_protocol::{
     Failure, RunId, RunSummary, SessionId,
     review::{Isolation, ReviewCommand, ReviewEvent, ReviewReply},
@@ -108,6 +111,20 @@ impl Task {
     fn session(&self) -> &SessionId {
         &self.run.session
     }
+
+    async fn with_store<T: Send + 'static>(
+        &self,
+        engine: &Engine,
+        work: impl FnOnce(&Store, &Self) -> banyan_changes::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let task = self.clone();
+        engine.changes(self.session(), move |store| work(store, &task)).await
+    }
+
+    async fn outcome(&self, engine: &Engine, subtree: bool) -> Result<Outcome, Failure> {
+        self.with_store(engine, move |store, task| store.changes_of(&task.target, task.session(), task.ids(subtree)))
+            .await
+    }
 }
 
 pub(crate) fn author(state: &State, run: &RunId) -> Author {
@@ -120,10 +137,8 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
     Ok(match command {
         Command::Result { run } => Reply::Result(evidence::result(engine, &run).await?),
         Command::Patch { run } => Reply::Patch(evidence::patch(engine, &run, |_| true).await?),
-        Command::Accept { run, picks } => Reply::Accept(decide::accept(engine, &run, picks, None).await?),
-        Command::Commit { run, picks, message } => {
-            Reply::Commit(decide::accept(engine, &run, picks, Some(message)).await?)
-        }
+        Command::Accept { run, picks } => Reply::Accept(decide::accept(engine, &run, picks).await?),
+        Command::Commit { run, picks, message } => Reply::Commit(decide::commit(engine, &run, picks, message).await?),
         Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
         Command::Export { run, folder } => {
             let session = engine.session_of(&run).await?;
@@ -136,11 +151,15 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         }
         Command::Examine { run, agent } => Reply::Examine(decide::examine(engine, &run, &agent).await?),
 
-        Command::Changes { run, subtree } => Reply::Changes(undo::changes(engine, &run, subtree).await?),
-        Command::ChangedLines { run } => Reply::ChangedLines(undo::changed_lines(engine, &run).await?),
-        Command::RewindPoints { session } => Reply::RewindPoints(undo::rewind_points(engine, &session).await?),
+        Command::Changes { run, subtree } => Reply::Changes(changes::of(engine, &run, subtree).await?),
+        Command::ChangedLines { run } => Reply::ChangedLines(changes::lines(engine, &run).await?),
+        Command::Steps { run } => Reply::Steps(changes::steps(engine, &run).await?),
+        Command::Rebuild { run, path } => Reply::Rebuild(rebuild::run(engine, &run, path).await?),
+        Command::RewindPoints { session } => Reply::RewindPoints(rewind::points(engine, &session).await?),
         Command::PreviewUndo { target } => Reply::PreviewUndo(undo::preview(engine, &target).await?),
-        Command::Undo { target, confirmed } => Reply::Undo(undo::undo(engine, &target, confirmed).await?),
+        Command::Undo { target, keep, confirmed } => {
+            Reply::Undo(undo::undo(engine, &target, keep.unwrap_or_default(), confirmed).await?)
+        }
 
         Command::SandboxProblem {} => Reply::SandboxProblem(blocking(banyan_workspace::sandbox::available).await.err()),
         Command::SetupCommand { project: path } => {

@@ -1,120 +1,146 @@
-//! The Changes tab: what runs changed, undoing it, and rewinding a session.
+//! Undoing changes, rewinding a session, and taking either back.
 
-use super::{Task, author, copy};
+use super::{Task, author, changes, copy, rewind};
 use crate::{
     Engine,
-    run::rewound_ranges,
-    session::{State, Transaction},
+    session::{Session, State, Transaction},
 };
-use banyan_changes::{Scope, Store};
+use banyan_changes::Scope;
 use banyan_protocol::{
-    Content, EventBody, Failure, RunId, Sender, SessionId,
-    review::{ReviewEvent, Rewind, RewindPoint, RunChanges, UndoId, UndoPreview, UndoTarget},
+    EventBody, Failure, RunId, SessionId,
+    review::{ReviewEvent, ReviewState, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
 };
+use serde::{Deserialize, Serialize};
+use std::{collections::HashSet, sync::Arc};
 
-const PREVIEW_CHARS: usize = 2000;
-
-pub(super) async fn changes(engine: &Engine, id: &RunId, subtree: bool) -> Result<RunChanges, Failure> {
-    let task = Task::load(engine, id).await?;
-    engine
-        .changes(&task.session().clone(), move |store| {
-            store.changes_of(&task.target, task.session(), task.ids(subtree))
-        })
-        .await
+/// What the journal is told once the files are back.
+#[derive(Clone, Serialize, Deserialize)]
+struct Entry {
+    run: RunId,
+    action: Action,
+    /// The events that cut the conversation. Empty when it stays.
+    cut: Vec<(RunId, EventBody)>,
 }
 
-pub(super) async fn changed_lines(engine: &Engine, id: &RunId) -> Result<(u32, u32), Failure> {
-    let files = changes(engine, id, true).await?.files;
-    Ok(files.iter().fold((0, 0), |(added, removed), file| (added + file.diff.added, removed + file.diff.removed)))
-}
-
-/// Oldest first.
-pub(super) async fn rewind_points(engine: &Engine, session: &SessionId) -> Result<Vec<RewindPoint>, Failure> {
-    engine.store.flush().await;
-    let lead = engine.stored_session(session).await?.lead;
-    let events = engine.store.events_of_kinds(&lead, &["mail_read", "rewound"]).await?;
-    let gone = rewound_ranges(&events);
-    let present = events.into_iter().filter(|event| !gone.iter().any(|range| range.contains(&event.seq)));
-    let points = present.filter_map(|event| match event.body {
-        EventBody::MailRead { mail, .. } if mail.from == Sender::User => {
-            let text = Content::joined(&mail.content).chars().take(PREVIEW_CHARS).collect();
-            Some(RewindPoint { seq: event.seq, at: event.at, text })
-        }
-        _ => None,
-    });
-    Ok(points.collect())
+#[derive(Clone, Serialize, Deserialize)]
+enum Action {
+    Undo { partly: bool },
+    Redo,
+    Rewind { message: u64 },
+    TakeRewindBack { earlier: Option<Rewind> },
 }
 
 struct Undoing {
     task: Task,
     scope: Scope,
-    /// The event before which the conversation is cut.
-    conversation: Option<u64>,
-    remark: Option<String>,
+    entry: Entry,
+    remarks: Vec<String>,
 }
 
-async fn resolve(engine: &Engine, target: &UndoTarget) -> Result<Undoing, Failure> {
-    let (mut conversation, mut remark) = (None, None);
-    let (run, scope) = match target {
-        UndoTarget::Run { run, subtree } => {
-            let task = Task::load(engine, run).await?;
-            return Ok(Undoing { scope: Scope::Runs(task.ids(*subtree)), task, conversation, remark });
-        }
-        UndoTarget::Rewind { session, seq } => {
-            if !rewind_points(engine, session).await?.iter().any(|point| point.seq == *seq) {
-                return Err(Failure::new(format!("Event {seq} is not one of your messages in this session.")));
+impl Undoing {
+    fn new(task: Task, scope: Scope, action: Action) -> Self {
+        let entry = Entry { run: task.run.id.clone(), action, cut: Vec::new() };
+        Self { task, scope, entry, remarks: Vec::new() }
+    }
+
+    async fn of(engine: &Engine, target: &UndoTarget) -> Result<Self, Failure> {
+        match target {
+            UndoTarget::Run { run, subtree } => {
+                let task = Task::load(engine, run).await?;
+                Ok(Self::new(task.clone(), Scope::Runs(task.ids(*subtree)), Action::Undo { partly: false }))
             }
-            conversation = Some(*seq);
-            (engine.stored_session(session).await?.lead, Scope::Since(*seq))
-        }
-        UndoTarget::Undo { session, id } => {
-            let last_message = rewind_points(engine, session).await?.pop().map_or(0, |point| point.seq);
-            let lead = engine.run_summary(&engine.stored_session(session).await?.lead).await?;
-            match lead.review.rewind.filter(|rewind| rewind.id == *id) {
-                Some(rewind) if last_message < rewind.seq => conversation = Some(rewind.seq),
-                Some(_) => remark = Some("The conversation has gone on since, so only the files come back.".into()),
-                None => {}
+            UndoTarget::Step { run, step } => Self::of_step(engine, run, *step).await,
+            UndoTarget::Rewind { session, seq } => {
+                if !rewind::points(engine, session).await?.iter().any(|point| point.seq == *seq) {
+                    return Err(Failure::new(format!("Event {seq} is not one of your messages in this session.")));
+                }
+                let lead = Task::load(engine, &engine.stored_session(session).await?.lead).await?;
+                Self::new(lead, Scope::Since(*seq), Action::Rewind { message: *seq }).cutting(engine, *seq).await
             }
-            let runs = engine.store.runs(session).await?;
-            let undone = runs.into_iter().find(|run| run.review.undone == Some(*id));
-            (undone.unwrap_or(lead).id, Scope::Undo(*id))
+            UndoTarget::Undo { session, id } => Self::of_undo(engine, session, *id).await,
         }
-    };
-    Ok(Undoing { task: Task::load(engine, &run).await?, scope, conversation, remark })
+    }
+
+    async fn of_step(engine: &Engine, run: &RunId, id: StepId) -> Result<Self, Failure> {
+        let steps = changes::recorded_steps(engine, &Task::load(engine, run).await?).await?;
+        let step = steps.iter().find(|step| step.id == id);
+        let step = step.ok_or_else(|| Failure::new(format!("Task {run} has no step {}.", id.0)))?;
+        let partly = steps.iter().any(|other| other.run == step.run && other.id != id && !other.is_undone);
+        Ok(Self::new(Task::load(engine, &step.run).await?, Scope::Step(id), Action::Undo { partly }))
+    }
+
+    async fn of_undo(engine: &Engine, session: &SessionId, id: UndoId) -> Result<Self, Failure> {
+        let lead = Task::load(engine, &engine.stored_session(session).await?.lead).await?;
+        let rewinds = rewind::history(engine, session).await?;
+        let Some(index) = rewinds.iter().position(|rewind| rewind.is_some_and(|rewind| rewind.id == id)) else {
+            let undos = lead.with_store(engine, |store, lead| store.undos(lead.session())).await?;
+            let run = undos.into_iter().find(|(undo, ..)| *undo == id).map_or(lead.run.id, |(_, run, _)| run);
+            return Ok(Self::new(Task::load(engine, &run).await?, Scope::Undo(id), Action::Redo));
+        };
+        let Some(rewind) = lead.run.review.rewind.filter(|latest| latest.id == id) else {
+            return Err(Failure::new("Only the latest rewind that is still in effect can be taken back."));
+        };
+        let earlier = rewinds[..index].last().copied().flatten();
+        let undoing = Self::new(lead, Scope::Undo(id), Action::TakeRewindBack { earlier });
+        if rewind::is_last_word(engine, session, rewind).await? {
+            return undoing.cutting(engine, rewind.seq).await;
+        }
+        Ok(Self { remarks: vec!["The conversation has gone on since, so only the files come back.".into()], ..undoing })
+    }
+
+    async fn cutting(mut self, engine: &Engine, to: u64) -> Result<Self, Failure> {
+        let takes_back = matches!(self.scope, Scope::Undo(_));
+        let cut = rewind::plan(engine, self.task.session(), to, takes_back).await?;
+        (self.entry.cut, self.remarks) = (cut.events, cut.remarks);
+        Ok(self)
+    }
 }
 
 pub(super) async fn preview(engine: &Engine, target: &UndoTarget) -> Result<UndoPreview, Failure> {
-    let Undoing { task, scope, remark, .. } = resolve(engine, target).await?;
-    let mut preview = engine
-        .changes(&task.session().clone(), move |store| store.preview_undo(&task.target, task.session(), &scope))
-        .await?;
-    preview.gaps.extend(remark);
+    let Undoing { task, scope, remarks, .. } = Undoing::of(engine, target).await?;
+    let preview = task.with_store(engine, move |store, task| store.preview_undo(&task.target, task.session(), &scope));
+    let mut preview = preview.await?;
+    preview.gaps.extend(remarks);
     Ok(preview)
 }
 
-pub(super) async fn undo(engine: &Engine, target: &UndoTarget, confirmed: bool) -> Result<UndoId, Failure> {
-    let Undoing { task, scope, conversation, .. } = resolve(engine, target).await?;
+pub(super) async fn undo(
+    engine: &Engine,
+    target: &UndoTarget,
+    keep: Vec<String>,
+    confirmed: bool,
+) -> Result<UndoId, Failure> {
+    let Undoing { task, scope, mut entry, .. } = Undoing::of(engine, target).await?;
+    if let Action::Undo { partly } = &mut entry.action {
+        *partly |= !keep.is_empty();
+    }
     let session = engine.drive_here(task.session()).await?;
-    let (run, involved) = (task.run.id.clone(), if let Scope::Runs(runs) = &scope { runs.clone() } else { Vec::new() });
-    let is_at_work = |state: &State| match conversation {
-        Some(_) => state.nodes().any(|node| !node.summary.status.is_finished() || node.live.is_some()),
+    let (cuts, involved) =
+        (!entry.cut.is_empty(), if let Scope::Runs(runs) = &scope { runs.clone() } else { Vec::new() });
+    let is_at_work = |state: &State| match cuts {
+        true => state.nodes().any(|node| !node.summary.status.is_finished() || node.live.is_some()),
         // An isolated task at work is not writing the folder that the undo writes.
-        None => involved
+        false => involved
             .iter()
-            .any(|id| state.node(id).live.is_some() && (*id == run || !super::is_isolated(state.run(id)))),
+            .any(|id| state.node(id).live.is_some() && (*id == task.run.id || !super::is_isolated(state.run(id)))),
     };
     if session.read(is_at_work) {
         return Err(Failure::new("It is still working. Wait for it, or stop it first."));
     }
-    let author = session.read(|state| author(state, &run));
-    let id = session.changes(move |store: &Store| store.undo(&task.target, &author, &scope, confirmed)).await?;
+    let author = session.read(|state| author(state, &task.run.id));
+    let id = task.with_store(engine, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
+    let (id, reverts_undos) = (id.await?, !matches!(entry.action, Action::Undo { .. }));
     let in_time = session
         .commit(|transaction| {
-            let in_time = conversation.is_none() || !is_at_work(transaction.state);
-            record(transaction, target, &run, id, conversation.filter(|_| in_time));
+            let in_time = !cuts || !is_at_work(transaction.state);
+            entry.cut.retain(|_| in_time);
+            record(transaction, entry, id);
             in_time
         })
         .await;
+    if reverts_undos {
+        relabel(&session, &task).await?;
+    }
     copy::settle_all(&session).await?;
     if !in_time {
         return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));
@@ -122,20 +148,36 @@ pub(super) async fn undo(engine: &Engine, target: &UndoTarget, confirmed: bool) 
     Ok(id)
 }
 
-fn record(transaction: &mut Transaction, target: &UndoTarget, run: &RunId, id: UndoId, conversation: Option<u64>) {
-    if let Some(to) = conversation {
-        transaction.record(run, EventBody::Rewound { to });
-    }
-    let rewind = transaction.state.run(run).review.rewind;
-    let event = match target {
-        UndoTarget::Run { .. } => ReviewEvent::Undone { id: Some(id) },
-        UndoTarget::Rewind { .. } => {
-            // Without its own event, a rewind counts as older than every message.
-            let seq = conversation.map_or(0, |_| transaction.state.seq);
-            ReviewEvent::Rewound { rewind: Some(Rewind { id, seq }) }
-        }
-        UndoTarget::Undo { id, .. } if rewind.is_some_and(|it| it.id == *id) => ReviewEvent::Rewound { rewind: None },
-        UndoTarget::Undo { .. } => ReviewEvent::Undone { id: None },
+fn record(transaction: &mut Transaction, Entry { run, action, cut }: Entry, id: UndoId) {
+    // Without its own event, a rewind counts as older than every message.
+    let seq = if cut.is_empty() { 0 } else { transaction.state.seq + 1 };
+    cut.into_iter().for_each(|(run, body)| transaction.record(&run, body));
+    let event = match action {
+        Action::Undo { partly } => ReviewEvent::Undone { id: Some(id), partly },
+        Action::Redo => ReviewEvent::Undone { id: None, partly: false },
+        Action::Rewind { message } => ReviewEvent::Rewound { rewind: Some(Rewind { id, seq, message: Some(message) }) },
+        Action::TakeRewindBack { earlier } => ReviewEvent::Rewound { rewind: earlier },
     };
-    transaction.record(run, EventBody::Review { event });
+    transaction.record(&run, EventBody::Review { event });
+}
+
+/// Labels each run by its latest undo that is in effect now.
+async fn relabel(session: &Arc<Session>, task: &Task) -> Result<(), Failure> {
+    let undos = task.with_store(&session.engine, |store, task| store.undos(task.session())).await?;
+    let is_in_effect = |id: UndoId| undos.iter().any(|(undo, _, is_in_effect)| *undo == id && *is_in_effect);
+    for run in undos.iter().map(|(_, run, _)| run).collect::<HashSet<_>>() {
+        let mut due = ReviewState::default();
+        for event in session.engine.store.events_of_kinds(run, &["review"]).await? {
+            match &event.body {
+                EventBody::Review { event: ReviewEvent::Undone { id, .. } } if !id.is_some_and(is_in_effect) => {}
+                EventBody::Review { event } => due.apply(event),
+                _ => {}
+            }
+        }
+        if session.read(|state| state.run(run).review.undone != due.undone) {
+            let event = ReviewEvent::Undone { id: due.undone, partly: due.partly_undone };
+            session.record(run, EventBody::Review { event }).await;
+        }
+    }
+    Ok(())
 }

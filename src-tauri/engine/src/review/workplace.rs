@@ -214,6 +214,7 @@ fn warning(what: &str, failure: &Failure) -> EventBody {
 /// What the user has made of a run's changes.
 fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
     let whose = if is_own { "Your earlier changes".to_owned() } else { format!("The changes of task {}", run.id) };
+    let is_partly_accepted = run.review.offer.as_ref().is_some_and(|offer| offer.partly_accepted);
     let fate = match run.review.offer.as_ref().map(|offer| &offer.stage) {
         // A dream stays out of the lead's history.
         _ if run.identity.kind == RunKind::Dream => return None,
@@ -224,6 +225,8 @@ fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
         _ if crate::audit::is_rerun(run) => return None,
         Some(Stage::Discarded) => DISCARDED.to_owned(),
         Some(Stage::Branched { branch }) => format!("were put on the branch {branch}, not in the working tree"),
+        _ if is_partly_accepted => "are partly in the working tree, and the rest await review".to_owned(),
+        _ if run.review.partly_undone => run.review.undone.map(|_| "were partly undone by the user".to_owned())?,
         _ => run.review.undone.map(|_| "were undone by the user".to_owned())?,
     };
     Some(format!("{whose} {fate}."))

@@ -147,7 +147,18 @@ impl Runner {
         };
         let leaves_sandbox = confinement.sandboxing == Sandboxing::Leaving;
         match self
-            .ask(call, Ask::Approval { tool: call.name.clone(), subject, reason, diff, rules, leaves_sandbox })
+            .ask(
+                call,
+                Ask::Approval {
+                    tool: call.name.clone(),
+                    subject,
+                    reason,
+                    diff,
+                    diffs: Vec::new(),
+                    rules,
+                    leaves_sandbox,
+                },
+            )
             .await?
         {
             answer @ Answer::Deny { .. } => Err(declined("The user denied this call.", answer)),

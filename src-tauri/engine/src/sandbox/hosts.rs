@@ -133,6 +133,7 @@ async fn ask(session: &Arc<Session>, run: &RunId, destination: &Destination, rul
         subject: destination.to_string(),
         reason: destination.is_registry.then(|| REGISTRY.into()),
         diff: None,
+        diffs: Vec::new(),
         rules: rule.into_iter().collect(),
         leaves_sandbox: false,
     };

@@ -17,13 +17,18 @@ impl Engine {
         }
     }
 
-    /// The run's latest conclusion, whole.
+    /// The run's latest conclusion, whole. A later turn that ended without a word, as when it failed, leaves its text.
     pub(crate) async fn report(&self, run: &RunId) -> Result<Option<Report>, Failure> {
         self.store.flush().await;
-        Ok(match self.store.events_of_kinds(run, &["reported"]).await?.pop().map(|event| event.body) {
-            Some(EventBody::Reported { report }) => Some(report),
+        let events = self.store.events_of_kinds(run, &["reported"]).await?;
+        let reports = events.into_iter().filter_map(|event| match event.body {
+            EventBody::Reported { report } => Some(report),
             _ => None,
-        })
+        });
+        Ok(reports.reduce(|earlier, later| {
+            let is_silent = later.scope.is_empty() && later.result.is_empty();
+            if is_silent { Report { files_changed: later.files_changed, ..earlier } } else { later }
+        }))
     }
 
     /// A stored summary, or the live one where that is newer.

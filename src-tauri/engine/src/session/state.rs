@@ -4,7 +4,7 @@ use crate::pool::Ticket;
 use banyan_protocol::{
     Activity, Answer, CallId, Content, Event, EventBody, FrozenContext, LiveText, Mail, Millis, Reason, ReasonCode,
     RunId, RunKind, RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Stream, Suggestion,
-    ToolDetail,
+    ToolDetail, review::ReviewEvent,
 };
 use std::{collections::HashMap, sync::Arc};
 use tokio::{
@@ -255,6 +255,9 @@ impl State {
                 }
             }
             EventBody::Review { event } => {
+                if let ReviewEvent::TodosRestored { todos } = event {
+                    run.todos.clone_from(todos);
+                }
                 run.review.apply(event);
                 return self.note_changed(id, event.files_changed());
             }

@@ -111,6 +111,7 @@ pub(super) async fn seek_approval(runner: &Runner, call: &ToolCall, script: &Wor
         subject: script.source.clone(),
         reason,
         diff: None,
+        diffs: Vec::new(),
         rules,
         leaves_sandbox: false,
     };

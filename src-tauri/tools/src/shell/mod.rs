@@ -1,6 +1,7 @@
 //! The Bash tool.
 
 mod live;
+mod pipes;
 
 use crate::{Call, Context, Input, Place, output::Capture};
 use banyan_protocol::{Access, Outcome, ToolDetail, ToolOutput};
@@ -72,8 +73,9 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
         capture.push(bytes);
         live.push(bytes);
     };
+    let script = pipes::watched(command, &context.environment);
     let ending = tokio::select! {
-        ending = process::run(command, &context.place.root, &context.environment, &options, &context.cancel, on_output) => ending,
+        ending = process::run(&script, &context.place.root, &context.environment, &options, &context.cancel, on_output) => ending,
         never = live.relay() => match never {},
     };
     live.flush();
@@ -107,6 +109,7 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
     let text = if parts.is_empty() { "[No output]".into() } else { parts.join("\n") };
     ToolOutput { coloured, ..ToolOutput::new(outcome, text) }.with(ToolDetail::Command {
         exit_code,
+        failed_in_pipe: pipes::failure(&printed),
         timed_out: ending == Ending::TimedOut,
         log,
     })

@@ -1,0 +1,38 @@
+//! The folders that an accept or an undo leaves empty. Only files are recorded, so a folder is judged by its age.
+
+use crate::{disk::TICK, entry::Change, error::Result, store::Db};
+use std::{
+    fs,
+    path::Path,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+impl Db<'_> {
+    pub fn began_at(&self, record: i64) -> Result<SystemTime> {
+        let began = "SELECT coalesce(began_at, created_at * 1000) FROM records WHERE id = ?";
+        let millis = self.row(began, [record], |row| row.get::<_, i64>(0))?.unwrap_or_default();
+        Ok(UNIX_EPOCH + Duration::from_millis(millis as u64))
+    }
+}
+
+/// Also where the file system keeps no time of birth.
+pub(crate) fn was_made_since(folder: &Path, time: SystemTime) -> bool {
+    !folder.metadata().and_then(|metadata| metadata.created()).is_ok_and(|birth| birth + TICK < time)
+}
+
+/// The folders around `path`, from the inside out, without the root.
+pub(crate) fn folders_of(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter(|folder| folder.file_name().is_some())
+}
+
+/// `goes` is given an empty folder, and a file that was removed below it.
+pub(crate) fn remove(root: &Path, changes: &[Change], goes: impl Fn(&Path, &Path) -> bool) {
+    let is_empty = |folder: &Path| fs::read_dir(root.join(folder)).is_ok_and(|mut entries| entries.next().is_none());
+    for Change { path, .. } in changes.iter().filter(|change| change.after.is_none() && change.path.is_relative()) {
+        for folder in folders_of(path) {
+            if !is_empty(folder) || !goes(folder, path) || fs::remove_dir(root.join(folder)).is_err() {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Finding a session's records, and showing what they have left in the working tree.
+
+use crate::{
+    Folder,
+    disk::{self, bytes_of, path_of},
+    effect::Parts,
+    entry::Change,
+    error::Result,
+    merge::merge,
+    store::{Db, Store},
+    view,
+};
+use banyan_protocol::{
+    RunId, SessionId,
+    review::{ChangedFile, StepId, UndoId},
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+/// Which of a session's changes are meant.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    Runs(Vec<RunId>),
+    Step(StepId),
+    /// Everything since the event with this number, undos included.
+    Since(u64),
+    Undo(UndoId),
+}
+
+pub(crate) struct Record {
+    pub id: i64,
+    pub kind: String,
+    pub git_commit: Option<String>,
+    run: String,
+    seq: i64,
+    gap: Option<String>,
+}
+
+/// What some runs have left in a folder.
+pub struct Outcome {
+    pub files: Vec<ChangedFile>,
+    /// Those of them whose lines have been changed again. They are shown as the runs left them.
+    pub overtaken: Vec<String>,
+    /// Those that are in effect, oldest first.
+    pub undos: Vec<UndoId>,
+    /// Ignored folders that tools made or changed.
+    pub generated: Vec<String>,
+    pub gaps: Vec<String>,
+}
+
+/// A call or an accept that changed files.
+pub struct RecordedStep {
+    pub id: StepId,
+    pub run: RunId,
+    /// How far the journal had come when it began.
+    pub seq: u64,
+    pub is_accept: bool,
+    pub files: Vec<String>,
+    /// All of it has been taken back.
+    pub is_undone: bool,
+}
+
+pub(crate) fn gaps(records: &[Record]) -> Vec<String> {
+    records.iter().filter_map(|record| record.gap.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+impl Db<'_> {
+    /// Newest first. Of what happened in other folders, only edits that reached outside them count.
+    pub fn select(&self, folder: &Folder, session: &SessionId, scope: &Scope) -> Result<Vec<Record>> {
+        let (runs, step, since, undo) = match scope {
+            Scope::Runs(runs) => (serde_json::to_string(runs).ok(), None, None, None),
+            Scope::Step(id) => (None, Some(id.0), None, None),
+            Scope::Since(seq) => (None, None, Some(*seq as i64), None),
+            Scope::Undo(id) => (None, None, None, Some(id.0)),
+        };
+        self.rows(
+            "SELECT id, kind, git_commit, run, seq, gap FROM records
+             WHERE session = ?1 AND process IS NULL AND kind NOT IN ('offer', 'inherited')
+               AND (root = ?2 OR EXISTS (SELECT 1 FROM changes WHERE record = id AND substr(path, 1, 1) = x'2f'))
+               AND (seq >= ?5 OR iif(kind = 'undo', id = ?6, id = ?4 OR run IN (SELECT value FROM json_each(?3))))
+             ORDER BY id DESC",
+            (session.as_str(), bytes_of(&folder.root), runs, step, since, undo),
+            |row| {
+                let (id, kind, git_commit, run, seq, gap) = row.try_into()?;
+                Ok(Record { id, kind, git_commit, run, seq, gap })
+            },
+        )
+    }
+
+    pub fn generated(&self, folder: &Folder, records: &[Record]) -> Result<Vec<String>> {
+        let mut names = BTreeSet::new();
+        for record in records {
+            let name = |row: &rusqlite::Row| Ok(folder.name(&path_of(row.get_ref(0)?.as_blob()?)));
+            names.extend(self.rows("SELECT path FROM generated WHERE record = ?", [record.id], name)?);
+        }
+        Ok(names.into_iter().collect())
+    }
+
+    /// Also gives the undos that keep the rest out.
+    fn net_changes(&self, records: &[Record]) -> Result<(Vec<Change>, BTreeSet<i64>)> {
+        let (mut net, mut undos) = (BTreeMap::<PathBuf, Change>::new(), BTreeSet::new());
+        for record in records {
+            for change in self.changes(record.id)? {
+                match (self.undone_by(record.id, &change.path, &Parts::new())?, net.get_mut(&change.path)) {
+                    (Some(undo), _) => drop(undos.insert(undo)),
+                    (None, Some(later)) => later.before = merge(self, &change.reversed(), later.before)?.entry,
+                    (None, None) => drop(net.insert(change.path.clone(), change)),
+                }
+            }
+        }
+        Ok((net.into_values().filter(|change| change.before != change.after).collect(), undos))
+    }
+
+    /// What the files still hold of these changes, and the names of those where that cannot be told apart.
+    fn still_on_disk(&self, folder: &Folder, changes: Vec<Change>) -> Result<(Vec<Change>, Vec<String>)> {
+        // The folder of a copy is removed when its work ends, which undoes nothing.
+        if folder.root.starts_with(&self.store.folder) {
+            return Ok((changes, Vec::new()));
+        }
+        let (mut present, mut overtaken) = (Vec::new(), Vec::new());
+        for change in changes {
+            let is_compared = [change.before, change.after].into_iter().flatten().all(view::is_shown);
+            let current = if is_compared { disk::read(self, &folder.root, &change.path)? } else { change.after };
+            let without = merge(self, &change.reversed(), current)?;
+            if current == change.after || without.clash.is_some() {
+                overtaken.extend((current != change.after).then(|| folder.name(&change.path)));
+                present.push(change);
+            } else if without.entry != current {
+                present.push(Change { before: without.entry, after: current, ..change });
+            }
+        }
+        Ok((present, overtaken))
+    }
+
+    pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Vec<Change>> {
+        Ok(self.net_changes(&self.select(folder, session, &Scope::Runs(runs))?)?.0)
+    }
+}
+
+impl Store {
+    /// What `folder` holds of the runs' changes, without what others did to the same files.
+    pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Outcome> {
+        self.with(|db| {
+            let records = db.select(folder, session, &Scope::Runs(runs))?;
+            let (net, undos) = db.net_changes(&records)?;
+            let (present, overtaken) = db.still_on_disk(folder, net)?;
+            Ok(Outcome {
+                files: view::files(db, folder, &present)?,
+                overtaken,
+                undos: undos.into_iter().map(|id| UndoId(id as u32)).collect(),
+                generated: db.generated(folder, &records)?,
+                gaps: gaps(&records),
+            })
+        })
+    }
+
+    /// Newest first.
+    pub fn steps_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Vec<RecordedStep>> {
+        self.with(|db| {
+            let mut steps = Vec::new();
+            for Record { id, kind, run, seq, .. } in db.select(folder, session, &Scope::Runs(runs))? {
+                let changes = db.changes(id)?;
+                let is_undone = !db.has_effect(id)?;
+                steps.extend((!changes.is_empty()).then(|| RecordedStep {
+                    id: StepId(id as u32),
+                    run: run.as_str().into(),
+                    seq: seq as u64,
+                    is_accept: kind == "accept",
+                    files: changes.iter().map(|change| folder.name(&change.path)).collect(),
+                    is_undone,
+                }));
+            }
+            Ok(steps)
+        })
+    }
+
+    /// Every undo of the session, with its run and whether any of it is still in effect.
+    pub fn undos(&self, session: &SessionId) -> Result<Vec<(UndoId, RunId, bool)>> {
+        self.with(|db| {
+            let undos = "SELECT id, run FROM records WHERE session = ? AND kind = 'undo' AND process IS NULL";
+            let describe = |(id, run): (i64, String)| Ok((UndoId(id as u32), run.as_str().into(), db.has_effect(id)?));
+            db.rows(undos, [session.as_str()], |row| row.try_into())?.into_iter().map(describe).collect()
+        })
+    }
+}

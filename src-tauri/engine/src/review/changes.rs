@@ -1,0 +1,65 @@
+//! The Changes tab: what runs have left in the working tree, as a whole and step by step.
+
+use super::{Task, rebuild, rewind};
+use crate::Engine;
+use banyan_changes::RecordedStep;
+use banyan_protocol::{
+    Event, EventBody, Failure, RunId, RunKind, ToolCall,
+    review::{ChangeStep, RunChanges},
+};
+use std::collections::{HashMap, hash_map::Entry};
+
+pub(super) async fn of(engine: &Engine, id: &RunId, subtree: bool) -> Result<RunChanges, Failure> {
+    let task = Task::load(engine, id).await?;
+    let outcome = task.outcome(engine, subtree).await?;
+    let rebuilds = rebuild::needed(&task, &outcome);
+    // A rewind is taken back as a whole, with its conversation.
+    let rewinds = if outcome.undos.is_empty() { Vec::new() } else { rewind::history(engine, task.session()).await? };
+    let undone = outcome.undos.into_iter().rfind(|undo| !rewinds.iter().flatten().any(|rewind| rewind.id == *undo));
+    Ok(RunChanges { files: outcome.files, overtaken: outcome.overtaken, rebuilds, undone, gaps: outcome.gaps })
+}
+
+pub(super) async fn lines(engine: &Engine, id: &RunId) -> Result<(u32, u32), Failure> {
+    let files = Task::load(engine, id).await?.outcome(engine, true).await?.files;
+    Ok(files.iter().fold((0, 0), |(added, removed), file| (added + file.diff.added, removed + file.diff.removed)))
+}
+
+pub(super) async fn recorded_steps(engine: &Engine, task: &Task) -> Result<Vec<RecordedStep>, Failure> {
+    task.with_store(engine, |store, task| store.steps_of(&task.target, task.session(), task.ids(true))).await
+}
+
+pub(super) async fn steps(engine: &Engine, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {
+    let task = Task::load(engine, id).await?;
+    let (mut steps, mut journals) = (Vec::new(), HashMap::new());
+    for RecordedStep { id, run, seq, is_accept, files, is_undone } in recorded_steps(engine, &task).await? {
+        let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
+        let (tool, subject) = if is_accept || identity.kind == RunKind::Shell {
+            ((!is_accept).then(|| "Bash".to_owned()), identity.description.clone())
+        } else {
+            let events = match journals.entry(run.clone()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(slot) => {
+                    slot.insert(engine.store.events_of_kinds(&run, &["replied", "tool_started"]).await?)
+                }
+            };
+            match call_after(events, seq) {
+                Some(call) => {
+                    (Some(call.name.clone()), banyan_tools::subject(&call.name, &call.input, &task.main.project))
+                }
+                None => (Some("Bash".to_owned()), String::new()),
+            }
+        };
+        steps.push(ChangeStep { id, run, tool, subject, files, is_undone });
+    }
+    Ok(steps)
+}
+
+/// A step's record is opened just before its call is marked as started. A skill's command is no call of the model's.
+fn call_after(events: &[Event], seq: u64) -> Option<&ToolCall> {
+    let (earlier, later) = events.split_at(events.partition_point(|event| event.seq <= seq));
+    let EventBody::ToolStarted { call } = &later.first()?.body else { return None };
+    earlier.iter().rev().find_map(|event| match &event.body {
+        EventBody::Replied { turn, .. } => Some(turn.calls.iter().find(|made| made.id == *call)),
+        _ => None,
+    })?
+}

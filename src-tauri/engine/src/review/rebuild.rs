@@ -1,0 +1,115 @@
+//! Offering to install dependencies after an accept, and to make a tool's folder anew after a command changed it.
+
+use super::{Task, copy, is_isolated, is_throwaway};
+use crate::Engine;
+use banyan_changes::Outcome;
+use banyan_protocol::{
+    EventBody, Failure, RunId, RunSummary,
+    review::{ChangeKind, Rebuild, ReviewEvent},
+};
+use std::path::Path;
+
+struct Manager {
+    manifest: &'static str,
+    /// A file or folder whose presence shows that this manager is in use. The first that fits is taken.
+    sign: &'static str,
+    installs_into: &'static str,
+    command: &'static str,
+}
+
+/// Cargo, Go and the build tools of the JVM fetch what they need by themselves.
+const MANAGERS: [Manager; 15] = {
+    const fn manager(words: [&'static str; 4]) -> Manager {
+        Manager { manifest: words[0], sign: words[1], installs_into: words[2], command: words[3] }
+    }
+    [
+        manager(["package.json", "pnpm-lock.yaml", "node_modules", "pnpm install"]),
+        manager(["package.json", "yarn.lock", "node_modules", "yarn install"]),
+        manager(["package.json", "bun.lock", "node_modules", "bun install"]),
+        manager(["package.json", "package-lock.json", "node_modules", "npm install"]),
+        manager(["package.json", "package.json", "node_modules", "npm install"]),
+        manager(["pyproject.toml", "uv.lock", ".venv", "uv sync"]),
+        manager(["pyproject.toml", "poetry.lock", ".venv", "poetry install"]),
+        manager(["Pipfile", "Pipfile.lock", ".venv", "pipenv install"]),
+        manager(["requirements.txt", ".venv", "", ".venv/bin/pip install -r requirements.txt"]),
+        manager(["requirements.txt", "requirements.txt", "", "python3 -m pip install -r requirements.txt"]),
+        manager(["pyproject.toml", ".venv", "", ".venv/bin/pip install -e ."]),
+        manager(["Gemfile", "Gemfile.lock", "", "bundle install"]),
+        manager(["composer.json", "composer.lock", "vendor", "composer install"]),
+        manager(["mix.exs", "mix.lock", "deps", "mix deps.get"]),
+        manager(["Podfile", "Podfile.lock", "Pods", "pod install"]),
+    ]
+};
+
+/// The packages of a workspace share a lock file further up. Gives the folder in which to install.
+fn manager_of<'a>(project: &Path, path: &'a Path, fits: impl Fn(&Manager) -> bool) -> Option<(&'a Path, &'static str)> {
+    MANAGERS.iter().filter(|manager| fits(manager)).find_map(|manager| {
+        let reach = if manager.manifest == "package.json" && manager.sign != manager.manifest { usize::MAX } else { 1 };
+        let has =
+            |folder: &&Path| [manager.manifest, manager.sign].iter().all(|it| project.join(folder).join(it).exists());
+        Some((path.ancestors().skip(1).take(reach).find(has)?, manager.command))
+    })
+}
+
+fn after_accept(project: &Path, path: &str) -> Option<Rebuild> {
+    let name = Path::new(path).file_name()?;
+    let (folder, command) = manager_of(project, path.as_ref(), |it| name == it.manifest || name == it.sign)?;
+    Some(Rebuild { path: path.into(), folder: folder.to_string_lossy().into(), command: command.into() })
+}
+
+/// Build output only has to go, since the next build makes it again.
+fn anew(project: &Path, path: &str) -> Option<Rebuild> {
+    let whole = Path::new(path);
+    let name = whole.file_name().filter(|_| project.join(path).is_dir())?;
+    let manager = manager_of(project, whole, |manager| name == manager.installs_into);
+    let folder = manager.map_or(whole.parent()?, |(folder, _)| folder);
+    let removal = format!("rm -rf ./{}", shlex::try_quote(whole.strip_prefix(folder).ok()?.to_str()?).ok()?);
+    let command = manager.map_or(removal.clone(), |(_, install)| format!("{removal} && {install}"));
+    Some(Rebuild { path: path.into(), folder: folder.to_string_lossy().into(), command })
+}
+
+/// An agent that works in place installs what it adds. One in a copy has installed it only there.
+pub(super) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
+    if task.target != task.main || is_throwaway(&task.run) {
+        return Vec::new();
+    }
+    let project = &task.main.project;
+    let is_accepted =
+        |path: &String| task.subtree.iter().any(|run| is_isolated(run) && run.files_changed.contains(path));
+    let files = outcome.files.iter().filter(|file| file.kind != ChangeKind::Deleted).map(|file| &file.diff.path);
+    let installs = files.filter_map(|path| after_accept(project, path)).filter(|install| is_accepted(&install.path));
+    let mut rebuilds = Vec::<Rebuild>::new();
+    for rebuild in installs.chain(outcome.generated.iter().filter_map(|path| anew(project, path))) {
+        if !rebuilds.iter().any(|known| (&known.folder, &known.command) == (&rebuild.folder, &rebuild.command)) {
+            rebuilds.push(rebuild);
+        }
+    }
+    rebuilds.retain(|Rebuild { path, .. }| !authors(task, path).all(|run| run.review.rebuilt.contains(path)));
+    rebuilds
+}
+
+/// The runs whose next change would call for the rebuild again. A tool's folder is not among any run's files.
+fn authors<'a>(task: &'a Task, path: &'a String) -> impl Iterator<Item = &'a RunSummary> {
+    let is_folder = task.main.project.join(path).is_dir();
+    task.subtree
+        .iter()
+        .filter(move |run| is_isolated(run) != is_folder && (is_folder || run.files_changed.contains(path)))
+}
+
+/// The user has seen the command and asked for it, so it runs as in their own terminal.
+pub(super) async fn run(engine: &Engine, id: &RunId, path: String) -> Result<(), Failure> {
+    let task = Task::load(engine, id).await?;
+    let due = needed(&task, &task.outcome(engine, true).await?).into_iter().find(|rebuild| rebuild.path == path);
+    let Rebuild { folder, command, .. } = due.ok_or_else(|| Failure::new(format!("{path} needs no rebuild.")))?;
+    let session = engine.drive_here(task.session()).await?;
+    let ended = copy::run_for_user(&session, &command, &task.main.project.join(folder), Default::default()).await;
+    ended.map_err(|failure| Failure::new(format!("{command} failed: {failure}")))?;
+    session
+        .commit(|transaction| {
+            for run in authors(&task, &path) {
+                transaction.record(&run.id, EventBody::Review { event: ReviewEvent::Rebuilt { path: path.clone() } });
+            }
+        })
+        .await;
+    Ok(())
+}

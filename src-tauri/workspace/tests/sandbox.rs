@@ -324,3 +324,20 @@ async fn a_guard_hears_each_write_before_it_happens_and_can_refuse_it() {
     home.check(&entry, &["rm link; ln -s folder/kept link"], &refused).await;
     assert_eq!(home.output("cat project/folder/kept").await, "text");
 }
+
+#[tokio::test]
+async fn programs_that_are_linked_from_elsewhere_in_the_home_folder_run() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let path = format!("{}/.local/bin:/usr/bin:/bin", folder.path().display());
+    let home = Home::within(folder, &[("PATH", &path)]);
+    for name in ["apps/tool/bin/tool", "opt/py/bin/python3", "work/bin/run"] {
+        home.put(name, "#!/bin/sh\ncat $(dirname $(realpath $0))/../lib/*/os.py");
+    }
+    for name in ["apps/tool/lib/1/os.py", "opt/py/lib/python3.13/os.py", "work/lib/private", "apps/notes"] {
+        home.put(name, "text");
+    }
+    let link = "chmod +x */*/bin/*; mkdir -p .local/bin project/{.,}venv/bin; ln -s ~/apps/tool/bin/tool .local/bin
+        ln -s ~/opt/py/bin/python3 project/.venv/bin/python; ln -s ~/work/bin/run project/venv/bin/python";
+    home.output(link).await;
+    home.check(&home.closed(), &["tool", ".venv/bin/python"], &["cat ~/apps/notes", "cat ~/work/lib/private"]).await;
+}

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod network;
 mod properties;
 mod rules;
 mod settings;

@@ -1,7 +1,7 @@
 //! The allow list for the home folder: where toolchains, their caches and their programs are.
 
-use crate::Environment;
-use std::path::{Path, PathBuf};
+use crate::{Environment, system};
+use std::{fs, path::{Path, PathBuf}};
 
 /// Where installed tools and packages lie, with the variable that moves each.
 const TOOLCHAINS: &[(&str, &str)] = &[
@@ -151,15 +151,29 @@ pub(super) fn toolchains(environment: &Environment) -> Vec<(&'static str, PathBu
     found(TOOLCHAINS, false).chain(found(CACHES, true)).chain(rarer).collect()
 }
 
-/// The folders of PATH, and what else programs need to read.
-pub(super) fn programs(environment: &Environment) -> Vec<PathBuf> {
-    let is_shared = |prefix: &Path| prefix.ends_with(".local") || Some(prefix) == absolute("HOME", environment);
-    let on_path = std::env::split_paths(environment.path()).filter(|folder| folder.is_absolute()).map(|folder| {
-        // An installation's programs need the libraries beside them.
-        let prefix = folder.parent().filter(|prefix| folder.ends_with("bin") && !is_shared(prefix));
-        let is_installation = |prefix: &&Path| prefix.join("lib").is_dir() && !prefix.join(".git").exists();
-        prefix.filter(is_installation).map_or_else(|| folder.clone(), Path::to_owned)
+/// The folders of PATH, and what else the programs of the project in `dir` need to read.
+pub(super) fn programs(dir: &Path, environment: &Environment) -> Vec<PathBuf> {
+    let home = absolute("HOME", environment);
+    // An installation's programs need the libraries beside them.
+    let installation = |folder: &Path| {
+        let prefix = folder.parent().filter(|prefix| folder.ends_with("bin") && prefix.join("lib").is_dir())?;
+        let is_shared = prefix.ends_with(".local") || Some(prefix) == home || prefix.join(".git").exists();
+        (!is_shared).then(|| prefix.to_owned())
+    };
+    let on_path: Vec<_> = std::env::split_paths(environment.path()).filter(|folder| folder.is_absolute()).collect();
+    // People link a program into `~/.local/bin` from wherever they unpacked it.
+    let own = on_path.iter().filter(|folder| folder.ends_with(".local/bin") || folder.parent() == home);
+    let links = own.flat_map(fs::read_dir).flatten().flatten().filter(|entry| entry.path().is_symlink());
+    let linked = links.flat_map(|link| system::canonical(link.path())).filter(|program| program.is_file());
+    let linked = linked.map(|program| program.parent().and_then(installation).unwrap_or(program));
+    // An agent can change where this link leads, so only a real Python is shown.
+    let pythons = [".venv", "venv"].into_iter().flat_map(|name| system::canonical(dir.join(name).join("bin/python")));
+    let pythons = pythons.filter_map(|python| installation(python.parent()?)).filter(|prefix| {
+        fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten().any(|entry| entry.path().join("os.py").is_file())
     });
+
     let named = LOCATIONS.iter().filter_map(|variable| absolute(variable, environment)).map(Path::to_owned);
-    named.chain(on_path).chain(PLAIN_FILES.iter().filter_map(|name| locate(name, environment))).collect()
+    let folders = on_path.iter().map(|folder| installation(folder).unwrap_or_else(|| folder.clone()));
+    let files = PLAIN_FILES.iter().filter_map(|name| locate(name, environment));
+    named.chain(folders).chain(linked).chain(pythons).chain(files).collect()
 }

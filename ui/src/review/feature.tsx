@@ -1,7 +1,7 @@
 import { lazy, Suspense, useEffect } from "react";
 import type { Feature } from "../app/feature";
 import type { RunSummary } from "../protocol";
-import { route } from "../state/route";
+import { route, showScreen } from "../state/route";
 import { notify } from "../state/toasts";
 import { ChangesBadge } from "./ChangesBadge";
 import { reviewCommand, rewinding } from "./command";
@@ -20,8 +20,9 @@ function lazyPart(name: "Actions" | "Evidence" | "Detail") {
 
 function SandboxWarning() {
   useEffect(() => {
+    const action = { label: t.mendSandbox, run: () => showScreen("settings", "permissions") };
     void reviewCommand("SandboxProblem", {}).then(
-      (problem) => problem && notify({ text: t.noSandbox(problem), isError: true }),
+      (problem) => problem && notify({ text: t.noSandbox, isError: true, action }),
     );
   }, []);
   return null;

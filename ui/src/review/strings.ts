@@ -133,7 +133,8 @@ const english = {
   ages: { "30": "Older than 30 days", "7": "Older than 7 days", "0": "Everything that is not in use" },
   prune: "Prune",
   pruneHelp: "What is pruned can no longer be undone. Work that awaits review is never removed.",
-  noSandbox: (problem: string) => `Agents will ask before their commands, because ${problem}`,
+  noSandbox: "The sandbox does not work here, so agents will ask before their commands.",
+  mendSandbox: "How to mend it",
 };
 
 export type Strings = typeof english;

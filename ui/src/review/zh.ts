@@ -129,5 +129,6 @@ export const zh: Strings = {
   ages: { "30": "30 天以前", "7": "7 天以前", "0": "所有未在使用的内容" },
   prune: "清理",
   pruneHelp: "清理后，相应的更改将无法再撤销。待审查的工作不会被移除。",
-  noSandbox: (problem) => `本机无法在沙箱中运行命令，智能体运行命令前会先询问你：${problem}`,
+  noSandbox: "沙箱在本机无法使用，智能体运行命令前会先询问你。",
+  mendSandbox: "如何修复",
 };

@@ -77,7 +77,10 @@ export const zh = {
       "{0} 中有受规则约束的文件、指向别处的链接或异常的文件名。",
     "git runs programs that a repository's configuration names, and this one is not trusted.":
       "git 会运行仓库配置中指定的程序，而这个仓库未受信任。",
-    "Nothing keeps this command from {}: {}.": "无法阻止这条命令{0}：{1}。",
+    "Nothing keeps this command from {}: {}": "无法阻止这条命令{0}：{1}",
+    "It writes to your repository, which is read-only in the sandbox.": "它会写入你的仓库，而仓库在沙箱中是只读的。",
+    "It is a package registry, or your mirror of one. One rule allows them all.":
+      "这是软件包源或你配置的镜像。一条规则即可全部允许。",
     "Settings that may hold deny rules cannot be read. {}.": "无法读取可能含有拒绝规则的设置。{0}。",
     "This script {}, and can start up to 1,000 agents.": "这个脚本{0}，最多可启动 1,000 个智能体。",
     "{} is outside the project.": "{0} 在项目之外。",
@@ -115,7 +118,7 @@ export const zh = {
     "changing the main checkout": "修改你的工作区",
     "changing the project": "修改项目",
     "reading files that are denied to Read": "读取 Read 规则禁止的文件",
-    "{} is missing; install {}": "缺少 {0}，请安装 {1}",
+    "reaching beyond the project": "触及项目之外",
     "is from a folder that is not trusted": "来自未受信任的文件夹",
     "was written by the lead": "由主智能体编写",
     "its syntax is not understood": "无法理解它的语法",

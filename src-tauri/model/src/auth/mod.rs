@@ -126,12 +126,12 @@ pub(crate) fn key_variables(id: &str, preset: Option<&Preset>) -> Vec<String> {
 }
 
 impl Providers {
-    /// Every variable that can hold a provider's credential.
+    /// Every variable that is there to hold a provider's credential. AWS's own are not, since the user's tools need them.
     pub fn secret_variables(&self) -> Vec<String> {
         let settings = self.settings();
         let presets = PRESETS.iter().flat_map(|preset| key_variables(preset.id, Some(preset)));
         let own = settings.providers.keys().flat_map(|id| key_variables(id, None));
-        let others = [CUSTOM_HEADERS, KEY_HELPER, "CLAUDE_CODE_OAUTH_TOKEN"].into_iter().chain(aws::VARIABLES);
+        let others = [CUSTOM_HEADERS, KEY_HELPER, "CLAUDE_CODE_OAUTH_TOKEN"].into_iter();
         let names: BTreeSet<_> = presets.chain(own).chain(others.map(String::from)).collect();
         names.into_iter().collect()
     }

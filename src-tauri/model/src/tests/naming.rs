@@ -89,7 +89,7 @@ fn every_key_variable_is_secret() {
         "ANTHROPIC_CUSTOM_HEADERS",
         "ZAI_API_KEY",
         "GEMINI_API_KEY",
-        "AWS_SECRET_ACCESS_KEY",
+        "AWS_BEARER_TOKEN_BEDROCK",
         "AZURE_OPENAI_API_KEY",
         "BANYAN_MY_LAB_API_KEY",
     ] {

@@ -55,6 +55,11 @@ test("a changed guard blocks until the user trusts it or leaves it off", async (
   await client.trust();
   expect(await bypassing(client, model, "rm README.md")).toEqual([containing("Nothing is removed here")]);
 
+  const harmless = { type: "command", command: GUARD, async: true };
+  project.write({ [SETTINGS]: { hooks: { PreToolUse: [{ matcher: "WebFetch", hooks: [harmless] }] } } });
+  await waiting(client);
+  expect(await bypassing(client, model, "rm README.md")).toEqual([containing("has changed")]);
+
   guard("touch third");
   const grants = (await opened(client)).waiting;
   const declined = await client.setup("DecideGrants", { project: project.root, accepted: false, grants });

@@ -168,3 +168,12 @@ test("with a subfolder open, file tools find the whole repository in the copy", 
   expect((await job.results()).slice(1)).toEqual(["1\tnew", `Created ${project.path("lib/b")}.`, containing("denies")]);
   expect([task.review.offer?.files, project.git("status", "--short")]).toEqual([2, ""]);
 });
+
+test("switching to auto lets a command that waits go ahead, in the sandbox", async ({ banyan, model, project }) => {
+  const client = await banyan.client();
+  const session = await client.start(lead(model, bash("sh -c 'touch made ~/litter'")).prompt);
+  await client.asked();
+  await client.session("SetMode", { session: session.id, mode: "auto" });
+  await client.idle(session);
+  expect([project.has("made"), banyan.home.has("litter")]).toEqual([true, false]);
+});

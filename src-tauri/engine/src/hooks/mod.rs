@@ -137,10 +137,14 @@ impl Runner {
         let is_about_agent = matches!(firing.event, HookEvent::SubagentStart | HookEvent::SubagentStop);
         let mut aliases = if is_about_agent { project.catalog.qualified_names() } else { Vec::new() };
         aliases.retain(|(id, _)| *id == self.identity.agent);
-        let applies = |handler: &&Arc<Handler>| {
-            (handler.matches(firing.subject) || aliases.iter().any(|(_, alias)| handler.matches(Some(alias))))
-                && handler.condition.as_ref().is_none_or(holds)
-                && handler.standing(&project) != Standing::Off
+        let applies = |handler: &&Arc<Handler>| match handler.standing(&project) {
+            Standing::InForce => {
+                (handler.matches(firing.subject) || aliases.iter().any(|(_, alias)| handler.matches(Some(alias))))
+                    && handler.condition.as_ref().is_none_or(holds)
+            }
+            // The guard that it replaced may have matched more than it does.
+            Standing::Blocks => true,
+            Standing::Off => false,
         };
         let mut handlers: Vec<Arc<Handler>> = Vec::new();
         for handler in shared.chain(own).filter(applies) {
@@ -177,7 +181,11 @@ fn detach(origin: Origin, handlers: Vec<Arc<Handler>>, input: Value) {
 }
 
 async fn run(origin: &Origin, handlers: Vec<Arc<Handler>>, input: Value, cancel: &CancellationToken) -> Effects {
-    let (detached, awaited): (Vec<_>, Vec<_>) = handlers.into_iter().partition(|handler| handler.detached);
+    let project = origin.session.project().ok();
+    let blocks =
+        |handler: &Handler| project.as_ref().is_some_and(|project| handler.standing(project) == Standing::Blocks);
+    let (detached, awaited): (Vec<_>, Vec<_>) =
+        handlers.into_iter().partition(|handler| handler.detached && !blocks(handler));
     if !detached.is_empty() {
         detach(origin.clone(), detached, input.clone());
     }

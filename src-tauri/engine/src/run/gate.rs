@@ -38,13 +38,17 @@ pub(crate) struct Admitted {
 impl Runner {
     /// The run's tool list was checked when the call was prepared.
     pub async fn pass_gate(&self, call: ToolCall, action: Action) -> Result<Admitted, ToolOutput> {
-        let (admitted, verdict) = self.weigh(call, action).await?;
+        let (mut admitted, verdict) = self.weigh(call, action).await?;
         match verdict {
-            Verdict::Ask { reason, rules, forced } => tokio::select! {
-                biased;
-                answered = Box::pin(self.seek_approval(&admitted, reason, rules)) => answered?,
-                () = self.until_allowed_anyway(&admitted), if !forced => {}
-            },
+            Verdict::Ask { reason, rules, forced } => {
+                let sealed = tokio::select! {
+                    biased;
+                    answered = Box::pin(self.seek_approval(&admitted, reason, rules)) => answered.map(|()| None)?,
+                    () = self.until_allowed_anyway(&admitted.call, &admitted.action, &admitted.confinement), if !forced => None,
+                    Some(sealed) = Box::pin(self.until_allowed_sealed(&admitted)), if !forced => Some(sealed),
+                };
+                admitted.confinement = sealed.unwrap_or(admitted.confinement);
+            }
             _ if self.was_asked(&admitted.call) => Box::pin(self.seek_approval(&admitted, None, Vec::new())).await?,
             _ => {}
         }
@@ -104,8 +108,20 @@ impl Runner {
         Ok((Admitted { call, action, confinement }, verdict))
     }
 
+    /// The user may switch to `auto` while the question is open. The command then passes, but only in the sandbox.
+    async fn until_allowed_sealed(&self, Admitted { call, action, .. }: &Admitted) -> Option<Confinement> {
+        let seals = || self.workplace.seals(&self.modes());
+        (!seals()).then_some(())?;
+        self.until(|| seals().then_some(())).await;
+        let confinement =
+            self.workplace.confine(&action.access(), &call.input, self.rules().ok()?.1, self.modes()).await;
+        let confinement = confinement.ok().filter(|confinement| confinement.sandboxing.is_sealed())?;
+        self.until_allowed_anyway(call, action, &confinement).await;
+        Some(confinement)
+    }
+
     /// The user may loosen the mode, or allow the same thing for another agent, while the question is open.
-    async fn until_allowed_anyway(&self, Admitted { call, action, confinement }: &Admitted) {
+    async fn until_allowed_anyway(&self, call: &ToolCall, action: &Action, confinement: &Confinement) {
         let allowed = || {
             let is_allowed =
                 self.verdict(call, &action.access(), confinement).is_ok_and(|verdict| verdict == Verdict::Allow);

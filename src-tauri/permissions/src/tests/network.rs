@@ -6,15 +6,16 @@ use banyan_workspace::sandbox::{Admission, Destination};
 fn a_private_address_opens_only_to_a_rule_that_names_it() {
     let world = World::new();
     let allow = ["Network(*.ours.test)", "Network(git.corp.test:443)", "Network(localhost:5432)", "Network(10.0.0.5)"];
-    let permissions = json!({ "allow": allow, "ask": ["Network(ask.ours.test)"], "deny": ["WebFetch(domain:no.ours.test)"] });
+    let permissions =
+        json!({ "allow": allow, "ask": ["Network(ask.ours.test)"], "deny": ["WebFetch(domain:no.ours.test)"] });
     let policy = world.with(permissions).policy;
-    let verdict = |host: &str, port, mode| {
-        match policy.check_host(&Destination { host: host.into(), port, is_registry: false }, &[mode]) {
-            HostVerdict::Decided(Admission::Public) => "public",
-            HostVerdict::Decided(Admission::Anywhere) => "anywhere",
-            HostVerdict::Decided(Admission::Refused(_)) => "refused",
-            HostVerdict::Ask { .. } => "asked",
-        }
+    let verdict = |host: &str, port, mode| match policy
+        .check_host(&Destination { host: host.into(), port, is_registry: false }, &[mode])
+    {
+        HostVerdict::Decided(Admission::Public) => "public",
+        HostVerdict::Decided(Admission::Anywhere) => "anywhere",
+        HostVerdict::Decided(Admission::Refused(_)) => "refused",
+        HostVerdict::Ask { .. } => "asked",
     };
     for (host, port, in_auto, in_bypass) in [
         ("a.ours.test", 443, "public", "public"),

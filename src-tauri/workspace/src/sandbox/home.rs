@@ -1,7 +1,10 @@
 //! The allow list for the home folder: where toolchains, their caches and their programs are.
 
 use crate::{Environment, system};
-use std::{fs, path::{Path, PathBuf}};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 /// Where installed tools and packages lie, with the variable that moves each.
 const TOOLCHAINS: &[(&str, &str)] = &[
@@ -169,7 +172,11 @@ pub(super) fn programs(dir: &Path, environment: &Environment) -> Vec<PathBuf> {
     // An agent can change where this link leads, so only a real Python is shown.
     let pythons = [".venv", "venv"].into_iter().flat_map(|name| system::canonical(dir.join(name).join("bin/python")));
     let pythons = pythons.filter_map(|python| installation(python.parent()?)).filter(|prefix| {
-        fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten().any(|entry| entry.path().join("os.py").is_file())
+        fs::read_dir(prefix.join("lib"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|entry| entry.path().join("os.py").is_file())
     });
 
     let named = LOCATIONS.iter().filter_map(|variable| absolute(variable, environment)).map(Path::to_owned);

@@ -68,7 +68,10 @@ impl Layout {
                 layout.own(real, &name)?;
             }
         }
-        home::programs(environment).iter().chain([&PathBuf::from(NIX_SYSTEM)]).for_each(|path| layout.show(path));
+        home::programs(&plan.dir, environment)
+            .iter()
+            .chain([&PathBuf::from(NIX_SYSTEM)])
+            .for_each(|path| layout.show(path));
         // People keep their skills and hooks behind links, and those must lead there inside too.
         plan.read_only.iter().for_each(|path| layout.show(path));
         for Copied { at, file, .. } in configuration {

@@ -8,6 +8,7 @@ use crate::{
     now,
     project::Project,
     review::Confinement,
+    servers,
     session::Transaction,
 };
 use banyan_permissions::{Check, Policy, Sandboxing, Verdict};
@@ -90,7 +91,10 @@ impl Runner {
         let access = action.access();
         self.workplace.keep_in_copy(&access).await?;
         let confinement = self.workplace.confine(&access, &call.input, self.rules()?.1, self.modes()).await;
-        let confinement = confinement.map_err(|failure| ToolOutput::failed(failure.message))?;
+        let mut confinement = confinement.map_err(|failure| ToolOutput::failed(failure.message))?;
+        if let Some(reason) = servers::reason_to_ask(self, &call) {
+            (confinement.sandboxing, confinement.reason) = (Sandboxing::Leaving, Some(reason));
+        }
         if !confinement.sandboxing.is_sealed() {
             self.session.refresh_trust(&access).await;
         }

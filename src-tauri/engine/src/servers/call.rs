@@ -51,6 +51,13 @@ struct ServerCall {
 }
 
 pub(super) fn prepare(runner: &Runner, call: &ToolCall) -> Result<Box<dyn Call>, String> {
+    let (server, only_reads) = target(runner, call)?;
+    let arguments = call.input.as_object().cloned().unwrap_or_default();
+    Ok(Box::new(ServerCall { server, name: call.name.clone(), arguments, only_reads }))
+}
+
+/// The server that a call goes to, and whether the tool is known only to read.
+pub(super) fn target(runner: &Runner, call: &ToolCall) -> Result<(Arc<Server>, bool), String> {
     let owns = |server: &Arc<Server>| call.name.starts_with(&format!("{}__", prefix(&server.name)));
     let server = Reach::of(runner)?.servers.into_iter().filter(owns).max_by_key(|server| server.name.len());
     let server = server.ok_or_else(|| no_such_tool(&call.name))?;
@@ -58,8 +65,7 @@ pub(super) fn prepare(runner: &Runner, call: &ToolCall) -> Result<Box<dyn Call>,
         State::Ready(link) => find(&server, &link, &call.name)?.only_reads,
         _ => false,
     };
-    let arguments = call.input.as_object().cloned().unwrap_or_default();
-    Ok(Box::new(ServerCall { server, name: call.name.clone(), arguments, only_reads }))
+    Ok((server, only_reads))
 }
 
 fn find(server: &Server, link: &Link, name: &str) -> Result<RemoteTool, String> {

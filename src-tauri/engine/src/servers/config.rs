@@ -1,6 +1,9 @@
 //! The servers that a project's files name, and how each is started.
 
-use crate::project::{Project, read_json};
+use crate::{
+    project::{Project, read_json},
+    sandbox::{Mentions, command_line},
+};
 use banyan_catalog::{Definition, Plugin};
 use banyan_model::Proxies;
 use banyan_protocol::setup::GrantKind;
@@ -46,8 +49,18 @@ pub(super) enum Launch {
     },
 }
 
+/// How a server stands to the sandbox, outside which it runs.
+#[derive(Clone, PartialEq)]
+pub(super) struct Bounds {
+    /// Its entry sets `sandbox` to false, so using it is never asked about as leaving.
+    pub is_exempt: bool,
+    /// The tool or script by which it may run files of the project.
+    pub project_code: Option<String>,
+}
+
 pub(super) struct Config {
     pub launch: Result<Launch, String>,
+    pub bounds: Bounds,
     /// What has no effect, or not the one that the user may expect.
     pub warnings: Vec<String>,
     /// Values that may be keys, each with the name to show in its place.
@@ -66,6 +79,7 @@ struct Fields {
     headers: Option<Map<String, Value>>,
     #[serde(default)]
     disabled: bool,
+    sandbox: Option<bool>,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -169,7 +183,19 @@ impl Entry {
         }
         let mut reader = Reader { project, provided, warnings: Vec::new(), secrets: Vec::new() };
         let launch = reader.launch(&self.written, proxies);
-        Config { launch, warnings: reader.warnings, secrets: reader.secrets }
+        let is_exempt = self.written["sandbox"] == false;
+        let project_code = match &launch {
+            Ok(Launch::Program { command, arguments, folder, .. }) if !is_exempt => {
+                Mentions::of(&command_line(&path(command), arguments), folder, project, None).project_code
+            }
+            _ => None,
+        };
+        Config {
+            launch,
+            bounds: Bounds { is_exempt, project_code },
+            warnings: reader.warnings,
+            secrets: reader.secrets,
+        }
     }
 }
 
@@ -187,6 +213,7 @@ impl Reader<'_> {
         self.warnings.extend(unknown.map(|key| format!("`{key}` is not supported, and is ignored.")));
         match (fields.kind.as_deref(), &fields.command, &fields.url) {
             _ if fields.disabled => Err("Its entry sets `disabled`.".into()),
+            _ if fields.sandbox == Some(true) => Err("Servers are shared, and cannot run in a run's sandbox.".into()),
             (None | Some("stdio"), Some(command), _) => {
                 let folder = self.folder(fields.cwd.as_deref());
                 let command = self.expand(command);

@@ -2,6 +2,7 @@
 
 mod call;
 mod config;
+mod leaving;
 mod log;
 mod offer;
 mod search;
@@ -9,6 +10,7 @@ mod server;
 mod web;
 
 pub(crate) use call::unwrap;
+pub(crate) use leaving::reason_to_ask;
 pub(crate) use offer::{allowed_with, fixed_specs, named_specs, names_servers};
 pub(crate) use web::drop_idle_search;
 
@@ -19,7 +21,6 @@ use banyan_protocol::{
 };
 use banyan_tools::{Call, clip};
 use config::Entry;
-use log::Log;
 use parking_lot::Mutex;
 use server::{Server, State};
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
@@ -68,14 +69,15 @@ impl Servers {
                 continue;
             }
             let config = entry.config(project, engine.providers.proxies(&project.variables));
-            let is_same = |server: &&Arc<Server>| server.name == entry.name && server.launch == config.launch;
+            let is_same = |server: &&Arc<Server>| {
+                server.name == entry.name && server.launch == config.launch && server.bounds == config.bounds
+            };
             let server = before.servers().chain(roster.servers()).find(is_same).cloned().unwrap_or_else(|| {
                 // A failure shows when a program starts there.
                 let _ = std::fs::create_dir_all(config::neutral_folder(project));
                 Arc::new(Server::new(
                     entry.name.clone(),
-                    config.launch.clone(),
-                    Log::new(config.secrets, engine.feed.clone()),
+                    &config,
                     project.environment.clone(),
                     engine.feed.clone(),
                     self.tasks.clone(),

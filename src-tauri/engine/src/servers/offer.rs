@@ -3,7 +3,9 @@
 use super::{
     CALL, PREFIX, SEARCH,
     call::McpCall,
-    config, full_name, prefix,
+    config, full_name,
+    leaving::start_needs_approval,
+    prefix,
     search::McpSearch,
     server::{Link, Server},
 };
@@ -161,8 +163,11 @@ pub(crate) async fn named_specs(runner: &Runner) -> Vec<ToolSpec> {
     if !missing.is_empty() {
         runner.notice(Level::Warning, format!("No trusted server is configured for {}.", missing.join(", "))).await;
     }
-    let named: Vec<_> = reach.usable().filter(|server| is_named(&role, &server.name)).collect();
-    let (mut specs, mut indirect) = (Vec::<ToolSpec>::new(), Vec::new());
+    let named = reach.usable().filter(|server| is_named(&role, &server.name));
+    // Only a call can be asked about, so these wait for a search.
+    let (waiting, named): (Vec<_>, Vec<_>) = named.partition(|server| start_needs_approval(runner, server).is_some());
+    let mut specs = Vec::<ToolSpec>::new();
+    let mut indirect: Vec<_> = waiting.iter().map(|server| server.name.as_str()).collect();
     for (server, link) in named.iter().zip(join_all(named.iter().map(|server| soon(server))).await) {
         let tools = match link {
             Ok(link) => link.tools(),

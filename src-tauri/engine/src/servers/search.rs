@@ -38,7 +38,13 @@ struct Found {
 }
 
 pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn Call>, String> {
-    let (McpSearch { query, server }, mut reach) = (parse(input)?, Reach::of(runner)?);
+    let McpSearch { query, .. } = parse(input)?;
+    Ok(Box::new(Search { query: query.unwrap_or_default(), reach: reach(runner, input)? }))
+}
+
+/// The servers that a search looks in.
+pub(super) fn reach(runner: &Runner, input: &Value) -> Result<Reach, String> {
+    let (McpSearch { server, .. }, mut reach) = (parse(input)?, Reach::of(runner)?);
     if let Some(wanted) = server.filter(|name| !name.is_empty()) {
         let known: Vec<_> = reach.usable().map(|server| server.name.clone()).collect();
         if !known.contains(&wanted) {
@@ -46,7 +52,7 @@ pub(super) fn prepare(runner: &Runner, input: &Value) -> Result<Box<dyn Call>, S
         }
         reach.servers.retain(|server| server.name == wanted);
     }
-    Ok(Box::new(Search { query: query.unwrap_or_default(), reach }))
+    Ok(reach)
 }
 
 impl Call for Search {

@@ -1,6 +1,9 @@
 //! One server's life: starting at first need, restarting after a crash, and ending.
 
-use super::{config::Launch, log::Log};
+use super::{
+    config::{Bounds, Config, Launch},
+    log::Log,
+};
 use crate::feed::Feed;
 use banyan_protocol::Update;
 use banyan_tools::mcp::{ConnectError, Connection, Handshake, RemoteTool};
@@ -48,6 +51,7 @@ impl Link {
 pub(super) struct Server {
     pub name: String,
     pub launch: Result<Launch, String>,
+    pub bounds: Bounds,
     pub log: Arc<Log>,
     /// Ends it for good.
     pub stop: CancellationToken,
@@ -69,16 +73,17 @@ struct Process {
 impl Server {
     pub fn new(
         name: String,
-        launch: Result<Launch, String>,
-        log: Log,
+        config: &Config,
         environment: Environment,
         feed: Arc<Feed>,
         tasks: TaskTracker,
         stop: CancellationToken,
     ) -> Self {
+        let (launch, bounds) = (config.launch.clone(), config.bounds.clone());
+        let log = Arc::new(Log::new(config.secrets.clone(), feed.clone()));
         let state = watch::Sender::new(launch.clone().map_or_else(State::Failed, |_| State::Idle));
         let (is_late, restart_asked) = Default::default();
-        Self { name, launch, log: Arc::new(log), stop, is_late, environment, feed, tasks, state, restart_asked }
+        Self { name, launch, bounds, log, stop, is_late, environment, feed, tasks, state, restart_asked }
     }
 
     pub fn state(&self) -> State {
@@ -159,6 +164,10 @@ impl Server {
                 Some(Ok(())) if self.restart_asked.swap(false, Ordering::Relaxed) => crashes = 0,
                 Some(Ok(())) => {
                     let ending = ending.unwrap_or_else(|| "The connection was lost.".into());
+                    // Agents may have changed its files since it started, so a new start must pass the gate.
+                    if self.bounds.project_code.is_some() {
+                        break ending;
+                    }
                     crashes = if began.elapsed() < STEADY { crashes + 1 } else { 1 };
                     if crashes == MOST_CRASHES {
                         break format!("{ending} That happened {crashes} times in a row.");

@@ -69,14 +69,14 @@ test("a file that the user may have written during a command stays unless it is 
   model,
   project,
 }) => {
-  const command = "echo agent > both.txt; echo 1 > own.txt; until [ -e ../saved ]; do sleep 0.01; done";
+  // A command that names sudo is recorded by scans.
+  const command = ": sudo; echo agent > both.txt; echo 1 > own.txt; until [ -e ../saved ]; do sleep 0.01; done";
   const job = script(model, "coder", [bash(command)], {});
   const client = await banyan.client();
-  const working = delegate(client, job.prompt, BYPASS);
+  await client.start(job.prompt, BYPASS);
   await until("the command's writes", () => project.has("own.txt"));
   project.write({ "both.txt": "user\n" });
   await client.kill();
-  working.catch(() => {});
 
   const [{ id = "" } = {}] = await banyan.json<{ id: string }[]>("tasks", "list");
   expect((await banyan.cli(["tasks", "undo", id])).stderr).toContain("both.txt stays, since the change may be yours");

@@ -34,6 +34,12 @@ pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
     stamp
 }
 
+/// The file's number and size.
+pub(crate) fn read_stamp(stamp: &Stamp) -> (u64, u64) {
+    let fields = stamp.as_chunks().0;
+    (u64::from_le_bytes(fields[0]), u64::from_le_bytes(fields[1]))
+}
+
 /// Since 1970, wrapping around.
 fn nanoseconds(time: SystemTime) -> u64 {
     let before = |early: SystemTimeError| (early.duration().as_nanos() as u64).wrapping_neg();

@@ -21,7 +21,10 @@ pub struct Author {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Edit,
+    /// A command that is under a scan, or any that has ended.
     Command,
+    /// A command whose writes are being heard.
+    Heard,
     Accept,
     Undo,
     /// What a copy holds and the user has not accepted.
@@ -35,6 +38,7 @@ impl Kind {
         match self {
             Self::Edit => "edit",
             Self::Command => "command",
+            Self::Heard => "heard",
             Self::Accept => "accept",
             Self::Undo => "undo",
             Self::Offer => "offer",

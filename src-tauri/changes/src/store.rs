@@ -33,8 +33,6 @@ pub struct Store {
     state: Mutex<(Connection, Indexes)>,
     /// Repositories whose tracked files this process has listed.
     pub(crate) listed: Mutex<HashSet<PathBuf>>,
-    /// Roots past a limit, which are not walked again.
-    pub(crate) oversized: Mutex<HashMap<PathBuf, &'static str>>,
     /// The latest rules for each root.
     pub(crate) denials: Mutex<HashMap<PathBuf, Denials>>,
     pub(crate) mounted: Registry,
@@ -60,15 +58,16 @@ impl Store {
         let connection = database::open(&home)?;
         let (file_number, growth) = (database::file_number(&home), AtomicU64::new(LARGE_WRITE_BYTES));
         let state = Mutex::new((connection, Indexes::default()));
-        let (listed, oversized, denials, mounted) = Default::default();
-        let store = Self { folder, home, file_number, growth, environment, state, listed, oversized, denials, mounted };
+        let (listed, denials, mounted) = Default::default();
+        let store = Self { folder, home, file_number, growth, environment, state, listed, denials, mounted };
         // Reviews can still be read while this fails, and the next write tries it again.
         if Self::needs_recovery(&store.home)
             && let Err(error) = store.writer()
         {
             tracing::warn!(%error, "an interrupted accept could not be taken back");
         }
-        store.finish_abandoned_steps()?;
+        // This process has begun none, so a step with its id is that of an earlier one.
+        store.finish_steps_of(|process| process == std::process::id() || !system::is_running(process))?;
         store.resume_emptying_trash();
         Ok(store)
     }

@@ -110,7 +110,7 @@ impl Stores {
     }
 
     /// `None` for a session that has never used a store.
-    pub(crate) fn find(&self, session: &SessionId) -> Result<Option<Arc<Store>>> {
+    pub fn find(&self, session: &SessionId) -> Result<Option<Arc<Store>>> {
         self.upgrade()?;
         Tie::read(&self.folder, session).map(|tie| self.open_home(&tie.home)).transpose()
     }

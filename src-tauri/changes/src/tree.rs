@@ -15,10 +15,11 @@ use std::{
     ffi::OsString,
     fs::Metadata,
     path::{Path, PathBuf},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
-type Exclusions = BTreeSet<(PathBuf, Option<Stamp>)>;
+/// Whether ignored files were listed, and the repositories that were met, each with its own list of exclusions.
+type Exclusions = (bool, BTreeSet<(PathBuf, Option<Stamp>)>);
 
 /// A file without a stamp is read again by the next scan.
 type Files = HashMap<OsString, (Option<Stamp>, Option<Entry>)>;
@@ -68,8 +69,10 @@ pub(crate) struct Index {
     id: i64,
     version: i64,
     files: Files,
-    /// When the last scan began, and the repositories that it met, each with its own list of exclusions.
+    /// When the last scan began, and what it left out.
     scanned: Option<(SystemTime, Exclusions)>,
+    /// A larger file of the user's tree is known only by its size and time.
+    max_read_bytes: u64,
 }
 
 impl Index {
@@ -84,7 +87,7 @@ impl Index {
         let files = db.rows("SELECT path, stamp, nullif(entry, x'') FROM files WHERE tree = ?", [id], |row| {
             Ok((path_of(row.get_ref(0)?.as_blob()?).into(), (row.get(1)?, row.get(2)?)))
         })?;
-        Ok(Self { id, version, files: files.into_iter().collect(), scanned: None })
+        Ok(Self { id, version, files: files.into_iter().collect(), scanned: None, max_read_bytes: MAX_SCANNED_BYTES })
     }
 
     /// Brings these paths up to date. Neighbours in a folder should follow each other.
@@ -99,7 +102,7 @@ impl Index {
                 let (stamp, loaded) = match sighting {
                     Sighting::Gone => (None, None),
                     Sighting::Loaded(stamp, loaded) => (stamp, loaded),
-                    Sighting::Large(stamp, metadata) if !is_copy && metadata.len() > MAX_SCANNED_BYTES => {
+                    Sighting::Large(stamp, metadata) if !is_copy && metadata.len() > self.max_read_bytes => {
                         (stamp, Some(disk::unread(&metadata)))
                     }
                     Sighting::Large(stamp, metadata) => (stamp, disk::load(&root.join(path), &metadata)),
@@ -184,9 +187,23 @@ impl Db<'_> {
 
     /// Takes note of paths whose author is known, so that no running command is blamed for them.
     pub fn note<'a>(&self, root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        if !self.needs_notes(root)? {
+            return Ok(());
+        }
         let inside = Vec::from_iter(paths.into_iter().filter(|path| path.is_relative()));
         let changes = self.index(root, |index| index.observe(self, root, &inside))?;
         self.extend_offer(root, &changes)
+    }
+
+    /// The user's tree does only while a command is under a scan. Otherwise the next scan catches up, blaming nobody.
+    pub fn needs_notes(&self, root: &Path) -> Result<bool> {
+        Ok(root.starts_with(&self.store.folder) || !self.open_records(root, Kind::Command)?.is_empty())
+    }
+
+    fn first_open_command(&self, root: &Path) -> Result<Option<SystemTime>> {
+        let first = "SELECT min(created_at) FROM records WHERE root = ? AND process IS NOT NULL AND kind = 'command'";
+        let seconds = self.row(first, [bytes_of(root)], |row| row.get::<_, Option<i64>>(0))?.flatten();
+        Ok(seconds.map(|seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds as u64)))
     }
 
     pub fn forget_tree(&self, root: &Path) -> Result<()> {
@@ -198,16 +215,17 @@ impl Db<'_> {
 impl Store {
     /// Finds what changed since the last scan, and adds it to the commands running there and to a copy's offer.
     pub(crate) fn scan(&self, root: &Path) -> Result<()> {
-        self.scan_then(root, |_| Ok(()))
+        self.scan_then(root, |_, _| Ok(()))
     }
 
-    /// `next` runs in the scan's transaction.
-    pub(crate) fn scan_then<T>(&self, root: &Path, next: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+    /// `next` runs in the scan's transaction, and is given the generated folders that it left out.
+    pub(crate) fn scan_then<T>(&self, root: &Path, next: impl FnOnce(&Db, &[PathBuf]) -> Result<T>) -> Result<T> {
         let (began, is_copy) = (SystemTime::now(), root.starts_with(&self.folder));
         let overlay = self.mount(root)?;
         let (listing, mut extra) = match &overlay {
             Some(overlay) => overlay.written(&self.environment)?,
-            None => (self.walk(root)?, Vec::new()),
+            None if is_copy => (self.walk(root)?, Vec::new()),
+            None => (self.walk_all(root)?, Vec::new()),
         };
         // A copy's repositories are its agent's to configure, so git is not run on them.
         if !is_copy {
@@ -221,17 +239,23 @@ impl Store {
             let list = root.join(repository).join(".git/info/exclude").metadata();
             (repository.clone(), list.ok().map(|list| disk::stamp(&list)))
         });
-        let exclusions: Exclusions = exclusions.collect();
+        let exclusions = (listing.generated.is_some(), exclusions.collect());
         self.with(|db| {
             let editing = db.paths_being_written(root)?;
             let changes = db.index(root, |index| {
+                index.max_read_bytes = listing.max_read_bytes();
                 let mut suspects = index.suspects(&listing, &extra);
                 suspects.retain(|path| !editing.contains(path));
                 let mut changes = index.observe(db, root, &Vec::from_iter(suspects.iter().map(Path::new)))?;
                 let edits_rules = |change: &Change| change.path.ends_with(".gitignore");
-                if let Some((since, earlier)) = index.scanned.take().filter(|_| !is_copy)
-                    && (earlier != exclusions || changes.iter().any(edits_rules))
-                {
+                let since = match index.scanned.take() {
+                    Some((since, earlier)) => {
+                        (earlier != exclusions || changes.iter().any(edits_rules)).then_some(since)
+                    }
+                    // What another process left out is not known.
+                    None => db.first_open_command(root)?,
+                };
+                if let Some(since) = since.filter(|_| !is_copy) {
                     drop_uncovered(root, &mut changes, since);
                 }
                 index.scanned = Some((began, exclusions));
@@ -242,7 +266,7 @@ impl Store {
                 db.add_changes(*command, &changes, commands.len() > 1)?;
             }
             db.extend_offer(root, &changes)?;
-            next(db)
+            next(db, listing.generated.as_deref().unwrap_or_default())
         })
     }
 }

@@ -13,8 +13,10 @@ use crate::{
     git::Git,
     records::read_change,
     store::{Db, Store},
+    walk::Rules,
 };
 use banyan_protocol::{Millis, RunId, SessionId};
+use banyan_workspace::secrets::is_secret_name;
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
@@ -157,7 +159,15 @@ impl Store {
         let mut unknown: BTreeSet<_> =
             present.filter(|path| belongs(path) && !files.contains_key(path) && is_newer(path)).collect();
 
-        let changes = files.into_iter().filter(|(path, _)| belongs(path));
+        // Steps also record ignored secrets, which a copy has only if the user granted them.
+        let mut rules = Rules::new(&source.root);
+        let mut is_withheld = |path: &Path| {
+            path.iter().any(|name| name == ".git")
+                || path.iter().any(is_secret_name)
+                    && rules.is_ignored(path, false)
+                    && !copy.folder.root.join(path).exists()
+        };
+        let changes = files.into_iter().filter(|(path, _)| belongs(path) && !is_withheld(path));
         let changes = removals_first(changes.map(|(path, after)| Change { path, before: None, after }).collect());
         self.with(|db| {
             for Change { path, after, .. } in &changes {

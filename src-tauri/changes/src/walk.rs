@@ -7,12 +7,14 @@ use crate::{
     git::Git,
     store::Store,
 };
+use banyan_workspace::generated;
 use ignore::{DirEntry, IncrementalIgnore, WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use std::{
     ffi::OsString,
     fs::Metadata,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 /// A scan of the user's tree does not read a larger file, which no command may ever touch.
@@ -28,6 +30,8 @@ pub(crate) struct Listing {
     pub files: Vec<(OsString, Stamp)>,
     pub folders: Vec<PathBuf>,
     pub repositories: Vec<PathBuf>,
+    /// The ignored folders that a tool makes. `None` if all that is ignored was left out.
+    pub generated: Option<Vec<PathBuf>>,
     bytes: u64,
 }
 
@@ -43,6 +47,21 @@ impl Listing {
 
     pub fn exceeded(&self) -> Option<&'static str> {
         exceeded_limit(self.files.len(), self.bytes)
+    }
+
+    /// The size up to which all its files together stay within the limit.
+    pub fn max_read_bytes(&self) -> u64 {
+        if self.bytes <= MOST_BYTES {
+            return MAX_SCANNED_BYTES;
+        }
+        let mut sizes = Vec::from_iter(self.files.iter().map(|(_, stamp)| stored_size(disk::read_stamp(stamp).1)));
+        sizes.sort_unstable();
+        let mut total = 0;
+        let first_too_many = sizes.into_iter().find(|size| {
+            total += size;
+            total > MOST_BYTES
+        });
+        first_too_many.map_or(MAX_SCANNED_BYTES, |size| size - 1)
     }
 }
 
@@ -82,6 +101,12 @@ impl Rules {
         self.0.matched(path, is_folder).is_ignore()
     }
 
+    /// Whether a tool makes this folder, and git ignores what is put there. Some say so in an ignore file of their own.
+    pub fn is_generated(&mut self, folder: &Path) -> bool {
+        let place = self.0.root().join(folder);
+        generated::is_generated(&place) && (is_always_ignored(&place) || self.is_ignored(&folder.join("any"), false))
+    }
+
     /// Whether a walk leaves it out.
     pub fn excludes(&mut self, path: &Path, is_folder: bool) -> bool {
         let mut folders = path.ancestors().skip(usize::from(!is_folder)).filter(|it| it.file_name().is_some());
@@ -97,15 +122,40 @@ impl Store {
 
     /// Every file that git would not ignore, in nested repositories too. Reads no configuration that names a program.
     pub(crate) fn walk(&self, root: &Path) -> Result<Listing> {
-        let too_large = |limit| Error::TooLarge { root: root.to_owned(), limit };
-        if let Some(limit) = self.oversized.lock().get(root) {
-            return Err(too_large(limit));
+        let listing = self.list(root, ignoring_walk(root), is_always_ignored)?;
+        listing.exceeded().map_or(Ok(listing), |limit| Err(Error::TooLarge { root: root.to_owned(), limit }))
+    }
+
+    /// The files that a recording would keep. Where those are too many, the ones that git would not ignore.
+    pub(crate) fn walk_all(&self, root: &Path) -> Result<Listing> {
+        let mut builder = WalkBuilder::new(root);
+        builder.standard_filters(false);
+        let (shared, top) = (Arc::new(Mutex::new((Rules::new(root), Vec::new()))), root.to_owned());
+        let found = shared.clone();
+        let is_generated = move |folder: &Path| {
+            let Some(path) = folder.strip_prefix(&top).ok().filter(|_| generated::is_generated(folder)) else {
+                return false;
+            };
+            let (rules, generated) = &mut *found.lock();
+            rules.is_generated(path).then(|| generated.push(path.to_owned())).is_some()
+        };
+        match self.list(root, builder, is_generated) {
+            Ok(listing) => Ok(Listing { generated: Some(std::mem::take(&mut shared.lock().1)), ..listing }),
+            Err(_) => self.list(root, ignoring_walk(root), is_always_ignored),
         }
-        let (data, mut builder) = (self.own_folder_in(root).to_owned(), ignoring_walk(root));
+    }
+
+    fn list(
+        &self,
+        root: &Path,
+        mut builder: WalkBuilder,
+        is_left_out: impl Fn(&Path) -> bool + Send + Sync + 'static,
+    ) -> Result<Listing> {
+        let data = self.own_folder_in(root).to_owned();
         builder.filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let is_own = entry.file_name() == ".git" || is_draft(entry.file_name());
-            !is_own && !(is_folder && (entry.path() == data || is_always_ignored(entry.path())))
+            !is_own && !(is_folder && (entry.path() == data || is_left_out(entry.path())))
         });
 
         let mut listing = Listing::default();
@@ -118,9 +168,8 @@ impl Store {
                 break;
             }
         }
-        if let Some(limit) = listing.exceeded() {
-            self.oversized.lock().insert(root.to_owned(), limit);
-            return Err(too_large(limit));
+        if let Some(limit) = exceeded_limit(listing.files.len(), 0) {
+            return Err(Error::TooLarge { root: root.to_owned(), limit });
         }
         let repositories = listing.folders.iter().filter(|folder| root.join(folder).join(".git").exists());
         listing.repositories = repositories.cloned().collect();
@@ -149,7 +198,7 @@ fn walk_in_parallel(builder: &WalkBuilder, root: &Path) -> Listing {
             };
             let mut listing = listing.lock();
             listing.add(path, &metadata);
-            if listing.exceeded().is_some() { WalkState::Quit } else { WalkState::Continue }
+            if listing.files.len() > MOST_FILES { WalkState::Quit } else { WalkState::Continue }
         })
     });
     listing.into_inner()

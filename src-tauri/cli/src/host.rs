@@ -1,5 +1,7 @@
 //! What both executables need from the process that they run in.
 
+pub use banyan_workspace::writes::run_helper;
+
 use std::{collections::BTreeMap, io};
 
 /// The environment, less any variable that is not text. Read it once: the engine later erases the keys in it.

@@ -99,7 +99,7 @@ impl Engine {
     pub async fn open(options: Options) -> Result<Self, Failure> {
         let folders = UserFolders::find(&options.variables)?;
         let settings = setup::load_settings(&folders.banyan)?;
-        let pools = Pools::new(&options.variables, &settings.limits)?;
+        let pools = Pools::new(&options.variables, &settings.limits, folders.banyan.join("locks"))?;
         let feed = Arc::new(Feed::default());
         let pause_feed = feed.clone();
         let journal = options.journal.as_ref().unwrap_or(&folders.banyan);

@@ -2,10 +2,13 @@
 
 use banyan_protocol::{Failure, Limits, SessionId};
 use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
 use std::{
     collections::{BTreeMap, HashMap, VecDeque},
+    fs::{self, File, TryLockError},
     path::{Path, PathBuf},
     sync::{Arc, Weak},
+    thread,
 };
 use tokio::sync::watch;
 
@@ -15,7 +18,7 @@ pub(crate) enum Kind {
     Background,
     Workflows,
     Steps,
-    /// The right to write to a working tree.
+    /// The right to write to a working tree, which one process at a time can give.
     Writer(PathBuf),
 }
 
@@ -29,17 +32,19 @@ pub(crate) struct Pools {
     /// From `BANYAN_MAX_AGENTS`.
     fixed_size: Option<u32>,
     limits: Mutex<Limits>,
+    /// Holds the files whose locks keep the writers of several processes apart.
+    locks: PathBuf,
     pools: Mutex<HashMap<Kind, Weak<Mutex<Pool>>>>,
 }
 
 impl Pools {
-    pub fn new(variables: &BTreeMap<String, String>, limits: &Limits) -> Result<Self, Failure> {
+    pub fn new(variables: &BTreeMap<String, String>, limits: &Limits, locks: PathBuf) -> Result<Self, Failure> {
         let parse = |text: &String| {
             let size = text.trim().parse().ok().filter(|size| *size > 0);
             size.ok_or_else(|| Failure::new(format!("BANYAN_MAX_AGENTS must be a whole number above 0, not {text:?}.")))
         };
         let fixed_size = variables.get("BANYAN_MAX_AGENTS").filter(|text| !text.is_empty()).map(parse).transpose()?;
-        Ok(Self { fixed_size, limits: Mutex::new(limits.clone()), pools: Mutex::default() })
+        Ok(Self { fixed_size, limits: Mutex::new(limits.clone()), locks, pools: Mutex::default() })
     }
 
     fn size(&self, kind: &Kind) -> usize {
@@ -53,12 +58,20 @@ impl Pools {
         size.max(1) as usize
     }
 
+    fn lock_file(&self, kind: &Kind) -> Option<PathBuf> {
+        let Kind::Writer(tree) = kind else { return None };
+        let name = Sha256::digest(tree.as_os_str().as_encoded_bytes());
+        fs::create_dir_all(&self.locks).ok().map(|()| self.locks.join(format!("writer-{name:x}")))
+    }
+
     /// Joins the queue at once, so the order of calls is the order of service. `signal` fires on being served.
     pub fn join(&self, kind: Kind, signal: &watch::Sender<()>) -> Ticket {
         let mut pools = self.pools.lock();
         let pool = pools.get(&kind).and_then(Weak::upgrade).unwrap_or_else(|| {
             pools.retain(|_, pool| pool.strong_count() > 0);
-            let pool = Arc::new(Mutex::new(Pool { size: self.size(&kind), ..Pool::default() }));
+            let (size, lock_file) = (self.size(&kind), self.lock_file(&kind));
+            let pool =
+                Arc::new_cyclic(|this| Mutex::new(Pool { this: this.clone(), size, lock_file, ..Pool::default() }));
             pools.insert(kind, Arc::downgrade(&pool));
             pool
         });
@@ -80,6 +93,11 @@ impl Pools {
 
 #[derive(Default)]
 struct Pool {
+    this: Weak<Mutex<Self>>,
+    lock_file: Option<PathBuf>,
+    /// Held while a ticket is served.
+    lock: Option<File>,
+    awaits_lock: bool,
     size: usize,
     served: usize,
     issued: u64,
@@ -95,12 +113,41 @@ impl Pool {
     }
 
     fn serve(&mut self) {
+        if self.served == 0 && self.waiting.is_empty() {
+            self.lock = None;
+        }
         while self.served < self.size
+            && !self.waiting.is_empty()
+            && self.take_lock()
             && let Some((_, signal)) = self.waiting.pop_front()
         {
             self.served += 1;
             signal.send_replace(());
         }
+    }
+
+    /// If another process has it, the pool serves again once that lets go. Where files cannot be locked, none is needed.
+    fn take_lock(&mut self) -> bool {
+        let open = |path: &PathBuf| File::options().create(true).append(true).open(path).ok();
+        let Some(file) = self.lock_file.as_ref().filter(|_| self.lock.is_none() && !self.awaits_lock).and_then(open)
+        else {
+            return !self.awaits_lock;
+        };
+        self.awaits_lock = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        if !self.awaits_lock {
+            self.lock = Some(file);
+            return true;
+        }
+        let this = self.this.clone();
+        thread::spawn(move || {
+            let _ = file.lock();
+            if let Some(pool) = this.upgrade() {
+                let mut pool = pool.lock();
+                (pool.lock, pool.awaits_lock) = (Some(file), false);
+                pool.serve();
+            }
+        });
+        false
     }
 
     fn position(&self, number: u64) -> Option<usize> {

@@ -18,6 +18,7 @@ mod tests;
 
 pub use check::{Check, Sandboxing, Verdict, is_private_url};
 pub use network::HostVerdict;
+pub use paths::is_protected_name;
 pub use policy::Policy;
 pub use role::offers;
 pub use rule::split_rules;

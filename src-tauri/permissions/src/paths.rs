@@ -78,6 +78,11 @@ pub fn protected_names() -> impl Iterator<Item = &'static str> {
     PROTECTED_FOLDERS.iter().chain(PROTECTED_FILES).copied()
 }
 
+/// Whether a path that ends in this name may be protected, though the folder around it is not.
+pub fn is_protected_name(name: &std::ffi::OsStr) -> bool {
+    protected_names().any(|protected| name.eq_ignore_ascii_case(protected))
+}
+
 /// Letter case is ignored, as some file systems do.
 pub fn has_protected_name(path: &Path) -> bool {
     let names: Vec<_> = path.iter().map(|name| name.to_string_lossy().to_ascii_lowercase()).collect();

@@ -21,7 +21,7 @@ pub use terminal::plain;
 pub use web::{Fetch, SearchEndpoint, WebSearch};
 
 use banyan_protocol::{Access, FileDiff, Outcome, ToolOutput, ToolSpec};
-use banyan_workspace::{Environment, sandbox::Entry};
+use banyan_workspace::{Environment, sandbox::Entry, writes::WriteGuard};
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -80,6 +80,8 @@ pub struct Context {
     pub unreadable: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
     /// For shell commands.
     pub sandbox: Option<Entry>,
+    /// For shell commands that are not sealed.
+    pub guard: Option<Arc<dyn WriteGuard>>,
     /// For the call's whole output. It is created, with its folder, only when needed.
     pub log: PathBuf,
     pub cancel: CancellationToken,

@@ -38,6 +38,7 @@ impl Run {
             seen: Default::default(),
             unreadable: Arc::new(|_| false),
             sandbox: None,
+            guard: None,
             log: folder.path().join("logs/call.log"),
             cancel: Default::default(),
             on_output: Arc::new(|_| {}),

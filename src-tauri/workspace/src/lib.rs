@@ -15,5 +15,6 @@ pub mod process;
 pub mod sandbox;
 pub mod secrets;
 pub mod system;
+pub mod writes;
 
 pub use environment::{Environment, SEARCH_KEY};

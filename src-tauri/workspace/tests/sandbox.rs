@@ -1,7 +1,8 @@
 use crate::Home;
 use banyan_workspace::{
     process::{Ending, Options},
-    sandbox::{Admission, Destination, Entry, Gatekeeper, Masks, Plan, Sandbox, Write},
+    sandbox::{Admission, Destination, Entry, Gatekeeper, Masks, Plan, Sandbox},
+    writes::{Write, WriteGuard},
 };
 use parking_lot::Mutex;
 use std::{
@@ -308,7 +309,7 @@ async fn a_guard_hears_each_write_before_it_happens_and_can_refuse_it() {
         log.lock().push((name.display().to_string(), fs::read_to_string(&write.path).ok()));
         !name.ends_with("kept") && !name.ends_with("never")
     };
-    let entry = Entry { guard: Some(Arc::new(guard)), ..home.closed() };
+    let entry = Entry { guard: Some(Arc::new(Judge(guard))), ..home.closed() };
     home.check(&entry, &["cat link; echo new > source; rm source"], &[]).await;
     assert_eq!(*heard.lock(), [("source".into(), Some("text".into())), ("source".into(), Some("new\n".into()))]);
     let refused = [
@@ -340,4 +341,12 @@ async fn programs_that_are_linked_from_elsewhere_in_the_home_folder_run() {
         ln -s ~/opt/py/bin/python3 project/.venv/bin/python; ln -s ~/work/bin/run project/venv/bin/python";
     home.output(link).await;
     home.check(&home.closed(), &["tool", ".venv/bin/python"], &["cat ~/apps/notes", "cat ~/work/lib/private"]).await;
+}
+
+struct Judge<F>(F);
+
+impl<F: Fn(&Write) -> bool + Send + Sync> WriteGuard for Judge<F> {
+    fn allows(&self, write: &Write) -> bool {
+        self.0(write)
+    }
 }

@@ -120,7 +120,7 @@ const english = {
   overwrites: "I understand that later work in the files marked as conflicts is overwritten",
   nothingChanged: "No changes in the working tree",
   nothingChangedHelp: "What agents change in your files is listed here, and can be undone.",
-  notCovered: "Not covered: what commands do to ignored files or outside the project.",
+  notCovered: "Not covered: what commands do outside the project.",
   awaitingBelow: (agent: string, files: number) => `${agent}: ${plural(files, "file")} to review`,
 
   storageAction: "Copies and disk use…",

@@ -116,7 +116,7 @@ export const zh: Strings = {
   overwrites: "我了解：标为冲突的文件中，之后所做的工作会被覆盖",
   nothingChanged: "工作区中没有更改",
   nothingChangedHelp: "智能体对你的文件所做的更改会列在这里，并且可以撤销。",
-  notCovered: "不包括命令对被忽略的文件或项目之外所做的操作。",
+  notCovered: "不包括命令在项目之外所做的操作。",
   awaitingBelow: (agent, files) => `${agent}：${counted(files, "个文件")}待审查`,
 
   storageAction: "副本与磁盘占用…",

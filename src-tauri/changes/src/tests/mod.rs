@@ -162,7 +162,7 @@ impl Project {
 
     fn finish_after(&self, time: Duration, folder: &Folder, mut step: Step) -> Vec<String> {
         step.exposure.iter_mut().for_each(|(_, began)| *began = Instant::now() - time);
-        self.store.finish(folder, step).unwrap()
+        self.store.finish(folder, step).unwrap().files
     }
 
     fn command(&self, run: &str, script: &str) -> Vec<String> {
@@ -173,7 +173,7 @@ impl Project {
         let file = folder.root.join(path);
         let step = self.store.begin_edit(folder, &self.author(run), &file).unwrap();
         fs::write(file, text).unwrap();
-        self.store.finish(folder, step).unwrap()
+        self.store.finish(folder, step).unwrap().files
     }
 
     fn edit(&self, run: &str, path: &str, text: impl AsRef<[u8]>) -> Vec<String> {

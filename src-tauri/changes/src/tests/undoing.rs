@@ -80,37 +80,36 @@ fn an_undo_that_would_overwrite_later_work_needs_confirmation_and_can_be_taken_b
 }
 
 #[test]
-fn snapshots_cover_nested_repositories_tracked_ignored_files_and_whatever_an_edit_touches() {
+fn snapshots_cover_nested_repositories_ignored_files_and_whatever_an_edit_touches() {
     let project = Project::new("printf '*.log\\n.env\\n' > .gitignore; echo 1 > kept.log; git add -f kept.log");
     project.sh("git init -q inner; echo 1 > inner/x; echo 1 > .env; echo 1 > ../outside");
     let changed = project.command("coder", "echo 2 > inner/x; echo 2 > kept.log; echo 2 > other.log");
-    assert_eq!(changed, ["inner/x", "kept.log"]);
+    assert_eq!(changed, ["inner/x", "kept.log", "other.log"]);
     assert_eq!(project.edit("coder", ".env", "2"), [".env"]);
     project.edit("coder", project.home.join("outside").to_str().unwrap(), "2");
     project.undo(&runs("coder"));
-    assert_eq!(project.sh("cat inner/x kept.log .env ../outside other.log"), "1\n1\n1\n1\n2");
+    assert_eq!(project.sh("cat inner/x kept.log .env ../outside; test ! -e other.log"), "1\n1\n1\n1");
 }
 
 #[test]
 fn changing_ignore_rules_neither_deletes_nor_creates_files() {
-    let project = Project::new("echo notes > .gitignore");
-    project.sh("mkdir inner; echo 1 > inner/notes; echo 2 > notes; echo 3 > draft");
-    let newest = project.folder.root.join("draft");
+    let project = Project::new("echo dist > .gitignore");
+    project.sh("mkdir -p inner/dist dist build; echo 1 > inner/dist/a; echo 2 > dist/a; echo 3 > build/a");
+    let newest = project.folder.root.join("build/a");
     while !crate::disk::is_settled(&newest.metadata().unwrap()) {
         std::thread::yield_now();
     }
     assert!(project.command("coder", "git init -q inner").is_empty());
-    assert_eq!(project.command("coder", "echo draft > .gitignore"), [".gitignore"]);
+    assert_eq!(project.command("coder", "echo build > .gitignore"), [".gitignore"]);
 }
 
 #[test]
-fn a_folder_past_the_limits_is_reported_as_a_gap_and_edits_are_still_covered() {
+fn a_scan_of_a_folder_past_its_limit_keeps_the_smaller_files() {
     let project = Project::plain("for n in $(seq 70); do truncate -s 60M sparse$n; done");
-    assert!(project.command("coder", "touch unseen").is_empty());
-    project.edit("coder", "seen", "1");
-    let changes = project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap();
-    assert_eq!(names(&changes.files), ["seen"]);
-    assert!(changes.gaps[0].contains("more than 4 GB"));
+    assert_eq!(project.command("coder", "rm a.txt sparse1"), ["a.txt", "sparse1"]);
+    let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
+    assert_eq!(names(&preview.files), ["a.txt"]);
+    assert_eq!(preview.conflicts[0].path, "sparse1");
 }
 
 #[test]

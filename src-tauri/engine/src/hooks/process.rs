@@ -5,10 +5,13 @@ use super::{
     lifecycle::env_file,
     sealing::{Origin, Placement},
 };
-use crate::{now, project::Project};
+use crate::{blocking, now, project::Project, review::Recorder};
 use banyan_permissions::Standing;
 use banyan_protocol::{HookEvent, HookOutcome, HookRun};
-use banyan_workspace::process::{self, Channel, Ending, Options};
+use banyan_workspace::{
+    process::{self, Channel, Ending, Options},
+    writes::{self, WriteGuard},
+};
 use serde_json::Value;
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
@@ -138,14 +141,40 @@ impl Handler {
             variables.push(("CLAUDE_PLUGIN_DATA", plugin.data.display().to_string()));
         }
         let variables: Vec<_> = variables.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let sandbox = if let Placement::Sealed(visit) = placement { Some(&visit.entry) } else { None };
+        let script = self.script(&variables);
+        let is_heard = if sandbox.is_some() { writes::can_hear() } else { writes::should_hear(&script) };
+        let recorder = self.recorder(origin, sandbox.is_some(), is_heard).await;
+        let guard = recorder.clone().filter(|_| is_heard).map(|recorder| recorder as Arc<dyn WriteGuard>);
         let options = Options {
             timeout: Some(self.timeout),
             variables: &variables,
             stdin: Some(input.as_bytes()),
             separate_stderr: true,
-            sandbox: if let Placement::Sealed(visit) = placement { Some(&visit.entry) } else { None },
+            sandbox,
+            guard: guard.as_ref(),
         };
-        process::run(&self.script(&variables), &project.path, &project.environment, &options, cancel, on_output).await
+        let ending = process::run(&script, &project.path, &project.environment, &options, cancel, on_output).await;
+        if let Some(recorder) = recorder {
+            recorder.end().await;
+        }
+        ending
+    }
+
+    /// A hook that cannot be heard is worth two scans only where formatters and generators run.
+    async fn recorder(&self, origin: &Origin, is_sealed: bool, is_heard: bool) -> Option<Arc<Recorder>> {
+        let may_rewrite = matches!(self.event, HookEvent::PostToolUse | HookEvent::Stop | HookEvent::SubagentStop);
+        // A sandbox's guard records by itself, and a copy offers all that it holds.
+        if is_sealed && (is_heard || origin.workplace.place.copy.is_some()) || !is_heard && !may_rewrite {
+            return None;
+        }
+        let started = Recorder::start(&origin.session, &origin.run, &self.command).await;
+        let recorder = started.inspect_err(|failure| tracing::warn!("cannot record a hook: {failure}")).ok()?;
+        if !is_heard {
+            let scanning = recorder.clone();
+            blocking(move || scanning.loses_track()).await;
+        }
+        Some(recorder)
     }
 
     fn script(&self, variables: &[(&str, &str)]) -> String {

@@ -177,6 +177,22 @@ impl Workplace {
         self.enter(&self.run, &confinement, &self.session.project()?.environment).await
     }
 
+    /// Starts the sandbox while the model thinks, so that the first command need not wait. That command meets any failure.
+    pub fn start_sandbox(self: &Arc<Self>, policy: Arc<Policy>, modes: Vec<Mode>, environment: Environment) {
+        let (this, data) = (self.clone(), self.session.engine.changes_folder());
+        // This probe runs beside the one for the sandbox itself.
+        self.session.engine.tasks.spawn_blocking(move || banyan_workspace::mounts::has_overlays(&data));
+        self.session.engine.tasks.spawn(async move {
+            if let Ok(confinement) = this.confine_command("true", false, policy, modes).await
+                && confinement.sandboxing.is_sealed()
+                && let Ok(Some(visit)) = this.enter(&this.run, &confinement, &environment).await
+            {
+                visit.end("", false).await;
+                this.sandbox.mark_unused();
+            }
+        });
+    }
+
     /// `None` when the call needs no sandbox.
     pub async fn enter(
         &self,

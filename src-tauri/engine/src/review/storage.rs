@@ -114,6 +114,10 @@ impl Session {
         self.engine.stores().folder(&self.id, &self.root)
     }
 
+    pub async fn store(&self) -> Result<Arc<Store>, Failure> {
+        Ok(self.engine.with_store(&self.id, |_| ()).await?.0)
+    }
+
     pub async fn changes<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
@@ -152,6 +156,15 @@ pub(crate) async fn recover(engine: &Engine) {
     if engine.changes_folder().exists() && engine.stores().needs_recovery() {
         let stores = engine.stores().clone();
         blocking(move || stores.recover()).await;
+    }
+}
+
+/// Called when a session is taken over from a process that died while it worked.
+pub(crate) async fn finish_abandoned_steps(session: &Session) {
+    let (engine, id) = (&session.engine, session.id.clone());
+    let finish = move |stores: &Stores| stores.find(&id)?.map_or(Ok(()), |store| store.finish_abandoned_steps());
+    if let Err(failure) = engine.with_stores(finish).await {
+        tracing::warn!("cannot record an interrupted step: {failure}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where one run works, and the record of what it changes there.
 
-use super::{author, copy, is_isolated};
+use super::{Confinement, Recorder, author, copy, is_isolated, recorder::announce};
 use crate::{
     blocking,
     sandbox::{NOTE, RunSandbox},
@@ -8,11 +8,11 @@ use crate::{
 };
 use banyan_changes::{Folder, Store, Worktree};
 use banyan_protocol::{
-    Access, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
-    review::{Isolation, ReviewEvent, Stage},
+    Access, Content, EventBody, Failure, Level, RunId, RunKind, RunSummary, ToolOutput,
+    review::{Isolation, Stage},
 };
-use banyan_tools::{Mapping, Place};
-use banyan_workspace::{files::resolve, sandbox};
+use banyan_tools::{Context, Mapping, Place};
+use banyan_workspace::{files::resolve, sandbox, writes};
 use std::{path::Path, sync::Arc};
 use tokio::sync::OnceCell;
 
@@ -127,7 +127,36 @@ impl Workplace {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    /// Wraps every call that can change something. `run` is this run, or a background shell that it started.
+    /// Runs a call that can change something as it is confined, and records what it does. `run` is this run, or a
+    /// background shell that it started.
+    pub async fn run_recorded<F: Future<Output = ToolOutput>>(
+        &self,
+        run: &RunId,
+        access: &Access,
+        confinement: &Confinement,
+        context: Context,
+        call: impl FnOnce(Context) -> F,
+    ) -> ToolOutput {
+        let confined = |context| Box::pin(self.run_confined(run, confinement, context, call));
+        let is_in_place = self.owner.is_none() && !self.read_only;
+        match access {
+            // The sandbox's guard records.
+            Access::Shell { .. } if is_in_place && confinement.sandboxing.is_sealed() && writes::can_hear() => {
+                confined(context).await
+            }
+            Access::Shell { command } if is_in_place && writes::should_hear(command) => {
+                let recorder = match Recorder::start(&self.session, run, command).await {
+                    Ok(recorder) => recorder,
+                    Err(failure) => return not_started(&failure),
+                };
+                let output = confined(Context { guard: Some(recorder.clone()), ..context }).await;
+                with_gap(output, recorder.end().await)
+            }
+            _ => self.track(run, access, confined(context)).await,
+        }
+    }
+
+    /// Records a call whose writes are not heard.
     pub async fn track(&self, run: &RunId, access: &Access, call: impl Future<Output = ToolOutput>) -> ToolOutput {
         let is_temporary =
             matches!(access, Access::Write { path } if resolve(path).starts_with(self.temporary_folder()));
@@ -151,17 +180,14 @@ impl Workplace {
         };
         let step = match self.session.changes(begin).await {
             Ok(step) => step,
-            Err(failure) => return ToolOutput::failed(format!("No snapshot could be taken first. {failure}")),
+            Err(failure) => return not_started(&failure),
         };
         let output = call.await;
-        let event = match self.session.changes(move |store| store.finish(&folder, step)).await {
-            Ok(files) if files.is_empty() => return output,
-            Ok(files) => EventBody::Review { event: ReviewEvent::Changed { files } },
-            Err(failure) => warning("What this call changed was not recorded.", &failure),
-        };
-        self.session.change(|transaction| transaction.record(run, event));
+        let changed = self.session.changes(move |store| store.finish(&folder, step)).await;
+        let is_unchanged = changed.as_ref().is_ok_and(|changed| changed.files.is_empty());
+        let output = with_gap(output, announce(&self.session, run, changed));
         // A background shell can outlast the agent that would have offered its changes.
-        if let Some((owner, _)) = &self.owner
+        if let Some((owner, _)) = self.owner.as_ref().filter(|_| !is_unchanged)
             && self.session.live(owner, |_| ()).is_none()
             && let Err(failure) = copy::settle(&self.session, owner, Some(run)).await
         {
@@ -205,6 +231,15 @@ impl Workplace {
             _ => None,
         })
     }
+}
+
+fn not_started(failure: &Failure) -> ToolOutput {
+    ToolOutput::failed(format!("No snapshot could be taken first. {failure}"))
+}
+
+fn with_gap(mut output: ToolOutput, gap: Option<String>) -> ToolOutput {
+    output.content.extend(gap.map(|gap| Content::text(format!("[Undo: {gap}]"))));
+    output
 }
 
 fn warning(what: &str, failure: &Failure) -> EventBody {

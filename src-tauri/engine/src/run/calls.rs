@@ -143,19 +143,21 @@ impl Runner {
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
         let only_reads = actions::only_reads(&access);
         let _turn_to_write = if only_reads { None } else { self.turn_to_write().await? };
-        let run = async {
-            if !only_reads {
-                self.mark_started(call).await;
-            } else if matches!(access, Access::Shell { .. }) {
+        let mut output = if only_reads {
+            if matches!(access, Access::Shell { .. }) {
                 // No command runs twice unannounced, but one that only reads is not worth a sync.
                 self.session.record(&self.id, EventBody::ToolStarted { call: call.id.clone() }).await;
             }
-            let mut output =
-                self.workplace.run_confined(&self.id, &confinement, context, |context| tool.run(context)).await;
-            self.after_tool(call, &access, &mut output).await;
-            output
+            self.workplace.run_confined(&self.id, &confinement, context, |context| tool.run(context)).await
+        } else {
+            let run = |context| async {
+                self.mark_started(call).await;
+                tool.run(context).await
+            };
+            Box::pin(self.workplace.run_recorded(&self.id, &access, &confinement, context, run)).await
         };
-        Ok(if only_reads { run.await } else { Box::pin(self.workplace.track(&self.id, &access, run)).await })
+        self.after_tool(call, &access, &mut output).await;
+        Ok(output)
     }
 
     /// A foreground writer holds its working tree throughout. One in the background takes it for one call at a time, so
@@ -201,6 +203,7 @@ impl Runner {
             seen: self.ledger().seen.clone(),
             unreadable: Arc::new(move |path| policy.unreadable(path)),
             sandbox: None,
+            guard: None,
             log,
             cancel,
             on_output: Arc::new(move |text| session.stream(&run, Stream::Output { call: call.clone() }, text)),

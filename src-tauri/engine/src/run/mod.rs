@@ -152,6 +152,7 @@ impl Runner {
 
     async fn steps(&self, thread: &mut Thread) -> Result<(), Halt> {
         self.fire_start_hooks().await;
+        self.start_sandbox();
         let (mut continued_by_hooks, mut reminded_at) = (0, None);
         loop {
             self.run_open_calls().await;
@@ -169,6 +170,19 @@ impl Runner {
             self.check_turn_limit()?;
             self.check_progress()?;
             self.request(thread).await?;
+        }
+    }
+
+    /// Only the lead's is started early. A subagent's would be made for many that never run a command.
+    fn start_sandbox(&self) {
+        let modes = self.modes();
+        if self.identity.kind == RunKind::Lead
+            && self.workplace.place.copy.is_none()
+            && self.workplace.seals(&modes)
+            && self.has_tool("Bash")
+            && let Ok((project, policy)) = self.rules()
+        {
+            self.workplace.start_sandbox(policy, modes, crate::hooks::environment(&self.session, &project));
         }
     }
 

@@ -62,8 +62,7 @@ impl Runner {
             session.engine.store.flush().await;
             let access = Access::Shell { command: script.clone() };
             let command = |context| banyan_tools::run_command(&script, timeout, context);
-            let output =
-                workplace.track(&run, &access, workplace.run_confined(&run, &confinement, context, command)).await;
+            let output = workplace.run_recorded(&run, &access, &confinement, context, command).await;
             ending(output, session.live(&run, |live| live.stopped_by).flatten())
         };
 

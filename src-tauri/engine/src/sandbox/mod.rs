@@ -10,7 +10,7 @@ pub(crate) use hosts::withdraw_host_questions;
 pub(crate) use mentions::{Mentions, command_line};
 pub(crate) use survey::tracked_among;
 
-use crate::{blocking, session::Session};
+use crate::{blocking, review::Recorder, session::Session};
 use banyan_changes::Folder;
 use banyan_permissions::{Policy, Tree};
 use banyan_protocol::{Failure, Mode, RunId};
@@ -18,7 +18,8 @@ use banyan_workspace::{
     Environment,
     files::remove_folder,
     mounts::{self, Mount, Mounts},
-    sandbox::{self, Entry, Masks, Plan, Sandbox},
+    sandbox::{Entry, Masks, Plan, Sandbox},
+    writes::{self, WriteGuard},
 };
 use explain::Cause;
 use guard::Guard;
@@ -28,11 +29,15 @@ use std::{
     collections::{BTreeSet, HashMap},
     path::PathBuf,
     sync::{Arc, OnceLock, Weak},
+    time::{Duration, Instant},
 };
 use survey::Survey;
 
 /// What a run whose commands are sealed is told.
 pub(crate) const NOTE: &str = include_str!("../prompts/sandbox.md").trim_ascii_end();
+
+/// After a longer wait for the first command, the user may have saved a new secret.
+const MAX_UNUSED_SURVEY_AGE: Duration = Duration::from_secs(10);
 
 /// A background shell keeps the sandbox of the run that started it, and that run's next turn must find the same one.
 #[derive(Default)]
@@ -43,23 +48,34 @@ impl Sandboxes {
         let mut all = self.0.lock();
         all.retain(|_, sandbox| sandbox.strong_count() > 0);
         let sandbox = all.get(run).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (layered, survey, sealed, told) = Default::default();
+            let (layered, survey, unused_since, sealed, told) = Default::default();
             let (scratch, data) = (session.scratch(run), session.engine.changes_folder());
-            Arc::new(RunSandbox { scratch, data, hosts: Arc::new(Hosts::new(session)), layered, survey, sealed, told })
+            Arc::new(RunSandbox {
+                scratch,
+                data,
+                hosts: Arc::new(Hosts::new(session)),
+                layered,
+                survey,
+                unused_since,
+                sealed,
+                told,
+            })
         });
         all.insert(run.clone(), Arc::downgrade(&sandbox));
         sandbox
     }
 }
 
-/// Nothing is started until the first command needs it.
+/// Nothing is started until it is first entered.
 pub(crate) struct RunSandbox {
     scratch: PathBuf,
     /// The folder that holds the scratch folders, whose file system decides whether there are overlays.
     data: PathBuf,
     hosts: Arc<Hosts>,
     layered: OnceLock<Option<Arc<Mounts>>>,
-    survey: OnceLock<Survey>,
+    survey: Mutex<Option<Arc<Survey>>>,
+    /// Set while it was started early and no command has come.
+    unused_since: Mutex<Option<Instant>>,
     sealed: Mutex<Option<Arc<Sandbox>>>,
     /// The hints that the model need hear only once.
     told: Mutex<BTreeSet<String>>,
@@ -161,41 +177,63 @@ impl RunSandbox {
         }
         let tree = Tree { root: site.folder.root.clone(), owns_git: site.writes != Writes::InPlace };
         let is_guarded = bounds.sealed && matches!(site.writes, Writes::InPlace | Writes::Reviewed);
-        let guard = is_guarded.then(|| Guard::new(session, run, &site, tree.clone(), bounds.policy.clone()));
+        let guard = is_guarded.then(|| Guard::new(tree.clone(), bounds.policy.clone()));
+        let recording = guard.clone().filter(|_| site.writes == Writes::InPlace);
         let visitor = bounds.sealed.then(|| self.hosts.visit(run, bounds.modes.clone()));
 
         let (this, environment) = (self.clone(), environment.clone());
-        blocking(move || {
+        let visit = blocking(move || {
             std::fs::create_dir_all(outputs)?;
-            plan.overlays = bounds.sealed && mounts::has_overlays(&this.data);
+            if this.unused_since.lock().take().is_some_and(|since| since.elapsed() > MAX_UNUSED_SURVEY_AGE) {
+                *this.survey.lock() = None;
+            }
+            let take = || Arc::new(Survey::take(&site.folder, &tree, &environment));
+            let survey = || this.survey.lock().get_or_insert_with(take).clone();
+            // No command enters before the masks are on, so it can start while the tree is surveyed.
+            let sandbox = std::thread::scope(|scope| {
+                if !bounds.sealed {
+                    return Sandbox::open(plan, site.mounts.as_deref()).map(Arc::new);
+                }
+                if site.has_secrets && this.survey.try_lock().is_some_and(|survey| survey.is_none()) {
+                    scope.spawn(survey);
+                }
+                plan.overlays = mounts::has_overlays(&this.data);
+                this.start(plan, site.mounts.as_deref(), &environment)
+            })?;
             let mut masks =
                 Masks { hidden: bounds.denied.clone(), tracked: bounds.tracked.clone(), ..Masks::default() };
             let mut secrets = Vec::new();
             if bounds.sealed && site.has_secrets {
-                let survey = this.survey.get_or_init(|| Survey::take(&site.folder, &tree, &environment));
+                let survey = survey();
                 secrets = survey.secrets(&site.folder, &environment);
                 masks.hidden.extend(secrets.iter().cloned());
                 if is_guarded {
                     masks.read_only.extend(survey.protected.iter().cloned());
-                    // Nothing would keep the old bytes of these.
-                    masks.read_only.extend(survey.ignored.iter().filter(|_| !sandbox::hears_writes()).cloned());
+                    // A scan may find these too large to keep.
+                    masks.read_only.extend(survey.ignored.iter().cloned());
                 }
             }
             if is_guarded {
                 masks.read_only.extend(bounds.policy.protected_paths(&tree));
             }
-            let sandbox = if bounds.sealed {
+            if bounds.sealed {
                 masks.ports = bounds.policy.open_ports();
-                this.start(plan, site.mounts.as_deref(), &environment)?
-            } else {
-                Arc::new(Sandbox::open(plan, site.mounts.as_deref())?)
-            };
+            }
             sandbox.mask(&masks, &environment)?;
-            let entry = Entry { sandbox, guard: guard.as_ref().map(Guard::for_command) };
+            let entry = Entry { sandbox, guard: guard.clone().map(|guard| guard as Arc<dyn WriteGuard>) };
             Ok(Visit { entry, owner: this, bounds, secrets, guard, visitor })
-        })
-        .await
-        .map_err(|error: std::io::Error| Failure::new(format!("The sandbox could not start: {error}.")))
+        });
+        let visit = visit.await;
+        let visit =
+            visit.map_err(|error: std::io::Error| Failure::new(format!("The sandbox could not start: {error}.")))?;
+        if let Some(guard) = recording.filter(|_| writes::can_hear()) {
+            guard.record_with(Recorder::start(session, run, "").await?);
+        }
+        Ok(visit)
+    }
+
+    pub fn mark_unused(&self) {
+        *self.unused_since.lock() = Some(Instant::now());
     }
 
     /// Blocks. The sandbox is started anew when what it shows has changed.
@@ -222,7 +260,7 @@ impl RunSandbox {
 }
 
 impl Visit {
-    /// Records what the command did to ignored files. Returns what the model should know about the sandbox, given what
+    /// Closes the command's record. Returns what the model should know about the sandbox, given what
     /// the command `printed`.
     pub async fn end(self, printed: &str, failed: bool) -> Vec<String> {
         self.close(printed, Cause::Call { failed }).await

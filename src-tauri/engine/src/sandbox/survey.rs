@@ -1,61 +1,116 @@
 //! What a sandbox must know of the user's own working tree.
 
 use banyan_changes::Folder;
-use banyan_permissions::Tree;
-use banyan_workspace::{Environment, generated::is_generated, git, secrets::is_secret_name, system};
-use ignore::{WalkBuilder, WalkState, gitignore::Gitignore};
-use parking_lot::Mutex;
+use banyan_permissions::{Tree, is_protected_name};
+use banyan_workspace::{Environment, generated::is_generated, git, secrets::is_secret_name, system, writes};
+use ignore::{IncrementalIgnore, WalkBuilder, gitignore::Gitignore};
 use std::{
     collections::BTreeSet,
     fs,
+    num::NonZero,
     path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
 };
 
 /// How deep secrets are sought in an ignored folder, which may hold a great deal of data.
 const IGNORED_DEPTH: usize = 2;
+/// Starting threads costs more than listing fewer folders than this.
+const FOLDERS_PER_THREAD: usize = 32;
 
-/// Taken once for each sandbox, since it reads the whole tree.
+/// Taken once for each sandbox. It lists every folder, but asks the ignore rules only about the few names that matter.
+#[derive(Default)]
 pub(super) struct Survey {
     secrets: Vec<PathBuf>,
     pub protected: Vec<PathBuf>,
-    /// Files and folders that git ignores and no tool makes.
+    /// Where writes cannot be heard: the files and folders that git ignores and no tool makes.
     pub ignored: Vec<PathBuf>,
+}
+
+/// A folder to list, and how many ignored ones lie around it.
+type Pending = (PathBuf, usize);
+
+struct Surveyor<'a> {
+    tree: &'a Tree,
+    /// Outside git nothing is ignored, and a secret is no less one.
+    is_repository: bool,
+    rules: IncrementalIgnore,
+    found: Survey,
+    next: Vec<Pending>,
+}
+
+impl Surveyor<'_> {
+    fn is_ignored(&mut self, path: &Path, is_folder: bool) -> bool {
+        self.rules.matched(path.strip_prefix(&self.tree.root).unwrap_or(path), is_folder).is_ignore()
+    }
+
+    fn list(&mut self, (folder, around): &Pending) {
+        let lists_ignored = !writes::can_hear();
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (name, is_folder) = (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            if is_folder || lists_ignored || is_secret_name(&name) || is_protected_name(&name) {
+                entries.push((folder.join(&name), name, is_folder));
+            }
+        }
+        if entries.is_empty() {
+            return;
+        }
+        let is_ignored = *around > 0 || *folder != self.tree.root && self.is_ignored(folder, true);
+        if is_ignored && *around == 0 && is_generated(folder) {
+            return;
+        }
+        let depth = around + usize::from(is_ignored);
+        for (path, name, is_folder) in entries {
+            let is_protected = !is_ignored && is_protected_name(&name) && self.tree.protects(&path);
+            self.found.protected.extend(is_protected.then(|| path.clone()));
+            if lists_ignored && !is_ignored && self.is_ignored(&path, is_folder) && !is_generated(&path) {
+                self.found.ignored.push(path.clone());
+            }
+            if is_secret(&path) && (!self.is_repository || is_ignored || self.is_ignored(&path, is_folder)) {
+                self.found.secrets.push(path.clone());
+            }
+            let is_passed = name == ".git" || name == "node_modules" || is_protected && !self.is_ignored(&path, true);
+            self.next.extend((is_folder && !is_passed && depth < IGNORED_DEPTH).then_some((path, depth)));
+        }
+    }
 }
 
 impl Survey {
     pub fn take(folder: &Folder, tree: &Tree, environment: &Environment) -> Self {
-        let (walked, present) = (Mutex::new(BTreeSet::new()), Mutex::new(Vec::new()));
-        walker(&folder.root).build_parallel().run(|| {
-            Box::new(|entry| {
-                let Ok(entry) = entry else { return WalkState::Continue };
-                walked.lock().insert(entry.path().to_owned());
-                if tree.protects(entry.path()) || entry.file_name() == ".git" || entry.file_name() == "node_modules" {
-                    return WalkState::Skip;
+        let (mut survey, mut level) = (Self::default(), vec![(folder.root.clone(), 0)]);
+        let (is_repository, cores) = (folder.is_repository(), thread::available_parallelism().map_or(1, NonZero::get));
+        while !level.is_empty() {
+            let taken = AtomicUsize::new(0);
+            let work = || {
+                let (rules, (found, next)) = (walker(&folder.root).build_matchers().remove(0), Default::default());
+                let mut surveyor = Surveyor { tree, is_repository, rules, found, next };
+                while let Some(pending) = level.get(taken.fetch_add(1, Ordering::Relaxed)) {
+                    surveyor.list(pending);
                 }
-                if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                    let entries = entries(entry.path());
-                    present.lock().extend(entries);
-                }
-                WalkState::Continue
-            })
-        });
-        let (walked, present) = (walked.into_inner(), present.into_inner());
-        let protected = present.iter().filter(|path| tree.protects(path)).cloned().collect();
-        let mut ignored: Vec<_> =
-            present.into_iter().filter(|path| !walked.contains(path) && !is_generated(path)).collect();
-        let tracked = tracked_among(&folder.root, &ignored, environment);
-        ignored.retain(|path| !tracked.iter().any(|file| file.starts_with(path)));
-
-        let (mut secrets, mut level) = (Vec::new(), ignored.clone());
-        for _ in 0..=IGNORED_DEPTH {
-            secrets.extend(level.extract_if(.., |path| is_secret(path)));
-            level = level.iter().filter(|path| !path.is_symlink()).flat_map(|folder| entries(folder)).collect();
+                (surveyor.found, surveyor.next)
+            };
+            let parts: Vec<_> = thread::scope(|scope| {
+                let helpers =
+                    Vec::from_iter((1..cores.min(level.len() / FOLDERS_PER_THREAD)).map(|_| scope.spawn(work)));
+                let join = |helper: thread::ScopedJoinHandle<_>| {
+                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                };
+                [work()].into_iter().chain(helpers.into_iter().map(join)).collect()
+            });
+            level.clear();
+            for (found, next) in parts {
+                survey.secrets.extend(found.secrets);
+                survey.protected.extend(found.protected);
+                survey.ignored.extend(found.ignored);
+                level.extend(next);
+            }
         }
-        // Outside git nothing is ignored, and a secret is no less one.
-        if !folder.is_repository() {
-            secrets.extend(walked.into_iter().filter(|path| is_secret(path)));
+        for paths in [&mut survey.secrets, &mut survey.ignored] {
+            let tracked = tracked_among(&folder.root, paths, environment);
+            paths.retain(|path| !tracked.iter().any(|file| file.starts_with(path)));
         }
-        Self { secrets, protected, ignored }
+        survey
     }
 
     /// Those that the user has not granted. The project's top is looked at each time, since that is where new ones go.

@@ -97,6 +97,7 @@ impl Engine {
             state.apply(event);
         }
         state.seq = seq;
+        let was_cut_short = state.nodes().any(|node| !node.summary.status.is_finished());
         let session = Session::new(self, state, lock);
         session.change(|transaction| {
             // Clocks stop where the journal does, not now.
@@ -104,6 +105,9 @@ impl Engine {
             transaction.interrupt_all();
         });
         drop(loading);
+        if was_cut_short {
+            crate::review::finish_abandoned_steps(&session).await;
+        }
         session.take_queued_commands().await?;
         Ok(Some(session))
     }

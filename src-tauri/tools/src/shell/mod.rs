@@ -68,7 +68,8 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
         capture.open_log();
     }
     let live = Live::new(&*context.on_output);
-    let options = Options { timeout, sandbox: context.sandbox.as_ref(), variables: &UNATTENDED, ..Options::default() };
+    let (sandbox, guard) = (context.sandbox.as_ref(), context.guard.as_ref());
+    let options = Options { timeout, sandbox, guard, variables: &UNATTENDED, ..Options::default() };
     let on_output = |_, bytes: &[u8]| {
         capture.push(bytes);
         live.push(bytes);

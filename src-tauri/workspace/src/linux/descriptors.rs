@@ -14,7 +14,7 @@ use std::{
 };
 
 /// Allocates nothing.
-pub(super) fn send(channel: &UnixStream, descriptor: &OwnedFd) -> io::Result<()> {
+pub(super) fn send(channel: &UnixStream, descriptor: impl AsFd) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let (mut control, descriptors) = (SendAncillaryBuffer::new(&mut space), [descriptor.as_fd()]);
     control.push(SendAncillaryMessage::ScmRights(&descriptors));

@@ -1,4 +1,4 @@
-//! The system calls that change files by name, and the seccomp program that stops them for a listener.
+//! The system calls that change files, and the seccomp program that stops them for a listener.
 
 use super::check;
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
@@ -19,6 +19,15 @@ const FOREIGN_CALLS: u32 = 0x4000_0000;
 const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
 const FCHMODAT2: c_long = 452;
 
+/// What becomes of the ways in which a command could write unheard.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// They seem not to exist. Programs that would use io_uring then do without.
+    Sealed,
+    /// They work, and the listener hears of the calls that lead to them.
+    Host,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
     /// Changes or makes the file, or what a link there leads to.
@@ -30,6 +39,10 @@ pub(super) enum Effect {
     /// Fails unless the name exists.
     Removes,
     Moves,
+    /// Changes the file's mode, or that of a link, as the flags in this argument say.
+    Adjusts {
+        flags: usize,
+    },
     /// Depends on the flags in this argument.
     Opens {
         flags: usize,
@@ -43,7 +56,7 @@ pub(super) enum Effect {
 /// Which of a call's arguments hold a path, and the descriptor of the folder that it starts from.
 pub(super) struct Operand {
     pub folder: Option<usize>,
-    pub path: usize,
+    pub path: Option<usize>,
     pub effect: Effect,
 }
 
@@ -53,12 +66,15 @@ pub(super) struct Call {
 }
 
 const fn at(folder: usize, effect: Effect) -> Operand {
-    Operand { folder: Some(folder), path: folder + 1, effect }
+    Operand { folder: Some(folder), path: Some(folder + 1), effect }
 }
 
-const fn plain(path: usize, effect: Effect) -> Operand {
-    Operand { folder: None, path, effect }
+pub(super) const fn plain(path: usize, effect: Effect) -> Operand {
+    Operand { folder: None, path: Some(path), effect }
 }
+
+/// A descriptor that only reads is enough for this. One that writes was heard when it was opened.
+const DESCRIPTOR: &[Operand] = &[Operand { folder: Some(0), path: None, effect: Effect::Follows }];
 
 /// A hard link counts as a change of its source, which can then be written by the other name.
 const CALLS: &[Call] = &[
@@ -66,7 +82,8 @@ const CALLS: &[Call] = &[
     Call { number: libc::SYS_openat2, operands: &[at(0, Effect::OpensHow { how: 2 })] },
     Call { number: libc::SYS_truncate, operands: &[plain(0, Effect::Follows)] },
     Call { number: libc::SYS_fchmodat, operands: &[at(0, Effect::Follows)] },
-    Call { number: FCHMODAT2, operands: &[at(0, Effect::Follows)] },
+    Call { number: FCHMODAT2, operands: &[at(0, Effect::Adjusts { flags: 3 })] },
+    Call { number: libc::SYS_fchmod, operands: DESCRIPTOR },
     Call { number: libc::SYS_unlinkat, operands: &[at(0, Effect::Removes)] },
     Call { number: libc::SYS_mkdirat, operands: &[at(0, Effect::Creates)] },
     Call { number: libc::SYS_mknodat, operands: &[at(0, Effect::Creates)] },
@@ -93,8 +110,8 @@ const OLDER_CALLS: &[Call] = &[
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER_CALLS: &[Call] = &[];
 
-pub(super) fn find(number: i32) -> Option<&'static Call> {
-    CALLS.iter().chain(OLDER_CALLS).find(|call| call.number == c_long::from(number))
+pub(super) fn find(number: c_long) -> Option<&'static Call> {
+    CALLS.iter().chain(OLDER_CALLS).find(|call| call.number == number)
 }
 
 /// `None` when it only reads, or makes a file without a name.
@@ -108,32 +125,35 @@ pub(super) fn effect_of_opening(flags: u64) -> Option<Effect> {
     }
 }
 
-pub(super) fn program() -> Vec<sock_filter> {
+pub(super) fn program(reach: Reach) -> Vec<sock_filter> {
     let step = |code: u32, k: u32, jt, jf| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
     let skip_unless = |test: u32, value: u32, count| step(BPF_JMP | test | BPF_K, value, 0, count);
     let answer = |action: u32| step(BPF_RET | BPF_K, action, 0, 0);
     let (allow, stop) = (answer(libc::SECCOMP_RET_ALLOW), answer(libc::SECCOMP_RET_USER_NOTIF));
     let missing = answer(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32);
+    let (foreign, ring) = if reach == Reach::Sealed { (missing, missing) } else { (allow, stop) };
+    let argument = |index: usize| load(offset_of!(libc::seccomp_data, args) + index * size_of::<u64>());
 
     let Some(architecture) = ARCHITECTURE else { return Vec::new() };
-    // Calls that could write unheard seem not to exist. Programs that would use io_uring then do without.
     let mut program = vec![
         load(offset_of!(libc::seccomp_data, arch)),
         step(BPF_JMP | BPF_JEQ | BPF_K, architecture, 1, 0),
-        missing,
+        foreign,
         load(offset_of!(libc::seccomp_data, nr)),
         skip_unless(BPF_JGE, FOREIGN_CALLS, 1),
-        missing,
+        foreign,
         skip_unless(BPF_JEQ, libc::SYS_io_uring_setup as u32, 1),
-        missing,
+        ring,
     ];
+    if reach == Reach::Host {
+        program.extend([skip_unless(BPF_JEQ, libc::SYS_execve as u32, 1), stop]);
+        program.extend([skip_unless(BPF_JEQ, libc::SYS_prctl as u32, 4), argument(0)]);
+        program.extend([skip_unless(BPF_JEQ, libc::PR_SET_NO_NEW_PRIVS as u32, 1), stop, allow]);
+    }
     for call in CALLS.iter().chain(OLDER_CALLS) {
         let body = match call.operands[0].effect {
-            Effect::Opens { flags } => {
-                let flags = load(offset_of!(libc::seccomp_data, args) + flags * size_of::<u64>());
-                vec![flags, skip_unless(BPF_JSET, WRITING as u32, 1), stop, allow]
-            }
+            Effect::Opens { flags } => vec![argument(flags), skip_unless(BPF_JSET, WRITING as u32, 1), stop, allow],
             _ => vec![stop],
         };
         program.push(skip_unless(BPF_JEQ, call.number as u32, body.len() as u8));
@@ -151,10 +171,12 @@ pub(super) fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
         // SAFETY: The program outlives the call, which only reads it.
         check(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
     };
-    // SAFETY: The first call takes no memory, and the second returns a new descriptor that nothing else owns.
+    // Since Linux 5.19, a signal need not interrupt a call that is being looked at.
+    let attempt = || set(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| set(0));
+    // SAFETY: `prctl` takes no memory here, and the descriptor is a new one that nothing else owns.
     unsafe {
-        check(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))?;
-        // Since Linux 5.19, a signal need not interrupt a call that is being looked at.
-        Ok(OwnedFd::from_raw_fd(set(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| set(0))?))
+        // Only root may have a filter without giving up setuid programs.
+        let give_up_setuid = || check(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+        Ok(OwnedFd::from_raw_fd(attempt().or_else(|_| give_up_setuid().and_then(|_| attempt()))?))
     }
 }

@@ -3,34 +3,39 @@
 //! A seccomp filter stops the call, a thread of Banyan's looks at its paths, and the call then goes on or fails. A
 //! program that sets out to can change a path in between, so this guards against mistakes, and mounts against attacks.
 
-use super::{check, descriptors, filter};
-use crate::{
-    files::resolve_under,
-    sandbox::{Write, WriteGuard},
-    system,
+use super::{
+    caller::{Caller, Program},
+    descriptors,
+    filter::{self, Reach},
+    keeper::Keeper,
+    relay,
 };
-use filter::{Call, Effect, Operand};
+use crate::writes::WriteGuard;
 use rustix::event::{PollFd, PollFlags, poll};
 use std::{
-    fs, io,
+    cell::RefCell,
+    io,
     os::{
-        fd::{AsRawFd, OwnedFd},
+        fd::{AsFd, AsRawFd, BorrowedFd},
         unix::{net::UnixStream, process::CommandExt},
     },
-    path::{Path, PathBuf},
     process::Command,
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 /// Wakes the thread on the caller's processor, which halves the cost of a call. Linux 6.6 added it.
 const SYNC_WAKE_UP: u64 = 1;
-const PAGE_BYTES: usize = 4096;
+
+pub(super) enum Answer {
+    Proceed,
+    Fail(i32),
+}
 
 /// False where Banyan itself runs under such a listener, since a process can have only one.
 pub(crate) fn can_listen() -> bool {
     static PROBE: OnceLock<bool> = OnceLock::new();
     *PROBE.get_or_init(|| {
-        let (program, mut child) = (filter::program(), Command::new("/"));
+        let (program, mut child) = (filter::program(Reach::Sealed), Command::new("/"));
         // SAFETY: Only system calls are made, on values that the closure owns.
         unsafe { child.pre_exec(move || filter::install(&program).map(|_| libc::_exit(0))) };
         child.status().is_ok()
@@ -38,93 +43,102 @@ pub(crate) fn can_listen() -> bool {
 }
 
 /// `guard` hears the writes of `command` and of all that it starts, for as long as any of them lives.
-pub(crate) fn listen(command: &mut Command, guard: WriteGuard) -> io::Result<()> {
-    let ((ours, theirs), program) = (UnixStream::pair()?, filter::program());
+pub(crate) fn listen(command: &mut Command, guard: Arc<dyn WriteGuard>, reach: Reach) -> io::Result<()> {
+    let ((ours, theirs), program) = (UnixStream::pair()?, filter::program(reach));
     // SAFETY: Only system calls are made, on values that the closure owns.
     unsafe { command.pre_exec(move || descriptors::send(&theirs, &filter::install(&program)?)) };
-    let serve = move || descriptors::receive(&ours).map(|listener| serve(&listener, &guard));
-    std::thread::Builder::new().name("writes".into()).spawn(serve).map(drop)
+    let work = move || {
+        let Ok(listener) = descriptors::receive(&ours) else { return };
+        let mut hearing = Hearing { guard, has_started: false, confines_itself: false };
+        // A sealed command ends with Banyan, daemons and all.
+        let mut keeper = None;
+        let after_answer = || {
+            if reach == Reach::Host {
+                keeper.get_or_insert_with(|| Keeper::start(&listener));
+            }
+        };
+        serve(listener.as_fd(), |caller, reply| hearing.answer(caller, reply), after_answer);
+    };
+    std::thread::Builder::new().name("writes".into()).spawn(work).map(drop)
 }
 
-fn serve(listener: &OwnedFd, guard: &WriteGuard) {
-    let number = listener.as_raw_fd();
+/// Returns when no process is left under the filter. `answer` must call the function that it is given.
+pub(super) fn serve(
+    listener: BorrowedFd,
+    mut answer: impl FnMut(&Caller, &dyn Fn(Answer)),
+    mut after_answer: impl FnMut(),
+) {
+    let (number, handles) = (listener.as_raw_fd(), &RefCell::default());
     // SAFETY: The call takes no memory. Older kernels refuse it, which only costs time.
     unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
     loop {
-        let mut waited = [PollFd::new(listener, PollFlags::IN)];
+        let mut waited = [PollFd::new(&listener, PollFlags::IN)];
         if rustix::io::retry_on_intr(|| poll(&mut waited, None)).is_err()
-            || waited[0].revents().contains(PollFlags::HUP)
+            || waited[0].revents().intersects(PollFlags::HUP | PollFlags::NVAL)
         {
             return;
         }
         // SAFETY: The structure is plain numbers, and is the one that the request fills.
         let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
         if unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } < 0 {
-            // The caller was killed meanwhile.
-            continue;
-        }
-        let caller = Caller { process: call.pid, arguments: call.data.args };
-        let is_allowed = filter::find(call.data.nr).is_none_or(|known| caller.passes(known, guard));
-        let (error, flags) = if is_allowed { (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE) } else { (-libc::EROFS, 0) };
-        let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags: flags as u32 };
-        // SAFETY: The structure is the one that the request reads.
-        unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
-    }
-}
-
-struct Caller {
-    process: u32,
-    arguments: [u64; 6],
-}
-
-impl Caller {
-    /// A path that cannot be read here fails in the kernel too.
-    fn passes(&self, call: &Call, guard: &WriteGuard) -> bool {
-        let root = PathBuf::from(format!("/proc/{}/root", self.process));
-        call.operands.iter().all(|operand| self.write(operand, &root).is_none_or(|write| guard(&write)))
-    }
-
-    fn write(&self, operand: &Operand, root: &Path) -> Option<Write> {
-        let effect = match operand.effect {
-            Effect::Opens { flags } => filter::effect_of_opening(self.arguments[flags])?,
-            Effect::OpensHow { how } => {
-                filter::effect_of_opening(u64::from_ne_bytes(*self.memory(self.arguments[how]).ok()?.first_chunk()?))?
+            match io::Error::last_os_error().raw_os_error() {
+                // The caller was killed meanwhile.
+                Some(libc::ENOENT | libc::EINTR) => continue,
+                _ => return,
             }
-            effect => effect,
-        };
-        let named = self.path(operand)?;
-        let path = match (effect, named.parent().zip(named.file_name())) {
-            (Effect::Follows, _) | (_, None) => resolve_under(root, &named),
-            (_, Some((folder, name))) => resolve_under(root, folder).join(name),
-        };
-        let existing = root.join(path.strip_prefix("/").ok()?).symlink_metadata().ok();
-        let is_futile = if existing.is_some() { effect == Effect::Creates } else { effect == Effect::Removes };
-        (!is_futile).then_some(Write { path, existing, moves: effect == Effect::Moves })
-    }
-
-    fn path(&self, operand: &Operand) -> Option<PathBuf> {
-        let bytes = self.memory(self.arguments[operand.path]).ok()?;
-        let path = system::path_of(&bytes[..memchr::memchr(0, &bytes)?]);
-        if path.is_absolute() {
-            return Some(path);
         }
-        let start = match operand.folder.map(|index| self.arguments[index] as i32) {
-            None | Some(libc::AT_FDCWD) => format!("/proc/{}/cwd", self.process),
-            Some(descriptor) => format!("/proc/{}/fd/{descriptor}", self.process),
+        let reply = |answer| {
+            let (error, flags) = match answer {
+                Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Answer::Fail(code) => (-code, 0),
+            };
+            let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
+            // SAFETY: The structure is the one that the request reads.
+            unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
         };
-        Some(fs::read_link(start).ok()?.join(path))
+        answer(&Caller { thread: call.pid, number: call.data.nr.into(), arguments: call.data.args, handles }, &reply);
+        after_answer();
     }
+}
 
-    /// As much as a path can take. It is read in two parts, because the second page may not be mapped.
-    fn memory(&self, address: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0u8; PAGE_BYTES];
-        let (address, first) = (address as usize, PAGE_BYTES - address as usize % PAGE_BYTES);
-        let part = |start: usize, iov_len| libc::iovec { iov_base: start as *mut libc::c_void, iov_len };
-        let ours = part(bytes.as_mut_ptr() as usize, PAGE_BYTES);
-        let theirs = [part(address, first), part(address.wrapping_add(first), PAGE_BYTES - first)];
-        // SAFETY: Only `bytes` is written, and it is as long as both parts.
-        let read = unsafe { libc::process_vm_readv(self.process as i32, &ours, 1, theirs.as_ptr(), 2, 0) };
-        bytes.truncate(check(read as i64)? as usize);
-        Ok(bytes)
+struct Hearing {
+    guard: Arc<dyn WriteGuard>,
+    /// The first program is the shell that Banyan starts.
+    has_started: bool,
+    /// A process has given up setuid programs of its own accord, as sandboxes do, so none is run for the command.
+    confines_itself: bool,
+}
+
+impl Hearing {
+    fn answer(&mut self, caller: &Caller, reply: &dyn Fn(Answer)) {
+        let is_heard = match caller.number {
+            libc::SYS_execve if !std::mem::replace(&mut self.has_started, true) => true,
+            libc::SYS_execve => match caller.program() {
+                Program::Plain => true,
+                Program::Unheard => false,
+                Program::Privileged(program) if !self.confines_itself && relay::is_needed(caller) => {
+                    self.guard.loses_track();
+                    return relay::start(caller, program, reply);
+                }
+                Program::Privileged(_) => true,
+            },
+            libc::SYS_prctl => {
+                self.confines_itself = true;
+                true
+            }
+            libc::SYS_io_uring_setup => caller.ring_only_polls(),
+            _ => match caller.writes() {
+                Ok(writes) if !writes.iter().all(|write| self.guard.allows(write)) => {
+                    return reply(Answer::Fail(libc::EROFS));
+                }
+                Ok(_) => true,
+                // Any other error is one that the kernel finds too.
+                Err(error) => error.kind() != io::ErrorKind::PermissionDenied,
+            },
+        };
+        if !is_heard {
+            self.guard.loses_track();
+        }
+        reply(Answer::Proceed);
     }
 }

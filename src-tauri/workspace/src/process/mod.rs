@@ -15,12 +15,18 @@ pub use job::{Group, is_running};
 #[cfg(target_os = "linux")]
 pub(crate) use table::Stat;
 
-use crate::{Environment, sandbox::Entry, system};
+use crate::{
+    Environment,
+    sandbox::Entry,
+    system,
+    writes::{self, WriteGuard},
+};
 use std::{
     io,
     path::Path,
     pin::pin,
     process::{Command, Stdio},
+    sync::Arc,
     time::{Duration, Instant},
 };
 use tokio::{
@@ -39,6 +45,8 @@ pub struct Options<'a> {
     pub timeout: Option<Duration>,
     /// The command then starts in the sandbox's own folder.
     pub sandbox: Option<&'a Entry>,
+    /// For a command that is not sealed, where [`writes::should_hear`].
+    pub guard: Option<&'a Arc<dyn WriteGuard>>,
     /// Added to the environment's.
     pub variables: &'a [(&'a str, &'a str)],
     pub stdin: Option<&'a [u8]>,
@@ -90,6 +98,9 @@ pub async fn run(
     };
     command.envs(options.variables.iter().copied());
     shell::give_script(&mut command, script);
+    if let Some(guard) = options.guard {
+        writes::hear(&mut command, guard.clone())?;
+    }
     supervise(command, options, cancel, on_output).await
 }
 

@@ -1,7 +1,7 @@
 //! The sandbox on Linux. bubblewrap makes its namespaces once, and each command joins them.
 
 use super::{
-    Masks, WriteGuard,
+    Masks,
     layout::{Layout, View},
     masks::Masked,
 };
@@ -9,9 +9,10 @@ use crate::{
     Environment,
     linux::{self, Holder},
     mounts::{Mount, Mounts},
+    writes::WriteGuard,
 };
 use parking_lot::Mutex;
-use std::{collections::BTreeMap, io, net::TcpListener, path::Path, process::Command};
+use std::{collections::BTreeMap, io, net::TcpListener, path::Path, process::Command, sync::Arc};
 
 /// What bubblewrap says when AppArmor keeps it from using a user namespace.
 const APPARMOR_SIGNS: [&str; 2] = ["setting up uid map: Permission denied", "Failed RTM_NEWADDR"];
@@ -98,7 +99,7 @@ impl Backend {
         program: &Path,
         dir: &Path,
         mut variables: BTreeMap<String, String>,
-        guard: Option<WriteGuard>,
+        guard: Option<Arc<dyn WriteGuard>>,
     ) -> io::Result<Command> {
         if self.layout.sealed {
             variables.insert("TMPDIR".into(), "/tmp".into());
@@ -112,7 +113,7 @@ impl Backend {
         self.mounts.enter(&mut command, dir)?;
         linux::give_up_rights(&mut command);
         if let Some(guard) = guard.filter(|_| linux::can_listen()) {
-            linux::listen(&mut command, guard)?;
+            linux::listen(&mut command, guard, linux::Reach::Sealed)?;
         }
         Ok(command)
     }

@@ -20,11 +20,10 @@ pub use proxy::{Admission, Destination, Gatekeeper};
 use seatbelt::Backend;
 pub use variables::{is_allowed as passes_variable, search_path_without};
 
-use crate::{Environment, mounts::Mounts};
+use crate::{Environment, mounts::Mounts, writes::WriteGuard};
 use layout::Layout;
 use proxy::Proxy;
 use std::{
-    fs::Metadata,
     io,
     path::{Path, PathBuf},
     process::Command,
@@ -62,26 +61,12 @@ pub struct Masks {
     pub ports: Vec<u16>,
 }
 
-/// A change that a command is about to make.
-#[derive(Debug)]
-pub struct Write {
-    /// As the command sees it, without links.
-    pub path: PathBuf,
-    /// What is there now.
-    pub existing: Option<Metadata>,
-    /// It is being renamed, with all that is in it.
-    pub moves: bool,
-}
-
-/// Says whether a change may happen. The command waits meanwhile.
-pub type WriteGuard = Arc<dyn Fn(&Write) -> bool + Send + Sync>;
-
 /// How one command enters a sandbox.
 #[derive(Clone)]
 pub struct Entry {
     pub sandbox: Arc<Sandbox>,
-    /// Only called where [`hears_writes`].
-    pub guard: Option<WriteGuard>,
+    /// Only called where [`crate::writes::can_hear`].
+    pub guard: Option<Arc<dyn WriteGuard>>,
 }
 
 /// Dropping it ends all that runs inside.
@@ -170,12 +155,4 @@ pub fn temporary_folder(scratch: &Path) -> PathBuf {
 pub fn available() -> Result<(), String> {
     static PROBE: OnceLock<Result<(), String>> = OnceLock::new();
     PROBE.get_or_init(Backend::probe).clone()
-}
-
-/// Whether a [`WriteGuard`] is called. The first call blocks.
-pub fn hears_writes() -> bool {
-    cfg_select! {
-        target_os = "linux" => crate::linux::can_listen(),
-        _ => false,
-    }
 }

@@ -2,7 +2,7 @@
 //! mounted into the home folder is linked from a private one.
 
 use super::{
-    Masks, WriteGuard,
+    Masks,
     layout::{Layout, View},
 };
 use crate::{Environment, files::remove_folder, mounts::Mounts, system};
@@ -101,7 +101,7 @@ impl Backend {
         program: &Path,
         dir: &Path,
         variables: BTreeMap<String, String>,
-        _: Option<WriteGuard>,
+        _: Option<std::sync::Arc<dyn crate::writes::WriteGuard>>,
     ) -> io::Result<Command> {
         let (mut command, masks, home) = (Command::new(PROGRAM), self.masks.lock(), self.home());
         command.env_clear().envs(variables).current_dir(dir);

@@ -1,0 +1,212 @@
+//! Recording what a command changes in the user's tree from its own writes, each of which is heard before it happens.
+//!
+//! Old bytes are stored at once. New ones are read soon after the file is closed, so that what anyone else does to it
+//! later can be told apart. A new path costs only a line in a list, from which a crash is recovered.
+
+mod coverage;
+mod settle;
+
+use crate::{
+    Author, Folder,
+    disk::{self, Stamp, bytes_of},
+    entry::{Change, Entry},
+    error::{At, Result},
+    records::Kind,
+    store::Store,
+};
+use banyan_workspace::{
+    system,
+    writes::{Act, Write},
+};
+use coverage::Coverage;
+use parking_lot::Mutex;
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    fs::{File, Metadata},
+    io::{BufWriter, Write as _},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+/// How long after a write its file is first looked at. A file that is written again and again waits ever longer.
+pub const SETTLE_DELAY: Duration = Duration::from_millis(100);
+const MAX_DOUBLINGS: u32 = 10;
+/// Further new paths reach their list in batches, at the latest when the recording next settles.
+const MAX_PATHS_LISTED_SINGLY: usize = 256;
+
+/// Costs nothing until something is written. After [`Self::finish`], later writes make a new record.
+pub struct Recording {
+    folder: Folder,
+    author: Author,
+    state: Mutex<Option<Open>>,
+    /// Held while new bytes are read, which the command does not wait for.
+    settling: Mutex<()>,
+}
+
+struct Open {
+    coverage: Coverage,
+    /// Its number, and its list of new paths.
+    record: Option<(i64, BufWriter<File>)>,
+    files: HashMap<OsString, Heard>,
+    /// Those whose new bytes are yet to be read, and when each was last heard.
+    unsettled: HashMap<OsString, Instant>,
+    last_write: Instant,
+    gap: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Heard {
+    before: Option<Entry>,
+    /// As the command left it.
+    after: Option<Entry>,
+    stamp: Option<Stamp>,
+    times_settled: u32,
+    /// Someone else has written it too.
+    is_shared: bool,
+}
+
+impl Recording {
+    pub fn new(folder: Folder, author: Author) -> Self {
+        Self { folder, author, state: Mutex::default(), settling: Mutex::default() }
+    }
+
+    /// Keeps what the write would destroy. False if some of that may not or cannot be read.
+    pub fn hear(&self, store: &Store, write: &Write) -> Result<bool> {
+        let Ok(path) = write.path.strip_prefix(&self.folder.root) else { return Ok(true) };
+        // A repository is kept only against being destroyed. Its own work is git's to undo.
+        let removes = matches!(write.act, Act::Removes | Act::Moves);
+        if is_in_repository(path) && (!removes || write.is_by_git()) {
+            return Ok(true);
+        }
+        let mut state = self.state.lock();
+        let open = state.get_or_insert_with(|| Open::new(&self.folder.root));
+        open.last_write = Instant::now();
+        let coverage = &mut open.coverage;
+        let mut paths = Vec::new();
+        match (&write.act, &write.existing) {
+            (Act::Receives(folder), _) => paths.extend(coverage.files_in(store, folder, path)),
+            (Act::Moves, Some(found)) if found.is_dir() => paths.extend(coverage.files_in(store, &write.path, path)),
+            (_, Some(found)) if !found.is_file() && !found.is_symlink() => {}
+            (act, found) if coverage.includes(store, path, found.is_some()) => {
+                if !open.files.contains_key(path.as_os_str()) && found.is_none() {
+                    return self.add_new(store, open, &[path]).map(|()| true);
+                }
+                let is_linked = |found: &&Metadata| *act == Act::Changes && system::link_count(found) > 1;
+                paths.extend(found.iter().filter(is_linked).flat_map(|found| coverage.other_names(store, path, found)));
+                paths.push(path.to_owned());
+            }
+            _ => {}
+        }
+        let kept = self.keep(store, open, &paths);
+        // The call is still to be made, also on the paths that were heard before this long wait.
+        if open.last_write.elapsed() > SETTLE_DELAY / 2 {
+            open.last_write = Instant::now();
+            open.unsettled.values_mut().for_each(|heard_at| *heard_at = open.last_write);
+        }
+        kept?;
+        Ok(paths.iter().filter_map(|path| open.files.get(path.as_os_str())?.before).all(|entry| entry.kept))
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.state.lock().is_some()
+    }
+
+    /// For a write that goes ahead although it could not be kept.
+    pub fn note_gap(&self, gap: String) {
+        self.state.lock().get_or_insert_with(|| Open::new(&self.folder.root)).gap.get_or_insert(gap);
+    }
+
+    /// For how long nothing was written, once all that was has been read.
+    pub fn quiet_for(&self) -> Duration {
+        let state = self.state.lock();
+        state.as_ref().filter(|open| open.unsettled.is_empty()).map_or(Duration::ZERO, |open| open.last_write.elapsed())
+    }
+
+    fn keep(&self, store: &Store, open: &mut Open, paths: &[PathBuf]) -> Result<()> {
+        let (root, now) = (&self.folder.root, Instant::now());
+        let (mut new, mut unknown) = (Vec::new(), Vec::new());
+        for path in paths {
+            if let Some(heard_at) = open.unsettled.get_mut(path.as_os_str()) {
+                *heard_at = now;
+                continue;
+            }
+            let stamp = disk::inspect(root, path)?.map(|found| disk::stamp(&found));
+            match open.files.get(path.as_os_str()) {
+                None if stamp.is_none() => new.push(path.as_path()),
+                Some(heard) if heard.stamp == stamp => drop(open.unsettled.insert(path.into(), now)),
+                heard => unknown.push((path, stamp, heard.copied())),
+            }
+        }
+        self.add_new(store, open, &new)?;
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        let record = self.record(store, open)?.0;
+        let kept = store.with(|db| {
+            let keep = |&(path, stamp, heard): &(&PathBuf, _, Option<Heard>)| {
+                db.charge_scans_with(root, path)?;
+                let present = db.read_unless_denied(root, path)?;
+                if let Some(heard) = heard.filter(|heard| heard.before != heard.after) {
+                    return Ok(Heard { is_shared: heard.is_shared || present != heard.after, ..heard });
+                }
+                db.set_change(record, &Change { path: path.clone(), before: present, after: present })?;
+                Ok(Heard { before: present, after: present, stamp, ..heard.unwrap_or_default() })
+            };
+            unknown.iter().map(keep).collect::<Result<Vec<_>>>()
+        })?;
+        for ((path, ..), heard) in unknown.iter().zip(&kept) {
+            open.files.insert(path.into(), *heard);
+            open.unsettled.insert(path.into(), now);
+        }
+        Ok(())
+    }
+
+    fn add_new(&self, store: &Store, open: &mut Open, paths: &[&Path]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let mut lines = Vec::new();
+        for path in paths {
+            lines.extend_from_slice(&bytes_of(path));
+            lines.push(0);
+        }
+        let is_few = open.files.len() < MAX_PATHS_LISTED_SINGLY;
+        let list = &mut self.record(store, open)?.1;
+        list.write_all(&lines).and_then(|()| if is_few { list.flush() } else { Ok(()) }).at(&store.home)?;
+        for path in paths {
+            open.files.insert(path.into(), Heard::default());
+            open.unsettled.insert(path.into(), open.last_write);
+        }
+        Ok(())
+    }
+
+    fn record<'a>(&self, store: &Store, open: &'a mut Open) -> Result<&'a mut (i64, BufWriter<File>)> {
+        let begin = || {
+            store.with(|db| {
+                let record = db.new_record(Kind::Heard, &self.folder.root, &self.author)?;
+                let list = store.list_of_new_paths(record);
+                Ok((record, BufWriter::new(File::create(&list).at(&list)?)))
+            })
+        };
+        let record = open.record.take().map_or_else(begin, Ok)?;
+        Ok(open.record.insert(record))
+    }
+}
+
+impl Open {
+    fn new(root: &Path) -> Self {
+        let (record, files, unsettled, gap) = Default::default();
+        Self { coverage: Coverage::new(root), record, files, unsettled, last_write: Instant::now(), gap }
+    }
+}
+
+impl Store {
+    fn list_of_new_paths(&self, record: i64) -> PathBuf {
+        self.home.join(format!("new-paths-{record}"))
+    }
+}
+
+fn is_in_repository(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.iter().any(|name| name == ".git"))
+}

@@ -1,0 +1,52 @@
+//! Goes on answering a command's filter after Banyan has ended. Without a listener, its daemons could write nothing.
+
+use super::listener::{Answer, serve};
+use std::{
+    env,
+    io::{self, Write},
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::process::CommandExt,
+    },
+    path::PathBuf,
+    process::{Child, Command, ExitCode, Stdio},
+    sync::LazyLock,
+};
+
+const FLAG: &str = "--keep-answering";
+/// A line dismisses it. If its input closes without one, Banyan has ended, and is started again for this one job.
+const STAND_BY: &str = r#"trap '' HUP; read -r _ || exec "$0" "$1""#;
+
+/// Asked for early, since the answer changes when an upgrade replaces the file.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| env::current_exe().unwrap_or_default());
+
+/// Holds the listener as its output. Dropping it dismisses it.
+pub(super) struct Keeper(Child);
+
+impl Keeper {
+    pub fn start(listener: &OwnedFd) -> Option<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", STAND_BY]).arg(&*PROGRAM).arg(FLAG).env_clear().current_dir("/").process_group(0);
+        shell.stdin(Stdio::piped()).stderr(Stdio::null());
+        let started = listener.try_clone().and_then(|listener| shell.stdout(listener).spawn());
+        started
+            .inspect_err(|error| tracing::warn!(%error, "this command's daemons cannot outlive Banyan"))
+            .ok()
+            .map(Self)
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        let _ = self.0.stdin.take().map(|mut input| input.write_all(b"\n"));
+        let _ = self.0.wait();
+    }
+}
+
+/// `Some` in a process that a keeper started, once the last daemon has ended.
+pub(crate) fn keep() -> Option<ExitCode> {
+    (env::args_os().nth(1)? == FLAG).then(|| {
+        serve(io::stdout().as_fd(), |_, reply| reply(Answer::Proceed), || {});
+        ExitCode::SUCCESS
+    })
+}

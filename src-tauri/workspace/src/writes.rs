@@ -1,0 +1,90 @@
+//! Hearing each change that a command is about to make to a file. Only Linux can.
+
+use std::{
+    fs::{self, Metadata},
+    io,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+    sync::Arc,
+};
+
+/// These work best with no filter at all: they change the user, or start a shell that the user may take over.
+const UNFILTERED_PROGRAMS: [&str; 6] = ["sudo", "su", "doas", "pkexec", "tmux", "screen"];
+
+/// A change that a command is about to make.
+#[derive(Debug)]
+pub struct Write {
+    /// As the command sees it, without links.
+    pub path: PathBuf,
+    /// What is there now.
+    pub existing: Option<Metadata>,
+    pub act: Act,
+    /// The thread that makes it.
+    pub thread: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Act {
+    /// Makes the file, or changes it under all its names.
+    Changes,
+    /// Gives the name to something else.
+    Replaces,
+    /// Gives the name to a folder, which can be read at this path meanwhile.
+    Receives(PathBuf),
+    Removes,
+    /// Renames it, with all that is in it.
+    Moves,
+}
+
+impl Write {
+    pub fn is_by_git(&self) -> bool {
+        fs::read(format!("/proc/{}/comm", self.thread)).is_ok_and(|name| name.starts_with(b"git"))
+    }
+}
+
+/// The command waits while either method runs.
+pub trait WriteGuard: Send + Sync {
+    /// Whether the change may happen.
+    fn allows(&self, write: &Write) -> bool;
+    /// From here on, the command may also write unheard. A sealed one cannot.
+    fn loses_track(&self) {}
+}
+
+/// Whether a [`WriteGuard`] is called. The first call blocks.
+pub fn can_hear() -> bool {
+    cfg_select! {
+        target_os = "linux" => crate::linux::can_listen(),
+        _ => false,
+    }
+}
+
+/// Whether this script should run with a [`WriteGuard`] outside a sealed sandbox. The first call blocks.
+pub fn should_hear(script: &str) -> bool {
+    let mut words = script.split(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter));
+    can_hear() && !words.any(|word| UNFILTERED_PROGRAMS.contains(&word))
+}
+
+/// For a command that is not sealed.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn hear(command: &mut Command, guard: Arc<dyn WriteGuard>) -> io::Result<()> {
+    cfg_select! {
+        target_os = "linux" => crate::linux::listen(command, guard, crate::linux::Reach::Host),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
+}
+
+/// Whether some process can still write to the file through a descriptor. True where that cannot be told.
+pub fn is_open_for_writing(file: &Path) -> bool {
+    cfg_select! {
+        target_os = "linux" => crate::linux::lease(file).is_err(),
+        _ => file.exists(),
+    }
+}
+
+/// Each executable calls this first. It is `Some` in a process that was started to serve a heard command, and has.
+pub fn run_helper() -> Option<ExitCode> {
+    cfg_select! {
+        target_os = "linux" => crate::linux::stand_in().or_else(crate::linux::keep),
+        _ => None,
+    }
+}

@@ -1,0 +1,240 @@
+import { execFileSync } from "node:child_process";
+import { linkSync, statSync, truncateSync } from "node:fs";
+import { lead } from "../sandbox/steps";
+import { BACKGROUND, bash, type Client, edit, expect, type Project, read, test, until } from "../support";
+import { BYPASS, containing, delegate, numbered, script } from "./steps";
+
+/** Holds a command until the test makes the file `.git/go`. */
+const WAIT = "until [ -e .git/go ]; do sleep 0.02; done";
+const go = (project: Project) => project.write({ ".git/go": "" });
+const whole = (run: string) => ({ type: "run", run, subtree: true }) as const;
+const undo = (client: Client, run: string) => client.review("Undo", { target: whole(run), confirmed: true });
+
+async function preview(client: Client, run: string) {
+  const { files, shared } = await client.review("PreviewUndo", { target: whole(run) });
+  return { names: files.map(({ diff }) => diff.path), shared };
+}
+
+const WAYS = [
+  { way: "heard", mode: "bypassPermissions", prefix: "" },
+  { way: "sealed", mode: "auto", prefix: "" },
+  { way: "scanned", mode: "bypassPermissions", prefix: ": sudo; " },
+] as const;
+
+for (const { way, mode, prefix } of WAYS) {
+  test(`a ${way} command's changes are undone, ignored files too`, async ({ banyan, model, project }) => {
+    project.commit({ ".gitignore": "*.db\ndata\ndist\n", "src/a": "a", "src/b": "b", target: "t", "run.sh": "r" });
+    project.write({ "dist/kept.js": "k" }).git("add", "--force", "dist/kept.js");
+    project.write({ "local.db": "rows", "data/set.csv": "1,2", "dist/out.js": "built", first: "linked" });
+    linkSync(project.path("first"), project.path("second"));
+    const steps = [
+      "rm local.db; mv data moved; mv src lib; echo more >> lib/a",
+      "ln -s target link; echo new > link; echo both >> first",
+      `node -e 'fs.fchmodSync(fs.openSync("run.sh"), 0o755)'`,
+      "echo x > dist/kept.js; echo x > dist/out.js; touch passing; rm passing",
+    ];
+    const client = await banyan.client();
+    const session = await client.complete(lead(model, bash(prefix + steps.join("; "))).prompt, { mode });
+    expect((await client.run(session.lead)).files_changed.toSorted()).toEqual(
+      "data/set.csv dist/kept.js first lib/a lib/b link local.db moved/set.csv run.sh second src/a src/b target".split(
+        " ",
+      ),
+    );
+
+    await undo(client, session.lead);
+    const restored = ["local.db", "data/set.csv", "src/a", "target", "first", "second", "dist/kept.js", "dist/out.js"];
+    expect(restored.map((name) => project.read(name))).toEqual([
+      "rows",
+      "1,2",
+      "a",
+      "t",
+      "linked",
+      "linked",
+      "k",
+      "x\n",
+    ]);
+    expect([project.has("lib"), statSync(project.path("run.sh")).mode & 0o100]).toEqual([false, 0]);
+  });
+
+  test(`a file that the user saves during a ${way} command is not its work`, async ({ banyan, model, project }) => {
+    const client = await banyan.client();
+    const turn = lead(model, bash(`${prefix}echo 1 > own.txt; sleep ${prefix ? 1 : 0}; ${WAIT}`));
+    const session = await client.start(turn.prompt, { mode });
+    await until("the command to write", () => project.has("own.txt"));
+    go(project.write({ "README.md": "saved" }));
+    await client.idle(session);
+    expect(await preview(client, session.lead)).toEqual(
+      prefix ? { names: ["README.md", "own.txt"], shared: ["README.md"] } : { names: ["own.txt"], shared: [] },
+    );
+  });
+}
+
+const UNHEARD = {
+  "a service's client": "cp /bin/true ../docker; ../docker",
+  io_uring: `perl -e '$parameters = "\\0" x 120; syscall(425, 8, $parameters)'`,
+};
+
+for (const [cause, start] of Object.entries(UNHEARD)) {
+  test(`a scan joins in once a command uses ${cause}`, async ({ banyan, model, project }) => {
+    const client = await banyan.client();
+    const turn = lead(model, bash(`echo 1 >> README.md; ${start}; echo 1 > own.txt; ${WAIT}`));
+    const session = await client.start(turn.prompt, BYPASS);
+    await until("the command to write", () => project.has("own.txt"));
+    go(project.write({ "README.md": "unheard", "served.txt": "unheard" }));
+    await client.idle(session);
+    expect((await preview(client, session.lead)).names).toEqual(["README.md", "own.txt", "served.txt"]);
+    await undo(client, session.lead);
+    expect(project.git("status", "--short")).toBe("");
+  });
+}
+
+test("a later save of a file that the command wrote stays, and is marked", async ({ banyan, model, project }) => {
+  project.commit({ "a.txt": numbered() });
+  const client = await banyan.client();
+  // A save cannot be told from the command's own write until the closed file has been read.
+  const turn = lead(model, bash(`sed -i '2s/.*/agent/' a.txt; sleep 2; touch .git/ready; ${WAIT}`));
+  const session = await client.start(turn.prompt, BYPASS);
+  await until("the command to wait", () => project.has(".git/ready"));
+  go(project.write({ "a.txt": numbered({ 2: "agent", 20: "user" }) }));
+  await client.idle(session);
+  expect(await preview(client, session.lead)).toEqual({ names: ["a.txt"], shared: ["a.txt"] });
+  await undo(client, session.lead);
+  expect(project.read("a.txt")).toBe(numbered({ 20: "user" }));
+});
+
+test("a background shell is charged only with its own writes", async ({ banyan, model, project }) => {
+  const client = await banyan.client();
+  const turn = lead(model, bash(`echo 1 > own.txt; ${WAIT}`, BACKGROUND));
+  const session = await client.start(turn.prompt, BYPASS);
+  await until("the shell to write", () => project.has("own.txt"));
+  project.write({ "README.md": "saved" });
+  await until("its record, while it still runs", async () => (await preview(client, session.lead)).names.length > 0);
+  expect(await preview(client, session.lead)).toEqual({ names: ["own.txt"], shared: [] });
+});
+
+test("the size of the folder and of a file do not stop the recording", async ({ banyan, model, project }) => {
+  project.write({ "large.bin": "start" });
+  truncateSync(project.path("large.bin"), 65 << 20);
+  for (const name of ["1", "2", "3", "4", "5", "6"]) truncateSync(project.write({ [name]: "" }).path(name), 900 << 20);
+  const client = await banyan.client();
+  const session = await client.complete(lead(model, bash("rm large.bin README.md")).prompt, BYPASS);
+  await undo(client, session.lead);
+  expect([statSync(project.path("large.bin")).size, project.read("README.md")]).toEqual([65 << 20, "# Sample\n"]);
+});
+
+test("the lead hears of what a scan could not keep", async ({ banyan, model, project }) => {
+  project.write({ "huge.bin": "" });
+  truncateSync(project.path("huge.bin"), 5 * 2 ** 30);
+  const turn = lead(model, bash(": sudo; rm huge.bin README.md"));
+  const client = await banyan.client();
+  const session = await client.complete(turn.prompt, BYPASS);
+  expect(await turn.results()).toEqual([containing("The old contents of huge.bin could not be kept")]);
+  await undo(client, session.lead);
+  expect(project.read("README.md")).toBe("# Sample\n");
+});
+
+test("a removed project comes back with its repository, but a commit stays", async ({ banyan, model, project }) => {
+  project.write({ ".env": "key", ".gitignore": ".env\n" });
+  const client = await banyan.client();
+  const commit = await client.complete(lead(model, bash("git add -A; git commit -qm Two; git gc -q")).prompt, BYPASS);
+  expect((await client.run(commit.lead)).files_changed).toEqual([]);
+  project.commit({}, "Three");
+
+  const session = await client.complete(lead(model, bash('rm -rf "$PWD"')).prompt, BYPASS);
+  expect(project.has(".")).toBe(false);
+  await undo(client, session.lead);
+  expect([project.read(".env"), project.git("status", "--short"), project.git("log", "--format=%s")]).toEqual([
+    "key",
+    "",
+    "Three\nTwo\nUpdate\n",
+  ]);
+});
+
+test("a killed command's step is closed when its session is taken over", async ({ banyan, model, project }) => {
+  const [app, doomed] = [await banyan.client(), await banyan.client()];
+  await app.complete(lead(model, bash("touch earlier")).prompt, BYPASS);
+  const session = await doomed.start(lead(model, bash(`rm README.md; echo 1 > new.txt; ${WAIT}`)).prompt, BYPASS);
+  await until("the command to write", () => project.has("new.txt") && project.read("new.txt") !== "");
+  await doomed.kill();
+  project.write({ "mine.txt": "later" });
+
+  await app.open(session.id);
+  await app.session("Stop", { run: session.lead });
+  expect((await preview(app, session.lead)).names).toEqual(["README.md", "new.txt"]);
+  await undo(app, session.lead);
+  expect(["README.md", "new.txt", "mine.txt"].map((name) => project.has(name))).toEqual([true, false, true]);
+});
+
+test("what a hook writes is undone", async ({ banyan, model, project }) => {
+  const hooks = (command: string) => [{ matcher: "Edit", hooks: [{ type: "command", command }] }];
+  const settings = { PreToolUse: hooks("echo 1 > before"), PostToolUse: hooks("echo tidy >> README.md; rm .env") };
+  banyan.home.write({ ".claude/settings.json": { hooks: settings } });
+  project.commit({ ".gitignore": ".env\n" }).write({ ".env": "key" });
+  const client = await banyan.client();
+  const session = await client.complete(
+    lead(model, read("README.md"), edit("README.md", "Sample", "X")).prompt,
+    BYPASS,
+  );
+  expect(project.read("README.md")).toBe("# X\ntidy\n");
+  await client.review("Undo", { target: whole(session.lead), confirmed: false });
+  expect([project.git("status", "--short"), project.read(".env")]).toEqual(["", "key"]);
+});
+
+for (const ending of ["quit", "kill"] as const) {
+  test(`a daemon can still write after Banyan's ${ending}`, async ({ banyan, model, project }) => {
+    const daemon = `setsid -f sh -c '${WAIT}; echo alive > daemon.txt' > /dev/null 2>&1`;
+    const client = await banyan.client();
+    await client.complete(lead(model, bash(daemon)).prompt, BYPASS);
+    await client[ending]();
+    go(project);
+    await until("the daemon to write", () => project.has("daemon.txt") && project.read("daemon.txt") === "alive\n");
+  });
+}
+
+test("a setuid program in a script keeps its rights, streams and exit code", async ({ banyan, model, project }) => {
+  // Both read the shadow file, which takes their setuid and setgid bits.
+  const lines = [
+    "passwd -S | cat",
+    `node -p 'child_process.spawnSync("chage", ["-l", os.userInfo().username]).status'`,
+  ];
+  project.commit({ "own.sh": `${lines.join("\n")}\npasswd -S root 2>&1; echo $?; echo 1 > after\n` });
+  const turn = lead(model, bash("sh own.sh"));
+  const client = await banyan.client();
+  const session = await client.complete(turn.prompt, BYPASS);
+  expect((await preview(client, session.lead)).names).toEqual(["after"]);
+  const outside = execFileSync("sh", ["own.sh"], { cwd: project.root, env: banyan.env, encoding: "utf8" });
+  expect(await turn.results()).toEqual([outside.trimEnd()]);
+});
+
+test("edits of one file by three processes are all kept", async ({ banyan, model, project }) => {
+  project.commit({ "a.txt": numbered() });
+  const turns = [0, 10, 20].map((start) => {
+    const lines = Array.from({ length: 10 }, (_, index) => start + index + 1);
+    const steps = lines.flatMap((line) => [read("a.txt"), edit("a.txt", `line ${line}\n`, `done ${line}\n`)]);
+    return { lines, ...lead(model, ...steps) };
+  });
+  const clients = await Promise.all(turns.map(() => banyan.client()));
+  await Promise.all(turns.map(({ prompt }, index) => clients[index]?.complete(prompt, BYPASS)));
+  const edited = [];
+  for (const { lines, results } of turns) {
+    const answers = await results();
+    edited.push(...lines.filter((_, index) => answers[index * 2 + 1]?.startsWith("Edited")));
+  }
+  expect(edited.length).toBeGreaterThan(9);
+  expect(project.read("a.txt")).toBe(numbered(Object.fromEntries(edited.map((line) => [line, `done ${line}`]))));
+});
+
+test("a writer waits for one in another process", async ({ banyan, model, project }) => {
+  const [first, second] = [await banyan.client(), await banyan.client()];
+  const slow = delegate(
+    first,
+    script(model, "coder", [bash(`echo 1 > log; ${WAIT}; echo 2 >> log`)], {}).prompt,
+    BYPASS,
+  );
+  await until("the first to write", () => project.has("log"));
+  const session = await second.start(script(model, "coder", [bash("echo 3 >> log")], {}).prompt, BYPASS);
+  await second.run({ parent: session.lead, status: "pending" });
+  go(project);
+  await Promise.all([slow, second.idle(session)]);
+  expect(project.read("log")).toBe("1\n2\n3\n");
+});

@@ -26,7 +26,10 @@ test("a helper that fails is named, and a project's runs only with trust", async
   expect(model.requests).toHaveLength(1);
 });
 
-test("Claude Code's variables put every agent on Bedrock, and its keys reach no command", async ({ banyan, model }) => {
+test("Claude Code's variables put every agent on Bedrock, and no sealed command gets its keys", async ({
+  banyan,
+  model,
+}) => {
   const env = { CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_BEDROCK_BASE_URL: model.url, AWS_REGION: "us-west-2" };
   banyan.home.write({ ".claude/settings.json": { env } });
   Object.assign(banyan.env, {
@@ -38,7 +41,7 @@ test("Claude Code's variables put every agent on Bedrock, and its keys reach no 
   model.check = (request) => expectSigned(request, "us-west-2");
   model.on("Begin", agent("explorer", "Look around"), bash("env"), "Done.").on("Look around", "Seen.");
 
-  const { stdout } = await banyan.run("Begin", "--permission-mode", "bypassPermissions", "--output-format", "json");
+  const { stdout } = await banyan.run("Begin", "--permission-mode", "auto", "--output-format", "json");
 
   expect(JSON.parse(stdout)).toMatchObject({ result: "Done.", total_cost_usd: expect.any(Number) });
   expect((await model.request("Begin")).url).toContain("/us.anthropic.claude-opus-5-6/");

@@ -14,7 +14,7 @@ test("edits and commands run unasked, and change nothing beyond the project", as
   const turn = lead(
     model,
     write("a.txt", "one\n"),
-    bash("cp a.txt b.txt && touch ~/litter && git status --short && git config user.name"),
+    bash("cp a.txt b.txt && touch ~/.litter && git status --short && git config user.name"),
     bash(`cat ${banyan.home.path("notes.txt")}; echo $DATABASE_URL`),
     bash("touch /usr/local/litter"),
   );
@@ -24,7 +24,7 @@ test("edits and commands run unasked, and change nothing beyond the project", as
   expect(read).not.toContain("private");
   expect([read, wrote]).toEqual(["notes.txt is outside the sandbox", "Only the project"].map(containing));
   expect(wrote).toContain("dangerouslyDisableSandbox");
-  expect([project.read("b.txt"), banyan.home.has("litter")]).toEqual(["one\n", false]);
+  expect([project.read("b.txt"), banyan.home.has(".litter")]).toEqual(["one\n", false]);
 });
 
 test("/tmp and a background server last from one command and turn to the next", async ({ banyan, model, project }) => {
@@ -176,4 +176,41 @@ test("switching to auto lets a command that waits go ahead, in the sandbox", asy
   await client.session("SetMode", { session: session.id, mode: "auto" });
   await client.idle(session);
   expect([project.has("made"), banyan.home.has("litter")]).toEqual([true, false]);
+});
+
+test("nothing can be moved to where it would vanish with the sandbox", async ({ banyan, model, project }) => {
+  banyan.home.write({ "archive/old": "" });
+  const turn = lead(
+    model,
+    bash("mkdir -p ../archive && mv README.md ../archive"),
+    bash("cp README.md ~"),
+    bash("ls ../archive"),
+  );
+  await banyan.run(turn.prompt, "--permission-mode", "auto");
+  expect(await turn.results()).toEqual(
+    ["Only the project", "Only the project", "archive is outside the sandbox"].map(containing),
+  );
+  expect(project.has("README.md")).toBe(true);
+});
+
+test("renaming a folder does not free a file that is denied to Edit", async ({ banyan, model, project }) => {
+  const deny = { permissions: { deny: ["Edit(config/prod.yml)"] } };
+  project.commit({ ".claude/settings.json": deny, "config/prod.yml": "", "src/a": "" });
+  const turn = lead(model, unseen("mv config conf"), unseen("mv src lib"));
+  await banyan.run(turn.prompt, "--permission-mode", "auto");
+  expect(await turn.results()).toEqual([containing("Edit(config/prod.yml)"), "[No output]"]);
+});
+
+test("ignored data comes back even from a folder that is named like build output", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const data = { "out/results.csv": "1", "data/target/labels.csv": "2" };
+  project.commit({ ".gitignore": "out\ndata\n" }).write(data);
+  const client = await banyan.client();
+  const session = await client.complete(lead(model, bash("git clean -fdxq")).prompt, AUTO);
+  expect(project.has("out")).toBe(false);
+  await banyan.cli(["tasks", "undo", session.lead]);
+  expect(Object.keys(data).map((name) => project.read(name))).toEqual(["1", "2"]);
 });

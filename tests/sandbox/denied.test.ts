@@ -21,7 +21,7 @@ test("a denied, ignored file makes no reading command ask", async ({ banyan, mod
     .write({ ".env": "needle", "README.md": "# New\n" });
   const turn = lead(model, bash("git diff"), bash("grep -rs needle ."));
   await banyan.run(turn.prompt);
-  expect(await turn.results()).toEqual([containing("+# New"), containing("[Exit code 2]")]);
+  expect(await turn.results()).toEqual([containing("+# New"), "[Exit code 2]"]);
 });
 
 test("a failure that a deny rule causes names the rule", async ({ banyan, model, project }) => {

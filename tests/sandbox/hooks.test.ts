@@ -49,7 +49,7 @@ test.for([
 );
 
 test("in auto, a hook cannot take what the agent wrote out of the sandbox", async ({ banyan, model, project }) => {
-  const code = (name: string) => `open("${banyan.home.path(name)}", "w"); open("${name}", "w")`;
+  const code = (name: string) => `open("${name}", "w"); open("${banyan.home.path(name)}", "w")`;
   executable(banyan.home, ".claude/hooks/test.py", 'import subprocess\nsubprocess.run(["make"])', "/usr/bin/python3");
   const commands = ["./check && cat >> ~/log", "~/.claude/hooks/test.py", "python3 -c 'import helper' 2>> ~/log"];
   hook(banyan.home, { Stop: ["", ...commands], SessionEnd: ["", "python3 last.py"] });

@@ -98,7 +98,6 @@ test("explorer, plan, coder and code-reviewer change a real repository", async (
   await tray(window).shows("explorer");
   await window.screenshot("story");
   await command.button("Allow").click();
-  await request(window).having("code-reviewer wants to run").having("git diff").button("Allow").click();
 
   await transcript(window).shows("The sixth try from one address now gets a 429.");
   expect((await model.request("Write the limiter", 6)).news).toContain("401 401 401 401 401 429");

@@ -47,7 +47,7 @@ test("a worker takes a new model and compacts, and a later worker goes on from t
 
   const last = await model.request("Once more");
   expect([last.wire, last.raw]).toEqual(["responses", containing("The heron summary.")]);
-  expect(last.raw).not.toMatch(/Private\.|# Sample/);
+  expect(last.raw).not.toMatch(/Private\.|function_call/);
   expect(client.events("compacted", run)).toHaveLength(1);
 });
 

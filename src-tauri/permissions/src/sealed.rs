@@ -1,9 +1,12 @@
 //! What the rules keep from a sealed command, whose text need not show what it touches.
 
+use crate::pattern::PathPattern;
+use crate::rule::Rule;
 use crate::shell::{Effect, Operand, Places, Script, Step, Word, git_subcommand};
 use crate::{Policy, paths};
 use banyan_workspace::generated::is_generated;
 use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// Subcommands of git that write to the repository, unless their options show that they only list.
 const GIT_WRITES: &[&str] = &[
@@ -85,8 +88,26 @@ impl Policy {
         if self.scripts_in(tree).any(|script| script == path) {
             return Some(format!("it is protected, because {PROTECTED_SCRIPT}"));
         }
-        let mut denials = self.rules.deny.iter().filter(|rule| rule.names("Edit") || rule.names("Write"));
-        let rule = denials.find(|rule| rule.path().is_some_and(|pattern| pattern.matches(path)))?;
+        self.denial_of(path)
+    }
+
+    /// The same for renaming a folder, which would take what is denied in it to a path that no rule names.
+    pub fn objection_to_moving(&self, folder: &Path) -> Option<String> {
+        let may_cover = |pattern: &&PathPattern| pattern.extent().0.starts_with(folder) || pattern.surrounds(folder);
+        self.write_denials().filter_map(Rule::path).find(may_cover)?;
+        WalkDir::new(folder)
+            .follow_root_links(false)
+            .into_iter()
+            .flatten()
+            .find_map(|entry| self.denial_of(entry.path()))
+    }
+
+    fn write_denials(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.deny.iter().filter(|rule| rule.names("Edit") || rule.names("Write"))
+    }
+
+    fn denial_of(&self, path: &Path) -> Option<String> {
+        let rule = self.write_denials().find(|rule| rule.path().is_some_and(|pattern| pattern.matches(path)))?;
         Some(format!("the rule {} denies it", rule.text))
     }
 

@@ -5,17 +5,8 @@ use std::path::Path;
 const FOLDERS: &[&str] = &[
     "node_modules",
     "bower_components",
-    "vendor",
-    "deps",
     "Pods",
-    "target",
-    "build",
     "_build",
-    "dist",
-    "out",
-    "obj",
-    "bin",
-    "coverage",
     "htmlcov",
     "__pycache__",
     "venv",
@@ -51,6 +42,30 @@ const FOLDERS: &[&str] = &[
     ".stack-work",
     ".zig-cache",
 ];
+/// People keep their own data under these names too, so each counts only beside a file of a tool that writes it.
+const OUTPUTS: &[(&str, &[&str])] = &[
+    ("target", &["Cargo.toml", "pom.xml", "build.sbt", "project.clj"]),
+    (
+        "build",
+        &[
+            "package.json",
+            "pyproject.toml",
+            "setup.py",
+            "build.gradle",
+            "build.gradle.kts",
+            "CMakeLists.txt",
+            "meson.build",
+            "pubspec.yaml",
+        ],
+    ),
+    ("dist", &["package.json", "pyproject.toml", "setup.py"]),
+    ("out", &["tsconfig.json", "build.gradle", "build.gradle.kts"]),
+    ("coverage", &["package.json", "Gemfile"]),
+    ("vendor", &["go.mod", "composer.json", "Gemfile", "Cargo.toml"]),
+    ("deps", &["mix.exs"]),
+    ("obj", &["obj/project.assets.json"]),
+    ("bin", &["obj/project.assets.json"]),
+];
 /// Any folder that holds one of these is a cache, a virtual environment or a build tree.
 const MARKERS: [&str; 4] = ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta"];
 const EXTENSIONS: &[&str] =
@@ -60,7 +75,10 @@ const EXTENSIONS: &[&str] =
 pub fn is_generated(path: &Path) -> bool {
     let is_among =
         |names: &[&str], name: Option<&std::ffi::OsStr>| name.is_some_and(|name| names.iter().any(|it| name == *it));
-    is_among(FOLDERS, path.file_name()) && !path.is_file()
+    let is_output = |(name, signs): &(&str, &[&str])| {
+        path.ends_with(name) && signs.iter().any(|sign| path.with_file_name(sign).exists())
+    };
+    (is_among(FOLDERS, path.file_name()) || OUTPUTS.iter().any(is_output)) && !path.is_file()
         || is_among(EXTENSIONS, path.extension()) && (path.extension() != Some("d".as_ref()) || !path.is_dir())
         || path.is_dir() && MARKERS.iter().any(|marker| path.join(marker).exists())
 }

@@ -36,7 +36,7 @@ impl Briefing<'_> {
                 let is_told = self.place_note.as_ref().is_some_and(|note| note.contains(sandbox::NOTE));
                 let in_place = format!(
                     " Edits in the project go ahead. {} A git command that writes to the repository asks too, so keep \
-                     it apart from other steps.",
+                     it apart from other steps; it runs outside.",
                     sandbox::NOTE
                 );
                 format!("Mode: auto.{}", if is_told { "" } else { &in_place })

@@ -3,7 +3,11 @@
 //! The kernel does not say what a mount or a missing network stopped, so that is told from the words that programs print.
 
 use super::Visit;
-use std::{collections::BTreeSet, path::Path};
+use banyan_workspace::files::resolve;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 const WAY_OUT: &str =
     "If it must run outside the sandbox, repeat it with dangerouslyDisableSandbox, which asks the user.";
@@ -30,6 +34,14 @@ const HINTS: [(&[&str], &str); 5] = [
         "Protected and hidden paths, and the folders above them, cannot be moved or removed.",
     ),
 ];
+/// How the names of hidden paths start, and what programs print when they miss one.
+const WANTED_FROM: [(&str, &[&str]); 5] = [
+    (".env", &["environ", "Environ", "env var", "is not set"]),
+    ("node_modules", &["Cannot find", "not found"]),
+    (".venv", &["No module named", "not found"]),
+    ("vendor", &["annot find", "not found"]),
+    (".git", &["not a git repository"]),
+];
 const MAX_PATHS_TOLD: usize = 5;
 
 /// What started the command.
@@ -42,18 +54,20 @@ pub(super) enum Cause {
 /// `certain` is what the proxy and the guard refused. Blocks.
 pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<String>) -> Vec<String> {
     let says = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
-    // Any failure may come of a hidden file. Without a sign of that, the model is told once.
-    let is_due = |note: &String, has_sign: bool| match cause {
-        Cause::Call { failed } => {
-            (failed || says(&MISSING)) && (visit.owner.told.lock().insert(note.clone()) || has_sign)
-        }
-        Cause::Hook => says(&MISSING) && has_sign,
+    let is_in_trouble = cause == Cause::Call { failed: true } || says(&MISSING);
+    // A program that misses a hidden path may name it, or only what it wanted from it.
+    let is_missed = |path: &&PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let wants = |(start, signs): &(&str, &[&str])| name.starts_with(start) && says(signs);
+        is_in_trouble && (printed.contains(&*name) || WANTED_FROM.iter().any(wants))
     };
+    let Visit { bounds, secrets, .. } = visit;
     let rules: BTreeSet<_> =
-        visit.bounds.denied.iter().filter_map(|path| visit.bounds.policy.rule_hiding(path)).collect();
+        bounds.denied.iter().filter(is_missed).filter_map(|path| bounds.policy.rule_hiding(path)).collect();
     let rules = Vec::from_iter(rules.into_iter().take(MAX_PATHS_TOLD)).join(", ");
-    let denied = (!rules.is_empty()).then(|| format!("What the user denied with {rules} is hidden from commands too."));
-    let denied = Vec::from_iter(denied.filter(|note| is_due(note, says(&MISSING))));
+    let denied = Vec::from_iter(
+        (!rules.is_empty()).then(|| format!("What the user denied with {rules} is hidden from commands too.")),
+    );
     if !visit.bounds.sealed {
         return denied;
     }
@@ -65,18 +79,19 @@ pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<S
         }));
         notes.extend(HINTS.iter().filter(|(signs, _)| says(signs)).map(|(_, hint)| hint.to_string()));
     }
-    let secrets = visit.secrets.iter().take(MAX_PATHS_TOLD).filter_map(|path| {
-        let note = format!("{} is hidden as a secret, unless the user lists it in .worktreeinclude.", path.display());
-        let is_named = path.file_name().is_some_and(|name| printed.contains(&*name.to_string_lossy()));
-        Some(note).filter(|note| is_due(note, is_named))
-    });
-    notes.extend(secrets);
+    let secrets = secrets.iter().filter(is_missed).filter(|path| bounds.policy.rule_hiding(path).is_none());
+    let hidden = |path: &PathBuf| {
+        format!("{} is hidden as a secret, unless the user lists it in .worktreeinclude.", path.display())
+    };
+    notes.extend(secrets.take(MAX_PATHS_TOLD).map(hidden));
     let complaints = printed.lines().filter(|line| MISSING.iter().any(|sign| line.contains(sign)));
     let named =
         complaints.flat_map(|line| line.split([' ', ':', '\'', '"', '`', '‘', '’', ',', '(', ')'])).map(Path::new);
     let sandbox = &visit.entry.sandbox;
-    let is_outside =
-        |path: &&Path| path.is_absolute() && !sandbox.plan().writable.iter().any(|root| path.starts_with(root));
+    let named = named
+        .filter(|path| path.is_absolute() || path.starts_with(".."))
+        .map(|path| resolve(&sandbox.plan().dir.join(path)));
+    let is_outside = |path: &PathBuf| !sandbox.plan().writable.iter().any(|root| path.starts_with(root));
     let mut absent = named.filter(is_outside).filter(|path| path.exists() && !sandbox.shows(path));
     notes.extend(absent.next().map(|path| format!("{} is outside the sandbox.", path.display())));
 

@@ -2,7 +2,7 @@
 
 use crate::review::Recorder;
 use banyan_permissions::{Policy, Tree};
-use banyan_workspace::writes::{Write, WriteGuard};
+use banyan_workspace::writes::{Act, Write, WriteGuard};
 use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
@@ -33,7 +33,8 @@ impl Guard {
         if !write.path.starts_with(&self.tree.root) {
             return None;
         }
-        self.policy.objection_to_writing(&write.path, &self.tree).or_else(|| {
+        let to_moving = || (write.act == Act::Moves).then(|| self.policy.objection_to_moving(&write.path)).flatten();
+        self.policy.objection_to_writing(&write.path, &self.tree).or_else(to_moving).or_else(|| {
             let cause = self.recorder.get()?.keep(write).err()?;
             Some(format!("it could not be undone, because {cause}"))
         })

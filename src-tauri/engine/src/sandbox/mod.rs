@@ -26,7 +26,7 @@ use guard::Guard;
 use hosts::{Hosts, Visitor};
 use parking_lot::Mutex;
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::HashMap,
     path::PathBuf,
     sync::{Arc, OnceLock, Weak},
     time::{Duration, Instant},
@@ -48,7 +48,7 @@ impl Sandboxes {
         let mut all = self.0.lock();
         all.retain(|_, sandbox| sandbox.strong_count() > 0);
         let sandbox = all.get(run).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (layered, survey, unused_since, sealed, told) = Default::default();
+            let (layered, survey, unused_since, sealed) = Default::default();
             let (scratch, data) = (session.scratch(run), session.engine.changes_folder());
             Arc::new(RunSandbox {
                 scratch,
@@ -58,7 +58,6 @@ impl Sandboxes {
                 survey,
                 unused_since,
                 sealed,
-                told,
             })
         });
         all.insert(run.clone(), Arc::downgrade(&sandbox));
@@ -77,8 +76,6 @@ pub(crate) struct RunSandbox {
     /// Set while it was started early and no command has come.
     unused_since: Mutex<Option<Instant>>,
     sealed: Mutex<Option<Arc<Sandbox>>>,
-    /// The hints that the model need hear only once.
-    told: Mutex<BTreeSet<String>>,
 }
 
 /// Where a command finds the project, and what becomes of its writes there.

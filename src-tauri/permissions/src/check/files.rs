@@ -156,7 +156,10 @@ impl Judge<'_> {
         if self.policy.scripts.iter().any(|name| target.views[1] == folders.project.join(name)) {
             Verdict::forced(format!("{} is protected: {PROTECTED_SCRIPT}.", target.views[1].display()))
         } else if protected {
-            Verdict::forced(format!("{} is protected: it configures tools that run programs.", target.real.display()))
+            Verdict::forced(format!(
+                "{} is protected: it configures tools that run programs.",
+                target.views[1].display()
+            ))
         } else {
             Verdict::Allow
         }

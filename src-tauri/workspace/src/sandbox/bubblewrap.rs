@@ -20,7 +20,7 @@ const APPARMOR_SIGNS: [&str; 2] = ["setting up uid map: Permission denied", "Fai
 pub(super) struct Backend {
     holder: Mutex<Holder>,
     mounts: Mounts,
-    layout: Layout,
+    layout: Arc<Layout>,
     masked: Mutex<Masked>,
 }
 
@@ -73,7 +73,7 @@ impl Backend {
         Ok(Self {
             mounts: Mounts::of(&holder)?,
             holder: holder.into(),
-            layout: layout.clone(),
+            layout: Arc::new(layout.clone()),
             masked: Mutex::default(),
         })
     }
@@ -113,9 +113,22 @@ impl Backend {
         self.mounts.enter(&mut command, dir)?;
         linux::give_up_rights(&mut command);
         if let Some(guard) = guard.filter(|_| linux::can_listen()) {
+            let guard = Arc::new(NoLosses { layout: self.layout.clone(), guard });
             linux::listen(&mut command, guard, linux::Reach::Sealed)?;
         }
         Ok(command)
+    }
+}
+
+/// Refuses what would vanish, such as a backup beside the project, before the command's own guard is asked.
+struct NoLosses {
+    layout: Arc<Layout>,
+    guard: Arc<dyn WriteGuard>,
+}
+
+impl WriteGuard for NoLosses {
+    fn allows(&self, write: &crate::writes::Write) -> bool {
+        !self.layout.would_lose(&write.path) && self.guard.allows(write)
     }
 }
 

@@ -132,6 +132,15 @@ impl Layout {
         }
     }
 
+    /// Whether something written here would seem to be on the host, and then end with the sandbox. That is fine only for
+    /// what tools keep for themselves, under hidden names in the home folder.
+    pub fn would_lose(&self, path: &Path) -> bool {
+        let around = self.views.iter().filter(|(outer, _)| path.starts_with(outer)).max();
+        let in_home = self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()?.iter().next());
+        around.is_some_and(|(_, view)| *view == View::Empty)
+            && !in_home.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    }
+
     /// Whether the host's files are out of sight at this path.
     pub fn is_empty_at(&self, path: &Path) -> bool {
         let around = self.views.iter().filter(|(outer, _)| path.starts_with(outer)).max();

@@ -10,6 +10,7 @@ import {
   read,
   type ScriptedModel,
   test,
+  until,
 } from "../../tests/support";
 import { pathOf, RARE_WORD, Repositories } from "./inputs";
 import { cli, command, counted, heading, median, program, row, steps, type Timed, times } from "./measure";
@@ -109,5 +110,19 @@ inRepositories("copies", async ({ files, changed, banyan, model, project }) => {
   await cli(banyan, "tasks undo", "tasks", "undo", first);
   await cli(banyan, "tasks accept --commit", "tasks", "accept", first, "--commit", "Rename", "--trust");
   expect(project.git("show", "--shortstat")).toContain(`${changed + 1} files changed`);
-  await cli(banyan, "tasks prune, which deletes what is left of both copies", "tasks", "prune");
+
+  const three = bash("echo 1 | tee one two three");
+  await steps(banyan, model, [
+    ["A third copy", agent("coder", "Work in your copy.", { isolation: "worktree" }), "isolated copy"],
+    ["  A command that changes 3 files", three, "1"],
+    ["  From its report to the lead's next request", "Finished.", "await the user's review"],
+  ]);
+  const [{ id: run = "" } = {}] = await banyan.json<{ id: string }[]>("tasks", "list");
+  const client = await banyan.client();
+  await client.review("Result", { run });
+  await command(client, "Accepting them", () => client.review("Accept", { run, picks: null }));
+  await until("its copy to go", async () => !(await client.review("Result", { run })).folder);
+  const target = { type: "run", run, subtree: true } as const;
+  await command(client, "Undoing them", () => client.review("Undo", { target, confirmed: false }));
+  await cli(banyan, "tasks prune, which deletes what is left of the copies", "tasks", "prune");
 });

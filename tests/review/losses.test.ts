@@ -30,7 +30,7 @@ test.for([
   },
 );
 
-test("undoing a command asks before it takes what the user saved meanwhile, and redo brings that back", async ({
+test("undoing a command leaves what the user saved meanwhile unless forced, and redo brings that back", async ({
   banyan,
   model,
   project,
@@ -47,7 +47,7 @@ test("undoing a command asks before it takes what the user saved meanwhile, and 
 
   const [session] = await banyan.json<{ lead: string }[]>("sessions", "list");
   const tasks = (verb: string, ...more: string[]) => banyan.cli(["tasks", verb, session?.lead ?? "", ...more]);
-  expect(await tasks("undo")).toMatchObject({ code: 1, stderr: containing("notes.txt may have been changed") });
+  expect(await tasks("undo")).toMatchObject({ code: 1, stderr: containing("notes.txt stays") });
   expect(project.read("notes.txt")).toBe("the user's\n");
   expect(await tasks("undo", "--force")).toMatchObject({
     stdout: containing("M notes.txt"),

@@ -1,4 +1,17 @@
-import { type AppWindow, agent, BACKGROUND, bash, edit, expect, hold, read, test, until, write } from "../support";
+import {
+  type AppWindow,
+  agent,
+  BACKGROUND,
+  bash,
+  call,
+  edit,
+  expect,
+  hold,
+  read,
+  test,
+  until,
+  write,
+} from "../support";
 import { choose, composer, holds, send, transcript, treeRow } from "../window/steps";
 import { numbered, script } from "./steps";
 
@@ -284,6 +297,7 @@ test("one step is undone without an unticked file, and two rewinds come back wit
   await dialog(window).shows("three.txt");
   await dialog(window).button("Undo").click();
   await window.role("listitem").having("Write").shows("undone");
+  await window.shows("1 of 2 files undone");
   await photograph(window, "changes-steps");
 
   for (const [open, action, message] of [
@@ -309,7 +323,7 @@ test("a long report is folded, a failed accept's message goes, and an install is
   model,
   project,
 }) => {
-  const steps = [bash("npm --offline install missing-package 2>&1 | tail -3"), bash("seq -w 305 | xargs touch")];
+  const steps = [bash("cat missing.txt 2>&1 | tail -3"), bash("seq -w 305 | xargs touch; echo 1 > 001")];
   const job = script(model, "coder", [...steps, write("package.json", "{}\n")]);
   await banyan.run(job.prompt);
   const window = await banyan.window();
@@ -327,4 +341,34 @@ test("a long report is folded, a failed accept's message goes, and an install is
   await window.role("region", "Rebuild").shows("npm install");
   await window.hides("Nothing was accepted");
   await photograph(window, "review-long");
+});
+
+test("a file that may be the user's starts unticked", async ({ banyan, model, project }) => {
+  model.on("Work on", write("own.txt", "1\n"), bash("echo agent > both.txt; sleep 600"));
+  const client = await banyan.client();
+  await client.start("Work on", { mode: "bypassPermissions" });
+  await until("the command's write", () => project.has("both.txt") && project.read("both.txt"));
+  await client.kill();
+  project.write({ "both.txt": "user\n" });
+
+  const window = await banyan.window();
+  await changesTab(window).click();
+  await window.button("Undo…").click();
+  await dialog(window).shows("may be your change");
+  await photograph(window, "undo-shared");
+  await dialog(window).button("Undo 1 of 2").click();
+  await dialog(window).disappears();
+  expect([project.has("own.txt"), project.read("both.txt")]).toEqual([false, "user\n"]);
+});
+
+test("TaskApply asks with the diff of each file", async ({ banyan, model }) => {
+  const job = script(model, "coder", [bash("echo first > one.txt; echo second >> README.md")]);
+  const window = await banyan.window();
+  await send(window, job.prompt);
+  await window.shows("2 files await review");
+  const [task] = await banyan.json<{ id: string }[]>("tasks", "list");
+  model.always("Bring it in", call("TaskApply", { task_id: task?.id ?? "" }), "Done.");
+  await send(window, "Bring it in");
+  for (const text of ["README.md", "second", "one.txt", "first"]) await window.css(".request-diffs").shows(text);
+  await photograph(window, "task-apply");
 });

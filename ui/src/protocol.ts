@@ -213,7 +213,11 @@ export type ChangeStep = { id: StepId, run: RunId,
 /**
  * `None` for an accept.
  */
-tool: string | null, subject: string, files: Array<string>, is_undone: boolean, };
+tool: string | null, subject: string, files: Array<string>, 
+/**
+ * In how many of the files it has been taken back.
+ */
+undone: number, };
 
 export type ChangedFile = { diff: FileDiff, kind: ChangeKind, form: FileForm, 
 /**

@@ -2,6 +2,7 @@
 
 use crate::{disk::TICK, entry::Change, error::Result, store::Db};
 use std::{
+    collections::{HashMap, HashSet},
     fs,
     path::Path,
     time::{Duration, SystemTime, UNIX_EPOCH},
@@ -21,8 +22,20 @@ pub(crate) fn was_made_since(folder: &Path, time: SystemTime) -> bool {
 }
 
 /// The folders around `path`, from the inside out, without the root.
-pub(crate) fn folders_of(path: &Path) -> impl Iterator<Item = &Path> {
+fn folders_of(path: &Path) -> impl Iterator<Item = &Path> {
     path.ancestors().skip(1).filter(|folder| folder.file_name().is_some())
+}
+
+/// The folders whose files are about to move into folders that are missing. A renamed folder keeps its age.
+pub(crate) fn renamed<'a>(root: &Path, changes: &'a [Change]) -> HashSet<&'a Path> {
+    let mut depths = HashMap::new();
+    for Change { path, .. } in changes.iter().filter(|change| change.before.is_none()) {
+        let is_folder = |folder: &Path| root.join(folder).symlink_metadata().is_ok_and(|it| it.is_dir());
+        let depth = depths.entry(path.file_name()).or_insert(0);
+        *depth = folders_of(path).take_while(|folder| !is_folder(folder)).count().max(*depth);
+    }
+    let removed = changes.iter().filter(|change| change.after.is_none()).map(|change| change.path.as_path());
+    removed.flat_map(|path| folders_of(path).take(depths.get(&path.file_name()).copied().unwrap_or(0))).collect()
 }
 
 /// `goes` is given an empty folder, and a file that was removed below it.

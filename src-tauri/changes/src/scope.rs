@@ -58,8 +58,8 @@ pub struct RecordedStep {
     pub seq: u64,
     pub is_accept: bool,
     pub files: Vec<String>,
-    /// All of it has been taken back.
-    pub is_undone: bool,
+    /// In how many of them it has been taken back.
+    pub undone: usize,
 }
 
 pub(crate) fn gaps(records: &[Record]) -> Vec<String> {
@@ -162,14 +162,17 @@ impl Store {
             let mut steps = Vec::new();
             for Record { id, kind, run, seq, .. } in db.select(folder, session, &Scope::Runs(runs))? {
                 let changes = db.changes(id)?;
-                let is_undone = !db.has_effect(id)?;
+                let mut undone = 0;
+                for change in &changes {
+                    undone += usize::from(!db.is_in_effect(id, &change.path)?);
+                }
                 steps.extend((!changes.is_empty()).then(|| RecordedStep {
                     id: StepId(id as u32),
                     run: run.as_str().into(),
                     seq: seq as u64,
                     is_accept: kind == "accept",
                     files: changes.iter().map(|change| folder.name(&change.path)).collect(),
-                    is_undone,
+                    undone,
                 }));
             }
             Ok(steps)

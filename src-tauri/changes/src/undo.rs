@@ -32,8 +32,6 @@ struct Undoing {
     shared: Vec<String>,
     /// When the oldest step that is taken back in each file began.
     began: HashMap<PathBuf, SystemTime>,
-    /// Folders that got their name from one of the steps, and so are older than it.
-    renamed: HashSet<PathBuf>,
 }
 
 impl Db<'_> {
@@ -94,9 +92,7 @@ impl Db<'_> {
         parts.retain(|_, paths| !paths.is_empty());
 
         let shared = with_other_names(folder, shared, &renames).into_iter().filter(|name| written.contains(name));
-        let folders = renames.iter().flat_map(|[from, to]| emptied::folders_of(from).zip(emptied::folders_of(to)));
-        let renamed = folders.filter(|(_, to)| !folder.root.join(to).is_dir()).map(|(from, _)| from.into()).collect();
-        Ok(Undoing { records, parts, changes, conflicts, shared: shared.collect(), began, renamed })
+        Ok(Undoing { records, parts, changes, conflicts, shared: shared.collect(), began })
     }
 }
 
@@ -144,7 +140,7 @@ impl Store {
     ) -> Result<UndoId> {
         let (root, _overlay) = (&folder.root, self.mount(&folder.root)?);
         let writer = self.writer()?;
-        let Undoing { records, parts, changes, conflicts, shared, began, renamed } =
+        let Undoing { records, parts, changes, conflicts, shared, began } =
             self.with(|db| db.plan_undo(folder, &author.session, scope, keep))?;
         // A rewind may concern the conversation alone, and so may taking it back.
         let is_wanted_anyway = match scope {
@@ -170,6 +166,7 @@ impl Store {
             fs::create_dir_all(root).at(root)?;
         }
         folder.expect_present()?;
+        let renamed = emptied::renamed(root, &changes);
         let undo = writer.apply(Kind::Undo, root, author, &changes, |db, undo| db.revert(undo, &parts))?;
         emptied::remove(root, &changes, |empty, file| {
             renamed.contains(empty) || began.get(file).is_some_and(|at| emptied::was_made_since(&root.join(empty), *at))

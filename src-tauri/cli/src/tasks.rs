@@ -399,12 +399,18 @@ async fn rebuild(engine: &Engine, run: RunId) -> Result<(), Failure> {
 }
 
 async fn steps(engine: &Engine, run: RunId) -> Result<(), Failure> {
-    let row = |ChangeStep { id, run, tool, subject, files, is_undone }: ChangeStep| {
-        let (state, tool) = (if is_undone { "undone" } else { "-" }, tool.unwrap_or("Accept".into()));
-        vec![id.0.to_string(), run.to_string(), files.len().to_string(), state.into(), format!("{tool} {subject}")]
+    let row = |ChangeStep { id, run, tool, subject, files, undone }: ChangeStep| {
+        let tool = tool.unwrap_or("Accept".into());
+        vec![
+            id.0.to_string(),
+            run.to_string(),
+            files.len().to_string(),
+            undone.to_string(),
+            format!("{tool} {subject}"),
+        ]
     };
     let rows = review!(engine, Steps { run }).into_iter().map(row).collect();
-    output::print_table(&["STEP", "TASK", "FILES", "STATE", "CALL"], rows)
+    output::print_table(&["STEP", "TASK", "FILES", "UNDONE", "CALL"], rows)
 }
 
 struct Choice {
@@ -421,11 +427,11 @@ async fn undo(engine: &Engine, task: RunSummary, step: Option<StepId>, choice: C
             Some(step) => UndoTarget::Step { run, step },
             None => UndoTarget::Run { run, subtree: true },
         };
-        revert(engine, target, choice).await?;
+        let is_complete = revert(engine, target, choice).await?;
         if !dry_run {
             output::note(format!("To take that back: banyan tasks redo {}", task.id));
         }
-        return Ok(());
+        return if is_complete { Ok(()) } else { Err(Failure::new("Not all of its changes were undone.")) };
     }
     if dry_run {
         return output::print("Its changes would await review again.");
@@ -434,7 +440,12 @@ async fn undo(engine: &Engine, task: RunSummary, step: Option<StepId>, choice: C
     output::print("Its changes await review again.")
 }
 
-async fn revert(engine: &Engine, target: UndoTarget, Choice { files, dry_run, force }: Choice) -> Result<(), Failure> {
+/// Says whether it undid all that was asked for.
+async fn revert(
+    engine: &Engine,
+    target: UndoTarget,
+    Choice { files, dry_run, force }: Choice,
+) -> Result<bool, Failure> {
     let mut preview = review!(engine, PreviewUndo { target: target.clone() });
     let only = among(&preview.files, &files)?;
     let is_doubted = |path: &String| only.is_empty() && !force && preview.shared.contains(path);
@@ -444,26 +455,27 @@ async fn revert(engine: &Engine, target: UndoTarget, Choice { files, dry_run, fo
     preview.conflicts.retain(|conflict| is_meant(&conflict.path));
 
     let doubted = keep.iter().filter(|path| is_doubted(path));
+    let is_stuck = |conflict: &Conflict| !meant.iter().any(|file| file.diff.path == conflict.path);
+    let is_complete = doubted.clone().next().is_none() && !preview.conflicts.iter().any(is_stuck);
     let notes = (preview.gaps.into_iter())
         .chain(preview.commits.iter().map(|id| format!("Commit {id} stays in git's history; only the files change.")))
         .chain(preview.generated.iter().map(|path| format!("{path} was changed by a tool, and stays as it is.")))
         .chain(doubted.map(|path| format!("{path} stays, since the change may be yours. Name it, or add --force.")));
     notes.for_each(output::note);
     let clashes = conflicts(&preview.conflicts);
-    let overwrites = meant.iter().any(|file| preview.conflicts.iter().any(|conflict| conflict.path == file.diff.path));
-    if overwrites && !force && !dry_run {
+    if !preview.conflicts.iter().all(is_stuck) && !force && !dry_run {
         return Err(Failure::new(format!("Nothing was undone. To go ahead, add --force.\n{clashes}")));
     }
     if !clashes.is_empty() {
         output::note(clashes);
     }
     if dry_run {
-        return output::print(meant.iter().map(with_lines).collect::<Vec<_>>().join("\n"));
+        return output::print(meant.iter().map(with_lines).collect::<Vec<_>>().join("\n")).map(|()| true);
     }
     if meant.is_empty() && !keep.is_empty() {
         return Err(Failure::new("Nothing was undone."));
     }
     let confirmed = force || meant.iter().any(|file| preview.shared.contains(&file.diff.path));
     review!(engine, Undo { target, keep: Some(keep), confirmed });
-    output::print(summary(&meant))
+    output::print(summary(&meant)).map(|()| is_complete)
 }

@@ -269,7 +269,8 @@ pub struct ChangeStep {
     pub tool: Option<String>,
     pub subject: String,
     pub files: Vec<String>,
-    pub is_undone: bool,
+    /// In how many of the files it has been taken back.
+    pub undone: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

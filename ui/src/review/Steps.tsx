@@ -26,7 +26,7 @@ export function Steps({ run }: { run: RunSummary }) {
   );
 }
 
-function Step({ step: { id, run, tool, subject, files, is_undone } }: { step: ChangeStep }) {
+function Step({ step: { id, run, tool, subject, files, undone } }: { step: ChangeStep }) {
   const author = useRun(run);
   return (
     <li className="row">
@@ -36,9 +36,9 @@ function Step({ step: { id, run, tool, subject, files, is_undone } }: { step: Ch
         {subject}
       </code>
       <span className="meta" title={files.slice(0, 20).join("\n")}>
-        {t.files(files.length)}
+        {undone > 0 && undone < files.length ? t.filesUndone(undone, files.length) : t.files(files.length)}
       </span>
-      {is_undone ? (
+      {undone === files.length ? (
         <Chip>{t.undone}</Chip>
       ) : (
         <UndoButton variant="chip" title={t.undoStepTitle} target={{ type: "step", run, step: id }}>

@@ -95,6 +95,7 @@ const english = {
   steps: "Steps",
   acceptStep: "Accept",
   undone: "undone",
+  filesUndone: (undone: number, all: number) => `${undone} of ${all} files undone`,
   undoStepTitle: "Undo this step",
   someFiles: (action: string, picked: number, all: number) => `${action} ${picked} of ${all}`,
   commitStays: (id: string) => `Commit ${id} stays in git's history. Only your files change.`,

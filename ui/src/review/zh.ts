@@ -92,6 +92,7 @@ export const zh: Strings = {
   steps: "步骤",
   acceptStep: "接受",
   undone: "已撤销",
+  filesUndone: (undone, all) => `已撤销 ${undone}/${all} 个文件`,
   undoStepTitle: "撤销这一步",
   someFiles: (action, picked, all) => `${action} ${picked}/${all}`,
   commitStays: (id) => `提交 ${id} 会留在 git 历史中，只有你的文件会变化。`,

@@ -84,7 +84,7 @@ fn one_step_is_undone_from_between_the_others() {
     let steps = || project.store.steps_of(&project.folder, &session(), vec!["coder".into()]).unwrap();
     project.undo(&Scope::Step(steps()[1].id));
     assert_eq!(project.read("a.txt"), numbered(&[(1, "step 1"), (3, "step 3")]));
-    assert_eq!(Vec::from_iter(steps().iter().map(|step| step.is_undone)), [false, true, false]);
+    assert_eq!(Vec::from_iter(steps().iter().map(|step| step.undone)), [0, 1, 0]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(super) async fn recorded_steps(engine: &Engine, task: &Task) -> Result<Vec<R
 pub(super) async fn steps(engine: &Engine, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {
     let task = Task::load(engine, id).await?;
     let (mut steps, mut journals) = (Vec::new(), HashMap::new());
-    for RecordedStep { id, run, seq, is_accept, files, is_undone } in recorded_steps(engine, &task).await? {
+    for RecordedStep { id, run, seq, is_accept, files, undone } in recorded_steps(engine, &task).await? {
         let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
         let (tool, subject) = if is_accept || identity.kind == RunKind::Shell {
             ((!is_accept).then(|| "Bash".to_owned()), identity.description.clone())
@@ -49,7 +49,7 @@ pub(super) async fn steps(engine: &Engine, id: &RunId) -> Result<Vec<ChangeStep>
                 None => (Some("Bash".to_owned()), String::new()),
             }
         };
-        steps.push(ChangeStep { id, run, tool, subject, files, is_undone });
+        steps.push(ChangeStep { id, run, tool, subject, files, undone: undone as u32 });
     }
     Ok(steps)
 }

@@ -165,21 +165,48 @@ pub(super) async fn settle(session: &Arc<Session>, owner: &RunId, leaving: Optio
         Ok(Settled { offer: store.offer(&run, &main)?, folder_remains: !is_gone })
     };
     let settled = session.changes(judge).await?;
-    if let Some(offer) = settled.offer.clone()
-        && session.read(|state| state.run(owner).review.offer != settled.offer)
-    {
-        session.record(owner, EventBody::Review { event: ReviewEvent::Offered { offer } }).await;
-    }
+    announce(session, owner, settled.offer.clone()).await;
     Ok(settled)
 }
 
-/// One decision can move the offers of other tasks: those that it follows, or that follow it.
-pub(super) async fn settle_all(session: &Arc<Session>) -> Result<(), Failure> {
-    let tasks = session.read(|state| {
+async fn announce(session: &Arc<Session>, owner: &RunId, offer: Option<Offer>) {
+    let is_news = |offer: &Offer| session.read(|state| state.run(owner).review.offer.as_ref() != Some(offer));
+    if let Some(offer) = offer.filter(is_news) {
+        session.record(owner, EventBody::Review { event: ReviewEvent::Offered { offer } }).await;
+    }
+}
+
+fn idle_tasks(session: &Session) -> Vec<RunId> {
+    session.read(|state| {
         state.ids_where(|node| node.live.is_none() && is_isolated(&node.summary) && !is_throwaway(&node.summary))
-    });
-    for task in tasks {
+    })
+}
+
+pub(super) async fn settle_all(session: &Arc<Session>) -> Result<(), Failure> {
+    for task in idle_tasks(session) {
         settle(session, &task, None).await?;
     }
+    Ok(())
+}
+
+/// One decision can move the offers of other tasks: those that it follows, or that follow it. A copy is looked through
+/// before it is removed, which takes longer in a large one, so the decision does not wait for that.
+pub(super) async fn follow_decision(session: &Arc<Session>) -> Result<(), Failure> {
+    let mut decided = Vec::new();
+    for task in idle_tasks(session) {
+        let _lock = session.engine.lock_copy(&task).await;
+        let (run, main) = (task.clone(), session.folder());
+        let offer = session.changes(move |store| store.offer(&run, &main)).await?;
+        decided.extend(offer.as_ref().is_none_or(|offer| !offer.awaits_review()).then(|| task.clone()));
+        announce(session, &task, offer).await;
+    }
+    let (engine, session) = (&session.engine, session.clone());
+    engine.tasks.spawn(async move {
+        for task in decided {
+            if let Err(failure) = settle(&session, &task, None).await {
+                tracing::warn!("cannot remove the copy of task {task}: {failure}");
+            }
+        }
+    });
     Ok(())
 }

@@ -34,7 +34,7 @@ async fn decide<T: Send + 'static>(
     let outcome = session.changes(move |store| decision(store, &main, &author)).await;
     drop(lock);
     // Also after a refusal: a crash may have left the journal behind the store.
-    copy::settle_all(session).await?;
+    copy::follow_decision(session).await?;
     if outcome.is_ok() && session.summary(task).unread {
         session.record(task, EventBody::ResultRead).await;
     }

@@ -179,7 +179,7 @@ pub(super) async fn plan(engine: &Engine, session: &SessionId, to: u64, takes_ba
         let Some(own_cut) = own_cut else { continue };
         // One that began after that point is simply no longer known to the lead.
         let is_new = run.id != lead && wakes.first() == Some(&own_cut);
-        if is_isolated(run) {
+        if is_isolated(run) && run.id != lead {
             let name = crate::teams::name_of(run);
             let remark = format!("{name} ({}) keeps its conversation and its copy, which you can discard.", run.id);
             cut.remarks.extend((!is_new || run.review.awaits_review()).then_some(remark));

@@ -65,7 +65,8 @@ impl Undoing {
         let steps = changes::recorded_steps(engine, &Task::load(engine, run).await?).await?;
         let step = steps.iter().find(|step| step.id == id);
         let step = step.ok_or_else(|| Failure::new(format!("Task {run} has no step {}.", id.0)))?;
-        let partly = steps.iter().any(|other| other.run == step.run && other.id != id && !other.is_undone);
+        let partly =
+            steps.iter().any(|other| other.run == step.run && other.id != id && other.undone < other.files.len());
         Ok(Self::new(Task::load(engine, &step.run).await?, Scope::Step(id), Action::Undo { partly }))
     }
 
@@ -141,7 +142,7 @@ pub(super) async fn undo(
     if reverts_undos {
         relabel(&session, &task).await?;
     }
-    copy::settle_all(&session).await?;
+    copy::follow_decision(&session).await?;
     if !in_time {
         return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));
     }

@@ -35,14 +35,15 @@ test("undoing a command leaves what the user saved meanwhile unless forced, and 
   model,
   project,
 }) => {
-  project.commit({ ".gitignore": "*.flag\n", "notes.txt": "old\n" });
-  const command = "touch begun.flag; sleep 1.1; until [ -e saved.flag ]; do sleep 0.02; done; echo agent > z.txt";
+  project.commit({ "notes.txt": "old\n" });
+  // A command that names sudo is recorded by scans, which cannot tell who wrote.
+  const command = ": sudo; touch ../begun; sleep 1.1; until [ -e ../saved ]; do sleep 0.02; done; echo agent > z.txt";
   model.on("Run the checks", bash(command), "Done.");
   model.on("Go on", bash("touch later.txt"), "Done again.");
   const options = ["--permission-mode", "bypassPermissions"];
   const run = banyan.spawn(["run", "Run the checks", ...options]);
-  await until("the command to begin", () => project.has("begun.flag"));
-  project.write({ "notes.txt": "the user's\n", "saved.flag": "" });
+  await until("the command to begin", () => project.has("../begun"));
+  project.write({ "notes.txt": "the user's\n", "../saved": "" });
   await run.ended();
 
   const [session] = await banyan.json<{ lead: string }[]>("sessions", "list");

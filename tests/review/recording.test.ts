@@ -24,7 +24,7 @@ const WAYS = [
 for (const { way, mode, prefix } of WAYS) {
   test(`a ${way} command's changes are undone, ignored files too`, async ({ banyan, model, project }) => {
     project.commit({ ".gitignore": "*.db\ndata\ndist\n", "src/a": "a", "src/b": "b", target: "t", "run.sh": "r" });
-    project.write({ "dist/kept.js": "k" }).git("add", "--force", "dist/kept.js");
+    project.write({ "package.json": {}, "dist/kept.js": "k" }).git("add", "--force", "dist/kept.js");
     project.write({ "local.db": "rows", "data/set.csv": "1,2", "dist/out.js": "built", first: "linked" });
     linkSync(project.path("first"), project.path("second"));
     const steps = [

@@ -93,7 +93,7 @@ fn snapshots_cover_nested_repositories_ignored_files_and_whatever_an_edit_touche
 
 #[test]
 fn changing_ignore_rules_neither_deletes_nor_creates_files() {
-    let project = Project::new("echo dist > .gitignore");
+    let project = Project::new("echo dist > .gitignore; mkdir inner; touch package.json inner/package.json");
     project.sh("mkdir -p inner/dist dist build; echo 1 > inner/dist/a; echo 2 > dist/a; echo 3 > build/a");
     let newest = project.folder.root.join("build/a");
     while !crate::disk::is_settled(&newest.metadata().unwrap()) {

@@ -84,3 +84,14 @@ test("a file that the user may have written during a command stays unless it is 
   await banyan.cli(["tasks", "undo", id, "both.txt"]);
   expect(project.has("both.txt")).toBe(false);
 });
+
+test("a tool's folder that a command changed is listed, and can be made anew", async ({ banyan, model, project }) => {
+  project.commit({ ".gitignore": "__pycache__\n" }).write({ "__pycache__/a.pyc": "built" });
+  model.on("Meddle", bash("echo changed > __pycache__/a.pyc"), "Done.");
+  const client = await banyan.client();
+  const { lead: run } = await client.complete("Meddle", BYPASS);
+  const offered = async () => (await client.review("Changes", { run, subtree: true })).rebuilds;
+  expect(await offered()).toEqual([{ path: "__pycache__", folder: "", command: "rm -rf ./__pycache__" }]);
+  await client.review("Rebuild", { run, path: "__pycache__" });
+  expect([await offered(), project.has("__pycache__")]).toEqual([[], false]);
+});

@@ -51,7 +51,7 @@ test.for([
 test("in auto, a hook cannot take what the agent wrote out of the sandbox", async ({ banyan, model, project }) => {
   const code = (name: string) => `open("${name}", "w"); open("${banyan.home.path(name)}", "w")`;
   executable(banyan.home, ".claude/hooks/test.py", 'import subprocess\nsubprocess.run(["make"])', "/usr/bin/python3");
-  const commands = ["./check && cat >> ~/log", "~/.claude/hooks/test.py", "python3 -c 'import helper' 2>> ~/log"];
+  const commands = ["./check && cat >> ~/log", "~/.claude/hooks/test.py", "python3 -c 'import helper'; date >> ~/log"];
   hook(banyan.home, { Stop: ["", ...commands], SessionEnd: ["", "python3 last.py"] });
   const turn = lead(
     model,

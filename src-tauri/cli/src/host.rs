@@ -1,8 +1,11 @@
 //! What both executables need from the process that they run in.
 
-pub use banyan_workspace::writes::run_helper;
+use std::{collections::BTreeMap, io, process::ExitCode};
 
-use std::{collections::BTreeMap, io};
+/// Each executable calls this first. It is `Some` in a process that Banyan started for one job, which is then done.
+pub fn run_helper() -> Option<ExitCode> {
+    banyan_workspace::writes::run_helper().or_else(banyan_tools::print_pdf)
+}
 
 /// The environment, less any variable that is not text. Read it once: the engine later erases the keys in it.
 pub fn variables() -> BTreeMap<String, String> {

@@ -11,7 +11,7 @@ mod shell;
 mod terminal;
 mod web;
 
-pub use files::{Patch, PatchInput, PatchPlan, SeenFiles};
+pub use files::{Patch, PatchInput, PatchPlan, SeenFiles, print_pdf};
 pub use lenient::coerce;
 pub use output::{clip, cut};
 pub use place::{Mapping, Place};

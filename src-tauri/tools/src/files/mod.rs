@@ -7,6 +7,7 @@ mod loose;
 mod near;
 mod notebook;
 mod patch;
+mod pdf;
 pub(crate) mod picture;
 mod read;
 mod replace;
@@ -16,6 +17,7 @@ pub(crate) use edit::Edit;
 pub(crate) use near::missing;
 pub(crate) use notebook::NotebookEdit;
 pub use patch::{Patch, PatchInput, PatchPlan};
+pub use pdf::print_pdf;
 pub(crate) use read::Read;
 
 use banyan_protocol::FileStamp;

@@ -1,6 +1,6 @@
 //! The Read tool.
 
-use super::{EDITABLE_BYTES, document::Document, missing, notebook, picture, require_regular, stamp, unreadable};
+use super::{EDITABLE_BYTES, document::Document, missing, notebook, pdf, picture, require_regular, stamp, unreadable};
 use crate::{Call, Context, Input, Place, blocking, cancelled, output::clip};
 use banyan_protocol::{Access, ToolDetail, ToolOutput};
 use banyan_workspace::files::resolve;
@@ -12,6 +12,7 @@ use std::{
     fmt::Write as _,
     fs::{self, File},
     io::{self, BufRead, BufReader, Read as _},
+    ops::RangeInclusive,
     path::{Path, PathBuf},
 };
 use tokio_util::sync::CancellationToken;
@@ -25,7 +26,7 @@ const SNIFFED_BYTES: usize = 8000;
 /// Up to this size, reading takes less time than handing the work to another thread.
 const INLINE_BYTES: u64 = 128 << 10;
 
-/// Read a text file or a notebook, or see an image. Each line comes after its number and a tab. Gives up to
+/// Read a text file, a notebook or a PDF, or see an image. Each line comes after its number and a tab. Gives up to
 /// 2000 lines; for a large file, Grep first and read the part you need. Read several files in one turn.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Read {
@@ -35,6 +36,8 @@ pub(crate) struct Read {
     offset: Option<usize>,
     /// Number of lines
     limit: Option<usize>,
+    /// Of a PDF, like 2-5
+    pages: Option<String>,
 }
 
 impl Input for Read {
@@ -42,7 +45,10 @@ impl Input for Read {
 
     fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
         let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LINES);
-        Ok(Box::new(Reading { path: place.locate(&self.file_path)?, first: self.offset.unwrap_or(1).max(1), limit }))
+        let path = place.locate(&self.file_path)?;
+        let pages = self.pages.as_deref().filter(|pages| !pages.is_empty()).unwrap_or("1-");
+        let pages = pdf::is_named_like_one(&path).then(|| pdf::parse_pages(pages)).transpose()?;
+        Ok(Box::new(Reading { path, first: self.offset.unwrap_or(1).max(1), limit, pages }))
     }
 }
 
@@ -50,6 +56,8 @@ struct Reading {
     path: PathBuf,
     first: usize,
     limit: usize,
+    /// Set for a PDF.
+    pages: Option<RangeInclusive<u32>>,
 }
 
 impl Call for Reading {
@@ -70,6 +78,9 @@ impl Call for Reading {
                 Ok(size) => size,
                 Err(message) => return ToolOutput::failed(message),
             };
+            if let Some(pages) = self.pages.clone() {
+                return pdf::read(&self.path, &name, pages, &context).await;
+            }
             if picture::is_named_like_one(&self.path) {
                 return blocking(move || picture::read(&self.path, &name, size)).await;
             }
@@ -99,7 +110,9 @@ impl Reading {
         let mut start = Vec::with_capacity(SNIFFED_BYTES);
         decoder.by_ref().take(SNIFFED_BYTES as u64).read_to_end(&mut start)?;
         if start.starts_with(b"%PDF-") {
-            return Ok(ToolOutput::failed(format!("{name} is a PDF. Convert it first, with pdftotext for example.")));
+            return Ok(ToolOutput::failed(format!(
+                "{name} is a PDF. Copy it to a name that ends in .pdf, and Read that."
+            )));
         }
         if start.contains(&0) {
             return Ok(ToolOutput::failed(format!("{name} is a binary file of {size} bytes, not text.")));

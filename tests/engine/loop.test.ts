@@ -90,6 +90,13 @@ test("an empty reply to a result is asked for again", async ({ banyan, model }) 
   expect(model.requests.at(-1)?.news).toContain("Your reply was empty");
 });
 
+test("words beside a todo list are an answer only once the list is done", async ({ banyan, model }) => {
+  const list = (status: string) => call("TodoWrite", { todos: [{ content: "Fix it", status }] });
+  model.on("Begin", ["I will plan.", list("pending")], {}).on("Finish", ["It is fixed.", list("completed")], {});
+  expect((await banyan.run("Begin")).code).toBe(1);
+  expect(await banyan.run("Finish")).toMatchObject({ code: 0, stdout: "It is fixed.\n" });
+});
+
 test("empty replies to a task's result are no success", async ({ banyan, model }) => {
   const study = hold("Found.");
   model.on("Begin", agent("explorer", "Study", BACKGROUND), "Started.", {}).on("Study", study);

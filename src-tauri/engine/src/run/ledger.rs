@@ -232,9 +232,10 @@ impl Ledger {
         self.has_commands |= turn.calls.iter().any(|call| call.name.eq_ignore_ascii_case("Bash"));
         self.needs_reply = turn.stop != Stop::Done || !turn.calls.is_empty();
         self.note_words(&turn);
-        // What it said beside its bookkeeping, or in a message, can stand as its answer.
+        // A message can be a turn's whole purpose, and a report can stand beside the last bookkeeping.
         let only_writes = turn.calls.iter().all(|call| call.name == "SendMessage");
-        self.owes_answer = !only_writes && self.draft.is_empty();
+        let mut todos = turn.calls.iter().filter_map(|call| call.input["todos"].as_array()).flatten();
+        self.owes_answer = !only_writes && (self.draft.is_empty() || todos.any(|todo| todo["status"] != "completed"));
         if !turn.calls.is_empty() {
             let (started, answers, results, held) = Default::default();
             self.open_turn = Some(OpenTurn { seq, calls: turn.calls.clone(), started, answers, results, held });

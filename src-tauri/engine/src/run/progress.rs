@@ -49,7 +49,9 @@ impl Progress {
         // A model words the description anew each time.
         let input = call.input.as_object().into_iter().flatten().filter(|(name, _)| *name != "description");
         let asked = hash((&call.name, input.collect::<Vec<_>>()));
-        if std::mem::take(&mut self.changed_files) && self.changes.insert(asked) {
+        let by_child =
+            matches!(&output.detail, Some(ToolDetail::Report { report, .. }) if !report.files_changed.is_empty());
+        if (std::mem::take(&mut self.changed_files) || by_child) && self.changes.insert(asked) {
             self.results.clear();
             return 0;
         }

@@ -30,11 +30,19 @@ test("a task's result holds its commands and its diff", async ({ banyan, model, 
   project.commit({ "port.txt": "80\n" });
   const report = "## Result\nAll tests pass.\n## Files changed\n- port.txt";
   model.always("Begin", agent("coder", "Move it", BACKGROUND), "Ok.");
-  model.on("Move it", read("port.txt"), edit("port.txt", "80", "8123"), bash("ls"), bash("sh -c 'exit 3'"), report);
+  model.on(
+    "Move it",
+    read("port.txt"),
+    edit("port.txt", "80", "8123"),
+    bash("ls"),
+    bash("sh -c 'echo 1 failed; exit 3' | tail"),
+    report,
+  );
   const client = await banyan.client();
   await client.complete("Begin");
   const { user } = model.requests.at(-1) ?? { user: "" };
-  expect(user).toContain("Files changed: port.txt\n\nIts commands:\n[exit 3] sh -c 'exit 3'\n\nIts diff:\n");
+  expect(user).toContain("Files changed: port.txt\n\nIts commands:\n[exit 0 of a pipe's last part] sh -c");
+  expect(user).toContain("| tail\n  > 1 failed\n\nIts diff:\n");
   expect(user).toContain("-80\n+8123\n\nIts changes (+1 -1) are in its own copy");
   expect(user).not.toContain("own account");
 });

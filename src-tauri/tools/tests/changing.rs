@@ -115,6 +115,13 @@ async fn an_edit_applies_after_a_formatter_touched_other_lines_but_write_does_no
 #[tokio::test]
 async fn other_quotes_and_whitespace_match_and_the_files_own_stay() {
     let cases = [
+        (
+            "        a\n            b\n",
+            "    a\n        b",
+            "    a\n        b\n            c",
+            "        a\n            b\n                c\n",
+        ),
+        ("\ta\n", "    a", "    if a\n        b\nc", "\tif a\n\t\tb\nc\n"),
         ("// It’s “fast” — or not.\n", "It's \"fast\" - or", "It's \"slow\" - or", "// It’s “slow” — or not.\n"),
         (
             "if a {  \r\n\tb()\r\n}\r\n",
@@ -144,7 +151,7 @@ async fn a_miss_quotes_the_real_lines_and_names_the_difference() {
             "y",
             "Line 3 goes on with \"0;\" where yours has \"2;\".\n2\tfn area() {\n3\t\tlet width = 10;",
         ),
-        ("    let width = 10;", "    if a {\n        b", "Line 3 is indented with 1 tabs, and yours with 4 spaces"),
+        ("    let width = 10;", "    if a {\n      b", "Line 3 is indented with 1 tabs, and yours with 4 spaces"),
         ("\tlet width = 10;\n\twidth * 2", "y", "Line 4 is blank, unlike yours"),
         ("let mut width = 10;", "y", "3\t\tlet width = 10;"),
         ("2\tfn area() {", "y", "Leave out the number"),

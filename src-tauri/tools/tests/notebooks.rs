@@ -37,6 +37,12 @@ async fn a_notebook_is_read_as_cells_with_its_plots_as_images() {
     let rest = run.done("Read", json!({"file_path": "a.ipynb", "offset": 2})).await;
     assert_eq!(rest, "<cell id=\"cell-1\" type=\"markdown\">\n# Title\n</cell>");
 
+    let line =
+        String::from_utf8(run.get("a.ipynb")).unwrap().lines().position(|line| line.contains("# Title")).unwrap();
+    assert_eq!(run.done("Read", json!({"file_path": "a.ipynb", "offset": line + 1})).await, rest);
+    let raw = json!({"file_path": "a.ipynb", "old_string": "# Title", "new_string": "# Title\nMore"});
+    run.fails("Edit", raw, "invalid as JSON. Use NotebookEdit").await;
+
     run.put("broken.ipynb", "{\n<<<<<<< HEAD");
     assert_eq!(run.done("Read", json!({"file_path": "broken.ipynb"})).await, "1\t{\n2\t<<<<<<< HEAD");
 }

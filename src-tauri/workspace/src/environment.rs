@@ -73,6 +73,11 @@ impl Environment {
         self.0.merged_path.get().map(String::as_str).or_else(|| self.get("PATH")).unwrap_or(DEFAULT_PATH)
     }
 
+    /// Whether a command would not find `program`. Outside a terminal, that is unknown until the login PATH is.
+    pub fn lacks(&self, program: &str) -> bool {
+        (self.0.merged_path.initialized() || self.get("TERM").is_some()) && self.which(program.as_ref()).is_none()
+    }
+
     /// Relative entries of PATH are passed over: they would let a project supply its own `git` or `bash`.
     pub(crate) fn which(&self, program: &Path) -> Option<PathBuf> {
         if program.components().count() != 1 {

@@ -48,7 +48,7 @@ pub(super) struct Agent {
     team_name: Option<String>,
     /// Overrides the default: its own copy, or in place
     isolation: Option<IsolationInput>,
-    /// Start from this task's unaccepted changes
+    /// Start from this task's unaccepted changes, to extend or review them
     from_task: Option<String>,
     /// Only if the user asks: process, tmux, iterm2, auto or a host
     backend: Option<String>,

@@ -17,6 +17,7 @@ const MAX_COMMANDS_TOLD: usize = 8;
 const MAX_COMMAND_BYTES: usize = 200;
 const MAX_LAST_LINES: usize = 8;
 const MAX_LINE_BYTES: usize = 300;
+const MAX_OUTPUTS_TOLD: usize = 3;
 const MAX_DIFF_BYTES: usize = 6_000;
 
 /// For a model, whose context one formatter's changes could fill.
@@ -103,9 +104,15 @@ pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> 
     let mut commands = commands(&session.engine, &Task::load(&session.engine, id).await?).await?;
     commands.retain(|run| !banyan_permissions::is_read_only_command(&run.command));
     let earlier = commands.len().saturating_sub(MAX_COMMANDS_TOLD);
-    let line =
-        |run: &CommandRun| format!("\n[{}] {}", run.ending, clip(&run.command.replace('\n', " ⏎ "), MAX_COMMAND_BYTES));
-    let lines: String = commands[earlier..].iter().map(line).collect();
+    let mut lines = String::new();
+    for (index, run) in commands.iter().enumerate().skip(earlier) {
+        let (note, command) =
+            (if is_masked(run) { " of a pipe's last part" } else { "" }, run.command.replace('\n', " ⏎ "));
+        lines += &format!("\n[{}{note}] {}", run.ending, clip(&command, MAX_COMMAND_BYTES));
+        if index + MAX_OUTPUTS_TOLD >= commands.len() {
+            lines.extend(run.last_lines.lines().map(|line| format!("\n  > {line}")));
+        }
+    }
     let mut parts = match earlier {
         _ if commands.is_empty() => Vec::from_iter(has_changes.then(|| "It ran no build or test.".to_owned())),
         0 => vec![format!("Its commands:{lines}")],
@@ -167,7 +174,8 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
             EventBody::ToolFinished { call, output } => {
                 if let Some(command) = commands.iter_mut().rfind(|command| command.call == call) {
                     (command.exit_code, command.ending) = ending(&output, subtree);
-                    if command.exit_code != Some(0) && matches!(output.detail, Some(ToolDetail::Command { .. })) {
+                    let may_have_failed = command.exit_code != Some(0) || is_masked(command);
+                    if may_have_failed && matches!(output.detail, Some(ToolDetail::Command { .. })) {
                         command.last_lines = last_lines(&Content::joined(&output.content));
                     }
                 }
@@ -176,6 +184,11 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
         }
     }
     Ok(commands)
+}
+
+/// A model's habit of piping into tail hides the exit code of what matters.
+fn is_masked(run: &CommandRun) -> bool {
+    run.exit_code == Some(0) && run.command.contains(" | ") && !run.command.contains("pipefail")
 }
 
 /// The notes in brackets at the end are Banyan's own.

@@ -9,9 +9,9 @@ const MAX_MANIFEST_BYTES: u64 = 256 << 10;
 /// The scripts and targets that check a project, by their usual names.
 const CHECKS: [&str; 8] = ["test", "tests", "check", "lint", "typecheck", "type-check", "build", "ci"];
 
-/// Blocking. Files that are `hidden` are neither read nor named.
-pub(super) fn describe(root: &Path, hidden: impl Fn(&Path) -> bool) -> String {
-    let folder = Folder { root, hidden: &hidden };
+/// Blocking. Files that are `hidden` are neither read nor named. `lacks` says that a program is not installed.
+pub(super) fn describe(root: &Path, hidden: impl Fn(&Path) -> bool, lacks: impl Fn(&str) -> bool) -> String {
+    let folder = Folder { root, hidden: &hidden, lacks: &lacks };
     let toolchains = [rust, node, python, go, jvm, others, runners].into_iter().flat_map(|detect| detect(&folder));
     let toolchains: String = toolchains.map(|line| format!("\n- {line}")).collect();
     let mut text = folder.listing().map(|names| format!("\nAt its top: {names}")).unwrap_or_default();
@@ -24,6 +24,7 @@ pub(super) fn describe(root: &Path, hidden: impl Fn(&Path) -> bool) -> String {
 struct Folder<'a> {
     root: &'a Path,
     hidden: &'a dyn Fn(&Path) -> bool,
+    lacks: &'a dyn Fn(&str) -> bool,
 }
 
 impl Folder<'_> {
@@ -43,6 +44,16 @@ impl Folder<'_> {
     /// The value that goes with the first of these files that exists.
     fn first<'v>(&self, choices: &[(&str, &'v str)]) -> Option<&'v str> {
         choices.iter().find(|(file, _)| self.has(file)).map(|(_, value)| *value)
+    }
+
+    fn line(&self, toolchain: &str, commands: impl IntoIterator<Item = String>) -> String {
+        let commands: Vec<_> = commands.into_iter().collect();
+        let Some(program) = commands.first().and_then(|command| command.split(' ').next()) else {
+            return toolchain.into();
+        };
+        let is_missing = !program.contains('/') && (self.lacks)(program);
+        let warning = if is_missing { format!(" ({program} is not on PATH)") } else { String::new() };
+        format!("{toolchain}: `{}`{warning}", commands.join("`, `"))
     }
 
     /// Folders first, without what is hidden or ignored.
@@ -66,15 +77,10 @@ impl Folder<'_> {
     }
 }
 
-fn line(toolchain: &str, commands: impl IntoIterator<Item = String>) -> String {
-    let commands: Vec<_> = commands.into_iter().map(|command| format!("`{command}`")).collect();
-    if commands.is_empty() { toolchain.into() } else { format!("{toolchain}: {}", commands.join(", ")) }
-}
-
 fn rust(folder: &Folder) -> Vec<String> {
     let lines = folder.read("Cargo.toml").map(|manifest| {
         let all = if manifest.lines().any(|line| line.trim() == "[workspace]") { " --workspace" } else { "" };
-        line("Rust", [format!("cargo test{all}"), format!("cargo clippy{all}"), "cargo fmt --check".into()])
+        folder.line("Rust", [format!("cargo test{all}"), format!("cargo clippy{all}"), "cargo fmt --check".into()])
     });
     Vec::from_iter(lines)
 }
@@ -93,7 +99,7 @@ fn node(folder: &Folder) -> Vec<String> {
     let is_missing = has_dependencies && !folder.has("node_modules") && !folder.has(".pnp.cjs");
     let scripts = CHECKS.iter().filter(|name| package["scripts"].get(name).is_some());
     let toolchain = format!("Node with {manager}{}", if is_missing { ", no node_modules yet" } else { "" });
-    vec![line(&toolchain, scripts.map(|name| format!("{manager} run {name}")))]
+    vec![folder.line(&toolchain, scripts.map(|name| format!("{manager} run {name}")))]
 }
 
 fn python(folder: &Folder) -> Vec<String> {
@@ -116,18 +122,20 @@ fn python(folder: &Folder) -> Vec<String> {
     };
     let tools = [("pytest", "pytest.ini", ""), ("ruff", "ruff.toml", " check"), ("mypy", "mypy.ini", " .")];
     let used = tools.iter().filter(|(tool, file, _)| folder.has(file) || texts.iter().any(|text| text.contains(tool)));
-    vec![line(&toolchain, used.map(|(tool, _, arguments)| format!("{prefix}{tool}{arguments}")))]
+    let is_installed = |tool: &str| ["", ".exe"].iter().any(|ending| folder.has(&format!("{prefix}{tool}{ending}")));
+    let used = used.filter(|(tool, ..)| environment.is_none() || is_installed(tool));
+    vec![folder.line(&toolchain, used.map(|(tool, _, arguments)| format!("{prefix}{tool}{arguments}")))]
 }
 
 fn go(folder: &Folder) -> Vec<String> {
-    Vec::from_iter(folder.has("go.mod").then(|| line("Go", ["go test ./...".into(), "go vet ./...".into()])))
+    Vec::from_iter(folder.has("go.mod").then(|| folder.line("Go", ["go test ./...".into(), "go vet ./...".into()])))
 }
 
 fn jvm(folder: &Folder) -> Vec<String> {
     let gradle =
         [("gradlew", "./gradlew check"), ("build.gradle", "gradle check"), ("build.gradle.kts", "gradle check")];
     let command = folder.first(&gradle).or_else(|| folder.first(&[("mvnw", "./mvnw test"), ("pom.xml", "mvn test")]));
-    Vec::from_iter(command.map(|command| line("JVM", [command.into()])))
+    Vec::from_iter(command.map(|command| folder.line("JVM", [command.into()])))
 }
 
 fn others(folder: &Folder) -> Vec<String> {
@@ -140,7 +148,7 @@ fn others(folder: &Folder) -> Vec<String> {
     known
         .iter()
         .filter(|(file, ..)| folder.has(file))
-        .map(|(_, name, command)| line(name, [command.to_string()]))
+        .map(|(_, name, command)| folder.line(name, [command.to_string()]))
         .collect()
 }
 
@@ -154,7 +162,7 @@ fn runners(folder: &Folder) -> Vec<String> {
             })
         };
         let commands: Vec<_> = CHECKS.iter().filter(is_target).map(|name| format!("{program} {name}")).collect();
-        (!commands.is_empty()).then(|| line(file, commands))
+        (!commands.is_empty()).then(|| folder.line(file, commands))
     };
     [("Makefile", "make"), ("justfile", "just")].into_iter().filter_map(targets).collect()
 }
@@ -180,9 +188,17 @@ mod tests {
         let expected = "
 At its top: src/, Makefile, package.json, pnpm-lock.yaml, pyproject.toml, uv.lock
 Likely checks, going by its files (its instructions come first):
-- Node with pnpm, no node_modules yet: `pnpm run lint`
+- Node with pnpm, no node_modules yet: `pnpm run lint` (pnpm is not on PATH)
 - Python with uv: `uv run pytest`
 - Makefile: `make test`";
-        assert_eq!(describe(root.path(), |path| path.ends_with("go.mod")), expected);
+        assert_eq!(describe(root.path(), |path| path.ends_with("go.mod"), |program| program == "pnpm"), expected);
+
+        fs::create_dir_all(root.path().join(".venv/bin")).unwrap();
+        for name in [".venv/pyvenv.cfg", ".venv/bin/ruff", "ruff.toml"] {
+            fs::write(root.path().join(name), "").unwrap();
+        }
+        assert!(
+            describe(root.path(), |_| false, |_| false).contains("- Python with uv in .venv: `.venv/bin/ruff check`\n")
+        );
     }
 }

@@ -161,7 +161,11 @@ fn freeze_with(project: &Project, instructions: String) -> FrozenContext {
     let platform = if cfg!(windows) { "windows, with Git Bash" } else { std::env::consts::OS };
     let folder = banyan_workspace::system::slashed(&project.path);
     let mut environment = format!("Platform: {platform}\nDate (UTC): {date}\nProject: {folder}");
-    environment += &super::facts::describe(&project.path, |path| project.policy.unreadable(path));
+    environment += &super::facts::describe(
+        &project.path,
+        |path| project.policy.unreadable(path),
+        |program| project.environment.lacks(program),
+    );
     if let Some(status) = describe_git(project, project.claude.waiting.iter().all(|it| it.kind != GrantKind::Git)) {
         environment += &format!("\n\nGit when the session began:\n{status}");
     }

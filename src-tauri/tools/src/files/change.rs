@@ -1,6 +1,8 @@
 //! The Write tool, and the one way in which every tool changes a file.
 
-use super::{EDITABLE_BYTES, Edit, NotebookEdit, document::Document, missing, require_regular, stamp, unreadable};
+use super::{
+    EDITABLE_BYTES, Edit, NotebookEdit, document::Document, missing, notebook, require_regular, stamp, unreadable,
+};
 use crate::{Call, Context, Input, Place, blocking, cancelled};
 use banyan_protocol::{Access, FileDiff, ToolDetail, ToolOutput};
 use banyan_workspace::{
@@ -97,7 +99,11 @@ impl Change {
         let created = current.is_none();
         let current = current.unwrap_or_default();
         let is_known = match context.seen.is_current(&stamp(path, xxh3_128(&current))) {
-            None if !current.is_empty() => return Err(format!("Read {name} before you change it.")),
+            None if !current.is_empty() => {
+                return Err(format!(
+                    "Read {name} before you change it. A few lines will do, earlier in the same turn."
+                ));
+            }
             is_current => created || is_current != Some(false),
         };
         let document = decode(current, &name)?;
@@ -116,6 +122,13 @@ impl Change {
             Kind::Notebook(edit) if !created => edit.apply(&document, &name)?,
             _ => return Err(missing(&self.path, context)),
         };
+        if notebook::is_named_like_one(path)
+            && !deletes
+            && notebook::is_valid(&document.body)
+            && !notebook::is_valid(&body)
+        {
+            return Err(format!("That would leave {name} invalid as JSON. Use NotebookEdit."));
+        }
         if !is_known {
             summary += " Other parts of it have changed since you read it.";
         }

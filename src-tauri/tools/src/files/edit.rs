@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use std::ops::Range;
 
-/// Replace exact text in a file that you have Read. Copy old_string with its indentation and without Read's line
+/// Replace exact text in a file that you have Read; Grep and cat do not count. Copy old_string with its indentation and without Read's line
 /// numbers, and include just enough lines to make it unique. The file's line endings and encoding are kept.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Edit {

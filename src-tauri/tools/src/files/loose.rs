@@ -86,12 +86,31 @@ impl<'a> Indents<'a> {
         (map.len() == pairs.len() && reals.len() == pairs.len()).then_some(Self(map))
     }
 
-    /// `None` for a depth that the model's copy of the file does not show.
+    /// `None` for a depth that does not follow from those that the model's copy of the file shows.
     pub fn apply(&self, line: &str) -> Option<String> {
         match self.0.get(indent(line)) {
             _ if line.trim().is_empty() || self.0.iter().all(|(written, real)| written == real) => Some(line.into()),
-            real => real.map(|real| format!("{real}{}", line.trim_start())),
+            Some(real) => Some(format!("{real}{}", line.trim_start())),
+            None => Some(self.extrapolate(indent(line))? + line.trim_start()),
         }
+    }
+
+    /// The copy was either shifted as a whole, or has other units, such as four spaces for a tab.
+    fn extrapolate(&self, wanted: &str) -> Option<String> {
+        let (written, real) = self.0.iter().max_by_key(|(written, _)| written.len())?;
+        let unit = real.get(..1).unwrap_or(" ");
+        let shifted = |indent: &str| {
+            let width = (indent.len() + real.len()).checked_sub(written.len())?;
+            [indent, written].concat().trim_start_matches(unit).is_empty().then(|| unit.repeat(width))
+        };
+        let scaled = |indent: &str| {
+            let width = indent.len() * real.len();
+            (width.checked_rem(written.len())? == 0).then(|| unit.repeat(width / written.len()))
+        };
+        let fits = |rule: &dyn Fn(&str) -> Option<String>| {
+            self.0.iter().all(|(written, real)| rule(written).as_deref() == Some(real))
+        };
+        if fits(&shifted) { shifted(wanted) } else { scaled(wanted).filter(|_| fits(&scaled)) }
     }
 }
 

@@ -19,10 +19,17 @@ pub(super) fn is_named_like_one(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ipynb")
 }
 
+pub(super) fn is_valid(json: &[u8]) -> bool {
+    serde_json::from_slice::<serde::de::IgnoredAny>(json).is_ok()
+}
+
 /// Up to `limit` cells and about `room` bytes, from the cell numbered `first`. `None` if this is no notebook.
 pub(super) fn read(document: &Document, first: usize, limit: usize, room: usize) -> Option<ToolOutput> {
     let notebook: Value = serde_json::from_slice(&document.body).ok()?;
     let cells = notebook["cells"].as_array()?;
+    // Grep gives lines of the JSON, so an offset beyond the last cell is taken for one of those.
+    let cell_at_line = || document.text().lines().take(first).filter(|line| line.contains("\"cell_type\":")).count();
+    let first = if first > cells.len() { cell_at_line().max(1) } else { first };
     let (mut text, mut images, mut next) = (String::new(), Vec::new(), first);
     for (index, cell) in cells.iter().enumerate().skip(first - 1).take(limit) {
         if text.len() >= room {
@@ -38,7 +45,7 @@ pub(super) fn read(document: &Document, first: usize, limit: usize, room: usize)
         next += 1;
     }
     match cells.len().saturating_sub(next - 1) {
-        0 if next == first => text = format!("[The notebook has {} cells.]", cells.len()),
+        0 if next == first => text = "[The notebook has no cells.]".into(),
         0 => drop(text.pop()),
         left => text += &format!("[{left} more cells. Go on with offset {next}.]"),
     }

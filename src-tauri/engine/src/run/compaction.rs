@@ -2,7 +2,7 @@
 
 use super::{Halt, Runner, Thread};
 use crate::hooks::Firing;
-use banyan_model::{Conversation, Model};
+use banyan_model::{Conversation, Model, ModelError};
 use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Message, ReasonCode, RunKind, Stop, TodoStatus};
 use serde_json::json;
 use std::fmt::Write;
@@ -143,7 +143,10 @@ impl Runner {
                 let is_summary = turn.stop == Stop::Done && turn.calls.is_empty() && !turn.text.trim().is_empty();
                 Ok(if is_summary { Ok(turn.text) } else { Err("its reply was no summary".into()) })
             }
-            Err(error) => Ok(Err(error.to_string())),
+            Err(
+                ModelError::ContextOverflow(cause) | ModelError::ThinkingRejected(cause) | ModelError::Other(cause),
+            ) => Ok(Err(cause)),
+            Err(error) => Err(Halt::new(ReasonCode::Provider, error)),
         }
     }
 

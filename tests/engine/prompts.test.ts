@@ -41,7 +41,7 @@ test("a task's result holds its commands and its diff", async ({ banyan, model, 
   const client = await banyan.client();
   await client.complete("Begin");
   const { user } = model.requests.at(-1) ?? { user: "" };
-  expect(user).toContain("Files changed: port.txt\n\nIts commands:\n[exit 0 of a pipe's last part] sh -c");
+  expect(user).toContain("Files changed: port.txt\n\nIts commands:\n[exit 3 in a pipe] sh -c");
   expect(user).toContain("| tail\n  > 1 failed\n\nIts diff:\n");
   expect(user).toContain("-80\n+8123\n\nIts changes (+1 -1) are in its own copy");
   expect(user).not.toContain("own account");

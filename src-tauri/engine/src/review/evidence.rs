@@ -106,9 +106,7 @@ pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> 
     let earlier = commands.len().saturating_sub(MAX_COMMANDS_TOLD);
     let mut lines = String::new();
     for (index, run) in commands.iter().enumerate().skip(earlier) {
-        let (note, command) =
-            (if is_masked(run) { " of a pipe's last part" } else { "" }, run.command.replace('\n', " ⏎ "));
-        lines += &format!("\n[{}{note}] {}", run.ending, clip(&command, MAX_COMMAND_BYTES));
+        lines += &format!("\n[{}] {}", run.ending, clip(&run.command.replace('\n', " ⏎ "), MAX_COMMAND_BYTES));
         if index + MAX_OUTPUTS_TOLD >= commands.len() {
             lines.extend(run.last_lines.lines().map(|line| format!("\n  > {line}")));
         }
@@ -174,8 +172,7 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
             EventBody::ToolFinished { call, output } => {
                 if let Some(command) = commands.iter_mut().rfind(|command| command.call == call) {
                     (command.exit_code, command.ending) = ending(&output, subtree);
-                    let may_have_failed = command.exit_code != Some(0) || is_masked(command);
-                    if may_have_failed && matches!(output.detail, Some(ToolDetail::Command { .. })) {
+                    if command.exit_code != Some(0) && matches!(output.detail, Some(ToolDetail::Command { .. })) {
                         command.last_lines = last_lines(&Content::joined(&output.content));
                     }
                 }
@@ -184,11 +181,6 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
         }
     }
     Ok(commands)
-}
-
-/// A model's habit of piping into tail hides the exit code of what matters.
-fn is_masked(run: &CommandRun) -> bool {
-    run.exit_code == Some(0) && run.command.contains(" | ") && !run.command.contains("pipefail")
 }
 
 /// The notes in brackets at the end are Banyan's own.

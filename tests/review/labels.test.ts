@@ -87,11 +87,15 @@ test("a file that the user may have written during a command stays unless it is 
 
 test("a tool's folder that a command changed is listed, and can be made anew", async ({ banyan, model, project }) => {
   project.commit({ ".gitignore": "__pycache__\n" }).write({ "__pycache__/a.pyc": "built" });
-  model.on("Meddle", bash("echo changed > __pycache__/a.pyc"), "Done.");
+  model.on("Meddle", bash("mkdir -p __pycache__; echo changed > __pycache__/a.pyc"), "Done.");
   const client = await banyan.client();
-  const { lead: run } = await client.complete("Meddle", BYPASS);
+  const session = await client.complete("Meddle", BYPASS);
+  const run = session.lead;
   const offered = async () => (await client.review("Changes", { run, subtree: true })).rebuilds;
   expect(await offered()).toEqual([{ path: "__pycache__", folder: "", command: "rm -rf ./__pycache__" }]);
   await client.review("Rebuild", { run, path: "__pycache__" });
   expect([await offered(), project.has("__pycache__")]).toEqual([[], false]);
+  await client.send(run, "Meddle");
+  await client.idle(session);
+  expect(await offered()).toHaveLength(1);
 });

@@ -179,6 +179,17 @@ impl Store {
         })
     }
 
+    /// For a tool's folder that was made anew, and so holds nothing of any earlier step.
+    pub fn forget_generated(&self, folder: &Folder, name: &str) -> Result<()> {
+        self.with(|db| {
+            let (root, in_root) = (bytes_of(&folder.root), "record IN (SELECT id FROM records WHERE root = ?1)");
+            let listed = format!("SELECT DISTINCT path FROM generated WHERE {in_root}");
+            let paths: Vec<Vec<u8>> = db.rows(&listed, [&root], |row| row.get(0))?;
+            let Some(path) = paths.iter().find(|path| folder.name(&path_of(path)) == name) else { return Ok(()) };
+            db.run(&format!("DELETE FROM generated WHERE {in_root} AND path = ?2"), (&root, path)).map(drop)
+        })
+    }
+
     /// Every undo of the session, with its run and whether any of it is still in effect.
     pub fn undos(&self, session: &SessionId) -> Result<Vec<(UndoId, RunId, bool)>> {
         self.with(|db| {

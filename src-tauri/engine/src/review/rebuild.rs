@@ -7,7 +7,7 @@ use banyan_protocol::{
     EventBody, Failure, RunId, RunSummary,
     review::{ChangeKind, Rebuild, ReviewEvent},
 };
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 struct Manager {
     manifest: &'static str,
@@ -74,26 +74,19 @@ pub(super) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
         return Vec::new();
     }
     let project = &task.main.project;
-    let is_accepted =
-        |path: &String| task.subtree.iter().any(|run| is_isolated(run) && run.files_changed.contains(path));
     let files = outcome.files.iter().filter(|file| file.kind != ChangeKind::Deleted).map(|file| &file.diff.path);
-    let installs = files.filter_map(|path| after_accept(project, path)).filter(|install| is_accepted(&install.path));
-    let mut rebuilds = Vec::<Rebuild>::new();
-    for rebuild in installs.chain(outcome.generated.iter().filter_map(|path| anew(project, path))) {
-        if !rebuilds.iter().any(|known| (&known.folder, &known.command) == (&rebuild.folder, &rebuild.command)) {
-            rebuilds.push(rebuild);
-        }
-    }
-    rebuilds.retain(|Rebuild { path, .. }| !authors(task, path).all(|run| run.review.rebuilt.contains(path)));
-    rebuilds
+    let mut installs = Vec::from_iter(files.filter_map(|path| after_accept(project, path)));
+    installs.retain(|install| authors(task, &install.path).next().is_some());
+    // A manifest and its lock file call for the same command.
+    let mut commands = HashSet::new();
+    installs.retain(|install| commands.insert((install.folder.clone(), install.command.clone())));
+    installs.retain(|Rebuild { path, .. }| authors(task, path).any(|run| !run.review.rebuilt.contains(path)));
+    installs.into_iter().chain(outcome.generated.iter().filter_map(|path| anew(project, path))).collect()
 }
 
-/// The runs whose next change would call for the rebuild again. A tool's folder is not among any run's files.
+/// The tasks that brought this manifest.
 fn authors<'a>(task: &'a Task, path: &'a String) -> impl Iterator<Item = &'a RunSummary> {
-    let is_folder = task.main.project.join(path).is_dir();
-    task.subtree
-        .iter()
-        .filter(move |run| is_isolated(run) != is_folder && (is_folder || run.files_changed.contains(path)))
+    task.subtree.iter().filter(|run| is_isolated(run) && run.files_changed.contains(path))
 }
 
 /// The user has seen the command and asked for it, so it runs as in their own terminal.
@@ -104,9 +97,11 @@ pub(super) async fn run(engine: &Engine, id: &RunId, path: String) -> Result<(),
     let session = engine.drive_here(task.session()).await?;
     let ended = copy::run_for_user(&session, &command, &task.main.project.join(folder), Default::default()).await;
     ended.map_err(|failure| Failure::new(format!("{command} failed: {failure}")))?;
+    let name = path.clone();
+    task.with_store(engine, move |store, task| store.forget_generated(&task.main, &name)).await?;
     session
         .commit(|transaction| {
-            for run in authors(&task, &path) {
+            for run in authors(&task, &path).filter(|run| run.id != *id).chain([&task.run]) {
                 transaction.record(&run.id, EventBody::Review { event: ReviewEvent::Rebuilt { path: path.clone() } });
             }
         })

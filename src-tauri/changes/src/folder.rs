@@ -39,7 +39,10 @@ impl Folder {
     }
 
     pub(crate) fn expect_present(&self) -> Result<()> {
-        if self.root.is_dir() { Ok(()) } else { refuse(format!("{} no longer exists", self.root.display())) }
+        if self.root.is_dir() {
+            return Ok(());
+        }
+        refuse(format!("{} no longer exists; if it has moved, see `banyan sessions move`", self.root.display()))
     }
 
     /// Where the run's copy of this folder is, or will be, for the store in `store`.
@@ -60,7 +63,7 @@ impl Folder {
             let rest = path.strip_prefix(folder).ok()?;
             Some(iter::repeat_n(Path::new(".."), up).chain([rest]).collect::<PathBuf>())
         });
-        system::slashed(relative.as_deref().unwrap_or(path)).into_owned()
+        escape(relative.as_deref().unwrap_or(path))
     }
 
     /// The first names, and how many more there are.
@@ -68,6 +71,16 @@ impl Folder {
         let more = paths.len().checked_sub(most).filter(|more| *more > 0).map(|more| format!("and {more} more"));
         Vec::from_iter(paths.take(most).map(|path| self.name(path)).chain(more)).join(", ")
     }
+}
+
+/// A byte that is not UTF-8 becomes `\xNN`, and so does a backslash that could be taken for the start of one.
+fn escape(path: &Path) -> String {
+    let mut name = String::new();
+    for chunk in system::bytes_of(path).utf8_chunks() {
+        name += &chunk.valid().replace("\\x", "\\x5Cx");
+        name.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+    }
+    name
 }
 
 /// A working tree's own git folder, and the one that it has in common with its linked worktrees.

@@ -7,6 +7,7 @@ use crate::{
     error::{At, Error, Result},
     tree::Index,
 };
+use banyan_protocol::SessionId;
 use banyan_workspace::{Environment, system};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
@@ -36,6 +37,8 @@ pub struct Store {
     /// The latest rules for each root.
     pub(crate) denials: Mutex<HashMap<PathBuf, Denials>>,
     pub(crate) mounted: Registry,
+    /// The sessions whose copies are all known.
+    pub(crate) adopted: Mutex<HashSet<SessionId>>,
 }
 
 type Indexes = RefCell<HashMap<PathBuf, Index>>;
@@ -58,8 +61,9 @@ impl Store {
         let connection = database::open(&home)?;
         let (file_number, growth) = (database::file_number(&home), AtomicU64::new(LARGE_WRITE_BYTES));
         let state = Mutex::new((connection, Indexes::default()));
-        let (listed, denials, mounted) = Default::default();
-        let store = Self { folder, home, file_number, growth, environment, state, listed, denials, mounted };
+        let (listed, denials, mounted, adopted) = Default::default();
+        let store = Self { folder, home, file_number, growth, environment, state, listed, denials, mounted, adopted };
+        store.follow_data_folder()?;
         // Reviews can still be read while this fails, and the next write tries it again.
         if Self::needs_recovery(&store.home)
             && let Err(error) = store.writer()

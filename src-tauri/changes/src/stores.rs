@@ -3,7 +3,9 @@
 //! A session is tied to a store and a root when it first uses one, and keeps them whatever becomes of the repository.
 
 use crate::{
-    Folder, database,
+    Folder,
+    copy::LAYOUT,
+    database,
     disk::{self, bytes_of, path_of},
     error::{At, Result},
     folder::COPIES,
@@ -195,6 +197,12 @@ pub(crate) fn take_over_first_format(connection: &Connection, folder: &Path) -> 
     for row in commands.query_map([], |row| <(Vec<u8>, String)>::try_from(row))? {
         let (project, command) = row?;
         save_setup_command(folder, &path_of(&project), &command)?;
+    }
+    let mut layouts = connection.prepare("SELECT run, layout FROM copies WHERE layout IS NOT NULL")?;
+    for row in layouts.query_map([], |row| <(String, String)>::try_from(row))? {
+        let (run, layout) = row?;
+        // The copy's folder may be gone.
+        let _ = fs::write(folder.join(COPIES).join(run).join(LAYOUT), layout);
     }
     // The root of a session's latest copy counts, or else that of its latest change.
     let mut roots = connection.prepare(

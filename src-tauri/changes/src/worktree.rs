@@ -2,7 +2,7 @@
 
 use crate::{
     Author, Folder,
-    copy::{Layout, Site},
+    copy::{LAYOUT, Layout, Site},
     disk::{self, bytes_of},
     entry::Change,
     error::{At, Result, refuse},
@@ -87,18 +87,25 @@ impl Store {
         self.folder.join(crate::folder::COPIES)
     }
 
+    pub(crate) fn copy_home(&self, run: &RunId) -> PathBuf {
+        self.copies_folder().join(run.as_str())
+    }
+
     /// Finds the run's copy. One that was cleaned up is made again, with its changes unless they were discarded.
     pub fn worktree(&self, request: &WorktreeRequest) -> Result<Worktree> {
         let WorktreeRequest { author, source, .. } = request;
         let run = author.run.as_str();
-        let home = self.copies_folder().join(run);
+        let home = self.copy_home(&author.run);
         let folder = source.copy_for(&self.folder, &author.run);
         let root = folder.root.clone();
         let layout: Option<Layout> = self.with(|db| {
             let touch = "UPDATE copies SET used_at = unixepoch() WHERE run = ? RETURNING layout";
             match db.row(touch, [run], |row| row.get::<_, Option<String>>(0))? {
                 Some(layout) => Ok(layout.and_then(|layout| serde_json::from_str(&layout).ok())),
-                None => register(db, request, &root).map(|()| None),
+                None if home.exists() && !request.throwaway => {
+                    refuse(format!("{} may hold its earlier work, which cannot be read; move it away", home.display()))
+                }
+                None => register(db, author, request.from_task.as_ref(), request.throwaway, &root).map(|()| None),
             }
         })?;
         if let Some(mut layout) = layout.filter(|_| self.is_present(&root)) {
@@ -138,8 +145,7 @@ impl Store {
 
     /// This marks the copy as finished.
     fn save_layout(&self, root: &Path, layout: &Layout) -> Result<()> {
-        let layout = serde_json::to_string(layout).or_else(|error| refuse(error.to_string()))?;
-        self.with(|db| db.run("UPDATE copies SET layout = ? WHERE root = ?", (layout, bytes_of(root))).map(drop))
+        self.with(|db| db.save_layout(root, layout))
     }
 
     fn may_hold_work(&self, copy: &CopyRow) -> bool {
@@ -195,7 +201,7 @@ impl Store {
             db.run("UPDATE copies SET layout = NULL, afresh = 0 WHERE run = ?", [run.as_str()])?;
             db.forget_tree(&db.copy(run)?.root)
         })?;
-        self.throw_away(&self.copies_folder().join(run.as_str()))
+        self.throw_away(&self.copy_home(run))
     }
 
     pub fn setup_command(&self, project: &Path) -> Result<String> {
@@ -203,11 +209,28 @@ impl Store {
     }
 }
 
-fn register(db: &Db, request: &WorktreeRequest, root: &Path) -> Result<()> {
-    let WorktreeRequest { author, from_task, throwaway, .. } = request;
+impl Db<'_> {
+    /// The copy's home gets it too, in case the database is lost.
+    pub fn save_layout(&self, root: &Path, layout: &Layout) -> Result<()> {
+        let json = serde_json::to_string(layout).or_else(|error| refuse(error.to_string()))?;
+        let save = "UPDATE copies SET layout = ?1 WHERE root = ?2 AND layout IS NOT ?1";
+        match root.ancestors().nth(2).filter(|home| home.is_dir()) {
+            Some(home) if self.run(save, (json, bytes_of(root)))? > 0 => disk::write_json(&home.join(LAYOUT), layout),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn register(
+    db: &Db,
+    author: &Author,
+    from_task: Option<&RunId>,
+    throwaway: bool,
+    root: &Path,
+) -> Result<()> {
     let offer = db.new_record(Kind::Offer, root, author)?;
     let (mut inherited, mut messages) = (None, String::new());
-    let earlier = from_task.as_ref().map(|task| db.find_copy(task)).transpose()?.flatten();
+    let earlier = from_task.map(|task| db.find_copy(task)).transpose()?.flatten();
     if let Some(earlier) = earlier.filter(|earlier| !earlier.afresh) {
         let changes = db.changes(earlier.offer)?;
         let record = db.new_record(Kind::Inherited, root, author)?;
@@ -217,7 +240,7 @@ fn register(db: &Db, request: &WorktreeRequest, root: &Path) -> Result<()> {
     }
     let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway, messages)
                   VALUES (?, ?, ?, ?, ?, ?, ?)";
-    let from_task = from_task.as_ref().map(RunId::as_str);
+    let from_task = from_task.map(RunId::as_str);
     db.run(insert, (author.run.as_str(), bytes_of(root), offer, from_task, inherited, throwaway, messages)).map(drop)
 }
 

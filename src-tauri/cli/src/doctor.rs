@@ -34,6 +34,7 @@ fn section(checkup: &Checkup) -> String {
         CheckupTopic::Models => "Models",
         CheckupTopic::Sandbox => "Sandbox",
         CheckupTopic::Git => "Git",
+        CheckupTopic::Storage => "Stored data",
         CheckupTopic::Trust => "Trust",
         CheckupTopic::Settings => "Settings, hooks and MCP servers",
         CheckupTopic::Definitions => "Agents, skills and plugins",

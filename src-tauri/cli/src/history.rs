@@ -1,4 +1,4 @@
-//! `banyan sessions search` and `export`.
+//! `banyan sessions search`, `export` and `move`.
 
 use crate::{describe, output};
 use banyan_engine::Engine;
@@ -48,6 +48,13 @@ pub async fn send(engine: &Engine, command: HistoryCommand) -> Result<HistoryRep
         Reply::History(reply) => Ok(*reply),
         _ => unreachable!("a reply is in its command's area"),
     }
+}
+
+pub async fn move_project(engine: &Engine, from: String, to: String) -> Result<(), Failure> {
+    let HistoryReply::MoveProject(count) = send(engine, HistoryCommand::MoveProject { from, to }).await? else {
+        unreachable!("a reply is named after its command");
+    };
+    output::print(format!("Moved {count} session{}.", if count == 1 { "" } else { "s" }))
 }
 
 pub async fn search(engine: &Engine, project: &str, arguments: SearchArguments) -> Result<(), Failure> {

@@ -66,7 +66,7 @@ enum Action {
     /// List, show or check agent definitions
     #[command(subcommand)]
     Agents(agents::AgentsArguments),
-    /// List, show, search, export or delete sessions
+    /// List, show, search, export, move or delete sessions
     #[command(subcommand)]
     Sessions(sessions::SessionsArguments),
     /// Review, accept, undo or stop the work of subagents
@@ -123,6 +123,9 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
             with_engine(options, async |engine| sessions::run(engine, &project()?, arguments).await).await
         }
         Action::Tasks(arguments) => {
+            if matches!(arguments, tasks::TasksArguments::Prune { .. }) {
+                options.release_reserve()?;
+            }
             with_engine(options, async |engine| tasks::run(engine, &project()?, arguments).await).await
         }
         Action::Models(arguments) => {
@@ -147,7 +150,10 @@ async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Fa
 /// The engine is shut down however `work` ends.
 async fn with_engine<T>(options: Options, work: impl AsyncFnOnce(&Engine) -> Result<T, Failure>) -> Result<T, Failure> {
     let engine = Engine::open(options).await?;
-    let outcome = work(&engine).await;
+    let outcome = tokio::select! {
+        outcome = work(&engine) => outcome,
+        failure = engine.unusable() => Err(failure),
+    };
     let left = engine.runs_with_workers();
     engine.shutdown().await;
     for run in left {

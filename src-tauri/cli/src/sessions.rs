@@ -25,6 +25,14 @@ pub enum SessionsArguments {
     Search(history::SearchArguments),
     /// Print a session with all its runs, as Markdown or JSON
     Export(history::ExportArguments),
+    /// Point the sessions and tasks of a folder that was renamed or moved at its new place
+    Move {
+        /// Where the folder was
+        old: String,
+        /// Where it is now
+        #[arg(default_value = ".")]
+        new: String,
+    },
     /// Delete a session that is not working
     Delete { id: String },
 }
@@ -48,6 +56,7 @@ pub async fn run(engine: &Engine, project: &str, arguments: SessionsArguments) -
         SessionsArguments::Show { id, json } => show(engine, id.as_str().into(), json).await?,
         SessionsArguments::Search(arguments) => history::search(engine, project, arguments).await?,
         SessionsArguments::Export(arguments) => history::export(engine, arguments).await?,
+        SessionsArguments::Move { old, new } => history::move_project(engine, old, new).await?,
         SessionsArguments::Delete { id } => query!(engine, Delete { session: id.as_str().into() }),
     }
     Ok(ExitCode::SUCCESS)

@@ -14,7 +14,7 @@ use crate::{
 };
 use banyan_model::Providers;
 use banyan_protocol::{Command, CommandId, Failure, Reply, SessionCommand, SessionReply, Settings, Update};
-use banyan_store::Store;
+use banyan_store::{Pause, Store};
 use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
@@ -32,6 +32,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 const WATCH_AFTER: Duration = Duration::from_millis(500);
 /// How long quitting waits for the journal, which may be stuck on a full disk.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+const UNUSABLE_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -103,7 +104,11 @@ impl Engine {
         let feed = Arc::new(Feed::default());
         let pause_feed = feed.clone();
         let journal = options.journal.as_ref().unwrap_or(&folders.banyan);
-        let store = Store::open(journal, move |cause| pause_feed.publish([Update::StoragePaused { cause }])).await?;
+        let on_pause = move |pause: Option<Pause>| {
+            let damaged = pause.as_ref().is_some_and(|pause| pause.is_damaged);
+            pause_feed.publish([Update::StoragePaused { cause: pause.map(|pause| pause.cause), damaged }]);
+        };
+        let store = Store::open(journal, on_pause).await?;
         let engine = Self(Arc::new(Shared {
             providers: Providers::new(&folders.banyan, &settings.models),
             projects: Projects::default(),
@@ -124,7 +129,10 @@ impl Engine {
             feed,
             pools,
         }));
-        review::recover(&engine).await;
+        tokio::select! {
+            () = review::recover(&engine) => {}
+            failure = engine.unusable() => return Err(failure),
+        }
         let weak = engine.downgrade();
         tokio::spawn(async move {
             tokio::time::sleep(WATCH_AFTER).await;
@@ -181,6 +189,11 @@ impl Engine {
         &self.folders.banyan
     }
 
+    /// Resolves if the journal is damaged, or its disk was full from the start. All commands that write then wait.
+    pub async fn unusable(&self) -> Failure {
+        Failure::new(self.store.unusable().await)
+    }
+
     pub fn is_working(&self) -> bool {
         self.drivers.all().iter().any(|session| session.read(|state| state.nodes().any(|node| node.live.is_some())))
     }
@@ -190,15 +203,20 @@ impl Engine {
         let sessions = self.drivers.all();
         self.closing.cancel();
         self.tasks.close();
-        let _ = tokio::time::timeout(SHUTDOWN_PATIENCE, async {
+        let wound_up = tokio::time::timeout(SHUTDOWN_PATIENCE, async {
             self.tasks.wait().await;
             for session in sessions {
                 session.change(|transaction| transaction.interrupt_all());
             }
             tokio::join!(self.end_opened_sessions(), self.servers.shutdown());
             self.store.flush().await;
-        })
-        .await;
+        });
+        tokio::select! {
+            biased;
+            _ = wound_up => {}
+            // Runs that wait for the journal never end, but the processes of the others get their moment.
+            _ = async { (self.unusable().await, tokio::time::sleep(UNUSABLE_SHUTDOWN_TIMEOUT).await) } => {}
+        }
     }
 
     pub(crate) fn downgrade(&self) -> WeakEngine {

@@ -117,6 +117,7 @@ pub enum CheckupTopic {
     Models,
     Sandbox,
     Git,
+    Storage,
     Trust,
     Settings,
     Definitions,
@@ -141,6 +142,10 @@ commands! {
     SaveExport { session: SessionId, format: ExportFormat, path: String } -> ();
     /// The last `days` days with today, of one project or of all.
     Usage { project: Option<String>, days: u16 } -> UsageReport;
+    /// The folders that have sessions, and are not there.
+    MissingProjects {} -> Vec<String>;
+    /// Points the sessions of a folder, and of those inside it, at its new place. Gives their number.
+    MoveProject { from: String, to: String } -> u32;
     /// Reads the project anew. It sends no request, and starts nothing that the project names.
     Doctor { project: String } -> Vec<Checkup>;
     /// `path` is absolute, relative to the project, or the end of one of its files' paths.

@@ -37,6 +37,8 @@ pub enum Update {
     /// The journal cannot be written, so all work waits. `None` when it can again.
     StoragePaused {
         cause: Option<String>,
+        /// The work will not go on.
+        damaged: bool,
     },
     /// This client fell behind and updates were dropped. It must ask again for what it shows.
     Lagged,

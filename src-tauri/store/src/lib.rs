@@ -8,7 +8,7 @@ mod write;
 
 pub use lock::DriverLock;
 pub use read::CommandState;
-pub use write::Batch;
+pub use write::{Batch, Pause};
 
 use sqlx::{SqlitePool, sqlite::SqlitePoolOptions};
 use std::path::{Path, PathBuf};
@@ -21,6 +21,8 @@ pub enum Error {
     Damaged { path: PathBuf, cause: String },
     #[error("{} needs an upgrade, which cannot run while another Banyan has it open. Quit the other one.", .0.display())]
     InUse(PathBuf),
+    #[error("{} cannot be written, because its disk is full. Free some room, or run `banyan tasks prune --days 0`.", .0.display())]
+    Full(PathBuf),
     #[error("Cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
     #[error("The search index {} cannot be used: {cause}. It can be deleted, and is then built anew.", path.display())]
@@ -46,8 +48,8 @@ pub struct Store {
 }
 
 impl Store {
-    /// `on_pause` gets the cause when writes start to fail, and `None` when they succeed again.
-    pub async fn open(folder: &Path, on_pause: impl Fn(Option<String>) + Send + 'static) -> Result<Self> {
+    /// `on_pause` is called when writes start to fail, and with `None` when they succeed again.
+    pub async fn open(folder: &Path, on_pause: impl Fn(Option<Pause>) + Send + 'static) -> Result<Self> {
         let (connection, presence) = schema::open(folder, schema::MIGRATIONS).await?;
         // Without time-outs the pool needs no timer, so an idle app never wakes.
         let readers = SqlitePoolOptions::new()
@@ -56,7 +58,7 @@ impl Store {
             .idle_timeout(None)
             .max_lifetime(None)
             .connect_lazy_with(schema::options(folder).pragma("query_only", "on").row_buffer_size(ROWS_AHEAD));
-        let writer = write::Writer::start(connection, Box::new(on_pause));
+        let writer = write::Writer::start(connection, folder.to_owned(), Box::new(on_pause));
         Ok(Self { folder: folder.to_owned(), readers, writer, index: index::Index::default(), _presence: presence })
     }
 }

@@ -53,7 +53,9 @@ impl Store {
     async fn rows<T>(&self, query: Select<'_>, read: impl Fn(&SqliteRow) -> Result<T>) -> Result<Vec<T>> {
         let mut rows = query.fetch(&self.readers);
         let mut all = Vec::new();
-        while let Some(row) = rows.try_next().await? {
+        while let Some(row) =
+            rows.try_next().await.map_err(|error| crate::schema::diagnose(error.into(), &self.folder))?
+        {
             all.push(read(&row)?);
         }
         Ok(all)
@@ -67,6 +69,11 @@ impl Store {
     pub async fn sessions(&self, project: &str) -> Result<Vec<SessionSummary>> {
         let query = sqlx::query("SELECT summary FROM sessions WHERE project = ? ORDER BY updated_at DESC, rowid DESC");
         self.summaries(query.bind(project)).await
+    }
+
+    /// The folders that have sessions.
+    pub async fn projects(&self) -> Result<Vec<String>> {
+        self.rows(sqlx::query("SELECT DISTINCT project FROM sessions"), |row| Ok(row.try_get(0)?)).await
     }
 
     /// Those that were at work when last written. If nobody drives one, its driver crashed.

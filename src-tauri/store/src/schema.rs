@@ -1,6 +1,6 @@
 //! Opening the database: recognising it, creating it and upgrading it.
 
-use crate::{Error, Result, lock::open_lock_file};
+use crate::{Error, Result, Store, lock::open_lock_file};
 use sqlx::{
     AssertSqlSafe, Connection, SqliteConnection,
     sqlite::{SqliteConnectOptions, SqliteSynchronous},
@@ -18,6 +18,9 @@ pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_journa
 const APPLICATION_ID: i64 = 0x424E_594E;
 pub(crate) const SQLITE_CORRUPT: i32 = 11;
 pub(crate) const SQLITE_NOTADB: i32 = 26;
+const SQLITE_FULL: i32 = 13;
+/// There is no room for the log's index.
+const SQLITE_IOERR_SHMSIZE: i32 = 4874;
 
 fn path(folder: &Path) -> PathBuf {
     folder.join("journal.db")
@@ -42,7 +45,7 @@ pub(crate) async fn open(folder: &Path, migrations: &[&'static str]) -> Result<(
             .map_err(|error| file_error(error.into()))?
             .map_err(file_error)?,
     };
-    let connection = prepare(folder, migrations, &presence).await.map_err(|error| name_damage(error, folder))?;
+    let connection = prepare(folder, migrations, &presence).await.map_err(|error| diagnose(error, folder))?;
     if cfg!(windows) {
         // There a shared lock is added to a migration's exclusive one, instead of replacing it.
         let _ = presence.unlock();
@@ -55,6 +58,8 @@ pub(crate) async fn open(folder: &Path, migrations: &[&'static str]) -> Result<(
 
 async fn prepare(folder: &Path, migrations: &[&'static str], presence: &File) -> Result<SqliteConnection> {
     let options = options(folder).create_if_missing(true).synchronous(SqliteSynchronous::Normal);
+    // Otherwise a replaced summary stays in the file, even after its session is deleted.
+    let options = options.pragma("secure_delete", "on");
     let mut connection = SqliteConnection::connect_with(&options).await?;
     let (application, version, tables): (i64, u32, i64) = sqlx::query_as(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -86,11 +91,26 @@ async fn prepare(folder: &Path, migrations: &[&'static str], presence: &File) ->
     Ok(connection)
 }
 
-fn name_damage(error: Error, folder: &Path) -> Error {
+/// Tells damage and a full disk from other failures.
+pub(crate) fn diagnose(error: Error, folder: &Path) -> Error {
     let Error::Sql(sqlx::Error::Database(cause)) = &error else { return error };
-    match cause.code().and_then(|code| code.parse::<i32>().ok()).map(|code| code & 0xff) {
-        Some(SQLITE_CORRUPT | SQLITE_NOTADB) => Error::Damaged { path: path(folder), cause: cause.message().into() },
+    match cause.code().and_then(|code| code.parse::<i32>().ok()).map(|code| (code & 0xff, code)) {
+        Some((SQLITE_CORRUPT | SQLITE_NOTADB, _)) => {
+            Error::Damaged { path: path(folder), cause: cause.message().into() }
+        }
+        Some((SQLITE_FULL, _) | (_, SQLITE_IOERR_SHMSIZE)) => Error::Full(path(folder)),
         _ => error,
+    }
+}
+
+impl Store {
+    /// Reads every page of the journal.
+    pub async fn check(&self) -> Result<()> {
+        let verdict = sqlx::query_scalar::<_, String>("PRAGMA quick_check(1)").fetch_one(&self.readers).await;
+        match verdict.map_err(|error| diagnose(error.into(), &self.folder))? {
+            verdict if verdict == "ok" => Ok(()),
+            verdict => Err(Error::Damaged { path: path(&self.folder), cause: verdict.replace('\n', " ") }),
+        }
     }
 }
 

@@ -1,19 +1,22 @@
 //! The one writer. Batches are stored in the order in which they were handed in, each whole or not at all.
 
-use crate::Store;
+use crate::{Error, Store, schema::diagnose};
 use banyan_protocol::{CommandId, Event, Failure, RunSummary, SessionCommand, SessionId, SessionSummary};
 use serde::Serialize;
 use sqlx::SqliteConnection;
 use std::{
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
     },
     time::Duration,
 };
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 const RETRY_AFTER: Duration = Duration::from_millis(500);
+/// Writing a larger journal anew would hold up all work for too long.
+const MAX_REWRITTEN_BYTES: i64 = 256 << 20;
 const MOST_BATCHES_PER_COMMIT: usize = 256;
 
 /// Every table's rows travel as one JSON array, so any commit is a single prepared round trip to SQLite's thread.
@@ -99,6 +102,12 @@ enum Work {
     Delete(SessionId),
 }
 
+impl Work {
+    fn is_empty(&self) -> bool {
+        matches!(self, Self::Append(batch) if batch.tables().iter().all(|rows| rows.0.is_empty()))
+    }
+}
+
 struct Job {
     work: Work,
     stored: Box<dyn FnOnce() + Send + Sync>,
@@ -107,16 +116,26 @@ struct Job {
 pub(crate) struct Writer {
     jobs: mpsc::UnboundedSender<Job>,
     unstored: Arc<AtomicUsize>,
+    unusable: watch::Receiver<Option<String>>,
 }
 
-type OnPause = Box<dyn Fn(Option<String>) + Send>;
+/// Why the journal cannot be written.
+#[derive(Debug)]
+pub struct Pause {
+    pub cause: String,
+    /// Nothing is tried again, since writing on could spread the damage.
+    pub is_damaged: bool,
+}
+
+type OnPause = Box<dyn Fn(Option<Pause>) + Send>;
 
 impl Writer {
-    pub(crate) fn start(connection: SqliteConnection, on_pause: OnPause) -> Self {
+    pub(crate) fn start(connection: SqliteConnection, folder: PathBuf, on_pause: OnPause) -> Self {
         let (jobs, queue) = mpsc::unbounded_channel();
         let unstored = Arc::new(AtomicUsize::new(0));
-        tokio::spawn(write_until_closed(connection, queue, unstored.clone(), on_pause));
-        Self { jobs, unstored }
+        let (verdict, unusable) = watch::channel(None);
+        tokio::spawn(write_until_closed(connection, folder, queue, unstored.clone(), on_pause, verdict));
+        Self { jobs, unstored, unusable }
     }
 
     fn submit(&self, work: Work, stored: impl FnOnce() + Send + Sync + 'static) {
@@ -128,11 +147,21 @@ impl Writer {
 
 impl Store {
     /// Calls `stored` once the batch is in the journal. A failed write, as on a full disk, is tried again until it
-    /// succeeds, which holds back everything that waits for it.
+    /// succeeds, which holds back everything that waits for it. In a damaged journal it never does.
     pub fn append(&self, batch: Batch, stored: impl FnOnce() + Send + Sync + 'static) {
         self.writer.submit(Work::Append(batch), stored);
     }
 
+    /// Resolves with the cause once the journal proves damaged, or has no room for this process's first write.
+    pub async fn unusable(&self) -> String {
+        let cause = self.writer.unusable.clone().wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
+        match cause {
+            Some(cause) => cause,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// Afterwards its text is in none of the files.
     pub async fn delete(&self, session: &SessionId) {
         self.writer.submit(Work::Delete(session.clone()), || ());
         self.flush().await;
@@ -151,22 +180,37 @@ impl Store {
 
 async fn write_until_closed(
     mut connection: SqliteConnection,
+    folder: PathBuf,
     mut queue: mpsc::UnboundedReceiver<Job>,
     unstored: Arc<AtomicUsize>,
     on_pause: OnPause,
+    unusable: watch::Sender<Option<String>>,
 ) {
-    let mut jobs = Vec::new();
+    let (mut jobs, mut has_written) = (Vec::new(), false);
     while queue.recv_many(&mut jobs, MOST_BATCHES_PER_COMMIT).await > 0 {
         let mut paused = false;
         while let Err(error) = commit(&mut connection, &jobs).await {
             // SQLite has already rolled back after some errors, and then refuses to do it again.
             let _ = sqlx::raw_sql("ROLLBACK").execute(&mut connection).await;
+            let brief = error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().into());
+            let error = diagnose(error.into(), &folder);
+            let is_damaged = matches!(error, Error::Damaged { .. });
+            if is_damaged || matches!(error, Error::Full(_)) && !has_written {
+                unusable.send_replace(Some(error.to_string()));
+            }
+            if is_damaged {
+                on_pause(Some(Pause { cause: error.to_string(), is_damaged }));
+                // Dropping the jobs would let go on whatever waits for them.
+                return std::future::pending().await;
+            }
             if !std::mem::replace(&mut paused, true) {
-                on_pause(Some(error.as_database_error().map_or_else(|| error.to_string(), |e| e.message().into())));
+                on_pause(Some(Pause { cause: brief, is_damaged }));
             }
             tokio::time::sleep(RETRY_AFTER).await;
         }
+        has_written |= jobs.iter().any(|job| !job.work.is_empty());
         if paused {
+            unusable.send_replace(None);
             on_pause(None);
         }
         for job in jobs.drain(..) {
@@ -200,7 +244,19 @@ async fn commit(connection: &mut SqliteConnection, jobs: &[Job]) -> sqlx::Result
     for job in jobs {
         if let Work::Delete(session) = &job.work {
             sqlx::query(DELETE).bind(session.as_str()).execute(&mut *connection).await?;
+            let _ = erase_remains(connection).await.inspect_err(|error| tracing::warn!("cannot compact: {error}"));
         }
     }
     Ok(())
+}
+
+/// Deleted rows are overwritten, but the log has older versions of their pages, and 0.1 left some in unused space.
+async fn erase_remains(connection: &mut SqliteConnection) -> sqlx::Result<()> {
+    let size = sqlx::query_scalar("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+    let size: i64 = size.fetch_one(&mut *connection).await?;
+    let mut rewritten = Ok(());
+    if size <= MAX_REWRITTEN_BYTES {
+        rewritten = sqlx::raw_sql("VACUUM").execute(&mut *connection).await.map(drop);
+    }
+    sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(connection).await.and(rewritten)
 }

@@ -42,10 +42,10 @@ export function App() {
   const pause = useCell(storagePause);
   return (
     <>
-      {pause !== null && (
+      {pause?.cause && (
         <div className="banner row" role="alert">
           <StatusSymbol kind="warning" />
-          {t.storagePaused(pause)}
+          {pause.damaged ? t.storageDamaged(pause.cause) : t.storagePaused(pause.cause)}
         </div>
       )}
       {open && (

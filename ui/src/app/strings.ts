@@ -10,6 +10,7 @@ const english = {
   thisWeek: "Last 7 days",
   earlier: "Earlier",
   dismiss: "Dismiss",
+  storageDamaged: (cause: string) => `Nothing can be saved, so all work has stopped. ${cause}`,
   storagePaused: (cause: string) =>
     `All work is paused, because it cannot be saved: ${cause}. It goes on by itself once it can.`,
   closeTitle: "Agents are still working",

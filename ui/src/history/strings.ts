@@ -58,6 +58,9 @@ const english = {
   noUsageHelp: "Cost and tokens appear here, by day, model and agent.",
   noUsage: "No requests in this period",
 
+  folderGone: (path: string) => `${path} is gone. You can still read and export this session.`,
+  locateFolder: "Locate folder…",
+
   doctor: "Doctor",
   checkAgain: "Check again",
   reviewTrust: "Review trust",
@@ -66,6 +69,7 @@ const english = {
     models: "Models",
     sandbox: "Sandbox",
     git: "Git",
+    storage: "Stored data",
     trust: "Trust",
     settings: "Settings, hooks and MCP servers",
     definitions: "Agents, skills and plugins",

@@ -57,6 +57,9 @@ export const zh: Strings = {
   noUsageHelp: "费用和 token 用量会按日期、模型和智能体显示在这里。",
   noUsage: "这段时间没有请求",
 
+  folderGone: (path) => `${path} 已不存在。你仍然可以阅读和导出这个会话。`,
+  locateFolder: "定位文件夹…",
+
   doctor: "诊断",
   checkAgain: "重新检查",
   reviewTrust: "查看信任设置",
@@ -65,6 +68,7 @@ export const zh: Strings = {
     models: "模型",
     sandbox: "沙箱",
     git: "Git",
+    storage: "存储的数据",
     trust: "信任",
     settings: "设置、钩子和 MCP 服务器",
     definitions: "智能体、技能和插件",

@@ -1,4 +1,5 @@
 import { sessionCommand } from "../engine/client";
+import { historyCommand } from "../history/client";
 import type { RunId, SessionId, SessionSummary } from "../protocol";
 import { openProject, project } from "./project";
 import { route } from "./route";
@@ -54,6 +55,11 @@ export async function loadSession(id: SessionId): Promise<SessionSummary> {
 /** Goes to a session, and to its project first if that is another one. */
 export async function showSession(id: SessionId, run?: RunId, tab?: string) {
   const session = sessions.get(id) ?? (await loadSession(id));
-  if (session.project !== project.get()?.path) await openProject(session.project);
+  const open = project.get()?.path;
+  if (session.project !== open) {
+    // A session whose folder is gone is read beside those of the open project.
+    const isGone = open !== undefined && (await historyCommand("MissingProjects", {})).includes(session.project);
+    if (!isGone) await openProject(session.project);
+  }
   route.set({ type: "session", session: id, run, tab });
 }

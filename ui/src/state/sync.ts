@@ -20,7 +20,7 @@ import { Cell } from "./store";
 import { attempt } from "./toasts";
 
 /** Why the journal cannot be written, while it cannot. */
-export const storagePause = new Cell<string | null>(null);
+export const storagePause = new Cell<{ cause: string | null; damaged: boolean } | null>(null);
 
 const reloadSetup = () => Promise.all([loadSettings(), refreshProject()]);
 
@@ -34,7 +34,7 @@ function apply(update: Update) {
   if (update.type === "run") putRuns([update.run]);
   else if (update.type === "session") putSessions([update.session]);
   else if (update.type === "session_deleted") forgetSession(update.session);
-  else if (update.type === "storage_paused") storagePause.set(update.cause);
+  else if (update.type === "storage_paused") storagePause.set(update);
   else if (update.type === "setup_changed") void attempt(reloadSetup());
   else if (update.type === "lagged") void attempt(reloadEverything());
 }

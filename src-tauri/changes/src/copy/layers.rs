@@ -9,10 +9,10 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    WorktreeRequest,
-    disk::{self, bytes_of},
+    WorktreeRequest, disk,
     error::{At, Result},
     store::{Store, lock},
+    stores::key,
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -132,7 +132,7 @@ impl Store {
         meanwhile: impl FnOnce(&Stock),
     ) -> Result<Stock> {
         let source = &request.source.root;
-        let folder = self.layers_folder().join(&blake3::hash(&bytes_of(source)).to_hex()[..16]);
+        let folder = self.layers_folder().join(key(source));
         fs::create_dir_all(&folder).at(&folder)?;
         let plan = || -> Result<Plan> {
             let latest = Stack::read(&folder);

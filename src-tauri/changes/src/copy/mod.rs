@@ -1,17 +1,21 @@
 //! Making a copy's folder: an overlay on the project's shared layers, or else a plain folder with every file.
 
+mod adopt;
 mod fill;
 mod git_config;
 mod layers;
 mod manifest;
 mod mend;
 mod mount;
+mod moved;
 mod omissions;
 mod repository;
 mod survey;
 mod upgrade;
 mod upper;
 
+pub(crate) use adopt::LAYOUT;
+pub use adopt::Owner;
 pub(crate) use fill::copy_tree;
 pub(crate) use mount::{Mounted, Registry};
 
@@ -50,6 +54,9 @@ pub(crate) struct Layout {
     /// For a plain folder. A file that has not changed since then came from the checkout.
     #[serde(default)]
     pub filled_at: Option<SystemTime>,
+    /// What a plain folder was made without.
+    #[serde(default, with = "crate::raw_path::list")]
+    omitted: Vec<PathBuf>,
     /// Its files name its own path, so it must never be put at the project's.
     #[serde(default)]
     is_mended: bool,
@@ -115,7 +122,8 @@ impl Store {
 
         let stock = self.take_stock(request, None)?;
         stock.survey.manifest.since(&Manifest::default()).write(&stock.survey, root, |_| false)?;
-        let mut layout = self.complete(stock, root)?;
+        let omitted = stock.omissions.paths.clone();
+        let mut layout = Layout { omitted, ..self.complete(stock, root)? };
         let site = self.site(request, home, root, &mut layout)?;
         layout.filled_at = Some(SystemTime::now());
         let listing = self.walk(root)?;

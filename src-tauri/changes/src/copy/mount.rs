@@ -44,20 +44,24 @@ pub(crate) type Registry = Mutex<HashMap<PathBuf, Weak<Mounted>>>;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipe {
     pub source: PathBuf,
-    /// The topmost first.
+    /// The topmost first. They are saved relative to the data folder.
     pub layers: Vec<PathBuf>,
     /// Git's large packs, which are made read-only. Rather than write an object that a pack has, git touches the pack,
     /// and the overlay would copy all of it.
+    #[serde(with = "crate::raw_path::list")]
     pub packs: Vec<PathBuf>,
 }
 
 impl Recipe {
     pub fn read(home: &Path) -> Option<Self> {
-        disk::read_json(&home.join(RECIPE))
+        let (recipe, data) = (disk::read_json::<Self>(&home.join(RECIPE))?, home.ancestors().nth(2)?);
+        Some(Self { layers: recipe.layers.iter().map(|layer| data.join(layer)).collect(), ..recipe })
     }
 
-    pub fn save(&self, home: &Path) -> Result<()> {
-        disk::write_json(&home.join(RECIPE), self)
+    pub fn save(self, home: &Path) -> Result<()> {
+        let data = home.ancestors().nth(2).unwrap_or(home);
+        let layers = self.layers.iter().map(|layer| layer.strip_prefix(data).unwrap_or(layer).into()).collect();
+        disk::write_json(&home.join(RECIPE), &Self { layers, ..self })
     }
 
     fn mount(&self, home: &Path) -> io::Result<Mounts> {
@@ -193,7 +197,7 @@ impl Drop for Mounted {
     fn drop(&mut self) {
         let _lock = self.is_current().then(|| lock(&self.home.join(LOCK)));
         if fs::remove_file(&self.claim).is_ok() && fs::read_link(&self.root).is_ok_and(|target| target == self.view()) {
-            let next = holders(&self.home).pop().map_or_else(|| self.upper(), |holder| holder.view);
+            let next = holders(&self.home).pop().map_or_else(|| Path::new("..").join(UPPER), |holder| holder.view);
             let _ = point(&self.root, &next);
         }
     }

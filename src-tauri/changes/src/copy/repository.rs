@@ -43,11 +43,12 @@ pub(super) struct Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Repository {
     /// Relative to the root.
+    #[serde(with = "crate::raw_path")]
     pub path: PathBuf,
     /// The commits that its refs began with.
     tips: Vec<String>,
     /// The object folders outside the project that the user's repository reads too.
-    #[serde(default)]
+    #[serde(default, with = "crate::raw_path::list")]
     pub alternates: Vec<PathBuf>,
     /// In a copy that an earlier version made, the user's object folder, which it reads in place.
     #[serde(default, skip_serializing_if = "Option::is_none")]

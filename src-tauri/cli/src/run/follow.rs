@@ -96,7 +96,9 @@ impl<'a> Follower<'a> {
             match update {
                 Update::Run { run } if run.session == self.session.id => ended.extend(self.remember(run)),
                 Update::Lagged => ended.extend(self.reload().await?),
-                Update::StoragePaused { cause: Some(cause) } => self.progress.warn(&format!("Paused: {cause}")),
+                Update::StoragePaused { cause: Some(cause), damaged: false } => {
+                    self.progress.warn(&format!("Paused: {cause}"))
+                }
                 _ => {}
             }
         }

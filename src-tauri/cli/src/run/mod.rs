@@ -85,7 +85,12 @@ async fn find(engine: &Engine, project: &str, id: Option<&str>) -> Result<Sessio
     };
     let session = query!(engine, Open { session: id.into() }).session;
     if session.project != project {
-        return Err(Failure::new(format!("Session {id} belongs to {}. Resume it from there.", session.project)));
+        let advice = if std::path::Path::new(&session.project).is_dir() {
+            "Resume it from there."
+        } else {
+            "If that has moved, see `banyan sessions move`."
+        };
+        return Err(Failure::new(format!("Session {id} belongs to {}. {advice}", session.project)));
     }
     Ok(session.id)
 }

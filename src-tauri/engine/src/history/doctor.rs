@@ -24,12 +24,13 @@ pub(super) async fn examine(engine: &Engine, path: String) -> Result<Vec<Checkup
         unreachable!("a reply is named after its command");
     };
     let problems: Vec<_> = agents.entries.into_iter().flat_map(|it| it.problems).chain(agents.other_problems).collect();
-    let engine = engine.clone();
+    let (storage, engine) = (storage(engine).await?, engine.clone());
     let topics = blocking(move || {
         [
             (CheckupTopic::Models, models(&engine, &project, &info)),
             (CheckupTopic::Sandbox, vec![sandbox(&engine)]),
             (CheckupTopic::Git, vec![git(&project, &info)]),
+            (CheckupTopic::Storage, storage),
             (CheckupTopic::Trust, trust(&info)),
             (CheckupTopic::Settings, settings(&info)),
             (CheckupTopic::Definitions, definitions(&project, &problems)),
@@ -93,6 +94,21 @@ fn git(project: &Project, info: &ProjectInfo) -> (Level, String) {
         (Some(root), Some(branch)) => (Level::Info, format!("{version}. {} is on {branch}.", root.display())),
         (Some(root), None) => (Level::Info, format!("{version}. {} is on no branch.", root.display())),
     }
+}
+
+async fn storage(engine: &Engine) -> Result<Findings, Failure> {
+    let mut findings = Vec::from_iter(engine.store.check().await.err().map(|error| (Level::Error, error.to_string())));
+    let troubles = engine.with_stores(|stores| Ok(stores.troubles())).await?;
+    findings.extend(troubles.into_iter().map(|text| (Level::Warning, text)));
+    // A damaged journal is among the findings already.
+    let waiting = engine.store.sessions_for_attention().await.unwrap_or_default();
+    for project in super::moves::missing(engine).await.unwrap_or_default() {
+        if waiting.iter().any(|session| session.project == project) {
+            let advice = "If it has moved, point its sessions at the new place with `banyan sessions move OLD NEW`.";
+            findings.push((Level::Warning, format!("Tasks wait in {project}, which is gone. {advice}")));
+        }
+    }
+    Ok(or_else(findings, "The journal and the snapshots are intact."))
 }
 
 fn trust(info: &ProjectInfo) -> Findings {

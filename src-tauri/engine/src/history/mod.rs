@@ -4,6 +4,7 @@ mod doctor;
 mod editor;
 mod export;
 mod markdown;
+mod moves;
 mod search;
 mod unsupported;
 mod usage;
@@ -28,6 +29,10 @@ pub(crate) async fn execute(engine: &Engine, command: HistoryCommand) -> Result<
             Reply::SaveExport(export::save(engine, &session, format, path).await?)
         }
         Command::Usage { project, days } => Reply::Usage(usage::report(engine, project, days).await?),
+        Command::MissingProjects {} => Reply::MissingProjects(moves::missing(engine).await?),
+        Command::MoveProject { from, to } => {
+            Reply::MoveProject(moves::move_project(engine, from.as_ref(), to.as_ref()).await?)
+        }
         Command::Doctor { project } => Reply::Doctor(doctor::examine(engine, project).await?),
         Command::OpenInEditor { project, path, line } => {
             Reply::OpenInEditor(editor::open(engine, project, path, line).await?)

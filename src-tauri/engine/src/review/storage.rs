@@ -1,8 +1,8 @@
 //! The engine's way to the snapshot stores, which are opened only when something is about to change.
 
-use crate::{Engine, blocking, session::Session};
-use banyan_changes::{Folder, Store, Stores, folder_size, is_older};
-use banyan_protocol::{Failure, RunId, SessionId, review::DiskUse};
+use crate::{Engine, Options, blocking, session::Session};
+use banyan_changes::{Author, Folder, Owner, Store, Stores, folder_size, is_older};
+use banyan_protocol::{Failure, RunId, RunSummary, SessionId, review::DiskUse};
 use banyan_workspace::{Environment, files::remove_folder};
 use parking_lot::Mutex;
 use std::{
@@ -14,6 +14,7 @@ use std::{
 };
 use tokio::sync::OwnedMutexGuard;
 
+const CHANGES: &str = "changes";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const DAYS_KEPT: u32 = 30;
 const SCRATCH_KEPT: Duration = DAY.saturating_mul(2);
@@ -28,7 +29,7 @@ pub(crate) struct Shared {
 
 impl Engine {
     pub(crate) fn changes_folder(&self) -> PathBuf {
-        self.options.changes.clone().unwrap_or_else(|| self.home().join("changes"))
+        self.options.changes.clone().unwrap_or_else(|| self.home().join(CHANGES))
     }
 
     /// Where sandboxes keep what they write outside the project.
@@ -73,7 +74,12 @@ impl Engine {
         session: &SessionId,
         work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        let (store, outcome) = self.with_store(session, work).await?;
+        let store = self.store_of(session).await?;
+        let outcome = blocking({
+            let store = store.clone();
+            move || work(&store)
+        })
+        .await;
         // A worker's journal does not show which sessions are in use.
         if self.options.journal.is_none()
             && let Ok(tidying) = self.review.tidying.clone().try_lock_owned()
@@ -90,21 +96,49 @@ impl Engine {
         Ok(outcome?)
     }
 
-    async fn with_store<T: Send + 'static>(
-        &self,
-        session: &SessionId,
-        work: impl FnOnce(&Store) -> T + Send + 'static,
-    ) -> Result<(Arc<Store>, T), Failure> {
-        let project = match self.drivers.get(session) {
+    /// The store is told of the session's copies first, since it may have been lost.
+    async fn store_of(&self, id: &SessionId) -> Result<Arc<Store>, Failure> {
+        let driven = self.drivers.get(id);
+        let project = match &driven {
             Some(session) => session.root.clone(),
-            None => self.stored_session(session).await?.project.into(),
+            None => self.stored_session(id).await?.project.into(),
         };
-        let session = session.clone();
-        self.with_stores(move |stores| {
-            let store = stores.open(&session, &stores.folder(&session, &project))?;
-            Ok((store.clone(), work(&store)))
+        let session = id.clone();
+        let open = move |stores: &Stores| {
+            let folder = stores.folder(&session, &project);
+            stores.open(&session, &folder).map(|store| (store.has_adopted(&session), store, folder))
+        };
+        let (has_adopted, store, folder) = self.with_stores(open).await?;
+        if has_adopted {
+            return Ok(store);
+        }
+        let owners: Vec<_> = match driven {
+            Some(session) => session.read(|state| state.nodes().filter_map(|node| owner(&node.summary)).collect()),
+            None => self.store.runs(id).await?.iter().filter_map(owner).collect(),
+        };
+        let session = id.clone();
+        Ok(blocking(move || {
+            store.adopt(&session, &folder, &owners);
+            store
         })
-        .await
+        .await)
+    }
+}
+
+fn owner(run: &RunSummary) -> Option<Owner> {
+    let author = Author { session: run.session.clone(), run: run.id.clone(), seq: run.seq };
+    Some(Owner {
+        author,
+        throwaway: run.review.isolation.as_ref()?.throwaway,
+        awaits_review: run.review.awaits_review(),
+    })
+}
+
+impl Options {
+    /// Frees a little room, so that an engine can open on a full disk in order to prune.
+    pub fn release_reserve(&self) -> Result<(), Failure> {
+        Stores::release_reserve(&self.home()?.join(CHANGES));
+        Ok(())
     }
 }
 

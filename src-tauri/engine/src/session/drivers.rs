@@ -3,6 +3,7 @@
 use super::{Session, State, outputs_folder, peers::Peers};
 use crate::{Engine, blocking};
 use banyan_protocol::{Failure, ReasonCode, RunId, RunKind, SessionId, SessionSummary, Update};
+use banyan_workspace::files::remove_folder;
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
@@ -126,7 +127,9 @@ impl Engine {
         if session.read(|state| state.nodes().any(|node| node.live.is_some())) {
             return Err(Failure::new("This session is still working. Stop it first."));
         }
+        let workers = crate::workers::idle_folders(&session).await?;
         crate::review::forget_session(&session).await?;
+        blocking(move || workers.iter().try_for_each(|folder| remove_folder(folder))).await?;
         self.store.delete(id).await;
         self.drivers.sessions.lock().remove(id);
         let (outputs, lock) = (outputs_folder(self, id), self.store.locks_folder().join(id.as_str()));

@@ -112,6 +112,12 @@ impl Transaction<'_> {
         self.show(run, |summary| (summary.activity, summary.silent) = (Some(activity), false));
     }
 
+    /// [`Session::root`] stays as it is until the session is next loaded.
+    pub fn set_project(&mut self, project: String) {
+        self.state.summary.project = project;
+        self.session_touched = true;
+    }
+
     /// Makes the transaction survive a power cut. For what precedes a side effect.
     pub fn sync(&mut self) {
         self.batch.durable = true;

@@ -1,8 +1,12 @@
 //! Starting a worker on this machine. Its command line names only its folder; all else goes through its socket.
 
 use super::socket::{self, Listener, Stream};
+use crate::session::Session;
 use banyan_model::Variables;
-use banyan_protocol::{Failure, workers::Backend};
+use banyan_protocol::{
+    EventBody, Failure,
+    workers::{Backend, WorkerEvent},
+};
 use banyan_workspace::{Environment, system};
 use std::{
     fs::{self, File},
@@ -16,6 +20,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
+const LOCK: &str = "lock";
 const SOCKET: &str = "socket";
 const TMUX_SESSION: &str = "banyan";
 const START_PATIENCE: Duration = Duration::from_secs(30);
@@ -23,6 +28,22 @@ const POLL: Duration = Duration::from_millis(20);
 
 pub(super) fn folder_of(home: &Path, worker: &str) -> PathBuf {
     home.join("workers").join(worker)
+}
+
+/// All that the session's workers may have left on this machine. It is an error if one of them still runs.
+pub(crate) async fn idle_folders(session: &Session) -> Result<Vec<PathBuf>, Failure> {
+    let (engine, mut folders) = (&session.engine, Vec::new());
+    for run in session.read(|state| state.ids_where(|node| node.summary.worker.backend.is_some())) {
+        for event in engine.store.events_of_kinds(&run, &["worker"]).await? {
+            let EventBody::Worker { event: WorkerEvent::Hired { id } } = event.body else { continue };
+            let folder = folder_of(engine.home(), &id);
+            if File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err()) {
+                return Err(Failure::new(format!("The worker of task {run} is still running. Stop the task first.")));
+            }
+            folders.extend([folder, super::files::depot_folder(engine, &id)]);
+        }
+    }
+    Ok(folders)
 }
 
 /// The `banyan` executable, which is installed beside the app's.
@@ -84,7 +105,7 @@ pub(super) async fn reach(folder: &Path, start: impl Future<Output = Result<(), 
 /// On the worker: takes the folder, from an earlier worker if that is just leaving.
 pub(super) async fn occupy(folder: &Path) -> Result<(File, Listener), Failure> {
     socket::check_supported()?;
-    let lock = File::create(folder.join("lock"))?;
+    let lock = File::create(folder.join(LOCK))?;
     let locked = async {
         while lock.try_lock().is_err() {
             sleep(POLL).await;

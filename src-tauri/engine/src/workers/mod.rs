@@ -18,6 +18,7 @@ mod tokens;
 
 pub use agent::{Desk, work};
 pub use gateway::{Listener, relay_stdio};
+pub(crate) use launch::idle_folders;
 pub(crate) use proxy::supervise;
 
 use crate::{Engine, actions, review::Placement, teams};

@@ -66,8 +66,13 @@ impl Store {
 
     /// Takes deleted sessions out of the index now. If that fails, its next use does it.
     pub(crate) async fn prune_index(&self) {
+        let prune = async {
+            let mut index = self.index().await?;
+            index.catch_up(std::time::Duration::ZERO).await?;
+            sqlx::raw_sql("VACUUM").execute(&mut index.connection).await.map_err(|cause| self.index_error(cause))
+        };
         if self.folder.join(FILE).exists()
-            && let Err(error) = async { self.index().await?.catch_up(std::time::Duration::ZERO).await }.await
+            && let Err(error) = prune.await
         {
             tracing::warn!("{error}");
         }

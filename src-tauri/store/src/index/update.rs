@@ -22,6 +22,9 @@ const GONE: &str = "
 const REMOVE: &str = "
     DELETE FROM said WHERE rowid IN (SELECT event FROM entries WHERE session IN (SELECT value FROM json_each($1)));
     DELETE FROM done WHERE rowid IN (SELECT event FROM entries WHERE session IN (SELECT value FROM json_each($1)));
+    -- A deleted row's terms stay in its segment until that is merged.
+    INSERT INTO said (said) VALUES ('optimize');
+    INSERT INTO done (done) VALUES ('optimize');
     DELETE FROM entries WHERE session IN (SELECT value FROM json_each($1));
     DELETE FROM rewinds WHERE session IN (SELECT value FROM json_each($1));
     DELETE FROM spending WHERE session IN (SELECT value FROM json_each($1));

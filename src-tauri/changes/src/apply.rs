@@ -13,7 +13,7 @@ use crate::{
     store::{Db, Store, lock},
 };
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     fs::File,
     path::{Path, PathBuf},
 };
@@ -162,12 +162,20 @@ fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
         }
         Ok(())
     };
+    let mut removed = HashMap::new();
     for removal in changes.iter().filter(|change| change.after.is_none()) {
         expect_unchanged(removal)?;
         let file = root.join(&removal.path);
+        removed.extend(removal.before.map(|entry| (entry.hash, file.clone())));
         std::fs::remove_file(&file).at(&file)?;
     }
     let writes = Vec::from_iter(changes.iter().filter_map(|change| Some((change, change.after?))));
+    // A renamed file takes its owner and extended attributes along.
+    for (change, entry) in writes.iter().filter(|(change, _)| change.before.is_none()) {
+        if let Some(old) = removed.get(&entry.hash) {
+            db.keep_attributes(&root.join(&change.path), entry, &db.attributes(old, entry)?)?;
+        }
+    }
     // A file may take the place of a folder.
     let files = HashSet::<&Path>::from_iter(writes.iter().map(|(change, _)| change.path.as_path()));
     emptied::remove(root, changes, |empty, _| empty.ancestors().any(|folder| files.contains(folder)));

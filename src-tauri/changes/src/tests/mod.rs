@@ -5,6 +5,7 @@ mod copies;
 mod layers;
 mod parts;
 mod second_rounds;
+mod storing;
 mod undoing;
 
 use crate::{Author, Folder, Review, Scope, Step, Store, Stores, Worktree, WorktreeRequest};

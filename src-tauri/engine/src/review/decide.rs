@@ -1,10 +1,10 @@
 //! What the user can do with a task's changes.
 
-use super::{author, copy, evidence};
+use super::{author, copy, evidence, intent};
 use crate::{Engine, actions::Dispatch, run::find_agent, session::Session};
 use banyan_changes::{Author, Folder, Store};
 use banyan_protocol::{
-    Content, EventBody, Failure, RunId, Sender,
+    Content, EventBody, Failure, Level, RunId, Sender,
     review::{Committed, Conflict, FilePick, LineComment, Stage},
 };
 use std::sync::Arc;
@@ -31,10 +31,17 @@ async fn decide<T: Send + 'static>(
     let lock = engine.lock_copy(task).await;
     expect_idle(session, task)?;
     let (main, author) = (session.folder(), session.read(|state| author(state, task)));
-    let outcome = session.changes(move |store| decision(store, &main, &author)).await;
-    drop(lock);
-    // Also after a refusal: a crash may have left the journal behind the store.
-    copy::follow_decision(session).await?;
+    let work = async {
+        let outcome = session.changes(move |store| decision(store, &main, &author)).await;
+        drop(lock);
+        // Also after a refusal, in case the journal was behind the store. A failure here does not undo the decision.
+        if let Err(failure) = copy::follow_decision(session).await {
+            let text = format!("What the tasks offer could not be brought up to date: {failure}");
+            session.record(task, EventBody::Notice { level: Level::Warning, text }).await;
+        }
+        outcome
+    };
+    let outcome = intent::carry_out(session, None, work).await;
     if outcome.is_ok() && session.summary(task).unread {
         session.record(task, EventBody::ResultRead).await;
     }

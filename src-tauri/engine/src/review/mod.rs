@@ -6,6 +6,7 @@ mod confine;
 mod copy;
 mod decide;
 mod evidence;
+mod intent;
 mod rebuild;
 mod recorder;
 mod rewind;

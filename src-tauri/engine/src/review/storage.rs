@@ -15,7 +15,7 @@ use std::{
 use tokio::sync::OwnedMutexGuard;
 
 const CHANGES: &str = "changes";
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+pub(super) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const DAYS_KEPT: u32 = 30;
 const SCRATCH_KEPT: Duration = DAY.saturating_mul(2);
 
@@ -185,11 +185,18 @@ async fn busy_sessions(engine: &Engine) -> Result<Vec<SessionId>, Failure> {
     Ok(at_work.chain(engine.drivers.all().iter().map(|session| session.id.clone())).collect())
 }
 
-/// Puts back the files of an accept or undo that a crash cut short.
+/// Puts back the files of an accept or undo that a crash cut short, and journals one that it did not.
 pub(crate) async fn recover(engine: &Engine) {
-    if engine.changes_folder().exists() && engine.stores().needs_recovery() {
+    if !engine.changes_folder().exists() {
+        return;
+    }
+    if engine.stores().needs_recovery() {
         let stores = engine.stores().clone();
         blocking(move || stores.recover()).await;
+    }
+    // A worker's journal lacks the sessions that they concern.
+    if engine.options.journal.is_none() {
+        super::intent::catch_up(engine).await;
     }
 }
 

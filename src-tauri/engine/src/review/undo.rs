@@ -1,6 +1,6 @@
 //! Undoing changes, rewinding a session, and taking either back.
 
-use super::{Task, author, changes, copy, rewind};
+use super::{Task, author, changes, copy, intent, rewind};
 use crate::{
     Engine,
     session::{Session, State, Transaction},
@@ -129,24 +129,65 @@ pub(super) async fn undo(
         return Err(Failure::new("It is still working. Wait for it, or stop it first."));
     }
     let author = session.read(|state| author(state, &task.run.id));
-    let id = task.with_store(engine, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
-    let (id, reverts_undos) = (id.await?, !matches!(entry.action, Action::Undo { .. }));
-    let in_time = session
-        .commit(|transaction| {
-            let in_time = !cuts || !is_at_work(transaction.state);
-            entry.cut.retain(|_| in_time);
-            record(transaction, entry, id);
-            in_time
-        })
-        .await;
-    if reverts_undos {
-        relabel(&session, &task).await?;
+    let pending = Pending { entry: entry.clone(), seq: author.seq, latest: latest_undo(&session, &entry.run).await? };
+    let work = async {
+        let id =
+            task.with_store(engine, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
+        let (id, reverts_undos) = (id.await?, !matches!(entry.action, Action::Undo { .. }));
+        let in_time = session
+            .commit(|transaction| {
+                let in_time = !cuts || !is_at_work(transaction.state);
+                entry.cut.retain(|_| in_time);
+                record(transaction, entry, id);
+                in_time
+            })
+            .await;
+        if reverts_undos {
+            relabel(&session, &task).await?;
+        }
+        copy::follow_decision(&session).await?;
+        if !in_time {
+            return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));
+        }
+        Ok(id)
+    };
+    intent::carry_out(&session, Some(pending), work).await
+}
+
+/// An undo that is about to be made.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Pending {
+    entry: Entry,
+    /// How far the journal and the store had come.
+    seq: u64,
+    latest: Option<u32>,
+}
+
+async fn latest_undo(session: &Session, run: &RunId) -> Result<Option<u32>, Failure> {
+    let id = session.id.clone();
+    let undos = session.changes(move |store| store.undos(&id)).await?;
+    Ok(undos.into_iter().filter(|(_, author, _)| author == run).map(|(id, ..)| id.0).max())
+}
+
+impl Pending {
+    /// After a crash, journals the undo if only the store has it.
+    pub async fn complete(mut self, session: &Arc<Session>) -> Result<(), Failure> {
+        let (engine, run) = (&session.engine, self.entry.run.clone());
+        let Some(id) = latest_undo(session, &run).await?.filter(|id| Some(*id) > self.latest) else { return Ok(()) };
+        let mut later = engine.store.events_after(&session.id, self.seq).await?;
+        later.retain(|event| event.run == run);
+        let is_undo = |body: &EventBody| {
+            matches!(body, EventBody::Review { event: ReviewEvent::Undone { .. } | ReviewEvent::Rewound { .. } })
+        };
+        if !later.iter().any(|event| is_undo(&event.body)) {
+            // A window that stayed open may have taken the conversation further.
+            if later.iter().any(|event| matches!(event.body, EventBody::MailRead { .. })) {
+                self.entry.cut.clear();
+            }
+            session.commit(|transaction| record(transaction, self.entry, UndoId(id))).await;
+        }
+        relabel(session, &Task::load(engine, &run).await?).await
     }
-    copy::follow_decision(&session).await?;
-    if !in_time {
-        return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));
-    }
-    Ok(id)
 }
 
 fn record(transaction: &mut Transaction, Entry { run, action, cut }: Entry, id: UndoId) {

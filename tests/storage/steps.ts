@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Banyan } from "../support";
+
+export const UNASKED = ["--permission-mode", "bypassPermissions"];
+
+/** Every file below the folder. */
+export function filesIn(folder: string): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  return entries.flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? filesIn(path) : entry.isFile() ? [path] : [];
+  });
+}
+
+export const holding = (folder: string, text: string) =>
+  filesIn(folder).filter((file) => readFileSync(file).includes(text));
+
+/** A file in the store of the only project. */
+export function inStore(banyan: Banyan, name: string): string {
+  const projects = banyan.data.path("changes/projects");
+  return join(projects, readdirSync(projects)[0] ?? "", name);
+}
+
+export async function reviewOf(banyan: Banyan): Promise<string | undefined> {
+  return (await banyan.json<{ review: string }[]>("tasks", "list"))[0]?.review;
+}

@@ -1,8 +1,7 @@
 import { closeSync, openSync, readdirSync, rmSync, statSync, writeSync } from "node:fs";
-import { DatabaseSync } from "node:sqlite";
 import { BYPASS, containing, finishedTask, script } from "../review/steps";
 import { BACKGROUND, type Banyan, bash, expect, hold, test, until } from "../support";
-import { holding, inStore, reviewOf, UNASKED } from "./steps";
+import { holding, inStore, reviewOf, sqlite, UNASKED } from "./steps";
 
 function overwrite(file: string, at: number, length: number) {
   const descriptor = openSync(file, "r+");
@@ -10,18 +9,14 @@ function overwrite(file: string, at: number, length: number) {
   closeSync(descriptor);
 }
 
-const HARMS: Record<string, (file: string) => void> = {
-  deleted: (file) => rmSync(file),
-  damaged(file) {
-    new DatabaseSync(file).exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    overwrite(file, 0, 100);
-  },
-};
+const HARMS: Record<string, (file: string) => void> = { deleted: rmSync, damaged: (file) => overwrite(file, 0, 100) };
 
 for (const [how, harm] of Object.entries(HARMS)) {
   test(`a copy is offered again once its snapshots are ${how}`, async ({ banyan, model, project }) => {
     const { tasks } = await finishedTask(banyan, model, "echo 1 > new.txt; rm README.md");
-    harm(inStore(banyan, "snapshots.db"));
+    const file = inStore(banyan, "snapshots.db");
+    await (await sqlite(banyan, file, "PRAGMA wal_checkpoint(TRUNCATE)")).close();
+    harm(file);
     const told = new RegExp(`snapshots.db (is|was) ${how}`);
     expect((await banyan.cli(["doctor"])).stdout).toMatch(told);
     expect(await tasks("accept")).toMatchObject({ code: 0 });
@@ -46,9 +41,8 @@ test("a damaged page of the journal ends a run with its cause", async ({ banyan,
   model.on("Hello", "Hi.");
   await banyan.run("Hello");
   const file = banyan.data.path("journal.db");
-  const journal = new DatabaseSync(file);
-  const page = Number(journal.prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'events'").get()?.rootpage);
-  journal.close();
+  const { value: page, close } = await sqlite(banyan, file, "SELECT rootpage FROM sqlite_master WHERE name = 'events'");
+  await close();
   overwrite(file, (page - 1) * 4096, 4096);
 
   expect(await banyan.run("Hello")).toMatchObject({ code: 1, stderr: containing("journal.db is damaged") });
@@ -57,15 +51,18 @@ test("a damaged page of the journal ends a run with its cause", async ({ banyan,
 
 /** Holds the journal back until the store has finished the work that `begin` starts, and then kills its process. */
 async function killBeforeJournal(banyan: Banyan, begin: () => { kill(): Promise<unknown> }, isWritten: () => boolean) {
-  const journal = new DatabaseSync(banyan.data.path("journal.db"));
-  journal.exec("BEGIN IMMEDIATE");
+  const journal = await sqlite(banyan, banyan.data.path("journal.db"), "BEGIN IMMEDIATE");
   const process = begin();
   await until("the store to finish", () => isWritten() && statSync(inStore(banyan, "write.lock")).size === 0);
   await process.kill();
-  journal.close();
+  await journal.close();
 }
 
-test("an accept that a kill kept from the journal is there after the next start", async ({ banyan, model, project }) => {
+test("an accept that a kill kept from the journal is there after the next start", async ({
+  banyan,
+  model,
+  project,
+}) => {
   const { id } = await finishedTask(banyan, model, "echo 1 > new.txt");
   await killBeforeJournal(
     banyan,

@@ -22,7 +22,7 @@ const freeAt = (output: string, label: string) => Number(output.match(new RegExp
 test("a run on a full disk says why it cannot start", async ({ banyan, model }) => {
   model.always("Hello", "Hi.");
   const output = await onSmallDisk(banyan, `run Hello; leave 0; run Hello; echo "exit $?"; rm ../filler; run Hello`);
-  expect(output).toMatch(/its disk is full.*\nexit 1\n[^]*Hi\./);
+  expect(output).toMatch(/its disk is full.*\nexit 1\n[\s\S]*Hi\./);
 });
 
 test("pruning gives the room back on a disk that is full", async ({ banyan, model }) => {

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { containing } from "../review/steps";
 import { type Banyan, bash, expect, test } from "../support";
 import { CLI } from "../support/paths";
 import { Folder } from "../support/project";
+import { sqlite } from "./steps";
 
 // The archive is a home folder, /mnt/user, as version 0.1.0 left it. In the project ~/shop, one lead changed three
 // files, another wrote a draft that was undone, and a third has a task that waits in its copy.
@@ -33,7 +33,11 @@ async function expectWhole(cli: Cli, shop: Folder) {
 
   const [lead, numbers] = [sessions.find(({ id }) => id === EDITED)?.lead ?? "", shop.read("numbers.txt")];
   expect(await cli("tasks", "undo", lead)).toMatchObject({ code: 0 });
-  expect([shop.read("greeting.txt"), shop.read("old.txt"), shop.has("numbers.txt")]).toEqual(["hello\n", "old\n", false]);
+  expect([shop.read("greeting.txt"), shop.read("old.txt"), shop.has("numbers.txt")]).toEqual([
+    "hello\n",
+    "old\n",
+    false,
+  ]);
   await cli("tasks", "redo", lead);
   expect(shop.read("numbers.txt")).toBe(numbers);
 }
@@ -63,11 +67,9 @@ test("it also opens whole in another place, where its waiting agent goes on", as
 test("the upgrade waits until the earlier version has quit", async ({ banyan }) => {
   const shop = unpack(banyan.home);
   const move = () => banyan.cli(["sessions", "move", "/mnt/user/shop"], { cwd: shop.root });
-  const earlier = new DatabaseSync(banyan.data.path("changes/snapshots.db"));
-  const version = () => earlier.prepare("PRAGMA user_version").get()?.user_version;
-  expect(version()).toBe(1);
+  const earlier = await sqlite(banyan, banyan.data.path("changes/snapshots.db"), "PRAGMA user_version");
+  expect(earlier.value).toBe(1);
   expect(await move()).toMatchObject({ code: 1, stderr: containing("while an earlier Banyan has it open") });
-  expect(version()).toBe(1);
-  earlier.close();
+  await earlier.close();
   expect(await move()).toMatchObject({ code: 0 });
 });

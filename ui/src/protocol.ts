@@ -237,7 +237,7 @@ level: Level, findings: Array<CheckupFinding>, };
 
 export type CheckupFinding = { level: Level, text: string, };
 
-export type CheckupTopic = "models" | "sandbox" | "git" | "trust" | "settings" | "definitions" | "instructions" | "unsupported";
+export type CheckupTopic = "models" | "sandbox" | "git" | "storage" | "trust" | "settings" | "definitions" | "instructions" | "unsupported";
 
 /**
  * A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.
@@ -352,9 +352,9 @@ export type Grant = { kind: GrantKind, text: string, file: string, };
 
 export type GrantKind = "allow_rule" | "directory" | "mode" | "variable" | "hook" | "server" | "key_helper" | "launch" | "git" | "host";
 
-export type HistoryCommand = { "type": "Search", query: string, limit: number, } | { "type": "Export", session: SessionId, format: ExportFormat, } | { "type": "SaveExport", session: SessionId, format: ExportFormat, path: string, } | { "type": "Usage", project: string | null, days: number, } | { "type": "Doctor", project: string, } | { "type": "OpenInEditor", project: string, path: string, line: number | null, };
+export type HistoryCommand = { "type": "Search", query: string, limit: number, } | { "type": "Export", session: SessionId, format: ExportFormat, } | { "type": "SaveExport", session: SessionId, format: ExportFormat, path: string, } | { "type": "Usage", project: string | null, days: number, } | { "type": "MissingProjects", } | { "type": "MoveProject", from: string, to: string, } | { "type": "Doctor", project: string, } | { "type": "OpenInEditor", project: string, path: string, line: number | null, };
 
-export type HistoryReplies = { Search: SearchResults, Export: string, SaveExport: null, Usage: UsageReport, Doctor: Array<Checkup>, OpenInEditor: null, };
+export type HistoryReplies = { Search: SearchResults, Export: string, SaveExport: null, Usage: UsageReport, MissingProjects: Array<string>, MoveProject: number, Doctor: Array<Checkup>, OpenInEditor: null, };
 
 export type HitSource = { "type": "title" } | { "type": "message" } | { "type": "reply" } | { "type": "thinking" } | { "type": "call", call: CallId, } | { "type": "output" };
 
@@ -1348,7 +1348,11 @@ gaps: Array<string>, };
 
 export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "step", run: RunId, step: StepId, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
 
-export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "servers_changed" } | { "type": "setup_changed" } | { "type": "jobs_changed" } | { "type": "storage_paused", cause: string | null, } | { "type": "lagged" };
+export type Update = { "type": "event", event: Event, } | { "type": "delta", run: RunId, delta: LiveText, } | { "type": "run", run: RunSummary, } | { "type": "session", session: SessionSummary, } | { "type": "session_deleted", session: SessionId, } | { "type": "agents_changed", project: string, } | { "type": "servers_changed" } | { "type": "setup_changed" } | { "type": "jobs_changed" } | { "type": "storage_paused", cause: string | null, 
+/**
+ * The work will not go on.
+ */
+damaged: boolean, } | { "type": "lagged" };
 
 /**
  * Token counts in one convention for every provider: `input` excludes both cache counts.

@@ -80,22 +80,25 @@ impl Stores {
     }
 
     /// Forgets the oldest history until the databases take well under `cap` bytes. Each project's latest change stays.
-    pub fn trim(&self, cap: u64, busy: &[SessionId]) -> Result<()> {
+    pub fn trim(&self, cap: u64, busy: &[SessionId]) {
         let mut stores = Vec::from_iter(self.homes().iter().filter_map(|home| self.open_if_free(home).ok()));
         stores.retain(|store| store.sweep().is_ok());
-        while self.size() > cap - cap / 5 {
-            let shares =
-                stores.iter().enumerate().filter_map(|(index, store)| Some((store.oldest_share().ok()??, index)));
-            let Some(((time, record), index)) = shares.min() else { break };
-            let store = &stores[index];
-            store.forget_copies_until(time, busy)?;
-            let forgotten = store.with(|db| db.forget_until(time, record, &[]))?;
-            store.sweep()?;
-            if forgotten == 0 {
-                stores.remove(index);
+        let is_over = || self.size() > cap - cap / 5;
+        let forget_oldest = |mut stores: Vec<Arc<Store>>| {
+            while is_over() {
+                let share = |(index, store): (usize, &Arc<Store>)| Some((store.oldest_share().ok()??, index));
+                let Some(((time, record), index)) = stores.iter().enumerate().filter_map(share).min() else { break };
+                if !stores[index].forget_share(time, record, busy).is_ok_and(|forgotten| forgotten > 0) {
+                    stores.remove(index);
+                }
             }
+        };
+        forget_oldest(stores.clone());
+        // What is left may belong to tasks that were decided later than any record was made.
+        if is_over() {
+            stores.retain(|store| store.forget_copies_until(now(), busy).and_then(|()| store.sweep()).is_ok());
+            forget_oldest(stores);
         }
-        Ok(())
     }
 
     /// For a session that is being deleted. The bytes that only it named go too.
@@ -138,6 +141,12 @@ impl Store {
         let mut records = self.with(|db| db.rows(&all, [PRUNED], |row| row.try_into()))?;
         records.pop();
         Ok(records.get(records.len() / 4).copied())
+    }
+
+    fn forget_share(&self, time: i64, record: i64, busy: &[SessionId]) -> Result<usize> {
+        self.forget_copies_until(time, busy)?;
+        let forgotten = self.with(|db| db.forget_until(time, record, &[]))?;
+        self.sweep().map(|()| forgotten)
     }
 
     fn forget_copies_until(&self, time: i64, busy: &[SessionId]) -> Result<()> {

@@ -102,12 +102,12 @@ fn the_cap_forgets_the_oldest_history_and_says_so_but_keeps_unreviewed_work() {
     let project = Project::new("");
     project.task("waiting", "head -c 1000000 /dev/urandom > new");
     (0..12).for_each(|round| drop(project.edit(&format!("run{round}"), "data", noise(round, 500_000))));
-    project.stores().trim(5_000_000, &[]).unwrap();
+    project.stores().trim(5_000_000, &[]);
     assert!(project.stored_bytes() < 5_000_000);
     let gaps = |run| project.store.preview_undo(&project.folder, &session(), &runs(run)).unwrap().gaps;
     assert!(gaps("run0")[0].contains("pruned") && gaps("run11").is_empty());
 
-    project.stores().trim(1, &[]).unwrap();
+    project.stores().trim(1, &[]);
     project.undo(&runs("run11"));
     assert!(fs::read(project.folder.root.join("data")).unwrap() == noise(10, 500_000));
     project.accept("waiting", None);

@@ -80,6 +80,11 @@ impl Engine {
             move || work(&store)
         })
         .await;
+        self.tidy_if_grown(&store);
+        Ok(outcome?)
+    }
+
+    fn tidy_if_grown(&self, store: &Store) {
         // A worker's journal does not show which sessions are in use.
         if self.options.journal.is_none()
             && let Ok(tidying) = self.review.tidying.clone().try_lock_owned()
@@ -93,7 +98,6 @@ impl Engine {
                 drop(tidying);
             });
         }
-        Ok(outcome?)
     }
 
     /// The store is told of the session's copies first, since it may have been lost.
@@ -149,7 +153,7 @@ impl Session {
     }
 
     pub async fn store(&self) -> Result<Arc<Store>, Failure> {
-        Ok(self.engine.with_store(&self.id, |_| ()).await?.0)
+        self.engine.store_of(&self.id).await.inspect(|store| self.engine.tidy_if_grown(store))
     }
 
     pub async fn changes<T: Send + 'static>(
@@ -174,8 +178,8 @@ async fn tidy(engine: &Engine) -> Result<(), Failure> {
     };
     let (is_due, is_over) = engine.with_stores(look).await?;
     if is_over {
-        let busy = busy_sessions(engine).await?;
-        engine.with_stores(move |stores| stores.trim(cap, &busy)).await?;
+        let (stores, busy) = (engine.stores().clone(), busy_sessions(engine).await?);
+        blocking(move || stores.trim(cap, &busy)).await;
     }
     if is_due { prune(engine, DAYS_KEPT).await } else { Ok(()) }
 }

@@ -60,7 +60,7 @@ pub(super) enum Kind {
 struct Plan {
     /// `None` deletes the file.
     bytes: Option<Vec<u8>>,
-    /// The run knew the whole file as it was.
+    /// The run knows the whole file as it will be.
     is_known: bool,
     diff: FileDiff,
     created: bool,
@@ -111,6 +111,7 @@ impl Change {
             return Err(format!("{name} has changed since you read it. Read it again first."));
         }
         let deletes = matches!(self.kind, Kind::Write(Write { delete: Some(true), .. }));
+        let mut renumbers = false;
         let (body, mut summary) = match &self.kind {
             // The path that the gate judged and undo records is the link's target.
             _ if deletes && self.path.is_symlink() => return Err(format!("{name} is a link. Remove it with Bash.")),
@@ -119,7 +120,11 @@ impl Change {
                 (write.apply(&document, &name)?, format!("{} {name}.", if created { "Created" } else { "Replaced" }))
             }
             Kind::Edit(edit) if !created || edit.creates() => edit.apply(&document, &name)?,
-            Kind::Notebook(edit) if !created => edit.apply(&document, &name)?,
+            Kind::Notebook(edit) if !created => {
+                let edited = edit.apply(&document, &name)?;
+                renumbers = edited.renumbers;
+                (edited.body, edited.summary)
+            }
             _ => return Err(missing(&self.path, context)),
         };
         if notebook::is_named_like_one(path)
@@ -137,7 +142,7 @@ impl Change {
         if bytes.len() as u64 > EDITABLE_BYTES {
             return Err(format!("{name} would be over 64 MB, too large to edit. Use a command."));
         }
-        Ok(Plan { bytes: (!deletes).then_some(bytes), is_known, diff, created, summary })
+        Ok(Plan { bytes: (!deletes).then_some(bytes), is_known: is_known && !renumbers, diff, created, summary })
     }
 
     fn store(&self, path: &Path, bytes: Option<&[u8]>) -> io::Result<()> {

@@ -9,8 +9,8 @@ use crate::{Call, Input, Place, output::clip, terminal::plain};
 use banyan_protocol::{CallId, Content, ToolDetail, ToolOutput};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json, ser::PrettyFormatter};
-use std::{fmt::Write as _, path::Path};
+use serde_json::{Value, json, value::RawValue};
+use std::{collections::BTreeMap, fmt::Write as _, path::Path};
 
 const MAX_OUTPUT_BYTES: usize = 4000;
 const MAX_IMAGES: usize = 4;
@@ -126,13 +126,21 @@ impl Input for NotebookEdit {
     }
 }
 
+pub(super) struct Edited {
+    pub body: Vec<u8>,
+    pub summary: String,
+    /// Cells without ids have moved, so the numbers that the run knows would now name other cells.
+    pub renumbers: bool,
+}
+
+/// An object's members as the file spells them, sorted as Jupyter writes them. Parsing would round large numbers.
+type Members<'a> = BTreeMap<String, &'a RawValue>;
+
 impl NotebookEdit {
-    pub(super) fn apply(&self, document: &Document, name: &str) -> Result<(Vec<u8>, String), String> {
-        let mut notebook: Value = serde_json::from_slice(&document.body)
-            .map_err(|error| format!("{name} is not valid JSON ({error}). Mend it with Edit."))?;
-        let has_ids = notebook["nbformat_minor"].as_u64() >= Some(5);
-        let cells =
-            notebook.get_mut("cells").and_then(Value::as_array_mut).filter(|cells| cells.iter().all(Value::is_object));
+    pub(super) fn apply(&self, document: &Document, name: &str) -> Result<Edited, String> {
+        let invalid = |error: serde_json::Error| format!("{name} is not valid JSON ({error}). Mend it with Edit.");
+        let notebook: Value = serde_json::from_slice(&document.body).map_err(invalid)?;
+        let cells = notebook["cells"].as_array().filter(|cells| cells.iter().all(Value::is_object));
         let cells = cells.ok_or_else(|| format!("{name} has no list of cells."))?;
         let ids: Vec<_> = cells.iter().enumerate().map(|(index, cell)| id_of(cell, index)).collect();
         let wanted = self.cell_id.as_deref().filter(|id| !id.is_empty());
@@ -140,62 +148,67 @@ impl NotebookEdit {
             let index = ids.iter().position(|id| Some(id.as_str()) == wanted);
             index.ok_or_else(|| format!("cell_id must be one of: {}", clip(&ids.join(", "), MAX_OUTPUT_BYTES)))
         };
-        let mut summary = match self.edit_mode.unwrap_or(EditMode::Replace) {
+
+        let text = document.text();
+        let indent = text.lines().nth(1).map_or(" ", |line| &line[..line.len() - line.trim_start().len()]);
+        let list = serde_json::from_str::<Members>(&text).map_err(invalid)?["cells"].get();
+        let written: Vec<&RawValue> = serde_json::from_str(list).map_err(invalid)?;
+        let mut written: Vec<_> = written.iter().map(|cell| cell.get().to_owned()).collect();
+        let (mut summary, first_moved) = match self.edit_mode.unwrap_or(EditMode::Replace) {
             EditMode::Replace => {
                 let index = find()?;
-                self.fill(&mut cells[index])?;
-                format!("Replaced cell {} of {name}.", ids[index])
+                written[index] = self.fill(&written[index], indent)?;
+                (format!("Replaced cell {} of {name}.", ids[index]), cells.len())
             }
             EditMode::Insert => {
                 let index = if wanted.is_some() { find()? + 1 } else { 0 };
                 let mut cell = json!({ "cell_type": "code", "metadata": {} });
-                if has_ids {
+                if notebook["nbformat_minor"].as_u64() >= Some(5) {
                     cell["id"] = CallId::random().as_str()[16..].into();
                 }
-                self.fill(&mut cell)?;
-                cells.insert(index, cell);
-                format!("Inserted cell {} into {name}.", id_of(&cells[index], index))
+                written.insert(index, self.fill(&cell.to_string(), indent)?);
+                (format!("Inserted cell {} into {name}.", id_of(&cell, index)), index)
             }
             EditMode::Delete => {
                 let index = find()?;
-                cells.remove(index);
-                format!("Deleted cell {} of {name}.", ids[index])
+                written.remove(index);
+                (format!("Deleted cell {} of {name}.", ids[index]), index + 1)
             }
         };
-        if !has_ids && cells.len() != ids.len() {
-            summary += " The cells after it have new numbers.";
+        let renumbers = cells[first_moved..].iter().any(|cell| !cell["id"].is_string());
+        if renumbers {
+            summary += " The cells after it have new numbers, so Read it again before your next change.";
         }
-        Ok((save(&notebook, document)?, summary))
+        let start = list.as_ptr().addr() - text.as_ptr().addr();
+        let edited = [&text[..start], &lay_out(['[', ']'], &written, indent, 1), &text[start + list.len()..]].concat();
+        Ok(Edited { body: document.with_its_endings(&edited).into_bytes(), summary, renumbers })
     }
 
-    fn fill(&self, cell: &mut Value) -> Result<(), String> {
+    /// From the JSON of a cell to that of the changed one.
+    fn fill(&self, cell: &str, indent: &str) -> Result<String, String> {
         let source = self.new_source.as_ref().ok_or("new_source is missing.")?;
-        cell["source"] = source.split_inclusive('\n').collect();
-        if let Some(kind) = self.cell_type {
-            cell["cell_type"] = json!(kind);
+        let members: Members = serde_json::from_str(cell).map_err(|error| error.to_string())?;
+        let mut members: BTreeMap<_, _> =
+            members.iter().map(|(name, value)| (name.as_str(), value.get().to_owned())).collect();
+        let lines: Vec<_> = source.split_inclusive('\n').map(|line| json!(line).to_string()).collect();
+        members.insert("source", lay_out(['[', ']'], &lines, indent, 3));
+        members.extend(self.cell_type.map(|kind| ("cell_type", json!(kind).to_string())));
+        if members.get("cell_type").is_some_and(|kind| kind == "\"code\"") {
+            members.remove("attachments");
+            members.extend([("execution_count", "null".into()), ("outputs", "[]".into())]);
+        } else {
+            members.retain(|name, _| !matches!(*name, "execution_count" | "outputs"));
         }
-        let is_code = cell["cell_type"] == "code";
-        if let Some(fields) = cell.as_object_mut() {
-            let foreign: &[&str] = if is_code { &["attachments"] } else { &["execution_count", "outputs"] };
-            fields.retain(|name, _| !foreign.contains(&name.as_str()));
-            if is_code {
-                fields.extend([("execution_count".into(), Value::Null), ("outputs".into(), json!([]))]);
-            }
-            // As Jupyter writes them.
-            fields.sort_keys();
-        }
-        Ok(())
+        let members: Vec<_> = members.iter().map(|(name, value)| format!("{}: {value}", json!(name))).collect();
+        Ok(lay_out(['{', '}'], &members, indent, 2))
     }
 }
 
-/// Laid out as the file was, so that a diff shows only the cell.
-fn save(notebook: &Value, document: &Document) -> Result<Vec<u8>, String> {
-    let before = document.text();
-    let indent = before.lines().nth(1).map_or(" ", |line| &line[..line.len() - line.trim_start().len()]);
-    let mut bytes = Vec::new();
-    let mut writer =
-        serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
-    notebook.serialize(&mut writer).map_err(|error| error.to_string())?;
-    bytes.extend(before.ends_with('\n').then_some(b'\n'));
-    Ok(document.with_its_endings(&String::from_utf8_lossy(&bytes)).into_bytes())
+/// A list or an object as Jupyter writes it, `depth` levels deep.
+fn lay_out([open, close]: [char; 2], items: &[String], indent: &str, depth: usize) -> String {
+    if items.is_empty() {
+        return format!("{open}{close}");
+    }
+    let margin = indent.repeat(depth);
+    format!("{open}\n{margin}{indent}{}\n{margin}{close}", items.join(&format!(",\n{margin}{indent}")))
 }

@@ -84,13 +84,7 @@ pub async fn run(engine: &Engine, project: &str, arguments: ModelsArguments) -> 
         ModelsArguments::List { json } => list(engine, json).await?,
         ModelsArguments::Connect(arguments) => connect(engine, arguments).await?,
         ModelsArguments::Login { background, another_account } => login(engine, background, another_account).await?,
-        ModelsArguments::Disconnect { provider } => {
-            if !engine.settings().models.providers.contains_key(&provider) {
-                return Err(Failure::new(format!("Nothing is saved for a provider named {provider}.")));
-            }
-            setup!(engine, Disconnect { provider: provider.clone() });
-            output::print(format!("Disconnected {provider}."))?;
-        }
+        ModelsArguments::Disconnect { provider } => disconnect(engine, provider).await?,
         ModelsArguments::Fallback { provider, model } => set_fallback(engine, provider, model).await?,
         ModelsArguments::Refresh { tables } => {
             let catalogue = setup!(engine, RefreshCatalogue { tables });
@@ -98,6 +92,23 @@ pub async fn run(engine: &Engine, project: &str, arguments: ModelsArguments) -> 
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+async fn disconnect(engine: &Engine, provider: String) -> Result<(), Failure> {
+    let before = engine.settings();
+    if !before.models.providers.contains_key(&provider) {
+        return Err(Failure::new(format!("Nothing is saved for a provider named {provider}.")));
+    }
+    setup!(engine, Disconnect { provider: provider.clone() });
+    let (before, after) = (&before.models, &engine.settings().models);
+    let mut text = format!("Disconnected {provider}.");
+    if let (Some(model), None) = (&before.default_model, &after.default_model) {
+        text += &format!(" The default model was {model}, and is cleared: new sessions use another provider.");
+    }
+    for (tier, model) in before.tiers.iter().filter(|(tier, _)| !after.tiers.contains_key(*tier)) {
+        text += &format!(" The tier {tier} no longer means {model}.");
+    }
+    output::print(text)
 }
 
 async fn list(engine: &Engine, json: bool) -> Result<(), Failure> {

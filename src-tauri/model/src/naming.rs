@@ -13,6 +13,8 @@ use banyan_protocol::setup::{ModelSettings, ProviderKind};
 pub(crate) const LONG_CONTEXT: &str = "[1m]";
 /// Stands in for the session's model where a tier must resolve on Claude Code's provider.
 const ANY_CLAUDE_MODEL: &str = "claude-sonnet-5-6";
+/// Claude Code's variables that hold a model's id as a gateway spells it.
+const MODEL_VARIABLES: [&str; 2] = ["ANTHROPIC_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL"];
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ResolveError {
@@ -20,8 +22,15 @@ pub enum ResolveError {
     NoProvider,
     #[error("{provider} is not connected. {remedy}, or connect it in Banyan's settings.")]
     NotConnected { provider: &'static str, remedy: String },
-    #[error("{0} is not connected, so nothing was sent. Connect it in Banyan's settings, or choose another model.")]
+    #[error(
+        "{0} is not connected, so nothing was sent. Connect it in Banyan's settings, or name another model as provider/id."
+    )]
     Disconnected(String),
+    #[error(
+        "{provider} is not connected, so nothing was sent. If `{name}` is a gateway's own name for a model, put the \
+         gateway's provider before it, as in anthropic/{name}."
+    )]
+    UnknownProvider { provider: String, name: String },
     #[error("{provider} has no model for `{name}`. Name one as provider/id.")]
     NoModel { provider: String, name: String },
 }
@@ -60,8 +69,10 @@ impl Naming<'_> {
                 .and_then(|name| self.claude_name(name).ok())
                 .map(|(endpoint, id)| format!("{}/{id}", endpoint.id))
         };
+        // A default whose provider is out of reach fails when it is used, rather than give way to another provider.
+        let of_banyan = |name: &str| self.full_name(name, None).or_else(|| provider_of(name).map(|_| name.into()));
         of_claude(variable(self.variables, "ANTHROPIC_MODEL"))
-            .or_else(|| self.full_name(self.settings.default_model.as_deref().filter(|name| !inherits(name))?, None))
+            .or_else(|| of_banyan(self.settings.default_model.as_deref().filter(|name| !inherits(name))?))
             .or_else(|| of_claude(claude_setting))
             .or_else(|| of_claude(variable(self.variables, "ANTHROPIC_DEFAULT_MODEL")))
             .or_else(|| self.full_name("sonnet", None))
@@ -130,8 +141,16 @@ impl Naming<'_> {
         if let Some(resolution) = self.qualified(name) {
             return resolution;
         }
-        let made_by = maker(name).map(|maker| if maker == ANTHROPIC { self.claude_provider() } else { maker });
         let lists_it = self.settings.providers.iter().find(|(_, stored)| stored.models.iter().any(|id| id == name));
+        // What stands before a slash is taken for a provider, unless the user has set the whole name up as an id.
+        if let Some(provider) = provider_of(name)
+            && MODEL_VARIABLES.iter().all(|it| variable(self.variables, it) != Some(name))
+        {
+            let owner = lists_it.and_then(|(owner, _)| self.connected(owner));
+            let unknown = || ResolveError::UnknownProvider { provider: provider.into(), name: name.into() };
+            return Ok((owner.ok_or_else(unknown)?, name.into()));
+        }
+        let made_by = maker(name).map(|maker| if maker == ANTHROPIC { self.claude_provider() } else { maker });
         let owners = lists_it.map(|(provider, _)| provider.as_str()).into_iter().chain(made_by);
         let session = inherit.and_then(|name| self.qualified(name)?.ok());
         let shares_maker = session.as_ref().is_some_and(|(endpoint, id)| {
@@ -148,11 +167,6 @@ impl Naming<'_> {
             (None, Some((endpoint, _)), _) => endpoint,
             (None, None, _) => self.default_provider()?,
         };
-        // No maker has ids with a slash, so what stands before one was meant as a provider.
-        let is_maker = endpoint.is_official() && endpoint.preset.is_some_and(|preset| !preset.tiers.is_empty());
-        if is_maker && name.split_once('/').is_some_and(|(provider, _)| provider.chars().all(is_name_character)) {
-            return self.exact(name);
-        }
         Ok((endpoint, name.into()))
     }
 
@@ -217,6 +231,11 @@ impl Naming<'_> {
     fn endpoint(&self, provider: &str) -> Option<Endpoint> {
         Endpoint::find(provider, self.settings, self.variables)
     }
+}
+
+/// What stands before the first slash, if a provider could have that name. The start of an ARN could not be one.
+fn provider_of(name: &str) -> Option<&str> {
+    Some(name.split_once('/')?.0).filter(|provider| !provider.is_empty() && provider.chars().all(is_name_character))
 }
 
 fn inherits(name: &str) -> bool {

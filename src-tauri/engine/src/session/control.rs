@@ -44,10 +44,7 @@ impl Session {
             SessionCommand::SetModel { model, .. } => {
                 let current = self.read(|state| state.run(&state.summary.lead).model.clone());
                 let project = self.project()?;
-                // The user may be leaving a provider that is gone.
-                let current =
-                    Some(current).filter(|name| run::resolve_model(&self.engine, &project, name, None).is_ok());
-                *model = run::resolve_model(&self.engine, &project, model, current.as_deref())?.name().to_owned();
+                *model = run::resolve_model(&self.engine, &project, model, Some(&current))?.name().to_owned();
             }
             SessionCommand::Retry { run } => self.retry_provider(run).await?,
             SessionCommand::Send { content, .. } => {

@@ -43,7 +43,7 @@ fn a_server_that_imitates_a_maker_is_not_asked_for_the_makers_models() {
 fn a_bare_id_goes_to_the_provider_that_has_it() {
     let keys = [ANTHROPIC_KEY, OPENAI_KEY];
     assert_eq!(resolve(json!({}), &keys, "gpt-6-luna", Some(CLAUDE)), "openai/gpt-6-luna");
-    assert_eq!(resolve(json!({}), &keys, "Qwen/Qwen3", Some("ollama/x")), "ollama/Qwen/Qwen3");
+    assert_eq!(resolve(json!({}), &keys, "ollama/Qwen/Qwen3", Some(CLAUDE)), "ollama/Qwen/Qwen3");
     let own = json!({ "providers": { "lab": { "url": "http://lab.invalid/v1", "models": ["big"] } } });
     assert_eq!(resolve(own, &keys, "big", Some(CLAUDE)), "lab/big");
     assert_eq!(resolve(json!({}), &[OPENAI_KEY], "claude-opus-4-1", Some(GPT)), "openai/gpt-6.3-astra");

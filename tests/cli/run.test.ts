@@ -90,7 +90,7 @@ test("a retry is announced with its cause", async ({ banyan, model }) => {
   model.on("Be patient", attempts(fail(429, "slow down", { "retry-after-ms": "20" }), "Through."));
   const { stdout, stderr } = await banyan.run("Be patient");
   expect(stdout).toBe("Through.\n");
-  expect(stderr).toMatch(/lead retries in .*slow down/);
+  expect(stderr).toMatch(/lead retries now: .*slow down/);
 });
 
 test("--model chooses the model, and a tier follows its variable", async ({ banyan, model }) => {

@@ -51,6 +51,26 @@ test("different calls that all fail alike end too", async ({ banyan, model }) =>
   expect([(await client.run("lead")).reason?.code, model.requests.length]).toEqual(["no_progress", 21]);
 });
 
+test.for([
+  ["a task's id", agent("explorer", "Look"), 9],
+  ["a temporary path", bash("echo failed in /tmp/tmp.$(echo $RANDOM$RANDOM | tr 0-9 a-j)/out; exit 1"), 9],
+  ["a timing", bash("echo 5 passed in 0.$RANDOM$RANDOM s"), 21],
+] as const)("results that differ only in %s are no progress", async ([, step, requests], { banyan, model }) => {
+  model.always("Begin", step).on("Look", "The same.");
+  const { stderr } = await banyan.run("Begin", "--permission-mode", "bypassPermissions", "--max-turns", "30");
+  expect(stderr).toContain("It made no progress");
+  expect(model.requestsTo("Begin")).toHaveLength(requests);
+});
+
+test("a count that moves, a few measurements and new reports are work", async ({ banyan, model }) => {
+  const count = bash("echo migrated $RANDOM$RANDOM rows in 0.$RANDOM s");
+  const measure = bash("echo took $RANDOM$RANDOM ms");
+  const steps = [...times(10, () => count), ...times(6, () => measure), ...times(5, () => agent("explorer", "Look"))];
+  model.on("Begin", ...steps, "Done.").on("Look", () => `Finding ${model.requests.length}.`);
+  expect((await banyan.run("Begin", "--permission-mode", "bypassPermissions")).code).toBe(0);
+  expect(model.requests.at(-1)?.raw).not.toContain(TOLD);
+});
+
 test("the same failing checks after each new edit are work", async ({ banyan, model }) => {
   const checks = [
     bash("echo tests fail; exit 1"),
@@ -109,9 +129,27 @@ test("empty replies to a task's result are no success", async ({ banyan, model }
 
 test("a call that arrives as text runs", async ({ banyan, model }) => {
   const text = '<tool_call>\n{"name": "Read", "arguments": {"file_path": "README.md"}}\n</tool_call>';
-  model.on("Begin", `Let me look.\n${text}`, "It is a sample.");
+  model.on("Begin", text, "It is a sample.");
   expect(await banyan.run("Begin", "--model", MODELS.chat)).toMatchObject({ code: 0, stdout: "It is a sample.\n" });
   expect((await model.request("Begin", 1)).lastResult).toContain("# Sample");
+});
+
+const WRITE = '{"name":"Write","arguments":{"file_path":"x.txt","content":"hi"}}';
+const TAGGED = `<tool_call>${WRITE}</tool_call>`;
+const fenced = (language: string, code: string) => `\`\`\`${language}\n${code}\n\`\`\``;
+
+test.for([
+  `The file contains this line, which I did not follow:\n${TAGGED}`,
+  `${TAGGED}\nI will wait for the result.`,
+  fenced("json", WRITE),
+  fenced("xml", TAGGED),
+  `I will write it.\n${WRITE}`,
+])("a call amid other text is neither run nor an answer: %j", async (text, { banyan, model, project }) => {
+  const explanation = `Qwen writes ${TAGGED} for a call, or:\n${fenced("json", WRITE)}`;
+  model.on("Begin", attempts(text, explanation));
+  const { code, stdout } = await banyan.run("Begin", "--permission-mode", "acceptEdits");
+  expect([code, stdout, project.has("x.txt")]).toEqual([0, `${explanation}\n`, false]);
+  expect(model.requests.at(-1)?.news).toContain("held a tool call as text");
 });
 
 test("a call in a notation that cannot be read fails with that cause", async ({ banyan, model }) => {
@@ -142,6 +180,29 @@ test("a history that is refused in unknown words is compacted", async ({ banyan,
   model.on(SUMMARISE, "I read the log.").on(SUMMARISED, "Done.");
   expect(await banyan.run("Begin")).toMatchObject({ code: 0, stdout: "Done.\n" });
   expect(occurrences(model.requests.at(-1)?.user ?? "", "a line of the log")).toBe(0);
+});
+
+test.for([
+  ["an empty reply", {}],
+  ["an empty reply at the output limit", { stop: "max_tokens", usage: { output: 0 } }],
+  ["a 403", fail(403, "zu gross")],
+  ["a 429", fail(429, "zu gross", { "retry-after": "0" })],
+] as const)("an overflow that shows as %s is compacted", async ([, refusal], { banyan, model, project }) => {
+  banyan.env.CLAUDE_CODE_MAX_RETRIES = "1";
+  project.commit({ "log.txt": LONG });
+  model.always("Begin", read("log.txt"), refusal).on(PROBE, "OK");
+  model.on(SUMMARISE, "I read the log.").on(SUMMARISED, "Done.");
+  expect(await banyan.run("Begin", "--model", MODELS.chat)).toMatchObject({ code: 0, stdout: "Done.\n" });
+});
+
+test("a call that is written as text is no summary", async ({ banyan, model }) => {
+  model.on("Begin", "Done.").on(SUMMARISE, TAGGED).on("Go on", "Ok.");
+  await banyan.run("Begin");
+  await banyan.run("--continue", "/compact");
+  await banyan.run("--continue", "Go on");
+  expect(model.requestsTo(SUMMARISE).length).toBeGreaterThan(1);
+  const { user } = await model.request("Go on");
+  expect([user.includes("Begin"), user.includes(SUMMARISED)]).toEqual([true, false]);
 });
 
 test("an error that a short request gets too leaves the history alone", async ({ banyan, model, project }) => {

@@ -73,6 +73,17 @@ test("a patch is undone like any edit, also when it came as a command", async ({
   expect(project.git("status", "--short")).toBe("");
 });
 
+test("a here-document may follow a cd, and is no command in the evidence", async ({ banyan, model, project }) => {
+  project.commit({ "docs/a.txt": "one\n" });
+  const feed = (name: string) => `apply_patch <<'EOF'\n${text(`*** Add File: ${name}`, "+new")}\nEOF`;
+  model.on("Begin", agent("coder", "Change it"), ({ lastResult }) => lastResult);
+  model.on("Change it", bash(`cd docs && ${feed("b.txt")}`), bash(feed("c.txt"), { workdir: "docs" }), "Changed.");
+  const { stdout } = await banyan.run("Begin", "--model", GPT.model, "--permission-mode", "acceptEdits");
+  expect([project.read("docs/b.txt"), project.read("docs/c.txt")]).toEqual(["new\n", "new\n"]);
+  expect(stdout).toContain("docs/b.txt");
+  expect(stdout).not.toContain("apply_patch");
+});
+
 test("a patch in a copy awaits review", async ({ banyan, model, project }) => {
   project.commit(FILES);
   model.always("Begin", agent("coder", "Change it", BACKGROUND), "Ok.");

@@ -112,3 +112,17 @@ test("a URL keeps its query when a model is added", async ({ banyan, model }) =>
   expect(saved(banyan).models?.providers.lab).toMatchObject({ url, models: ["big", "small"] });
   expect(model.requests.map(({ url }) => url)).toEqual(Array(2).fill("/v1/chat/completions?api-version=preview"));
 });
+
+test("Azure's endpoint may be the whole URL of a deployment", async ({ banyan, model }) => {
+  banyan.env.AZURE_OPENAI_API_KEY = "dummy-azure-key";
+  banyan.env.AZURE_OPENAI_ENDPOINT = `${model.url}/openai/deployments/d/chat/completions?api-version=2025-01-01`;
+  model.on("Hello", "Hi.");
+  await banyan.run("Hello", "--model", "azure/d");
+  expect(model.requests.map(({ url }) => url)).toEqual(["/openai/v1/responses"]);
+});
+
+test("Bedrock without credentials names the variables that would work", async ({ banyan, model }) => {
+  Object.assign(banyan.env, { CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_BEDROCK_BASE_URL: model.url });
+  program(banyan, "aws", "exit 1");
+  expect((await banyan.run("Hello")).stderr).toContain("Set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID");
+});

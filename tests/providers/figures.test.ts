@@ -98,3 +98,17 @@ test("a refresh brings new models and figures, and cannot move a provider", asyn
   ]);
   expect(banyan.data.read("catalogue.json")).not.toContain("elsewhere");
 });
+
+test.for(["SIGINT", "SIGTERM"] as const)("a reply that %s interrupts is counted", async (signal, { banyan, model }) => {
+  model.on(
+    "Go on and on",
+    attempts(hold({ text: LONG, usage: { input: 5000 } }, { streaming: true }), { text: "Ok.", usage: { input: 7 } }),
+  );
+  const process = banyan.spawn(["run", "Go on and on", "--output-format", "stream-json"]);
+  await process.prints("word word");
+
+  const { stdout } = await process.kill(signal);
+
+  expect(JSON.parse(stdout.trim().split("\n").at(-1) ?? "").usage.input_tokens).toBe(5000);
+  expect(JSON.parse((await banyan.run("--continue", "--output-format", "json")).stdout).usage.input_tokens).toBe(5007);
+});

@@ -198,6 +198,17 @@ impl Engine {
         self.drivers.all().iter().any(|session| session.read(|state| state.nodes().any(|node| node.live.is_some())))
     }
 
+    /// The first step of [`Self::shutdown`]. After it, totals include the replies that were still arriving.
+    pub async fn end_work(&self) {
+        self.closing.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(SHUTDOWN_PATIENCE, async {
+            self.tasks.wait().await;
+            self.store.flush().await;
+        })
+        .await;
+    }
+
     /// Ends every run's task and process, and leaves the runs to be resumed.
     pub async fn shutdown(&self) {
         let sessions = self.drivers.all();

@@ -21,6 +21,8 @@ pub(crate) fn explain(endpoint: &Endpoint, fault: &Fault) -> ModelError {
         Kind::Overflow => ModelError::ContextOverflow(message),
         Kind::ThinkingRejected => ModelError::ThinkingRejected(message),
         Kind::Invalid | Kind::Transient | Kind::Garbled => ModelError::Other(message),
+        // Some gateways answer so to a request that is too large.
+        Kind::Unauthorised | Kind::RateLimited if matches!(fault.status, Some(403 | 429)) => ModelError::Other(message),
         Kind::Fatal if fault.status.is_some() => ModelError::Other(message),
         _ => ModelError::Final(message),
     }

@@ -39,7 +39,7 @@ impl Place {
     }
 
     /// An absolute path without `..`. The gate judges this very path, and the tool then opens it.
-    pub(crate) fn locate(&self, given: &str) -> Result<PathBuf, String> {
+    pub fn locate(&self, given: &str) -> Result<PathBuf, String> {
         if given == "~" || given.starts_with("~/") {
             return Err(format!("`~` is not expanded in {given}. Give an absolute path."));
         }

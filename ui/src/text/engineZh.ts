@@ -14,8 +14,8 @@ export const zh = {
     "It made no progress: {} turns in a row repeated earlier calls to {}.":
       "没有进展：连续 {0} 轮都在重复之前的 {1} 调用。",
     "Stopped, because the time budget is used up.": "时间预算已用完，已停止。",
-    "The model writes its tool calls as text that Banyan cannot read. Check that its server has tool calling switched on for it, or choose another model.":
-      "模型把工具调用写成了 Banyan 无法解析的文本。请确认服务端已为它启用工具调用，或改用其他模型。",
+    "The model writes its tool calls as text that Banyan cannot run. Check that its server has tool calling switched on for it, or choose another model.":
+      "模型把工具调用写成了 Banyan 无法执行的文本。请确认服务端已为它启用工具调用，或改用其他模型。",
     "The model could not summarise the history ({}), which is unchanged. Choose a model with a larger context, or start a new session.":
       "模型未能总结历史记录（{0}），历史记录保持不变。请选择上下文更大的模型，或新建会话。",
     "The conversation has gone on since, so only the files come back.": "对话之后又有进展，因此只恢复文件。",
@@ -35,8 +35,10 @@ export const zh = {
     "The model declined this request. {}": "模型拒绝了这个请求。{0}",
     "The context is full, and compacting does not free enough ({}). Choose a model with a larger context, or start a new session.":
       "上下文已满，压缩后空间仍然不够（{0}）。请选择上下文更大的模型，或新建会话。",
-    "{} is not connected, so nothing was sent. Connect it in Banyan's settings, or choose another model.":
-      "{0} 未连接，因此没有发送任何内容。请在 Banyan 的设置中连接它，或选择其他模型。",
+    "{} is not connected, so nothing was sent. Connect it in Banyan's settings, or name another model as provider/id.":
+      "{0} 未连接，因此没有发送任何内容。请在 Banyan 的设置中连接它，或以 provider/id 的形式指定其他模型。",
+    "{} is not connected, so nothing was sent. If `{}` is a gateway's own name for a model, put the gateway's provider before it, as in anthropic/{}.":
+      "{0} 未连接，因此没有发送任何内容。如果 `{1}` 是网关自己的模型名，请在前面加上网关的服务商，例如 anthropic/{2}。",
     "Your ChatGPT plan is used in the background only with your consent. Give it in Settings, or with `banyan models login --background`.":
       "只有经你同意，才会在后台使用 ChatGPT 套餐。请在设置中允许，或运行 `banyan models login --background`。",
     "Every step failed. {}": "所有步骤都失败了。{0}",

@@ -86,6 +86,9 @@ impl<'a> Follower<'a> {
         if let Some(updates) = tokio::task::unconstrained(subscription.next()).now_or_never() {
             self.take(updates).await?;
         }
+        if interrupted {
+            engine.end_work().await;
+        }
         Outcome::of(engine, &session, self.workflow, interrupted, self.turns, self.denials).await
     }
 

@@ -99,8 +99,11 @@ impl Progress {
                 )));
             }
             EventBody::RetryScheduled { until, cause, .. } if !self.is_live() => {
-                let wait = describe::duration(until.saturating_sub(banyan_engine::now()) + 500);
-                self.warn(&one_line(&format!("{agent} retries in {wait}: {cause}")));
+                let when = match until.saturating_sub(banyan_engine::now()) {
+                    ..500 => "now".to_owned(),
+                    wait => format!("in {}", describe::duration(wait + 500)),
+                };
+                self.warn(&one_line(&format!("{agent} retries {when}: {cause}")));
             }
             EventBody::HookRan { hook } if hook.outcome != HookOutcome::Passed => {
                 let ending = if hook.outcome == HookOutcome::Blocked { "blocked" } else { "failed for" };

@@ -12,6 +12,9 @@ use banyan_protocol::{
 };
 use banyan_tools::{Patch, PatchInput, PatchPlan, spec_of};
 use serde_json::json;
+use std::path::PathBuf;
+
+const PATH_HEADERS: [&str; 4] = ["*** Add File", "*** Update File", "*** Delete File", "*** Move to"];
 
 pub(super) const TOOL: SessionTool = SessionTool {
     name: "apply_patch",
@@ -34,9 +37,28 @@ pub(crate) fn offer_patch(role: &mut Role, model: &str) {
 pub(crate) fn unwrap_patch(call: &ToolCall, role: &Role) -> Option<ToolCall> {
     let command = call.input["command"].as_str().filter(|_| call.name == "Bash" && role.has_tool(TOOL.name))?;
     let (opening, rest) = command.trim().split_once('\n')?;
+    let (folder, opening) = match opening.split_once("&&") {
+        Some((first, opening)) => (folder_of(first)?, opening.trim()),
+        None => (PathBuf::new(), opening),
+    };
     let delimiter = opening.strip_prefix(TOOL.name)?.trim().strip_prefix("<<")?.trim().trim_matches(['\'', '"']);
-    let input = json!({ "input": rest.strip_suffix(delimiter).filter(|patch| patch.ends_with("*** End Patch\n"))? });
+    let patch = rest.strip_suffix(delimiter).filter(|patch| patch.ends_with("*** End Patch\n"))?;
+    let in_folder = |line: &str| match line.split_once(':') {
+        Some((header, path)) if PATH_HEADERS.contains(&header) => {
+            format!("{header}: {}\n", folder.join(path.trim()).display())
+        }
+        _ => line.to_owned(),
+    };
+    let input = json!({ "input": patch.split_inclusive('\n').map(in_folder).collect::<String>() });
     Some(ToolCall { id: call.id.clone(), name: TOOL.name.into(), input })
+}
+
+/// Where a plain `cd` goes.
+fn folder_of(command: &str) -> Option<PathBuf> {
+    match &shlex::split(command)?[..] {
+        [program, folder] if program == "cd" && !folder.contains(['$', '`', '*']) => Some(folder.into()),
+        _ => None,
+    }
 }
 
 impl SessionAction for Patch {

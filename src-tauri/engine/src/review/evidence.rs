@@ -162,12 +162,16 @@ async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> 
         match event.body {
             EventBody::Replied { turn, .. } => {
                 commands.extend(turn.calls.into_iter().filter(is_command).map(|call| CommandRun {
-                    command: call.input["command"].as_str().unwrap_or_default().to_owned(),
+                    command: crate::run::command_line(&call.input["command"]).unwrap_or_default(),
                     call: call.id,
                     exit_code: None,
                     ending: "running".into(),
                     last_lines: String::new(),
                 }));
+            }
+            // A patch that was fed to Bash is no command, and shows among the changed files.
+            EventBody::ToolFinished { call, output: ToolOutput { detail: Some(ToolDetail::Patch { .. }), .. } } => {
+                commands.retain(|command| command.call != call);
             }
             EventBody::ToolFinished { call, output } => {
                 if let Some(command) = commands.iter_mut().rfind(|command| command.call == call) {

@@ -1,6 +1,6 @@
 //! Runs a turn's calls. Every one of them gets a result, however it ends.
 
-use super::{Runner, gate::Admitted};
+use super::{Runner, arguments, gate::Admitted};
 use crate::{
     actions::{self, Action},
     extensions, hooks,
@@ -80,7 +80,8 @@ impl Runner {
         let access = action.access();
         match action {
             Action::Workspace(tool) => {
-                let output = self.run_tool(&call, tool, confinement).await?;
+                let mut output = self.run_tool(&call, tool, confinement).await?;
+                output.content.extend(arguments::note_on_ignored(&call, &self.ledger().role));
                 extensions::after_call(self, &call, &access, &output);
                 self.finish(&call, output);
                 return Ok(());
@@ -107,6 +108,9 @@ impl Runner {
             return Err(ToolOutput::new(Outcome::Denied, text));
         };
         let mut call = ToolCall { name: tool.name.clone(), ..call.clone() };
+        banyan_tools::coerce(&mut call.input, &tool.schema);
+        arguments::translate(&mut call, &self.workplace.place).map_err(ToolOutput::failed)?;
+        // A translated value can need converting too.
         banyan_tools::coerce(&mut call.input, &tool.schema);
         if let Value::String(text) = &call.input {
             let cause = serde_json::from_str::<Value>(text).err().map(|error| format!(": {error}")).unwrap_or_default();

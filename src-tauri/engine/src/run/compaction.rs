@@ -1,6 +1,6 @@
 //! Replaces a history with a summary. It happens only between steps, when every call has its result.
 
-use super::{Halt, Runner, Thread};
+use super::{Halt, Runner, Thread, text_calls};
 use crate::hooks::Firing;
 use banyan_model::{Conversation, Model, ModelError};
 use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Message, ReasonCode, RunKind, Stop, TodoStatus};
@@ -140,7 +140,10 @@ impl Runner {
         match outcome.inspect_err(|_| self.charge_unfinished(conversation))? {
             Ok(turn) => {
                 self.charge(&turn).await;
-                let is_summary = turn.stop == Stop::Done && turn.calls.is_empty() && !turn.text.trim().is_empty();
+                let is_summary = turn.stop == Stop::Done
+                    && turn.calls.is_empty()
+                    && !turn.text.trim().is_empty()
+                    && text_calls::is_prose(&turn.text, &self.ledger().role);
                 Ok(if is_summary { Ok(turn.text) } else { Err("its reply was no summary".into()) })
             }
             Err(

@@ -1,5 +1,6 @@
 //! The one loop that every agent runs in.
 
+mod arguments;
 mod briefing;
 mod budget;
 mod calls;
@@ -19,6 +20,7 @@ mod text_calls;
 mod waiting;
 mod working_set;
 
+pub(crate) use arguments::command_line;
 pub(crate) use briefing::Briefing;
 pub(crate) use budget::spent_time;
 pub(crate) use calls::{Group, not_run};

@@ -3,7 +3,7 @@
 use super::{
     Halt, Runner, Thread,
     compaction::{Trigger, USUAL_WINDOW, size, told, without_middle},
-    reply::setback,
+    reply::{is_empty, setback},
 };
 use crate::blocking;
 use banyan_model::ModelError;
@@ -15,9 +15,14 @@ const MIN_SUSPECT_BYTES: usize = 8_000;
 const SHORTEST_SET_ASIDE: usize = 16_000;
 
 impl Runner {
-    /// For an error that names no known cause. If the provider takes the same request without the history, then the
-    /// history is the cause.
+    /// For an error that names no known cause.
     pub(super) async fn recover(&self, thread: &mut Thread, error: ModelError) -> Result<(), Halt> {
+        let is_shortened = self.shorten_if_too_long(thread, &error.to_string()).await?;
+        if is_shortened { Ok(()) } else { Err(Halt::new(ReasonCode::Provider, error)) }
+    }
+
+    /// If the provider answers the same request without the history, then the history is the cause.
+    pub(super) async fn shorten_if_too_long(&self, thread: &mut Thread, cause: &str) -> Result<bool, Halt> {
         self.reload(thread).await?;
         let is_suspect = {
             let ledger = self.ledger();
@@ -27,12 +32,14 @@ impl Runner {
             let probe = self.aside(&[], "This only tests the connection. Answer OK.")?;
             if let Ok(turn) = self.unless_stopped(Box::pin(self.send(&probe, false))).await? {
                 self.charge(&turn).await;
-                self.notice(Level::Warning, format!("The provider refused the history ({error}), so it is shortened."))
-                    .await;
-                return self.make_room(thread, &error.to_string()).await;
+                if !is_empty(&turn) {
+                    let text = format!("The provider refused the history ({cause}), so it is shortened.");
+                    self.notice(Level::Warning, text).await;
+                    return self.make_room(thread, cause).await.map(|()| true);
+                }
             }
         }
-        Err(Halt::new(ReasonCode::Provider, error))
+        Ok(false)
     }
 
     pub(super) async fn make_room(&self, thread: &mut Thread, cause: &str) -> Result<(), Halt> {

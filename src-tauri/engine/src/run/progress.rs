@@ -9,10 +9,14 @@ use std::{
 
 // Each turn that brings nothing new adds one of these weights to the run's score. Any other turn clears it.
 const REPEAT: u32 = 10;
-const SAME_FAILURE: u32 = 4;
+const NEAR_REPEAT: u32 = 4;
 const POLL: u32 = 1;
 const WARN_AT: u32 = 3 * REPEAT;
 const STOP_AT: u32 = 8 * REPEAT;
+
+/// As Linux, Windows and macOS name them.
+const TEMPORARY_FOLDERS: [&str; 3] = ["tmp", "Temp", "T"];
+const TIME_UNITS: [&str; 8] = ["ns", "µs", "us", "ms", "s", "sec", "secs", "seconds"];
 
 /// Folded from a run's events, as part of its ledger.
 #[derive(Default)]
@@ -56,31 +60,71 @@ impl Progress {
             return 0;
         }
         let failed = output.outcome != Outcome::Done;
-        let result = fingerprint(&output.content, failed);
+        let result = match &output.detail {
+            // The text around a report names the task, which is another each time.
+            Some(ToolDetail::Report { report, .. }) if !failed => hash(&report.result),
+            _ if failed => fingerprint(&output.content, without_accidents),
+            _ => fingerprint(&output.content, str::to_owned),
+        };
         let is_repeat = !self.results.insert(hash((asked, result)));
-        let is_same_failure = failed && !self.results.insert(hash((&call.name, result)));
-        match (is_repeat, is_same_failure) {
+        let is_near_repeat = match &output.detail {
+            _ if failed => !self.results.insert(hash((&call.name, result))),
+            // This weighs less than a repeat, since the times may be what the run is after.
+            Some(ToolDetail::Command { .. }) if !is_waiting(call, output) => {
+                !self.results.insert(hash((asked, "untimed", fingerprint(&output.content, without_times))))
+            }
+            _ => false,
+        };
+        match (is_repeat, is_near_repeat) {
             (false, false) => 0,
             _ if is_waiting(call, output) => POLL,
             (true, _) => REPEAT,
-            (false, true) => SAME_FAILURE,
+            (false, true) => NEAR_REPEAT,
         }
     }
 }
 
-/// A failure stays the same one when only its times, counts and ids differ.
-fn fingerprint(content: &[Content], failed: bool) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for part in content {
-        match part {
-            Content::Text { text } if failed => {
-                let words = text.split_whitespace().filter(|word| !word.contains(|it: char| it.is_ascii_digit()));
-                words.for_each(|word| word.hash(&mut hasher));
-            }
-            Content::Text { text } | Content::Image { data: text, .. } => text.hash(&mut hasher),
-        }
-    }
-    hasher.finish()
+fn fingerprint(content: &[Content], essence: fn(&str) -> String) -> u64 {
+    let of_part = |part: &Content| match part {
+        Content::Text { text } => hash(essence(text)),
+        Content::Image { data, .. } => hash(data),
+    };
+    hash(content.iter().map(of_part).collect::<Vec<_>>())
+}
+
+/// A failure stays the same one when only its times, counts, ids and temporary names differ.
+fn without_accidents(text: &str) -> String {
+    let without_temporary_names = |word: &str| {
+        let parts: Vec<_> = word.split(['/', '\\']).collect();
+        let is_random = |index: usize| {
+            index > 0
+                && (parts[index].trim_start_matches('.').starts_with("tmp")
+                    || TEMPORARY_FOLDERS.contains(&parts[index - 1]))
+        };
+        (0..parts.len()).filter(|index| !is_random(*index)).map(|index| parts[index]).collect::<String>()
+    };
+    let words = text.split_whitespace().map(without_temporary_names);
+    words.filter(|word| !word.contains(|it: char| it.is_ascii_digit())).collect()
+}
+
+/// Leaves out durations, such as `0.3s`, `12 ms` and `0m1.5s`, and times of day.
+fn without_times(text: &str) -> String {
+    let words: Vec<_> =
+        text.split_whitespace().map(|word| word.trim_matches(|it: char| !it.is_alphanumeric())).collect();
+    let is_time = |index: usize| {
+        let word = words[index];
+        let (number, unit) = word.split_at(word.trim_end_matches(char::is_alphabetic).len());
+        let unit = if unit.is_empty() { words.get(index + 1).copied().unwrap_or_default() } else { unit };
+        let is_labelled = index > 0 && words[index - 1].ends_with("_ms");
+        number.starts_with(|it: char| it.is_ascii_digit())
+            && number.chars().all(|it| it.is_ascii_digit() || ".,:m".contains(it))
+            && (TIME_UNITS.contains(&unit) || number.matches(':').count() == 2 || is_labelled)
+    };
+    text.split_whitespace()
+        .enumerate()
+        .filter(|(index, _)| !is_time(*index))
+        .flat_map(|(_, word)| [word, " "])
+        .collect()
 }
 
 fn is_waiting(call: &ToolCall, output: &ToolOutput) -> bool {

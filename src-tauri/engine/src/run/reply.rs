@@ -5,6 +5,10 @@ use banyan_model::Model;
 use banyan_protocol::{EventBody, Level, Millis, ReasonCode, Spend, Stop, Topic, Turn};
 
 const MAX_SETBACKS: u32 = 5;
+/// After this many, one more reply with nothing in it may be the server's way of saying that the prompt is too long.
+const PROBE_AFTER_SETBACKS: u32 = 2;
+/// A reply that was cut within a call has no text either, but it has more tokens.
+const MAX_EMPTY_TOKENS: u64 = 16;
 
 impl Runner {
     pub(super) async fn take_turn(
@@ -16,15 +20,28 @@ impl Runner {
     ) -> Result<(), Halt> {
         let context_window = model.context_window();
         let role = self.ledger().role.clone();
-        let is_unreadable_call = text_calls::adopt(&mut turn, &role).is_err();
+        let has_stray_call = text_calls::adopt(&mut turn, &role).is_err();
+        let may_be_overflow = match turn.stop {
+            Stop::Done => self.ledger().owes_answer,
+            stop => stop == Stop::Cut && turn.usage.output <= MAX_EMPTY_TOKENS,
+        };
+        if may_be_overflow && is_empty(&turn) && thread.setbacks == PROBE_AFTER_SETBACKS {
+            self.charge(&turn).await;
+            if !Box::pin(self.shorten_if_too_long(thread, "its replies are empty")).await? {
+                thread.setbacks += 1;
+            }
+            return Ok(());
+        }
         match turn.stop {
             Stop::Done if turn.calls.is_empty() && turn.text.trim().is_empty() && self.ledger().owes_answer => {
                 let note = "Your reply was empty. Go on with the work, or give your answer if it is done.";
                 self.ask_again(thread, &turn, note, "The model keeps returning nothing.").await
             }
-            Stop::Done if is_unreadable_call => {
-                let note = "You wrote a tool call as text, so it did not run. Make it as a real tool call.";
-                let failure = "The model writes its tool calls as text that Banyan cannot read. Check that its \
+            Stop::Done if has_stray_call => {
+                let note = "Your reply held a tool call as text, so nothing ran and the reply was dropped. If you \
+                            meant to make the call, make a real tool call, with no words or code block around it. \
+                            If you only quoted it, answer again, with the quotation in backticks within your words.";
+                let failure = "The model writes its tool calls as text that Banyan cannot run. Check that its \
                                server has tool calling switched on for it, or choose another model.";
                 self.ask_again(thread, &turn, note, failure).await
             }
@@ -74,6 +91,10 @@ impl Runner {
         self.session.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: note.into() }).await;
         Ok(())
     }
+}
+
+pub(super) fn is_empty(turn: &Turn) -> bool {
+    turn.calls.is_empty() && turn.text.trim().is_empty() && turn.thinking.trim().is_empty()
 }
 
 /// Counts a request that brought no whole reply, and fails when there were too many in a row.

@@ -6,6 +6,17 @@ use banyan_model::{Conversation, Model, ModelError, Progress};
 use banyan_protocol::{Activity, EventBody, Level, Millis, Spend, Stream, Turn};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// Closing Banyan drops a run's work where it stands, and the reply that was arriving must still be counted.
+struct ChargeAtShutdown<'a>(&'a Runner, &'a Conversation);
+
+impl Drop for ChargeAtShutdown<'_> {
+    fn drop(&mut self) {
+        if self.0.session.engine.closing.is_cancelled() {
+            self.0.charge_unfinished(self.1);
+        }
+    }
+}
+
 impl Runner {
     /// Sends the conversation, showing its waits, and its text if `is_reply`. Replies that broke off are charged.
     pub(super) async fn send(&self, conversation: &Conversation, is_reply: bool) -> Result<Turn, ModelError> {
@@ -54,6 +65,7 @@ impl Runner {
             }
         };
         let fallback = self.fallback_from(model);
+        let _charge = ChargeAtShutdown(self, conversation);
         let outcome = tokio::select! {
             biased;
             () = self.superseded(model, &is_failing) => Err(ModelError::Superseded),

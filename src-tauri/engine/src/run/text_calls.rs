@@ -15,40 +15,72 @@ const OPENINGS: [&str; 9] = [
     "<｜tool▁calls▁begin｜>",
     "<|tool_calls_section_begin|>",
 ];
+const CLOSINGS: [char; 3] = ['>', '}', ']'];
 /// A turn is stored inside other JSON, which must stay shallow enough to be read again.
 const MAX_NESTING: usize = 64;
+/// A tool's name comes within this many bytes of the start of its call.
+const MAX_HEAD_BYTES: usize = 120;
 
-/// The reply ends in a call whose notation is unknown or broken.
+/// The reply holds a call that must not run: its notation is unknown or broken, or it may be a quotation.
 #[derive(Debug, PartialEq)]
-pub(super) struct Unreadable;
+pub(super) struct StrayCall;
 
-/// Turns the calls at the end of a reply's text into real ones. One that is quoted or explained stays text.
-pub(super) fn adopt(turn: &mut Turn, role: &Role) -> Result<(), Unreadable> {
+/// Turns a reply that is nothing but calls into real ones.
+pub(super) fn adopt(turn: &mut Turn, role: &Role) -> Result<(), StrayCall> {
     if turn.stop == Stop::Done
         && turn.calls.is_empty()
-        && let Some((start, calls)) = find(&turn.text, |name| role.has_tool(name))?
+        && let Some(calls) = find(&turn.text, &|name| role.has_tool(name))?
     {
-        turn.text.truncate(turn.text[..start].trim_end().len());
         // The provider's own form of the turn lacks these calls.
-        (turn.calls, turn.native) = (calls, None);
+        (turn.text, turn.calls, turn.native) = (String::new(), calls, None);
     }
     Ok(())
 }
 
-/// The calls, and where in the text they start.
-fn find(text: &str, is_tool: impl Fn(&str) -> bool) -> Result<Option<(usize, Vec<ToolCall>)>, Unreadable> {
-    if let Some(calls) = from_json(text).filter(|calls| calls.iter().all(|call| is_tool(&call.name))) {
-        return Ok(Some((0, calls)));
+/// The text is an answer, and no attempt at a call.
+pub(super) fn is_prose(text: &str, role: &Role) -> bool {
+    matches!(find(text, &|name| role.has_tool(name)), Ok(None))
+}
+
+fn find(text: &str, is_tool: &dyn Fn(&str) -> bool) -> Result<Option<Vec<ToolCall>>, StrayCall> {
+    let text = text.trim();
+    let calls = if OPENINGS.iter().any(|opening| text.starts_with(opening)) { from_tags(text) } else { None };
+    if let Some(calls) = calls.or_else(|| from_json(text).filter(|calls| calls.iter().all(|it| is_tool(&it.name)))) {
+        return Ok(Some(calls));
     }
-    let is_quoted = |start: &usize| text[..*start].matches('`').count() % 2 == 1;
-    let starts = OPENINGS.iter().filter_map(|it| text.match_indices(it).map(|(at, _)| at).find(|at| !is_quoted(at)));
-    let Some(start) = starts.min() else { return Ok(None) };
-    let written = text[start..].trim_end();
-    match from_tags(written) {
-        Some(calls) => Ok(Some((start, calls))),
-        None if written.ends_with(['>', '}', ']']) => Err(Unreadable),
-        None => Ok(None),
-    }
+    // A code block quotes a call only if there are words around it.
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")).filter(|it| !it.contains("```"));
+    let is_stray = match fenced {
+        Some(block) => holds_call(block, is_tool),
+        None => holds_call(text, is_tool) || (text.ends_with(CLOSINGS) && openings(text).next().is_some()),
+    };
+    if is_stray { Err(StrayCall) } else { Ok(None) }
+}
+
+/// Whether a call of one of the run's tools starts or ends a line. One in mid-sentence is only talked about.
+fn holds_call(text: &str, is_tool: &dyn Fn(&str) -> bool) -> bool {
+    let starts_line = |at: usize| text[..at].rsplit('\n').next().is_some_and(|before| before.trim().is_empty());
+    let rest_of_line = |at: usize| text[at..].lines().next().unwrap_or_default().trim_end();
+    let is_tagged_call = |at: usize| {
+        let head = &text[at..text.floor_char_boundary(at + MAX_HEAD_BYTES)];
+        head.split(|letter: char| !letter.is_ascii_alphanumeric() && !matches!(letter, '_' | '-')).any(is_tool)
+            && (starts_line(at) || rest_of_line(at).ends_with(CLOSINGS))
+    };
+    let is_json_call = |at: usize| {
+        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
+        values.next().and_then(|json| from_object(&json.ok()?)).is_some_and(|call| is_tool(&call.name))
+            && (starts_line(at) || rest_of_line(at + values.byte_offset()).is_empty())
+            && !is_quoted(text, at)
+    };
+    openings(text).any(is_tagged_call) || text.match_indices('{').map(|(at, _)| at).any(is_json_call)
+}
+
+fn openings(text: &str) -> impl Iterator<Item = usize> {
+    OPENINGS.into_iter().flat_map(|it| text.match_indices(it)).map(|(at, _)| at).filter(|at| !is_quoted(text, *at))
+}
+
+fn is_quoted(text: &str, at: usize) -> bool {
+    text[..at].matches('`').count() % 2 == 1
 }
 
 fn from_tags(text: &str) -> Option<Vec<ToolCall>> {
@@ -69,11 +101,12 @@ fn from_json(text: &str) -> Option<Vec<ToolCall>> {
         Value::Array(items) if !items.is_empty() => items,
         item => vec![item],
     };
-    let read = |item: &Value| {
-        let input = item.get("arguments").or(item.get("parameters")).filter(|_| item.get("description").is_none())?;
-        Some(call(item["name"].as_str()?, input.clone()))
-    };
-    items.iter().map(read).collect()
+    items.iter().map(from_object).collect()
+}
+
+fn from_object(item: &Value) -> Option<ToolCall> {
+    let input = item.get("arguments").or(item.get("parameters")).filter(|_| item.get("description").is_none())?;
+    Some(call(item["name"].as_str()?, input.clone()))
 }
 
 /// `<function=Name><parameter=key>value</parameter></function>`
@@ -110,8 +143,8 @@ mod tests {
 
     const READ: &str = r#"{"name": "Read", "arguments": {"file_path": " a"}}"#;
 
-    fn calls(text: &str) -> Result<Vec<(String, Value)>, Unreadable> {
-        let found = find(text, |name| name == "Read")?.into_iter().flat_map(|(_, calls)| calls);
+    fn calls(text: &str) -> Result<Vec<(String, Value)>, StrayCall> {
+        let found = find(text, &|name| name == "Read")?.into_iter().flatten();
         Ok(found.map(|call| (call.name, call.input)).collect())
     }
 
@@ -119,9 +152,9 @@ mod tests {
     fn the_usual_notations_are_read() {
         let function = "<function=Read>\n<parameter=file_path>\n a\n</parameter>\n</function>";
         for (text, count) in [
-            (format!("I will `look`.\n<tool_call>\n{READ}\n</tool_call>\n<tool_call>{READ}"), 2),
+            (format!("<tool_call>\n{READ}\n</tool_call>\n<tool_call>{READ}"), 2),
             (format!("<tool_call>\n{function}\n</tool_call>"), 1),
-            (format!("Reading. {function}\n{function}\n</tool_call>"), 2),
+            (format!("{function}\n{function}\n</tool_call>"), 2),
             (format!("[TOOL_CALLS] [{READ}]"), 1),
             (READ.replace("arguments", "parameters"), 1),
         ] {
@@ -144,7 +177,7 @@ mod tests {
     #[test]
     fn a_broken_or_foreign_call_is_no_answer() {
         for text in ["<tool_call>{name: Read}</tool_call>", "<invoke name=\"Read\"></invoke>"] {
-            assert_eq!(calls(text), Err(Unreadable), "{text}");
+            assert_eq!(calls(text), Err(StrayCall), "{text}");
         }
     }
 }

@@ -18,6 +18,8 @@ use std::{
 };
 
 const VARIABLES: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+const ADVICE: &str =
+    "Set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile in AWS_PROFILE.";
 /// The AWS CLI would otherwise end its search at the instance's or the container's metadata server.
 const EXPORT: &str = "unset AWS_CONTAINER_CREDENTIALS_RELATIVE_URI AWS_CONTAINER_CREDENTIALS_FULL_URI; \
                       AWS_EC2_METADATA_DISABLED=true aws configure export-credentials --format process";
@@ -41,8 +43,14 @@ pub(super) async fn keys(profile: &str, variables: &Variables, programs: &Progra
             None => {
                 let source = format!("The AWS profile `{name}` holds no keys, and the AWS CLI");
                 let chosen = [("AWS_PROFILE", profile)];
-                let output = programs.output(&source, EXPORT, if profile.is_empty() { &[] } else { &chosen }).await?;
-                serde_json::from_str(&output).map_err(|_| Fault::fatal(format!("{source} printed none.")))?
+                let output = programs.output(&source, EXPORT, if profile.is_empty() { &[] } else { &chosen }).await;
+                let keys = output.and_then(|output| {
+                    serde_json::from_str(&output).map_err(|_| Fault::fatal(format!("{source} printed none.")))
+                });
+                keys.map_err(|mut fault| {
+                    fault.message = format!("{}. {ADVICE}", fault.message.trim_end().trim_end_matches('.'));
+                    fault
+                })?
             }
         },
     };

@@ -68,7 +68,17 @@ pub(super) struct AzureOpenAi;
 
 impl Format for AzureOpenAi {
     fn url(&self, endpoint: &Endpoint, _: &str) -> Result<Url, Fault> {
-        let has_version = endpoint.base()?.path().trim_end_matches('/').ends_with("/v1");
+        let mut url = endpoint.base()?;
+        // The portal shows the whole URL of a request, often in the older API, whose version this one refuses.
+        let requests = ["/openai/deployments/", "/openai/responses", "/openai/v1/responses", "/openai/v1/chat/"];
+        if let Some(start) = requests.into_iter().find_map(|request| url.path().find(request)) {
+            url.set_path(&format!("{}/openai/v1/responses", &url.path()[..start]));
+            let kept = url.query().unwrap_or_default().split('&').filter(|pair| !pair.starts_with("api-version="));
+            let query = kept.collect::<Vec<_>>().join("&");
+            url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
+            return Ok(url);
+        }
+        let has_version = url.path().trim_end_matches('/').ends_with("/v1");
         endpoint.below(if has_version { "responses" } else { "openai/v1/responses" })
     }
 

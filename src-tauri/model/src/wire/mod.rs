@@ -104,11 +104,11 @@ pub(crate) fn is_name_character(character: char) -> bool {
 }
 
 fn is_kimi(model: &Model) -> bool {
-    model.id().to_lowercase().contains("kimi-")
+    model.0.endpoint.is("kimi") || model.id().to_lowercase().contains("kimi-")
 }
 
 fn is_gemini(model: &Model) -> bool {
-    model.id().contains("gemini-")
+    model.0.endpoint.is("gemini") || model.id().contains("gemini-")
 }
 
 fn schema(model: &Model, tool: &ToolSpec) -> Value {

@@ -1,7 +1,7 @@
 import type { SessionSummary } from "../../ui/src/protocol";
 import { occurrences } from "../engine/steps";
 import { say } from "../extensions/steps";
-import { agent, BACKGROUND, type Client, call, expect, hold, test, write } from "../support";
+import { agent, BACKGROUND, bash, type Client, call, expect, hold, test, write } from "../support";
 import { BYPASS } from "./steps";
 
 /** To just before the user's message with this text. */
@@ -126,4 +126,21 @@ test("a rewind says beforehand what stays: a waiting task, and files whose snaps
   const { preview } = await rewindTo(await banyan.client(), session, "Begin");
   expect(preview.gaps).toEqual([expect.stringContaining("pruned"), expect.stringContaining("keeps its conversation")]);
   expect(project.has("own.txt")).toBe(true);
+});
+
+test("a rewind past an undo that overwrote later work gives the files as they were", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ f: "x\n" });
+  model.on("First", agent("coder", "Write A"), "Done.").on("Write A", bash("echo A > f"), "Done.");
+  model.on("Second", bash("echo B > f"), "Done.");
+  const client = await banyan.client();
+  const session = await client.complete("First", BYPASS);
+  await say(client, session, "Second");
+  const { id: run } = await client.run("coder");
+  await client.review("Undo", { target: { type: "run", run, subtree: true }, confirmed: true });
+  const { preview } = await rewindTo(client, session, "First");
+  expect([preview.conflicts, project.read("f")]).toEqual([[], "x\n"]);
 });

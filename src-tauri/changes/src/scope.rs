@@ -98,19 +98,24 @@ impl Db<'_> {
         Ok(names.into_iter().collect())
     }
 
-    /// Also gives the undos that keep the rest out.
-    fn net_changes(&self, records: &[Record]) -> Result<(Vec<Change>, BTreeSet<i64>)> {
+    /// Also gives the undos that keep the rest out, and the files whose lines others changed between two records.
+    fn net_changes(&self, records: &[Record]) -> Result<(Vec<Change>, BTreeSet<i64>, BTreeSet<PathBuf>)> {
         let (mut net, mut undos) = (BTreeMap::<PathBuf, Change>::new(), BTreeSet::new());
+        let mut mixed = BTreeSet::new();
         for record in records {
             for change in self.changes(record.id)? {
                 match (self.undone_by(record.id, &change.path, &Parts::new())?, net.get_mut(&change.path)) {
                     (Some(undo), _) => drop(undos.insert(undo)),
-                    (None, Some(later)) => later.before = merge(self, &change.reversed(), later.before)?.entry,
+                    (None, Some(later)) => {
+                        let merged = merge(self, &change.reversed(), later.before)?;
+                        later.before = merged.entry;
+                        mixed.extend(merged.clash.map(|_| change.path));
+                    }
                     (None, None) => drop(net.insert(change.path.clone(), change)),
                 }
             }
         }
-        Ok((net.into_values().filter(|change| change.before != change.after).collect(), undos))
+        Ok((net.into_values().filter(|change| change.before != change.after).collect(), undos, mixed))
     }
 
     /// What the files still hold of these changes, and the names of those where that cannot be told apart.
@@ -144,8 +149,11 @@ impl Store {
     pub fn changes_of(&self, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Outcome> {
         self.with(|db| {
             let records = db.select(folder, session, &Scope::Runs(runs))?;
-            let (net, undos) = db.net_changes(&records)?;
-            let (present, overtaken) = db.still_on_disk(folder, net)?;
+            let (net, undos, mixed) = db.net_changes(&records)?;
+            let (present, mut overtaken) = db.still_on_disk(folder, net)?;
+            overtaken.extend(present.iter().filter(|it| mixed.contains(&it.path)).map(|it| folder.name(&it.path)));
+            overtaken.sort();
+            overtaken.dedup();
             Ok(Outcome {
                 files: view::files(db, folder, &present)?,
                 overtaken,

@@ -36,14 +36,14 @@ struct Undoing {
 
 impl Db<'_> {
     /// What is in effect of the records. Taking an undo back may put an older one of them into effect again.
-    fn parts_to_revert(&self, records: &[Record]) -> Result<Parts> {
+    fn parts_to_revert(&self, records: &[Record], cancels: impl Fn(&Path) -> bool) -> Result<Parts> {
         let ids: HashSet<_> = records.iter().map(|record| record.id).collect();
         let mut parts = Parts::new();
         for &Record { id, .. } in records {
             for path in self.paths_of(id)? {
-                // An undo and what it reverted cancel out when both are meant.
                 let reverted = self.reverted_by(id, &path)?;
-                let cancels_out = !reverted.is_empty() && reverted.iter().all(|record| ids.contains(record));
+                let cancels_out =
+                    cancels(&path) && !reverted.is_empty() && reverted.iter().all(|record| ids.contains(record));
                 if !cancels_out && self.undone_by(id, &path, &parts)?.is_none() {
                     parts.entry(id).or_default().insert(path);
                 }
@@ -52,9 +52,24 @@ impl Db<'_> {
         Ok(parts)
     }
 
+    /// A rewind reverses every record in turn. Where that clashes, it may help to leave out an undo and what it reverted.
     fn plan_undo(&self, folder: &Folder, session: &SessionId, scope: &Scope, keep: &[String]) -> Result<Undoing> {
-        let records = self.select(folder, session, scope)?;
-        let mut parts = self.parts_to_revert(&records)?;
+        let plan = |cancelled: &HashSet<&String>| {
+            let records = self.select(folder, session, scope)?;
+            let parts = self.parts_to_revert(&records, |path| cancelled.contains(&folder.name(path)))?;
+            self.plan_parts(folder, records, parts, keep)
+        };
+        let in_turn = plan(&HashSet::new())?;
+        if in_turn.conflicts.is_empty() || !matches!(scope, Scope::Since(_)) {
+            return Ok(in_turn);
+        }
+        let mut cancelled = in_turn.conflicts.iter().map(|conflict| &conflict.path).collect();
+        let unhelped = plan(&cancelled)?.conflicts;
+        cancelled.retain(|path| !unhelped.iter().any(|conflict| conflict.path == **path));
+        plan(&cancelled)
+    }
+
+    fn plan_parts(&self, folder: &Folder, records: Vec<Record>, mut parts: Parts, keep: &[String]) -> Result<Undoing> {
         let mut reversals = Vec::new();
         for (record, paths) in parts.iter().rev() {
             let changes = self.changes(*record)?;

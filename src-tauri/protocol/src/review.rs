@@ -108,6 +108,7 @@ impl ReviewState {
             ReviewEvent::Isolated { isolation } => self.isolation = Some(isolation.clone()),
             ReviewEvent::Offered { offer } => {
                 self.undone.take_if(|_| offer.stage == Stage::Accepted);
+                self.partly_undone = offer.partly_accepted;
                 self.offer = Some(offer.clone());
             }
             ReviewEvent::Changed { .. } => self.undone = None,

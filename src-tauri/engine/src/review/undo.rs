@@ -216,8 +216,13 @@ async fn relabel(session: &Arc<Session>, task: &Task) -> Result<(), Failure> {
                 _ => {}
             }
         }
-        if session.read(|state| state.run(run).review.undone != due.undone) {
-            let event = ReviewEvent::Undone { id: due.undone, partly: due.partly_undone };
+        let partly = match due.undone {
+            Some(_) => !Task::load(&session.engine, run).await?.outcome(&session.engine, true).await?.files.is_empty(),
+            None => false,
+        };
+        let ReviewState { undone, partly_undone, .. } = session.summary(run).review;
+        if undone != due.undone || (undone.is_some() && partly_undone != partly) {
+            let event = ReviewEvent::Undone { id: due.undone, partly };
             session.record(run, EventBody::Review { event }).await;
         }
     }

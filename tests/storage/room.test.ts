@@ -36,7 +36,10 @@ test("pruning gives the room back on a disk that is full", async ({ banyan, mode
 test("a file that there is no room to keep is left alone, and takes none", async ({ banyan, model }) => {
   model.on("Remove it", bash("rm noise"), "Tried.");
   const before = "head -c 28000000 /dev/urandom > noise; echo before $(free)";
-  const output = await onSmallDisk(banyan, `${before}; run 'Remove it'; echo after $(free); wc -c noise`);
+  const output = await onSmallDisk(
+    banyan,
+    `${before}; banyan run --permission-mode auto 'Remove it'; echo after $(free); wc -c noise`,
+  );
   expect((await model.request("Remove it", 1)).lastResult).toContain("too little room");
   expect(output).toContain("28000000 noise");
   expect(freeAt(output, "before") - freeAt(output, "after")).toBeLessThan(6_000_000);

@@ -20,12 +20,14 @@ impl Attributes {
         use rustix::fs::{getxattr, listxattr};
         use std::os::unix::fs::MetadataExt;
 
-        // An empty buffer asks for the size, which for most files is zero.
+        // Nearly all fit into the first size, and the second is Linux's limit.
         let sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
-            let mut buffer = vec![0; read(&mut []).ok()?];
-            let length = if buffer.is_empty() { 0 } else { read(&mut buffer).ok()? };
-            buffer.truncate(length);
-            Some(buffer)
+            [256, 64 << 10].into_iter().find_map(|size| {
+                let mut buffer = vec![0; size];
+                let length = read(&mut buffer).ok()?;
+                buffer.truncate(length);
+                Some(buffer)
+            })
         };
         let names = sized(&|buffer| listxattr(path, buffer)).unwrap_or_default();
         let names = names.split(|byte| *byte == 0).filter(|name| !name.is_empty());

@@ -44,7 +44,6 @@ fn appends_cost_about_the_bytes_that_changed() {
     let appended = project.stored_bytes();
     (0..200).for_each(|round| project.append("coder", "log", &noise(round + 1, 20_000)));
     let logged = project.stored_bytes();
-    println!("{first} {appended} {logged}");
     assert!(first < 24_000_000 && appended - first < 2_500_000 && logged - appended < 10_000_000);
 
     project.undo(&runs("coder"));

@@ -160,6 +160,7 @@ test("a killed command's step is closed when its session is taken over", async (
 
   await app.open(session.id);
   await app.session("Stop", { run: session.lead });
+  await until("the run to list them", () => app.runs().some((run) => run.files_changed.includes("new.txt")));
   expect((await preview(app, session.lead)).names).toEqual(["README.md", "new.txt"]);
   await undo(app, session.lead);
   expect(["README.md", "new.txt", "mine.txt"].map((name) => project.has(name))).toEqual([true, false, true]);

@@ -17,8 +17,8 @@ mod workplace;
 pub(crate) use apply::{TaskApply, prepare_apply};
 pub(crate) use confine::Confinement;
 pub(crate) use evidence::{compare, for_parent as evidence_for_parent, name_files};
-pub(crate) use recorder::Recorder;
-pub(crate) use storage::{Shared, finish_abandoned_steps, forget_session, recover};
+pub(crate) use recorder::{Recorder, finish_abandoned_steps};
+pub(crate) use storage::{Shared, forget_session, recover};
 pub(crate) use workplace::{Workplace, read_only_note};
 
 use crate::{Engine, blocking, session::State};

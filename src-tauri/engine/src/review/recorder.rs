@@ -2,7 +2,7 @@
 
 use super::author;
 use crate::{blocking, session::Session};
-use banyan_changes::{Author, Changed, Folder, Recording, SETTLE_DELAY, Step, Store};
+use banyan_changes::{Author, Changed, Folder, Recording, SETTLE_DELAY, Step, Store, Stores};
 use banyan_protocol::{EventBody, Failure, Level, RunId, RunKind, review::ReviewEvent};
 use banyan_workspace::writes::{Write, WriteGuard};
 use parking_lot::Mutex;
@@ -151,6 +151,30 @@ impl WriteGuard for Recorder {
         match self.store.begin_command(&self.folder, &self.author, &self.command, self.is_background) {
             Ok(step) => *scan = Some(step),
             Err(error) => self.recording.note_gap(format!("Not all that a command changed was recorded: {error}.")),
+        }
+    }
+}
+
+/// For a session that is taken over from a process that died while it worked. Whichever process closed its last steps,
+/// the runs that were cut short have not heard of them.
+pub(crate) async fn finish_abandoned_steps(session: &Arc<Session>) {
+    let cut_short = session.read(|state| state.ids_where(|node| !node.summary.status.is_finished()));
+    let this = session.clone();
+    let finish = move |stores: &Stores| {
+        let Some(store) = stores.find(&this.id)? else { return Ok(Vec::new()) };
+        store.finish_abandoned_steps()?;
+        store.steps_of(&this.folder(), &this.id, cut_short)
+    };
+    let steps = session.engine.with_stores(finish).await;
+    let steps = steps.inspect_err(|failure| tracing::warn!("cannot record an interrupted step: {failure}"));
+    for step in steps.into_iter().flatten().filter(|step| step.undone == 0 && !step.is_accept) {
+        let run = session.summary(&step.run);
+        let is_news = match run.review.undone {
+            Some(undo) => step.id.0 > undo.0,
+            None => step.files.iter().any(|file| !run.files_changed.contains(file)),
+        };
+        if is_news {
+            announce(session, &step.run, Ok(Changed { files: step.files, gap: None }));
         }
     }
 }

@@ -204,15 +204,6 @@ pub(crate) async fn recover(engine: &Engine) {
     }
 }
 
-/// Called when a session is taken over from a process that died while it worked.
-pub(crate) async fn finish_abandoned_steps(session: &Session) {
-    let (engine, id) = (&session.engine, session.id.clone());
-    let finish = move |stores: &Stores| stores.find(&id)?.map_or(Ok(()), |store| store.finish_abandoned_steps());
-    if let Err(failure) = engine.with_stores(finish).await {
-        tracing::warn!("cannot record an interrupted step: {failure}");
-    }
-}
-
 /// Called before a session is deleted; an error prevents that.
 pub(crate) async fn forget_session(session: &Arc<Session>) -> Result<(), Failure> {
     let (engine, id) = (&session.engine, session.id.clone());

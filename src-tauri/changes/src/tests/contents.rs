@@ -25,7 +25,9 @@ fn a_copy_lies_at_the_projects_path_and_the_checkout_can_still_be_read() {
 #[test]
 fn generated_files_come_along_with_their_times_and_secrets_only_when_named() {
     let ignored = "printf '_version.py\\n.env*\\n*.pem\\nsecrets\\ndist\\nnode_modules\\n' > .gitignore";
-    let script = format!("{ignored}; echo secrets/dev > .worktreeinclude; echo 1 > test.pem; git add -f test.pem");
+    let script = format!(
+        "{ignored}; echo secrets/dev > .worktreeinclude; touch package.json; echo 1 > test.pem; git add -f test.pem"
+    );
     Project::both_ways(&script, |project| {
         project.sh("mkdir -p secrets dist/credentials node_modules/certs; echo tangerine > .env
                     touch _version.py secrets/dev secrets/live dist/credentials/x.js dist/.env node_modules/certs/ca.pem
@@ -34,7 +36,7 @@ fn generated_files_come_along_with_their_times_and_secrets_only_when_named() {
         assert_eq!(
             project.inside(&copy, "git status --short; find . -name .git -prune -o -type f -printf '%P\\n' | sort"),
             ".gitignore\n.worktreeinclude\n_version.py\na.txt\ndist/credentials/x.js\nnode_modules/certs/ca.pem\n\
-             secrets/dev\ntest.pem"
+             package.json\nsecrets/dev\ntest.pem"
         );
         let times = "stat -c %y _version.py a.txt dist .git/HEAD";
         assert_eq!(project.inside(&copy, times), project.sh(times));

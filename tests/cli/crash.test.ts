@@ -1,6 +1,5 @@
 /** Kills `banyan run` at random points of a mixed tree, and checks what `--continue` makes of it. */
 
-import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Event, RunSummary } from "../../ui/src/protocol";
 import {
@@ -14,6 +13,7 @@ import {
   type ModelRequest,
   occurrences,
   type Project,
+  randomNumbers,
   read,
   type ScriptedModel,
   type Step,
@@ -68,12 +68,6 @@ function script(model: ScriptedModel): void {
       return Object.keys(AGENTS).every((name) => raw.includes(result(name))) ? "All in." : "Waiting.";
     },
   );
-}
-
-/** The same numbers below `limit` for the same seed. */
-function randomNumbers(seed: string): (limit: number) => number {
-  let drawn = 0;
-  return (limit) => createHash("sha256").update(`${seed} ${drawn++}`).digest().readUInt32BE() % limit;
 }
 
 /** Runs the tree, killing it up to `kills` times. Returns how many kills hit a living process. */

@@ -12,6 +12,7 @@ export * from "./model/server";
 export * from "./paths";
 export * from "./process";
 export * from "./project";
+export * from "./random";
 export * from "./wait";
 export * from "./window/desktop";
 export * from "./window/locator";

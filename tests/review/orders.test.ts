@@ -401,6 +401,10 @@ class Order {
       target = { type: "step", run: run.id, step: steps[index]?.id ?? 0 };
       [name, targets] = [`step ${index + 1} of ${run.name}`, step.filter(reference.stands)];
     }
+    if (reference.reverse(targets).changes.length === 0) {
+      await expect(this.client.review("Undo", { target, confirmed: true })).rejects.toThrow("nothing to undo");
+      return;
+    }
     this.undos.push(await this.reverse(`Undo ${this.step} of ${name}`, target, targets, true));
   }
 

@@ -189,7 +189,12 @@ export class Reference {
         return { task, path, before, after: unwind(before, own).content };
       });
       // Where later work has already left the file as the undo would, there is nothing to take back.
-      const isMoot = clash && same(content, this.disk[path]);
+      const later = this.log.slice(this.log.findIndex((change) => reverses.includes(change)));
+      const isStep = (change: Change) => change.reverses.length === 0;
+      const replaces = (other: Change) => other.path === path && !same(other.before, other.after) && isStep(other);
+      const isReplaced =
+        reverses.some(isStep) && later.some((it) => replaces(it) && !reverses.includes(it) && this.stands(it));
+      const isMoot = (clash || isReplaced) && same(content, this.disk[path]);
       if (!isMoot) plan.changes.push({ path, before: this.disk[path], after: content, reverses, parts });
       if (clash) plan.conflicts.push(path);
     }

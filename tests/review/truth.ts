@@ -94,13 +94,14 @@ function expectUndoneLabel(reference: Reference, run: Run, { review, parent }: R
   const family = parent ? [run] : reference.runs;
   const all = family.flatMap(({ steps }) => steps.flat());
   expect(all.every(reference.stands), `${run.name} is called undone, but all of it stands`).toBe(false);
-  const left = pathsOf(reference.standing(...(review.partly_undone ? family : [run])));
-  if (review.partly_undone) expect(left, `what is left of the partly undone ${run.name}`).not.toEqual([]);
-  else
-    expect(
-      [...left, ...pathsOf(onDisk(reference, run.steps.flat()))],
-      `what is left of the undone ${run.name}`,
-    ).toEqual([]);
+  if (review.partly_undone) {
+    expect(reference.standing(...family), `what is left of the partly undone ${run.name}`).not.toEqual([]);
+    return;
+  }
+  // A change that later work has replaced stands, though the files hold nothing of it.
+  const left = reference.reverse(reference.standing(run)).changes.filter(({ before, after }) => !same(before, after));
+  const held = [...left, ...onDisk(reference, run.steps.flat())];
+  expect(pathsOf(held), `what is left of the undone ${run.name}`).toEqual([]);
 }
 
 export async function expectLabels(client: Client, session: string, reference: Reference): Promise<void> {

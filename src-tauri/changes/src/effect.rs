@@ -37,6 +37,19 @@ impl Db<'_> {
         Ok(self.undone_by(record, path, &Parts::new())?.is_none())
     }
 
+    /// Whether a later step that is in effect, and not among `reverting`, changed the file again.
+    pub fn is_superseded(&self, record: i64, path: &Path, reverting: &Parts) -> Result<bool> {
+        let later = "SELECT id FROM records JOIN changes ON record = id
+                     WHERE id > ?1 AND path = ?2 AND before IS NOT after AND kind NOT IN ('offer', 'inherited', 'undo')
+                       AND root = (SELECT root FROM records WHERE id = ?1)";
+        for id in self.rows(later, (record, bytes_of(path)), |row| row.get(0))? {
+            if !reverting.contains_key(&id) && self.is_in_effect(id, path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// In any of its files.
     pub fn has_effect(&self, record: i64) -> Result<bool> {
         for path in self.paths_of(record)? {

@@ -103,6 +103,14 @@ impl Db<'_> {
         let written: HashSet<_> = changes.iter().map(|change| folder.name(&change.path)).collect();
         // A file that cannot be written stays as it is, and so its change stays in effect.
         kept.extend(conflicts.iter().map(|conflict| conflict.path.clone()).filter(|path| !written.contains(path)));
+        // So does a change that later work has replaced, since undoing that work would bring it back.
+        for (record, paths) in
+            parts.iter().filter(|(id, _)| records.iter().any(|it| it.id == **id && it.kind != "undo"))
+        {
+            for path in paths.iter().filter(|path| !written.contains(&folder.name(path))) {
+                kept.extend(self.is_superseded(*record, path, &parts)?.then(|| folder.name(path)));
+            }
+        }
         parts.values_mut().for_each(|paths| paths.retain(|path| !kept.contains(&folder.name(path))));
         parts.retain(|_, paths| !paths.is_empty());
 

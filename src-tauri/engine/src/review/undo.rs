@@ -133,7 +133,7 @@ pub(super) async fn undo(
     let work = async {
         let id =
             task.with_store(engine, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
-        let (id, reverts_undos) = (id.await?, !matches!(entry.action, Action::Undo { .. }));
+        let id = id.await?;
         let in_time = session
             .commit(|transaction| {
                 let in_time = !cuts || !is_at_work(transaction.state);
@@ -142,9 +142,7 @@ pub(super) async fn undo(
                 in_time
             })
             .await;
-        if reverts_undos {
-            relabel(&session, &task).await?;
-        }
+        relabel(&session, &task).await?;
         copy::follow_decision(&session).await?;
         if !in_time {
             return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));

@@ -25,7 +25,8 @@ test("ten agents in turn share one server process, and none is left after quitti
     return lastResult;
   });
   const client = await banyan.client();
-  const { results } = await perform(client, model, ...Array(10).fill(agent("parrot", "Repeat this")));
+  const errands = Array.from({ length: 10 }, (_, index) => agent("parrot", `Repeat this, part ${index}`));
+  const { results } = await perform(client, model, ...errands);
 
   expect(results).toEqual(Array(10).fill(expect.stringContaining("Echo: hello")));
   expect(seen).toEqual(Array(10).fill(seen[0]));

@@ -75,7 +75,8 @@ test("only the sample gets the script, and it gets no real model and none of the
   expect(await client.session("List", { project: path })).toEqual([]);
 
   model.on(tour_task?.en ?? "", "A provider answered.");
-  await client.complete(tour_task?.en ?? "", { model: "tour/scripted-replies" });
+  await expect(client.start(tour_task?.en ?? "", { model: "tour/scripted-replies" })).rejects.toThrow("not connected");
+  await client.complete(tour_task?.en ?? "");
   expect(model.requests).toHaveLength(1);
   expect(banyan.scratch.has("hooked")).toBe(true);
 });

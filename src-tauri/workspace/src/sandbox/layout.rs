@@ -134,6 +134,7 @@ impl Layout {
 
     /// Whether something written here would seem to be on the host, and then end with the sandbox. That is fine only for
     /// what tools keep for themselves, under hidden names in the home folder.
+    #[cfg(target_os = "linux")]
     pub fn would_lose(&self, path: &Path) -> bool {
         let around = self.views.iter().filter(|(outer, _)| path.starts_with(outer)).max();
         let in_home = self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()?.iter().next());

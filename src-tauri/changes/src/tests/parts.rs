@@ -14,7 +14,9 @@ impl Project {
 
     /// Until the folder counts as older than the next step.
     fn age(&self, folder: &str) {
-        while !crate::disk::is_settled(&self.folder.root.join(folder).metadata().unwrap()) {
+        // A record's time is rounded down to the millisecond, so one tick is not quite enough.
+        let born = self.folder.root.join(folder).metadata().unwrap().created().unwrap();
+        while born.elapsed().unwrap() <= 2 * crate::disk::TICK {
             std::thread::yield_now();
         }
     }

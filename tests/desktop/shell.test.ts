@@ -193,6 +193,7 @@ test("results and questions notify only while the user looks elsewhere", async (
   await start(window, banyan, "Seen work");
   await window.css("nav").text("Seen work").click();
   await window.shows("Seen.");
+  await window.role("treeitem").having("Idle").appears();
 
   await window.invoke("hide_window");
   await expect.poll(() => windowState(desktop)).toBe("minimised");

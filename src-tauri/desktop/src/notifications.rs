@@ -9,8 +9,9 @@ use std::time::Duration;
 use tauri::{AppHandle, Emitter, Manager};
 use tauri_plugin_notification::NotificationExt;
 
-/// Lets the updates of streaming agents gather, since none of those matter here.
-const PAUSE: Duration = Duration::from_millis(200);
+/// Lets the updates of streaming agents gather, since none of those matter here. A longer pause would announce a result
+/// that the user saw just before they looked away.
+const PAUSE: Duration = Duration::from_millis(10);
 const SESSION: &str = "session";
 
 pub async fn announce(app: AppHandle) -> Result<(), Failure> {

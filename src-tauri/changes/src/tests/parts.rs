@@ -13,7 +13,7 @@ impl Project {
     }
 
     /// Until the folder counts as older than the next step.
-    fn age(&self, folder: &str) {
+    pub(super) fn age(&self, folder: &str) {
         // A record's time is rounded down to the millisecond, so one tick is not quite enough.
         let born = self.folder.root.join(folder).metadata().unwrap().created().unwrap();
         while born.elapsed().unwrap() <= 2 * crate::disk::TICK {

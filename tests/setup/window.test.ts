@@ -128,6 +128,8 @@ test("a folder that asks for trust while the user types does not take the keys",
   await window.button("See what it asks for…").click();
   await dialog(window).shows("acceptEdits");
   await window.button("Trust this folder").click();
+  // The dialog takes the banner's place at once, and closes only when the engine has answered.
+  await window.hides("acceptEdits");
   await window.hides("need your trust");
   const command = { type: "Project", path: project.root } as const;
   expect(await window.execute({ area: "setup", command })).toMatchObject({ trusted: true });

@@ -10,7 +10,7 @@ use super::{
     keeper::Keeper,
     relay,
 };
-use crate::writes::WriteGuard;
+use crate::{process, writes::WriteGuard};
 use rustix::event::{PollFd, PollFlags, poll};
 use std::{
     cell::RefCell,
@@ -45,8 +45,16 @@ pub(crate) fn can_listen() -> bool {
 /// `guard` hears the writes of `command` and of all that it starts, for as long as any of them lives.
 pub(crate) fn listen(command: &mut Command, guard: Arc<dyn WriteGuard>, reach: Reach) -> io::Result<()> {
     let ((ours, theirs), program) = (UnixStream::pair()?, filter::program(reach));
-    // SAFETY: Only system calls are made, on values that the closure owns.
-    unsafe { command.pre_exec(move || descriptors::send(&theirs, &filter::install(&program)?)) };
+    let lifeline = process::lifeline()?.1.as_raw_fd();
+    // SAFETY: Only system calls are made, on values that the closure owns and on the child's copy of a descriptor.
+    unsafe {
+        command.pre_exec(move || {
+            // The child is about to wait for Banyan's answer. Were Banyan killed then, this copy would hide its end
+            // from the watcher, and the child would wait for ever.
+            libc::close(lifeline);
+            descriptors::send(&theirs, &filter::install(&program)?)
+        })
+    };
     let work = move || {
         let Ok(listener) = descriptors::receive(&ours) else { return };
         let mut hearing = Hearing { guard, has_started: false, confines_itself: false };

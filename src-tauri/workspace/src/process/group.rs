@@ -4,9 +4,10 @@ use super::table::{self, Process};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 use std::{
     collections::HashSet,
-    io::{self, PipeWriter},
+    io::{self, PipeReader, PipeWriter},
     os::unix::process::CommandExt,
     process::Stdio,
+    sync::OnceLock,
     time::Duration,
 };
 use tokio::{
@@ -27,11 +28,19 @@ kill -s KILL $(ps -A -o pid= -o ppid= -o pgid= | awk -v group=$$ '
 const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(15);
 
+/// The pipe that every watcher reads and nobody writes. Its writing end closes when Banyan ends.
+pub(crate) fn lifeline() -> io::Result<&'static (PipeReader, PipeWriter)> {
+    static PIPE: OnceLock<(PipeReader, PipeWriter)> = OnceLock::new();
+    match PIPE.get() {
+        Some(pipe) => Ok(pipe),
+        None => io::pipe().map(|pipe| PIPE.get_or_init(|| pipe)),
+    }
+}
+
 /// A program and all that it starts. Dropping it kills them.
 pub struct Group {
     id: Pid,
     watcher: Child,
-    _lifeline: PipeWriter,
     /// A variable that descendants inherit. It gives away those that left both the group and their parent.
     mark: String,
     /// Members by id and start time, remembered because stopping a parent cuts the link to its children.
@@ -42,12 +51,11 @@ pub struct Group {
 impl Group {
     /// Starts `command` with the streams that it was given. Needs a tokio runtime.
     pub fn spawn(mut command: std::process::Command) -> io::Result<(Self, Child)> {
-        let (input, lifeline) = io::pipe()?;
         let watcher = Command::new("/bin/sh")
             .args(["-c", WATCHER])
             .env_clear()
             .current_dir("/")
-            .stdin(input)
+            .stdin(lifeline()?.0.try_clone()?)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
@@ -56,7 +64,7 @@ impl Group {
         let mark = format!("BANYAN_GROUP_{}_{}", std::process::id(), id.as_raw_pid());
         command.env(&mark, "1").process_group(id.as_raw_pid());
         let child = Command::from(command).spawn()?;
-        Ok((Self { id, watcher, _lifeline: lifeline, mark, known: HashSet::new(), ended: false }, child))
+        Ok((Self { id, watcher, mark, known: HashSet::new(), ended: false }, child))
     }
 
     /// SIGTERM to the whole tree, then SIGKILL to whatever outstays the grace period.

@@ -10,6 +10,8 @@ mod table;
 
 #[cfg(unix)]
 pub use group::Group;
+#[cfg(target_os = "linux")]
+pub(crate) use group::lifeline;
 #[cfg(windows)]
 pub use job::{Group, is_running};
 #[cfg(target_os = "linux")]

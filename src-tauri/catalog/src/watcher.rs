@@ -19,9 +19,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// A save is several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
+/// A save is several events. They are over after this much quiet, or at the latest after `MAX_WAIT`.
 const QUIET: Duration = Duration::from_millis(15);
-const LONGEST_WAIT: Duration = Duration::from_millis(80);
+const MAX_WAIT: Duration = Duration::from_millis(80);
 const MAX_LINK_HOPS: usize = 16;
 
 enum Signal {
@@ -106,7 +106,7 @@ fn wait_for_change(plan: &Plan, inbox: &Receiver<Signal>) -> bool {
         }
     }
     let began = Instant::now();
-    while began.elapsed() < LONGEST_WAIT {
+    while began.elapsed() < MAX_WAIT {
         match inbox.recv_timeout(QUIET) {
             Ok(Signal::Disk(_)) => {}
             Err(RecvTimeoutError::Timeout) => break,

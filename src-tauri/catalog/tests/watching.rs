@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Loads a catalog only when the watcher says so.
 struct Reloads {
@@ -20,13 +20,13 @@ impl Reloads {
         let sources = disk.sources.clone();
         let watcher =
             Watcher::start(&disk.sources, Vec::new(), move || drop(sender.send(Catalog::load(&sources, None))));
-        catalogs.recv_timeout(PATIENCE).unwrap();
+        catalogs.recv_timeout(TIMEOUT).unwrap();
         Self { watcher, catalogs }
     }
 
     #[track_caller]
     fn until(&self, name: &str, prompt: Option<&str>) {
-        while prompt_of(&self.catalogs.recv_timeout(PATIENCE).unwrap(), name) != prompt {}
+        while prompt_of(&self.catalogs.recv_timeout(TIMEOUT).unwrap(), name) != prompt {}
     }
 }
 
@@ -79,9 +79,9 @@ fn settings_and_servers_count_as_changes_and_dropping_ends_the_thread() {
         let path = disk.path(file);
         let Reloads { watcher, catalogs } = Reloads::start(&disk);
         fs::write(path, "{}").unwrap();
-        catalogs.recv_timeout(PATIENCE).unwrap();
+        catalogs.recv_timeout(TIMEOUT).unwrap();
         drop(watcher);
-        let end = std::iter::repeat_with(|| catalogs.recv_timeout(PATIENCE)).find_map(Result::err);
+        let end = std::iter::repeat_with(|| catalogs.recv_timeout(TIMEOUT)).find_map(Result::err);
         assert_eq!(end, Some(RecvTimeoutError::Disconnected));
     }
 }

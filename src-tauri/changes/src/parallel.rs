@@ -13,7 +13,7 @@ use std::{
 /// Starting a thread costs more than handling this many files.
 const BATCH: usize = 128;
 /// File systems gain little from more.
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// Runs `work` on batches of `items`, and gives each result to `take` on this thread, in any order.
 pub(crate) fn in_batches<'a, Item: Sync, Done: Send>(
@@ -24,7 +24,7 @@ pub(crate) fn in_batches<'a, Item: Sync, Done: Send>(
     if items.len() <= BATCH {
         return take(work(items));
     }
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
     let (next, work) = (&AtomicUsize::new(0), &work);
     thread::scope(|scope| {
         let (sender, results) = mpsc::sync_channel(2);

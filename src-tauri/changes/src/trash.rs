@@ -15,9 +15,9 @@ use std::{
 };
 
 /// Enough for a small copy to be gone before a command-line call ends.
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIMEOUT: Duration = Duration::from_millis(200);
 /// So that copies cannot be made faster than they are deleted.
-const MOST_WAITING: usize = 2;
+const MAX_WAITING: usize = 2;
 
 impl Store {
     pub(crate) fn trash_folder(&self) -> PathBuf {
@@ -40,7 +40,7 @@ impl Store {
         if fs::rename(folder, &name).is_err() {
             return remove_folder(folder).at(folder);
         }
-        let _ = delete_in_background(vec![name]).recv_timeout(PATIENCE);
+        let _ = delete_in_background(vec![name]).recv_timeout(TIMEOUT);
         Ok(())
     }
 
@@ -52,7 +52,7 @@ impl Store {
     }
 
     pub(crate) fn make_room_for_copy(&self) {
-        if self.trash().len() > MOST_WAITING {
+        if self.trash().len() > MAX_WAITING {
             self.empty_trash();
         }
     }

@@ -25,7 +25,7 @@ type Exclusions = (bool, BTreeSet<(PathBuf, Option<Stamp>)>);
 type Files = HashMap<OsString, (Option<Stamp>, Option<Entry>)>;
 
 /// Larger files are read one at a time, which bounds the memory.
-const LARGEST_READ_AHEAD: u64 = 64 << 10;
+const MAX_READ_AHEAD_BYTES: u64 = 64 << 10;
 
 enum Sighting {
     Gone,
@@ -54,7 +54,7 @@ fn look<'a>(known: &Files, root: &Path, paths: &[&'a Path], denials: Option<&Den
             _ if denials.map_or(was_unread, |is_denied| is_denied(&file)) && metadata.is_file() => {
                 Some((path, Sighting::Loaded(stamp, Some(disk::unread(&metadata)))))
             }
-            _ if metadata.len() > LARGEST_READ_AHEAD => Some((path, Sighting::Large(stamp, metadata))),
+            _ if metadata.len() > MAX_READ_AHEAD_BYTES => Some((path, Sighting::Large(stamp, metadata))),
             _ => Some((path, Sighting::Loaded(stamp, disk::load(&file, &metadata)))),
         }
     };

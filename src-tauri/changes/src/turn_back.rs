@@ -23,7 +23,7 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-const MOST_FILES_NAMED: usize = 20;
+const MAX_FILES_NAMED: usize = 20;
 
 /// An event of the session.
 #[derive(Clone, Copy, Debug)]
@@ -128,7 +128,7 @@ impl Store {
         late.retain(|(path, entry)| committed.get(path).and_then(|(_, id)| hashes.get(id)) != Some(&entry.hash));
 
         let name =
-            |paths: Vec<&PathBuf>| (!paths.is_empty()).then(|| source.name_some(paths.into_iter(), MOST_FILES_NAMED));
+            |paths: Vec<&PathBuf>| (!paths.is_empty()).then(|| source.name_some(paths.into_iter(), MAX_FILES_NAMED));
         let sentences = [
             name(deleted.iter().collect()).map(|names| format!("These files may have been deleted since: {names}.")),
             name(late.iter().map(|(path, _)| path).collect())
@@ -182,7 +182,7 @@ impl Store {
         if !unknown.is_empty() {
             doubts.push(format!(
                 "No snapshot shows these files as the original run found them, so this one has them as they are now: {}.",
-                source.name_some(unknown.iter(), MOST_FILES_NAMED)
+                source.name_some(unknown.iter(), MAX_FILES_NAMED)
             ));
         }
         Ok(doubts)

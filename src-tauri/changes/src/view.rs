@@ -13,9 +13,9 @@ use banyan_protocol::{
 };
 use std::collections::{HashMap, HashSet};
 
-const LARGEST_SHOWN: u64 = 8 << 20;
+const MAX_SHOWN_BYTES: u64 = 8 << 20;
 /// With more new or deleted files than this, only exact renames are found.
-const MOST_COMPARED: usize = 100;
+const MAX_COMPARED: usize = 100;
 
 #[derive(Clone)]
 pub(crate) struct Item {
@@ -59,7 +59,7 @@ impl Item {
 }
 
 pub(crate) fn is_shown(entry: Entry) -> bool {
-    entry.kept && entry.size <= LARGEST_SHOWN
+    entry.kept && entry.size <= MAX_SHOWN_BYTES
 }
 
 /// `None` for what cannot be shown as lines. A missing file is empty.
@@ -94,7 +94,7 @@ pub(crate) fn items(db: &Db, changes: &[Change]) -> Result<Vec<Item>> {
     let mut moved: HashSet<_> = origins.values().copied().collect();
     removed.retain(|(old, _)| !moved.contains(old));
 
-    if (1..=MOST_COMPARED).contains(&removed.len()) && added.len() <= MOST_COMPARED {
+    if (1..=MAX_COMPARED).contains(&removed.len()) && added.len() <= MAX_COMPARED {
         let line_set = |entry: Entry| -> Result<HashSet<Vec<u8>>> {
             Ok(lines(&text(db, Some(entry))?.unwrap_or_default()).into_iter().map(<[u8]>::to_vec).collect())
         };

@@ -19,8 +19,8 @@ use std::{
 
 /// A scan of the user's tree does not read a larger file, which no command may ever touch.
 pub(crate) const MAX_SCANNED_BYTES: u64 = 1 << 30;
-const MOST_FILES: usize = 500_000;
-const MOST_BYTES: u64 = 4 << 30;
+const MAX_FILES: usize = 500_000;
+const MAX_BYTES: u64 = 4 << 30;
 /// Starting threads costs more than walking a tree of this size.
 const SMALL_TREE: usize = 2000;
 
@@ -51,7 +51,7 @@ impl Listing {
 
     /// The size up to which all its files together stay within the limit.
     pub fn max_read_bytes(&self) -> u64 {
-        if self.bytes <= MOST_BYTES {
+        if self.bytes <= MAX_BYTES {
             return MAX_SCANNED_BYTES;
         }
         let mut sizes = Vec::from_iter(self.files.iter().map(|(_, stamp)| stored_size(disk::read_stamp(stamp).1)));
@@ -59,7 +59,7 @@ impl Listing {
         let mut total = 0;
         let first_too_many = sizes.into_iter().find(|size| {
             total += size;
-            total > MOST_BYTES
+            total > MAX_BYTES
         });
         first_too_many.map_or(MAX_SCANNED_BYTES, |size| size - 1)
     }
@@ -70,7 +70,7 @@ pub(crate) fn stored_size(size: u64) -> u64 {
 }
 
 pub(crate) fn exceeded_limit(files: usize, bytes: u64) -> Option<&'static str> {
-    (files > MOST_FILES).then_some("500,000 files").or((bytes > MOST_BYTES).then_some("4 GB"))
+    (files > MAX_FILES).then_some("500,000 files").or((bytes > MAX_BYTES).then_some("4 GB"))
 }
 
 /// Installed or built, so left out even where no ignore file says so.
@@ -198,7 +198,7 @@ fn walk_in_parallel(builder: &WalkBuilder, root: &Path) -> Listing {
             };
             let mut listing = listing.lock();
             listing.add(path, &metadata);
-            if listing.files.len() > MOST_FILES { WalkState::Quit } else { WalkState::Continue }
+            if listing.files.len() > MAX_FILES { WalkState::Quit } else { WalkState::Continue }
         })
     });
     listing.into_inner()

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 const EARLIER_EVENTS: u32 = 200;
-const LONGEST_LINE: usize = 200;
+const MAX_LINE_LENGTH: usize = 200;
 
 pub async fn show(desk: Desk) -> Result<(), Failure> {
     let (mut interrupt, mut hang_up) = (signals::interrupt()?, signals::hang_up()?);
@@ -75,7 +75,7 @@ impl View {
             return;
         }
         self.seq = seq;
-        let short = |text: &str| truncate_str(&one_line(text), LONGEST_LINE, "…").into_owned();
+        let short = |text: &str| truncate_str(&one_line(text), MAX_LINE_LENGTH, "…").into_owned();
         match body {
             EventBody::Started { identity, .. } => {
                 self.line(style(short(&format!("{}: {}", identity.agent, identity.description))).bold());

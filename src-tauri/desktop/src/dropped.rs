@@ -9,8 +9,8 @@ use std::{
 use tauri::{AppHandle, Emitter, async_runtime};
 
 /// One more than a message can carry, so that the page can tell that there were too many.
-const MOST_FILES: usize = 21;
-const MOST_BYTES: u64 = 4_000_000;
+const MAX_FILES: usize = 21;
+const MAX_BYTES: u64 = 4_000_000;
 
 #[derive(Clone, Serialize)]
 struct DroppedFile {
@@ -22,13 +22,13 @@ struct DroppedFile {
 
 pub fn hand_to_page(app: AppHandle, paths: Vec<PathBuf>) {
     async_runtime::spawn_blocking(move || {
-        app.emit("files-dropped", paths.iter().take(MOST_FILES).map(|path| read(path)).collect::<Vec<_>>())
+        app.emit("files-dropped", paths.iter().take(MAX_FILES).map(|path| read(path)).collect::<Vec<_>>())
     });
 }
 
 fn read(path: &Path) -> DroppedFile {
     let size = fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len());
-    let bytes = size.filter(|size| *size <= MOST_BYTES).and_then(|_| fs::read(path).ok());
+    let bytes = size.filter(|size| *size <= MAX_BYTES).and_then(|_| fs::read(path).ok());
     DroppedFile {
         name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         size: size.unwrap_or(0),

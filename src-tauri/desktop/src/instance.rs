@@ -13,7 +13,7 @@ use std::{
 const REQUEST: &str = "request";
 const PAUSE: Duration = Duration::from_millis(20);
 /// Longer than a window takes to start, or to quit.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Instance {
     requests: PathBuf,
@@ -44,7 +44,7 @@ pub fn claim(home: &Path, folder: Option<&Path>) -> Result<Launch, Failure> {
     let began = Instant::now();
     while request.exists() {
         let is_ours = instance.try_lock()?;
-        if is_ours || began.elapsed() > PATIENCE {
+        if is_ours || began.elapsed() > TIMEOUT {
             let _ = fs::remove_file(&request);
             let stuck = || Failure::new(format!("Banyan is already open on {}, but does not answer.", home.display()));
             return if is_ours { Ok(Launch::First(instance)) } else { Err(stuck()) };

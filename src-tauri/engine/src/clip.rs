@@ -5,9 +5,9 @@ use banyan_protocol::{
 };
 use serde_json::Value;
 
-const MOST_PROSE_BYTES: usize = 64_000;
-const MOST_TOOL_BYTES: usize = 8_000;
-const MOST_DIFF_LINES: usize = 400;
+const MAX_PROSE_BYTES: usize = 64_000;
+const MAX_TOOL_BYTES: usize = 8_000;
+const MAX_DIFF_LINES: usize = 400;
 
 pub(crate) fn event(mut event: Event) -> Event {
     let mut clipper = Clipper::default();
@@ -39,27 +39,27 @@ impl Clipper {
                 *role = Role::default();
                 self.clipped = true;
             }
-            EventBody::Scripted { script } => self.text(&mut script.source, MOST_PROSE_BYTES),
+            EventBody::Scripted { script } => self.text(&mut script.source, MAX_PROSE_BYTES),
             EventBody::Reported { report } => self.report(report),
             EventBody::MailPosted { mail } => self.mail(mail),
             EventBody::MailRead { mail, additions } => {
                 self.mail(mail);
-                self.content(additions, MOST_TOOL_BYTES);
+                self.content(additions, MAX_TOOL_BYTES);
             }
-            EventBody::Briefed { text, .. } => self.text(text, MOST_PROSE_BYTES),
+            EventBody::Briefed { text, .. } => self.text(text, MAX_PROSE_BYTES),
             EventBody::Compacted { summary, kept } => {
-                self.text(summary, MOST_PROSE_BYTES);
-                self.content(kept, MOST_PROSE_BYTES);
+                self.text(summary, MAX_PROSE_BYTES);
+                self.content(kept, MAX_PROSE_BYTES);
             }
             EventBody::Replied { turn, .. } => {
                 turn.native = None;
-                self.text(&mut turn.text, MOST_PROSE_BYTES);
-                self.text(&mut turn.thinking, MOST_PROSE_BYTES);
+                self.text(&mut turn.text, MAX_PROSE_BYTES);
+                self.text(&mut turn.thinking, MAX_PROSE_BYTES);
                 turn.calls.iter_mut().for_each(|call| self.json(&mut call.input));
             }
             EventBody::ToolFinished { output, .. } => {
-                self.content(&mut output.content, MOST_TOOL_BYTES);
-                output.coloured.iter_mut().for_each(|text| self.text(text, MOST_TOOL_BYTES));
+                self.content(&mut output.content, MAX_TOOL_BYTES);
+                output.coloured.iter_mut().for_each(|text| self.text(text, MAX_TOOL_BYTES));
                 match &mut output.detail {
                     Some(ToolDetail::Diff { diff, .. }) => self.diff(diff),
                     Some(ToolDetail::Patch { diffs }) => diffs.iter_mut().for_each(|diff| self.diff(diff)),
@@ -89,19 +89,19 @@ impl Clipper {
     }
 
     fn mail(&mut self, mail: &mut Mail) {
-        self.content(&mut mail.content, MOST_PROSE_BYTES);
+        self.content(&mut mail.content, MAX_PROSE_BYTES);
         if let Sender::Result { report, .. } = &mut mail.from {
             self.report(report);
         }
     }
 
     fn report(&mut self, report: &mut Report) {
-        self.text(&mut report.result, MOST_PROSE_BYTES);
+        self.text(&mut report.result, MAX_PROSE_BYTES);
     }
 
     fn json(&mut self, value: &mut Value) {
         match value {
-            Value::String(text) => self.text(text, MOST_TOOL_BYTES),
+            Value::String(text) => self.text(text, MAX_TOOL_BYTES),
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
             Value::Object(fields) => fields.values_mut().for_each(|field| self.json(field)),
             _ => {}
@@ -109,12 +109,12 @@ impl Clipper {
     }
 
     fn diff(&mut self, diff: &mut FileDiff) {
-        let mut room = MOST_DIFF_LINES;
+        let mut room = MAX_DIFF_LINES;
         diff.hunks.retain_mut(|hunk| {
             self.clipped |= hunk.lines.len() > room;
             hunk.lines.truncate(room);
             room -= hunk.lines.len();
-            hunk.lines.iter_mut().for_each(|line| self.text(line, MOST_TOOL_BYTES));
+            hunk.lines.iter_mut().for_each(|line| self.text(line, MAX_TOOL_BYTES));
             !hunk.lines.is_empty()
         });
     }

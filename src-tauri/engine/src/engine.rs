@@ -31,7 +31,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 /// A command that ends sooner than this is spared the cost of setting up file watchers.
 const WATCH_AFTER: Duration = Duration::from_millis(500);
 /// How long quitting waits for the journal, which may be stuck on a full disk.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 const UNUSABLE_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Default)]
@@ -202,7 +202,7 @@ impl Engine {
     pub async fn end_work(&self) {
         self.closing.cancel();
         self.tasks.close();
-        let _ = tokio::time::timeout(SHUTDOWN_PATIENCE, async {
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, async {
             self.tasks.wait().await;
             self.store.flush().await;
         })
@@ -214,7 +214,7 @@ impl Engine {
         let sessions = self.drivers.all();
         self.closing.cancel();
         self.tasks.close();
-        let wound_up = tokio::time::timeout(SHUTDOWN_PATIENCE, async {
+        let wound_up = tokio::time::timeout(SHUTDOWN_TIMEOUT, async {
             self.tasks.wait().await;
             for session in sessions {
                 session.change(|transaction| transaction.interrupt_all());

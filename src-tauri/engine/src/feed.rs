@@ -9,7 +9,7 @@ use std::{
 use tokio::sync::Notify;
 
 /// Beyond this a client is told to reload, so one that hangs cannot exhaust memory.
-const MOST_WAITING: usize = 100_000;
+const MAX_WAITING: usize = 100_000;
 
 #[derive(Default)]
 pub(crate) struct Feed {
@@ -79,7 +79,7 @@ struct Backlog {
 
 impl Backlog {
     fn push(&mut self, update: Update) {
-        if self.updates.len() >= MOST_WAITING {
+        if self.updates.len() >= MAX_WAITING {
             *self = Self { updates: vec![Some(Update::Lagged)], ..Self::default() };
         }
         let index = self.updates.len();
@@ -140,7 +140,7 @@ mod tests {
     async fn a_client_that_hangs_is_told_to_reload() {
         let feed = Feed::default();
         let mut subscription = feed.subscribe();
-        feed.publish(vec![Update::SetupChanged; MOST_WAITING + 1]);
+        feed.publish(vec![Update::SetupChanged; MAX_WAITING + 1]);
         assert_eq!(subscription.next().await, [Update::Lagged, Update::SetupChanged]);
     }
 }

@@ -16,8 +16,8 @@ const SYSTEM: &str =
     "Search the web for the user's query. Report briefly what the results say, each fact with its URL.";
 /// What Anthropic and OpenAI charge.
 const USD_PER_SEARCH: f64 = 0.01;
-const MOST_SEARCHES: u32 = 3;
-const MOST_REQUESTS: u32 = 3;
+const MAX_SEARCHES: u32 = 3;
+const MAX_REQUESTS: u32 = 3;
 const DEADLINE: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Model {
 
         let (mut spend, mut findings) = (Spend::default(), Findings::default());
         let exchange = async {
-            for _ in 0..MOST_REQUESTS {
+            for _ in 0..MAX_REQUESTS {
                 let turn = conversation.send(&mut |_| {}).await.map_err(|error| error.to_string())?;
                 spend += Spend::of(turn.usage, turn.usd);
                 findings.read(&turn);
@@ -100,7 +100,7 @@ fn tool(wire: Wire, allowed: &[String], blocked: &[String]) -> Value {
         }
         return tool;
     }
-    let mut tool = json!({ "type": "web_search_20250305", "name": "web_search", "max_uses": MOST_SEARCHES });
+    let mut tool = json!({ "type": "web_search_20250305", "name": "web_search", "max_uses": MAX_SEARCHES });
     // Anthropic takes one list or the other.
     match (allowed, blocked) {
         ([], []) => {}

@@ -1,6 +1,6 @@
 //! QuickJS, within limits.
 
-use crate::{Fault, MOST_SOURCE_BYTES, Turn};
+use crate::{Fault, MAX_SOURCE_BYTES, Turn};
 use rquickjs::{
     Coerced, Context, Ctx, Function, Object, Runtime,
     context::{EvalOptions, intrinsic},
@@ -15,7 +15,7 @@ use std::{
 
 const MEMORY_MB: usize = 128;
 /// For one turn. Waiting for agents does not count.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const STACK_BYTES: usize = 2 << 20;
 /// The prelude looks for this name in stack traces too.
 const FILE: &str = "workflow.js";
@@ -45,7 +45,7 @@ pub(crate) fn find_meta(source: &str) -> Option<Range<usize>> {
 
 /// A script is a module that may `return`, which only a function's body can be. Its lines keep their numbers.
 pub(crate) fn wrap(source: &str, declaration: &str) -> Result<String, Fault> {
-    if source.len() > MOST_SOURCE_BYTES {
+    if source.len() > MAX_SOURCE_BYTES {
         return Err(Fault::new("The script is larger than 1 MB."));
     }
     let mut body = source.to_owned();
@@ -66,10 +66,10 @@ pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Fault> {
 
 /// `host` takes each turn, and gives the next answer or `None` to end the script.
 pub(crate) fn run(body: &str, args: &Value, mut host: impl FnMut(Turn) -> Option<(u32, Value)>) {
-    let deadline = Rc::new(Cell::new(Instant::now() + PATIENCE));
+    let deadline = Rc::new(Cell::new(Instant::now() + TIMEOUT));
     let outcome = context(deadline.clone()).map_err(Fault::new).and_then(|context| {
         context.with(|ctx| {
-            converse(&ctx, body, args, |turn| host(turn).inspect(|_| deadline.set(Instant::now() + PATIENCE)))
+            converse(&ctx, body, args, |turn| host(turn).inspect(|_| deadline.set(Instant::now() + TIMEOUT)))
         })
     });
     if let Err(fault) = outcome {
@@ -124,7 +124,7 @@ fn explain(fault: Fault) -> Fault {
         "InternalError: interrupted" => {
             // The interpreter notes its place at calls, not in a loop that makes none.
             let place = fault.line.map(|line| format!(" It was last seen on line {line}.")).unwrap_or_default();
-            let seconds = PATIENCE.as_secs();
+            let seconds = TIMEOUT.as_secs();
             return Fault::new(format!(
                 "The script computed for {seconds} seconds without waiting for an agent.{place}"
             ));

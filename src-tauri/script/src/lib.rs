@@ -12,9 +12,9 @@ use sha2::{Digest, Sha256};
 use std::{fmt, sync::mpsc, time::Duration};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-pub const MOST_SOURCE_BYTES: usize = 1_000_000;
+pub const MAX_SOURCE_BYTES: usize = 1_000_000;
 /// The interpreter cannot interrupt some of its own functions. After this long, their thread is left to itself.
-const LONGEST_TURN: Duration = Duration::from_secs(10);
+const MAX_TURN: Duration = Duration::from_secs(10);
 
 /// What a script did until it had to wait.
 #[derive(Debug, Default, Deserialize)]
@@ -106,7 +106,7 @@ impl Script {
     }
 
     pub async fn turn(&mut self) -> Turn {
-        let turn = tokio::time::timeout(LONGEST_TURN, self.turns.recv()).await.ok().flatten();
+        let turn = tokio::time::timeout(MAX_TURN, self.turns.recv()).await.ok().flatten();
         turn.unwrap_or_else(|| Turn { outcome: Some(Err(stuck())), ..Turn::default() })
     }
 
@@ -123,10 +123,10 @@ pub fn meta(source: &str) -> Result<Value, Fault> {
     let body = interpreter::wrap(&source, "return 0,")?;
     let (said, turns) = mpsc::channel();
     interpreter::spawn(move || interpreter::run(&body, &Value::Null, |turn| said.send(turn).ok().and(None)))?;
-    let turn = turns.recv_timeout(LONGEST_TURN).map_err(|_| stuck())?;
+    let turn = turns.recv_timeout(MAX_TURN).map_err(|_| stuck())?;
     turn.outcome.unwrap_or_else(|| Err(Fault::new("`export const meta` must come first.")))
 }
 
 fn stuck() -> Fault {
-    Fault::new(format!("The script spent {} seconds in one built-in function.", LONGEST_TURN.as_secs()))
+    Fault::new(format!("The script spent {} seconds in one built-in function.", MAX_TURN.as_secs()))
 }

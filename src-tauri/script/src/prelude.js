@@ -1,9 +1,9 @@
 // What a script can call. It runs before the script, and evaluates to the handle that the host drives it with.
 (() => {
-  const MOST_AGENTS = 1000;
-  const LONGEST_PROMPT = 2_000_000;
-  const MOST_NOTES = 1000;
-  const LONGEST_NOTE = 2000;
+  const MAX_AGENTS = 1000;
+  const MAX_PROMPT_LENGTH = 2_000_000;
+  const MAX_NOTES = 1000;
+  const MAX_NOTE_LENGTH = 2000;
   const TEXT_OPTIONS = ["agentType", "model", "label", "phase", "isolation", "fork", "fromTask"];
 
   const waiting = new Map();
@@ -34,7 +34,7 @@
   }
 
   function note(kind) {
-    if (made.notes++ < MOST_NOTES) turn.notes.push(kind);
+    if (made.notes++ < MAX_NOTES) turn.notes.push(kind);
   }
 
   function fail(error) {
@@ -44,9 +44,9 @@
 
   function agent(prompt, options = {}) {
     if (typeof prompt !== "string" || !prompt.trim()) throw fail(new TypeError("agent() needs a prompt, as text."));
-    if (prompt.length > LONGEST_PROMPT) throw fail(new RangeError(`A prompt has at most ${LONGEST_PROMPT} characters.`));
+    if (prompt.length > MAX_PROMPT_LENGTH) throw fail(new RangeError(`A prompt has at most ${MAX_PROMPT_LENGTH} characters.`));
     const id = made.steps++;
-    if (id >= MOST_AGENTS) throw fail(new RangeError(`A workflow can start at most ${MOST_AGENTS} agents.`));
+    if (id >= MAX_AGENTS) throw fail(new RangeError(`A workflow can start at most ${MAX_AGENTS} agents.`));
     const step = { id, prompt, branches, line: lineOf(new Error()), parallel: fanOuts > 0, phase: currentPhase };
     for (const [name, value] of Object.entries(options ?? {})) {
       if (value === undefined || value === null) continue;
@@ -101,11 +101,11 @@
   }
 
   function phase(name) {
-    currentPhase = shown(name).slice(0, LONGEST_NOTE);
+    currentPhase = shown(name).slice(0, MAX_NOTE_LENGTH);
     note({ Phase: currentPhase });
   }
 
-  const log = (...parts) => note({ Log: parts.map(shown).join(" ").slice(0, LONGEST_NOTE) });
+  const log = (...parts) => note({ Log: parts.map(shown).join(" ").slice(0, MAX_NOTE_LENGTH) });
 
   const refuse = (what) => () => {
     throw new Error(`A workflow has no ${what}, so that resuming it takes the same path. Pass a value in args.`);

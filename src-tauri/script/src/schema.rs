@@ -4,7 +4,7 @@ use boon::{Compiler, SchemaIndex, Schemas, SchemeUrlLoader};
 use serde_json::{Deserializer, Value};
 
 const URL: &str = "urn:workflow:schema";
-const MOST_STARTS_TRIED: usize = 200;
+const MAX_STARTS_TRIED: usize = 200;
 
 fn compile(schema: &Value) -> Result<(Schemas, SchemaIndex), String> {
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
@@ -32,7 +32,7 @@ pub fn read(schema: &Value, answer: &str) -> Result<Value, String> {
 
 fn embedded(mut text: &str) -> Vec<Value> {
     let mut found = Vec::new();
-    for _ in 0..MOST_STARTS_TRIED {
+    for _ in 0..MAX_STARTS_TRIED {
         let Some(start) = text.find(['{', '[']) else { break };
         let mut values = Deserializer::from_str(&text[start..]).into_iter::<Value>();
         let value = values.next().and_then(Result::ok);

@@ -17,7 +17,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 /// Writing a larger journal anew would hold up all work for too long.
 const MAX_REWRITTEN_BYTES: i64 = 256 << 20;
-const MOST_BATCHES_PER_COMMIT: usize = 256;
+const MAX_BATCHES_PER_COMMIT: usize = 256;
 
 /// Every table's rows travel as one JSON array, so any commit is a single prepared round trip to SQLite's thread.
 const APPEND: &str = "
@@ -187,7 +187,7 @@ async fn write_until_closed(
     unusable: watch::Sender<Option<String>>,
 ) {
     let (mut jobs, mut has_written) = (Vec::new(), false);
-    while queue.recv_many(&mut jobs, MOST_BATCHES_PER_COMMIT).await > 0 {
+    while queue.recv_many(&mut jobs, MAX_BATCHES_PER_COMMIT).await > 0 {
         let mut paused = false;
         while let Err(error) = commit(&mut connection, &jobs).await {
             // SQLite has already rolled back after some errors, and then refuses to do it again.

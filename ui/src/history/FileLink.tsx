@@ -7,7 +7,7 @@ import { splitMentions } from "./mentions";
 import { t } from "./strings";
 
 /** Text with more places than this stays plain, because drawing them would stall the window. */
-const MOST_PIECES = 4000;
+const MAX_PIECES = 4000;
 
 interface FileLinkProps extends ComponentProps<"a"> {
   path: string;
@@ -43,5 +43,5 @@ export const Mentions = memo(({ text, isCode }: { text: string; isCode?: boolean
   const pieces = splitMentions(text, isCode).map((piece) =>
     typeof piece === "string" ? piece : createElement(FileLink, { path: piece.path, line: piece.line }, piece.text),
   );
-  return pieces.length > MOST_PIECES ? text : createElement(Fragment, null, ...pieces);
+  return pieces.length > MAX_PIECES ? text : createElement(Fragment, null, ...pieces);
 });

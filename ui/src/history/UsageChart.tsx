@@ -3,7 +3,7 @@ import { common } from "../text/strings";
 import { t } from "./strings";
 import { colourOf, costOf, formatTokens, type Grouping, type Measure, tokensOf } from "./tally";
 
-const MOST_DATES = 7;
+const MAX_DATES = 7;
 const dayName = new Intl.DateTimeFormat(common.locale, { month: "short", day: "numeric", timeZone: "UTC" });
 const dollars = new Intl.NumberFormat(common.locale, {
   style: "currency",
@@ -26,7 +26,7 @@ export function UsageChart(props: { report: UsageReport; grouping: Grouping; mea
   const most = Math.max(...report.days.map(({ split }) => size(split.total)));
   const top = most > 0 ? ceiling(most) : 0;
   const ranks = report.period[grouping].map(({ name }) => name);
-  const dateEvery = Math.ceil(report.days.length / MOST_DATES);
+  const dateEvery = Math.ceil(report.days.length / MAX_DATES);
   return (
     <div className="history-chart">
       <div className="history-scale meta" aria-hidden>

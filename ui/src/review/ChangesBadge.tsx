@@ -7,7 +7,7 @@ import { useEntry } from "../state/store";
 import { concernsReview, reviewCommand } from "./command";
 
 /** Lines are counted anew after each edit, which past this many files is too much work for a badge. */
-const MOST_FILES = 200;
+const MAX_FILES = 200;
 
 /** The lines that the Changes tab would show for the run. */
 export function ChangesBadge({ session, run }: SessionTabProps) {
@@ -16,7 +16,7 @@ export function ChangesBadge({ session, run }: SessionTabProps) {
   if (isolation) return offer && awaitsReview(run) && <DiffStat added={offer.added} removed={offer.removed} />;
   const offering = runsOf(all).filter((other) => other.review.offer && isWithin(other, run.id));
   const files = [run, ...offering].reduce((sum, { files_changed }) => sum + files_changed.length, 0);
-  return files > 0 && files <= MOST_FILES && <LinesInPlace run={run} />;
+  return files > 0 && files <= MAX_FILES && <LinesInPlace run={run} />;
 }
 
 function LinesInPlace({ run }: { run: RunSummary }) {

@@ -16,7 +16,7 @@ import { type LeftOut, partsOf, pickKey } from "./state";
 import { t } from "./strings";
 
 /** A minified file is one line, which would otherwise be laid out whole. */
-const LONGEST_LINE = 2000;
+const MAX_LINE_LENGTH = 2000;
 
 export interface Picking {
   leftOut: LeftOut;
@@ -134,7 +134,7 @@ function FileName({ file }: { file: ChangedFile }) {
 function Side({ file, line, commenting }: { file: ChangedFile; line?: Line; commenting?: Commenting }) {
   const [isWhole, setWhole] = useState(false);
   if (!line) return <div className="review-side" />;
-  const hidden = isWhole ? 0 : line.text.length - LONGEST_LINE;
+  const hidden = isWhole ? 0 : line.text.length - MAX_LINE_LENGTH;
 
   function startComment() {
     if (!line || !commenting) return;
@@ -160,7 +160,7 @@ function Side({ file, line, commenting }: { file: ChangedFile; line?: Line; comm
       )}
       <span className="grow verbatim">
         <Highlighted
-          code={hidden > 0 ? line.text.slice(0, LONGEST_LINE) : line.text}
+          code={hidden > 0 ? line.text.slice(0, MAX_LINE_LENGTH) : line.text}
           language={languageOf(file.diff.path)}
         />
         {hidden > 0 && (

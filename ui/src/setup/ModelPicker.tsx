@@ -5,7 +5,7 @@ import { messageOf, setupCommand } from "../engine/client";
 import type { ProviderDraft } from "../protocol";
 import { t } from "./strings";
 
-const MOST_LISTED = 60;
+const MAX_LISTED = 60;
 
 interface ModelPickerProps {
   provider: ProviderDraft;
@@ -52,13 +52,13 @@ export function ModelPicker({ provider, listAtOnce, value, onChange }: ModelPick
       {listing.ids?.length === 0 && <p className="field-hint">{t.noModels}</p>}
       {matches.length > 0 && (
         <fieldset className="card scroll setup-models" aria-label={t.modelsOnOffer}>
-          {matches.slice(0, MOST_LISTED).map((id) => (
+          {matches.slice(0, MAX_LISTED).map((id) => (
             <label key={id} className="item checkbox mono" aria-current={id === value}>
               <input type="radio" name="model" checked={id === value} onChange={() => onChange(id)} />
               <span className="truncate">{id}</span>
             </label>
           ))}
-          {matches.length > MOST_LISTED && <p className="meta padded">{t.moreModels(matches.length - MOST_LISTED)}</p>}
+          {matches.length > MAX_LISTED && <p className="meta padded">{t.moreModels(matches.length - MAX_LISTED)}</p>}
         </fieldset>
       )}
     </>

@@ -7,7 +7,7 @@ import { attempt } from "../state/toasts";
 import { chooseProject, reviewingTrust, useRecentProjects } from "./state";
 import { t } from "./strings";
 
-const MOST_LISTED = 8;
+const MAX_LISTED = 8;
 
 const openFolder = () => void attempt(chooseProject());
 
@@ -18,7 +18,7 @@ export function ProjectSwitcher() {
 
   const isRestricted = open.waiting.length > 0;
   const items = [
-    ...recent.slice(0, MOST_LISTED).map(({ name, path }) => ({
+    ...recent.slice(0, MAX_LISTED).map(({ name, path }) => ({
       label: name,
       detail: path,
       checked: path === open.path,

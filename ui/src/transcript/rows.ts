@@ -6,7 +6,7 @@ import type { Transcript } from "./Transcript";
 /** How many of a subagent's latest tool calls stay unfolded. */
 const SHOWN_TOOLS = 5;
 /** With more siblings than this at work, their groups stay closed: the text would only race past. */
-const MOST_OPEN_GROUPS = 3;
+const MAX_OPEN_GROUPS = 3;
 
 /** One line of the flattened conversation. `depth` counts the groups around it. */
 export type Row = { key: string; depth: number } & (
@@ -94,7 +94,7 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
       const call = entry.type === "call" ? entry.call.id : undefined;
       if (call && addRequest(callKey(run.id, call), depth)) continue;
       const child = call && childOf(run.id, call);
-      if (child) addGroup(child, depth, atWork.length > MOST_OPEN_GROUPS);
+      if (child) addGroup(child, depth, atWork.length > MAX_OPEN_GROUPS);
       else rows.push({ ...entry, depth, transcript });
     }
   }

@@ -10,7 +10,7 @@ use std::{
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 /// A caller may leave a pipe open and never write to it.
-const STDIN_PATIENCE: Duration = Duration::from_secs(3);
+const STDIN_TIMEOUT: Duration = Duration::from_secs(3);
 const STDIN_LIMIT_MB: usize = 10;
 
 #[derive(clap::Args)]
@@ -89,7 +89,7 @@ async fn read_stdin(optional: bool) -> Result<String, Failure> {
         return Ok(String::new());
     }
     let mut stdin = BufReader::new(tokio::io::stdin());
-    if optional && tokio::time::timeout(STDIN_PATIENCE, stdin.fill_buf()).await.is_err() {
+    if optional && tokio::time::timeout(STDIN_TIMEOUT, stdin.fill_buf()).await.is_err() {
         output::note("Nothing came from stdin, so it is ignored. Redirect it from /dev/null to skip this wait.");
         return Ok(String::new());
     }

@@ -10,7 +10,7 @@ use banyan_protocol::{
 };
 use console::{Style, Term, truncate_str};
 
-const LONGEST_REASON: usize = 200;
+const MAX_REASON_LENGTH: usize = 200;
 
 pub struct Progress {
     terminal: Option<Term>,
@@ -133,7 +133,7 @@ impl Progress {
             Outcome::Unknown => "was interrupted",
         };
         let reason = one_line(&Content::joined(&output.content));
-        self.warn(&format!("  {what} {ending}: {}", truncate_str(&reason, LONGEST_REASON, "…")));
+        self.warn(&format!("  {what} {ending}: {}", truncate_str(&reason, MAX_REASON_LENGTH, "…")));
     }
 
     fn say(&mut self, line: &str) {

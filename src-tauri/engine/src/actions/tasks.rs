@@ -18,7 +18,7 @@ use std::{
 };
 
 const USUAL_WAIT_MS: u64 = 30_000;
-const LONGEST_WAIT_MS: u64 = 600_000;
+const MAX_WAIT_MS: u64 = 600_000;
 const TAIL_BYTES: u64 = 16_000;
 
 /// Get a background task's result, or its latest output.
@@ -51,7 +51,7 @@ impl SessionAction for TaskOutput {
         Box::pin(async move {
             let task = runner.find_task(&self.task_id, true).map_err(ToolOutput::failed)?;
             if self.block != Some(false) {
-                let patience = Duration::from_millis(self.timeout.unwrap_or(USUAL_WAIT_MS).min(LONGEST_WAIT_MS));
+                let patience = Duration::from_millis(self.timeout.unwrap_or(USUAL_WAIT_MS).min(MAX_WAIT_MS));
                 let finished = tokio::time::timeout(patience, runner.wait_for_task(&task));
                 let _ = runner.unless_stopped(finished).await.map_err(|_| not_run())?;
             }

@@ -3,8 +3,8 @@
 use crate::Engine;
 use banyan_protocol::{Content, EventBody, Failure, RunKind, Sender, SessionId, audit::Letter};
 
-const MOST_LETTERS: usize = 200;
-const MOST_CHARACTERS: usize = 2000;
+const MAX_LETTERS: usize = 200;
+const MAX_CHARACTERS: usize = 2000;
 
 pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<Letter>, Failure> {
     let (lead, runs) = (engine.stored_session(session).await?.lead, engine.store.runs(session).await?);
@@ -39,11 +39,11 @@ pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<
             _ => {}
         }
     }
-    Ok(letters.split_off(letters.len().saturating_sub(MOST_LETTERS)))
+    Ok(letters.split_off(letters.len().saturating_sub(MAX_LETTERS)))
 }
 
 fn shorten(text: String) -> String {
-    match text.char_indices().nth(MOST_CHARACTERS) {
+    match text.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,
     }

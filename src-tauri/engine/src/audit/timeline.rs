@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 
 /// Bounds the memory that folding a long session takes.
 const EVENTS_AT_ONCE: u64 = 2000;
-const MOST_COLUMNS: u32 = 4000;
+const MAX_COLUMNS: u32 = 4000;
 
 /// Keeps the chart that was asked for last.
 #[derive(Default)]
@@ -84,7 +84,7 @@ impl Chart {
         let end = self.lanes.values().filter_map(|lane| lane.latest(now)).max().unwrap_or_default();
         let whole = Period { from: self.began, to: end.max(self.began + 1) };
         let period = period.unwrap_or(whole);
-        let grain = period.to.saturating_sub(period.from) / Millis::from(columns.clamp(1, MOST_COLUMNS));
+        let grain = period.to.saturating_sub(period.from) / Millis::from(columns.clamp(1, MAX_COLUMNS));
         let lanes = runs.iter().filter_map(|run| {
             let lane = self.lanes.get(run)?;
             Some(audit::Lane { run: run.clone(), spans: lane.spans(period, grain, now), totals: lane.totals(now) })
@@ -128,7 +128,7 @@ mod tests {
     }
 
     fn spans(chart: &Chart, now: Millis) -> Vec<(SpanKind, Millis, Millis)> {
-        let timeline = chart.draw(&["run".into()], None, MOST_COLUMNS, now);
+        let timeline = chart.draw(&["run".into()], None, MAX_COLUMNS, now);
         timeline.lanes[0].spans.iter().map(|span| (span.kind, span.from, span.to)).collect()
     }
 

@@ -18,8 +18,8 @@ use std::{
     time::Instant,
 };
 
-const MOST_SUGGESTED: usize = 8;
-const MOST_PATHS: usize = 500_000;
+const MAX_SUGGESTED: usize = 8;
+const MAX_PATHS: usize = 500_000;
 /// A list of paths is kept for this many times as long as it took to make. So a small project's is always fresh, a
 /// large one's serves a whole word, and none stays in memory.
 const KEPT_FOR_WALKS: u32 = 50;
@@ -58,7 +58,7 @@ fn walk(root: &Path) -> Vec<Box<str>> {
             let path = path.map(|path| [&*banyan_workspace::system::slashed(path), slash].concat().into());
             let mut paths = paths.lock();
             paths.extend(path);
-            if paths.len() < MOST_PATHS { WalkState::Continue } else { WalkState::Quit }
+            if paths.len() < MAX_PATHS { WalkState::Continue } else { WalkState::Quit }
         })
     });
     paths.into_inner()
@@ -112,6 +112,6 @@ pub(super) fn mentions(engine: &Engine, project: &Project, query: &str) -> Vec<C
     };
     ranked(query.trim_start_matches('"').trim_start_matches("./"), names)
         .filter_map(suggest)
-        .take(MOST_SUGGESTED)
+        .take(MAX_SUGGESTED)
         .collect()
 }

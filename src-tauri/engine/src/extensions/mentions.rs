@@ -9,12 +9,12 @@ use banyan_protocol::{Content, EventBody, Level, Outcome, extensions::ExtensionE
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
-const MOST_ATTACHED: usize = 20;
+const MAX_ATTACHED: usize = 20;
 /// No further path is attached once this much text has been.
-const MOST_BYTES: usize = 200_000;
+const MAX_BYTES: usize = 200_000;
 /// Bounds the work on a pasted log.
-const MOST_EXAMINED: usize = 1_000;
-const LONGEST_PATH: usize = 1_000;
+const MAX_EXAMINED: usize = 1_000;
+const MAX_PATH_LENGTH: usize = 1_000;
 pub(super) const AGENT_PREFIX: &str = "agent-";
 
 #[derive(PartialEq)]
@@ -25,7 +25,7 @@ enum Mention<'a> {
 
 pub(super) async fn expand(runner: &Runner, project: &Project, text: &str, expansion: &mut Expansion) {
     let mut mentions = Vec::new();
-    for spellings in words(text).take(MOST_EXAMINED) {
+    for spellings in words(text).take(MAX_EXAMINED) {
         let found = spellings.into_iter().find_map(|word| resolve(runner, project, word));
         mentions.extend(found.filter(|mention| !mentions.contains(mention)));
     }
@@ -40,7 +40,7 @@ pub(super) async fn expand(runner: &Runner, project: &Project, text: &str, expan
                 continue;
             }
         };
-        if tried == MOST_ATTACHED || Content::joined(&expansion.additions).len() > MOST_BYTES {
+        if tried == MAX_ATTACHED || Content::joined(&expansion.additions).len() > MAX_BYTES {
             surplus.push(written);
             continue;
         }
@@ -134,7 +134,7 @@ fn words(text: &str) -> impl Iterator<Item = [&str; 3]> {
         if text[..at].ends_with(|before: char| before.is_ascii_alphanumeric() || "`\\/@".contains(before)) {
             return None;
         }
-        let rest = &text[at + 1..text.floor_char_boundary(at + LONGEST_PATH)];
+        let rest = &text[at + 1..text.floor_char_boundary(at + MAX_PATH_LENGTH)];
         if let Some((quoted, _)) = rest.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
             return Some([quoted; 3]);
         }

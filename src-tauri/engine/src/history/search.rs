@@ -8,15 +8,15 @@ use banyan_protocol::{
 use banyan_store::index::{Found, Query};
 use std::collections::{HashMap, hash_map::Entry};
 
-const LONGEST_QUERY: usize = 500;
-const MOST_HITS: usize = 1_000;
+const MAX_QUERY_LENGTH: usize = 500;
+const MAX_HITS: usize = 1_000;
 
 pub(super) async fn search(engine: &Engine, text: &str, limit: usize) -> Result<SearchResults, Failure> {
-    if text.chars().nth(LONGEST_QUERY).is_some() {
-        return Err(Failure::new(format!("A search can be at most {LONGEST_QUERY} characters long.")));
+    if text.chars().nth(MAX_QUERY_LENGTH).is_some() {
+        return Err(Failure::new(format!("A search can be at most {MAX_QUERY_LENGTH} characters long.")));
     }
-    if limit > MOST_HITS {
-        return Err(Failure::new(format!("A search gives at most {MOST_HITS} hits.")));
+    if limit > MAX_HITS {
+        return Err(Failure::new(format!("A search gives at most {MAX_HITS} hits.")));
     }
     let (mut index, unindexed) = super::current_index(engine).await?;
     let Some(query) = Query::parse(text) else {

@@ -35,7 +35,7 @@ const READ: [&str; 12] = [
 /// What counts in the project's own `.claude`, and not in that of a folder inside the project.
 const UNREAD_BELOW: [&str; 7] =
     ["agents", "commands", "rules", "settings.json", "settings.local.json", "skills", "workflows"];
-const MOST_FOLDERS_SEARCHED: usize = 20_000;
+const MAX_FOLDERS_SEARCHED: usize = 20_000;
 
 const MANIFEST_KEYS_READ: [&str; 7] = ["name", "defaultEnabled", "agents", "commands", "skills", "hooks", "mcpServers"];
 const MANIFEST_KEYS_THAT_DESCRIBE: [&str; 11] = [
@@ -95,7 +95,7 @@ pub(super) fn other_files(project: &Project) -> Option<String> {
 fn nested_folders(project: &Project) -> impl Iterator<Item = String> {
     let mut walk = WalkBuilder::new(&project.path);
     walk.filter_entry(|entry| entry.file_type().is_some_and(|kind| kind.is_dir())).sort_by_file_name(Ord::cmp);
-    walk.build().flatten().skip(1).take(MOST_FOLDERS_SEARCHED).filter_map(|entry| {
+    walk.build().flatten().skip(1).take(MAX_FOLDERS_SEARCHED).filter_map(|entry| {
         let folder = entry.path().join(".claude");
         let names = names_in(&folder);
         let unread: Vec<_> = UNREAD_BELOW.into_iter().filter(|name| names.iter().any(|own| own == name)).collect();

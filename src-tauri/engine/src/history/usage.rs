@@ -9,11 +9,11 @@ use banyan_store::index::Spending;
 use jiff::{ToSpan, ZonedDateTime};
 use std::{cmp::Reverse, path::Path};
 
-const MOST_DAYS: u16 = 366;
+const MAX_DAYS: u16 = 366;
 
 pub(super) async fn report(engine: &Engine, project: Option<String>, days: u16) -> Result<UsageReport, Failure> {
-    if !(1..=MOST_DAYS).contains(&days) {
-        return Err(Failure::new(format!("Usage is shown for 1 to {MOST_DAYS} days.")));
+    if !(1..=MAX_DAYS).contains(&days) {
+        return Err(Failure::new(format!("Usage is shown for 1 to {MAX_DAYS} days.")));
     }
     let now = ZonedDateTime::now();
     let first = now.date().checked_sub(i32::from(days - 1).days())?;

@@ -15,9 +15,9 @@ use std::{
 };
 use tokio_util::sync::CancellationToken;
 
-const SESSION_END_PATIENCE: Duration = Duration::from_millis(1500);
+const SESSION_END_TIMEOUT: Duration = Duration::from_millis(1500);
 /// How often in a row stop hooks can keep a run going.
-const MOST_CONTINUATIONS: u32 = 8;
+const MAX_CONTINUATIONS: u32 = 8;
 
 #[derive(Default)]
 pub(crate) struct OpenedSessions {
@@ -86,7 +86,7 @@ impl Runner {
             fields["team_name"] = json!(self.session.summary(lead).team.name);
         }
         let effects = self.fire(firing, || fields).await;
-        let Some(reason) = effects.blocked().filter(|_| *continued < MOST_CONTINUATIONS && !effects.halt) else {
+        let Some(reason) = effects.blocked().filter(|_| *continued < MAX_CONTINUATIONS && !effects.halt) else {
             return false;
         };
         *continued += 1;
@@ -109,7 +109,7 @@ impl Engine {
                 fire_session_end(&session).await;
             }
         });
-        let _ = tokio::time::timeout(SESSION_END_PATIENCE, join_all(endings)).await;
+        let _ = tokio::time::timeout(SESSION_END_TIMEOUT, join_all(endings)).await;
     }
 }
 

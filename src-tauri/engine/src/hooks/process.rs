@@ -16,8 +16,8 @@ use serde_json::Value;
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
-const MOST_OUTPUT_BYTES: usize = 4_000_000;
-const MOST_CHARACTERS: usize = 10_000;
+const MAX_OUTPUT_BYTES: usize = 4_000_000;
+const MAX_CHARACTERS: usize = 10_000;
 const CHANGED_GUARD: &str = "This hook has changed since the folder was trusted. It blocks what it guards until the user \
     trusts it or leaves it off, in the project menu or with `banyan trust`.";
 
@@ -88,7 +88,7 @@ impl Handler {
             Some(Ok(placement)) => {
                 let keep = |channel, bytes: &[u8]| {
                     let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
-                    kept.extend(bytes.iter().take(MOST_OUTPUT_BYTES - kept.len()));
+                    kept.extend(bytes.iter().take(MAX_OUTPUT_BYTES - kept.len()));
                 };
                 self.execute(origin, placement, project, input, cancel, keep).await.map_err(|error| error.to_string())
             }
@@ -193,7 +193,7 @@ impl Handler {
 }
 
 fn capped(text: &str) -> String {
-    text.chars().take(MOST_CHARACTERS).collect()
+    text.chars().take(MAX_CHARACTERS).collect()
 }
 
 /// Returns the effects, why the hook failed if it did, and what it wants the user to see.

@@ -9,7 +9,7 @@ use banyan_protocol::{
 };
 use std::sync::Arc;
 
-const LONGEST_PATCH_IN_PROMPT: usize = 60_000;
+const MAX_PATCH_BYTES: usize = 60_000;
 
 pub(super) fn expect_idle(session: &Session, task: &RunId) -> Result<(), Failure> {
     if session.read(|state| copy::is_in_use(state, task, None)) {
@@ -147,7 +147,7 @@ pub(super) async fn examine(engine: &Engine, task: &RunId, agent: &str) -> Resul
     }
     let (summary, report) = (session.summary(task), engine.report(task).await?.unwrap_or_default());
     let description = &summary.identity.description;
-    let change = if patch.len() <= LONGEST_PATCH_IN_PROMPT {
+    let change = if patch.len() <= MAX_PATCH_BYTES {
         format!("The change:\n{patch}")
     } else {
         format!("The change is too long to quote. It touches: {}", evidence::name_files(&summary.files_changed))

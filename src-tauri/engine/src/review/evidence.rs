@@ -12,7 +12,7 @@ use banyan_tools::clip;
 use banyan_workspace::files::write_private;
 use std::path::Path;
 
-const MOST_FILES_NAMED: usize = 100;
+const MAX_FILES_NAMED: usize = 100;
 const MAX_COMMANDS_TOLD: usize = 8;
 const MAX_COMMAND_BYTES: usize = 200;
 const MAX_LAST_LINES: usize = 8;
@@ -22,7 +22,7 @@ const MAX_DIFF_BYTES: usize = 6_000;
 
 /// For a model, whose context one formatter's changes could fill.
 pub(crate) fn name_files(files: &[String]) -> String {
-    match files.split_at_checked(MOST_FILES_NAMED).filter(|(_, rest)| !rest.is_empty()) {
+    match files.split_at_checked(MAX_FILES_NAMED).filter(|(_, rest)| !rest.is_empty()) {
         Some((named, rest)) => format!("{}, and {} more", named.join(", "), rest.len()),
         None => files.join(", "),
     }

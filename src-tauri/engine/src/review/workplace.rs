@@ -16,7 +16,7 @@ use banyan_workspace::{files::resolve, sandbox, writes};
 use std::{path::Path, sync::Arc};
 use tokio::sync::OnceCell;
 
-const MOST_DECISIONS_TOLD: usize = 12;
+const MAX_DECISIONS_TOLD: usize = 12;
 const DISCARDED: &str = "were discarded by the user, except any accepted before";
 const READ_ONLY_NOTE: &str = "You are read-only: whatever a command of yours writes in the project is discarded. \
                                          Only your later commands see it.";
@@ -122,7 +122,7 @@ impl Workplace {
         self.session.read(|state| {
             let own = std::iter::once(state.node(&self.run)).chain(state.children(&self.run));
             let told: Vec<_> = own.filter_map(|node| decision(&node.summary, node.summary.id == self.run)).collect();
-            lines.extend_from_slice(&told[told.len().saturating_sub(MOST_DECISIONS_TOLD)..]);
+            lines.extend_from_slice(&told[told.len().saturating_sub(MAX_DECISIONS_TOLD)..]);
         });
         (!lines.is_empty()).then(|| lines.join("\n"))
     }

@@ -14,7 +14,7 @@ pub(super) const USUAL_WINDOW: u64 = 128_000;
 const MIN_COPY_BYTES: usize = 2_000;
 const MAX_SKILL_BYTES: usize = 100_000;
 const MAX_FILE_BYTES: usize = 50_000;
-const MOST_RESULT_BYTES: usize = 2_000;
+const MAX_RESULT_BYTES: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Trigger<'a> {
@@ -212,16 +212,14 @@ fn as_text(history: &[Message]) -> String {
                     text += &format!(
                         "[call] {} {}\n",
                         call.name,
-                        without_middle(&call.input.to_string(), MOST_RESULT_BYTES)
+                        without_middle(&call.input.to_string(), MAX_RESULT_BYTES)
                     );
                 }
             }
             Message::Tool { results } => {
                 for result in results {
-                    text += &format!(
-                        "[result]\n{}\n",
-                        without_middle(&Content::joined(&result.content), MOST_RESULT_BYTES)
-                    );
+                    text +=
+                        &format!("[result]\n{}\n", without_middle(&Content::joined(&result.content), MAX_RESULT_BYTES));
                 }
             }
         }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub(super) const DEFAULT_MAX_TURNS: u32 = 200;
 /// Beyond this many, an error that lists the agents gives the nearest ones instead.
-const MOST_AGENTS_NAMED: usize = 60;
+const MAX_AGENTS_NAMED: usize = 60;
 
 /// Everything besides its definition that shapes a role.
 pub(crate) struct Casting<'a> {
@@ -119,7 +119,7 @@ pub(crate) fn find_agent(project: &Project, policy: &Policy, name: &str) -> Resu
     let visible = |definition: &Definition| !policy.hides_agent(&definition.id);
     let known: Vec<_> =
         project.catalog.agents().filter(|agent| visible(agent)).map(|agent| agent.id.as_str()).collect();
-    Err(if known.len() <= MOST_AGENTS_NAMED {
+    Err(if known.len() <= MAX_AGENTS_NAMED {
         format!("There is no agent {name:?}. The known agents are: {}.", known.join(", "))
     } else {
         format!(

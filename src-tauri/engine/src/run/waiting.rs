@@ -6,7 +6,7 @@ use banyan_protocol::{Activity, EventBody, ReasonCode, RunId, RunKind, Topic};
 use std::time::Duration;
 
 /// A command that outlasts this may be a server that never ends, so its agent is asked.
-const SHELL_PATIENCE_SECONDS: u32 = 30;
+const SHELL_TIMEOUT_SECONDS: u32 = 30;
 
 impl Runner {
     /// A subagent reports only after its own tasks have. The lead goes idle instead, and their results wake it.
@@ -32,7 +32,7 @@ impl Runner {
             !node.summary.mailbox.is_empty() || node.live.as_ref().is_some_and(|live| live.compact.is_some())
         };
         let woken = self.cancel.run_until_cancelled(self.until(|| self.read(called_on).then_some(())));
-        let seconds = self.session.engine.settings().limits.silence_seconds.min(SHELL_PATIENCE_SECONDS);
+        let seconds = self.session.engine.settings().limits.silence_seconds.min(SHELL_TIMEOUT_SECONDS);
         let patience = if shells.is_empty() || gave_up { Duration::MAX } else { Duration::from_secs(seconds.into()) };
         if tokio::time::timeout(patience, woken).await.is_err() {
             *reminded_at = Some(turns);

@@ -26,12 +26,12 @@ use std::{
 use tokio::time::timeout;
 
 /// Providers take 128 tools at most, and each one is paid for in every request.
-const MOST_DIRECT: usize = 64;
-const LONGEST_NAME: usize = 64;
-const MOST_SERVERS_NAMED: usize = 40;
+const MAX_DIRECT: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
+const MAX_SERVERS_NAMED: usize = 40;
 pub(super) const DESCRIPTION_BYTES: usize = 2000;
 /// How long an agent waits for a server that starts, and for one that has kept another agent waiting.
-const PATIENCE: [Duration; 2] = [Duration::from_secs(15), Duration::from_millis(500)];
+const START_TIMEOUTS: [Duration; 2] = [Duration::from_secs(15), Duration::from_millis(500)];
 
 /// What a role may use, before any server is asked.
 pub(super) struct Reach {
@@ -145,8 +145,8 @@ fn fixed(mut servers: Vec<&str>, policy: &Policy) -> Vec<ToolSpec> {
     if servers.is_empty() || policy.hides_tool(CALL) {
         return Vec::new();
     }
-    let more = if servers.len() > MOST_SERVERS_NAMED { " and more" } else { "" };
-    servers.truncate(MOST_SERVERS_NAMED);
+    let more = if servers.len() > MAX_SERVERS_NAMED { " and more" } else { "" };
+    servers.truncate(MAX_SERVERS_NAMED);
     let mut search = spec_of::<McpSearch>(SEARCH);
     search.description += &format!("\nServers: {}{more}.", servers.join(", "));
     vec![search, spec_of::<McpCall>(CALL)]
@@ -179,9 +179,13 @@ pub(crate) async fn named_specs(runner: &Runner) -> Vec<ToolSpec> {
         };
         let tools = tools.iter().map(|tool| (full_name(&server.name, &tool.name), tool));
         let tools: Vec<_> = tools.filter(|(name, _)| reach.permits(name)).collect();
-        let has_room = specs.len() + tools.len() <= MOST_DIRECT;
+        let has_room = specs.len() + tools.len() <= MAX_DIRECT;
         for (name, tool) in tools {
-            if has_room && name.is_ascii() && name.len() <= LONGEST_NAME && specs.iter().all(|spec| spec.name != name) {
+            if has_room
+                && name.is_ascii()
+                && name.len() <= MAX_NAME_LENGTH
+                && specs.iter().all(|spec| spec.name != name)
+            {
                 let description = clip(&tool.description, DESCRIPTION_BYTES).into();
                 specs.push(ToolSpec { name, description, schema: tool.schema.clone() });
             } else if !indirect.contains(&server.name.as_str()) {
@@ -197,10 +201,10 @@ pub(crate) async fn named_specs(runner: &Runner) -> Vec<ToolSpec> {
 
 /// Like [`Server::link`], but a slow server goes on starting without holding the agent up.
 pub(super) async fn soon(server: &Arc<Server>) -> Result<Arc<Link>, String> {
-    let patience = PATIENCE[usize::from(server.is_late.load(Ordering::Relaxed))];
+    let patience = START_TIMEOUTS[usize::from(server.is_late.load(Ordering::Relaxed))];
     let began = Instant::now();
     let outcome = timeout(patience, server.link()).await.unwrap_or_else(|_| Err("It is still starting.".into()));
-    if outcome.is_err() && began.elapsed() > PATIENCE[1] {
+    if outcome.is_err() && began.elapsed() > START_TIMEOUTS[1] {
         server.is_late.store(true, Ordering::Relaxed);
     }
     outcome

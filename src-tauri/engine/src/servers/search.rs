@@ -13,8 +13,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use std::cmp::Reverse;
 
-const MOST_DESCRIBED: usize = 5;
-const MOST_NAMED: usize = 200;
+const MAX_DESCRIBED: usize = 5;
+const MAX_NAMED: usize = 200;
 
 /// Find tools of the user's MCP servers, to call with McpCall. Gives the best matches with their input schemas.
 #[derive(Deserialize, JsonSchema)]
@@ -81,7 +81,7 @@ impl Search {
         all.retain(|found| self.reach.permits(&found.name));
 
         let matches = rank(&all, &self.query);
-        let (best, rest) = matches.split_at(matches.len().min(MOST_DESCRIBED));
+        let (best, rest) = matches.split_at(matches.len().min(MAX_DESCRIBED));
         let mut paragraphs: Vec<_> = best.iter().map(|found| describe(found)).collect();
         if best.is_empty() {
             paragraphs
@@ -128,10 +128,10 @@ fn describe(Found { name, tool, .. }: &Found) -> String {
 }
 
 fn names(heading: &str, tools: &[&Found]) -> String {
-    let shown: Vec<_> = tools.iter().take(MOST_NAMED).map(|found| found.name.as_str()).collect();
+    let shown: Vec<_> = tools.iter().take(MAX_NAMED).map(|found| found.name.as_str()).collect();
     match tools.len() {
         0 => "No tools are available.".into(),
-        1..=MOST_NAMED => format!("{heading}: {}", shown.join(", ")),
-        count => format!("{heading}: {} and {} more", shown.join(", "), count - MOST_NAMED),
+        1..=MAX_NAMED => format!("{heading}: {}", shown.join(", ")),
+        count => format!("{heading}: {} and {} more", shown.join(", "), count - MAX_NAMED),
     }
 }

@@ -26,7 +26,7 @@ const CALL_LIMIT: Duration = Duration::from_secs(600);
 /// For a server to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_millis(300);
 /// A server that ends this often, each time within [`STEADY`] of its start, waits until it is needed again.
-const MOST_CRASHES: u32 = 3;
+const MAX_CRASHES: u32 = 3;
 const STEADY: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
@@ -169,7 +169,7 @@ impl Server {
                         break ending;
                     }
                     crashes = if began.elapsed() < STEADY { crashes + 1 } else { 1 };
-                    if crashes == MOST_CRASHES {
+                    if crashes == MAX_CRASHES {
                         break format!("{ending} That happened {crashes} times in a row.");
                     }
                     self.log.note(&ending);

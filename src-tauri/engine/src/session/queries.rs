@@ -7,7 +7,7 @@ use banyan_protocol::{
 };
 use std::path::Path;
 
-const MOST_EVENTS_PER_PAGE: u32 = 5_000;
+const MAX_EVENTS_PER_PAGE: u32 = 5_000;
 
 impl Engine {
     pub(crate) async fn run_summary(&self, run: &RunId) -> Result<RunSummary, Failure> {
@@ -87,7 +87,7 @@ pub(super) async fn transcript(
             engine.store.flush().await;
         }
     }
-    let limit = limit.clamp(1, MOST_EVENTS_PER_PAGE) as usize;
+    let limit = limit.clamp(1, MAX_EVENTS_PER_PAGE) as usize;
     let rewound = run::rewound_ranges(&engine.store.events_of_kinds(run, &["rewound"]).await?);
     let (mut before, mut events) = (before.unwrap_or(u64::MAX), Vec::new());
     while events.len() <= limit {

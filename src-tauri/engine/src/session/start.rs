@@ -25,7 +25,7 @@ use std::{
 
 const TITLE_CHARACTERS: usize = 60;
 /// No provider takes a larger request.
-const MOST_MESSAGE_BYTES: usize = 32_000_000;
+const MAX_MESSAGE_BYTES: usize = 32_000_000;
 
 #[derive(Default)]
 pub(crate) struct Opening {
@@ -193,7 +193,7 @@ pub(super) fn check_message(content: &[Content]) -> Result<(), Failure> {
     };
     match content.iter().map(bytes).sum() {
         0 => Err(Failure::new("The message is empty.")),
-        1..=MOST_MESSAGE_BYTES => Ok(()),
+        1..=MAX_MESSAGE_BYTES => Ok(()),
         _ => Err(Failure::new("The message is larger than 32 MB. Put the material in a file and name it instead.")),
     }
 }

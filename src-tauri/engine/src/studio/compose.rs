@@ -12,8 +12,8 @@ use banyan_protocol::{
     agents::{AgentFields, AgentSeed},
 };
 
-const MOST_NAME_WORDS: usize = 4;
-const MOST_TASK_BYTES: usize = 4_000;
+const MAX_NAME_WORDS: usize = 4;
+const MAX_TASK_BYTES: usize = 4_000;
 
 pub(super) async fn compose(engine: &Engine, project: &Project, seed: AgentSeed) -> Result<String, Failure> {
     let fields = match seed {
@@ -67,8 +67,8 @@ async fn from_run(engine: &Engine, project: &Project, run: &RunId) -> Result<Age
         let entries = pattern.tools.iter().flatten().filter(|entry| entry.split('(').next() == Some(&tool));
         Some(entries.cloned().collect::<Vec<_>>()).filter(|entries| !entries.is_empty()).unwrap_or_else(|| vec![tool])
     };
-    let words = slug(&identity.description).split('-').take(MOST_NAME_WORDS).collect::<Vec<_>>().join("-");
-    let example = format!("Your tasks are like this one:\n\n{}", shorten(&task.unwrap_or_default(), MOST_TASK_BYTES));
+    let words = slug(&identity.description).split('-').take(MAX_NAME_WORDS).collect::<Vec<_>>().join("-");
+    let example = format!("Your tasks are like this one:\n\n{}", shorten(&task.unwrap_or_default(), MAX_TASK_BYTES));
     Ok(AgentFields {
         name: free_name(project, &words),
         description: format!("Use for tasks like this: {}", identity.description),

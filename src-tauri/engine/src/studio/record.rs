@@ -3,8 +3,8 @@
 use crate::{Engine, clip, project::Project};
 use banyan_protocol::{Failure, RunKind, RunSummary, Status, agents::TrackRecord, review::Stage};
 
-const MOST_RUNS_COUNTED: u32 = 10_000;
-const MOST_RUNS_OFFERED: u32 = 200;
+const MAX_RUNS_COUNTED: u32 = 10_000;
+const MAX_RUNS_OFFERED: u32 = 200;
 
 fn is_trial(run: &RunSummary) -> bool {
     run.identity.kind == RunKind::Lead && run.review.isolation.as_ref().is_some_and(|isolation| isolation.throwaway)
@@ -18,12 +18,12 @@ async fn runs(engine: &Engine, project: &Project, agent: Option<&str>, limit: u3
 }
 
 pub(super) async fn past_runs(engine: &Engine, project: &Project) -> Result<Vec<RunSummary>, Failure> {
-    let runs = runs(engine, project, None, MOST_RUNS_OFFERED).await?;
+    let runs = runs(engine, project, None, MAX_RUNS_OFFERED).await?;
     Ok(runs.into_iter().filter(|run| run.status == Status::Completed).map(clip::summary).collect())
 }
 
 pub(super) async fn track_record(engine: &Engine, project: &Project, agent: &str) -> Result<TrackRecord, Failure> {
-    let runs = runs(engine, project, Some(agent), MOST_RUNS_COUNTED).await?;
+    let runs = runs(engine, project, Some(agent), MAX_RUNS_COUNTED).await?;
     let finished = || runs.iter().filter(|run| run.status.is_finished());
     let with_status = |status| runs.iter().filter(|run| run.status == status).count() as u32;
     let stages = || runs.iter().filter_map(|run| Some(&run.review.offer.as_ref()?.stage));

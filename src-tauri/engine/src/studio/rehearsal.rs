@@ -17,7 +17,7 @@ use serde_json::Value;
 use std::time::Duration;
 
 /// A session waits for ever for a provider that is offline. The editor must not.
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 const CACHE_KEY: &str = "studio";
 
 fn role(engine: &Engine, project: &Project, definition: &Definition, depth: u32) -> Role {
@@ -43,7 +43,7 @@ pub(super) fn user_message(text: &str) -> Message {
 
 /// One turn of the model, whose calls are never run.
 pub(super) async fn one_turn(conversation: &Conversation) -> Result<Turn, Failure> {
-    let turn = tokio::time::timeout(PATIENCE, conversation.send(&mut |_| {})).await;
+    let turn = tokio::time::timeout(TIMEOUT, conversation.send(&mut |_| {})).await;
     Ok(turn.map_err(|_| Failure::new("The model did not answer within three minutes."))??)
 }
 

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 /// The board travels with each summary of its run.
-const MOST_TASKS: usize = 500;
+const MAX_TASKS: usize = 500;
 
 /// Add a task to the shared board.
 #[derive(Deserialize, JsonSchema)]
@@ -166,8 +166,8 @@ impl SessionAction for TaskCreate {
     fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
         let outcome = runner.change_board(call, |state| {
             let mut board = leader(state, &runner.id).team.board.clone();
-            if board.len() >= MOST_TASKS {
-                return Err(format!("The board holds at most {MOST_TASKS} tasks."));
+            if board.len() >= MAX_TASKS {
+                return Err(format!("The board holds at most {MAX_TASKS} tasks."));
             }
             board.push(BoardTask {
                 id: board.len() as u32 + 1,

@@ -10,7 +10,7 @@ use banyan_protocol::{EventBody, ReasonCode, RunId, RunKind, RunSummary, TeamEve
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-const MOST_NAME_CHARACTERS: usize = 40;
+const MAX_NAME_CHARACTERS: usize = 40;
 const LEAD_NAMES: [&str; 2] = ["lead", "team-lead"];
 
 /// Found a team of lasting agents that message each other and share your task board. Add them with
@@ -28,11 +28,11 @@ pub(super) struct TeamDelete {
 
 fn check_name(name: &str) -> Result<(), String> {
     let is_plain = name.chars().all(|character| character.is_alphanumeric() || "-_.".contains(character));
-    if is_plain && (1..=MOST_NAME_CHARACTERS).contains(&name.chars().count()) {
+    if is_plain && (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) {
         return Ok(());
     }
     Err(format!(
-        "{name:?} cannot be a name. Use up to {MOST_NAME_CHARACTERS} letters, digits, dots, dashes or underscores."
+        "{name:?} cannot be a name. Use up to {MAX_NAME_CHARACTERS} letters, digits, dots, dashes or underscores."
     ))
 }
 

@@ -9,7 +9,7 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-const MOST_PACKED_BYTES: usize = 256_000_000;
+const MAX_PACKED_BYTES: usize = 256_000_000;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Files {
@@ -19,7 +19,7 @@ pub(super) struct Files {
 
 impl Files {
     fn of(Parcel { tree, pack }: Parcel) -> Result<Self, Failure> {
-        if pack.len() > MOST_PACKED_BYTES {
+        if pack.len() > MAX_PACKED_BYTES {
             return Err(Failure::new("The files are over 256 MB when packed, too much to send between machines."));
         }
         Ok(Self { tree, pack: BASE64_STANDARD.encode(pack) })

@@ -24,8 +24,8 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
-const MOST_GREETING_BYTES: u64 = 16_000;
-const GREETING_PATIENCE: Duration = Duration::from_secs(30);
+const MAX_GREETING_BYTES: u64 = 16_000;
+const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// These two keep their shape from version to version, so that a mismatch can be told.
 #[derive(Serialize, Deserialize)]
@@ -49,7 +49,7 @@ pub(super) async fn greet(wire: &mut Wire, greeting: &impl Serialize) -> io::Res
 
 /// Passes over other lines, which a login shell may print.
 pub(super) async fn greeting<T: DeserializeOwned>(wire: &mut Wire) -> io::Result<T> {
-    let mut lines = wire.take(MOST_GREETING_BYTES).split(b'\n');
+    let mut lines = wire.take(MAX_GREETING_BYTES).split(b'\n');
     while let Some(line) = lines.next_segment().await? {
         if let Ok(greeting) = serde_json::from_slice(&line) {
             return Ok(greeting);
@@ -66,7 +66,7 @@ pub async fn relay_stdio(variables: &Variables) -> Result<(), Failure> {
 }
 
 async fn admit(mut wire: Wire, home: &Path, token: Option<&str>) -> Result<(), Failure> {
-    let hello: Hello = timeout(GREETING_PATIENCE, greeting(&mut wire)).await??;
+    let hello: Hello = timeout(GREETING_TIMEOUT, greeting(&mut wire)).await??;
     let worker = find_worker(hello, home, token).await;
     let refusal = worker.as_ref().err().map(ToString::to_string);
     greet(&mut wire, &Welcome { version: VERSION.into(), refusal }).await?;
@@ -149,7 +149,7 @@ impl Listener {
     async fn take(self: Arc<Self>, stream: TcpStream) -> Result<(), Failure> {
         tls::tune(&stream)?;
         let wire = match &self.tls {
-            Some(tls) => link::wire(timeout(GREETING_PATIENCE, tls.accept(stream)).await??),
+            Some(tls) => link::wire(timeout(GREETING_TIMEOUT, tls.accept(stream)).await??),
             None => link::wire(stream),
         };
         admit(wire, &self.home, Some(&self.token)).await

@@ -16,7 +16,7 @@ use rustls::pki_types::ServerName;
 use std::{fmt::Display, path::Path, process::Stdio, time::Duration};
 use tokio::{net::TcpStream, process::Command, time::timeout};
 
-const PATIENCE: Duration = Duration::from_secs(45);
+const TEST_TIMEOUT: Duration = Duration::from_secs(45);
 const USUAL_PLACE: &str = "~/.local/bin/banyan";
 /// A shell that is not interactive often lacks these folders.
 const USUAL_COMMAND: &str = r#"env PATH="$HOME/.local/bin:$HOME/.cargo/bin:$PATH" banyan"#;
@@ -43,7 +43,7 @@ pub(super) async fn connect(engine: &Engine, name: &str, worker: Option<&str>) -
             _ => over_ssh(engine, &host, hello).await,
         }
     };
-    timeout(PATIENCE, connecting).await.map_err(|_| problem(format!("{} does not answer.", host.address)))?
+    timeout(TEST_TIMEOUT, connecting).await.map_err(|_| problem(format!("{} does not answer.", host.address)))?
 }
 
 async fn shake_hands(wire: &mut Wire, hello: &Hello) -> std::io::Result<Welcome> {

@@ -23,7 +23,7 @@ use tokio::{
 const LOCK: &str = "lock";
 const SOCKET: &str = "socket";
 const TMUX_SESSION: &str = "banyan";
-const START_PATIENCE: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 
 pub(super) fn folder_of(home: &Path, worker: &str) -> PathBuf {
@@ -99,7 +99,7 @@ pub(super) async fn reach(folder: &Path, start: impl Future<Output = Result<(), 
             }
         }
     };
-    timeout(START_PATIENCE, started).await.map_err(|_| Failure::new("Its worker did not start within 30 seconds."))?
+    timeout(START_TIMEOUT, started).await.map_err(|_| Failure::new("Its worker did not start within 30 seconds."))?
 }
 
 /// On the worker: takes the folder, from an earlier worker if that is just leaving.
@@ -111,7 +111,7 @@ pub(super) async fn occupy(folder: &Path) -> Result<(File, Listener), Failure> {
             sleep(POLL).await;
         }
     };
-    timeout(START_PATIENCE, locked).await.map_err(|_| Failure::new("Another worker has this folder."))?;
+    timeout(START_TIMEOUT, locked).await.map_err(|_| Failure::new("Another worker has this folder."))?;
     let socket = folder.join(SOCKET);
     let _ = fs::remove_file(&socket);
     Ok((lock, socket::bind(&socket)?))

@@ -21,11 +21,11 @@ use std::{
 use tokio::time::{sleep, timeout};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const MAX_PAUSE: Duration = Duration::from_secs(15);
 /// Links in a row that broke soon and brought nothing, as with a worker that crashes.
-const MOST_BARREN_LINKS: u32 = 6;
-const STOP_PATIENCE: Duration = Duration::from_secs(30);
-const RELEASE_PATIENCE: Duration = Duration::from_secs(5);
+const MAX_RECONNECTS: u32 = 6;
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Takes the place of the run's loop. Returns why the run ended, unless it completed.
 pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
@@ -43,7 +43,7 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
     proxy.begin().await;
     let out_of_patience = async {
         runner.cancel.cancelled().await;
-        sleep(STOP_PATIENCE).await;
+        sleep(STOP_TIMEOUT).await;
     };
     let outcome = tokio::select! {
         outcome = proxy.follow() => outcome,
@@ -139,11 +139,11 @@ impl Proxy<'_> {
                     if let Parting::Finished(reason) = parting? {
                         return Ok(reason);
                     }
-                    if self.cursor() > cursor || began.elapsed() > LONGEST_PAUSE {
+                    if self.cursor() > cursor || began.elapsed() > MAX_PAUSE {
                         (pause, barren) = (FIRST_PAUSE, 0);
                     }
                     barren += 1;
-                    if barren > MOST_BARREN_LINKS {
+                    if barren > MAX_RECONNECTS {
                         return Err(Failure::new("Its worker ends as soon as it starts."));
                     }
                     "The link to its worker broke.".to_owned()
@@ -158,7 +158,7 @@ impl Proxy<'_> {
             };
             self.show(Activity::Offline { cause });
             self.runner.cancel.run_until_cancelled(sleep(pause)).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            pause = (pause * 2).min(MAX_PAUSE);
         }
     }
 
@@ -357,7 +357,7 @@ impl Proxy<'_> {
         match link {
             Some(mut link) => {
                 link.send(&Order::Release);
-                let _ = timeout(RELEASE_PATIENCE, async { while link.receive::<News>().await.is_some() {} }).await;
+                let _ = timeout(RELEASE_TIMEOUT, async { while link.receive::<News>().await.is_some() {} }).await;
             }
             None => folders.push(launch::folder_of(self.engine().home(), &self.id)),
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use std::{collections::HashMap, fmt::Write};
 
 /// A step gets the latest results, up to this many.
-const MOST_RESULTS_PASSED: usize = 12;
+const MAX_RESULTS_PASSED: usize = 12;
 /// Shorter text can stand in a prompt by chance.
 const SHORTEST_QUOTE: usize = 12;
 
@@ -247,7 +247,7 @@ impl Writer<'_> {
         let unquoted: Vec<_> =
             earlier.filter(|it| !quote(it.result.as_ref(), &it.variable)).map(|it| &*it.variable).collect();
         quote(request.as_ref(), "args.request");
-        let results = match &unquoted[unquoted.len().saturating_sub(MOST_RESULTS_PASSED)..] {
+        let results = match &unquoted[unquoted.len().saturating_sub(MAX_RESULTS_PASSED)..] {
             [] => String::new(),
             latest => format!(", {{ {} }}", latest.join(", ")),
         };

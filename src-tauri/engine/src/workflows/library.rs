@@ -5,7 +5,7 @@ use banyan_protocol::{
     Failure,
     workflows::{Workflow, WorkflowArgument, WorkflowOrigin, WorkflowScript},
 };
-use banyan_script::MOST_SOURCE_BYTES;
+use banyan_script::MAX_SOURCE_BYTES;
 use banyan_workspace::files::{resolve, write_atomic};
 use serde_json::Value;
 use std::{
@@ -22,7 +22,7 @@ const BUILT_IN: [&str; 4] = [
     include_str!("../../../../workflows/implement.js"),
     include_str!("../../../../workflows/research.js"),
 ];
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
 
 fn folder(project: &Project, for_user: bool) -> PathBuf {
     if for_user { project.sources.user.join("workflows") } else { project.path.join(".claude/workflows") }
@@ -108,7 +108,7 @@ fn read_folder(folder: &Path, scope: WorkflowOrigin, prefix: &str) -> Vec<Workfl
 /// One byte beyond the limit is enough to refuse it.
 fn read(path: &Path) -> io::Result<String> {
     let mut source = String::new();
-    File::open(path)?.take(MOST_SOURCE_BYTES as u64 + 1).read_to_string(&mut source).map(|_| source)
+    File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut source).map(|_| source)
 }
 
 fn examine(file_name: &str, source: String, scope: WorkflowOrigin) -> Workflow {
@@ -148,8 +148,8 @@ fn mentioned_arguments(source: &str) -> impl Iterator<Item = &str> {
 
 pub(super) fn check_name(name: &str) -> Result<(), Failure> {
     let fits = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
-    if name.is_empty() || name.chars().count() > LONGEST_NAME || !name.chars().all(fits) {
-        return Err(Failure::new(format!("A workflow's name has 1 to {LONGEST_NAME} letters, digits, - or _.")));
+    if name.is_empty() || name.chars().count() > MAX_NAME_LENGTH || !name.chars().all(fits) {
+        return Err(Failure::new(format!("A workflow's name has 1 to {MAX_NAME_LENGTH} letters, digits, - or _.")));
     }
     Ok(())
 }

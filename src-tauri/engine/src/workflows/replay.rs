@@ -18,7 +18,7 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use std::{collections::HashMap, sync::Arc};
 
-const MOST_STEPS_NAMED: usize = 20;
+const MAX_STEPS_NAMED: usize = 20;
 
 pub(crate) fn work(session: Arc<Session>, id: RunId) -> BoxFuture<'static, Ending> {
     Box::pin(async move {
@@ -196,9 +196,9 @@ fn lines(steps: &[RunSummary], wanted: impl Fn(&RunSummary) -> bool) -> impl Ite
 
 fn listed(heading: &str, lines: impl Iterator<Item = String>) -> Option<String> {
     let mut lines: Vec<_> = lines.map(|line| format!("- {line}")).collect();
-    if lines.len() > MOST_STEPS_NAMED {
-        let more = format!("- and {} more", lines.len() - MOST_STEPS_NAMED);
-        lines.splice(MOST_STEPS_NAMED.., [more]);
+    if lines.len() > MAX_STEPS_NAMED {
+        let more = format!("- and {} more", lines.len() - MAX_STEPS_NAMED);
+        lines.splice(MAX_STEPS_NAMED.., [more]);
     }
     (!lines.is_empty()).then(|| format!("{heading}\n{}", lines.join("\n")))
 }

@@ -20,7 +20,7 @@ use std::{
 use tokio::sync::OnceCell;
 
 /// How often a step may answer before a misfit with its schema is a failure.
-const MOST_ANSWERS: usize = 3;
+const MAX_ANSWERS: usize = 3;
 
 /// What became of the steps that one play of the script asked for.
 #[derive(Default)]
@@ -300,7 +300,7 @@ impl<'a> Steps<'a> {
             let RunSummary { status, .. } = *transaction.state.run(&run);
             let Some(misfit) = misfits.last().filter(|_| status == Status::Completed) else { return false };
             let message = format!("The answer does not fit the schema. {misfit}");
-            if misfits.len() >= MOST_ANSWERS {
+            if misfits.len() >= MAX_ANSWERS {
                 let reason = Some(Reason { code: ReasonCode::Script, message });
                 transaction.record(&run, EventBody::StatusChanged { status: Status::Failed, reason });
                 return false;

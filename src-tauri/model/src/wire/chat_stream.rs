@@ -160,7 +160,7 @@ impl InlineThinking {
     const OPEN: &str = "<think>";
     const CLOSE: &str = "</think>";
     /// A model that is stuck on blank lines must reach the output limit.
-    const MOST_BLANKS_BEFORE: usize = 256;
+    const MAX_BLANKS_BEFORE: usize = 256;
 
     fn feed(&mut self, text: &str, reply: &mut Reply, report: &mut Report<'_>) {
         if self.place == Place::Answer {
@@ -170,7 +170,7 @@ impl InlineThinking {
         let mut rest = whole.as_str();
         if self.place == Place::Start {
             match rest.trim_start().strip_prefix(Self::OPEN) {
-                _ if rest.len() - rest.trim_start().len() > Self::MOST_BLANKS_BEFORE => self.place = Place::Answer,
+                _ if rest.len() - rest.trim_start().len() > Self::MAX_BLANKS_BEFORE => self.place = Place::Answer,
                 Some(inside) => (self.place, rest) = (Place::Inside, inside),
                 None if Self::OPEN.starts_with(rest.trim_start()) => return self.held = whole,
                 None => self.place = Place::Answer,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Longer runs of letters are hashes or encoded data, and their start tells them apart.
-const LONGEST_TERM: usize = 64;
+const MAX_TERM_LENGTH: usize = 64;
 
 /// Scripts that put no spaces between words: Thai and Lao, kana, Han, and Hangul, which joins its particles.
 pub(super) fn is_unspaced(letter: char) -> bool {
@@ -38,14 +38,18 @@ pub(super) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 pub(super) fn folded(term: &str) -> impl Iterator<Item = char> {
     // A Greek word ends in another sigma than its capitals give.
-    term.chars().flat_map(char::to_lowercase).map(|letter| if letter == 'ς' { 'σ' } else { letter }).take(LONGEST_TERM)
+    term.chars()
+        .flat_map(char::to_lowercase)
+        .map(|letter| if letter == 'ς' { 'σ' } else { letter })
+        .take(MAX_TERM_LENGTH)
 }
 
 /// Adds the terms of `text`, each followed by a space.
 pub(super) fn append(terms: &mut String, text: &str) {
     for term in spans(text).map(|span| &text[span]) {
         // Most terms are folded already.
-        if term.len() <= LONGEST_TERM && term.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+        if term.len() <= MAX_TERM_LENGTH && term.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        {
             terms.push_str(term);
         } else {
             terms.extend(folded(term));

@@ -5,7 +5,7 @@ use banyan_protocol::{Outcome, ToolOutput};
 use serde_json::Value;
 use std::path::Path;
 
-const MOST_IMAGES: usize = 8;
+const MAX_IMAGES: usize = 8;
 
 pub(super) fn output(result: &Value, log: &Path) -> ToolOutput {
     let (mut texts, mut images) = (Vec::new(), Vec::new());
@@ -15,7 +15,7 @@ pub(super) fn output(result: &Value, log: &Path) -> ToolOutput {
         match (part["text"].as_str(), part["data"].as_str().or(part["blob"].as_str())) {
             (Some(text), _) => texts.push(text.to_owned()),
             (None, Some(_)) if !kind.starts_with("image/") => texts.push(format!("[Left out: data of {kind}.]")),
-            (None, Some(_)) if images.len() == MOST_IMAGES => texts.push("[Left out: one more image.]".into()),
+            (None, Some(_)) if images.len() == MAX_IMAGES => texts.push("[Left out: one more image.]".into()),
             (None, Some(data)) => match picture::from_base64(data) {
                 Ok(image) => images.push(image),
                 Err(cause) => texts.push(format!("[Left out: an image that cannot be read: {cause}]")),

@@ -24,7 +24,7 @@ use std::{
 };
 
 const DEFAULT_RESULTS: usize = 250;
-const MOST_RESULTS: usize = 100_000;
+const MAX_RESULTS: usize = 100_000;
 const LINE_BYTES: usize = 500;
 /// For one line, or for one file in a multiline search.
 const HEAP_BYTES: usize = 256 << 20;
@@ -113,8 +113,8 @@ impl Search {
             walk.options.types(types(name).map_err(|error| format!("{error}. Use glob instead."))?);
         }
         let limit = match self.input.head_limit {
-            Some(0) => MOST_RESULTS,
-            limit => limit.unwrap_or(DEFAULT_RESULTS).min(MOST_RESULTS),
+            Some(0) => MAX_RESULTS,
+            limit => limit.unwrap_or(DEFAULT_RESULTS).min(MAX_RESULTS),
         };
         let results = Results::new(self.input.offset.unwrap_or(0), limit);
         // Why the one file that `path` names was not searched.
@@ -167,7 +167,7 @@ impl Search {
         builder.line_number(self.mode == Mode::Content && self.input.numbers != Some(false));
         builder.multi_line(multiline == Some(true)).heap_limit(Some(HEAP_BYTES));
         if self.mode == Mode::Content && only_matching != Some(true) {
-            let lines = |own: Option<usize>| own.or(around).or(context).unwrap_or(0).min(MOST_RESULTS);
+            let lines = |own: Option<usize>| own.or(around).or(context).unwrap_or(0).min(MAX_RESULTS);
             builder.before_context(lines(before)).after_context(lines(after));
         }
         builder.build()

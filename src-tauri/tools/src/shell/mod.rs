@@ -13,7 +13,7 @@ use serde::Deserialize;
 use std::{io, time::Duration};
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
-const LONGEST_TIMEOUT_MS: u64 = 600_000;
+const MAX_TIMEOUT_MS: u64 = 600_000;
 /// Nobody is there to answer an editor, a pager or a password prompt.
 const UNATTENDED: [(&str, &str); 4] =
     [("GIT_EDITOR", "true"), ("GIT_PAGER", "cat"), ("GIT_TERMINAL_PROMPT", "0"), ("PAGER", "cat")];
@@ -56,7 +56,7 @@ impl Call for Bash {
     }
 
     fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput> {
-        let millis = self.timeout.filter(|millis| *millis > 0).unwrap_or(DEFAULT_TIMEOUT_MS).min(LONGEST_TIMEOUT_MS);
+        let millis = self.timeout.filter(|millis| *millis > 0).unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         Box::pin(async move { run_command(&self.command, Some(Duration::from_millis(millis)), context).await })
     }
 }

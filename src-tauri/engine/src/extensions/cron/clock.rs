@@ -10,7 +10,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::time::Duration;
 
 /// Timers stand still while the computer sleeps, so none is longer than this. Without jobs there is none at all.
-const LONGEST_WAIT: Millis = 60_000;
+const MAX_WAIT: Millis = 60_000;
 
 pub(crate) async fn keep_schedule(engine: Engine) {
     let _watcher = watch(&engine).inspect_err(|error| tracing::warn!("cannot hear of other processes' jobs: {error}"));
@@ -18,7 +18,7 @@ pub(crate) async fn keep_schedule(engine: Engine) {
         loop {
             let wait = fire_due(&engine).await.unwrap_or_else(|failure| {
                 tracing::warn!("cannot keep the schedule: {failure}");
-                Some(LONGEST_WAIT)
+                Some(MAX_WAIT)
             });
             tokio::select! {
                 () = engine.extensions.jobs_changed.notified() => engine.feed.publish([Update::JobsChanged]),
@@ -46,12 +46,12 @@ async fn fire_due(engine: &Engine) -> Result<Option<Millis>, Failure> {
     let mut wait = None;
     for JobInfo { job, .. } in list(engine).await? {
         if job.next_at > now() {
-            return Ok(Some(job.next_at.saturating_sub(now()).min(LONGEST_WAIT)));
+            return Ok(Some(job.next_at.saturating_sub(now()).min(MAX_WAIT)));
         }
         if let Err(failure) = fire(engine, job).await {
             tracing::warn!("cannot fire a job: {failure}");
         }
-        wait = Some(LONGEST_WAIT);
+        wait = Some(MAX_WAIT);
     }
     Ok(wait)
 }

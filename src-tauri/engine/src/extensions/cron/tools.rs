@@ -13,8 +13,8 @@ use banyan_protocol::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-const MOST_JOBS: usize = 50;
-const MOST_PROMPT_BYTES: usize = 20_000;
+const MAX_JOBS: usize = 50;
+const MAX_PROMPT_BYTES: usize = 20_000;
 
 /// Have a prompt sent to you at set times, until the job is deleted. Only when the user asks for that. CronList gives
 /// the local time.
@@ -69,8 +69,8 @@ impl SessionAction for CronCreate {
     fn run<'a>(self: Box<Self>, runner: &'a Runner, call: &'a ToolCall, _: &'a Group) -> Acting<'a> {
         answer(runner, call, async move {
             let (Self { cron, prompt, recurring }, session) = (*self, &runner.session);
-            if prompt.trim().is_empty() || prompt.len() > MOST_PROMPT_BYTES {
-                return Err(Failure::new(format!("The prompt must have between 1 and {MOST_PROMPT_BYTES} bytes.")));
+            if prompt.trim().is_empty() || prompt.len() > MAX_PROMPT_BYTES {
+                return Err(Failure::new(format!("The prompt must have between 1 and {MAX_PROMPT_BYTES} bytes.")));
             }
             let job = Job {
                 id: RunId::random().as_str()[..8].to_owned(),
@@ -81,8 +81,8 @@ impl SessionAction for CronCreate {
                 cron,
                 prompt,
             };
-            if own_jobs(runner).await?.len() >= MOST_JOBS {
-                return Err(Failure::new(format!("A project can have {MOST_JOBS} jobs. Delete one first.")));
+            if own_jobs(runner).await?.len() >= MAX_JOBS {
+                return Err(Failure::new(format!("A project can have {MAX_JOBS} jobs. Delete one first.")));
             }
             let (id, next) = (&job.id, shown(job.next_at));
             let text =

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
-import type { Banyan, Folder, ModelRequest } from "../support";
+import type { Banyan, Folder, ModelRequest, Part } from "../support";
 
 export const BYPASS = { mode: "bypassPermissions" } as const;
 
@@ -29,4 +29,10 @@ export function hook(folder: Folder, events: Record<string, [string, ...(string 
     [{ matcher, hooks: commands.map(handler) }],
   ]);
   folder.write({ ".claude/settings.json": { hooks: Object.fromEntries(groups), ...more } });
+}
+
+/** A request's messages as text, each under its kind. */
+export function conversation(parts: Part[]): string {
+  const heading = (part: Part) => (part.kind === "call" ? `call ${part.name}` : part.kind);
+  return parts.map((part) => `=== ${heading(part)}\n${part.text}\n`).join("\n");
 }

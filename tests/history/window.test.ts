@@ -99,7 +99,7 @@ test("the usage chart never shows an unknown price as $0, and the doctor lists w
   await window.role("tab", "Cost").click();
   await window.role("tab", "By agent").click();
   await window.role("row").having("lead").shows("at least $0.3");
-  await window.css(".history-days li").having("?").appears();
+  await window.css(".usage-days li").having("?").appears();
   await screenshots(window, "usage-cost");
 
   await window.button("Doctor").click();

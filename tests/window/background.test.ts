@@ -99,7 +99,7 @@ test("after kill -9 the whole tree is back, and one click resumes it", async ({ 
   await symbol(sessionRow(window, "Do both things"), "Interrupted").appears();
   for (const name of ["lead", "explorer", "coder"]) await symbol(treeRow(window, name), "Interrupted").appears();
   await window.screenshot("interrupted");
-  await window.css(".standstill").button("Resume").click();
+  await window.css(".stopped-bar").button("Resume").click();
 
   await searching.reached(2);
   await request(window).having("echo ran").button("Allow").click();
@@ -119,7 +119,7 @@ test("a budget stops the session, and raising it lets the work go on", async ({ 
   const window = await banyan.window();
   await send(window, "Spend freely");
 
-  await window.css(".standstill").button("Budget…").click();
+  await window.css(".stopped-bar").button("Budget…").click();
   expect(model.requests).toHaveLength(1);
   await window.role("spinbutton", /^Tokens/i).fill("900000");
   await window.screenshot("budget");

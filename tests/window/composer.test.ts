@@ -122,3 +122,22 @@ test("several sessions run at once, and one can be renamed and deleted", async (
   await sessionRow(window, "Finished job").disappears();
   expect(await banyan.json("sessions", "list")).toHaveLength(1);
 });
+
+test("a menu stays inside the window, and is worked with arrows and letters", async ({ banyan, model }) => {
+  model.on("Say hello", "Hello.");
+  const window = await banyan.window();
+  await window.resize(900, 600);
+  await send(window, "Say hello");
+  await transcript(window).shows("Hello.");
+
+  await window.button("Ask before acting").click();
+  await window.css("dialog :focus").shows("Ask before acting");
+  const isAboveItsButton = `const { top, bottom } = element.getBoundingClientRect();
+    return top >= 0 && bottom <= document.querySelector("[aria-haspopup][aria-expanded=true]").getBoundingClientRect().top`;
+  await until("the menu to be placed", () => window.css("dialog").evaluate<boolean>(isAboveItsButton));
+  await window.screenshot("menu");
+  await window.press("End", "ArrowUp");
+  await window.focused.shows("Refuse instead of asking");
+  await window.press("p", "Enter");
+  await window.css(".composer [aria-haspopup]:focus").shows("Plan first");
+});

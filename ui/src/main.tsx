@@ -3,9 +3,13 @@ import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
 import { Pending } from "./controls/Placeholder";
 import { messageOf } from "./engine/client";
-import { settings } from "./state/project";
+import type { Feature } from "./registry/feature";
+import { registerFeatures } from "./registry/features";
+import { settings } from "./state/settings";
 import { connect } from "./state/sync";
 import { common } from "./text/strings";
+
+registerFeatures(Object.values(import.meta.glob<Feature>("./*/feature.tsx", { eager: true, import: "default" })));
 
 const page = document.documentElement;
 page.lang = common.locale;

@@ -73,7 +73,7 @@ export function AgentListPane({ entries, unsaved, selected }: Props) {
               (unsaved.some(({ item }) => item === key) ? (
                 <span className="meta">{t.edited}</span>
               ) : (
-                <Standing entry={entry} />
+                <EntryStatus entry={entry} />
               ))}
           </div>
         )}
@@ -82,7 +82,7 @@ export function AgentListPane({ entries, unsaved, selected }: Props) {
   );
 }
 
-function Standing({ entry: { problems, overridden_by, plugin, model, scope } }: { entry: AgentEntry }) {
+function EntryStatus({ entry: { problems, overridden_by, plugin, model, scope } }: { entry: AgentEntry }) {
   const errors = problems.filter(({ severity }) => severity === "error").length;
   if (errors > 0) return <span className="meta bad">{t.errors(errors)}</span>;
   if (overridden_by) return <span className="meta">{t.overridden}</span>;

@@ -1,13 +1,13 @@
 import { Ellipsis } from "lucide-react";
 import { useState } from "react";
 import { Menu, type MenuItem } from "../controls/Menu";
-import { sessionCommand } from "../engine/client";
+import { agentsCommand, sessionCommand } from "../engine/client";
 import type { AgentEntry } from "../protocol";
 import { showSession } from "../state/sessions";
 import { useCell } from "../state/store";
 import { attempt, notify } from "../state/toasts";
 import { AskDialog } from "./AskDialog";
-import { agentsCommand, isInUse, showAgent } from "./client";
+import { isInUse, showAgent } from "./client";
 import { dropDraft, findDraft, keepDraft } from "./drafts";
 import { type Edit, isDirty } from "./Edit";
 import { startDraft } from "./NewAgentMenu";

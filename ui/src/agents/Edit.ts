@@ -1,7 +1,6 @@
-import { messageOf } from "../engine/client";
+import { agentsCommand, messageOf } from "../engine/client";
 import type { AgentDraft, AgentFields, AgentRevision, Scope } from "../protocol";
 import { Cell } from "../state/store";
-import { agentsCommand } from "./client";
 import { dropDraft, findDraft, keepDraft } from "./drafts";
 
 export interface EditState extends AgentDraft, AgentRevision {

@@ -18,7 +18,7 @@ import { changesAgents, showAgent } from "./client";
 import { Edit, isDirty } from "./Edit";
 import { Form } from "./Form";
 import { startDraft } from "./NewAgentMenu";
-import { DiskChange, Problems, Standing } from "./Notices";
+import { DiskChange, EntryNotices, Problems } from "./Notices";
 import { t } from "./strings";
 import { type Trial, Trials } from "./Trials";
 import { TryPanel } from "./TryPanel";
@@ -117,7 +117,7 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
             </Button>
           )}
         </header>
-        {entry && <Standing entry={entry} entries={list.entries} />}
+        {entry && <EntryNotices entry={entry} entries={list.entries} />}
         {state.disk !== undefined && (
           <DiskChange edit={edit} state={state} disk={state.disk} onConflict={() => setView("source")} />
         )}

@@ -3,6 +3,7 @@ import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Menu } from "../controls/Menu";
 import { Pending, Placeholder } from "../controls/Placeholder";
+import { agentsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { AgentEntry, AgentSeed, RunId } from "../protocol";
 import { useProject } from "../state/project";
@@ -10,7 +11,7 @@ import { attempt } from "../state/toasts";
 import { formatAge } from "../text/format";
 import { common } from "../text/strings";
 import { AskDialog } from "./AskDialog";
-import { agentsCommand, showAgent } from "./client";
+import { showAgent } from "./client";
 import { newDraft } from "./drafts";
 import { t } from "./strings";
 

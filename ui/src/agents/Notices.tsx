@@ -1,19 +1,20 @@
 import { Button } from "../controls/Button";
 import { DiffView } from "../controls/Diff";
 import { StatusSymbol } from "../controls/StatusSymbol";
+import { agentsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { AgentEntry } from "../protocol";
 import { useProject } from "../state/project";
 import { attempt } from "../state/toasts";
 import { relativePath } from "../text/format";
 import { discardChanges } from "./AgentMenu";
-import { agentsCommand, showAgent } from "./client";
+import { showAgent } from "./client";
 import { dropDraft, newDraft } from "./drafts";
 import type { Edit, EditState } from "./Edit";
 import { t } from "./strings";
 
 /** Whether the saved file is in use, and what it overrides. */
-export function Standing({ entry, entries }: { entry: AgentEntry; entries: AgentEntry[] }) {
+export function EntryNotices({ entry, entries }: { entry: AgentEntry; entries: AgentEntry[] }) {
   const project = useProject().path;
   const winner = entries.find(({ key }) => key === entry.overridden_by);
   const others = winner ? [winner] : entries.filter(({ overridden_by }) => overridden_by === entry.key);
@@ -29,7 +30,7 @@ export function Standing({ entry, entries }: { entry: AgentEntry; entries: Agent
           {winner ? t.overriddenBy : t.overrides}{" "}
           {others.map(({ key, scope, path }) => (
             <button key={key} type="button" className="link truncate" onClick={() => showAgent(key)}>
-              {t.place(scope, path && relativePath(path, project))}
+              {t.location(scope, path && relativePath(path, project))}
             </button>
           ))}
         </p>

@@ -2,31 +2,31 @@ import { CircleDashed, X } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "../controls/Button";
 import { StatusSymbol } from "../controls/StatusSymbol";
+import { agentsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { LeadChoice } from "../protocol";
 import { Table, useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
 import { formatCost } from "../text/format";
 import { AskDialog } from "./AskDialog";
-import { agentsCommand } from "./client";
 import type { Edit } from "./Edit";
 import { t } from "./strings";
 
-/** By project, pitch and request, so that an answer is shown only while it still holds. */
+/** By project, listing and request, so that an answer is shown only while it still holds. */
 const answers = new Table<LeadChoice | "asking">();
 
 interface Props {
   edit: Edit;
   agent: string;
   /** All that the lead is told about the draft. */
-  pitch: string;
+  listing: string;
 }
 
-export function Samples({ edit, agent, pitch }: Props) {
+export function Samples({ edit, agent, listing }: Props) {
   const { project } = edit;
   const [adding, setAdding] = useState(false);
   const { data: samples, error, reload } = useQuery(agent, () => agentsCommand("Samples", { project, agent }));
-  const keyOf = (request: string) => [project, pitch, request].join("\0");
+  const keyOf = (request: string) => [project, listing, request].join("\0");
   const save = (samples: string[]) => agentsCommand("SaveSamples", { project, agent, samples }).then(reload);
 
   async function ask(request: string) {

@@ -2,14 +2,14 @@ import { Check } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Checkbox } from "../controls/Field";
+import { serversCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
-import { serversCommand } from "../servers/client";
 import { useProject } from "../state/project";
 import { AskDialog } from "./AskDialog";
 import type { FieldsProps } from "./Form";
 import { t } from "./strings";
 
-type Standing = keyof typeof t.toolStates;
+type ToolState = keyof typeof t.toolStates;
 
 const serverEntry = (server: string) => `mcp__${server.replace(/[^\p{L}\p{N}-]/gu, "_")}`;
 const toolOf = (entry: string) => entry.split("(")[0] ?? entry;
@@ -21,7 +21,7 @@ export function ToolPicker({ fields, set, tools }: FieldsProps & { tools: string
   const shared = servers.filter(({ agent }) => agent === null).map(({ name }) => serverEntry(name));
   // The two tools that reach servers come with any server that is allowed.
   const offered = [...tools.filter((tool) => !tool.startsWith("Mcp")), ...shared];
-  const [adding, setAdding] = useState<Standing>();
+  const [adding, setAdding] = useState<ToolState>();
   const denied = fields.disallowed_tools;
   const listed = fields.tools?.includes("*") ? null : fields.tools;
   const named = [...(listed ?? []), ...denied];
@@ -31,18 +31,18 @@ export function ToolPicker({ fields, set, tools }: FieldsProps & { tools: string
     ...named.filter((entry) => toolOf(entry) === tool),
   ]);
 
-  function standingOf(entry: string): Standing {
+  function stateOf(entry: string): ToolState {
     if (denied.includes(entry)) return "denied";
     return !listed || listed.includes(entry) ? "allowed" : "off";
   }
 
-  function put(entry: string, standing: Standing) {
+  function put(entry: string, state: ToolState) {
     const without = (entries: string[]) => entries.filter((other) => other !== entry);
     // Naming one entry ends "all tools", so the others are written out.
-    const spelledOut = listed ?? (standing === "allowed" ? offered.filter((tool) => tool !== toolOf(entry)) : null);
+    const spelledOut = listed ?? (state === "allowed" ? offered.filter((tool) => tool !== toolOf(entry)) : null);
     set({
-      tools: spelledOut ? [...without(spelledOut), ...(standing === "allowed" ? [entry] : [])] : fields.tools,
-      disallowed_tools: [...without(denied), ...(standing === "denied" ? [entry] : [])],
+      tools: spelledOut ? [...without(spelledOut), ...(state === "allowed" ? [entry] : [])] : fields.tools,
+      disallowed_tools: [...without(denied), ...(state === "denied" ? [entry] : [])],
     });
   }
 
@@ -56,19 +56,19 @@ export function ToolPicker({ fields, set, tools }: FieldsProps & { tools: string
         {t.allTools}
       </Button>
       {[...new Set([...usual, ...named])].map((entry) => {
-        const standing = standingOf(entry);
+        const state = stateOf(entry);
         const pattern = /\((.*)\)$/.exec(entry)?.[1];
         return (
           <Button
             key={entry}
             className="agents-tool"
-            aria-label={standing === "denied" ? t.denied(entry) : entry}
-            aria-pressed={standing === "allowed"}
-            title={t.toolStates[standing]}
-            onClick={() => put(entry, ({ off: "allowed", allowed: "denied", denied: "off" } as const)[standing])}
+            aria-label={state === "denied" ? t.denied(entry) : entry}
+            aria-pressed={state === "allowed"}
+            title={t.toolStates[state]}
+            onClick={() => put(entry, ({ off: "allowed", allowed: "denied", denied: "off" } as const)[state])}
           >
-            {standing === "allowed" && <Check />}
-            <span className="truncate" data-struck={standing === "denied"}>
+            {state === "allowed" && <Check />}
+            <span className="truncate" data-struck={state === "denied"}>
               {pattern ? toolOf(entry) : entry} {pattern && <code>{pattern}</code>}
             </span>
           </Button>

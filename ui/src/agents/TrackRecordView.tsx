@@ -1,9 +1,9 @@
+import { agentsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { TrackRecord } from "../protocol";
 import { useProject } from "../state/project";
 import { isFinished } from "../state/runs";
 import { formatCount, formatDuration, formatUsd } from "../text/format";
-import { agentsCommand } from "./client";
 import { t } from "./strings";
 
 export function TrackRecordView({ agent }: { agent: string }) {

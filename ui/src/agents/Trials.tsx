@@ -1,10 +1,11 @@
 import { Button } from "../controls/Button";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { sessionCommand } from "../engine/client";
+import { useQuery } from "../engine/useQuery";
 import type { RunId, SessionId } from "../protocol";
 import { Elapsed } from "../runs/RunFacts";
 import { isWorking, useRun } from "../state/runs";
-import { showSession } from "../state/sessions";
+import { loadSession, showSession } from "../state/sessions";
 import { attempt } from "../state/toasts";
 import { formatCost } from "../text/format";
 import { common } from "../text/strings";
@@ -28,6 +29,7 @@ export function Trials({ trials }: { trials: Trial[] }) {
 }
 
 function TrialView({ trial: { side, session, run: id } }: { trial: Trial }) {
+  useQuery(session, () => loadSession(session));
   const run = useRun(id);
   if (!run) return null;
   return (

@@ -3,10 +3,9 @@ import { Button } from "../controls/Button";
 import { Disclosure } from "../controls/Disclosure";
 import { TextArea } from "../controls/Field";
 import { isSubmitKey } from "../controls/keys";
+import { agentsCommand } from "../engine/client";
 import { keptState } from "../state/kept";
-import { loadSession } from "../state/sessions";
 import { attempt } from "../state/toasts";
-import { agentsCommand } from "./client";
 import { draftOf, type Edit, type EditState } from "./Edit";
 import { Samples } from "./Samples";
 import { t } from "./strings";
@@ -40,7 +39,6 @@ export function TryPanel({ edit, state, savedId, onTrials }: Props) {
     for (const side of sides) {
       const text = side === "draft" ? draft.text : (state.disk ?? state.base);
       const session = await agentsCommand("Try", { project, draft: { ...draft, text }, prompt });
-      await loadSession(session.id);
       trials.push({ side, session: session.id, run: session.lead });
       onTrials([...trials]);
     }
@@ -88,7 +86,7 @@ export function TryPanel({ edit, state, savedId, onTrials }: Props) {
         </section>
         {state.id !== null && <WhatItGets draft={draftOf(state)} prompt={prompt} />}
         {sampled !== null && state.id !== null && (
-          <Samples edit={edit} agent={sampled} pitch={`${state.id}\n${state.fields?.description}`} />
+          <Samples edit={edit} agent={sampled} listing={`${state.id}\n${state.fields?.description}`} />
         )}
         {savedId !== undefined && <TrackRecordView agent={savedId} />}
       </div>

@@ -5,12 +5,12 @@ import { Dialog } from "../controls/Dialog";
 import { LongText } from "../controls/LongText";
 import { StatusSymbol } from "../controls/StatusSymbol";
 import { Tabs } from "../controls/Tabs";
+import { agentsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { AgentDraft, AgentPreview, FirstRequest } from "../protocol";
 import { useProject } from "../state/project";
 import { formatBytes, formatCount, shortModel } from "../text/format";
 import { common } from "../text/strings";
-import { agentsCommand } from "./client";
 import { t } from "./strings";
 
 /** A preview reads the instructions and asks git, which is too much for every key press. */

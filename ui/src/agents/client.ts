@@ -1,10 +1,8 @@
-import { area } from "../engine/client";
+import { agentsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
-import type { AgentEntry, AgentsReplies, Update } from "../protocol";
+import type { AgentEntry, Update } from "../protocol";
 import { useProject } from "../state/project";
 import { showScreen } from "../state/route";
-
-export const agentsCommand = area<"agents", AgentsReplies>("agents");
 
 export const showAgent = (item?: string) => showScreen("agents", item);
 export const changesAgents = (update: Update, project: string) =>

@@ -1,5 +1,5 @@
 import { lazy } from "react";
-import type { Feature } from "../app/feature";
+import type { Feature } from "../registry/feature";
 import { isInUse, useAgentList } from "./client";
 import { t } from "./strings";
 
@@ -9,6 +9,6 @@ function Badge() {
 
 export default {
   screens: [
-    { id: "agents", label: t.agents, place: "top", order: 20, Badge, View: lazy(() => import("./AgentsScreen")) },
+    { id: "agents", label: t.agents, section: "top", order: 20, Badge, View: lazy(() => import("./AgentsScreen")) },
   ],
 } satisfies Feature;

@@ -40,7 +40,7 @@ const english = {
   readOnly: "This definition cannot be changed here. Customize it to put your own in its place.",
   overriddenBy: "Not used. It is overridden by",
   overrides: "Overrides",
-  place: (scope: Scope, path: string | null) => (scope === "built-in" || !path ? "the built-in" : path),
+  location: (scope: Scope, path: string | null) => (scope === "built-in" || !path ? "the built-in" : path),
   stale: "The saved file is broken, so its last good version is used.",
   unusable: "The saved file does not load, so the lead cannot start this agent.",
   tooBroken: "The form cannot show this text",

@@ -36,7 +36,7 @@ export const zh: Strings = {
   readOnly: "无法在此修改这份定义。点击“自定义”可用你自己的版本取代它。",
   overriddenBy: "未生效，覆盖它的是",
   overrides: "覆盖了",
-  place: (scope, path) => (scope === "built-in" || !path ? "内置定义" : path),
+  location: (scope, path) => (scope === "built-in" || !path ? "内置定义" : path),
   stale: "已保存的文件有误，当前使用的是上一个可用版本。",
   unusable: "已保存的文件无法加载，主智能体无法启动该智能体。",
   tooBroken: "表单无法显示这段内容",

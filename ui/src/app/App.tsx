@@ -1,5 +1,6 @@
 import { lazy } from "react";
 import { StatusSymbol } from "../controls/StatusSymbol";
+import { contributions, screens } from "../registry/features";
 import { NewSession } from "../session/NewSession";
 import { project } from "../state/project";
 import { type Route, route } from "../state/route";
@@ -8,7 +9,6 @@ import { storagePause } from "../state/sync";
 import { Tray } from "../tray/Tray";
 import { CloseDialog } from "./CloseDialog";
 import { ErrorBoundary } from "./ErrorBoundary";
-import { contributions, screens } from "./features";
 import { Sidebar } from "./Sidebar";
 import { t } from "./strings";
 import { Toasts } from "./Toasts";
@@ -19,7 +19,7 @@ const SessionView = lazy(() => import("../session/SessionView"));
 
 function View({ shown }: { shown: Route }) {
   if (shown.type === "session") return <SessionView session={shown.session} run={shown.run} tab={shown.tab} />;
-  const Screen = shown.type === "screen" && screens.find(({ id }) => id === shown.screen)?.View;
+  const Screen = shown.type === "screen" && screens().find(({ id }) => id === shown.screen)?.View;
   if (!Screen) return <NewSession />;
   return (
     <main className="column grow">

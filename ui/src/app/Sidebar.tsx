@@ -1,9 +1,9 @@
 import { shortcutLabel } from "../controls/keys";
 import { useShortcut } from "../controls/useShortcut";
-import { SearchEntry } from "../history/SearchEntry";
+import { contributions, screens } from "../registry/features";
+import { SearchEntry } from "../search/SearchEntry";
 import { focusComposer } from "../state/focus";
 import { type Route, route, showScreen } from "../state/route";
-import { contributions, screens } from "./features";
 import { SessionList } from "./SessionList";
 import { t } from "./strings";
 
@@ -17,9 +17,9 @@ export function Sidebar({ shown }: { shown: Route }) {
   useShortcut("i", () => showScreen("inbox"));
   useShortcut("l", focusComposer);
 
-  const entries = (place: "top" | "bottom") =>
-    screens
-      .filter((screen) => screen.place === place)
+  const entries = (section: "top" | "bottom") =>
+    screens()
+      .filter((screen) => screen.section === section)
       .map(({ id, label, Badge }) => (
         <button
           key={id}

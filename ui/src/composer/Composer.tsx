@@ -9,12 +9,12 @@ import {
   useState,
 } from "react";
 import { flushSync } from "react-dom";
-import { completers, slashCommands } from "../app/features";
 import { Button, IconButton } from "../controls/Button";
 import { Picture } from "../controls/Images";
 import { isComposing, isSubmitKey } from "../controls/keys";
 import { shell } from "../engine/shell";
 import type { Content, RunSummary } from "../protocol";
+import { completers, slashCommands } from "../registry/features";
 import { composerWantsFocus } from "../state/focus";
 import { useProject } from "../state/project";
 import { route } from "../state/route";
@@ -74,7 +74,7 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
   async function submit() {
     if (!hasContent) return;
     const prompt = text.trimEnd();
-    const command = slashCommands.find(({ name }) => prompt.split(/\s/, 1)[0] === `/${name}`);
+    const command = slashCommands().find(({ name }) => prompt.split(/\s/, 1)[0] === `/${name}`);
     const deliver = async () => {
       if (command) return command.run(prompt.slice(command.name.length + 1).trim(), run);
       return onSend(prompt ? [...images, { type: "text", text: prompt }] : images);
@@ -123,7 +123,7 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
           aria-label={t.message}
           placeholder={t.withHints(
             placeholder,
-            completers.some(({ trigger }) => trigger === "@"),
+            completers().some(({ trigger }) => trigger === "@"),
           )}
           value={text}
           onChange={({ target }) => {

@@ -1,6 +1,5 @@
 import { Menu } from "../controls/Menu";
 import { sessionCommand } from "../engine/client";
-import { setModel } from "../extensions/state";
 import type { RunSummary, SessionSummary } from "../protocol";
 import { openRun, stopRun } from "../runs/actions";
 import { focusComposer, messagesSent } from "../state/focus";
@@ -11,6 +10,7 @@ import { attempt } from "../state/toasts";
 import { formatCount } from "../text/format";
 import { ChipMenu, ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
+import { setModel } from "./modelChange";
 import { t } from "./strings";
 
 /** The menu offers the lead and this many of the newest agents. The tree reaches the rest. */

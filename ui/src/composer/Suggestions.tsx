@@ -1,7 +1,7 @@
 import { type KeyboardEvent, useEffect, useId, useState } from "react";
-import type { Completion } from "../app/feature";
-import { completers, slashCommands } from "../app/features";
 import { isSubmitKey, stepInList } from "../controls/keys";
+import type { Completion } from "../registry/feature";
+import { completers, slashCommands } from "../registry/features";
 import { attempt } from "../state/toasts";
 import { t } from "./strings";
 
@@ -9,8 +9,8 @@ const SHOWN = 60;
 
 async function suggest(word: string, startsMessage: boolean, project: string): Promise<Completion[]> {
   if (word.startsWith("/") && !startsMessage) return [];
-  const commands = slashCommands.map(({ name, description }) => ({ text: `/${name}`, detail: description }));
-  const asked = completers.filter(({ trigger }) => word.startsWith(trigger));
+  const commands = slashCommands().map(({ name, description }) => ({ text: `/${name}`, detail: description }));
+  const asked = completers().filter(({ trigger }) => word.startsWith(trigger));
   const found = await Promise.all(asked.map((completer) => completer.suggest(word.slice(1), project)));
   const others = found.flat().filter(({ text }) => commands.every((command) => command.text !== text));
   const all = [...commands.filter(({ text }) => text.startsWith(word)), ...others];

@@ -1,8 +1,10 @@
-import type { Feature } from "../app/feature";
 import { sessionCommand } from "../engine/client";
+import type { Feature } from "../registry/feature";
+import { CacheDialog } from "./CacheDialog";
 import { t } from "./strings";
 
 export default {
+  Overlay: CacheDialog,
   commands: [
     {
       name: "compact",

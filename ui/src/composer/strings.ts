@@ -50,6 +50,11 @@ const english = {
   edit: "Edit",
   withdraw: "Withdraw",
   unreadMail: (count: number) => `${plural(count, "result")} will be read with your next message.`,
+
+  dropCache: "Throw away the prompt cache?",
+  switchAnyway: "Switch",
+  cacheWarning: (tokens: string) =>
+    `The provider has cached ${tokens} tokens of this conversation. With another model or effort, the next request reads them again at full price. Compacting first makes that cheaper.`,
 };
 
 export type Strings = typeof english;

@@ -50,4 +50,9 @@ export const zh: Strings = {
   edit: "编辑",
   withdraw: "撤回",
   unreadMail: (count) => `${counted(count, "个结果")}将随你的下一条消息一并读取。`,
+
+  dropCache: "要丢弃提示词缓存吗？",
+  switchAnyway: "切换",
+  cacheWarning: (tokens: string) =>
+    `服务商已缓存这段对话的 ${tokens} token。更换模型或思考强度后，下一次请求会按原价重新读取。先压缩可以降低费用。`,
 };

@@ -1,6 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useMemo, useRef, useState } from "react";
-import type { SessionTabProps } from "../app/feature";
 import { CopyButton } from "../controls/CopyButton";
 import { Disclosure } from "../controls/Disclosure";
 import { Images } from "../controls/Images";
@@ -10,6 +9,7 @@ import { Tabs } from "../controls/Tabs";
 import { sessionCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { RunContext, RunId } from "../protocol";
+import type { SessionTabProps } from "../registry/feature";
 import { formatBytes } from "../text/format";
 import { partsOf, previewOf } from "./parts";
 import { t } from "./strings";

@@ -1,9 +1,9 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useMemo, useRef } from "react";
-import { FileLink } from "../history/FileLink";
 import type { FileDiff, Hunk } from "../protocol";
 import { common } from "../text/strings";
 import { Highlighted, languageOf } from "./Code";
+import { FileLink } from "./FileLink";
 
 /** Equal to --code-line. */
 export const LINE_HEIGHT = 20;

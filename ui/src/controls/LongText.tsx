@@ -1,7 +1,7 @@
 import { useState } from "react";
-import { Mentions } from "../history/FileLink";
 import { common } from "../text/strings";
 import { Button } from "./Button";
+import { Mentions } from "./FileLink";
 
 const FIRST_PART = 20_000;
 

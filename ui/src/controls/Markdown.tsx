@@ -1,10 +1,10 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { shell } from "../engine/shell";
-import { Mentions } from "../history/FileLink";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
 import { CodeBlock } from "./Code";
+import { Mentions } from "./FileLink";
 import { LongText } from "./LongText";
 import { streamingLexer } from "./markdownBlocks";
 

@@ -1,12 +1,25 @@
 import { invoke } from "@tauri-apps/api/core";
-import type { Command, Failure, SessionReplies, SetupReplies } from "../protocol";
-import { worded } from "../text/engine";
+import type {
+  AgentsReplies,
+  AuditReplies,
+  Command,
+  ExtensionsReplies,
+  Failure,
+  HistoryReplies,
+  ReviewReplies,
+  ServersReplies,
+  SessionReplies,
+  SetupReplies,
+  WorkersReplies,
+  WorkflowsReplies,
+} from "../protocol";
+import { translateMessage } from "../text/engine";
 
 type CommandOf<Area> = Extract<Command, { area: Area }>["command"];
 type FieldsOf<Area, Name> = Omit<Extract<CommandOf<Area>, { type: Name }>, "type">;
 
 /** A typed caller for one area of the protocol. It rejects with a `Failure`. */
-export function area<Area extends Command["area"], Replies>(name: Area) {
+function area<Area extends Command["area"], Replies>(name: Area) {
   return <Name extends keyof Replies>(type: Name, fields: FieldsOf<Area, Name>) =>
     invoke<Replies[Name]>("execute", {
       id: crypto.randomUUID(),
@@ -16,8 +29,16 @@ export function area<Area extends Command["area"], Replies>(name: Area) {
 
 export const sessionCommand = area<"session", SessionReplies>("session");
 export const setupCommand = area<"setup", SetupReplies>("setup");
+export const agentsCommand = area<"agents", AgentsReplies>("agents");
+export const auditCommand = area<"audit", AuditReplies>("audit");
+export const extensionsCommand = area<"extensions", ExtensionsReplies>("extensions");
+export const historyCommand = area<"history", HistoryReplies>("history");
+export const reviewCommand = area<"review", ReviewReplies>("review");
+export const serversCommand = area<"servers", ServersReplies>("servers");
+export const workersCommand = area<"workers", WorkersReplies>("workers");
+export const workflowsCommand = area<"workflows", WorkflowsReplies>("workflows");
 
 /** The words of a `Failure`, an `Error` or whatever else was thrown. */
 export function messageOf(error: unknown): string {
-  return worded((error as Partial<Failure> | null)?.message ?? String(error));
+  return translateMessage((error as Partial<Failure> | null)?.message ?? String(error));
 }

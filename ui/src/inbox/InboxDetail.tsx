@@ -1,16 +1,16 @@
-import { contributions } from "../app/features";
 import { Button } from "../controls/Button";
 import { Pending } from "../controls/Placeholder";
 import { sessionCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { RunSummary } from "../protocol";
+import { contributions } from "../registry/features";
 import { RequestCard } from "../requests/RequestCard";
 import { canRetry, openRun, retryRun } from "../runs/actions";
 import { t as runWords } from "../runs/strings";
 import { useMarkRead } from "../runs/useMarkRead";
 import { nameOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
-import { worded } from "../text/engine";
+import { translateMessage } from "../text/engine";
 import { folderName, formatCost, formatDuration } from "../text/format";
 import { ReportView } from "../transcript/ReportView";
 import type { InboxItem } from "./items";
@@ -54,7 +54,9 @@ function Result({ run }: { run: RunSummary }) {
       <div className="inbox-summary">
         <section className="card stack" aria-label={t.report}>
           {run.reason && (
-            <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>{worded(run.reason.message)}</p>
+            <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>
+              {translateMessage(run.reason.message)}
+            </p>
           )}
           {report.data === undefined && <Pending {...report} />}
           {report.data && <ReportView report={report.data} isOutput={run.kind === "shell"} />}

@@ -10,7 +10,7 @@ import { t as requestWords } from "../requests/strings";
 import { attention, awaitsUser, nameOf, runsOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
-import { worded } from "../text/engine";
+import { translateMessage } from "../text/engine";
 import { firstLine, formatAge, relativePath } from "../text/format";
 import { InboxDetail } from "./InboxDetail";
 import { type InboxItem, inboxItems } from "./items";
@@ -83,7 +83,7 @@ function AskText({ ask, folder }: { ask: Ask; folder: string }) {
   );
 }
 
-function Standing({ run }: { run: RunSummary }) {
+function ResultStatus({ run }: { run: RunSummary }) {
   const { offer } = run.review;
   if (!offer || offer.stage.type === "unchanged")
     return <span className="meta">{formatAge(run.finished_at ?? run.created_at)}</span>;
@@ -100,13 +100,13 @@ function Entry({ item: { run: id, request } }: { item: InboxItem }) {
       <div className="row">
         <StatusSymbol kind={symbolOf(run)} />
         <b className="grow truncate">{nameOf(run)}</b>
-        {request ? <span className="meta">{formatAge(request.at)}</span> : <Standing run={run} />}
+        {request ? <span className="meta">{formatAge(request.at)}</span> : <ResultStatus run={run} />}
       </div>
       <div className="dim truncate">
         {request ? (
           <AskText ask={request.ask} folder={folder} />
         ) : (
-          (run.status === "failed" && worded(run.reason?.message ?? "")) || run.description
+          (run.status === "failed" && translateMessage(run.reason?.message ?? "")) || run.description
         )}
       </div>
     </div>

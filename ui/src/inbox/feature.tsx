@@ -1,5 +1,5 @@
 import { lazy } from "react";
-import type { Feature } from "../app/feature";
+import type { Feature } from "../registry/feature";
 import { attention, awaitsUser } from "../state/runs";
 import { useCell } from "../state/store";
 import { t } from "./strings";
@@ -10,5 +10,7 @@ function Badge() {
 }
 
 export default {
-  screens: [{ id: "inbox", label: t.inbox, place: "top", order: 10, Badge, View: lazy(() => import("./InboxScreen")) }],
+  screens: [
+    { id: "inbox", label: t.inbox, section: "top", order: 10, Badge, View: lazy(() => import("./InboxScreen")) },
+  ],
 } satisfies Feature;

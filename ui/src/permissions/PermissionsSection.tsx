@@ -1,13 +1,12 @@
 import { CodeBlock } from "../controls/Code";
 import { Pending } from "../controls/Placeholder";
+import { Group } from "../controls/Setting";
 import { StatusSymbol } from "../controls/StatusSymbol";
-import { setupCommand } from "../engine/client";
+import { reviewCommand, setupCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { RuleInfo } from "../protocol";
-import { reviewCommand } from "../review/command";
-import { Group } from "../setup/parts";
-import { useSetupQuery } from "../setup/state";
 import { useProject } from "../state/project";
+import { useSetupQuery } from "../state/settings";
 import { RuleRow } from "./RuleRow";
 import { t } from "./strings";
 import { TrustGroup } from "./TrustGroup";

@@ -1,11 +1,10 @@
 import { Button } from "../controls/Button";
 import { Chip } from "../controls/Chip";
+import { Group } from "../controls/Setting";
 import { setupCommand } from "../engine/client";
+import { t as projectWords } from "../projects/strings";
 import type { Grant } from "../protocol";
-import { Group } from "../setup/parts";
-import { reviewingTrust } from "../setup/state";
-import { t as setup } from "../setup/strings";
-import { useProject } from "../state/project";
+import { reviewingTrust, useProject } from "../state/project";
 import { attempt } from "../state/toasts";
 import { Row } from "./Row";
 import { t } from "./strings";
@@ -18,7 +17,7 @@ export function TrustGroup() {
   const distinct = new Map(grants.map((grant) => [keyOf(grant), grant]));
   const action = trusted ? (
     <Button onClick={() => attempt(setupCommand("Trust", { project, trusted: false, grants }))}>
-      {setup.withdrawTrust}
+      {projectWords.withdrawTrust}
     </Button>
   ) : (
     <Button onClick={() => reviewingTrust.set(true)}>{t.trustFolder}</Button>
@@ -31,7 +30,7 @@ export function TrustGroup() {
         const chip = <Chip tone={isOff ? "ask" : "good"}>{isOff ? t.off : t.inForce}</Chip>;
         const decide = () => attempt(setupCommand("DecideGrants", { project, accepted: isOff, grants: [grant] }));
         return (
-          <Row key={key} chip={chip} text={grant.text} meaning={setup.grantKinds[grant.kind]} file={grant.file}>
+          <Row key={key} chip={chip} text={grant.text} meaning={projectWords.grantKinds[grant.kind]} file={grant.file}>
             <Button onClick={decide}>{isOff ? t.trustGrant : t.turnOff}</Button>
           </Row>
         );

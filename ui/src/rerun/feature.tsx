@@ -1,7 +1,7 @@
 import { lazy } from "react";
-import type { Feature } from "../app/feature";
 import { Button } from "../controls/Button";
 import type { RunSummary } from "../protocol";
+import type { Feature } from "../registry/feature";
 import { showSession } from "../state/sessions";
 import { attempt } from "../state/toasts";
 import { t } from "./strings";

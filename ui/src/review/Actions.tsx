@@ -1,14 +1,14 @@
 import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Field, TextArea } from "../controls/Field";
+import { FormDialog } from "../controls/FormDialog";
+import { useBusy } from "../controls/useBusy";
 import type { RunSummary } from "../protocol";
 import { awaitsReview, isWorking, nameOf } from "../state/runs";
 import { accept, discard, restore, sendBack, showFailure } from "./decisions";
-import { FormDialog } from "./FormDialog";
 import { countHunks, picksOf, useComments, useLeftOut, useResult } from "./state";
 import { t } from "./strings";
 import { UndoButton } from "./UndoDialog";
-import { useBusy } from "./useBusy";
 
 export function Actions({ run }: { run: RunSummary }) {
   const result = useResult(run.id);

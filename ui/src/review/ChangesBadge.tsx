@@ -1,10 +1,11 @@
-import type { SessionTabProps } from "../app/feature";
 import { DiffStat } from "../controls/DiffStat";
+import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { RunSummary } from "../protocol";
+import type { SessionTabProps } from "../registry/feature";
 import { awaitsReview, isWithin, runsOf, sessionRuns } from "../state/runs";
 import { useEntry } from "../state/store";
-import { concernsReview, reviewCommand } from "./command";
+import { concernsReview } from "./updates";
 
 /** Lines are counted anew after each edit, which past this many files is too much work for a badge. */
 const MAX_FILES = 200;

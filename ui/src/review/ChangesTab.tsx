@@ -1,17 +1,17 @@
 import { useState } from "react";
-import type { SessionTabProps } from "../app/feature";
 import { Button } from "../controls/Button";
 import { Pending, Placeholder } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
 import { useWindowFocus } from "../controls/useWindowFocus";
+import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { RunChanges, RunSummary } from "../protocol";
+import type { SessionTabProps } from "../registry/feature";
 import { stopRun } from "../runs/actions";
 import { route } from "../state/route";
 import { attention, awaitsReview, isWithin, isWorking, nameOf, useRun } from "../state/runs";
 import { useCell } from "../state/store";
 import { common } from "../text/strings";
-import { concernsReview, reviewCommand, rewinding } from "./command";
 import { FileList } from "./FileList";
 import { Rebuilds } from "./Rebuilds";
 import { RewindDialog, TakeRewindBack } from "./Rewind";
@@ -20,6 +20,7 @@ import { Steps } from "./Steps";
 import { StorageDialog } from "./StorageDialog";
 import { t } from "./strings";
 import { UndoButton } from "./UndoDialog";
+import { concernsReview, rewinding } from "./updates";
 
 const SCOPES = [
   { id: "subtree", label: t.withSubagents },

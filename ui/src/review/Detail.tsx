@@ -1,16 +1,16 @@
 import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Field, Input, TextArea } from "../controls/Field";
+import { FormDialog } from "../controls/FormDialog";
+import { useBusy } from "../controls/useBusy";
 import type { FilePick, RunSummary } from "../protocol";
 import { awaitsReview, isWorking } from "../state/runs";
 import { attempt } from "../state/toasts";
 import { branch, commit, examine } from "./decisions";
 import { FileList } from "./FileList";
-import { FormDialog } from "./FormDialog";
 import { Rebuilds } from "./Rebuilds";
 import { leftOuts, picksOf, setComments, useComments, useLeftOut, useResult } from "./state";
 import { t } from "./strings";
-import { useBusy } from "./useBusy";
 
 export function Detail({ run }: { run: RunSummary }) {
   const result = useResult(run.id);

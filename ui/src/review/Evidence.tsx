@@ -39,7 +39,7 @@ function kindOf({ exit_code }: CommandRun): SymbolKind {
   return exit_code === 0 ? "done" : "failed";
 }
 
-function standing(run: RunSummary, { conflicts, files, undoable, overtaken }: TaskResult): [SymbolKind, string] {
+function outcomeOf(run: RunSummary, { conflicts, files, undoable, overtaken }: TaskResult): [SymbolKind, string] {
   const stage = run.review.offer?.stage;
   if (run.review.isolation && isWorking(run)) return ["running", t.stillWorking];
   if (run.review.isolation?.throwaway) return ["done", t.thrownAway];
@@ -68,7 +68,7 @@ export function Evidence({ run }: { run: RunSummary }) {
 function Facts({ run, result }: { run: RunSummary; result: TaskResult }) {
   const [showsAll, setShowsAll] = useState(false);
   const earlier = showsAll ? 0 : Math.max(0, result.commands.length - COMMANDS_SHOWN);
-  const [kind, words] = standing(run, result);
+  const [kind, words] = outcomeOf(run, result);
   return (
     <>
       {earlier > 0 && (

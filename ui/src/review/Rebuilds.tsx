@@ -1,8 +1,8 @@
 import { Button } from "../controls/Button";
+import { useBusy } from "../controls/useBusy";
+import { reviewCommand } from "../engine/client";
 import type { Rebuild, RunId } from "../protocol";
-import { reviewCommand } from "./command";
 import { t } from "./strings";
-import { useBusy } from "./useBusy";
 
 export function Rebuilds({ run, rebuilds }: { run: RunId; rebuilds: Rebuild[] }) {
   return rebuilds.map((rebuild) => <Offer key={rebuild.path} run={run} rebuild={rebuild} />);

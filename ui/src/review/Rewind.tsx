@@ -4,12 +4,11 @@ import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Field, Select } from "../controls/Field";
 import { Pending } from "../controls/Placeholder";
-import { sessionCommand } from "../engine/client";
+import { reviewCommand, sessionCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { Rewind, SessionSummary } from "../protocol";
 import { firstLine, textOf } from "../text/format";
 import { common } from "../text/strings";
-import { reviewCommand } from "./command";
 import { t } from "./strings";
 import { UndoButton, UndoDialog } from "./UndoDialog";
 

@@ -6,7 +6,7 @@ import { Highlighted, languageOf } from "../controls/Code";
 import type { Line } from "../controls/Diff";
 import { DiffStat } from "../controls/DiffStat";
 import { Checkbox } from "../controls/Field";
-import { DiffLink } from "../history/CallLink";
+import { DiffLink } from "../controls/FileLink";
 import type { ChangedFile, LineComment } from "../protocol";
 import { formatBytes } from "../text/format";
 import { common } from "../text/strings";

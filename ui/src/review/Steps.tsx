@@ -1,12 +1,13 @@
 import { Chip } from "../controls/Chip";
 import { Pending, Placeholder } from "../controls/Placeholder";
+import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { ChangeStep, RunSummary } from "../protocol";
 import { AgentName } from "../runs/AgentName";
 import { useRun } from "../state/runs";
-import { concernsReview, reviewCommand } from "./command";
 import { t } from "./strings";
 import { UndoButton } from "./UndoDialog";
+import { concernsReview } from "./updates";
 
 /** The calls and accepts that changed files, newest first. Each can be undone alone. */
 export function Steps({ run }: { run: RunSummary }) {

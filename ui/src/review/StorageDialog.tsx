@@ -1,14 +1,14 @@
 import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Field, Input, Select } from "../controls/Field";
+import { FormDialog } from "../controls/FormDialog";
 import { Pending } from "../controls/Placeholder";
+import { useBusy } from "../controls/useBusy";
+import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import { formatBytes } from "../text/format";
 import { common } from "../text/strings";
-import { reviewCommand } from "./command";
-import { FormDialog } from "./FormDialog";
 import { t } from "./strings";
-import { useBusy } from "./useBusy";
 
 const AGES = (["30", "7", "0"] as const).map((value) => ({ value, label: t.ages[value] }));
 

@@ -1,14 +1,14 @@
 import { type ReactNode, useState } from "react";
 import { Button, type ButtonProps } from "../controls/Button";
 import { Checkbox } from "../controls/Field";
+import { FormDialog } from "../controls/FormDialog";
 import { Pending } from "../controls/Placeholder";
 import { useWindowFocus } from "../controls/useWindowFocus";
+import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { UndoTarget } from "../protocol";
-import { worded } from "../text/engine";
-import { reviewCommand } from "./command";
+import { translateMessage } from "../text/engine";
 import { FileList } from "./FileList";
-import { FormDialog } from "./FormDialog";
 import { type LeftOut, pickKey } from "./state";
 import { t } from "./strings";
 
@@ -57,7 +57,7 @@ export function UndoDialog({ title, target, onDone, onClose, children }: UndoDia
   const picked = shown.difference(new Set(keep));
   const overwrites = conflicts?.some(({ path }) => picked.has(path)) ?? false;
   const remarks = [
-    ...(preview?.gaps.map(worded) ?? []),
+    ...(preview?.gaps.map(translateMessage) ?? []),
     ...(preview?.commits.map(t.commitStays) ?? []),
     ...(preview?.generated.length ? [t.generatedStays(preview.generated)] : []),
     ...(conflicts?.filter(({ path }) => !shown.has(path)).map(({ path, cause }) => `${path} ${cause}.`) ?? []),

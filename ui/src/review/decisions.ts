@@ -1,8 +1,7 @@
-import { messageOf } from "../engine/client";
+import { messageOf, reviewCommand } from "../engine/client";
 import type { Committed, Conflict, FilePick, LineComment, RunId, RunSummary } from "../protocol";
 import { route } from "../state/route";
 import { attempt, dismiss, notify, type Toast } from "../state/toasts";
-import { reviewCommand } from "./command";
 import { leftOuts, reloadResult, setComments } from "./state";
 import { t } from "./strings";
 

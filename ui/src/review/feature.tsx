@@ -1,11 +1,12 @@
 import { lazy, Suspense, useEffect } from "react";
-import type { Feature } from "../app/feature";
+import { reviewCommand } from "../engine/client";
 import type { RunSummary } from "../protocol";
+import type { Feature } from "../registry/feature";
 import { route, showScreen } from "../state/route";
 import { notify } from "../state/toasts";
 import { ChangesBadge } from "./ChangesBadge";
-import { reviewCommand, rewinding } from "./command";
 import { t } from "./strings";
+import { rewinding } from "./updates";
 
 function lazyPart(name: "Actions" | "Evidence" | "Detail") {
   const Part = lazy(async () => ({ default: (await import("./result"))[name] }));

@@ -54,7 +54,7 @@ export function rowsOf(files: readonly ChangedFile[], { layout, folded, conflict
     const { path, hunks } = file.diff;
     const conflict = conflictOf.get(path);
     const unplaced = new Map(comments.filter((it) => it.path === path).map((it) => [anchorOf(it), it]));
-    const place = (anchor: string) => {
+    const addComment = (anchor: string) => {
       const comment = unplaced.get(anchor);
       if (comment) rows.push({ type: "comment", key: anchor, file, comment });
       unplaced.delete(anchor);
@@ -71,12 +71,12 @@ export function rowsOf(files: readonly ChangedFile[], { layout, folded, conflict
         rows.push({ type: "lines", key: `${layout}${index}.${at}:${path}`, file, sides });
         if (unplaced.size === 0) continue;
         for (const [side, line] of sides.entries()) {
-          if (line && takesComments(sides, side)) place(anchorOf(commentAt(file, line)));
+          if (line && takesComments(sides, side)) addComment(anchorOf(commentAt(file, line)));
         }
       }
     }
     // A comment whose line has left the diff would still be sent, so it stays in sight.
-    for (const anchor of [...unplaced.keys()]) place(anchor);
+    for (const anchor of [...unplaced.keys()]) addComment(anchor);
     rows.push({ type: "end", key: `end:${path}`, file });
   }
   return rows;

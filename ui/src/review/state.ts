@@ -1,9 +1,10 @@
 import { useEffect } from "react";
 import { useWindowFocus } from "../controls/useWindowFocus";
+import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { ChangedFile, FilePick, LineComment, RunId, RunSummary, TaskResult } from "../protocol";
 import { Cell, Table, useEntry } from "../state/store";
-import { concernsReview, reviewCommand } from "./command";
+import { concernsReview } from "./updates";
 
 const results = new Table<{ result: TaskResult; reload: () => void }>();
 

@@ -2,7 +2,7 @@ import type { RunSummary } from "../protocol";
 import { useNow } from "../state/clock";
 import { awaitsReview, isFinished, isInterrupted } from "../state/runs";
 import { sessions } from "../state/sessions";
-import { worded } from "../text/engine";
+import { translateMessage } from "../text/engine";
 import { firstLine, formatDuration, relativePath } from "../text/format";
 import { t } from "./strings";
 
@@ -13,7 +13,7 @@ function describe(run: RunSummary, now: number): Description {
   const [request] = run.requests;
   if (isInterrupted(run)) return [t.interrupted, "ask"];
   if (request) return [t.needs[request.ask.type], "ask"];
-  if (run.status === "failed") return [worded(run.reason?.message ?? t.failed), "bad"];
+  if (run.status === "failed") return [translateMessage(run.reason?.message ?? t.failed), "bad"];
   if (awaitsReview(run) && isFinished(run)) return [t.awaitReview(run.review.offer?.files ?? 0)];
   if (run.status === "cancelled") return [t.stopped];
   if (run.status === "completed") return [run.kind === "lead" || run.kind === "teammate" ? t.idle : run.description];
@@ -29,9 +29,12 @@ function describe(run: RunSummary, now: number): Description {
     case "waiting_for_tasks":
       return [t.waitingFor(activity.agent, activity.count)];
     case "retrying":
-      return [t.retryingIn(formatDuration(Math.max(0, activity.until - now) + 999), worded(activity.cause)), "ask"];
+      return [
+        t.retryingIn(formatDuration(Math.max(0, activity.until - now) + 999), translateMessage(activity.cause)),
+        "ask",
+      ];
     case "offline":
-      return [t.offline(worded(activity.cause)), "ask"];
+      return [t.offline(translateMessage(activity.cause)), "ask"];
     default:
       return [run.status === "pending" ? t.queued : run.description];
   }

@@ -1,5 +1,5 @@
-import { Logo } from "../app/Logo";
 import { StartComposer } from "../composer/StartComposer";
+import { Logo } from "../controls/Logo";
 import { StatusSymbol } from "../controls/StatusSymbol";
 import { useProject } from "../state/project";
 import { Tray } from "../tray/Tray";

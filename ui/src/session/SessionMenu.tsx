@@ -5,7 +5,6 @@ import { Dialog } from "../controls/Dialog";
 import { Input } from "../controls/Field";
 import { Menu } from "../controls/Menu";
 import { sessionCommand } from "../engine/client";
-import { exportItems } from "../history/exporting";
 import type { SessionSummary } from "../protocol";
 import { BudgetDialog } from "../runs/BudgetDialog";
 import { t as runWords } from "../runs/strings";
@@ -13,6 +12,7 @@ import { runs } from "../state/runs";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
 import { saveItem } from "../workflows/state";
+import { exportItems } from "./exporting";
 import { t } from "./strings";
 
 export const stopEverything = ({ id }: SessionSummary) => attempt(sessionCommand("StopEverything", { session: id }));

@@ -1,11 +1,11 @@
 import { useCallback } from "react";
-import { contributions, sessionTabs } from "../app/features";
 import { Queue } from "../composer/Queue";
 import { RunComposer } from "../composer/RunComposer";
 import { PendingScreen } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
 import { useQuery } from "../engine/useQuery";
 import type { RunId, RunSummary, SessionId, SessionSummary } from "../protocol";
+import { contributions, sessionTabs } from "../registry/features";
 import { RequestDock } from "../requests/RequestDock";
 import { RunsPanel } from "../runs/RunsPanel";
 import { useMarkRead } from "../runs/useMarkRead";
@@ -16,7 +16,7 @@ import { ConversationView } from "../transcript/ConversationView";
 import { Tray } from "../tray/Tray";
 import { RunStrip } from "./RunStrip";
 import { SessionMenu } from "./SessionMenu";
-import { Standstill } from "./Standstill";
+import { StoppedBar } from "./StoppedBar";
 import { t } from "./strings";
 
 const CONVERSATION = "conversation";
@@ -41,7 +41,7 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
   const selectRun = useCallback((run: RunId) => route.set({ type: "session", session: id, run, tab }), [id, tab]);
   useMarkRead(run);
   const lead = useRun(session.lead) ?? run;
-  const offered = sessionTabs.filter(({ isOffered }) => isOffered?.({ session, run, lead }) ?? true);
+  const offered = sessionTabs().filter(({ isOffered }) => isOffered?.({ session, run, lead }) ?? true);
   const View = offered.find((other) => other.id === tab)?.View;
   const tabs = offered.map(({ id, label, Badge }) => ({
     id,
@@ -78,7 +78,7 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
         </div>
         {View && <RequestDock session={id} />}
         <div className="session-foot gutter stack">
-          <Standstill session={session} run={run} />
+          <StoppedBar session={session} run={run} />
           {contributions("SessionFoot").map(({ key, Part }) => (
             <Part key={key} session={session} run={run} />
           ))}

@@ -1,3 +1,4 @@
+import type { ExportFormat } from "../protocol";
 import { catalogue } from "../text/catalogue";
 import { zh } from "./zh";
 
@@ -23,6 +24,9 @@ const english = {
   back: (agent: string) => `Back to ${agent}`,
   interrupted: "This session was interrupted. Nothing was lost.",
   resume: "Resume",
+
+  exportAs: { markdown: "Export as Markdown…", json: "Export as JSON…" } satisfies Record<ExportFormat, string>,
+  exported: (path: string) => `Saved ${path}`,
 };
 
 export type Strings = typeof english;

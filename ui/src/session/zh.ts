@@ -21,4 +21,7 @@ export const zh: Strings = {
   back: (agent) => `返回 ${agent}`,
   interrupted: "此会话曾被中断，没有丢失任何内容。",
   resume: "恢复",
+
+  exportAs: { markdown: "导出为 Markdown…", json: "导出为 JSON…" },
+  exported: (path) => `已保存 ${path}`,
 };

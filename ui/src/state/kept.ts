@@ -1,8 +1,10 @@
 import { Table, useEntry } from "./store";
 
+const MAX_KEPT = 1000;
+
 /** Makes a `useState` whose values outlive their component, as they must in a virtual list. */
 export function keptState<T>() {
-  const values = new Table<T>();
+  const values = new Table<T>(MAX_KEPT);
   return function useKept(key: string, initial: T) {
     return [useEntry(values, key) ?? initial, (value: T | undefined) => values.set(key, value)] as const;
   };

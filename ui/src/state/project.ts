@@ -1,11 +1,13 @@
 import { setupCommand } from "../engine/client";
-import type { ProjectInfo, Settings } from "../protocol";
+import { shell } from "../engine/shell";
+import type { ProjectInfo } from "../protocol";
 import { route } from "./route";
 import { Cell, useCell } from "./store";
 
 /** Null until a folder is open. */
 export const project = new Cell<ProjectInfo | null>(null);
-export const settings = new Cell<Settings | null>(null);
+/** The user asked to see the folder's trust. */
+export const reviewingTrust = new Cell(false);
 
 export async function openProject(path: string) {
   const opened = await setupCommand("OpenProject", { path });
@@ -13,8 +15,9 @@ export async function openProject(path: string) {
   project.set(opened);
 }
 
-export async function loadSettings() {
-  settings.set(await setupCommand("Settings", {}));
+export async function chooseProject() {
+  const path = await shell.pickFolder();
+  if (path !== null) await openProject(path);
 }
 
 export async function refreshProject() {

@@ -1,6 +1,9 @@
 import type { CallId, RunId, RunSummary, SessionId } from "../protocol";
 import { Cell, Table, useEntry } from "./store";
 
+/** Past this many sessions, the runs of idle ones are let go. Opening a session loads them again. */
+const MAX_SESSIONS = 30;
+
 export const runs = new Table<RunSummary>();
 /** Each session's known runs, oldest first. The list is replaced whenever one's status or requests change. */
 export const sessionRuns = new Table<RunId[]>();
@@ -28,7 +31,7 @@ const needsAttention = (run?: RunSummary) =>
   run !== undefined && (run.requests.length > 0 || awaitsUser(run) || (run.background && !isFinished(run)));
 
 /** What decides where a run is listed and how it is grouped, unlike its cost or activity. */
-const standing = (run: RunSummary) =>
+const listingKey = (run: RunSummary) =>
   [
     run.status,
     run.reason?.code,
@@ -46,7 +49,7 @@ export function putRuns(summaries: RunSummary[]) {
     const known = runs.get(run.id);
     if (known && known.seq > run.seq) continue;
     runs.set(run.id, run);
-    if (known && standing(known) === standing(run)) continue;
+    if (known && listingKey(known) === listingKey(run)) continue;
     attentionChanged ||= needsAttention(known) || needsAttention(run);
     const ids = changed.get(run.session) ?? [...(sessionRuns.get(run.session) ?? [])];
     changed.set(run.session, ids);
@@ -60,6 +63,14 @@ export function putRuns(summaries: RunSummary[]) {
       ids.sort((a, b) => startOf(a) - startOf(b)),
     );
   if (attentionChanged) refreshAttention();
+  if (changed.size > 0) forgetIdleSessions(changed);
+}
+
+function forgetIdleSessions(inUse: Map<SessionId, unknown>) {
+  const isNeeded = (run: RunSummary) => isWorking(run) || needsAttention(run) || runs.isWatched(run.id);
+  for (const [session, ids] of [...sessionRuns.entries()].slice(0, -MAX_SESSIONS)) {
+    if (!inUse.has(session) && !sessionRuns.isWatched(session) && !runsOf(ids).some(isNeeded)) forgetRuns(session);
+  }
 }
 
 export function runsOf(ids: RunId[] | undefined): RunSummary[] {

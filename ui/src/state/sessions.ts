@@ -1,5 +1,4 @@
-import { sessionCommand } from "../engine/client";
-import { historyCommand } from "../history/client";
+import { historyCommand, sessionCommand } from "../engine/client";
 import type { RunId, SessionId, SessionSummary } from "../protocol";
 import { openProject, project } from "./project";
 import { route } from "./route";

@@ -30,19 +30,31 @@ export class Table<T> {
   #values = new Map<string, T>();
   #listeners = new Map<string, Set<Listener>>();
 
+  /** Past `capacity`, the values that were set longest ago are dropped, unless they are on screen. */
+  constructor(private readonly capacity = Infinity) {}
+
   get(key: string): T | undefined {
     return this.#values.get(key);
   }
 
+  /** In the order in which they were last set. */
   entries() {
     return this.#values.entries();
+  }
+
+  isWatched(key: string): boolean {
+    return this.#listeners.has(key);
   }
 
   /** `undefined` removes the key. */
   set(key: string, value: T | undefined) {
     if (Object.is(value, this.#values.get(key))) return;
-    if (value === undefined) this.#values.delete(key);
-    else this.#values.set(key, value);
+    this.#values.delete(key);
+    if (value !== undefined) this.#values.set(key, value);
+    for (const oldest of this.#values.keys()) {
+      if (this.#values.size <= this.capacity) break;
+      if (!this.isWatched(oldest)) this.#values.delete(oldest);
+    }
     for (const listener of this.#listeners.get(key) ?? []) listener();
   }
 

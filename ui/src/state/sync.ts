@@ -3,8 +3,8 @@ import { onUpdate, subscribe } from "../engine/feed";
 import { shell } from "../engine/shell";
 import type { Update } from "../protocol";
 import { language } from "../text/language";
-import { loadSettings, openProject, project, refreshProject } from "./project";
-import { placeBeforeReload } from "./reload";
+import { openProject, project, refreshProject } from "./project";
+import { viewBeforeReload } from "./reload";
 import { route } from "./route";
 import { attention, putRuns } from "./runs";
 import {
@@ -16,6 +16,7 @@ import {
   sessionList,
   showSession,
 } from "./sessions";
+import { loadSettings } from "./settings";
 import { Cell } from "./store";
 import { attempt } from "./toasts";
 
@@ -49,7 +50,7 @@ function listSessions() {
 
 async function openFirstProject() {
   const [launched, recent] = await Promise.all([shell.launchFolder(), setupCommand("RecentProjects", {})]);
-  const before = placeBeforeReload();
+  const before = viewBeforeReload();
   const path = before?.path ?? launched ?? recent[0]?.path;
   if (path === undefined) return;
   await openProject(path);

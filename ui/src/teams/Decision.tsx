@@ -1,7 +1,7 @@
 import { Button } from "../controls/Button";
+import { useBusy } from "../controls/useBusy";
 import { sessionCommand } from "../engine/client";
 import type { RunSummary } from "../protocol";
-import { useBusy } from "../review/useBusy";
 import { attempt } from "../state/toasts";
 import { t } from "./strings";
 

@@ -1,5 +1,4 @@
 import { useState } from "react";
-import type { SessionTabProps } from "../app/feature";
 import { Composer } from "../composer/Composer";
 import { Queue } from "../composer/Queue";
 import { t as composerWords } from "../composer/strings";
@@ -8,6 +7,7 @@ import { Chip } from "../controls/Chip";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { sessionCommand } from "../engine/client";
 import type { RunId } from "../protocol";
+import type { SessionTabProps } from "../registry/feature";
 import { ActivityText } from "../runs/ActivityText";
 import { AgentName } from "../runs/AgentName";
 import { openRun, stopRun } from "../runs/actions";
@@ -15,8 +15,8 @@ import { focusComposer } from "../state/focus";
 import { isWorking, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
 import { useEntry } from "../state/store";
 import { Board } from "./Board";
-import { Letters } from "./Letters";
 import { t } from "./strings";
+import { TeamMail } from "./TeamMail";
 import "./teams.css";
 
 export default function TeamTab({ session, run }: SessionTabProps) {
@@ -49,7 +49,7 @@ export default function TeamTab({ session, run }: SessionTabProps) {
           </ul>
         </section>
         <Board tasks={board} />
-        <Letters session={session.id} />
+        <TeamMail session={session.id} />
       </div>
       <div className="team-foot gutter stack">
         <Queue run={addressee} />

@@ -1,6 +1,6 @@
 import { lazy, Suspense } from "react";
-import type { Feature, SessionTabProps } from "../app/feature";
 import type { RunSummary } from "../protocol";
+import type { Feature, SessionTabProps } from "../registry/feature";
 import { runsOf, sessionRuns } from "../state/runs";
 import { useEntry } from "../state/store";
 import { Decision } from "./Decision";

@@ -17,7 +17,6 @@ const english = {
   you: "You",
   to: "to",
   unread: "not read yet",
-  everyone: "everyone",
   suggestion: "Suggestion",
   suggestionHelp: "A fork tried this in a copy while the session was idle. The lead hears of it only if you accept.",
   files: (count: number) => plural(count, "file"),

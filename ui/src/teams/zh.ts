@@ -17,7 +17,6 @@ export const zh: Strings = {
   you: "你",
   to: "发给",
   unread: "未读",
-  everyone: "所有人",
   suggestion: "建议",
   suggestionHelp: "会话空闲时，一个分叉在副本中尝试了这项工作。只有你接受后，主智能体才会得知。",
   files: (count) => counted(count, "个文件"),

@@ -31,6 +31,6 @@ function translate(text: string, table: Record<string, string>, ofValue: (value:
 }
 
 /** A message of the engine's in the window's language, or unchanged when it has no translation. */
-export function worded(text: string): string {
+export function translateMessage(text: string): string {
   return translate(text, messages, (value) => translate(value, phrases, String));
 }

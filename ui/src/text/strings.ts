@@ -48,6 +48,8 @@ const english = {
   language: "Language",
   languageHelp: "Agents answer in the language that you write in.",
   systemLanguage: "As the system",
+
+  openInEditor: (location: string) => `Open ${location} in the editor`,
 };
 
 export type Strings = typeof english;

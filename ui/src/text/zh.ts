@@ -44,4 +44,6 @@ export const zh: Strings = {
   language: "语言",
   languageHelp: "智能体会用你提问的语言回答。",
   systemLanguage: "跟随系统",
+
+  openInEditor: (location) => `在编辑器中打开 ${location}`,
 };

@@ -1,16 +1,16 @@
 import { ChevronLeft, ChevronRight, ZoomIn, ZoomOut } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
-import type { SessionTabProps } from "../app/feature";
 import { Button, IconButton } from "../controls/Button";
 import { PickList } from "../controls/PickList";
 import { Pending } from "../controls/Placeholder";
-import { soughtHit } from "../history/sought";
 import type { Lane, Period, RunId, Span, SpanKind } from "../protocol";
+import type { SessionTabProps } from "../registry/feature";
 import { flatten } from "../runs/flatten";
 import { route } from "../state/route";
 import { isFinished, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
 import { Table, useEntry } from "../state/store";
 import { common } from "../text/strings";
+import { searchTarget } from "../transcript/searchTarget";
 import { describeSpan, LaneView, spanKey } from "./LaneView";
 import { formatLength, formatTick, moved, percentOf, ticksOf, within, zoomed } from "./scale";
 import { t } from "./strings";
@@ -55,7 +55,7 @@ export default function TimelineTab({ session, run: opened }: SessionTabProps) {
     route.set({ type: "session", session: session.id, run: id });
     if (!span) return;
     const { seq, call } = span;
-    soughtHit.set({ run: id, seq, source: call ? { type: "call", call } : { type: "reply" }, excerpt: [] });
+    searchTarget.set({ run: id, seq, source: call ? { type: "call", call } : { type: "reply" }, excerpt: [] });
   }
 
   function move(direction: 1 | -1, wholeView: boolean) {

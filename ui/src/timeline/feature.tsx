@@ -1,5 +1,5 @@
 import { lazy } from "react";
-import type { Feature } from "../app/feature";
+import type { Feature } from "../registry/feature";
 import { t } from "./strings";
 
 export default {

@@ -1,9 +1,9 @@
 import { useCallback, useEffect, useState } from "react";
+import { auditCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { Period, RunId, RunSummary, SessionId } from "../protocol";
 import { useNow } from "../state/clock";
 import { isWorking } from "../state/runs";
-import { auditCommand } from "./client";
 
 /** Loads the lanes that are on screen, which announce themselves with `watch`. A run can be watched twice. */
 export function useTimeline(session: SessionId, all: RunSummary[], period: Period | undefined, columns: number) {

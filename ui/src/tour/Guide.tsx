@@ -1,8 +1,8 @@
 import { useEffect } from "react";
 import { Button } from "../controls/Button";
 import { Chip } from "../controls/Chip";
+import { useBusy } from "../controls/useBusy";
 import type { RunSummary } from "../protocol";
-import { useBusy } from "../review/useBusy";
 import { route, showScreen } from "../state/route";
 import { awaitsReview, isWorking, runsOf, sessionRuns } from "../state/runs";
 import { loadSession, sessionList } from "../state/sessions";

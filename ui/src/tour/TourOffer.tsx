@@ -1,5 +1,5 @@
 import { Button } from "../controls/Button";
-import { useBusy } from "../review/useBusy";
+import { useBusy } from "../controls/useBusy";
 import { attempt } from "../state/toasts";
 import { startTour } from "./actions";
 import { t } from "./strings";

@@ -1,12 +1,14 @@
 import { onUpdate } from "../engine/feed";
 import type { RunId, SessionId, Update } from "../protocol";
 import { attention, runs, sessionRuns } from "../state/runs";
-import { Cell } from "../state/store";
-import { flatten, type Row } from "./rows";
+import { Cell, Table } from "../state/store";
+import { flatten, foldKey, type Row } from "./rows";
 import { Transcript } from "./Transcript";
 
+const MAX_TOGGLED = 1000;
+
 /** The groups and folds that the user opened or closed, by row key. */
-const toggled = new Map<string, boolean>();
+const toggled = new Table<boolean>(MAX_TOGGLED);
 
 function isSame(a: Row, b: Row): boolean {
   const fields = Object.keys({ ...a, ...b }) as (keyof Row)[];
@@ -78,16 +80,17 @@ export class Conversation {
 
     const transcriptOf = (run: RunId) => {
       const transcript = this.#transcripts.get(run) ?? new Transcript(run, this.#schedule);
+      const isUnfolded = toggled.get(foldKey(run)) === true && run !== this.root;
       if (!this.#transcripts.has(run)) void transcript.load();
-      // A group needs all its events, to count what it folds and to show its errors.
-      else if (run !== this.root) void transcript.loadEarlier();
-      else if (following) transcript.trim();
+      // A group reads further back than it shows, to find the errors that never fold.
+      else if (run !== this.root && (isUnfolded || !transcript.isFull)) void transcript.loadEarlier();
+      else if (following && !isUnfolded) transcript.trim();
       shown.set(run, transcript);
       return transcript;
     };
     const isOpen = (key: string, byDefault: boolean) => {
       const row = known.get(key);
-      if (!following && !byDefault && row?.type === "group" && row.open && !toggled.has(key)) toggled.set(key, true);
+      if (!following && !byDefault && row?.type === "group" && row.open) toggled.set(key, toggled.get(key) ?? true);
       return toggled.get(key) ?? byDefault;
     };
     const isHeld = (key: string) => !following && !refold && known.has(key);

@@ -5,7 +5,6 @@ import { Button } from "../controls/Button";
 import { shortcutLabel } from "../controls/keys";
 import { StatusSymbol } from "../controls/StatusSymbol";
 import { useShortcut } from "../controls/useShortcut";
-import { useFoundRow } from "../history/useFoundRow";
 import type { RunId, SessionId } from "../protocol";
 import { messagesSent } from "../state/focus";
 import { nameOf, runs } from "../state/runs";
@@ -15,6 +14,7 @@ import { isBoxed, RowView } from "./RowView";
 import type { Row } from "./rows";
 import { t } from "./strings";
 import { scrollAsList, useFollowing } from "./useFollowing";
+import { useFoundRow } from "./useFoundRow";
 import "./transcript.css";
 
 /** Earlier events are fetched once the view is this close to the first row. */

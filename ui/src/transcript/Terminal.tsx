@@ -1,13 +1,13 @@
 import { useMemo } from "react";
+import { Mentions } from "../controls/FileLink";
 import { LongText } from "../controls/LongText";
-import { Mentions } from "../history/FileLink";
-import { settle } from "./escapes";
+import { parseOutput } from "./escapes";
 
 /** Laying out more would stall the window, so such output loses its colours. */
 const MAX_PIECES = 4000;
 
 export function Output({ text, className }: { text: string; className: string }) {
-  const pieces = useMemo(() => settle(text), [text]);
+  const pieces = useMemo(() => parseOutput(text), [text]);
   if (pieces.length > MAX_PIECES || !pieces.some(({ colour, bold }) => colour || bold))
     return <LongText className={className} text={pieces.map((piece) => piece.text).join("")} />;
   return (

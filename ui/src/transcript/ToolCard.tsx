@@ -1,24 +1,25 @@
 import { CodeBlock } from "../controls/Code";
 import { DiffView } from "../controls/Diff";
 import { DiffStat } from "../controls/DiffStat";
+import { DiffLink } from "../controls/FileLink";
 import { Images } from "../controls/Images";
 import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import { OUTCOME_SYMBOLS, StatusSymbol } from "../controls/StatusSymbol";
-import { CallLink, DiffLink } from "../history/CallLink";
 import type { FileDiff, JsonValue, ToolCall, ToolOutput } from "../protocol";
 import { TodoList } from "../runs/TodoList";
 import { useProject } from "../state/project";
 import { isWorking, runs } from "../state/runs";
 import { useEntry, useField } from "../state/store";
-import { teamCard } from "../teams/cards";
 import { firstLine, formatBytes, relativePath, textOf } from "../text/format";
+import { CallLink } from "./CallLink";
 import { isError } from "./entries";
 import { useOpen, useWhole } from "./rowState";
 import type { RowOf } from "./rows";
 import { t } from "./strings";
 import { Terminal } from "./Terminal";
 import { outputKey } from "./Transcript";
+import { teamCard } from "./teamCards";
 
 /** The inputs that say what a call is about, the most telling first. */
 const SUBJECTS = [

@@ -1,21 +1,14 @@
 import { beforeEach, expect, test, vi } from "vitest";
-import type { Event, EventBody, LiveText, TranscriptPage } from "../protocol";
+import type { Event, LiveText, TranscriptPage } from "../protocol";
+import { event, replied } from "../testing/fixtures";
 import { Transcript } from "./Transcript";
 
 // These races between a page and the feed last less than a frame, so the real window cannot be made to show them.
 const invoke = vi.hoisted(() => vi.fn());
 vi.mock("@tauri-apps/api/core", () => ({ invoke }));
 
-const usage = { input: 0, cache_read: 0, cache_write: 0, output: 0 };
-const event = (seq: number, body: EventBody): Event => ({ session: "s", run: "r", seq, at: 0, clipped: false, body });
 const piece = (number: number, text: string): LiveText => ({ stream: { type: "text" }, piece: number, text });
-const reply = (seq: number, text: string) =>
-  event(seq, {
-    type: "replied",
-    began: 0,
-    context_window: null,
-    turn: { model: "m", text, thinking: "", calls: [], stop: "done", usage, usd: null, native: null },
-  });
+const reply = (seq: number, text: string) => event("r", seq, replied(text));
 
 let transcript: Transcript;
 beforeEach(() => {
@@ -60,7 +53,11 @@ test("a turn keeps its row when it stops streaming", async () => {
 
 test("the text of a turn that is retried is dropped", async () => {
   await load({});
-  feed(piece(1, "cut o"), event(1, { type: "retry_scheduled", attempt: 1, until: 0, cause: "cut" }), piece(2, "whole"));
+  feed(
+    piece(1, "cut o"),
+    event("r", 1, { type: "retry_scheduled", attempt: 1, until: 0, cause: "cut" }),
+    piece(2, "whole"),
+  );
   expect(transcript.live.get("text")?.text).toBe("whole");
 });
 
@@ -69,4 +66,11 @@ test("loading again fills the gap that lagging left", async () => {
   feed(reply(3, "three"));
   await load({ events: [reply(1, "one"), reply(2, "two"), reply(3, "three")] });
   expect(shown()).toEqual(["one", "two", "three"]);
+});
+
+test("an event leaves the entries before it as they are", async () => {
+  await load({ events: [reply(1, "one")] });
+  const [first] = transcript.entries();
+  feed(reply(2, "two"));
+  expect(transcript.entries()[0]).toBe(first);
 });

@@ -1,9 +1,11 @@
 import { messageOf, sessionCommand } from "../engine/client";
 import type { Event, LiveText, RunId, Stream, TranscriptPage, Update } from "../protocol";
 import { Table } from "../state/store";
-import { type Entry, entriesOf } from "./entries";
+import { type Entry, EntryList } from "./entries";
 
 const PAGE = 300;
+/** Trimming leaves this many events, once there are twice as many. */
+const KEPT_EVENTS = 4 * PAGE;
 /** A terminal shows the end of its output, so only that much is held while it streams. */
 const OUTPUT_TAIL = 16_000;
 const PROSE = ["thinking", "text"] as const;
@@ -21,13 +23,15 @@ export class Transcript {
   error: string | undefined;
 
   #events: Event[] = [];
-  #entries: Entry[] | undefined;
+  #list = this.#newList();
   /** Updates that arrive while the newest page loads, to be applied after it. */
   #held: Update[] | undefined;
   #liveAtLoad: LiveText[] = [];
   #loadingEarlier = false;
   #generation = 0;
+  /** The number that each reply had while it streamed, by its event. */
   #streamedTurns = new Map<number, number>();
+  #nextTurn = 0;
   #expanding = new Set<number>();
 
   constructor(
@@ -36,15 +40,15 @@ export class Transcript {
   ) {}
 
   entries(): Entry[] {
-    const turnKey = (turn: number) => `${this.run}/turn/${turn}`;
-    this.#entries ??= [
-      ...entriesOf(this.#events, ({ seq }) => turnKey(this.#streamedTurns.get(seq) ?? -seq)),
-      ...PROSE.filter((type) => this.live.get(type)).map((type) => ({
-        type,
-        key: `${turnKey(this.#streamedTurns.size)}/${type}`,
-      })),
-    ];
-    return this.#entries;
+    const streaming = PROSE.filter((type) => this.live.get(type));
+    return this.#list.entries.concat(
+      streaming.map((type) => ({ type, key: `${this.#turnKey(this.#nextTurn)}/${type}` })),
+    );
+  }
+
+  /** It holds all events, or as many as trimming would leave. */
+  get isFull(): boolean {
+    return this.#events.length >= KEPT_EVENTS || !this.hasEarlier;
   }
 
   /** Loads the newest page, and on a second call as far back as is shown already. */
@@ -58,12 +62,12 @@ export class Transcript {
     if (page) {
       this.loaded = true;
       this.hasEarlier = page.has_earlier;
-      this.#events = page.events;
+      this.#setEvents(page.events);
       this.#liveAtLoad = page.live;
       this.#restoreLive();
       for (const update of held) this.apply(update);
     }
-    this.#changed();
+    this.onChange();
   }
 
   async loadEarlier(limit = PAGE) {
@@ -73,10 +77,10 @@ export class Transcript {
     const page = await this.#fetch(oldest.seq, limit);
     this.#loadingEarlier = false;
     if (page && this.#events[0]?.seq === oldest.seq) {
-      this.#events = [...page.events, ...this.#events];
+      this.#setEvents([...page.events, ...this.#events]);
       this.hasEarlier = page.has_earlier;
     }
-    this.#changed();
+    this.onChange();
   }
 
   /** Replaces a clipped event with the whole one. */
@@ -84,16 +88,17 @@ export class Transcript {
     if (!clipped || this.#expanding.has(seq)) return;
     this.#expanding.add(seq);
     const whole = await sessionCommand("Event", { session, seq }).finally(() => this.#expanding.delete(seq));
-    this.#events = this.#events.map((event) => (event.seq === seq ? whole : event));
-    this.#changed();
+    this.#setEvents(this.#events.map((event) => (event.seq === seq ? whole : event)));
+    this.onChange();
   }
 
   /** Lets go of old events, so that a run which is watched for hours takes no more memory. */
   trim() {
-    if (this.#events.length <= 8 * PAGE) return;
-    this.#events = this.#events.slice(-4 * PAGE);
+    if (this.#events.length <= 2 * KEPT_EVENTS) return;
+    for (const { seq } of this.#events.slice(0, -KEPT_EVENTS)) this.#streamedTurns.delete(seq);
+    this.#setEvents(this.#events.slice(-KEPT_EVENTS));
     this.hasEarlier = true;
-    this.#changed();
+    this.onChange();
   }
 
   apply(update: Update) {
@@ -110,7 +115,7 @@ export class Transcript {
     const text = (known?.text ?? "") + delta.text;
     const isOutput = delta.stream.type === "output";
     this.live.set(key, { ...delta, text: isOutput ? text.slice(-OUTPUT_TAIL) : text });
-    if (!known && !isOutput) this.#changed();
+    if (!known && !isOutput) this.onChange();
   }
 
   #addEvent(event: Event) {
@@ -121,12 +126,13 @@ export class Transcript {
     } else {
       this.#events.push(event);
       this.#liveAtLoad = [];
-      if (body.type === "replied") this.#streamedTurns.set(seq, this.#streamedTurns.size);
+      if (body.type === "replied") this.#streamedTurns.set(seq, this.#nextTurn++);
+      this.#list.add(event);
       if (body.type === "tool_finished") this.live.set(outputKey(body.call), undefined);
       if (ENDS_PROSE.has(body.type)) for (const type of PROSE) this.live.set(type, undefined);
       if (body.type === "rewound") void this.load();
     }
-    this.#changed();
+    this.onChange();
   }
 
   #restoreLive() {
@@ -143,8 +149,17 @@ export class Transcript {
     }
   }
 
-  #changed() {
-    this.#entries = undefined;
-    this.onChange();
+  #setEvents(events: Event[]) {
+    this.#events = events;
+    this.#list = this.#newList();
+    for (const event of events) this.#list.add(event);
+  }
+
+  #newList() {
+    return new EntryList(({ seq }) => this.#turnKey(this.#streamedTurns.get(seq) ?? -seq));
+  }
+
+  #turnKey(turn: number) {
+    return `${this.run}/turn/${turn}`;
   }
 }

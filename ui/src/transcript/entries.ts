@@ -24,12 +24,17 @@ function isNote({ body }: Event): boolean {
 /** A workflow that returns data reports it as JSON. */
 const asMarkdown = (result: string) => (/^[[{]\n/.test(result) ? `~~~json\n${result}\n~~~` : result);
 
-/** `turnKey` names a reply's rows, so that they can keep the keys that they had while streaming. */
-export function entriesOf(events: Event[], turnKey: (event: Event) => string): Entry[] {
-  const entries: Entry[] = [];
-  const calls = new Map<CallId, EntryOf<"call">>();
-  let shell: EntryOf<"shell"> | undefined;
-  for (const event of events) {
+/** The entries of a run's events, which are added in order. */
+export class EntryList {
+  readonly entries: Entry[] = [];
+  #calls = new Map<CallId, EntryOf<"call">>();
+  #shell: EntryOf<"shell"> | undefined;
+
+  /** `turnKey` names a reply's rows, so that they can keep the keys that they had while streaming. */
+  constructor(private readonly turnKey: (event: Event) => string) {}
+
+  add(event: Event) {
+    const { entries } = this;
     const { body } = event;
     const key = `${event.run}/${event.seq}`;
     const isWorkflow = runs.get(event.run)?.kind === "workflow";
@@ -43,25 +48,24 @@ export function entriesOf(events: Event[], turnKey: (event: Event) => string): E
     } else if (body.type === "replied") {
       for (const type of ["thinking", "text"] as const) {
         const text = body.turn[type];
-        if (text.trim()) entries.push({ key: `${turnKey(event)}/${type}`, type, event, text });
+        if (text.trim()) entries.push({ key: `${this.turnKey(event)}/${type}`, type, event, text });
       }
       for (const call of body.turn.calls) {
         const entry: EntryOf<"call"> = { key: `${key}/${call.id}`, type: "call", event, call };
-        calls.set(call.id, entry);
+        this.#calls.set(call.id, entry);
         entries.push(entry);
       }
     } else if (body.type === "tool_finished") {
-      Object.assign(calls.get(body.call) ?? {}, { result: event, output: body.output });
+      Object.assign(this.#calls.get(body.call) ?? {}, { result: event, output: body.output });
     } else if (body.type === "started" && body.source.type === "command") {
-      shell = { key, type: "shell", command: body.source.command, call: body.identity.call ?? "" };
-      entries.push(shell);
+      this.#shell = { key, type: "shell", command: body.source.command, call: body.identity.call ?? "" };
+      entries.push(this.#shell);
     } else if (body.type === "reported") {
-      Object.assign(shell ?? {}, { result: event, text: body.report.result });
+      Object.assign(this.#shell ?? {}, { result: event, text: body.report.result });
     } else if (isNote(event)) {
       entries.push({ key, type: "note", event });
     }
   }
-  return entries;
 }
 
 export function isError(output: ToolOutput | undefined): boolean {

@@ -12,7 +12,7 @@ export interface Piece {
 }
 
 /** Output as a terminal would leave it, with only the last state of a redrawn line. */
-export function settle(output: string): Piece[] {
+export function parseOutput(output: string): Piece[] {
   const styled = output.replace(ESCAPES, (sequence) => (STYLE.test(sequence) ? sequence : ""));
   const lastState = (line: string) => line.split("\r").findLast((state) => state.replace(ESCAPES, "")) ?? line;
   const parts = styled.trimEnd().split("\n").map(lastState).join("\n").split(STYLE);

@@ -32,6 +32,8 @@ export interface Sources {
   isHeld: (key: string) => boolean;
 }
 
+export const foldKey = (run: RunId) => `fold/${run}`;
+
 const isInForeground = (run: RunSummary | undefined) => run?.status === "in_progress" && !run.background;
 const childOf = (run: RunId, call: CallId) => runs.get(childOfCall.get(callKey(run, call)) ?? "");
 
@@ -71,13 +73,16 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
   }
 
   /** Adds the fold, if the run has one, and returns the entries to show below it. */
-  function addFold(run: RunId, entries: Entry[], depth: number): Entry[] {
-    const key = `fold/${run}`;
+  function addFold(run: RunSummary, transcript: Transcript, depth: number): Entry[] {
+    const key = foldKey(run.id);
     const open = isOpen(key, false);
-    const firstShown = entries.filter((entry) => entry.type === "call").at(-SHOWN_TOOLS);
+    const entries = transcript.entries();
+    const calls = entries.filter((entry) => entry.type === "call");
+    const firstShown = calls.at(-SHOWN_TOOLS);
     const older = firstShown ? entries.slice(0, entries.indexOf(firstShown)) : [];
-    const folded = new Set(older.filter((entry) => !neverFolds(run, entry) && (open || !isHeld(entry.key))));
-    const count = [...folded].filter((entry) => entry.type === "call").length;
+    const folded = new Set(older.filter((entry) => !neverFolds(run.id, entry) && (open || !isHeld(entry.key))));
+    const unloaded = transcript.hasEarlier ? Math.max(0, run.tool_calls - calls.length) : 0;
+    const count = unloaded + calls.filter((call) => folded.has(call)).length;
     if (count === 0) return entries;
     rows.push({ type: "fold", key, depth, count, open });
     return open ? entries : entries.filter((entry) => !folded.has(entry));
@@ -88,7 +93,7 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
     const { error } = transcript;
     if (error || !transcript.loaded)
       rows.push({ type: "unloaded", key: `unloaded/${run.id}`, depth, transcript, error });
-    const entries = depth === 0 ? transcript.entries() : addFold(run.id, transcript.entries(), depth);
+    const entries = depth === 0 ? transcript.entries() : addFold(run, transcript, depth);
     const atWork = entries.filter((entry) => entry.type === "call" && isInForeground(childOf(run.id, entry.call.id)));
     for (const entry of entries) {
       const call = entry.type === "call" ? entry.call.id : undefined;

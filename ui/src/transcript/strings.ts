@@ -55,6 +55,9 @@ const english = {
   moreFiles: (count: number) => `Show ${count} more files`,
   filesChanged: "Files changed",
   noResult: "It wrote no report.",
+
+  to: "to",
+  everyone: "everyone",
 };
 
 export type Strings = typeof english;

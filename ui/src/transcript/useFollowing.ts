@@ -6,7 +6,7 @@ import { type Cell, useCell } from "../state/store";
 const lastSeen = new WeakMap<Element, { top: number; height: number; length: number }>();
 
 /** How long smooth scrolling may take to get a view moving. */
-const GLIDE_MILLIS = 250;
+const SMOOTH_SCROLL_MILLIS = 250;
 const UP_KEYS = new Set(["ArrowUp", "PageUp", "Home"]);
 
 function remember(view: Element) {
@@ -34,7 +34,7 @@ export const scrollAsList: typeof elementScroll = (offset, options, list) => {
 export function useFollowing(scroller: RefObject<HTMLElement | null>, following: Cell<boolean>): boolean {
   const isFollowing = useCell(following);
 
-  function keepUp() {
+  function stayAtEnd() {
     const view = scroller.current;
     if (!view) return;
     // A redraw can come between the user's scroll and its event.
@@ -43,8 +43,8 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     else if (view.scrollHeight <= view.clientHeight) following.set(true);
     remember(view);
   }
-  useLayoutEffect(keepUp);
-  const handleResize = useEffectEvent(keepUp);
+  useLayoutEffect(stayAtEnd);
+  const handleResize = useEffectEvent(stayAtEnd);
 
   useEffect(() => {
     const view = scroller.current;
@@ -53,19 +53,19 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     const resizes = new ResizeObserver(() => handleResize());
     resizes.observe(view);
 
-    // This cannot wait for the view to move: keeping up with new text would cancel the glide before it began.
-    let glide: ReturnType<typeof setTimeout> | undefined;
-    const letGo = () => {
+    // This cannot wait for the view to move: keeping up with new text would cancel the scrolling before it began.
+    let scrolling: ReturnType<typeof setTimeout> | undefined;
+    const stopFollowing = () => {
       if (!following.get() || view.scrollTop === 0) return;
       following.set(false);
-      glide = setTimeout(() => {
-        glide = undefined;
+      scrolling = setTimeout(() => {
+        scrolling = undefined;
         if (isAtEnd(view)) following.set(true);
-      }, GLIDE_MILLIS);
+      }, SMOOTH_SCROLL_MILLIS);
     };
     function handleScroll(this: HTMLElement, { target }: Event) {
       if (target !== this) return;
-      if (isAtEnd(this) && glide === undefined) following.set(true);
+      if (isAtEnd(this) && scrolling === undefined) following.set(true);
       else if (hasMovedUp(this)) following.set(false);
       remember(this);
     }
@@ -79,10 +79,10 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, following:
     const options = { capture: true, passive: true, signal: listening.signal };
     view.addEventListener("scroll", handleScroll, options);
     view.addEventListener("click", handleClick, options);
-    view.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && letGo(), options);
-    view.addEventListener("keydown", ({ key }) => UP_KEYS.has(key) && letGo(), options);
+    view.addEventListener("wheel", ({ deltaY }) => deltaY < 0 && stopFollowing(), options);
+    view.addEventListener("keydown", ({ key }) => UP_KEYS.has(key) && stopFollowing(), options);
     return () => {
-      clearTimeout(glide);
+      clearTimeout(scrolling);
       resizes.disconnect();
       listening.abort();
     };

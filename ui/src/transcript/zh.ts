@@ -47,4 +47,7 @@ export const zh: Strings = {
   moreFiles: (count) => `显示其余 ${count} 个文件`,
   filesChanged: "更改的文件",
   noResult: "它没有写报告。",
+
+  to: "发给",
+  everyone: "所有人",
 };

@@ -5,6 +5,6 @@ import { t } from "./strings";
 /** Where a run works, unless that is in the app. */
 export function BackendTag({ run: { worker } }: { run: RunSummary }) {
   if (!worker.backend) return null;
-  const place = worker.backend.type === "remote" ? `@${worker.backend.host}` : t.backends[worker.backend.type];
-  return <Chip title={t.runsIn(place)}>{place}</Chip>;
+  const backend = worker.backend.type === "remote" ? `@${worker.backend.host}` : t.backends[worker.backend.type];
+  return <Chip title={t.runsIn(backend)}>{backend}</Chip>;
 }

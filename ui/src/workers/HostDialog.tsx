@@ -2,11 +2,11 @@ import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Dialog } from "../controls/Dialog";
 import { Checkbox, Field, Input } from "../controls/Field";
+import { workersCommand } from "../engine/client";
 import type { Host } from "../protocol";
-import { changeSettings } from "../setup/state";
+import { changeSettings } from "../state/settings";
 import { attempt } from "../state/toasts";
 import { common } from "../text/strings";
-import { workersCommand } from "./client";
 import { t } from "./strings";
 
 const BLANK: Host = { address: "", program: null, certificate: null, forward_keys: false };

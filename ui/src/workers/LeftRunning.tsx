@@ -1,7 +1,7 @@
+import { workersCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import { nameOf } from "../state/runs";
 import { BackendTag } from "./BackendTag";
-import { workersCommand } from "./client";
 import { t } from "./strings";
 
 /** The agents that quitting does not stop. */

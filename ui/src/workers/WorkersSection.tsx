@@ -3,12 +3,11 @@ import { Button } from "../controls/Button";
 import { Chip } from "../controls/Chip";
 import { CopyButton } from "../controls/CopyButton";
 import { Select } from "../controls/Field";
-import { messageOf } from "../engine/client";
+import { Group, Setting } from "../controls/Setting";
+import { messageOf, workersCommand } from "../engine/client";
 import type { Host, HostProblem, Settings } from "../protocol";
-import { Group, Setting } from "../setup/parts";
-import { changeSettings } from "../setup/state";
+import { changeSettings } from "../state/settings";
 import { attempt } from "../state/toasts";
-import { workersCommand } from "./client";
 import { HostDialog } from "./HostDialog";
 import { t } from "./strings";
 

@@ -3,7 +3,7 @@ import { zh } from "./zh";
 
 const english = {
   backends: { process: "process", tmux: "tmux", iterm2: "iTerm2" },
-  runsIn: (place: string) => `Works outside the app: ${place}`,
+  runsIn: (backend: string) => `Works outside the app: ${backend}`,
   leftRunning: "These go on even if you quit, and Banyan catches up when it returns:",
 
   agents: "Where agents work",

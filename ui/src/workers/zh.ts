@@ -2,7 +2,7 @@ import type { Strings } from "./strings";
 
 export const zh: Strings = {
   backends: { process: "独立进程", tmux: "tmux", iterm2: "iTerm2" },
-  runsIn: (place) => `在应用之外工作：${place}`,
+  runsIn: (backend) => `在应用之外工作：${backend}`,
   leftRunning: "即使你退出，以下任务也会继续，Banyan 再次启动时会同步进度：",
 
   agents: "智能体的运行位置",

@@ -2,12 +2,11 @@ import { useState } from "react";
 import { ModelMenus, ModeMenu } from "../composer/Choices";
 import { Button } from "../controls/Button";
 import { Checkbox, Field, TextArea } from "../controls/Field";
-import { messageOf } from "../engine/client";
+import { useBusy } from "../controls/useBusy";
+import { messageOf, workflowsCommand } from "../engine/client";
 import type { JsonValue, ProjectInfo, Workflow } from "../protocol";
-import { useBusy } from "../review/useBusy";
 import { useProject } from "../state/project";
 import { showSession } from "../state/sessions";
-import { workflowsCommand } from "./state";
 import { t } from "./strings";
 
 function parsed(json: string): JsonValue {

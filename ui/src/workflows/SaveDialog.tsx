@@ -1,26 +1,27 @@
 import { useState } from "react";
 import { CodeBlock } from "../controls/Code";
 import { Field, Input, Select } from "../controls/Field";
+import { FormDialog } from "../controls/FormDialog";
 import { Pending } from "../controls/Placeholder";
+import { workflowsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { SessionSummary } from "../protocol";
-import { FormDialog } from "../review/FormDialog";
 import { showScreen } from "../state/route";
 import { notify } from "../state/toasts";
 import { common } from "../text/strings";
-import { rereadWorkflows, workflowsCommand } from "./state";
+import { rereadWorkflows } from "./state";
 import { t } from "./strings";
 import "./workflows.css";
 
-const PLACES = (["project", "user"] as const).map((value) => ({ value, label: t.places[value] }));
+const SCOPES = (["project", "user"] as const).map((value) => ({ value, label: t.saveScopes[value] }));
 
 export default function SaveDialog({ session, onClose }: { session: SessionSummary; onClose: () => void }) {
   const [name, setName] = useState("my-workflow");
-  const [place, setPlace] = useState<keyof typeof t.places>("project");
+  const [scope, setScope] = useState<keyof typeof t.saveScopes>("project");
   const draft = useQuery(name, () => workflowsCommand("Draft", { session: session.id, name }));
 
   async function save(source: string) {
-    const path = await workflowsCommand("Save", { project: session.project, name, source, for_user: place === "user" });
+    const path = await workflowsCommand("Save", { project: session.project, name, source, for_user: scope === "user" });
     rereadWorkflows();
     notify({ text: t.saved(path), action: { label: t.show, run: () => showScreen("workflows", name) } });
   }
@@ -42,8 +43,8 @@ export default function SaveDialog({ session, onClose }: { session: SessionSumma
             onFocus={({ target }) => target.select()}
           />
         </Field>
-        <Field label={t.place}>
-          <Select value={place} options={PLACES} onChange={setPlace} />
+        <Field label={t.saveFor}>
+          <Select value={scope} options={SCOPES} onChange={setScope} />
         </Field>
       </div>
       <section className="workflows-draft workflows-script column scroll" aria-label={t.script}>

@@ -1,7 +1,7 @@
 import { lazy } from "react";
-import type { Feature, SessionTabProps } from "../app/feature";
 import { Button } from "../controls/Button";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
+import type { Feature, SessionTabProps } from "../registry/feature";
 import { openRun } from "../runs/actions";
 import { runsOf, sessionRuns, useRun } from "../state/runs";
 import { useCell, useEntry } from "../state/store";
@@ -36,7 +36,7 @@ function SessionFoot({ session, run }: SessionTabProps) {
 }
 
 export default {
-  screens: [{ id: "workflows", label: t.workflows, place: "top", order: 30, Badge, View }],
+  screens: [{ id: "workflows", label: t.workflows, section: "top", order: 30, Badge, View }],
   Overlay,
   SessionFoot,
 } satisfies Feature;

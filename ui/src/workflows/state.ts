@@ -1,14 +1,12 @@
 import { useEffect } from "react";
 import type { MenuItem } from "../controls/Menu";
 import { useWindowFocus } from "../controls/useWindowFocus";
-import { area } from "../engine/client";
+import { workflowsCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
-import type { SessionSummary, WorkflowsReplies } from "../protocol";
+import type { SessionSummary } from "../protocol";
 import { useProject } from "../state/project";
 import { Cell } from "../state/store";
 import { t } from "./strings";
-
-export const workflowsCommand = area<"workflows", WorkflowsReplies>("workflows");
 
 const rereads = new Cell(0);
 

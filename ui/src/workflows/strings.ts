@@ -17,8 +17,8 @@ const english = {
   saveAs: "Save as workflow",
   saveAsHelp: "A script that repeats this session's delegations",
   name: "Name",
-  place: "Save for",
-  places: { project: "This project", user: "All my projects" },
+  saveFor: "Save for",
+  saveScopes: { project: "This project", user: "All my projects" },
   saved: (path: string) => `Saved ${path}`,
   show: "Show",
 };

@@ -16,8 +16,8 @@ export const zh: Strings = {
   saveAs: "存为工作流",
   saveAsHelp: "生成一个重复此会话委派过程的脚本",
   name: "名称",
-  place: "保存到",
-  places: { project: "此项目", user: "我的所有项目" },
+  saveFor: "保存到",
+  saveScopes: { project: "此项目", user: "我的所有项目" },
   saved: (path) => `已保存 ${path}`,
   show: "查看",
 };

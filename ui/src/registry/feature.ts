@@ -1,0 +1,73 @@
+import type { ComponentType } from "react";
+import type { RunSummary, SessionSummary } from "../protocol";
+
+/** What a folder's `feature.tsx` exports by default. That file is in the first bundle: load views with `lazy`. */
+export interface Feature {
+  screens?: Screen[];
+  sessionTabs?: SessionTab[];
+  /** The top of the sidebar. */
+  ProjectSwitcher?: ComponentType;
+  /** Always mounted, even without a project: for first start, trust and the like. */
+  Overlay?: ComponentType;
+  /** Above the composer. */
+  SessionFoot?: ComponentType<SessionTabProps>;
+  /** Beside "Open run" in the header of an inbox result. */
+  ResultActions?: ComponentType<{ run: RunSummary }>;
+  /** Beside the report of an inbox result. */
+  ResultEvidence?: ComponentType<{ run: RunSummary }>;
+  /** Below that report. */
+  ResultDetail?: ComponentType<{ run: RunSummary }>;
+  completions?: Completer[];
+  commands?: SlashCommand[];
+}
+
+export interface Screen {
+  id: string;
+  label: string;
+  /** The end of the sidebar that lists it. */
+  section: "top" | "bottom";
+  /** Lower comes first. The inbox is 10. */
+  order: number;
+  /** At the right of the sidebar entry. */
+  Badge?: ComponentType;
+  /** Fills a flex row to the right of the sidebar. */
+  View: ComponentType<{ item?: string }>;
+}
+
+export interface SessionTabProps {
+  session: SessionSummary;
+  /** The run that is selected in the tree. */
+  run: RunSummary;
+}
+
+export interface SessionTab {
+  id: string;
+  label: string;
+  /** Lower comes first. The conversation is 0 and the context 90. */
+  order: number;
+  /** Without it, the tab is always there. */
+  isOffered?: (props: SessionTabProps & { lead: RunSummary }) => boolean;
+  Badge?: ComponentType<SessionTabProps>;
+  /** Fills a flex column below the header, and scrolls by itself. */
+  View: ComponentType<SessionTabProps>;
+}
+
+export interface Completion {
+  /** Replaces the word being typed, trigger included. */
+  text: string;
+  detail?: string;
+}
+
+export interface Completer {
+  /** The character that starts the word, such as `@`. */
+  trigger: string;
+  suggest: (query: string, project: string) => Promise<Completion[]>;
+}
+
+export interface SlashCommand {
+  /** Without the slash. */
+  name: string;
+  description: string;
+  /** `run` is the composer's addressee, and undefined in a new session. A rejection keeps the draft. */
+  run: (argument: string, run: RunSummary | undefined) => Promise<unknown> | undefined;
+}

@@ -1,0 +1,23 @@
+import type { Feature } from "./feature";
+
+const features: Feature[] = [];
+
+/** Called before the first draw. The features are handed in, so that any of them may import this module. */
+export function registerFeatures(found: Feature[]) {
+  features.push(...found);
+}
+
+const byOrder = (a: { order: number }, b: { order: number }) => a.order - b.order;
+
+export const screens = () => features.flatMap((feature) => feature.screens ?? []).sort(byOrder);
+export const sessionTabs = () => features.flatMap((feature) => feature.sessionTabs ?? []).sort(byOrder);
+export const completers = () => features.flatMap((feature) => feature.completions ?? []);
+export const slashCommands = () => features.flatMap((feature) => feature.commands ?? []);
+
+/** Every feature's part for one slot of the window, each with a key for React. */
+export function contributions<Slot extends keyof Feature>(slot: Slot) {
+  return features.flatMap((feature, key) => {
+    const Part = feature[slot];
+    return Part ? [{ key, Part }] : [];
+  });
+}

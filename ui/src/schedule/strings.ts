@@ -1,0 +1,15 @@
+import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
+
+const english = {
+  schedule: "Schedule",
+  scheduleNote: "Jobs fire while Banyan is open, in local time",
+  noJobs: "Nothing is scheduled",
+  noJobsHelp: "Ask the lead, for example: “Every weekday at 9, summarise the new commits.”",
+  once: "Once",
+  next: (time: string) => `Next: ${time}`,
+  removeJob: "Remove",
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

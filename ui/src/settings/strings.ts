@@ -1,0 +1,77 @@
+import type { SearchService, Theme } from "../protocol";
+import { catalogue } from "../text/catalogue";
+import { zh } from "./zh";
+
+const english = {
+  files: "Files",
+  editor: "Editor",
+  editorHint: "A program, or a command with {file} and {line}. Empty finds an installed one.",
+
+  settings: "Settings",
+  sections: {
+    models: "Models",
+    prices: "Prices",
+    limits: "Limits",
+    permissions: "Permissions",
+    servers: "Servers",
+    web: "Web",
+    workers: "Backends",
+    general: "General",
+  },
+  noLimit: "No limit",
+  agents: "Agents",
+  limits: {
+    foreground_agents: ["Foreground agents", "At once in one session. Agents that can write run one at a time."],
+    background_agents: ["Background agents", "At once across sessions. The rest wait in order."],
+    background_shells: ["Background shells", "At once across sessions."],
+    workflows: ["Workflows", "At once across sessions. The rest wait in order."],
+    workflow_agents: ["Workflow steps", "Agents at once in all workflows together."],
+    depth: ["Levels of subagents", "With 1, only the lead delegates. With 0, nobody does."],
+    agent_messages: ["Messages between agents", "In a row, without a word from you or any progress."],
+    snapshot_megabytes: ["Megabytes of snapshots", "Past this, the oldest undo history is forgotten."],
+    silence_seconds: ["Seconds of silence", "A run without output for this long is marked."],
+  } satisfies Record<string, [label: string, hint: string]>,
+  budgets: {
+    session_budget: "Budget of each new session",
+    agent_budget: "Budget of each subagent and those it starts",
+    dream_budget: "Budget of each dream",
+  },
+  dollars: "Dollars",
+  tokens: "Tokens",
+  minutes: "Minutes of work",
+  appearance: "Appearance",
+  theme: "Theme",
+  themes: { system: "As the system", light: "Light", dark: "Dark" } satisfies Record<Theme, string>,
+  abilities: "Features",
+  features: {
+    background_tasks: ["Background tasks", "Agents and commands may go on after the turn that started them."],
+    forks: ["Forks", "A subagent may start from a copy of its parent's conversation."],
+    teams: ["Teams", "The lead may start teammates that message each other."],
+    coordinator: ["Coordinator mode", "A session's lead may be set to only delegate."],
+    dreams: ["Dreams", "When a session is idle, an agent tries the likely next step in a copy. This costs tokens."],
+    notifications: ["Desktop notifications", "When a result or a question arrives unseen."],
+  } satisfies Record<string, [label: string, hint: string]>,
+  attribution: "Git attribution",
+  attributionHelp: "The lead notes in its commits and pull requests that Banyan made them.",
+  pluginFolders: "Plugin folders",
+  pluginFoldersHelp: "Loaded beside the plugins that Claude Code has installed.",
+  addPluginFolder: "Add a folder…",
+  remove: (what: string) => `Remove ${what}`,
+
+  search: "Web search",
+  providerSearch: "Use the provider's own search",
+  providerSearchHint: "Anthropic and OpenAI have one. Each search adds a cent and a short request to the run's cost.",
+  searxng: "SearXNG address",
+  searxngHint: "For other providers. The instance must list json under search.formats.",
+  services: {
+    searxng: "Without the provider's search, agents use SearXNG.",
+    brave: "Without the provider's search, agents use Brave Search with the key in BRAVE_API_KEY.",
+  } satisfies Record<SearchService, string>,
+  noService: "No search service is set. Enter an address above, or set BRAVE_API_KEY to use Brave Search.",
+  fetching: "Fetching pages",
+  privateHosts: "Private hosts",
+  privateHostsHint: "A name that looks public but leads into your own network is refused unless it is listed here.",
+};
+
+export type Strings = typeof english;
+export const t = catalogue(english, { zh });

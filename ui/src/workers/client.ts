@@ -1,4 +1,0 @@
-import { area } from "../engine/client";
-import type { WorkersReplies } from "../protocol";
-
-export const workersCommand = area<"workers", WorkersReplies>("workers");

@@ -1,12 +1,9 @@
 //! Running git's plumbing.
 
-use crate::{
-    blobs::fields,
-    disk::path_of,
-    error::{Error, Result},
-};
-use banyan_workspace::{Environment, mounts::Mounts};
+use crate::error::{Error, Result};
+use banyan_workspace::{Environment, mounts::Mounts, system};
 use std::{
+    collections::HashMap,
     ffi::OsStr,
     io::{self, Write},
     path::{Component, Path, PathBuf},
@@ -28,7 +25,7 @@ impl<'a> Git<'a> {
         Self { dir: dir.to_owned(), environment, index: None, mounts: None }
     }
 
-    /// Its folder is then one among those mounts.
+    /// Runs git inside `mounts`, where its folder is then looked up.
     pub fn among(self, mounts: &Arc<Mounts>) -> Self {
         Self { mounts: Some(mounts.clone()), ..self }
     }
@@ -92,7 +89,7 @@ impl<'a> Git<'a> {
         let listed = self.bytes(&[&list, paths].concat());
         let listed =
             listed.inspect_err(|error| tracing::debug!(%error, "tracked files not listed")).unwrap_or_default();
-        let names = fields(&listed).filter(|name| !name.is_empty()).map(path_of);
+        let names = fields(&listed).filter(|name| !name.is_empty()).map(system::path_of);
         names.filter(|name| name.components().all(|part| matches!(part, Component::Normal(_)))).collect()
     }
 
@@ -100,4 +97,46 @@ impl<'a> Git<'a> {
     pub fn head(&self) -> Option<String> {
         self.text(&["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
     }
+}
+
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0)
+}
+
+/// The files of a commit, by path: each one's mode and id.
+pub(crate) struct Tree<'a>(HashMap<&'a [u8], (u32, &'a str)>);
+
+impl<'a> Tree<'a> {
+    /// From the output of `git ls-tree -r -z`.
+    pub fn parse(listed: &'a [u8]) -> Self {
+        let file = |line: &'a [u8]| {
+            let (facts, path) = line.split_at(line.iter().position(|byte| *byte == b'\t')?);
+            let (mode, id) = str::from_utf8(facts).ok()?.split_once(" blob ")?;
+            Some((&path[1..], (u32::from_str_radix(mode, 8).ok()?, id)))
+        };
+        Self(fields(listed).filter_map(file).collect())
+    }
+
+    pub fn get(&self, path: &Path) -> Option<(u32, &'a str)> {
+        self.0.get(&*system::bytes_of(path)).copied()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.keys().map(|path| system::path_of(path))
+    }
+}
+
+/// The store's hash of each blob's bytes, unconverted.
+pub(crate) fn raw_hashes<'a>(git: &Git, ids: &[&'a str]) -> Result<HashMap<&'a str, [u8; 32]>> {
+    let input: String = ids.iter().flat_map(|id| [id, "\n"]).collect();
+    let output = git.feed(&["cat-file", "--batch=%(objectsize)"], input.as_bytes())?;
+    let mut rest = &output[..];
+    // A missing blob has no size. It is reported when it is checked out.
+    let mut next = || {
+        let (size, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')?);
+        let (bytes, after) = after[1..].split_at_checked(str::from_utf8(size).ok()?.parse().ok()?)?;
+        rest = after.get(1..)?;
+        Some(blake3::hash(bytes).into())
+    };
+    Ok(ids.iter().map_while(|id| Some((*id, next()?))).collect())
 }

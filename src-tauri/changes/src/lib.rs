@@ -1,59 +1,51 @@
 //! Snapshots, isolated copies, merges and undo. Every call blocks.
 //!
-//! A project's state is in its [`Store`], outside the user's repository. Files are compared as raw bytes, by Banyan itself, so
-//! git's attributes and configuration have no say, and folders outside git work the same.
+//! A project's state is in its [`SnapshotStore`], outside the user's repository. Files are compared as raw bytes, by
+//! Banyan itself, so git's attributes and configuration have no say, and folders outside git work the same.
+//!
+//! Each module imports only from those before it: `git`, `files`, `data_folder`, `database`, `content`, `diff`,
+//! `records`, `scan`, `store`, `apply`, `copies`, `pack`, `recording`, `undo`, `review`, `projects`.
 
 mod apply;
-mod blobs;
-mod commit;
+mod compat;
 mod content;
-mod copy;
+mod copies;
+mod data_folder;
 mod database;
-mod disk;
-mod draft;
-mod effect;
-mod emptied;
-mod entry;
+mod diff;
 mod error;
-mod folder;
+mod files;
 mod git;
-mod interleave;
-mod merge;
-mod moves;
-mod offer;
-mod parallel;
-mod parcel;
-mod patch;
-mod prune;
-mod raw_path;
+mod pack;
+mod projects;
 mod recording;
 mod records;
-mod scope;
-mod step;
+mod review;
+mod scan;
 mod store;
-mod stores;
-mod sweep;
 #[cfg(test)]
 mod tests;
-mod trash;
-mod tree;
-mod turn_back;
 mod undo;
-mod view;
-mod walk;
-mod worktree;
 
-pub use copy::Owner;
-pub use disk::{folder_size, is_older};
+pub use copies::{
+    Moment, Owner, StartingPoint, Worktree, WorktreeRequest, adopt_copies, clean_up_copy, export_copy, refresh_copy,
+    turn_back,
+};
 pub use error::{Error, Result};
-pub use folder::Folder;
-pub use offer::Review;
-pub use parcel::{Depot, Parcel};
-pub use recording::{Recording, SETTLE_DELAY};
+pub use files::{
+    Folder,
+    disk::{folder_size, is_older},
+};
+pub use pack::{Pack, PackRepository};
+pub use projects::SnapshotStores;
+pub use recording::{Changed, OpenRecord, Recording, SETTLE_DELAY, begin_command, begin_edit, finish_abandoned_steps};
 pub use records::Author;
-pub use scope::{Outcome, RecordedStep, Scope};
-pub use step::{Changed, Denials, Step};
-pub use store::Store;
-pub use stores::Stores;
-pub use turn_back::{Moment, StartingPoint};
-pub use worktree::{Worktree, WorktreeRequest};
+pub use review::{Review, accept, branch, commit, discard, mark_conflicts, offer, patch, restore, review};
+pub use scan::Denials;
+pub use store::SnapshotStore;
+pub use undo::{
+    preview_undo,
+    scope::{Outcome, RecordedStep, Scope, changes_of, forget_generated, steps_of, undos},
+    undo,
+};
+pub use {OpenRecord as Step, Pack as Parcel, SnapshotStore as Store, SnapshotStores as Stores};

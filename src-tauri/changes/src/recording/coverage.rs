@@ -1,6 +1,13 @@
 //! Which files a recording keeps: all but those in ignored folders that a tool makes.
 
-use crate::{disk, git::Git, store::Store, walk::Rules};
+use crate::{
+    files::{
+        disk,
+        walk::{self, Rules},
+    },
+    git::Git,
+    store::SnapshotStore,
+};
 use banyan_workspace::system;
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -31,8 +38,8 @@ impl Coverage {
     }
 
     /// Also notes a generated folder as written to.
-    pub fn includes(&mut self, store: &Store, file: &Path, exists: bool) -> bool {
-        let own = store.own_folder_in(&self.root).strip_prefix(&self.root);
+    pub fn includes(&mut self, store: &SnapshotStore, file: &Path, exists: bool) -> bool {
+        let own = walk::own_folder_in(&self.root, &store.data.path).strip_prefix(&self.root);
         if own.is_ok_and(|own| file.starts_with(own)) {
             return false;
         }
@@ -62,7 +69,7 @@ impl Coverage {
         }
     }
 
-    fn tracked_in(&mut self, store: &Store, folder: &Path) -> &HashSet<PathBuf> {
+    fn tracked_in(&mut self, store: &SnapshotStore, folder: &Path) -> &HashSet<PathBuf> {
         let list = || {
             let repository = folder.ancestors().find(|above| self.root.join(above).join(".git").exists());
             // There is one of these in every package, and a call of git for each would be felt.
@@ -75,7 +82,7 @@ impl Coverage {
     }
 
     /// The paths that the files in `folder` have if it lies at `at`.
-    pub fn files_in(&mut self, store: &Store, folder: &Path, at: &Path) -> Vec<PathBuf> {
+    pub fn files_in(&mut self, store: &SnapshotStore, folder: &Path, at: &Path) -> Vec<PathBuf> {
         if let Some(generated) = self.generated_at(at) {
             let tracked = self.tracked_in(store, &generated).iter().filter(|file| file.starts_with(at));
             let tracked = tracked.cloned().collect();
@@ -95,11 +102,13 @@ impl Coverage {
     }
 
     /// The hard links to a file. Only a walk can find them.
-    pub fn other_names(&mut self, store: &Store, file: &Path, found: &Metadata) -> Vec<PathBuf> {
+    pub fn other_names(&mut self, store: &SnapshotStore, file: &Path, found: &Metadata) -> Vec<PathBuf> {
         let number = system::file_number(found);
         if self.names_by_number.get(&number).is_none_or(|names| !names.iter().any(|name| name == file)) {
             self.names_by_number.clear();
-            for (path, stamp) in store.walk_all(&self.root).map(|listing| listing.files).unwrap_or_default() {
+            for (path, stamp) in
+                walk::recorded(&self.root, &store.data.path).map(|listing| listing.files).unwrap_or_default()
+            {
                 self.names_by_number.entry(disk::read_stamp(&stamp).0).or_default().push(path.into());
             }
         }

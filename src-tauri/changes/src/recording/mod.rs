@@ -3,16 +3,24 @@
 //! Old bytes are stored at once. New ones are read soon after the file is closed, so that what anyone else does to it
 //! later can be told apart. A new path costs only a line in a list, from which a crash is recovered.
 
+mod close;
 mod coverage;
 mod settle;
+mod step;
+
+pub use close::Changed;
+pub(crate) use step::finish_steps_of;
+pub use step::{OpenRecord, begin_command, begin_edit, finish_abandoned_steps};
 
 use crate::{
-    Author, Folder,
-    disk::{self, Stamp, bytes_of},
-    entry::{Change, Entry},
+    database::Database,
     error::{At, Result},
-    records::Kind,
-    store::Store,
+    files::{
+        Change, Entry, Folder,
+        disk::{self, Stamp, bytes_of},
+    },
+    records::{self, Author, Kind},
+    store::SnapshotStore,
 };
 use banyan_workspace::{
     system,
@@ -72,7 +80,7 @@ impl Recording {
     }
 
     /// Keeps what the write would destroy. False if some of that may not or cannot be read.
-    pub fn hear(&self, store: &Store, write: &Write) -> Result<bool> {
+    pub fn hear(&self, store: &SnapshotStore, write: &Write) -> Result<bool> {
         let Ok(path) = write.path.strip_prefix(&self.folder.root) else { return Ok(true) };
         // A repository is kept only against being destroyed. Its own work is git's to undo.
         let removes = matches!(write.act, Act::Removes | Act::Moves);
@@ -123,7 +131,7 @@ impl Recording {
         state.as_ref().filter(|open| open.unsettled.is_empty()).map_or(Duration::ZERO, |open| open.last_write.elapsed())
     }
 
-    fn keep(&self, store: &Store, open: &mut Open, paths: &[PathBuf]) -> Result<()> {
+    fn keep(&self, store: &SnapshotStore, open: &mut Open, paths: &[PathBuf]) -> Result<()> {
         let (root, now) = (&self.folder.root, Instant::now());
         let (mut new, mut unknown) = (Vec::new(), Vec::new());
         for path in paths {
@@ -143,17 +151,23 @@ impl Recording {
             return Ok(());
         }
         let record = self.record(store, open)?.0;
-        let kept = store.with(|db| {
+        let kept = store.transaction(|db| {
+            store.scanner.charge_scans_with(
+                db,
+                root,
+                &Vec::from_iter(unknown.iter().map(|(path, ..)| path.as_path())),
+            )?;
+            let mut changes = Vec::new();
             let keep = |&(path, stamp, heard): &(&PathBuf, _, Option<Heard>)| {
-                db.charge_scans_with(root, path)?;
-                let present = db.read_unless_denied(root, path)?;
+                let present = store.scanner.read_unless_denied(db, root, path)?;
                 if let Some(heard) = heard.filter(|heard| heard.before != heard.after) {
                     return Ok(Heard { is_shared: heard.is_shared || present != heard.after, ..heard });
                 }
-                db.set_change(record, &Change { path: path.clone(), before: present, after: present })?;
+                changes.push(Change { path: path.clone(), before: present, after: present });
                 Ok(Heard { before: present, after: present, stamp, ..heard.unwrap_or_default() })
             };
-            unknown.iter().map(keep).collect::<Result<Vec<_>>>()
+            let kept = unknown.iter().map(keep).collect::<Result<Vec<_>>>()?;
+            changes.iter().try_for_each(|change| records::set_change(db, record, change)).map(|()| kept)
         })?;
         for ((path, ..), heard) in unknown.iter().zip(&kept) {
             open.files.insert(path.into(), *heard);
@@ -162,7 +176,7 @@ impl Recording {
         Ok(())
     }
 
-    fn add_new(&self, store: &Store, open: &mut Open, paths: &[&Path]) -> Result<()> {
+    fn add_new(&self, store: &SnapshotStore, open: &mut Open, paths: &[&Path]) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
@@ -173,7 +187,7 @@ impl Recording {
         }
         let is_few = open.files.len() < MAX_PATHS_LISTED_SINGLY;
         let list = &mut self.record(store, open)?.1;
-        list.write_all(&lines).and_then(|()| if is_few { list.flush() } else { Ok(()) }).at(&store.home)?;
+        list.write_all(&lines).and_then(|()| if is_few { list.flush() } else { Ok(()) }).at(&store.database.home)?;
         for path in paths {
             open.files.insert(path.into(), Heard::default());
             open.unsettled.insert(path.into(), open.last_write);
@@ -181,11 +195,11 @@ impl Recording {
         Ok(())
     }
 
-    fn record<'a>(&self, store: &Store, open: &'a mut Open) -> Result<&'a mut (i64, BufWriter<File>)> {
+    fn record<'a>(&self, store: &SnapshotStore, open: &'a mut Open) -> Result<&'a mut (i64, BufWriter<File>)> {
         let begin = || {
-            store.with(|db| {
-                let record = db.new_record(Kind::Heard, &self.folder.root, &self.author)?;
-                let list = store.list_of_new_paths(record);
+            store.transaction(|db| {
+                let record = records::create(db, Kind::Heard, &self.folder.root, &self.author)?;
+                let list = list_of_new_paths(&store.database, record);
                 Ok((record, BufWriter::new(File::create(&list).at(&list)?)))
             })
         };
@@ -201,10 +215,8 @@ impl Open {
     }
 }
 
-impl Store {
-    fn list_of_new_paths(&self, record: i64) -> PathBuf {
-        self.home.join(format!("new-paths-{record}"))
-    }
+fn list_of_new_paths(database: &Database, record: i64) -> PathBuf {
+    database.home.join(format!("new-paths-{record}"))
 }
 
 fn is_in_repository(path: &Path) -> bool {

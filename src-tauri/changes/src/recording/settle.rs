@@ -1,15 +1,23 @@
 //! Reading what a command left in the files that it wrote, and closing its record.
 
-use super::{Coverage, Heard, MAX_DOUBLINGS, Open, Recording, SETTLE_DELAY, is_in_repository};
+use super::{
+    Heard, MAX_DOUBLINGS, Open, Recording, SETTLE_DELAY,
+    close::{Changed, close_step},
+    coverage::Coverage,
+    is_in_repository, list_of_new_paths,
+};
 use crate::{
-    Changed, Folder,
-    content::MAX_CHUNK_BYTES,
-    disk::{self, Loaded, Stamp, bytes_of, path_of},
-    entry::{Change, Entry},
+    content,
+    database::Db,
     error::Result,
-    parallel::in_batches,
-    records::{Kind, read_change},
-    store::{Db, Store},
+    files::{
+        Change, Entry, Folder,
+        disk::{self, Loaded, MAX_CHUNK_BYTES, Stamp, path_of},
+        in_batches,
+    },
+    records,
+    scan::{self, Scanner},
+    store::SnapshotStore,
 };
 use banyan_workspace::writes::is_open_for_writing;
 use std::{
@@ -26,7 +34,7 @@ const UNCHANGED_DELAY: Duration = Duration::from_secs(1);
 const MAX_FILES_AT_ONCE: usize = 2048;
 
 /// A heard file as it was known when a look at it began.
-struct Suspect {
+struct Candidate {
     path: PathBuf,
     heard: Heard,
     /// `None` once it has settled.
@@ -34,22 +42,22 @@ struct Suspect {
 }
 
 /// A file that is denied to Read, or is to be read from the store's own thread, has no `loaded`.
-struct Sighting<'a> {
-    suspect: &'a Suspect,
+struct Observation<'a> {
+    candidate: &'a Candidate,
     stamp: Option<Stamp>,
     loaded: Option<Loaded>,
 }
 
 impl Recording {
     /// Reads the files that the command has closed. Call it every [`SETTLE_DELAY`].
-    pub fn settle(&self, store: &Store) -> Result<()> {
+    pub fn settle(&self, store: &SnapshotStore) -> Result<()> {
         let _settling = self.settling.lock();
-        let is_due = |Suspect { heard, heard_at, .. }: &Suspect| {
+        let is_due = |Candidate { heard, heard_at, .. }: &Candidate| {
             heard_at.is_some_and(|at| at.elapsed() >= SETTLE_DELAY * (1 << heard.times_settled.min(MAX_DOUBLINGS)))
         };
         let due = self.state.lock().as_mut().and_then(|open| {
             let _ = open.record.as_mut()?.1.flush();
-            let unsettled = open.unsettled.keys().filter_map(|path| open.suspect(path.as_ref()));
+            let unsettled = open.unsettled.keys().filter_map(|path| open.candidate(path.as_ref()));
             Some((open.record.as_ref()?.0, Vec::from_iter(unsettled.filter(is_due))))
         });
         let Some((record, mut due)) = due.filter(|(_, due)| !due.is_empty()) else { return Ok(()) };
@@ -57,11 +65,11 @@ impl Recording {
         if let Some(open) = &mut *self.state.lock() {
             open.leave_out(generated);
         }
-        for suspects in due.chunks(MAX_FILES_AT_ONCE) {
-            let settled = self.read(store, record, suspects, false)?;
+        for candidates in due.chunks(MAX_FILES_AT_ONCE) {
+            let settled = self.read(store, record, candidates, false)?;
             let mut state = self.state.lock();
             let Some(open) = &mut *state else { break };
-            for (Suspect { path, heard_at, .. }, heard) in settled {
+            for (Candidate { path, heard_at, .. }, heard) in settled {
                 if open.unsettled.get(path.as_os_str()) == heard_at.as_ref() {
                     open.unsettled.remove(path.as_os_str());
                 }
@@ -72,60 +80,60 @@ impl Recording {
     }
 
     /// All that is `doubted` may be someone else's work.
-    pub fn finish(&self, store: &Store, doubted: bool) -> Result<Changed> {
+    pub fn finish(&self, store: &SnapshotStore, doubted: bool) -> Result<Changed> {
         let _settling = self.settling.lock();
         let Some(mut open) = self.state.lock().take() else { return Ok(Changed::default()) };
         if open.record.is_none() && open.gap.is_none() && open.coverage.generated.is_empty() {
             return Ok(Changed::default());
         }
         let record = self.record(store, &mut open)?.0;
-        let mut suspects = Vec::from_iter(open.files.keys().filter_map(|path| open.suspect(path.as_ref())));
-        let generated = self.take_generated(&mut suspects);
+        let mut candidates = Vec::from_iter(open.files.keys().filter_map(|path| open.candidate(path.as_ref())));
+        let generated = self.take_generated(&mut candidates);
         open.leave_out(generated);
-        self.read(store, record, &suspects, true)?;
-        let changed = store.with(|db| {
+        self.read(store, record, &candidates, true)?;
+        let changed = store.transaction(|db| {
             db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (doubted, &open.gap, record))?;
-            db.add_generated(record, &open.coverage.generated)?;
-            db.close_heard(record, &self.folder.root)?;
-            db.close_step(record, &self.folder)
+            records::add_generated(db, record, &open.coverage.generated)?;
+            close_heard(&store.scanner, db, record, &self.folder.root)?;
+            close_step(db, record, &self.folder)
         })?;
         drop(open);
-        let _ = fs::remove_file(store.list_of_new_paths(record));
+        let _ = fs::remove_file(list_of_new_paths(&store.database, record));
         Ok(changed)
     }
 
     /// Takes out the unread new files whose folder has since turned out to be generated, each with that folder.
-    fn take_generated(&self, suspects: &mut Vec<Suspect>) -> Vec<(PathBuf, PathBuf)> {
+    fn take_generated(&self, candidates: &mut Vec<Candidate>) -> Vec<(PathBuf, PathBuf)> {
         let (mut coverage, mut generated) = (Coverage::new(&self.folder.root), Vec::new());
-        suspects.retain(|Suspect { path, heard, .. }| {
+        candidates.retain(|Candidate { path, heard, .. }| {
             let folder = path.parent().filter(|_| heard.before.is_none() && heard.after.is_none());
             let folder = folder.and_then(|folder| coverage.generated_at(folder));
             folder.map(|folder| generated.push((path.clone(), folder))).is_none()
         });
-        suspects.sort_unstable_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
+        candidates.sort_unstable_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
         generated
     }
 
-    /// Stores what has changed. Until the end, a file that may still be written is passed over.
+    /// SnapshotStores what has changed. Until the end, a file that may still be written is passed over.
     fn read<'a>(
         &self,
-        store: &Store,
+        store: &SnapshotStore,
         record: i64,
-        suspects: &'a [Suspect],
+        candidates: &'a [Candidate],
         is_end: bool,
-    ) -> Result<Vec<(&'a Suspect, Heard)>> {
-        let (root, denials) = (&self.folder.root, store.denials.lock().get(&self.folder.root).cloned());
-        let sight = |suspect: &'a Suspect, is_reachable: bool| {
-            let file = root.join(&suspect.path);
+    ) -> Result<Vec<(&'a Candidate, Heard)>> {
+        let (root, denials) = (&self.folder.root, store.scanner.denials_in(&self.folder.root));
+        let inspect_file = |candidate: &'a Candidate, is_reachable: bool| {
+            let file = root.join(&candidate.path);
             let inspect = || if is_reachable { disk::inspect_in_folder(&file).ok() } else { Some(None) };
             let mut found = inspect()?;
             if !is_end && found.as_ref().is_some_and(|found| found.is_file()) {
                 found = if is_open_for_writing(&file) { None } else { inspect() }?;
             }
             let stamp = found.as_ref().map(disk::stamp);
-            let is_unchanged = stamp == suspect.heard.stamp;
-            match suspect.heard_at {
-                None if is_unchanged && !suspect.heard.is_shared => return None,
+            let is_unchanged = stamp == candidate.heard.stamp;
+            match candidate.heard_at {
+                None if is_unchanged && !candidate.heard.is_shared => return None,
                 Some(at) if is_unchanged && !is_end && at.elapsed() < UNCHANGED_DELAY => return None,
                 _ => {}
             }
@@ -133,49 +141,53 @@ impl Recording {
                 found.len() <= MAX_CHUNK_BYTES as u64 && !denials.as_ref().is_some_and(|is_denied| is_denied(&file))
             };
             let loaded = found.filter(is_read_ahead).and_then(|found| disk::load(&file, &found));
-            Some(Sighting { suspect, stamp, loaded })
+            Some(Observation { candidate, stamp, loaded })
         };
-        let look = |batch: &'a [Suspect]| {
+        let look = |batch: &'a [Candidate]| {
             let by_folder =
                 batch.chunk_by(|one, next| one.path.parent() == next.path.parent()).flat_map(|neighbours| {
                     let is_reachable = disk::obstacle(root, &neighbours[0].path).is_none();
-                    neighbours.iter().filter_map(move |suspect| sight(suspect, is_reachable))
+                    neighbours.iter().filter_map(move |candidate| inspect_file(candidate, is_reachable))
                 });
             Vec::from_iter(by_folder)
         };
         let mut settled = Vec::new();
-        store.with(|db| {
+        store.transaction(|db| {
             // A scan passes over these files, so what was written unheard can only be recorded here.
-            let may_be_unheard = !db.open_records(root, Kind::Command)?.is_empty();
-            let keep = |Sighting { suspect, stamp, loaded }: Sighting<'a>| {
+            let may_be_unheard = !records::scanned_commands(db, root)?.is_empty();
+            let mut changes = Vec::new();
+            let mut keep = |Observation { candidate, stamp, loaded }: Observation<'a>| {
                 let present = match (loaded, stamp) {
-                    (Some(loaded), _) => Some(loaded.store(db)?),
-                    (None, Some(_)) => db.read_unless_denied(root, &suspect.path)?,
+                    (Some(loaded), _) => Some(content::store(db, loaded)?),
+                    (None, Some(_)) => store.scanner.read_unless_denied(db, root, &candidate.path)?,
                     (None, None) => None,
                 };
-                let mut heard = Heard { after: present, stamp, ..suspect.heard };
-                if suspect.heard_at.is_none() && present != suspect.heard.after {
+                let mut heard = Heard { after: present, stamp, ..candidate.heard };
+                if candidate.heard_at.is_none() && present != candidate.heard.after {
                     heard.is_shared = true;
-                    heard.after = if may_be_unheard { present } else { suspect.heard.after };
+                    heard.after = if may_be_unheard { present } else { candidate.heard.after };
                 }
-                if heard.after != heard.before || suspect.heard.after != heard.before {
-                    let change = Change { path: suspect.path.clone(), before: heard.before, after: heard.after };
-                    db.add_changes(record, &[change], heard.is_shared)?;
+                if heard.after != heard.before || candidate.heard.after != heard.before {
+                    let change = Change { path: candidate.path.clone(), before: heard.before, after: heard.after };
+                    changes.push((change, heard.is_shared));
                 }
-                Ok((suspect, heard))
+                Ok((candidate, heard))
             };
-            in_batches(suspects, look, |sightings| {
-                sightings.into_iter().try_for_each(|sighting| keep(sighting).map(|kept| settled.push(kept)))
-            })
+            in_batches(candidates, look, |observations| {
+                observations.into_iter().try_for_each(|observation| keep(observation).map(|kept| settled.push(kept)))
+            })?;
+            changes
+                .into_iter()
+                .try_for_each(|(change, is_shared)| records::add_changes(db, record, &[change], is_shared))
         })?;
         Ok(settled)
     }
 }
 
 impl Open {
-    fn suspect(&self, path: &Path) -> Option<Suspect> {
+    fn candidate(&self, path: &Path) -> Option<Candidate> {
         let heard_at = self.unsettled.get(path.as_os_str()).copied();
-        Some(Suspect { path: path.to_owned(), heard: *self.files.get(path.as_os_str())?, heard_at })
+        Some(Candidate { path: path.to_owned(), heard: *self.files.get(path.as_os_str())?, heard_at })
     }
 
     fn leave_out(&mut self, generated: Vec<(PathBuf, PathBuf)>) {
@@ -187,57 +199,46 @@ impl Open {
     }
 }
 
-impl Db<'_> {
-    /// Also the paths that are as they were.
-    fn heard(&self, record: i64) -> Result<Vec<Change>> {
-        self.rows("SELECT path, before, after FROM changes WHERE record = ?", [record], read_change)
+/// Makes a recording's record a command's record like any other.
+fn close_heard(scanner: &Scanner, db: &Db, record: i64, root: &Path) -> Result<()> {
+    let in_repositories = "SELECT path, before, after FROM changes
+                           WHERE record = ? AND instr(path, CAST('.git/' AS BLOB))";
+    let mut changes = db.rows::<Change>(in_repositories, record)?;
+    changes.retain(|change| is_in_repository(&change.path));
+    let heads = changes.iter().filter(|change| change.path.ends_with(".git/HEAD"));
+    let destroyed: HashSet<_> = heads.filter_map(|head| head.path.parent()).collect();
+    let paths = changes.iter().map(|change| &change.path);
+    let survivors = Vec::from_iter(paths.filter(|path| !path.ancestors().any(|folder| destroyed.contains(folder))));
+    db.rows_for::<()>(&format!("DELETE FROM changes WHERE record = {record} AND path IN (VALUES ..)"), &survivors)?;
+    if scan::needs_notes(db, root)? {
+        let changes = records::changes_by_path(db, record)?;
+        scanner.note(db, root, changes.keys().map(PathBuf::as_path).filter(|path| !is_in_repository(path)))?;
     }
-
-    /// Makes it a command's record like any other.
-    fn close_heard(&self, record: i64, root: &Path) -> Result<()> {
-        let in_repositories = "SELECT path, before, after FROM changes
-                               WHERE record = ? AND instr(path, CAST('.git/' AS BLOB))";
-        let mut changes = self.rows(in_repositories, [record], read_change)?;
-        changes.retain(|change| is_in_repository(&change.path));
-        let heads = changes.iter().filter(|change| change.path.ends_with(".git/HEAD"));
-        let destroyed: HashSet<_> = heads.filter_map(|head| head.path.parent()).collect();
-        for Change { path, .. } in &changes {
-            if !path.ancestors().any(|folder| destroyed.contains(folder)) {
-                self.run("DELETE FROM changes WHERE record = ? AND path = ?", (record, bytes_of(path)))?;
-            }
-        }
-        if self.needs_notes(root)? {
-            let changes = self.heard(record)?;
-            self.note(root, changes.iter().map(|it| it.path.as_path()).filter(|path| !is_in_repository(path)))?;
-        }
-        self.run("UPDATE records SET kind = 'command' WHERE id = ?", [record]).map(drop)
-    }
+    db.run("UPDATE records SET kind = 'command' WHERE id = ?", record).map(drop)
 }
 
-impl Store {
-    /// Anyone may have written since the crash, so only what was read before it, and is still so, is beyond doubt.
-    pub(crate) fn recover_recording(&self, record: i64, folder: &Folder) -> Result<()> {
-        let (list, root) = (self.list_of_new_paths(record), &folder.root);
-        let listed = fs::read(&list).unwrap_or_default();
-        let new = listed.split_inclusive(|byte| *byte == 0).filter_map(|line| line.strip_suffix(&[0])).map(path_of);
-        let mut coverage = Coverage::new(root);
-        let new = new.filter(|path| coverage.includes(self, path, false));
-        let mut files: BTreeMap<_, (Option<Entry>, _)> = new.map(|path| (path, (None, None))).collect();
-        self.with(|db| {
-            let known = db.heard(record)?;
-            files.extend(known.into_iter().map(|Change { path, before, after }| (path, (before, after))));
-            for (path, (before, after)) in files {
-                let present = db.read_unless_denied(root, &path)?;
-                if present != after {
-                    let after = if after == before { present } else { after };
-                    db.add_changes(record, &[Change { path, before, after }], true)?;
-                }
+/// Anyone may have written since the crash, so only what was read before it, and is still so, is beyond doubt.
+pub(super) fn recover_recording(store: &SnapshotStore, record: i64, folder: &Folder) -> Result<()> {
+    let (list, root) = (list_of_new_paths(&store.database, record), &folder.root);
+    let listed = fs::read(&list).unwrap_or_default();
+    let new = listed.split_inclusive(|byte| *byte == 0).filter_map(|line| line.strip_suffix(&[0])).map(path_of);
+    let mut coverage = Coverage::new(root);
+    let new = new.filter(|path| coverage.includes(store, path, false));
+    let mut files: BTreeMap<_, (Option<Entry>, _)> = new.map(|path| (path, (None, None))).collect();
+    store.transaction(|db| {
+        let known = records::changes_by_path(db, record)?;
+        files.extend(known.into_values().map(|Change { path, before, after }| (path, (before, after))));
+        for (path, (before, after)) in files {
+            let present = store.scanner.read_unless_denied(db, root, &path)?;
+            if present != after {
+                let after = if after == before { present } else { after };
+                records::add_changes(db, record, &[Change { path, before, after }], true)?;
             }
-            db.add_generated(record, &coverage.generated)?;
-            db.close_heard(record, root)?;
-            db.close_step(record, folder)
-        })?;
-        let _ = fs::remove_file(list);
-        Ok(())
-    }
+        }
+        records::add_generated(db, record, &coverage.generated)?;
+        close_heard(&store.scanner, db, record, root)?;
+        close_step(db, record, folder)
+    })?;
+    let _ = fs::remove_file(list);
+    Ok(())
 }

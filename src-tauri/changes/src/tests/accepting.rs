@@ -1,5 +1,9 @@
 use super::*;
-use crate::{disk, draft::Draft, entry::Change, records::Kind};
+use crate::{
+    content::draft::{self, Draft},
+    files::Change,
+    records::offers,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 #[test]
@@ -27,11 +31,11 @@ fn one_conflict_keeps_every_file_out_and_can_be_sent_back() {
     project.edit_in(&copy.folder, "coder", "a.txt", numbered(&[(2, "coder")]));
     project.write("a.txt", numbered(&[(2, "user")]));
     let before = project.state();
-    let conflicts = project.store.accept(&project.folder, &project.author("coder"), None).unwrap();
+    let conflicts = crate::accept(&project.store, &project.folder, &project.author("coder"), None).unwrap();
     assert_eq!(conflicts[0].excerpt, "<<<<<<< working tree\nuser\n=======\ncoder\n>>>>>>> this change");
     assert_eq!(project.state(), before);
 
-    assert_eq!(project.store.mark_conflicts(&"coder".into(), &project.folder).unwrap(), conflicts);
+    assert_eq!(crate::mark_conflicts(&project.store, &"coder".into(), &project.folder).unwrap(), conflicts);
     assert!(project.sh_in(&copy.folder.root, "cat a.txt").contains(&conflicts[0].excerpt));
     project.edit_in(&copy.folder, "coder", "a.txt", numbered(&[(2, "both")]));
     project.accept("coder", None);
@@ -50,7 +54,7 @@ fn a_hunk_is_accepted_byte_for_byte_and_the_rest_still_waits() {
     assert_eq!(fs::read(project.folder.root.join("a.txt")).unwrap(), latin(&[(1, "top")]));
     assert_eq!(project.review("coder").files[0].diff.hunks.len(), 1);
 
-    let stale = project.store.accept(&project.folder, &project.author("coder"), Some(&[pick(&shown, None)]));
+    let stale = crate::accept(&project.store, &project.folder, &project.author("coder"), Some(&[pick(&shown, None)]));
     assert!(stale.unwrap_err().to_string().contains("changed since it was shown"));
 }
 
@@ -69,7 +73,7 @@ fn nothing_is_written_through_a_folder_that_became_a_link() {
     project.task("coder", "echo 1 > docs/new");
     project.sh("mv docs ../elsewhere; ln -s ../elsewhere docs");
     assert_eq!(project.review("coder").conflicts[0].path, "docs/new");
-    assert_eq!(project.store.accept(&project.folder, &project.author("coder"), None).unwrap().len(), 1);
+    assert_eq!(crate::accept(&project.store, &project.folder, &project.author("coder"), None).unwrap().len(), 1);
     assert_eq!(project.sh("ls ../elsewhere"), "x");
 }
 
@@ -80,13 +84,14 @@ fn a_crash_after_any_file_of_an_accept_leaves_none_of_it() {
     let before = project.state();
     for written in 0..=3 {
         let (store, root) = (&project.store, &project.folder.root);
-        let changes = store.with(|db| db.changes(db.copy(&"coder".into())?.offer)).unwrap();
-        store.writer().unwrap().announce(Kind::Accept, root, &project.author("coder"), &changes).unwrap();
+        let changes = store.transaction(|db| records::changes(db, offers::get(db, &"coder".into())?.offer)).unwrap();
+        Writer::lock(store).unwrap().announce(Kind::Accept, root, &project.author("coder"), &changes).unwrap();
         for change in &changes[..written] {
-            store.with(|db| disk::write(db, root, &change.path, change.after)).unwrap();
+            store.transaction(|db| draft::write_file(db, root, &change.path, change.after)).unwrap();
         }
         for Change { path, after, .. } in &changes[written..] {
-            let draft = after.map(|entry| store.with(|db| Draft::write(db, root, path, entry)).unwrap());
+            let draft = after
+                .map(|entry| store.transaction(|db| Draft::write_all(db, root, &[(path.as_path(), entry)])).unwrap());
             std::mem::forget(draft);
         }
         project.reopen();
@@ -103,7 +108,7 @@ fn a_commit_holds_only_the_tasks_changes() {
     let copy = project.task("coder", "rm gone; echo 2 > tool; chmod +x tool");
     project.edit_in(&copy.folder, "coder", "a.txt", numbered(&[(2, "coder"), (20, "user")]));
     project.edit_in(&copy.folder, "coder", ".env", "secret");
-    project.store.commit(&project.folder, &project.author("coder"), None, "Add the tool").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Add the tool").unwrap();
 
     assert_eq!(project.sh("git show --format=%s --name-status"), "Add the tool\n\nM\ta.txt\nD\tgone\nA\ttool");
     assert_eq!(project.sh("git show HEAD:a.txt") + "\n", numbered(&[(2, "coder")]));
@@ -121,7 +126,7 @@ fn a_commit_stores_each_file_as_git_add_would() {
                   chmod +x tool; echo 2 >> a.txt; ln -s tool link; echo 3 > ':odd name'; echo 4 > empty; echo 5 > kept.log";
     let copy = project.task("coder", script);
     project.edit_in(&copy.folder, "coder", "new.log", "ignored");
-    project.store.commit(&project.folder, &project.author("coder"), None, "All kinds").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "All kinds").unwrap();
     assert_eq!(project.sh("git show HEAD:old.up"), "OLD\nMORE");
     let by_hand = "git read-tree HEAD~; git add -A; git write-tree";
     assert_eq!(project.sh("git rev-parse 'HEAD^{tree}'"), project.sh(by_hand));
@@ -134,11 +139,14 @@ fn a_failed_commit_accepts_nothing() {
     let (before, index) = (project.state(), project.sh("git ls-files --stage"));
     for lock in [".git/index.lock", ".git/refs/heads/main.lock"] {
         project.write(lock, "");
-        assert!(project.store.commit(&project.folder, &project.author("coder"), None, "New").is_err());
+        assert!(crate::commit(&project.store, &project.folder, &project.author("coder"), None, "New").is_err());
         assert_eq!((&project.state(), &project.sh("git ls-files --stage")), (&before, &index));
         assert_eq!(project.sh(&format!("rm {lock}; git log --format=%s")), "start");
         assert_eq!((project.stage("coder"), project.review("coder").offer.files), (Stage::Awaiting, 3));
-        assert_eq!(project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap().undos, []);
+        assert_eq!(
+            crate::changes_of(&project.store, &project.folder, &session(), vec!["coder".into()]).unwrap().undos,
+            []
+        );
     }
 }
 
@@ -146,7 +154,7 @@ fn a_failed_commit_accepts_nothing() {
 fn a_branch_leaves_the_working_tree_and_index_alone() {
     let project = Project::new("");
     project.task("coder", "echo 1 > new");
-    let branch = |name| project.store.branch(&"coder".into(), &project.folder, name, "New");
+    let branch = |name| crate::branch(&project.store, &"coder".into(), &project.folder, name, "New");
     assert!(branch("main").is_err() && branch("bad name").is_err());
     branch("try/new").unwrap();
     assert_eq!(project.sh("git status --short; git show try/new:new"), "1");
@@ -169,7 +177,7 @@ fn git_applies_the_patch_of_a_task() {
     let script =
         "printf 'one\\r\\n2' > crlf; rm gone; chmod +x tool; mv 'old name' 'new\"名'; ln -s tool link; : > empty";
     let copy = project.task("coder", script);
-    let patch = project.store.patch(&project.folder, &session(), vec!["coder".into()], |_| true).unwrap();
+    let patch = crate::patch(&project.store, &project.folder, &session(), vec!["coder".into()], |_| true).unwrap();
     fs::write(project.home.join("patch"), patch).unwrap();
     let tree = "git add -A; git write-tree";
     assert_eq!(project.sh(&format!("git apply ../patch; {tree}")), project.sh_in(&copy.folder.root, tree));

@@ -5,11 +5,11 @@ use banyan_protocol::review::Committed;
 
 impl Project {
     fn commit(&self, run: &str) -> Result<Committed, String> {
-        self.store.commit(&self.folder, &self.author(run), None, "Work").map_err(|error| error.to_string())
+        crate::commit(&self.store, &self.folder, &self.author(run), None, "Work").map_err(|error| error.to_string())
     }
 
     fn branch(&self, run: &str) -> Result<Committed, String> {
-        self.store.branch(&run.into(), &self.folder, run, "Work").map_err(|error| error.to_string())
+        crate::branch(&self.store, &run.into(), &self.folder, run, "Work").map_err(|error| error.to_string())
     }
 
     /// Neither way commits anything, and both give `cause`.
@@ -28,7 +28,7 @@ fn uncommitted_lines_beside_the_agents_stay_out() {
     project.write("a.txt", numbered(&[(3, "mine"), (5, "mine too\nand more")]));
     project.task("coder", "sed -i 's/^line 4$/coder/' a.txt");
     project.branch("coder").unwrap();
-    project.store.restore(&"coder".into()).unwrap();
+    crate::restore(&project.store, &"coder".into()).unwrap();
     project.commit("coder").unwrap();
     for commit in ["coder", "HEAD"] {
         assert_eq!(project.sh(&format!("git show {commit}:a.txt")) + "\n", numbered(&[(4, "coder")]));
@@ -92,7 +92,7 @@ fn an_undo_names_the_commit_that_stays_and_no_empty_one_follows() {
     project.edit_in(&copy.folder, "coder", ".env", "secret");
     let Ok(Committed::Done { id, files, ignored }) = project.commit("coder") else { panic!("not committed") };
     assert_eq!((files, ignored), (2, vec![".env".into()]));
-    assert_eq!(project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap().commits, [id]);
+    assert_eq!(crate::preview_undo(&project.store, &project.folder, &session(), &runs("coder")).unwrap().commits, [id]);
     project.undo(&runs("coder"));
     assert!(project.commit("coder").unwrap_err().contains("nothing to commit"));
     assert_eq!((project.sh("git rev-list --count HEAD"), project.stage("coder")), ("2".into(), Stage::Awaiting));
@@ -106,7 +106,7 @@ fn a_task_outlives_the_commit_that_it_started_on() {
                     git reflog expire --expire=now --all; git gc -q --prune=now");
         project.branch("coder").unwrap();
         assert_eq!(project.sh("git diff --name-only HEAD coder; git fsck --no-dangling"), "a.txt");
-        project.store.restore(&"coder".into()).unwrap();
+        crate::restore(&project.store, &"coder".into()).unwrap();
         project.commit("coder").unwrap();
     });
 }

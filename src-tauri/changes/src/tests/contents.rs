@@ -98,7 +98,7 @@ fn what_counted_at_the_start_is_offered_whatever_the_ignore_rules_say() {
 fn git_never_sees_a_denied_file_as_changed_or_gone() {
     Project::both_ways("mkdir private; echo tangerine > private/key", |project| {
         let hidden = vec![project.folder.root.join("private")];
-        let copy = project.store.worktree(&WorktreeRequest { hidden, ..project.request("coder") }).unwrap();
+        let copy = Worktree::open(&project.store, &WorktreeRequest { hidden, ..project.request("coder") }).unwrap();
         let work =
             "echo 1 > new; git add -A; git commit -qam work; git stash -q; git reset -q --hard; git checkout -q .";
         project.command_in(&copy.folder, "coder", work);
@@ -148,9 +148,9 @@ fn no_program_that_a_repository_names_runs_while_a_copy_is_made_or_judged() {
         // With an index as old as its files, git would read them to be sure.
         project.sh(&format!("touch -r a.txt .git/index; {configure}"));
         let hidden = vec![project.folder.root.join("key")];
-        let copy = project.store.worktree(&WorktreeRequest { hidden, ..project.request("coder") }).unwrap();
+        let copy = Worktree::open(&project.store, &WorktreeRequest { hidden, ..project.request("coder") }).unwrap();
         project.command_in(&copy.folder, "coder", &format!("{configure}; echo 2 > a.txt"));
-        project.store.refresh(&"coder".into()).unwrap();
+        crate::refresh_copy(&project.store, &"coder".into()).unwrap();
         project.accept("coder", None);
         assert!(project.clean_up("coder"));
         assert!(!project.home.join("ran").exists());
@@ -199,12 +199,12 @@ fn the_messages_of_the_agents_commits_are_kept() {
             "coder",
             "echo 1 > new; git add new; git commit -qm One -m 'And why.'; git commit -q --allow-empty -m Two",
         );
-        project.store.refresh(&"coder".into()).unwrap();
-        project.store.discard(&"coder".into()).unwrap();
+        crate::refresh_copy(&project.store, &"coder".into()).unwrap();
+        crate::discard(&project.store, &"coder".into()).unwrap();
         assert!(project.clean_up("coder"));
-        project.store.restore(&"coder".into()).unwrap();
+        crate::restore(&project.store, &"coder".into()).unwrap();
         project.task("coder", "git add new; git commit -qm Three");
-        project.store.refresh(&"coder".into()).unwrap();
+        crate::refresh_copy(&project.store, &"coder".into()).unwrap();
         assert_eq!(project.review("coder").messages, "One\n\nAnd why.\n\nTwo\n\nThree");
     });
 }
@@ -216,7 +216,8 @@ fn without_a_sandbox_what_leads_into_the_checkout_is_mended_or_named() {
     project.sh(r#"python3 -m venv --without-pip .venv; echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/app.pth"
                   printf '#!%s\nimport app; print(app.WHO)\n' "$PWD/.venv/bin/python" > .venv/bin/app; chmod +x .venv/bin/app
                   mkdir build; echo "SOURCE=$PWD" > build/CMakeCache.txt; ln -s "$PWD/src" build/src; ln -s "$PWD" up"#);
-    let copy = project.store.worktree(&WorktreeRequest { sandboxed: false, ..project.request("coder") }).unwrap();
+    let copy =
+        Worktree::open(&project.store, &WorktreeRequest { sandboxed: false, ..project.request("coder") }).unwrap();
     project.command_in(&copy.folder, "coder", "echo 'WHO = 22' > src/app.py");
 
     let run = ".venv/bin/app; cat build/src/app.py; . .venv/bin/activate; python -c 'import app; print(app.WHO)'";

@@ -42,10 +42,10 @@ fn clean_up_keeps_a_dirty_copy_an_unmerged_commit_and_a_broken_repository() {
 fn a_discard_is_taken_back_after_the_folder_is_gone_and_the_agent_resumes_in_it() {
     let project = Project::new("");
     project.task("coder", "sed -i.bak 's/^line 2$/coder/' a.txt; rm a.txt.bak; git commit -qam work");
-    project.store.discard(&"coder".into()).unwrap();
+    crate::discard(&project.store, &"coder".into()).unwrap();
     assert!(project.clean_up("coder"));
     project.write("a.txt", numbered(&[(20, "user")]));
-    project.store.restore(&"coder".into()).unwrap();
+    crate::restore(&project.store, &"coder".into()).unwrap();
 
     let copy = project.copy("coder");
     assert_eq!(fs::read_to_string(copy.folder.root.join("a.txt")).unwrap(), numbered(&[(2, "coder"), (20, "user")]));
@@ -55,9 +55,10 @@ fn a_discard_is_taken_back_after_the_folder_is_gone_and_the_agent_resumes_in_it(
 #[test]
 fn what_the_set_up_command_writes_is_not_offered() {
     let project = Project::new("");
-    let copy = project.store.worktree(&WorktreeRequest { has_setup: true, ..project.request("coder") }).unwrap();
+    let copy =
+        Worktree::open(&project.store, &WorktreeRequest { has_setup: true, ..project.request("coder") }).unwrap();
     project.sh_in(&copy.folder.root, "echo generated > lock");
-    project.store.finish_setup(&copy).unwrap();
+    copy.finish_setup(&project.store).unwrap();
     project.command_in(&copy.folder, "coder", "echo 1 > new");
     assert_eq!(names(&project.review("coder").files), ["new"]);
 }
@@ -67,7 +68,7 @@ fn with_follower() -> Project {
     project.task("first", "echo one > new; echo first > only");
     for run in ["second", "reader"] {
         let request = WorktreeRequest { from_task: Some("first".into()), ..project.request(run) };
-        assert_eq!(project.inside(&project.store.worktree(&request).unwrap(), "cat new"), "one");
+        assert_eq!(project.inside(&Worktree::open(&project.store, &request).unwrap(), "cat new"), "one");
     }
     project.task("second", "echo two > new");
     project
@@ -100,7 +101,7 @@ fn what_a_process_left_of_a_removed_copy_counts_as_disk_use_until_it_is_deleted(
         |project: &Project| project.sh("mkdir -p ../data/changes/trash/left; echo 1 > ../data/changes/trash/left/x");
     leave(&project);
     assert_eq!(project.stores().disk_use().copies, 2);
-    project.store.prune(Duration::from_secs(3600), &[]).unwrap();
+    prune_store(&project.store, Duration::from_secs(3600), &[]).unwrap();
     assert_eq!(project.stores().disk_use().copies, 0);
 
     leave(&project);

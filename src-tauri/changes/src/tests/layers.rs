@@ -41,18 +41,18 @@ fn a_later_copy_costs_what_changed_and_pruning_frees_what_no_copy_uses() {
     project.sh("git gc -q");
     let used = || project.stores().disk_use().snapshots + project.stores().disk_use().copies;
     // A file that was written just now is copied again, in case it was still changing.
-    while !crate::disk::is_settled(&project.folder.root.join(".git").metadata().unwrap()) {}
+    while !disk::is_settled(&project.folder.root.join(".git").metadata().unwrap()) {}
     project.task("first", "echo 1 > new");
     let before = used();
     project.write("a.txt", "saved");
     project.task("second", "git status; grep saved a.txt; git show HEAD:a.txt | git hash-object -w --stdin");
     assert!(used() - before < 1_000_000);
 
-    project.store.prune(Duration::ZERO, &[]).unwrap();
+    prune_store(&project.store, Duration::ZERO, &[]).unwrap();
     assert_eq!(layers(&project), 1);
     assert_eq!(project.inside(&project.copy("first"), "cat new; head -1 a.txt"), "1\nline 1");
     project.accept("first", None);
-    project.store.prune(Duration::ZERO, &[]).unwrap();
+    prune_store(&project.store, Duration::ZERO, &[]).unwrap();
     assert_eq!(layers(&project), 0);
 }
 
@@ -62,7 +62,7 @@ fn a_copy_that_a_dead_process_left_is_mounted_again_and_nothing_counts_as_delete
     let root = project.task("coder", "rm gone; echo 2 > new").folder.root;
     project.sh(&format!("ln -sfn /proc/0/fd/3/gone {0}; echo '{{}}' > {0}/../../holders/dead || true", root.display()));
     project.reopen();
-    project.store.refresh(&"coder".into()).unwrap();
+    crate::refresh_copy(&project.store, &"coder".into()).unwrap();
     assert_eq!(names(&project.review("coder").files), ["gone", "new"]);
     assert_eq!(fs::read_to_string(root.join("new")).unwrap(), "2\n");
 }
@@ -70,15 +70,15 @@ fn a_copy_that_a_dead_process_left_is_mounted_again_and_nothing_counts_as_delete
 #[test]
 fn two_stores_share_one_mount_which_outlasts_the_first() {
     let project = Project::new("");
-    let other = open_store(&project.store.folder, &project.home);
-    let (first, second) = (project.copy("coder"), other.worktree(&project.request("coder")).unwrap());
+    let other = open_store(&project.store.data.path, &project.home);
+    let (first, second) = (project.copy("coder"), Worktree::open(&other, &project.request("coder")).unwrap());
     assert_eq!(project.inside(&second, "head -1 a.txt; test ! -e new"), "line 1");
     project.inside(&first, "echo 1 | tee a.txt new");
     assert_eq!(project.inside(&second, "cat a.txt new"), "1\n1");
 
     drop(first);
     assert!(second.folder.root.join(".git/HEAD").exists());
-    other.refresh(&"coder".into()).unwrap();
+    crate::refresh_copy(&other, &"coder".into()).unwrap();
     assert_eq!(names(&project.review("coder").files), ["a.txt", "new"]);
 }
 
@@ -86,15 +86,15 @@ fn two_stores_share_one_mount_which_outlasts_the_first() {
 fn a_large_first_copy_can_be_read_before_it_is_made() {
     let project = Project::new("printf '.env\\nmany\\n' > .gitignore");
     project.sh("echo key > .env; mkdir many; cd many; seq 5001 | xargs touch");
-    let root = project.folder.copy_for(&project.store.folder, &"coder".into()).root;
+    let root = project.folder.copy_for(&project.store.data.path, &"coder".into()).root;
     let seen = Arc::new(Mutex::new(Vec::new()));
-    let (early, layers) = (seen.clone(), project.store.layers_folder());
+    let (early, layers) = (seen.clone(), project.store.data.layers_folder());
     let look = move || {
         let is_empty = crate::folder_size(&layers) == 0;
         early.lock().unwrap().extend([is_empty, root.join("a.txt").exists(), root.join(".env").exists()]);
     };
     let request = WorktreeRequest { on_readable: Some(Box::new(look)), ..project.request("coder") };
-    assert_eq!(project.inside(&project.store.worktree(&request).unwrap(), "ls many | wc -l"), "5001");
+    assert_eq!(project.inside(&Worktree::open(&project.store, &request).unwrap(), "ls many | wc -l"), "5001");
     assert_eq!(*seen.lock().unwrap(), [true, true, false]);
 }
 
@@ -114,9 +114,9 @@ fn a_whole_copy_can_be_exported_with_its_commits() {
     Project::both_ways("", |project| {
         project.task("coder", "echo 1 > new; git add new; git commit -qm mine");
         let target = project.home.join("exported");
-        project.store.export(&"coder".into(), &target).unwrap();
+        crate::export_copy(&project.store, &"coder".into(), &target).unwrap();
         assert_eq!(project.sh_in(&target, "ls; git status -s; git log --format=%s"), "a.txt\nnew\nmine\nstart");
-        assert!(project.store.export(&"coder".into(), &target).is_err());
+        assert!(crate::export_copy(&project.store, &"coder".into(), &target).is_err());
     });
 }
 
@@ -145,13 +145,13 @@ fn a_copy_from_the_first_release_is_reviewed_resumed_and_accepted() {
         r#"{{"repositories":[{{"path":"","objects":"{user}/.git/objects","tips":["{}"]}}],"overlaid":["node_modules"]}}"#,
         project.sh("git rev-parse HEAD")
     );
-    project.store.with(|db| db.run("UPDATE copies SET layout = ?", [layout])).unwrap();
+    project.store.transaction(|db| db.run("UPDATE copies SET layout = ?", &layout)).unwrap();
     assert_eq!(names(&project.review("coder").files), ["new"]);
 
-    let copy = project.store.worktree(&WorktreeRequest { overlays: true, ..project.request("coder") }).unwrap();
+    let copy = Worktree::open(&project.store, &WorktreeRequest { overlays: true, ..project.request("coder") }).unwrap();
     let look = "git log --format=%s; ls node_modules; cat node_modules/old/x; echo 3 > later";
     assert_eq!(project.inside(&copy, look), "mine\nstart\ninstalled\nold\n1");
-    project.store.refresh(&"coder".into()).unwrap();
+    crate::refresh_copy(&project.store, &"coder".into()).unwrap();
     project.accept("coder", None);
     assert_eq!(project.sh("cat new later; ls node_modules"), "1\n3\ngone\nold");
     assert!(project.clean_up("coder"));

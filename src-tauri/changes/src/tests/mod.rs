@@ -8,7 +8,13 @@ mod second_rounds;
 mod storing;
 mod undoing;
 
-use crate::{Author, Folder, Review, Scope, Step, Store, Stores, Worktree, WorktreeRequest};
+use crate::{
+    Author, Folder, OpenRecord, Review, Scope, SnapshotStore, SnapshotStores, Worktree, WorktreeRequest,
+    apply::Writer,
+    files::disk,
+    projects::{self, prune::prune_store},
+    records::{self, Kind},
+};
 use banyan_protocol::{
     RunId, SessionId,
     review::{ChangedFile, FilePick, Stage},
@@ -23,7 +29,7 @@ use std::{
 };
 
 struct Project {
-    store: Store,
+    store: SnapshotStore,
     folder: Folder,
     home: PathBuf,
     seq: Cell<u64>,
@@ -36,8 +42,8 @@ fn environment(home: &Path) -> Environment {
     Environment::new(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(), &[])
 }
 
-fn open_store(folder: &Path, home: &Path) -> Store {
-    Store::open(folder, "projects/test".as_ref(), environment(home)).unwrap()
+fn open_store(folder: &Path, home: &Path) -> SnapshotStore {
+    projects::open_store(folder, "projects/test".as_ref(), environment(home)).unwrap()
 }
 
 fn output_of(mut shell: Command, script: &str) -> String {
@@ -78,7 +84,7 @@ impl Project {
         fs::write(root.join("a.txt"), numbered(&[])).unwrap();
         let store = open_store(&home.join("data/changes"), &home);
         let folder = Folder { project: root.clone(), root };
-        let overlays = banyan_workspace::mounts::has_overlays(&store.folder);
+        let overlays = banyan_workspace::mounts::has_overlays(&store.data.path);
         let project = Self { store, folder, home, seq: Cell::new(0), overlays, _scratch: scratch };
         project.sh(script);
         project
@@ -96,11 +102,11 @@ impl Project {
     }
 
     fn reopen(&mut self) {
-        self.store = open_store(&self.store.folder, &self.home);
+        self.store = open_store(&self.store.data.path, &self.home);
     }
 
-    fn stores(&self) -> Stores {
-        Stores::new(self.store.folder.clone(), environment(&self.home))
+    fn stores(&self) -> SnapshotStores {
+        SnapshotStores::new(self.store.data.path.clone(), environment(&self.home))
     }
 
     fn shell(&self) -> Command {
@@ -112,7 +118,7 @@ impl Project {
     fn sh_in(&self, dir: &Path, script: &str) -> String {
         let mut shell = self.shell();
         // As in a sandbox, a command finds an overlay at the project's path.
-        let overlay = dir.ancestors().find_map(|root| Some((self.store.mount(root).unwrap()?, root)));
+        let overlay = dir.ancestors().find_map(|root| Some((self.store.data.mount(root).unwrap()?, root)));
         match &overlay {
             Some((overlay, root)) => {
                 overlay.mounts.enter(&mut shell, &self.folder.root.join(dir.strip_prefix(root).unwrap())).unwrap();
@@ -156,14 +162,14 @@ impl Project {
 
     /// Counts as having taken `time`, however slow the machine is.
     fn command_taking(&self, time: Duration, folder: &Folder, run: &str, text: &str, work: impl Fn()) -> Vec<String> {
-        let step = self.store.begin_command(folder, &self.author(run), text, false).unwrap();
+        let step = crate::begin_command(&self.store, folder, &self.author(run), text, false).unwrap();
         work();
         self.finish_after(time, folder, step)
     }
 
-    fn finish_after(&self, time: Duration, folder: &Folder, mut step: Step) -> Vec<String> {
-        step.exposure.iter_mut().for_each(|(_, began)| *began = Instant::now() - time);
-        self.store.finish(folder, step).unwrap().files
+    fn finish_after(&self, time: Duration, folder: &Folder, mut step: OpenRecord) -> Vec<String> {
+        step.scanned_command.iter_mut().for_each(|(_, began)| *began = Instant::now() - time);
+        step.finish(&self.store, folder).unwrap().files
     }
 
     fn command(&self, run: &str, script: &str) -> Vec<String> {
@@ -172,9 +178,9 @@ impl Project {
 
     fn edit_in(&self, folder: &Folder, run: &str, path: &str, text: impl AsRef<[u8]>) -> Vec<String> {
         let file = folder.root.join(path);
-        let step = self.store.begin_edit(folder, &self.author(run), &file).unwrap();
+        let step = crate::begin_edit(&self.store, folder, &self.author(run), &file).unwrap();
         fs::write(file, text).unwrap();
-        self.store.finish(folder, step).unwrap().files
+        step.finish(&self.store, folder).unwrap().files
     }
 
     fn edit(&self, run: &str, path: &str, text: impl AsRef<[u8]>) -> Vec<String> {
@@ -182,7 +188,7 @@ impl Project {
     }
 
     fn undo(&self, scope: &Scope) -> Scope {
-        Scope::Undo(self.store.undo(&self.folder, &self.author("user"), scope, &[], false).unwrap())
+        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[], false).unwrap())
     }
 
     fn request(&self, run: &str) -> WorktreeRequest {
@@ -201,7 +207,7 @@ impl Project {
     }
 
     fn copy(&self, run: &str) -> Worktree {
-        self.store.worktree(&self.request(run)).unwrap()
+        Worktree::open(&self.store, &self.request(run)).unwrap()
     }
 
     /// Runs `script` where the copy's agent would.
@@ -222,7 +228,7 @@ impl Project {
     }
 
     fn review(&self, run: &str) -> Review {
-        self.store.review(&run.into(), &self.folder).unwrap().unwrap()
+        crate::review(&self.store, &run.into(), &self.folder).unwrap().unwrap()
     }
 
     fn stage(&self, run: &str) -> Stage {
@@ -230,10 +236,10 @@ impl Project {
     }
 
     fn accept(&self, run: &str, picks: Option<&[FilePick]>) {
-        assert_eq!(self.store.accept(&self.folder, &self.author(run), picks).unwrap(), []);
+        assert_eq!(crate::accept(&self.store, &self.folder, &self.author(run), picks).unwrap(), []);
     }
 
     fn clean_up(&self, run: &str) -> bool {
-        self.store.clean_up(&RunId::from(run)).unwrap()
+        crate::clean_up_copy(&self.store, &RunId::from(run)).unwrap()
     }
 }

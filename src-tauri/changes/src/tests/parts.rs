@@ -1,22 +1,22 @@
-//! Undoing by line, file and step, and what is shown afterwards.
+//! UndoPlan by line, file and step, and what is shown afterwards.
 
 use super::*;
 use crate::Outcome;
 
 impl Project {
     fn outcome(&self, run: &str) -> Outcome {
-        self.store.changes_of(&self.folder, &session(), vec![run.into()]).unwrap()
+        crate::changes_of(&self.store, &self.folder, &session(), vec![run.into()]).unwrap()
     }
 
     fn undo_but(&self, scope: &Scope, keep: &str) -> Scope {
-        Scope::Undo(self.store.undo(&self.folder, &self.author("user"), scope, &[keep.into()], false).unwrap())
+        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[keep.into()], false).unwrap())
     }
 
     /// Until the folder counts as older than the next step.
     pub(super) fn age(&self, folder: &str) {
         // A record's time is rounded down to the millisecond, so one tick is not quite enough.
         let born = self.folder.root.join(folder).metadata().unwrap().created().unwrap();
-        while born.elapsed().unwrap() <= 2 * crate::disk::TICK {
+        while born.elapsed().unwrap() <= 2 * disk::TICK {
             std::thread::yield_now();
         }
     }
@@ -41,7 +41,7 @@ fn a_change_that_left_the_disk_is_no_longer_shown_as_present() {
     let project = Project::new("");
     project.edit("first", "a.txt", numbered(&[(3, "first")]));
     project.edit("second", "a.txt", numbered(&[(3, "second")]));
-    project.store.undo(&project.folder, &project.author("user"), &runs("first"), &[], true).unwrap();
+    crate::undo(&project.store, &project.folder, &project.author("user"), &runs("first"), &[], true).unwrap();
     assert_eq!(project.outcome("second").overtaken, ["a.txt"]);
     project.edit("third", "a.txt", numbered(&[(9, "third")]));
     project.sh("git checkout -q a.txt");
@@ -83,7 +83,7 @@ fn one_step_is_undone_from_between_the_others() {
     for line in 1..=3 {
         project.command("coder", &format!("sed -i '{line}s/.*/step {line}/' a.txt"));
     }
-    let steps = || project.store.steps_of(&project.folder, &session(), vec!["coder".into()]).unwrap();
+    let steps = || crate::steps_of(&project.store, &project.folder, &session(), vec!["coder".into()]).unwrap();
     project.undo(&Scope::Step(steps()[1].id));
     assert_eq!(project.read("a.txt"), numbered(&[(1, "step 1"), (3, "step 3")]));
     assert_eq!(Vec::from_iter(steps().iter().map(|step| step.undone)), [0, 1, 0]);

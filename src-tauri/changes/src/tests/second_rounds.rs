@@ -3,7 +3,7 @@
 use super::*;
 
 fn send_back(project: &Project, run: &str) -> usize {
-    project.store.mark_conflicts(&run.into(), &project.folder).unwrap().len()
+    crate::mark_conflicts(&project.store, &run.into(), &project.folder).unwrap().len()
 }
 
 #[test]
@@ -12,7 +12,7 @@ fn conflict_markers_that_the_agent_left_in_are_never_accepted() {
     project.edit_in(&project.copy("coder").folder, "coder", "a.txt", numbered(&[(2, "coder")]));
     project.write("a.txt", numbered(&[(2, "user")]));
     assert_eq!(send_back(&project, "coder"), 1);
-    assert_eq!(project.store.accept(&project.folder, &project.author("coder"), None).unwrap().len(), 1);
+    assert_eq!(crate::accept(&project.store, &project.folder, &project.author("coder"), None).unwrap().len(), 1);
     assert_eq!(project.read("a.txt"), numbered(&[(2, "user")]));
 }
 
@@ -44,7 +44,10 @@ fn the_longer_a_command_took_the_more_of_its_changes_may_be_the_users() {
         let run = format!("coder{seconds}");
         let write_both = || ["a.txt", "data.txt"].into_iter().for_each(|file| project.write(file, &run));
         project.command_taking(Duration::from_secs(seconds), &project.folder, &run, "make >./data.txt", write_both);
-        assert_eq!(project.store.preview_undo(&project.folder, &session(), &runs(&run)).unwrap().shared, doubtful);
+        assert_eq!(
+            crate::preview_undo(&project.store, &project.folder, &session(), &runs(&run)).unwrap().shared,
+            doubtful
+        );
     }
 }
 
@@ -54,7 +57,7 @@ fn committing_a_rename_keeps_what_was_committed_meanwhile() {
     project.task("coder", "mv a.txt b.txt");
     project.write("a.txt", numbered(&[(5, "user")]));
     project.sh("git commit -qam later");
-    project.store.commit(&project.folder, &project.author("coder"), None, "Rename").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Rename").unwrap();
     assert_eq!(project.sh("git status --short; git show --format= --name-status"), "R100\ta.txt\tb.txt");
 }
 
@@ -64,7 +67,7 @@ fn a_commit_holds_only_the_tasks_lines_where_git_converts_endings() {
     let project = Project::new("echo '* text=auto' > .gitattributes");
     project.write("a.txt", crlf(&[(20, "uncommitted")]));
     project.edit_in(&project.copy("coder").folder, "coder", "a.txt", crlf(&[(2, "coder"), (20, "uncommitted")]));
-    project.store.commit(&project.folder, &project.author("coder"), None, "Edit").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Edit").unwrap();
     assert_eq!(project.sh("git show HEAD:a.txt") + "\n", numbered(&[(2, "coder")]));
 }
 
@@ -72,15 +75,15 @@ fn a_commit_holds_only_the_tasks_lines_where_git_converts_endings() {
 fn an_agent_that_goes_on_after_a_discard_does_not_bring_it_back() {
     let project = Project::new("");
     project.task("mate", "echo 1 > unwanted");
-    project.store.discard(&"mate".into()).unwrap();
+    crate::discard(&project.store, &"mate".into()).unwrap();
     assert!(project.clean_up("mate"));
 
     project.task("mate", "test ! -e unwanted");
     assert_eq!(project.stage("mate"), Stage::Discarded);
-    project.store.restore(&"mate".into()).unwrap();
+    crate::restore(&project.store, &"mate".into()).unwrap();
     project.task("mate", "test -e unwanted");
 
-    project.store.discard(&"mate".into()).unwrap();
+    crate::discard(&project.store, &"mate".into()).unwrap();
     assert!(project.clean_up("mate"));
     project.task("mate", "echo 2 > wanted");
     assert_eq!(names(&project.review("mate").files), ["wanted"]);
@@ -126,7 +129,7 @@ fn an_agent_commits_under_the_users_name_for_that_folder_and_without_a_key() {
 fn a_repository_without_a_commit_is_copied_and_gets_its_first() {
     let project = Project::plain("git init -qb main");
     project.task("coder", "echo 1 > 新; git add -A; git commit -qm mine");
-    project.store.commit(&project.folder, &project.author("coder"), None, "First").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "First").unwrap();
     assert_eq!(project.sh("git status --short; git show HEAD:新"), "?? a.txt\n1");
     assert!(project.clean_up("coder"));
 }

@@ -1,29 +1,32 @@
 use super::*;
-use crate::{Error, Owner, database, disk, records::Kind};
+use crate::{
+    Error, Owner,
+    database::{Db, file as database},
+};
 use banyan_workspace::attributes::Attributes;
 use std::{fs::File, io::Write};
 
 impl Project {
     fn stored_bytes(&self) -> u64 {
-        self.store.maintain(database::EMPTY_LOG).unwrap();
+        self.store.database.maintain(database::EMPTY_LOG).unwrap();
         self.stores().size()
     }
 
     fn append(&self, run: &str, path: &str, bytes: &[u8]) {
         let file = self.folder.root.join(path);
-        let step = self.store.begin_edit(&self.folder, &self.author(run), &file).unwrap();
+        let step = crate::begin_edit(&self.store, &self.folder, &self.author(run), &file).unwrap();
         File::options().create(true).append(true).open(file).unwrap().write_all(bytes).unwrap();
-        self.store.finish(&self.folder, step).unwrap();
+        step.finish(&self.store, &self.folder).unwrap();
     }
 
     fn damage_blobs(&self) {
         let zero = "UPDATE blobs SET data = CAST(zeroblob(14) || substr(data, 15) AS BLOB) WHERE length(data) > 14";
-        assert!(self.store.with(|db| db.run(zero, [])).unwrap() > 0);
+        assert!(self.store.transaction(|db| db.run(zero, ())).unwrap() > 0);
     }
 
     fn adopt(&self, run: &str) {
         let owner = Owner { author: self.author(run), throwaway: false, awaits_review: true };
-        self.store.adopt(&session(), &self.folder, &[owner]);
+        crate::adopt_copies(&self.store, &session(), &self.folder, &[owner]);
     }
 }
 
@@ -68,7 +71,7 @@ fn damaged_bytes_that_exist_nowhere_else_are_never_written() {
     project.edit("coder", "photo", "replaced");
     project.damage_blobs();
     let before = project.state();
-    let undone = project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], true);
+    let undone = crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], true);
     assert!(matches!(undone, Err(Error::BadContent)));
     assert_eq!(project.state(), before);
 }
@@ -103,7 +106,7 @@ fn the_cap_forgets_the_oldest_history_and_says_so_but_keeps_unreviewed_work() {
     (0..12).for_each(|round| drop(project.edit(&format!("run{round}"), "data", noise(round, 500_000))));
     project.stores().trim(5_000_000, &[]);
     assert!(project.stored_bytes() < 5_000_000);
-    let gaps = |run| project.store.preview_undo(&project.folder, &session(), &runs(run)).unwrap().gaps;
+    let gaps = |run| crate::preview_undo(&project.store, &project.folder, &session(), &runs(run)).unwrap().gaps;
     assert!(gaps("run0")[0].contains("pruned") && gaps("run11").is_empty());
 
     project.stores().trim(1, &[]);
@@ -120,14 +123,14 @@ fn a_copy_is_offered_again_when_the_database_is_lost_or_damaged() {
             project.age("both");
             project.task("coder", "rm gone; echo 2 > new; echo 2 >> a.txt; echo 2 > both");
             project.sh("echo 3 > users; echo 3 > both; echo 3 > later");
-            project.store.maintain(database::EMPTY_LOG).unwrap();
-            let home = project.store.home.clone();
+            project.store.database.maintain(database::EMPTY_LOG).unwrap();
+            let home = project.store.database.home.clone();
             project.store = open_store(&project.home.join("other"), &project.home);
             project.sh_in(&home, harm);
             assert!(database::trouble(&home).is_some());
 
             project.store = open_store(home.ancestors().nth(2).unwrap(), &project.home);
-            assert!(project.store.worktree(&project.request("coder")).is_err());
+            assert!(Worktree::open(&project.store, &project.request("coder")).is_err());
             project.adopt("coder");
             let review = project.review("coder");
             assert_eq!(names(&review.files), ["a.txt", "both", "gone", "new"]);
@@ -141,11 +144,11 @@ fn a_copy_is_offered_again_when_the_database_is_lost_or_damaged() {
 #[test]
 fn a_newer_format_is_refused_and_left_untouched() {
     let mut project = Project::plain("");
-    project.store.maintain("PRAGMA user_version = 3").unwrap();
-    let (folder, file) = (project.store.folder.clone(), project.store.home.join(database::FILE));
+    project.store.database.maintain("PRAGMA user_version = 3").unwrap();
+    let (folder, file) = (project.store.data.path.clone(), project.store.database.home.join(database::FILE));
     project.store = open_store(&project.home.join("other"), &project.home);
     let before = fs::read(&file).unwrap();
-    let refusal = Store::open(&folder, "projects/test".as_ref(), environment(&project.home)).err().unwrap();
+    let refusal = projects::open_store(&folder, "projects/test".as_ref(), environment(&project.home)).err().unwrap();
     assert!(refusal.to_string().contains("newer Banyan"));
     assert!(fs::read(&file).unwrap() == before);
 }
@@ -155,25 +158,25 @@ fn a_project_that_is_stuck_stops_no_other() {
     let (stuck, other) = (Project::plain(""), Project::plain(""));
     stuck.edit("coder", "a.txt", "lost");
     let (store, root) = (&stuck.store, &stuck.folder.root);
-    let changes = store.with(|db| db.changes(1)).unwrap();
-    store.writer().unwrap().announce(Kind::Accept, root, &stuck.author("coder"), &changes).unwrap();
+    let changes = store.transaction(|db| records::changes(db, 1)).unwrap();
+    Writer::lock(store).unwrap().announce(Kind::Accept, root, &stuck.author("coder"), &changes).unwrap();
     stuck.damage_blobs();
-    assert!(store.writer().is_err());
+    assert!(Writer::lock(store).is_err());
     assert!(stuck.stores().troubles()[0].contains("cannot be put back"));
 
     // The open transaction stands for a process that was suspended in it.
-    let elsewhere = |_: &crate::store::Db| {
+    let elsewhere = |_: &Db| {
         let (store, author) = (stuck.stores().open(&session(), &other.folder)?, other.author("coder"));
-        let step = store.begin_edit(&other.folder, &author, &other.folder.root.join("new"))?;
+        let step = crate::begin_edit(&store, &other.folder, &author, &other.folder.root.join("new"))?;
         other.write("new", "1");
-        store.finish(&other.folder, step)?;
-        store.undo(&other.folder, &author, &runs("coder"), &[], false)
+        step.finish(&store, &other.folder)?;
+        crate::undo(&store, &other.folder, &author, &runs("coder"), &[], false)
     };
-    store.with(elsewhere).unwrap();
+    store.transaction(elsewhere).unwrap();
     assert_eq!(other.sh("ls"), "a.txt");
 
     stuck.write("a.txt", numbered(&[]));
-    assert!(store.writer().is_ok());
+    assert!(Writer::lock(store).is_ok());
 }
 
 #[test]

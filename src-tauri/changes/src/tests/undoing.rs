@@ -16,7 +16,7 @@ fn every_kind_of_shell_change_is_shown_undone_and_redone_exactly() {
     );
     let after = project.state();
 
-    let files = project.store.changes_of(&project.folder, &session(), vec!["coder".into()]).unwrap().files;
+    let files = crate::changes_of(&project.store, &project.folder, &session(), vec!["coder".into()]).unwrap().files;
     let file = |name: &str| files.iter().find(|file| file.diff.path == name).unwrap();
     assert_eq!(file("logo.png").form, FileForm::Binary { before: 3, after: 3 });
     assert_eq!(file("new.txt").kind, ChangeKind::Renamed { from: "old.txt".into() });
@@ -55,7 +55,7 @@ fn undoing_one_agent_keeps_what_others_did_to_the_same_file() {
     project.edit("first", "a.txt", numbered(&[(2, "first"), (8, "again"), (15, "second")]));
     project.write("a.txt", numbered(&[(2, "first"), (8, "again"), (15, "second"), (29, "user")]));
 
-    let files = project.store.changes_of(&project.folder, &session(), vec!["first".into()]).unwrap().files;
+    let files = crate::changes_of(&project.store, &project.folder, &session(), vec!["first".into()]).unwrap().files;
     assert_eq!((files[0].diff.added, files[0].diff.removed), (2, 2));
     project.undo(&runs("first"));
     assert_eq!(project.read("a.txt"), numbered(&[(15, "second"), (29, "user")]));
@@ -68,12 +68,13 @@ fn an_undo_that_would_overwrite_later_work_needs_confirmation_and_can_be_taken_b
     let edited = numbered(&[(2, "user"), (20, "elsewhere")]);
     project.write("a.txt", &edited);
 
-    let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
+    let preview = crate::preview_undo(&project.store, &project.folder, &session(), &runs("coder")).unwrap();
     assert!(preview.conflicts[0].excerpt.contains("user"));
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
+    assert!(crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
     assert_eq!(project.read("a.txt"), edited);
 
-    let undo = project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
+    let undo =
+        crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
     assert_eq!(project.read("a.txt"), numbered(&[(20, "elsewhere")]));
     project.undo(&Scope::Undo(undo));
     assert_eq!(project.read("a.txt"), edited);
@@ -96,7 +97,7 @@ fn changing_ignore_rules_neither_deletes_nor_creates_files() {
     let project = Project::new("echo dist > .gitignore; mkdir inner; touch package.json inner/package.json");
     project.sh("mkdir -p inner/dist dist build; echo 1 > inner/dist/a; echo 2 > dist/a; echo 3 > build/a");
     let newest = project.folder.root.join("build/a");
-    while !crate::disk::is_settled(&newest.metadata().unwrap()) {
+    while !disk::is_settled(&newest.metadata().unwrap()) {
         std::thread::yield_now();
     }
     assert!(project.command("coder", "git init -q inner").is_empty());
@@ -107,7 +108,7 @@ fn changing_ignore_rules_neither_deletes_nor_creates_files() {
 fn a_scan_of_a_folder_past_its_limit_keeps_the_smaller_files() {
     let project = Project::plain("for n in $(seq 70); do truncate -s 60M sparse$n; done");
     assert_eq!(project.command("coder", "rm a.txt sparse1"), ["a.txt", "sparse1"]);
-    let preview = project.store.preview_undo(&project.folder, &session(), &runs("coder")).unwrap();
+    let preview = crate::preview_undo(&project.store, &project.folder, &session(), &runs("coder")).unwrap();
     assert_eq!(names(&preview.files), ["a.txt"]);
     assert_eq!(preview.conflicts[0].path, "sparse1");
 }
@@ -116,16 +117,16 @@ fn a_scan_of_a_folder_past_its_limit_keeps_the_smaller_files() {
 fn only_changes_made_beside_another_command_are_shared() {
     let project = Project::plain("");
     project.write("by_user", "before the command");
-    let slow = project.store.begin_command(&project.folder, &project.author("slow"), "", false).unwrap();
+    let slow = crate::begin_command(&project.store, &project.folder, &project.author("slow"), "", false).unwrap();
     project.edit("editor", "edited", "1");
     project.command("quick", "echo 1 > either");
     project.sh("echo 1 > own");
     assert_eq!(project.finish_after(Duration::ZERO, &project.folder, slow), ["either", "own"]);
 
-    let shared = |run| project.store.preview_undo(&project.folder, &session(), &runs(run)).unwrap().shared;
+    let shared = |run| crate::preview_undo(&project.store, &project.folder, &session(), &runs(run)).unwrap().shared;
     assert_eq!(shared("slow"), ["either"]);
     assert!(shared("editor").is_empty());
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("quick"), &[], false).is_err());
+    assert!(crate::undo(&project.store, &project.folder, &project.author("user"), &runs("quick"), &[], false).is_err());
 }
 
 #[test]
@@ -145,11 +146,11 @@ fn a_rewind_takes_back_every_run_since_the_message() {
 fn a_step_cut_short_by_a_crash_can_still_be_undone() {
     let mut project = Project::plain("");
     let before = project.state();
-    let _cut = project.store.begin_command(&project.folder, &project.author("coder"), "", false).unwrap();
+    let _cut = crate::begin_command(&project.store, &project.folder, &project.author("coder"), "", false).unwrap();
     project.sh("rm a.txt");
     project.reopen();
-    assert!(project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
-    project.store.undo(&project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
+    assert!(crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
+    crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
     assert_eq!(project.state(), before);
 }
 
@@ -168,11 +169,11 @@ fn pruning_frees_old_snapshots_but_never_unreviewed_work() {
     project.command("old", "rm noise");
     let waiting = project.task("waiting", "echo 1 > new");
     let dropped = project.task("dropped", "echo 1 > other");
-    project.store.discard(&"dropped".into()).unwrap();
+    crate::discard(&project.store, &"dropped".into()).unwrap();
 
-    project.store.prune(Duration::from_secs(3600), &[]).unwrap();
+    prune_store(&project.store, Duration::from_secs(3600), &[]).unwrap();
     assert!(project.stores().disk_use().snapshots > 3_000_000);
-    project.store.prune(Duration::ZERO, &[]).unwrap();
+    prune_store(&project.store, Duration::ZERO, &[]).unwrap();
     assert!(project.stores().disk_use().snapshots < 1_000_000);
     assert!(waiting.folder.root.exists() && !dropped.folder.root.exists());
     project.accept("waiting", None);

@@ -1,0 +1,27 @@
+//! Isolated copies of a working tree: making them, finding them again and removing them.
+
+mod adopt;
+mod build;
+mod fill;
+mod git_config;
+mod layers;
+mod layout;
+mod manifest;
+mod mend;
+mod moved;
+mod omissions;
+mod repository;
+mod request;
+mod survey;
+mod turn_back;
+mod upgrade;
+mod worktree;
+
+pub use adopt::{Owner, adopt_copies};
+pub(crate) use layers::prune_layers;
+pub(crate) use layout::Layout;
+pub(crate) use moved::{move_copy, move_source};
+pub use request::WorktreeRequest;
+pub use turn_back::{Moment, StartingPoint, turn_back};
+pub(crate) use worktree::replay_offer;
+pub use worktree::{Worktree, clean_up_copy, export_copy, refresh_copy};

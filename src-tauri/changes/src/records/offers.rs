@@ -1,0 +1,164 @@
+//! Copies as the database knows them, and what each offers for review.
+//!
+//! An offer's `after` follows the copy. Its `before` is the base of the merge, and accepting moves it forward.
+
+use super::{Author, Kind, effect::Effects};
+use crate::{
+    database::{Db, FromSql, Row},
+    error::{Result, refuse},
+    files::{Change, Folder},
+    records,
+};
+use banyan_protocol::{
+    RunId,
+    review::{Conflict, Stage},
+};
+use std::path::{Path, PathBuf};
+
+pub(crate) const DISCARDED: &str = "discarded";
+const BRANCH: &str = "branch ";
+
+pub(crate) struct CopyRow {
+    pub root: PathBuf,
+    pub offer: i64,
+    pub throwaway: bool,
+    pub layout: Option<String>,
+    pub base_commit: Option<String>,
+    pub messages: String,
+    pub from_task: Option<RunId>,
+    pub inherited: Option<i64>,
+    /// Its own agent has changed something.
+    pub touched: bool,
+    set_aside: Option<String>,
+    /// Its folder was made without the discarded changes that it still offers.
+    pub afresh: bool,
+}
+
+impl CopyRow {
+    pub fn is_discarded(&self) -> bool {
+        self.set_aside.as_deref() == Some(DISCARDED)
+    }
+
+    /// The refusal of a file whose bytes are only in the copy's folder.
+    pub fn unstored(&self, folder: &Folder, change: &Change) -> Option<Conflict> {
+        change.after.filter(|entry| !entry.kept)?;
+        let file = self.root.join(&change.path);
+        let cause =
+            format!("was not stored, so it cannot be accepted; leave it out, and take it from {}", file.display());
+        Some(Conflict { path: folder.name(&change.path), cause, excerpt: String::new() })
+    }
+}
+
+impl FromSql for CopyRow {
+    fn from_row(row: &mut Row) -> sqlx::Result<Self> {
+        let (root, offer, throwaway, layout, base_commit, messages) = row.read()?;
+        let (from_task, inherited, touched, set_aside, afresh) = row.read()?;
+        Ok(Self {
+            root,
+            offer,
+            throwaway,
+            layout,
+            base_commit,
+            messages,
+            from_task,
+            inherited,
+            touched,
+            set_aside,
+            afresh,
+        })
+    }
+}
+
+pub(crate) fn find(db: &Db, run: &RunId) -> Result<Option<CopyRow>> {
+    let find = "SELECT root, offer, throwaway, layout, base_commit, messages,
+                       from_task, inherited, touched, set_aside, afresh FROM copies WHERE run = ?";
+    db.row(find, run)
+}
+
+pub(crate) fn get(db: &Db, run: &RunId) -> Result<CopyRow> {
+    find(db, run)?.map_or_else(|| refuse(format!("task {run} has no isolated changes")), Ok)
+}
+
+pub(crate) fn register(
+    db: &Db,
+    author: &Author,
+    from_task: Option<&RunId>,
+    throwaway: bool,
+    root: &Path,
+) -> Result<()> {
+    let offer = records::create(db, Kind::Offer, root, author)?;
+    let (mut inherited, mut messages) = (None, String::new());
+    let earlier = from_task.map(|task| find(db, task)).transpose()?.flatten();
+    if let Some(earlier) = earlier.filter(|earlier| !earlier.afresh) {
+        let changes = records::changes(db, earlier.offer)?;
+        let record = records::create(db, Kind::Inherited, root, author)?;
+        records::add_changes(db, record, &changes, false)?;
+        records::add_changes(db, offer, &changes, false)?;
+        (inherited, messages) = (Some(record), earlier.messages);
+    }
+    let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway, messages)
+                  VALUES (?, ?, ?, ?, ?, ?, ?)";
+
+    db.run(insert, (&author.run, root, offer, from_task, inherited, throwaway, messages)).map(drop)
+}
+
+/// Does nothing unless `root` is a finished copy.
+pub(crate) fn extend(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
+    let is_gits = |change: &&Change| change.path.iter().any(|part| part == ".git");
+    let changes: Vec<_> = changes.iter().filter(|change| !is_gits(change)).cloned().collect();
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let discarded = "DELETE FROM changes WHERE record IN
+                     (SELECT offer FROM copies WHERE root = ? AND layout IS NOT NULL AND afresh)";
+    db.run(discarded, root)?;
+    let touch = "UPDATE copies SET touched = 1, set_aside = NULL, afresh = 0,
+                                   inherited = iif(afresh, NULL, inherited), used_at = unixepoch()
+                 WHERE root = ? AND layout IS NOT NULL RETURNING offer";
+    let offer = db.row(touch, root)?;
+    offer.map_or(Ok(()), |offer| records::add_changes(db, offer, &changes, false))
+}
+
+pub(crate) fn standing(db: &Db, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> {
+    if copy.throwaway || !copy.touched {
+        return Ok((Stage::Unchanged, Vec::new()));
+    }
+    let changes = records::changes(db, copy.offer)?;
+    let stage = match copy.set_aside.as_deref().filter(|_| !changes.is_empty()) {
+        Some(DISCARDED) => Stage::Discarded,
+        Some(branch) => Stage::Branched { branch: branch.trim_start_matches(BRANCH).to_owned() },
+        None if !changes.is_empty() => Stage::Awaiting,
+        None if !accepted(db, copy)?.is_empty() => Stage::Accepted,
+        None => Stage::Unchanged,
+    };
+    Ok((stage, changes))
+}
+
+/// How the accepts that are in effect moved the offer's base, newest first.
+pub(crate) fn accepted(db: &Db, copy: &CopyRow) -> Result<Vec<Change>> {
+    let taken = "SELECT path, before, after, accept FROM taken WHERE offer = ? ORDER BY accept DESC";
+    let (effects, mut accepted) = (Effects::load(db)?, Vec::new());
+    for (change, accept) in db.rows::<(Change, i64)>(taken, copy.offer)? {
+        if effects.is_in_effect(accept, &change.path)? {
+            accepted.push(change);
+        }
+    }
+    Ok(accepted)
+}
+
+pub(crate) fn waiting(db: &Db, run: &RunId) -> Result<Vec<Change>> {
+    match standing(db, &get(db, run)?)? {
+        (Stage::Awaiting, changes) => Ok(changes),
+        (Stage::Accepted, _) => refuse(format!("the changes of task {run} are already accepted")),
+        (Stage::Unchanged, _) => refuse(format!("task {run} has no changes to review")),
+        _ => refuse(format!("the changes of task {run} were set aside; undo that first")),
+    }
+}
+
+pub(crate) fn set_aside(db: &Db, run: &RunId, how: Option<&str>) -> Result<()> {
+    db.run("UPDATE copies SET set_aside = ?, used_at = unixepoch() WHERE run = ?", (how, run)).map(drop)
+}
+
+pub(crate) fn set_branched(db: &Db, run: &RunId, branch: &str) -> Result<()> {
+    set_aside(db, run, Some(&format!("{BRANCH}{branch}")))
+}

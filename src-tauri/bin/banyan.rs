@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    banyan_cli::host::run_helper().unwrap_or_else(banyan_cli::main)
+    banyan_cli::run_helper().unwrap_or_else(banyan_cli::main)
 }

@@ -68,17 +68,13 @@ test("domain rules decide, and a redirect to another host passes them anew", asy
 test("the proxy of the settings carries fetches and searches", async ({ banyan, model }) => {
   const direct = await page();
   const proxy = await site((_, response) => response.end(JSON.stringify({ results: HITS })));
-  banyan.settings({ models: { proxy: proxy.byAddress }, web: { searxng_url: direct.byAddress } });
-  banyan.home.write({ ".claude/settings.json": { permissions: { allow: ["WebFetch(domain:127.0.0.1)"] } } });
-  // With a list of its own, the user's loopback is no longer exempt.
-  await perform(
-    await banyan.client([], { env: { NO_PROXY: "other.test" } }),
-    model,
-    webFetch(direct.byAddress),
-    WEB_SEARCH,
-  );
+  // Loopback never goes through a proxy, so this is the same server by another address.
+  const address = direct.byAddress.replace("127.0.0.1", "0.0.0.0");
+  banyan.settings({ models: { proxy: proxy.byAddress }, web: { searxng_url: address } });
+  banyan.home.write({ ".claude/settings.json": { permissions: { allow: ["WebFetch(domain:0.0.0.0)"] } } });
+  await perform(await banyan.client(), model, webFetch(address), WEB_SEARCH);
 
-  expect(proxy.visits).toEqual([`${direct.byAddress}/`, expect.stringContaining(`${direct.byAddress}/search?`)]);
+  expect(proxy.visits).toEqual([`${address}/`, expect.stringContaining(`${address}/search?`)]);
   expect(direct.visits).toEqual([]);
 });
 

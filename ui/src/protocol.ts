@@ -1352,7 +1352,7 @@ export type Update = { "type": "event", event: Event, } | { "type": "delta", run
 /**
  * The work will not go on.
  */
-damaged: boolean, } | { "type": "lagged" };
+damaged: boolean, } | { "type": "warning", text: string, } | { "type": "lagged" };
 
 /**
  * Token counts in one convention for every provider: `input` excludes both cache counts.

@@ -2,8 +2,8 @@
 
 use crate::{
     Definition, Origin, Plugin, Problem, Reading, Scope, Skill, Sources, built_in,
-    definition::{fold_id, slug},
-    disk::{self, Tree},
+    definition::fold_id,
+    disk::{self, Tree, slug},
     plugins,
     problems::{Problems, Refusal, nearest},
     reader::is_shouted,

@@ -71,9 +71,3 @@ pub(crate) fn fold_id(name: &str) -> String {
     let folded = name.trim().to_lowercase();
     if folded == "explore" { "explorer".to_owned() } else { folded }
 }
-
-/// A name as a single, harmless path component: `Load Checker` is `load-checker`.
-pub fn slug(name: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_lowercase()
-}

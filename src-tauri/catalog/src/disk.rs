@@ -123,3 +123,9 @@ impl Tree {
         }
     }
 }
+
+/// A name as a single, harmless path component: `Load Checker` is `load-checker`.
+pub fn slug(name: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase()
+}

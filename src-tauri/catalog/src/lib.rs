@@ -2,6 +2,7 @@
 //!
 //! Loading blocks and never fails. Whatever cannot be read becomes a [`Problem`] beside the rest.
 
+mod budget;
 mod built_in;
 mod catalog;
 mod definition;
@@ -22,7 +23,8 @@ mod watcher;
 
 pub use banyan_protocol::agents::{Isolation, MemoryScope, Problem, Scope, Severity};
 pub use catalog::{Catalog, Entry, no_frontmatter};
-pub use definition::{Definition, Origin, slug};
+pub use definition::{Definition, Origin};
+pub use disk::slug;
 pub use instructions::Instructions;
 pub use listing::LISTING_BUDGET;
 pub use plugins::Plugin;

@@ -1,57 +1,18 @@
-//! What the lead is told about the agents, within a budget, and the search that finds the rest.
+//! What a model is told about the agents and skills, and the search that finds the agents left out.
 
-use crate::{Catalog, Definition, Scope, problems::shorten};
-use std::cmp::Reverse;
+use crate::{
+    Catalog, Definition, Scope, Skill,
+    budget::{Fitted, fit, lines, one_line},
+    problems::shorten,
+};
+use std::{cmp::Reverse, sync::Arc};
 
 /// The most bytes that the list of agents takes in a request, however many there are.
 pub const LISTING_BUDGET: usize = 12_000;
-/// Lengths to which descriptions are cut, tried in turn.
-const DESCRIPTION_LIMITS: [usize; 6] = [600, 400, 250, 160, 100, 60];
 const SHORTENED_NOTE: &str = "This list is shortened. FindAgents searches all agents and gives fuller descriptions.";
+const SUMMARIES_BUDGET: usize = 8_000;
 const MAX_MATCHES: usize = 12;
 const MAX_MATCH_BYTES: usize = 900;
-
-pub(crate) struct Fitted {
-    pub(crate) text: String,
-    shortened: bool,
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Examples are most of all description text, and the first thing to drop.
-fn gist(description: &str) -> String {
-    let before = description.split("<example>").next().filter(|before| !before.trim().is_empty());
-    let gist = before.unwrap_or(description).trim_end_matches(|letter: char| letter.is_whitespace() || letter == '-');
-    one_line(gist.trim_end_matches("Examples:"))
-}
-
-fn lines<'a>(items: impl Iterator<Item = (&'a str, String)>) -> String {
-    let line =
-        |(name, text): (&str, String)| if text.is_empty() { format!("- {name}") } else { format!("- {name}: {text}") };
-    items.map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// Lists names with as much of their descriptions as fits, and at worst only the first names.
-pub(crate) fn fit(items: &[(&str, &str)], budget: usize) -> Fitted {
-    let whole = lines(items.iter().map(|(name, description)| (*name, one_line(description))));
-    if whole.len() <= budget {
-        return Fitted { text: whole, shortened: false };
-    }
-    let gists: Vec<_> = items.iter().map(|(name, description)| (*name, gist(description))).collect();
-    let cut_to = |limit| lines(gists.iter().map(|(name, gist)| (*name, shorten(gist, limit))));
-    let text = DESCRIPTION_LIMITS.into_iter().map(cut_to).find(|text| text.len() <= budget).unwrap_or_else(|| {
-        let mut room = budget.saturating_sub("- , and 1000000 more".len());
-        let fits = |name: &&str| room.checked_sub(name.len() + 2).map(|left| room = left).is_some();
-        let names: Vec<_> = items.iter().map(|(name, _)| *name).take_while(fits).collect();
-        match items.len() - names.len() {
-            0 => format!("- {}", names.join(", ")),
-            more => format!("- {}, and {more} more", names.join(", ")),
-        }
-    });
-    Fitted { text, shortened: true }
-}
 
 /// Lower-case words; for scripts without spaces, also pairs of characters.
 fn terms(query: &str) -> Vec<String> {
@@ -119,5 +80,35 @@ impl Catalog {
             text += &format!("\n{} more match less well.", matches.len() - MAX_MATCHES);
         }
         text
+    }
+
+    /// A plugin's skill also answers to its bare name when no other has that.
+    pub fn skill(&self, name: &str) -> Option<&Arc<Skill>> {
+        let name = name.trim().trim_start_matches('/');
+        let has_bare_name = |skill: &&Arc<Skill>| {
+            skill.plugin.is_some()
+                && skill.name.split_once(':').is_some_and(|(_, bare)| bare.eq_ignore_ascii_case(name))
+        };
+        let skills = self.skills();
+        skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(name)).or_else(|| skills.iter().find(has_bare_name))
+    }
+
+    /// A prompt section with a line for each skill that the model may use. Empty when there are none.
+    pub fn skill_summaries(&self) -> String {
+        let offered = self.skills().iter().filter(|skill| skill.model_invocable && skill.paths.is_empty());
+        let items: Vec<_> = offered.map(|skill| (skill.name.as_str(), skill.description.as_str())).collect();
+        if items.is_empty() {
+            return String::new();
+        }
+        format!("# Skills\n{}", fit(&items, SUMMARIES_BUDGET).text)
+    }
+
+    /// The whole bodies of the skills that a definition names. Empty when it names none.
+    pub fn preloaded_skills(&self, definition: &Definition) -> String {
+        let sections = definition.skills.iter().filter_map(|name| self.skill(name)).map(|skill| {
+            let folder = skill.path.parent().unwrap_or(&skill.path).display();
+            format!("# Skill: {}\nIts files are in {folder}.\n\n{}", skill.name, skill.body)
+        });
+        sections.collect::<Vec<_>>().join("\n\n")
     }
 }

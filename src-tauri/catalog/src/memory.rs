@@ -1,6 +1,10 @@
 //! The folder in which an agent keeps notes between runs.
 
-use crate::{Catalog, Definition, MemoryScope, definition::slug, disk, problems::shorten};
+use crate::{
+    Catalog, Definition, MemoryScope,
+    disk::{self, slug},
+    problems::shorten,
+};
 use std::path::PathBuf;
 
 const MAX_LINES: usize = 200;

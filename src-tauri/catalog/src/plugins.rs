@@ -4,6 +4,7 @@ use crate::{
     Problem, Sources, disk,
     problems::{Problems, shorten},
 };
+use banyan_workspace::json;
 use serde_json::Value;
 use std::path::{Component, Path, PathBuf};
 
@@ -64,21 +65,17 @@ impl Plugin {
 }
 
 fn read_json(path: &Path, found: &mut Vec<Problem>) -> Value {
-    if !path.exists() {
-        return Value::Null;
-    }
-    let mut problems = Problems::of(path);
-    match disk::read_text(path).map(|text| serde_json::from_str(&text)) {
-        Ok(Ok(value)) => return value,
-        Ok(Err(error)) => problems.warn(
-            error.line() as u32,
-            format!("This is not valid JSON: {error}."),
-            "Correct it, or install the plugin again.",
-        ),
-        Err(refusal) => problems.refuse(refusal),
-    }
-    found.append(&mut problems.list);
-    Value::Null
+    json::read(path).unwrap_or_else(|error| {
+        let syntax = error.get_ref().and_then(|cause| cause.downcast_ref::<serde_json::Error>());
+        let (line, message) = match syntax {
+            Some(syntax) => (syntax.line() as u32, format!("This is not valid JSON: {error}.")),
+            None => (1, format!("The file cannot be read: {error}.")),
+        };
+        let mut problems = Problems::of(path);
+        problems.warn(line, message, "Correct it, or install the plugin again.");
+        found.append(&mut problems.list);
+        Value::Null
+    })
 }
 
 /// The record for this project, or else the user's.
@@ -119,7 +116,7 @@ pub(crate) fn discover(sources: &Sources, problems: &mut Vec<Problem>) -> Vec<Pl
         if chosen.or(manifest["defaultEnabled"].as_bool()) != Some(false)
             && plugins.iter().all(|other| other.name != name)
         {
-            let data = sources.user.join("plugins/data").join(crate::definition::slug(&id));
+            let data = sources.user.join("plugins/data").join(disk::slug(&id));
             let plugin = Plugin { name, root, data, manifest };
             plugin.check_places(problems);
             plugins.push(plugin);

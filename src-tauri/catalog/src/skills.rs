@@ -1,10 +1,9 @@
 //! Skills and slash commands, which share one format.
 
 use crate::{
-    Catalog, Definition, Plugin, Problem, Scope, Sources,
+    Plugin, Problem, Scope, Sources,
     disk::{self, Tree},
     frontmatter::Document,
-    listing,
     problems::{Problems, Refusal, shorten},
     reader::{EFFORTS, own_hooks},
 };
@@ -17,7 +16,6 @@ use std::{
 };
 
 const MAX_SUMMARY_BYTES: usize = 1_536;
-const SUMMARIES_BUDGET: usize = 8_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Skill {
@@ -157,36 +155,4 @@ pub(crate) fn discover(sources: &Sources, plugins: &[Arc<Plugin>], found: &mut V
         }
     }
     skills
-}
-
-impl Catalog {
-    /// A plugin's skill also answers to its bare name when no other has that.
-    pub fn skill(&self, name: &str) -> Option<&Arc<Skill>> {
-        let name = name.trim().trim_start_matches('/');
-        let has_bare_name = |skill: &&Arc<Skill>| {
-            skill.plugin.is_some()
-                && skill.name.split_once(':').is_some_and(|(_, bare)| bare.eq_ignore_ascii_case(name))
-        };
-        let skills = self.skills();
-        skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(name)).or_else(|| skills.iter().find(has_bare_name))
-    }
-
-    /// A prompt section with a line for each skill that the model may use. Empty when there are none.
-    pub fn skill_summaries(&self) -> String {
-        let offered = self.skills().iter().filter(|skill| skill.model_invocable && skill.paths.is_empty());
-        let items: Vec<_> = offered.map(|skill| (skill.name.as_str(), skill.description.as_str())).collect();
-        if items.is_empty() {
-            return String::new();
-        }
-        format!("# Skills\n{}", listing::fit(&items, SUMMARIES_BUDGET).text)
-    }
-
-    /// The whole bodies of the skills that a definition names. Empty when it names none.
-    pub fn preloaded_skills(&self, definition: &Definition) -> String {
-        let sections = definition.skills.iter().filter_map(|name| self.skill(name)).map(|skill| {
-            let folder = skill.path.parent().unwrap_or(&skill.path).display();
-            format!("# Skill: {}\nIts files are in {folder}.\n\n{}", skill.name, skill.body)
-        });
-        sections.collect::<Vec<_>>().join("\n\n")
-    }
 }

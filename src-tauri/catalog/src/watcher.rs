@@ -9,7 +9,7 @@ use crate::{
     plugins,
 };
 use banyan_workspace::system::canonical;
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, Error, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use std::{
     collections::BTreeSet,
     fs,
@@ -51,7 +51,7 @@ impl Watcher {
             }
         };
         if let Err(error) = thread::Builder::new().name("catalog-watcher".into()).spawn(watch) {
-            tracing::warn!("definitions will not reload: {error}");
+            report(error);
         }
         Self { signals }
     }
@@ -62,6 +62,10 @@ impl Drop for Watcher {
         // Sending fails only when the thread has already ended.
         let _ = self.signals.send(Signal::Stop);
     }
+}
+
+fn report(error: impl std::fmt::Display) {
+    tracing::error!("Changes to agents, skills and settings may go unnoticed until Banyan restarts: {error}");
 }
 
 /// Replaces the watches, the new ones before the old go, until no folder has appeared in the meantime.
@@ -79,13 +83,16 @@ fn renew(
             Ok(mut watcher) => {
                 let parents = plan.paths.iter().filter_map(|path| path.parent());
                 for folder in parents.chain(plan.folders.iter().map(PathBuf::as_path)).collect::<BTreeSet<_>>() {
-                    if let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive) {
-                        tracing::warn!("cannot watch {}: {error}", folder.display());
+                    match watcher.watch(folder, RecursiveMode::NonRecursive) {
+                        Err(Error { kind: kind @ ErrorKind::MaxFilesWatch, .. }) => report(Error::new(kind)),
+                        // The folder has just gone, or may not be read, so nothing is loaded from it either.
+                        Err(error) => tracing::warn!("cannot watch {}: {error}", folder.display()),
+                        Ok(()) => {}
                     }
                 }
                 *watches = Some(watcher);
             }
-            Err(error) => tracing::warn!("cannot watch definitions: {error}"),
+            Err(error) => report(error),
         }
         let now = Plan::of(sources, others);
         if now == plan {

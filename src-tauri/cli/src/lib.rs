@@ -29,7 +29,6 @@ mod agents;
 mod describe;
 mod doctor;
 mod history;
-pub mod host;
 mod journal;
 mod models;
 mod output;
@@ -43,11 +42,16 @@ mod workflow;
 
 use banyan_engine::{Engine, Options};
 use banyan_protocol::Failure;
+use banyan_workspace::{host, log};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 const USAGE_ERROR: u8 = 2;
 const INTERRUPTED: u8 = 130;
+/// The engine mostly waits, so more threads would only cost memory.
+const WORKER_THREADS: usize = 2;
+/// As much as the main thread has, which the limits on nested input count on.
+const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Parser)]
 #[command(name = "banyan", version, about = "Runs a lead agent and its subagents in the current folder")]
@@ -96,24 +100,32 @@ enum Action {
     Completions { shell: clap_complete::Shell },
 }
 
+/// Each executable calls this first. It is `Some` in a process that Banyan started for one job, which is then done.
+pub fn run_helper() -> Option<ExitCode> {
+    banyan_workspace::writes::run_helper().or_else(banyan_tools::print_pdf)
+}
+
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    // One thread starts sooner and takes less memory, and the engine's own work between requests is slight.
-    let outcome =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::from).and_then(|runtime| {
-            let outcome = runtime.block_on(dispatch(arguments));
-            // A read of stdin cannot be cancelled, and must not hold up the exit.
-            runtime.shutdown_background();
-            outcome
-        });
+    let Arguments { trust, action } = Arguments::parse();
+    let options = Options { variables: host::variables(), trust, ..Options::default() };
+    let for_log = options.clone();
+    log::install(move || for_log.home().ok());
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime.worker_threads(WORKER_THREADS).thread_stack_size(STACK_BYTES).enable_all();
+    let outcome = runtime.build().map_err(Failure::from).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(options, action));
+        // A read of stdin cannot be cancelled, and must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    log::take_warnings().into_iter().for_each(output::note);
     outcome.unwrap_or_else(|failure| {
         output::error(failure);
         ExitCode::FAILURE
     })
 }
 
-async fn dispatch(Arguments { trust, action }: Arguments) -> Result<ExitCode, Failure> {
-    let options = Options { variables: host::variables(), trust, ..Options::default() };
+async fn dispatch(options: Options, action: Action) -> Result<ExitCode, Failure> {
     match action {
         Action::Run(arguments) => run::run(options, arguments).await,
         Action::Agents(arguments) => {

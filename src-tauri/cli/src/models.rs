@@ -1,11 +1,12 @@
 //! `banyan models`.
 
-use crate::{host, output};
+use crate::output;
 use banyan_engine::{CHATGPT, CHATGPT_USAGE_URL, Engine};
 use banyan_protocol::{
     Failure,
     setup::{ModelDetail, ModelSettings, ProviderDraft, ProviderInfo, Secret, Wire},
 };
+use banyan_workspace::host;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use std::process::ExitCode;

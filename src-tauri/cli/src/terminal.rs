@@ -1,12 +1,12 @@
 //! An agent's own window in tmux or iTerm2: its transcript as it grows, and a line to write to it.
 
 use crate::{
-    host::signals,
     journal,
     output::{draw, harmless, one_line},
 };
 use banyan_engine::workers::Desk;
 use banyan_protocol::{CallId, Content, Event, EventBody, Failure, Outcome, Sender, Stream, Update};
+use banyan_workspace::host::signals;
 use console::{style, truncate_str};
 use std::collections::HashMap;
 use tokio::io::{AsyncBufReadExt, BufReader};

@@ -1,8 +1,9 @@
 //! `banyan worker`: the protocol as JSON lines, and the parts that it plays for agents in other processes.
 
-use crate::{host, output, terminal, with_engine};
+use crate::{output, terminal, with_engine};
 use banyan_engine::{Engine, Options, workers};
 use banyan_protocol::{Command, CommandId, Failure, Reply, Update};
+use banyan_workspace::{host, log};
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use serde::{Deserialize, Serialize};
 use std::{net::SocketAddr, path::PathBuf, pin::pin};
@@ -96,6 +97,10 @@ async fn exchange(engine: &Engine) -> Result<(), Failure> {
                 None => open = false,
             },
             updates = subscription.next() => write(&mut stdout, Outgoing::Updates { updates }).await?,
+            warnings = log::next_warnings() => {
+                let updates = warnings.into_iter().map(|text| Update::Warning { text }).collect();
+                write(&mut stdout, Outgoing::Updates { updates }).await?;
+            }
             Some(answer) = pending.next() => {
                 // What a command caused comes before its reply.
                 if let Some(updates) = tokio::task::unconstrained(subscription.next()).now_or_never() {

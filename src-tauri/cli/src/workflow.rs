@@ -1,7 +1,7 @@
 //! `banyan workflow`: lists, runs, resumes and saves workflows.
 
 use crate::{
-    host, output, project,
+    output, project,
     run::{
         arguments::{Format, dollars, mode},
         follow::Follower,
@@ -15,6 +15,7 @@ use banyan_protocol::{
     Budget, Command, CommandId, Failure, Mode, Reply, RunKind, RunSummary, SessionOptions,
     workflows::{Workflow, WorkflowOrigin, WorkflowsCommand, WorkflowsReply},
 };
+use banyan_workspace::host;
 use serde_json::Value;
 use std::{process::ExitCode, time::Instant};
 

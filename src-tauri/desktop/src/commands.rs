@@ -2,6 +2,7 @@
 
 use crate::{Shell, tray, words::Language};
 use banyan_protocol::{Command, CommandId, Failure, Reply, Update};
+use banyan_workspace::log;
 use std::{path::PathBuf, sync::atomic::Ordering, time::Duration};
 use tauri::{
     AppHandle, State, Url, WebviewWindow, async_runtime,
@@ -37,7 +38,14 @@ async fn execute(shell: State<'_, Shell>, id: CommandId, command: Command) -> Re
 async fn subscribe(shell: State<'_, Shell>, channel: Channel<Vec<Update>>) -> Result<(), Failure> {
     let mut subscription = shell.engine().await?.subscribe();
     let feed = async_runtime::spawn(async move {
-        while channel.send(subscription.next().await).is_ok() {
+        loop {
+            let updates = tokio::select! {
+                updates = subscription.next() => updates,
+                warnings = log::next_warnings() => warnings.into_iter().map(|text| Update::Warning { text }).collect(),
+            };
+            if channel.send(updates).is_err() {
+                return;
+            }
             tokio::time::sleep(FRAME).await;
         }
     });

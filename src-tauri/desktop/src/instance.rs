@@ -75,7 +75,7 @@ impl Instance {
             }
         });
         let watching = watcher.and_then(|mut it| it.watch(&self.requests, RecursiveMode::NonRecursive).map(|()| it));
-        self.watcher = watching.inspect_err(|error| eprintln!("warning: cannot hear later launches: {error}")).ok();
+        self.watcher = watching.inspect_err(|error| tracing::warn!("cannot hear later launches: {error}")).ok();
         serve();
         self
     }

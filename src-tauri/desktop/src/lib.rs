@@ -11,9 +11,9 @@ mod variables;
 mod window;
 mod words;
 
-use banyan_cli::host;
 use banyan_engine::{Engine, Options};
 use banyan_protocol::Failure;
+use banyan_workspace::{host, log};
 use clap::Parser;
 use futures_util::{
     FutureExt,
@@ -22,7 +22,7 @@ use futures_util::{
 use instance::{Instance, Launch};
 use parking_lot::Mutex;
 use std::{path::PathBuf, process::ExitCode, sync::atomic::AtomicBool};
-use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime};
+use tauri::{AppHandle, Emitter, Manager, RunEvent, async_runtime, menu::MenuEvent};
 use words::{Language, Words};
 
 #[derive(Parser)]
@@ -66,6 +66,7 @@ pub fn main(context: tauri::Context) -> ExitCode {
     match run(Arguments::parse(), context) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
+            tracing::warn!("cannot start: {failure}");
             eprintln!("error: {failure}");
             ExitCode::FAILURE
         }
@@ -80,6 +81,8 @@ fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
     let folder = arguments.path.map(std::path::absolute).transpose()?;
     // Without a data folder the engine fails too, and the window says why.
     let home = options.home().ok();
+    let for_log = home.clone();
+    log::install(move || for_log.clone());
     let instance = match home.as_deref().map(|home| instance::claim(home, folder.as_deref())).transpose()? {
         Some(Launch::HandedOver) => return Ok(()),
         Some(Launch::First(instance)) => Some(instance),
@@ -102,7 +105,7 @@ fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
         .plugin(window::remember_state(home.as_deref()))
         .manage(shell)
         .invoke_handler(commands::handler())
-        .on_menu_event(tray::on_menu_event)
+        .on_menu_event(on_tray_menu)
         .setup(|app| {
             window::create(app.handle(), page_storage)?;
             if let Some(instance) = instance {
@@ -137,6 +140,14 @@ fn open_later_launch(app: &AppHandle, folder: Option<PathBuf>) {
         let _ = app.emit("open-folder", folder);
     }
     window::bring_back(app);
+}
+
+fn on_tray_menu(app: &AppHandle, event: MenuEvent) {
+    match event.id().as_ref() {
+        tray::SHOW => window::bring_back(app),
+        tray::QUIT => app.exit(0),
+        _ => {}
+    }
 }
 
 async fn quit_on_signal(app: AppHandle) {

@@ -1,17 +1,17 @@
 //! The system tray icon, shown only while the window is hidden.
 
-use crate::{Shell, window};
+use crate::Shell;
 use banyan_protocol::Failure;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use tauri::{
     AppHandle, Manager, WebviewWindow, Wry,
-    menu::{Menu, MenuEvent, MenuItem},
+    menu::{Menu, MenuItem},
     tray::TrayIconBuilder,
 };
 
 const ICON: &str = "banyan";
-const SHOW: &str = "show";
-const QUIT: &str = "quit";
+pub const SHOW: &str = "show";
+pub const QUIT: &str = "quit";
 
 /// Kept to reword them, since Linux cannot replace an icon's menu.
 struct Entries {
@@ -71,13 +71,5 @@ fn show(app: &AppHandle) -> tauri::Result<()> {
 pub fn hide(app: &AppHandle) {
     if let Some(icon) = app.tray_by_id(ICON) {
         let _ = icon.set_visible(false);
-    }
-}
-
-pub fn on_menu_event(app: &AppHandle, event: MenuEvent) {
-    match event.id().as_ref() {
-        SHOW => window::bring_back(app),
-        QUIT => app.exit(0),
-        _ => {}
     }
 }

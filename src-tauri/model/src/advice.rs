@@ -2,8 +2,7 @@
 
 use crate::{
     ModelError,
-    auth::{Issuer, Key},
-    endpoint::Endpoint,
+    endpoint::{Endpoint, Issuer, Key},
     fault::{Fault, Kind},
     presets::{ANTHROPIC, CHATGPT, GLM, OPENAI},
 };

@@ -2,8 +2,7 @@
 
 use crate::{
     Conversation, Model, ModelError, Providers, Variables,
-    auth::{Key, key_variables},
-    endpoint::{Endpoint, stored_url},
+    endpoint::{Endpoint, Key, key_variables, stored_url},
     fault::Fault,
     presets::{CHATGPT, Preset},
     validate,
@@ -107,17 +106,17 @@ impl Providers {
         let model = self.trial_model(endpoint, id)?;
         let endpoint = &model.0.endpoint;
         let (old_account, account) =
-            (self.stored_account(&draft.id), self.keychain().account(&draft.id, &endpoint.url));
+            (self.stored_account(&draft.id), self.shared.credentials.keychain.account(&draft.id, &endpoint.url));
         if let Key::Typed(key) = &endpoint.key {
             let names = key_variables(&draft.id, endpoint.preset).join(" or ");
             let advise =
                 |fault: Fault| ModelError::Other(format!("{} You can also give the key in {names}.", fault.message));
-            self.keychain().write(&account, key).await.map_err(advise)?;
+            self.shared.credentials.keychain.write(&account, key).await.map_err(advise)?;
             stored.keychain = true;
         }
         let is_replaced = |old: &String| !stored.keychain || (matches!(endpoint.key, Key::Typed(_)) && *old != account);
         if let Some(old) = old_account.filter(is_replaced) {
-            self.keychain().delete(&old).await?;
+            self.shared.credentials.keychain.delete(&old).await?;
         }
         if !stored.models.iter().any(|known| known == id.trim()) {
             stored.models.push(id.trim().into());
@@ -130,8 +129,8 @@ impl Providers {
         let endpoint = Endpoint::find(provider, &self.settings(), variables);
         match (self.stored_account(provider), endpoint.filter(|endpoint| endpoint.is(CHATGPT))) {
             (None, _) => Ok(()),
-            (Some(_), Some(signed_in)) => Ok(self.sign_out(&signed_in).await?),
-            (Some(account), None) => Ok(self.keychain().delete(&account).await?),
+            (Some(_), Some(signed_in)) => Ok(self.shared.credentials.sign_out(&signed_in).await?),
+            (Some(account), None) => Ok(self.shared.credentials.keychain.delete(&account).await?),
         }
     }
 
@@ -139,7 +138,7 @@ impl Providers {
         let settings = self.settings();
         let url =
             stored_url(provider, &settings).filter(|_| settings.providers.get(provider).is_some_and(|it| it.keychain));
-        Some(self.keychain().account(provider, &url?))
+        Some(self.shared.credentials.keychain.account(provider, &url?))
     }
 
     /// The provider as it would be with the draft saved.
@@ -179,12 +178,13 @@ impl Providers {
         let mut endpoint = Endpoint::find(id, &settings, variables)
             .ok_or_else(|| ModelError::Other(format!("The provider {id} needs a URL.")))?;
         if let Some(key) = typed.filter(|_| endpoint.kind() != ProviderKind::Plan) {
-            // So are the fields that variables put into the URL.
+            // The fields that variables put into the URL are stored too, since the key is tied to that URL.
             let fields = endpoint
                 .fields
                 .iter()
                 .filter(|field| field.variable.is_some() && endpoint.kind() == ProviderKind::Cloud);
             stored.fields.extend(fields.map(|field| (field.name.clone(), field.value.clone())));
+            banyan_workspace::secrets::remember(key);
             endpoint.key = Key::Typed(key.into());
         }
         match (endpoint.kind(), &endpoint.key) {
@@ -196,7 +196,7 @@ impl Providers {
         }
     }
 
-    /// On a lane of its own, so that a server which has gone away fails the trial instead of being waited for.
+    /// It shares no state with other models, so that a server which has gone away fails the trial instead of being waited for.
     fn trial_model(&self, endpoint: Endpoint, id: &str) -> Result<Model, ModelError> {
         match id.trim() {
             "" => Err(ModelError::Other("Choose a model.".into())),

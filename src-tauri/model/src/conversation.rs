@@ -4,23 +4,28 @@ use crate::{
     Model,
     family::Family,
     fault::{Fault, Kind, STRICT_ROLES},
-    history::{History, estimate_tokens},
-    reply::Reply,
-    wire::{self, Opening, Options},
+    is_name_character,
+    reply::{MAX_NESTING, Reply, nests_within},
+    wire::{Encoding, History, IMAGE_LEFT_OUT, Options, RequestStart, encode, estimate_tokens},
 };
-use banyan_protocol::{CallId, Effort, Message, Stop, ToolSpec, Usage};
+use banyan_protocol::{CallId, Effort, Message, Stop, ToolCall, ToolSpec, Turn, Usage};
 use parking_lot::Mutex;
+use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde_json::{Value, json, value::RawValue};
 use std::{
+    borrow::Cow,
     collections::HashSet,
     hash::{DefaultHasher, Hash, Hasher},
 };
 
 pub struct Conversation {
     pub(crate) model: Model,
-    /// The body up to its first message.
-    head: String,
+    /// The members that precede the messages.
+    head: Vec<Member>,
+    /// The name of the member that holds the messages.
+    list: &'static str,
     history: History,
-    /// These follow the messages, so that giving way to a server leaves the prefix as it was.
+    /// These follow the messages, so that dropping one leaves the prefix as it was.
     pub(crate) options: Mutex<Options>,
     call_ids: HashSet<u64>,
     /// The size that the provider last reported, and what the history's own estimate was then.
@@ -33,11 +38,38 @@ pub struct Conversation {
     pub(crate) script_history: Vec<Message>,
 }
 
+type Member = (String, Box<RawValue>);
+
+struct Body<'a> {
+    head: &'a [Member],
+    list: &'a str,
+    items: &'a [Cow<'a, RawValue>],
+    tail: &'a [Member],
+}
+
+impl Serialize for Body<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut body = serializer.serialize_map(None)?;
+        self.head.iter().try_for_each(|(name, value)| body.serialize_entry(name, value))?;
+        body.serialize_entry(self.list, self.items)?;
+        self.tail.iter().try_for_each(|(name, value)| body.serialize_entry(name, value))?;
+        body.end()
+    }
+}
+
+fn encode_members(object: &Value) -> Vec<Member> {
+    object.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), encode(value))).collect()
+}
+
 impl Conversation {
     /// `cache_key` should be the same for conversations that share a prefix.
     pub fn new(model: Model, system: &str, tools: &[ToolSpec], effort: Option<Effort>, cache_key: &str) -> Self {
         let mut history = History::default();
-        let head = wire::open(&Opening { model: &model, system, tools, cache_key }, &mut history);
+        let (mut head, format) = (json!({ "model": model.id(), "stream": true }), model.0.endpoint.format());
+        let list =
+            format.encoding().open(&RequestStart { model: &model, system, tools, cache_key }, &mut head, &mut history);
+        format.adapt(&model, &mut head);
+        let head = encode_members(&head);
         // Many servers count the output limit against the window.
         let room = model.context_window().and_then(|window| u32::try_from(window / 4).ok()).unwrap_or(u32::MAX);
         let max_output = model.0.endpoint.max_output.unwrap_or(Family::of(model.id()).max_output().min(room.max(1)));
@@ -52,9 +84,10 @@ impl Conversation {
         };
         Self {
             model,
-            measured: (estimate_tokens(head.len()), 0),
+            measured: (estimate_tokens(head.iter().map(|(_, value)| value.get().len()).sum()), 0),
             unfinished: Mutex::default(),
             head,
+            list,
             history,
             options: Mutex::new(options),
             call_ids: HashSet::new(),
@@ -70,7 +103,12 @@ impl Conversation {
     /// A turn's `usage` is taken as the size of the conversation up to it, so clear it on turns that outlive a
     /// compaction.
     pub fn push(&mut self, message: &Message) {
-        wire::push(&self.model, message, &mut self.history);
+        let (encoding, history) = (self.encoding(), &mut self.history);
+        match message {
+            Message::User { content } => encoding.user(content, history),
+            Message::Assistant { turn } => encoding.assistant(&self.model, turn, history),
+            Message::Tool { results } => encoding.results(results, history),
+        }
         self.script_history.extend(self.model.0.script.map(|_| message.clone()));
         if let Message::Assistant { turn } = message {
             self.history.close_request();
@@ -85,14 +123,22 @@ impl Conversation {
     /// Exactly what [`Self::send`] posts.
     pub fn body(&self) -> String {
         let options = *self.options.lock();
-        let mut body = String::with_capacity(self.head.len() + self.history.len() + 512);
-        body.push_str(&self.head);
-        let stand_in = wire::instead_of_image(&self.model);
-        self.history.write(&mut body, options.refused_images, &stand_in, options.alternates);
-        let members = wire::options(&self.model, options).to_string();
-        body.push_str(if members == "{}" { "]" } else { "]," });
-        body.push_str(&members[1..]);
-        body
+        let placeholder = self.encoding().text_part(IMAGE_LEFT_OUT);
+        let items = self.history.items(options.refused_images, &placeholder, options.alternates);
+        let tail = encode_members(&self.option_members(options));
+        let body = Body { head: &self.head, list: self.list, items: &items, tail: &tail };
+        serde_json::to_string(&body).expect("a body has only string keys")
+    }
+
+    fn encoding(&self) -> &'static dyn Encoding {
+        self.model.0.endpoint.format().encoding()
+    }
+
+    /// The members that follow the messages.
+    fn option_members(&self, options: Options) -> Value {
+        let mut members = self.encoding().options(&self.model, options);
+        self.model.0.endpoint.format().adapt(&self.model, &mut members);
+        members
     }
 
     pub fn estimated_tokens(&self) -> u64 {
@@ -121,21 +167,41 @@ impl Conversation {
     }
 
     /// For a conversation that has no tools: adds the member that names the provider's own search.
-    pub(crate) fn offer_search(&mut self, member: &str, tool: &serde_json::Value) {
+    pub(crate) fn offer_search(&mut self, member: &str, tool: &Value) {
         self.options.get_mut().searches = true;
-        self.head.insert_str(1, &format!(r#""{member}":[{tool}],"#));
+        self.head.insert(0, (member.into(), encode(&json!([tool]))));
     }
 
     pub(crate) fn prefix_hash(&self) -> u64 {
-        hash(&self.head)
+        hash(Vec::from_iter(self.head.iter().map(|(_, value)| value.get())))
+    }
+
+    pub(crate) fn turn_of(&self, reply: Reply) -> Turn {
+        let (stop, inputs) = (reply.stop(), reply.inputs());
+        let mut calls: Vec<ToolCall> = Vec::new();
+        for (call, input) in reply.calls.into_iter().zip(inputs.into_iter().flatten()) {
+            let id = self.call_id(&call.id, |id| calls.iter().any(|other| other.id.as_str() == id));
+            calls.push(ToolCall { id, name: call.name, input });
+        }
+        let is_refused = stop == Stop::Refused;
+        Turn {
+            model: self.model.name().into(),
+            text: if is_refused { reply.refusal } else { reply.text },
+            thinking: reply.thinking,
+            calls,
+            stop,
+            usage: reply.usage.unwrap_or_default(),
+            usd: self.model.cost(reply.usage, reply.reported_usd),
+            native: reply.native.filter(|native| !is_refused && nests_within(native, MAX_NESTING)),
+        }
     }
 
     /// Keeps the server's id if every wire accepts it and it is new. Short ids such as `call_0` are never kept: they
     /// could repeat one from before a compaction. Nine letters and digits is the only form that Mistral takes.
-    pub(crate) fn call_id(&self, offered: &str, is_taken: impl Fn(&str) -> bool) -> CallId {
+    fn call_id(&self, offered: &str, is_taken: impl Fn(&str) -> bool) -> CallId {
         let mut id = offered.to_owned();
-        while !((9..=40).contains(&id.len()) && id.chars().all(wire::is_name_character))
-            || self.call_ids.contains(&hash(&id))
+        while !((9..=40).contains(&id.len()) && id.chars().all(is_name_character))
+            || self.call_ids.contains(&hash(id.as_str()))
             || is_taken(&id)
         {
             id = std::iter::repeat_with(fastrand::alphanumeric).take(9).collect();
@@ -144,7 +210,7 @@ impl Conversation {
     }
 
     /// Drops the optional part of the request that the server objects to, if there is one.
-    pub(crate) fn give_way(&self, fault: &Fault) -> bool {
+    pub(crate) fn drop_rejected_option(&self, fault: &Fault) -> bool {
         let mut options = self.options.lock();
         let is_invalid = fault.kind == Kind::Invalid;
         let images = self.history.image_count();
@@ -157,7 +223,7 @@ impl Conversation {
             options.refused_images = images;
         } else if is_invalid && fault.mentions(&["effort", "thinking", "reasoning"]) {
             let plain = Options { reasoning: false, ..*options };
-            let differs = wire::options(&self.model, plain) != wire::options(&self.model, *options);
+            let differs = self.option_members(plain) != self.option_members(*options);
             *options = plain;
             return differs;
         } else {
@@ -167,8 +233,8 @@ impl Conversation {
     }
 }
 
-fn hash(text: &str) -> u64 {
+fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
+    value.hash(&mut hasher);
     hasher.finish()
 }

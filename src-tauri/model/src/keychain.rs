@@ -1,6 +1,7 @@
 //! Keys in the system keychain. Nothing connects to it before a key is needed.
 
 use crate::fault::Fault;
+use banyan_workspace::secrets;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
@@ -37,7 +38,7 @@ impl Keychain {
 
     /// For an entry that other processes change.
     pub async fn read_afresh(&self, account: &str) -> Result<String, Fault> {
-        with_entry(account, |entry| entry.get_password()).await
+        with_entry(account, |entry| entry.get_password()).await.inspect(|key| secrets::remember(key))
     }
 
     /// Fails if there is no keychain to write to.

@@ -12,20 +12,20 @@ mod endpoint;
 mod family;
 mod fault;
 mod format;
-mod history;
 mod http;
 mod keychain;
-mod lane;
 mod listing;
 mod model;
 mod naming;
 mod presets;
+mod provider_state;
 mod providers;
 mod reply;
 mod schema;
 mod scripted;
 mod search;
 mod send;
+mod shared;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -33,21 +33,22 @@ mod validate;
 mod wire;
 
 pub use advice::CHATGPT_USAGE_URL;
-pub use auth::KEY_HELPER;
+pub use banyan_workspace::http::{Proxies, client_builder};
 pub use connect::{Connection, disconnect};
 pub use conversation::Conversation;
+pub use endpoint::KEY_HELPER;
 pub use fault::ModelError;
-pub use http::{BadProxy, Proxies, client_builder};
 pub use model::Model;
 pub use naming::ResolveError;
 pub use presets::CHATGPT;
 pub use providers::Providers;
+pub use reply::Progress;
 pub use scripted::{Script, ScriptedReply};
 pub use search::{Findings, Source};
-pub use send::Progress;
 pub use validate::validate;
 
-use send::Report;
+use reply::Report;
+use serde_json::Value;
 
 /// The process's environment, overlaid with that of trusted settings.
 pub type Variables = std::collections::BTreeMap<String, String>;
@@ -59,4 +60,16 @@ fn variable<'v>(variables: &'v Variables, name: &str) -> Option<&'v str> {
 
 fn is_on(variables: &Variables, name: &str) -> bool {
     variable(variables, name).is_some_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
+}
+
+fn text_of(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn list_of(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }

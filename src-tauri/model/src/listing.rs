@@ -6,10 +6,10 @@ use crate::{
     catalogue::makers_id,
     endpoint::Endpoint,
     fault::Fault,
-    http,
+    http, list_of,
     presets::{BEDROCK, CHATGPT, OLLAMA, PRESETS, Preset},
+    shared::Shared,
     variable,
-    wire::list_of,
 };
 use banyan_protocol::setup::{LocalServer, ProviderKind};
 use futures_util::future::join_all;
@@ -34,38 +34,18 @@ impl Providers {
 
     /// For a service that lists none, those that the catalogue has.
     pub(crate) async fn model_ids(&self, endpoint: &Endpoint) -> Result<Vec<String>, ModelError> {
-        let mut ids: Vec<String> = match self.listing(endpoint).await.map_err(|fault| explain(endpoint, &fault))? {
-            Some(models) => models.iter().filter_map(id_of).map(String::from).collect(),
-            // Bedrock's ids are made for the region from Anthropic's.
-            None if endpoint.is(BEDROCK) => self.catalogue().ids(BEDROCK).map(|id| makers_id(id).into()).collect(),
-            None => self.catalogue().ids(&endpoint.id).map(String::from).collect(),
-        };
+        let mut ids: Vec<String> =
+            match listing(&self.shared, endpoint).await.map_err(|fault| explain(endpoint, &fault))? {
+                Some(models) => models.iter().filter_map(id_of).map(String::from).collect(),
+                // Bedrock's ids are made for the region from Anthropic's.
+                None if endpoint.is(BEDROCK) => {
+                    self.shared.catalogue().ids(BEDROCK).map(|id| makers_id(id).into()).collect()
+                }
+                None => self.shared.catalogue().ids(&endpoint.id).map(String::from).collect(),
+            };
         ids.sort();
         ids.dedup();
         Ok(ids)
-    }
-
-    async fn listing(&self, endpoint: &Endpoint) -> Result<Option<Vec<Value>>, Fault> {
-        let Some(url) = endpoint.format().models_url(endpoint)? else { return Ok(None) };
-        let answer = self.ask(endpoint, url, None).await?;
-        match answer.get(if endpoint.is(CHATGPT) { "models" } else { "data" }) {
-            // Ollama's list is null when it has no models.
-            Some(models @ (Value::Array(_) | Value::Null)) => {
-                let is_shown = |model: &&Value| !endpoint.is(CHATGPT) || model["visibility"] == "list";
-                Ok(Some(list_of(models).iter().filter(is_shown).cloned().collect()))
-            }
-            _ => Err(Fault::fatal(format!("{} did not answer with a list of models.", endpoint.shown_url()))),
-        }
-    }
-
-    /// Posts `body` if there is one, and gets otherwise.
-    async fn ask(&self, endpoint: &Endpoint, url: Url, body: Option<Value>) -> Result<Value, Fault> {
-        let (mut request, mut timeout) = (Request::new(Method::GET, url), http::SHORT_TIMEOUT);
-        if let Some(body) = body {
-            (request, timeout) = (http::post_json(request.url().clone(), body.to_string()), endpoint.timeout());
-        }
-        endpoint.authenticate(&self.credential(endpoint, None).await?, &mut request)?;
-        http::json(request, &endpoint.proxies, timeout).await
     }
 }
 
@@ -77,13 +57,13 @@ impl Model {
     /// Asks the server for the context that it gives this model, which for a local one is often far less than the
     /// model could take. A server that does not say leaves it unknown.
     pub async fn read_served_context(&self) {
-        self.0.lane.set_served_context(self.id(), self.served_context().await);
+        self.0.state.set_served_context(self.id(), self.served_context().await);
     }
 
     pub(crate) async fn served_context(&self) -> Option<u64> {
-        let (endpoint, providers) = (&self.0.endpoint, &self.0.providers);
+        let (endpoint, shared) = (&self.0.endpoint, &self.0.shared);
         let own =
-            async |path: &str, body| providers.ask(endpoint, endpoint.base().ok()?.join(path).ok()?, body).await.ok();
+            async |path: &str, body| ask(shared, endpoint, endpoint.base().ok()?.join(path).ok()?, body).await.ok();
         let among = |models: &[Value], sizes: &[&str]| {
             let is_it = |id: &str| id == self.id() || id.strip_suffix(":latest") == Some(self.id());
             let entry = models.iter().find(|entry| id_of(entry).is_some_and(is_it))?;
@@ -102,7 +82,7 @@ impl Model {
             "llamacpp" => own("props", None).await?["default_generation_settings"]["n_ctx"].as_u64(),
             _ => {
                 let sizes = ["max_input_tokens", "context_length", "max_model_len", "context_window"];
-                among(&providers.listing(endpoint).await.ok()??, &sizes)
+                among(&listing(shared, endpoint).await.ok()??, &sizes)
             }
         };
         tokens.filter(|tokens| *tokens > 0)
@@ -115,4 +95,27 @@ fn id_of(model: &Value) -> Option<&str> {
         Some(bare) if bare.starts_with("gemini-") => bare,
         _ => id,
     })
+}
+
+async fn listing(shared: &Shared, endpoint: &Endpoint) -> Result<Option<Vec<Value>>, Fault> {
+    let Some(url) = endpoint.format().models_url(endpoint)? else { return Ok(None) };
+    let answer = ask(shared, endpoint, url, None).await?;
+    match answer.get(if endpoint.is(CHATGPT) { "models" } else { "data" }) {
+        // Ollama's list is null when it has no models.
+        Some(models @ (Value::Array(_) | Value::Null)) => {
+            let is_shown = |model: &&Value| !endpoint.is(CHATGPT) || model["visibility"] == "list";
+            Ok(Some(list_of(models).iter().filter(is_shown).cloned().collect()))
+        }
+        _ => Err(Fault::fatal(format!("{} did not answer with a list of models.", endpoint.shown_url()))),
+    }
+}
+
+/// Posts `body` if there is one, and gets otherwise.
+async fn ask(shared: &Shared, endpoint: &Endpoint, url: Url, body: Option<Value>) -> Result<Value, Fault> {
+    let (mut request, mut timeout) = (Request::new(Method::GET, url), http::SHORT_TIMEOUT);
+    if let Some(body) = body {
+        (request, timeout) = (http::post_json(request.url().clone(), body.to_string()), endpoint.timeout());
+    }
+    endpoint.authenticate(&shared.credentials.get(endpoint, None).await?, &mut request)?;
+    http::json(request, &endpoint.proxies, timeout).await
 }

@@ -1,14 +1,14 @@
 //! One model on one provider, and the figures that apply to it.
 
 use crate::{
-    ModelError, Providers, Script, Variables,
-    auth::{Credential, Key, key_variables},
+    ModelError, Script, Variables,
+    auth::Credential,
     catalogue::{self, Entry, maker, makers_id},
-    endpoint::Endpoint,
-    format::Format,
-    lane::Lane,
+    endpoint::{Endpoint, Key, key_variables},
     naming::LONG_CONTEXT,
     presets::{ANTHROPIC, OPENAI, OPENROUTER},
+    provider_state::ProviderState,
+    shared::Shared,
 };
 use banyan_protocol::{
     Usage,
@@ -30,8 +30,8 @@ pub(crate) struct Resolved {
     /// What the provider calls it.
     pub id: String,
     pub endpoint: Endpoint,
-    pub lane: Arc<Lane>,
-    pub providers: Providers,
+    pub state: Arc<ProviderState>,
+    pub shared: Arc<Shared>,
     pub script: Option<Script>,
 }
 
@@ -63,7 +63,7 @@ impl Model {
             }
             false => listed.map(|listed| listed.context_at_base_price()),
         };
-        self.entered().context_window.or(usual).into_iter().chain(self.0.lane.served_context(self.id())).min()
+        self.entered().context_window.or(usual).into_iter().chain(self.0.state.served_context(self.id())).min()
     }
 
     pub fn is_priced(&self) -> bool {
@@ -81,7 +81,7 @@ impl Model {
     }
 
     pub fn detail(&self) -> ModelDetail {
-        let (endpoint, catalogue) = (&self.0.endpoint, self.0.providers.catalogue());
+        let (endpoint, catalogue) = (&self.0.endpoint, self.0.shared.catalogue());
         let listed = catalogue.find(&endpoint.id, self.id());
         ModelDetail {
             model: self.name().into(),
@@ -94,19 +94,19 @@ impl Model {
 
     /// The name of the model that the user chose for when this provider is unavailable.
     pub fn fallback(&self) -> Option<String> {
-        self.0.providers.settings().providers.get(&self.0.endpoint.id)?.fallback.clone()
+        self.0.shared.settings().providers.get(&self.0.endpoint.id)?.fallback.clone()
     }
 
     /// A plan's terms allow use in the background only with the user's express consent.
     pub fn may_work_in_background(&self) -> bool {
-        let settings = self.0.providers.settings();
+        let settings = self.0.shared.settings();
         self.0.endpoint.kind() != ProviderKind::Plan
             || settings.providers.get(&self.0.endpoint.id).is_some_and(|stored| stored.background)
     }
 
     /// Ends the waits of the requests to its provider that are to be tried again.
     pub fn try_now(&self) {
-        self.0.lane.end_waits();
+        self.0.state.end_waits();
     }
 
     /// The settings and variables under which another machine reaches this model with this key, and no other key.
@@ -122,7 +122,7 @@ impl Model {
                     endpoint.label()
                 )));
             }
-            _ => match self.0.providers.credential(endpoint, None).await? {
+            _ => match self.0.shared.credentials.get(endpoint, None).await? {
                 Credential::Key(key) => names.last().cloned().zip(Some(key)),
                 _ => None,
             },
@@ -144,10 +144,6 @@ impl Model {
 
     pub(crate) fn id(&self) -> &str {
         &self.0.id
-    }
-
-    pub(crate) fn format(&self) -> &'static dyn Format {
-        self.0.endpoint.format()
     }
 
     /// The beta feature that its requests need.
@@ -174,14 +170,14 @@ impl Model {
     }
 
     fn entered(&self) -> ModelFacts {
-        self.0.providers.settings().facts.get(self.name()).copied().unwrap_or_default()
+        self.0.shared.settings().facts.get(self.name()).copied().unwrap_or_default()
     }
 
     /// Open models cost, and hold, what their host decides. Closed ones have their maker's figures at any gateway.
     pub(crate) fn listed(&self) -> Option<Entry> {
         let (endpoint, maker) = (&self.0.endpoint, maker(self.id())?);
         let is_closed = matches!(maker, ANTHROPIC | OPENAI | "gemini") && endpoint.kind() != ProviderKind::Local;
-        let catalogue = self.0.providers.catalogue();
+        let catalogue = self.0.shared.catalogue();
         let at_maker = || catalogue.find(maker, makers_id(self.id())).filter(|_| is_closed);
         catalogue.find(&endpoint.id, self.id()).or_else(at_maker).cloned()
     }

@@ -4,9 +4,9 @@ use crate::{
     Variables,
     catalogue::maker,
     endpoint::Endpoint,
+    is_name_character,
     presets::{ANTHROPIC, PRESETS, Preset, TIERS},
     variable,
-    wire::is_name_character,
 };
 use banyan_protocol::setup::{ModelSettings, ProviderKind};
 
@@ -37,12 +37,12 @@ pub enum ResolveError {
 
 type Resolution = Result<(Endpoint, String), ResolveError>;
 
-pub(crate) struct Naming<'a> {
+pub(crate) struct Resolver<'a> {
     pub settings: &'a ModelSettings,
     pub variables: &'a Variables,
 }
 
-impl Naming<'_> {
+impl Resolver<'_> {
     pub fn endpoints(&self) -> impl Iterator<Item = Endpoint> {
         let own = self
             .settings
@@ -160,8 +160,8 @@ impl Naming<'_> {
         });
         let owner = owners.filter(|_| !shares_maker).find_map(|provider| self.connected(provider));
         // A definition written for Claude Code may name a Claude model that this user has no way to reach.
-        let stand_in = TIERS.into_iter().find(|tier| name.starts_with("claude-") && name.contains(tier));
-        let endpoint = match (owner, session, stand_in) {
+        let fallback_tier = TIERS.into_iter().find(|tier| name.starts_with("claude-") && name.contains(tier));
+        let endpoint = match (owner, session, fallback_tier) {
             (Some(owner), ..) => owner,
             (None, Some(_), Some(tier)) if !shares_maker => return self.tier(tier, inherit),
             (None, Some((endpoint, _)), _) => endpoint,

@@ -1,16 +1,37 @@
 //! An answer as it streams in, the same for every wire, and the turn that it becomes.
 
-use crate::{
-    Conversation, Progress, Report,
-    fault::{Fault, Kind},
-};
-use banyan_protocol::{Stop, ToolCall, Turn, Usage};
+use crate::fault::{Fault, Kind};
+use banyan_protocol::{Stop, Usage};
 use serde_json::{Value, json};
+use std::time::Duration;
 
 /// A turn is stored inside other JSON, and JSON that nests over 128 levels cannot be read again.
-const MAX_NESTING: usize = 64;
+pub(crate) const MAX_NESTING: usize = 64;
 /// What a call counts for besides its arguments, so that empty ones reach the output limit too.
 const CALL_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress<'a> {
+    /// The provider's cap on requests in flight is reached.
+    Queued,
+    Sent,
+    /// More of the reply arrived that is neither text nor thinking. Pings do not count.
+    Alive,
+    Text(&'a str),
+    Thinking(&'a str),
+    /// Discards the text and thinking so far.
+    Retrying {
+        attempt: u32,
+        wait: Duration,
+        cause: &'a str,
+    },
+    /// Discards the text and thinking so far. Tries go on without limit.
+    Offline {
+        cause: &'a str,
+    },
+}
+
+pub(crate) type Report<'r> = dyn FnMut(Progress<'_>) + Send + 'r;
 
 #[derive(Default)]
 pub(crate) struct Reply {
@@ -107,29 +128,9 @@ impl Reply {
         };
         self.calls.iter().enumerate().map(|(index, call)| (index < whole).then(|| parse(&call.arguments))).collect()
     }
-
-    pub fn into_turn(self, conversation: &Conversation) -> Turn {
-        let (stop, inputs) = (self.stop(), self.inputs());
-        let mut calls: Vec<ToolCall> = Vec::new();
-        for (call, input) in self.calls.into_iter().zip(inputs.into_iter().flatten()) {
-            let id = conversation.call_id(&call.id, |id| calls.iter().any(|other| other.id.as_str() == id));
-            calls.push(ToolCall { id, name: call.name, input });
-        }
-        let is_refused = stop == Stop::Refused;
-        Turn {
-            model: conversation.model.name().into(),
-            text: if is_refused { self.refusal } else { self.text },
-            thinking: self.thinking,
-            calls,
-            stop,
-            usage: self.usage.unwrap_or_default(),
-            usd: conversation.model.cost(self.usage, self.reported_usd),
-            native: self.native.filter(|native| !is_refused && nests_within(native, MAX_NESTING)),
-        }
-    }
 }
 
-fn nests_within(value: &Value, levels: usize) -> bool {
+pub(crate) fn nests_within(value: &Value, levels: usize) -> bool {
     match value {
         Value::Array(items) => levels > 0 && items.iter().all(|item| nests_within(item, levels - 1)),
         Value::Object(members) => levels > 0 && members.values().all(|member| nests_within(member, levels - 1)),

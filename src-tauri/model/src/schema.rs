@@ -1,6 +1,6 @@
 //! Tool schemas in the subset of JSON Schema that every provider accepts.
 
-use crate::wire::list_of;
+use crate::list_of;
 use serde_json::{Map, Value, json};
 
 const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];

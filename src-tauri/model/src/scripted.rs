@@ -1,11 +1,10 @@
 //! A model whose replies come from a function in this process. No name resolves to one.
 
 use crate::{
-    Conversation, Report,
+    Progress, Report,
     reply::{Call, Reply},
-    send::Progress,
 };
-use banyan_protocol::{Message, Turn};
+use banyan_protocol::Message;
 use serde_json::Value;
 use std::time::Duration;
 
@@ -20,18 +19,16 @@ pub struct ScriptedReply {
     pub calls: Vec<(&'static str, Value)>,
 }
 
-impl Conversation {
-    pub(crate) async fn recite(&self, script: Script, report: &mut Report<'_>) -> Turn {
-        let ScriptedReply { text, calls } = script(&self.script_history);
-        let call =
-            |(name, input): (&str, Value)| Call { id: String::new(), name: name.into(), arguments: input.to_string() };
-        let mut reply = Reply { calls: calls.into_iter().map(call).collect(), ..Reply::default() };
-        report(Progress::Sent);
-        // Chinese has no spaces, and comes a character at a time.
-        for word in text.split_inclusive(|letter: char| letter == ' ' || !letter.is_ascii()) {
-            tokio::time::sleep(WORD_PAUSE).await;
-            reply.say(word, report);
-        }
-        Turn { usd: Some(0.0), ..reply.into_turn(self) }
+/// Streams the reply word by word.
+pub(crate) async fn reply(ScriptedReply { text, calls }: ScriptedReply, report: &mut Report<'_>) -> Reply {
+    let call =
+        |(name, input): (&str, Value)| Call { id: String::new(), name: name.into(), arguments: input.to_string() };
+    let mut reply = Reply { calls: calls.into_iter().map(call).collect(), ..Reply::default() };
+    report(Progress::Sent);
+    // Chinese has no spaces, and comes a character at a time.
+    for word in text.split_inclusive(|letter: char| letter == ' ' || !letter.is_ascii()) {
+        tokio::time::sleep(WORD_PAUSE).await;
+        reply.say(word, report);
     }
+    reply
 }

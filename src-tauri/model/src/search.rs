@@ -1,9 +1,9 @@
 //! The provider's own web search, as a request apart from any run's history.
 
 use crate::{
-    Conversation, Model,
+    Conversation, Model, list_of,
     presets::{ANTHROPIC, AZURE, CHATGPT, FOUNDRY, OPENAI, OPENROUTER, VERTEX},
-    wire::{list_of, text_of},
+    text_of,
 };
 use banyan_protocol::{
     Content, Message, Spend, Stop, Turn,
@@ -18,7 +18,7 @@ const SYSTEM: &str =
 const USD_PER_SEARCH: f64 = 0.01;
 const MAX_SEARCHES: u32 = 3;
 const MAX_REQUESTS: u32 = 3;
-const DEADLINE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub struct Findings {
@@ -75,8 +75,8 @@ impl Model {
             }
             Ok(())
         };
-        let outcome = tokio::time::timeout(DEADLINE, exchange).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(format!("no answer came within {DEADLINE:?}")));
+        let outcome = tokio::time::timeout(TIMEOUT, exchange).await;
+        let outcome = outcome.unwrap_or_else(|_| Err(format!("no answer came within {TIMEOUT:?}")));
         if !self.reports_cost() && self.0.endpoint.kind() != ProviderKind::Plan {
             spend.usd += USD_PER_SEARCH * f64::from(findings.searches);
         }
@@ -124,7 +124,7 @@ impl Findings {
             match (text_of(&part["type"]), &part["content"]) {
                 ("web_search_tool_result", Value::Array(results)) => self.add_search(results),
                 ("web_search_tool_result", error) => self.fault = Some(text_of(&error["error_code"]).into()),
-                // Opening a page is a call too, but costs nothing.
+                // RequestStart a page is a call too, but costs nothing.
                 ("web_search_call", _) if matches!(text_of(&part["action"]["type"]), "search" | "") => {
                     self.add_search(list_of(&part["action"]["sources"]));
                 }

@@ -1,15 +1,16 @@
 //! Sending a conversation until it is answered: queueing, retries, and waiting out a lost network.
 
 use crate::{
-    Conversation, ModelError,
+    Conversation, ModelError, Progress, Report,
     advice::explain,
-    auth::{Credential, Key},
+    auth::Credential,
+    endpoint::Key,
     fault::{Fault, Kind},
     http,
-    lane::Slot,
     presets::OLLAMA,
+    provider_state::Slot,
     reply::Reply,
-    stream,
+    scripted, stream,
 };
 use banyan_protocol::{Turn, setup::Wire};
 use futures_util::{FutureExt, StreamExt};
@@ -20,29 +21,6 @@ use std::{
     time::{Duration, SystemTime},
 };
 use tokio::time::{Instant, sleep_until, timeout};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Progress<'a> {
-    /// The provider's cap on requests in flight is reached.
-    Queued,
-    Sent,
-    /// More of the reply arrived that is neither text nor thinking. Pings do not count.
-    Alive,
-    Text(&'a str),
-    Thinking(&'a str),
-    /// Discards the text and thinking so far.
-    Retrying {
-        attempt: u32,
-        wait: Duration,
-        cause: &'a str,
-    },
-    /// Discards the text and thinking so far. Tries go on without limit.
-    Offline {
-        cause: &'a str,
-    },
-}
-
-pub(crate) type Report<'r> = dyn FnMut(Progress<'_>) + Send + 'r;
 
 /// For a failure that waiting seldom cures, and for any when there is a fallback.
 const FEW_RETRIES: u32 = 2;
@@ -89,22 +67,23 @@ impl Conversation {
         progress: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Result<Turn, ModelError> {
         if let Some(script) = self.model.0.script {
-            return Ok(self.recite(script, progress).await);
+            let reply = scripted::reply(script(&self.script_history), progress).await;
+            return Ok(Turn { usd: Some(0.0), ..self.turn_of(reply) });
         }
         self.check_fit()?;
-        let (endpoint, lane) = (&self.model.0.endpoint, &self.model.0.lane);
+        let (endpoint, state) = (&self.model.0.endpoint, &self.model.0.state);
         let mut tries = Tries { has_fallback, ..Tries::default() };
         loop {
             let started = (Instant::now(), SystemTime::now());
             let fault = match self.attempt(&mut tries, progress).await {
-                Ok(reply) => return Ok(reply.into_turn(self)),
+                Ok(reply) => return Ok(self.turn_of(reply)),
                 Err(fault) => fault,
             };
             let cause = format!("{}: {}", endpoint.label(), fault.message);
-            let is_lost = fault.kind == Kind::Unreachable && (self.was_answered || lane.was_reached());
+            let is_lost = fault.kind == Kind::Unreachable && (self.was_answered || state.was_reached());
             if is_lost || (fault.kind == Kind::Transient && has_slept(started)) {
                 tries.unreachable += 1;
-                let wait = lane.wait(backoff(tries.unreachable).min(Duration::from_secs(5)));
+                let wait = state.wait(backoff(tries.unreachable).min(Duration::from_secs(5)));
                 progress(Progress::Offline { cause: &cause });
                 wait.await;
                 continue;
@@ -115,8 +94,8 @@ impl Conversation {
                     has_fallback && matches!(fault.kind, Kind::Transient | Kind::RateLimited | Kind::Spent);
                 return Err(if is_unavailable { ModelError::Unavailable(error.to_string()) } else { error });
             };
-            let _pause = (fault.kind == Kind::RateLimited).then(|| lane.pause(self.model.id(), wait));
-            let waiting = lane.wait(wait);
+            let _pause = (fault.kind == Kind::RateLimited).then(|| state.pause(self.model.id(), wait));
+            let waiting = state.wait(wait);
             progress(Progress::Retrying { attempt: tries.all, wait, cause: &cause });
             waiting.await;
         }
@@ -125,7 +104,7 @@ impl Conversation {
     /// Ollama cuts a prompt that is too long, and says nothing.
     fn check_fit(&self) -> Result<(), ModelError> {
         let (id, tokens) = (self.model.id(), self.estimated_tokens());
-        match self.model.0.lane.served_context(id) {
+        match self.model.0.state.served_context(id) {
             Some(context) if tokens > context && self.model.0.endpoint.is(OLLAMA) => {
                 Err(ModelError::ContextOverflow(format!(
                     "Ollama gives {id} a context of {context} tokens, and the prompt has about {tokens}. Start Ollama \
@@ -149,7 +128,7 @@ impl Conversation {
                 let may_renew = matches!(self.model.0.endpoint.key, Key::Issued(..));
                 return (may_renew && !std::mem::replace(&mut tries.has_renewed, true)).then_some(Duration::ZERO);
             }
-            _ => return self.give_way(fault).then_some(Duration::ZERO),
+            _ => return self.drop_rejected_option(fault).then_some(Duration::ZERO),
         };
         *count += 1;
         let wait = fault.retry_after.unwrap_or_else(|| backoff(*count));
@@ -158,13 +137,13 @@ impl Conversation {
     }
 
     async fn attempt(&self, tries: &mut Tries, progress: &mut Report<'_>) -> Result<Reply, Fault> {
-        let (endpoint, lane) = (&self.model.0.endpoint, &self.model.0.lane);
+        let (endpoint, state) = (&self.model.0.endpoint, &self.model.0.state);
         let url = endpoint.format().url(endpoint, self.model.id())?;
-        let client = lane.client(&endpoint.client_options(&url))?;
+        let client = state.client(&endpoint.client_options(&url))?;
         let shares_cache = endpoint.wire == Wire::Anthropic && endpoint.is_official() && !self.was_answered;
-        let warming = if shares_cache { lane.warm(self.prefix_hash()).await } else { None };
+        let warming = if shares_cache { state.warm(self.prefix_hash()).await } else { None };
         let _slot = self.take_slot(tries.all, progress).await;
-        let credential = self.model.0.providers.credential(endpoint, tries.rejected.take().as_ref()).await?;
+        let credential = self.model.0.shared.credentials.get(endpoint, tries.rejected.take().as_ref()).await?;
         let mut request = http::post_json(url, self.body());
         if let Some(beta) = self.model.beta().filter(|_| endpoint.wire == Wire::Anthropic) {
             request.headers_mut().insert("anthropic-beta", HeaderValue::from_static(beta));
@@ -184,9 +163,9 @@ impl Conversation {
 
     /// Waits until no other run is waiting out this model's rate limit, and the provider's cap allows a request.
     async fn take_slot(&self, retries: u32, progress: &mut Report<'_>) -> Slot<'_> {
-        let lane = &self.model.0.lane;
+        let state = &self.model.0.state;
         loop {
-            let mut slot = std::pin::pin!(lane.slot());
+            let mut slot = std::pin::pin!(state.slot());
             let slot = match slot.as_mut().now_or_never() {
                 Some(slot) => slot,
                 None => {
@@ -194,12 +173,13 @@ impl Conversation {
                     slot.await
                 }
             };
-            let Some(left) = lane.pause_left(self.model.id()) else { return slot };
+            let Some(left) = state.pause_left(self.model.id()) else { return slot };
             // The provider's other models may use the slot meanwhile.
             drop(slot);
             // Spread out, so that the runs do not all return in the same instant.
             let wait = left.mul_f64(1.0 + fastrand::f64() / 5.0);
-            let (waiting, cause) = (lane.wait(wait), format!("{} is limiting requests", self.model.0.endpoint.label()));
+            let (waiting, cause) =
+                (state.wait(wait), format!("{} is limiting requests", self.model.0.endpoint.label()));
             progress(Progress::Retrying { attempt: retries.max(1), wait, cause: &cause });
             waiting.await;
         }
@@ -208,7 +188,7 @@ impl Conversation {
     async fn post(&self, client: &Client, request: Request) -> Result<Response, Fault> {
         let response = client.execute(request).await;
         let response = response.map_err(|error| http::of_transport(&self.model.0.endpoint.shown_url(), &error))?;
-        self.model.0.lane.note_reached();
+        self.model.0.state.note_reached();
         http::accepted(response).await
     }
 
@@ -228,7 +208,7 @@ impl Conversation {
             }
         };
         tokio::select! {
-            () = stream::decode(self.model.format(), &mut bytes, max_output, &mut unfinished.reply, &mut report) => {}
+            () = stream::decode(self.model.0.endpoint.format(), &mut bytes, max_output, &mut unfinished.reply, &mut report) => {}
             () = only_pings => {
                 return Err(Fault::new(Kind::Transient, format!("It sent nothing but pings for {} seconds", limit.as_secs())));
             }

@@ -4,11 +4,11 @@ use crate::{
     Conversation, Progress, Report,
     fault::{Fault, Kind},
     format::{Format, Frame},
-    http::root_cause,
     reply::Reply,
-    wire::text_of,
+    text_of,
 };
 use banyan_protocol::Turn;
+use banyan_workspace::http::root_cause;
 use bytes::Bytes;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use serde_json::Value;
@@ -24,17 +24,17 @@ impl Conversation {
     pub fn decode(&self, chunks: &[&[u8]], report: &mut Report<'_>) -> Result<Turn, String> {
         let chunks: Vec<_> = chunks.iter().map(|chunk| io::Result::Ok(Bytes::copy_from_slice(chunk))).collect();
         let (mut reply, max_output) = (Reply::default(), self.options.lock().max_output);
-        let decoding = decode(self.model.format(), stream::iter(chunks), max_output, &mut reply, report);
+        let decoding = decode(self.model.0.endpoint.format(), stream::iter(chunks), max_output, &mut reply, report);
         decoding.now_or_never().ok_or("The decoder stalled")?;
         match reply.fault.take() {
             Some(fault) => Err(fault.message),
-            None => Ok(reply.into_turn(self)),
+            None => Ok(self.turn_of(reply)),
         }
     }
 }
 
 /// Reads up to the stream's last event. A failure is in the reply's `fault`.
-pub(crate) async fn decode<E: Error>(
+pub(crate) async fn decode<E: Error + 'static>(
     format: &dyn Format,
     bytes: impl Stream<Item = Result<Bytes, E>> + Send,
     max_output: u32,
@@ -43,7 +43,7 @@ pub(crate) async fn decode<E: Error>(
 ) {
     let (mut total, mut opening) = (0, Vec::new());
     let bytes = bytes.map(|chunk| {
-        let chunk = chunk.map_err(|error| io::Error::other(root_cause(&error)))?;
+        let chunk = chunk.map_err(|error| io::Error::other(root_cause(&error).to_string()))?;
         total += chunk.len();
         opening.extend(chunk.iter().take(OPENING_BYTES - opening.len()));
         if total > MAX_STREAM_BYTES { Err(io::Error::other("it is longer than 128 MB")) } else { Ok(chunk) }

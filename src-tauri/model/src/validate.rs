@@ -1,11 +1,11 @@
 //! What makes model settings unusable.
 
 use crate::{
-    http::proxy_url,
+    is_name_character,
     presets::{Preset, TIERS},
-    wire::is_name_character,
 };
 use banyan_protocol::setup::{ModelSettings, ProviderSettings};
+use banyan_workspace::http::proxy_url;
 use reqwest::Url;
 
 /// The first problem, in words that name the setting.

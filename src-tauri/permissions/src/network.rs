@@ -5,9 +5,8 @@ use crate::check::Site;
 use crate::pattern::wildcard;
 use crate::rule::{Rule, Scope};
 use banyan_protocol::Mode;
+use banyan_workspace::addresses::{is_loopback, is_same_host};
 use banyan_workspace::sandbox::{Admission, Destination};
-
-const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 /// The verdict on one connection.
 #[derive(Debug, PartialEq, Eq)]
@@ -28,11 +27,10 @@ impl Policy {
         let Some(site) = Site::parse(&format!("http://{host}")).filter(|site| site.rule().is_some()) else {
             return refuse(format!("{host} is not a host name."));
         };
-        let is_same = |pattern: &str| pattern == host || [pattern, host].iter().all(|name| LOOPBACK.contains(name));
         let covers = |rule: &&Rule| match &rule.scope {
             Scope::Everything => rule.tool == "Network",
             Scope::Host { pattern, port: only } => {
-                (is_same(pattern) || wildcard(pattern, host)) && only.is_none_or(|only| only == *port)
+                (is_same_host(pattern, host) || wildcard(pattern, host)) && only.is_none_or(|only| only == *port)
             }
             Scope::Registries => *is_registry,
             _ => site.matches(rule),
@@ -41,7 +39,7 @@ impl Policy {
             return refuse(format!("The rule {} denies a connection to {destination}.", rule.text));
         }
         // A yes to a name that looks public is no yes to wherever that name may lead.
-        let names_it = |rule: &Rule| matches!(&rule.scope, Scope::Host { pattern, port } if is_same(pattern) && (port.is_some() || site.is_private));
+        let names_it = |rule: &Rule| matches!(&rule.scope, Scope::Host { pattern, port } if is_same_host(pattern, host) && (port.is_some() || site.is_private));
         let allowing: Vec<_> = self.rules.allow.iter().chain(&*self.approvals).filter(covers).collect();
         let is_named = *is_registry || allowing.iter().any(|rule| names_it(rule));
         if site.is_private && !is_named {
@@ -66,7 +64,7 @@ impl Policy {
     /// The ports of this computer that rules open to the sandbox.
     pub fn open_ports(&self) -> Vec<u16> {
         let port = |rule: &Rule| match &rule.scope {
-            Scope::Host { pattern, port } if LOOPBACK.contains(&pattern.as_str()) => *port,
+            Scope::Host { pattern, port } if is_loopback(pattern) => *port,
             _ => None,
         };
         self.rules.allow.iter().chain(&*self.approvals).filter_map(port).collect()

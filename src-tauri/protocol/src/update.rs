@@ -40,6 +40,10 @@ pub enum Update {
         /// The work will not go on.
         damaged: bool,
     },
+    /// Something failed that belongs to no run, and the user must know.
+    Warning {
+        text: String,
+    },
     /// This client fell behind and updates were dropped. It must ask again for what it shows.
     Lagged,
 }

@@ -23,6 +23,10 @@ pub enum Error {
     InUse(PathBuf),
     #[error("{} cannot be written, because its disk is full. Free some room, or run `banyan tasks prune --days 0`.", .0.display())]
     Full(PathBuf),
+    #[error(
+        "The journal refused a write ({0}), which is a bug in Banyan. Restart it to go on from the last stored step."
+    )]
+    Refused(String),
     #[error("Cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
     #[error("The search index {} cannot be used: {cause}. It can be deleted, and is then built anew.", path.display())]
@@ -61,4 +65,8 @@ impl Store {
         let writer = write::Writer::start(connection, folder.to_owned(), Box::new(on_pause));
         Ok(Self { folder: folder.to_owned(), readers, writer, index: index::Index::default(), _presence: presence })
     }
+}
+
+fn report_remains(error: &impl std::fmt::Display) {
+    tracing::error!("The session is deleted, but some of its text may remain in Banyan's files: {error}");
 }

@@ -1,6 +1,9 @@
 //! Queries. Each sees what was stored before it began; `Store::flush` first to see all that was handed in.
 
-use crate::{Result, Store};
+use crate::{
+    Error, Result, Store,
+    schema::{diagnose, path},
+};
 use banyan_protocol::{
     CommandId, Event, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary,
 };
@@ -50,6 +53,15 @@ pub(crate) fn signed(number: u64) -> i64 {
 }
 
 impl Store {
+    /// Reads every page of the journal.
+    pub async fn check(&self) -> Result<()> {
+        let verdict = sqlx::query_scalar::<_, String>("PRAGMA quick_check(1)").fetch_one(&self.readers).await;
+        match verdict.map_err(|error| diagnose(error.into(), &self.folder))? {
+            verdict if verdict == "ok" => Ok(()),
+            verdict => Err(Error::Damaged { path: path(&self.folder), cause: verdict.replace('\n', " ") }),
+        }
+    }
+
     async fn rows<T>(&self, query: Select<'_>, read: impl Fn(&SqliteRow) -> Result<T>) -> Result<Vec<T>> {
         let mut rows = query.fetch(&self.readers);
         let mut all = Vec::new();

@@ -1,6 +1,6 @@
 //! Opening the database: recognising it, creating it and upgrading it.
 
-use crate::{Error, Result, Store, lock::open_lock_file};
+use crate::{Error, Result, lock::open_lock_file};
 use sqlx::{
     AssertSqlSafe, Connection, SqliteConnection,
     sqlite::{SqliteConnectOptions, SqliteSynchronous},
@@ -16,13 +16,13 @@ pub(crate) const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_journa
 
 /// "BNYN", in the file's header.
 const APPLICATION_ID: i64 = 0x424E_594E;
-pub(crate) const SQLITE_CORRUPT: i32 = 11;
-pub(crate) const SQLITE_NOTADB: i32 = 26;
+const SQLITE_CORRUPT: i32 = 11;
+const SQLITE_NOTADB: i32 = 26;
 const SQLITE_FULL: i32 = 13;
 /// There is no room for the log's index.
 const SQLITE_IOERR_SHMSIZE: i32 = 4874;
 
-fn path(folder: &Path) -> PathBuf {
+pub(crate) fn path(folder: &Path) -> PathBuf {
     folder.join("journal.db")
 }
 
@@ -103,15 +103,18 @@ pub(crate) fn diagnose(error: Error, folder: &Path) -> Error {
     }
 }
 
-impl Store {
-    /// Reads every page of the journal.
-    pub async fn check(&self) -> Result<()> {
-        let verdict = sqlx::query_scalar::<_, String>("PRAGMA quick_check(1)").fetch_one(&self.readers).await;
-        match verdict.map_err(|error| diagnose(error.into(), &self.folder))? {
-            verdict if verdict == "ok" => Ok(()),
-            verdict => Err(Error::Damaged { path: path(&self.folder), cause: verdict.replace('\n', " ") }),
-        }
-    }
+pub(crate) fn is_damage(error: &sqlx::Error) -> bool {
+    matches!(primary_code(error), Some(SQLITE_CORRUPT | SQLITE_NOTADB))
+}
+
+/// Whether the same write can succeed later, once another process, the disk or the user has made way for it.
+pub(crate) fn is_transient(error: &sqlx::Error) -> bool {
+    // BUSY, LOCKED, NOMEM, READONLY, IOERR, FULL, CANTOPEN and PROTOCOL.
+    matches!(primary_code(error), Some(5..=8 | 10 | 13..=15))
+}
+
+fn primary_code(error: &sqlx::Error) -> Option<i32> {
+    Some(error.as_database_error()?.code()?.parse::<i32>().ok()? & 0xff)
 }
 
 #[cfg(test)]

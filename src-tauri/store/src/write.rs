@@ -1,6 +1,9 @@
 //! The one writer. Batches are stored in the order in which they were handed in, each whole or not at all.
 
-use crate::{Error, Store, schema::diagnose};
+use crate::{
+    Error, Store, report_remains,
+    schema::{diagnose, is_transient},
+};
 use banyan_protocol::{CommandId, Event, Failure, RunSummary, SessionCommand, SessionId, SessionSummary};
 use serde::Serialize;
 use sqlx::SqliteConnection;
@@ -22,7 +25,7 @@ const MAX_BATCHES_PER_COMMIT: usize = 256;
 /// Every table's rows travel as one JSON array, so any commit is a single prepared round trip to SQLite's thread.
 const APPEND: &str = "
     BEGIN IMMEDIATE;
-    INSERT OR IGNORE INTO events (session, seq, run, at, kind, body)
+    INSERT INTO events (session, seq, run, at, kind, body)
         SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> '$[4].type', value -> 4 FROM json_each(?);
     INSERT INTO runs (id, session, agent, attention, summary)
         SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value -> 4 FROM json_each(?) WHERE true
@@ -123,7 +126,7 @@ pub(crate) struct Writer {
 #[derive(Debug)]
 pub struct Pause {
     pub cause: String,
-    /// Nothing is tried again, since writing on could spread the damage.
+    /// Nothing is tried again: the journal is damaged, or refuses what it was given.
     pub is_damaged: bool,
 }
 
@@ -146,13 +149,13 @@ impl Writer {
 }
 
 impl Store {
-    /// Calls `stored` once the batch is in the journal. A failed write, as on a full disk, is tried again until it
-    /// succeeds, which holds back everything that waits for it. In a damaged journal it never does.
+    /// Calls `stored` once the batch is in the journal. A write that may yet succeed, as on a full disk, is tried
+    /// again, which holds back everything that waits for it. After any other failure nothing more is written.
     pub fn append(&self, batch: Batch, stored: impl FnOnce() + Send + Sync + 'static) {
         self.writer.submit(Work::Append(batch), stored);
     }
 
-    /// Resolves with the cause once the journal proves damaged, or has no room for this process's first write.
+    /// Resolves with the cause once the journal cannot be written any more, or has no room for this process's first write.
     pub async fn unusable(&self) -> String {
         let cause = self.writer.unusable.clone().wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone());
         match cause {
@@ -188,13 +191,19 @@ async fn write_until_closed(
 ) {
     let (mut jobs, mut has_written) = (Vec::new(), false);
     while queue.recv_many(&mut jobs, MAX_BATCHES_PER_COMMIT).await > 0 {
-        let mut paused = false;
-        while let Err(error) = commit(&mut connection, &jobs).await {
+        let (mut paused, writes) = (false, jobs.iter().any(|job: &Job| !job.work.is_empty()));
+        while let Err(error) = commit(&mut connection, &mut jobs).await {
             // SQLite has already rolled back after some errors, and then refuses to do it again.
             let _ = sqlx::raw_sql("ROLLBACK").execute(&mut connection).await;
             let brief = error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().into());
-            let error = diagnose(error.into(), &folder);
-            let is_damaged = matches!(error, Error::Damaged { .. });
+            let is_damaged = !is_transient(&error);
+            let error = match diagnose(error.into(), &folder) {
+                Error::Sql(_) if is_damaged => Error::Refused(brief.clone()),
+                error => error,
+            };
+            if !paused || is_damaged {
+                tracing::warn!("cannot write the journal: {brief}");
+            }
             if is_damaged || matches!(error, Error::Full(_)) && !has_written {
                 unusable.send_replace(Some(error.to_string()));
             }
@@ -208,7 +217,7 @@ async fn write_until_closed(
             }
             tokio::time::sleep(RETRY_AFTER).await;
         }
-        has_written |= jobs.iter().any(|job| !job.work.is_empty());
+        has_written |= writes;
         if paused {
             unusable.send_replace(None);
             on_pause(None);
@@ -220,11 +229,11 @@ async fn write_until_closed(
     }
 }
 
-/// Safe to repeat after a failure: every statement leaves the same rows the second time.
-async fn commit(connection: &mut SqliteConnection, jobs: &[Job]) -> sqlx::Result<()> {
+/// Safe to repeat after a failure, since it empties the batches that it has stored.
+async fn commit(connection: &mut SqliteConnection, jobs: &mut [Job]) -> sqlx::Result<()> {
     let mut tables = [const { String::new() }; 4];
     let mut durable = false;
-    for job in jobs {
+    for job in &*jobs {
         if let Work::Append(batch) = &job.work {
             durable |= batch.durable;
             tables.iter_mut().zip(batch.tables()).for_each(|(table, rows)| *table += &rows.0);
@@ -237,6 +246,9 @@ async fn commit(connection: &mut SqliteConnection, jobs: &[Job]) -> sqlx::Result
             sqlx::raw_sql("PRAGMA synchronous = FULL").execute(&mut *connection).await?;
         }
         append.execute(&mut *connection).await?;
+        for job in jobs.iter_mut().filter(|job| matches!(job.work, Work::Append(_))) {
+            job.work = Work::Append(Batch::default());
+        }
         if durable {
             sqlx::raw_sql("PRAGMA synchronous = NORMAL").execute(&mut *connection).await?;
         }
@@ -244,7 +256,7 @@ async fn commit(connection: &mut SqliteConnection, jobs: &[Job]) -> sqlx::Result
     for job in jobs {
         if let Work::Delete(session) = &job.work {
             sqlx::query(DELETE).bind(session.as_str()).execute(&mut *connection).await?;
-            let _ = erase_remains(connection).await.inspect_err(|error| tracing::warn!("cannot compact: {error}"));
+            let _ = erase_remains(connection).await.inspect_err(report_remains);
         }
     }
     Ok(())

@@ -27,9 +27,19 @@ async fn any_text_comes_back_as_it_was() {
 }
 
 #[tokio::test]
-async fn an_event_taken_twice_is_stored_once() {
+async fn two_events_with_one_number_stop_the_writer_and_the_first_stays() {
     let folder = tempfile::tempdir().unwrap();
-    let store = store_with(&folder, &[titled("a", 1, "first"), titled("a", 1, "again")]).await;
+    let store = Store::open(folder.path(), |_| ()).await.unwrap();
+    let append = |title| {
+        let mut batch = Batch::default();
+        batch.event(&titled("a", 1, title));
+        store.append(batch, move || assert_eq!(title, "first"));
+    };
+    append("first");
+    store.flush().await;
+    append("second");
+    let cause = store.unusable().await;
+    assert!(cause.contains("refused a write (UNIQUE constraint failed: events.session, events.seq)"), "{cause}");
     assert_eq!(store.events_after(&"a".into(), 0).await.unwrap(), [titled("a", 1, "first")]);
 }
 

@@ -27,7 +27,6 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::{
-    error::Error,
     marker::PhantomData,
     path::{Path, PathBuf},
     sync::Arc,
@@ -135,11 +134,6 @@ pub fn subject(name: &str, input: &Value, root: &Path) -> String {
 async fn blocking(work: impl FnOnce() -> Result<ToolOutput, String> + Send + 'static) -> ToolOutput {
     let result = tokio::task::spawn_blocking(work).await.map_err(|error| format!("The tool crashed: {error}"));
     result.flatten().unwrap_or_else(ToolOutput::failed)
-}
-
-/// The innermost cause is the one that says what went wrong.
-fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
-    error.source().map_or(error, root_cause)
 }
 
 pub fn cancelled() -> ToolOutput {

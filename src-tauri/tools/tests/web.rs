@@ -78,13 +78,14 @@ async fn a_redirect_is_followed_only_within_the_site() {
 }
 
 #[tokio::test]
-async fn the_environments_proxy_is_used_and_by_default_not_for_loopback() {
+async fn the_environments_proxy_is_used_but_never_for_loopback() {
     let (site, _) = serve(|_| page("text/plain", "direct")).await;
     let (proxy, _) = serve(|target| page("text/plain", format!("proxied {target}"))).await;
     let run = Run::with_variables(&[("HTTP_PROXY", &proxy), ("NO_PROXY", "other.test")]);
-    assert_eq!(run.done("WebFetch", json!({"url": site})).await, format!("proxied {site}/"));
-    let run = Run::with_variables(&[("HTTP_PROXY", &proxy)]);
     assert_eq!(run.done("WebFetch", json!({"url": site})).await, "direct");
+    // The same server, by an address that is not among the loopback ones.
+    let site = site.replace("127.0.0.1", "0.0.0.0");
+    assert_eq!(run.done("WebFetch", json!({"url": site})).await, format!("proxied {site}/"));
 }
 
 #[tokio::test]

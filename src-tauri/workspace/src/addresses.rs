@@ -5,6 +5,15 @@ use std::{
     net::{IpAddr, Ipv4Addr, SocketAddr},
 };
 
+/// Whether a host, spelled as a parsed URL spells it, is one of the usual names of this computer.
+pub fn is_loopback(host: &str) -> bool {
+    ["localhost", "127.0.0.1", "[::1]"].contains(&host)
+}
+
+pub fn is_same_host(one: &str, other: &str) -> bool {
+    one == other || (is_loopback(one) && is_loopback(other))
+}
+
 /// A refusal has the kind `PermissionDenied`.
 pub async fn look_up(host: &str, is_exempt: bool) -> io::Result<Vec<SocketAddr>> {
     let addresses: Vec<_> = tokio::net::lookup_host((host, 0)).await?.collect();

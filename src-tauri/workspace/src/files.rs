@@ -1,6 +1,8 @@
 //! Following paths, and replacing files safely.
 
-use crate::{attributes::Attributes, mounts, system};
+#[cfg(target_os = "linux")]
+use crate::system::mount_points::is_entrance;
+use crate::{attributes::Attributes, system};
 use std::{
     ffi::OsStr,
     fs::{self, File},
@@ -51,7 +53,7 @@ fn follow(root: Option<&Path>, resolved: &mut PathBuf, rest: &Path, links: &mut 
                 let under_root = root.zip(resolved.strip_prefix("/").ok()).map(|(root, path)| root.join(path));
                 if *links < MAX_LINKS
                     && let Ok(target) = fs::read_link(under_root.as_ref().unwrap_or(resolved))
-                    && !mounts::is_entrance(resolved, &target)
+                    && !is_entrance(resolved, &target)
                 {
                     *links += 1;
                     resolved.pop();
@@ -60,6 +62,11 @@ fn follow(root: Option<&Path>, resolved: &mut PathBuf, rest: &Path, links: &mut 
             }
         }
     }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_entrance(_: &Path, _: &Path) -> bool {
+    false
 }
 
 /// Removes a folder even where its owner may not write or list, as in an overlay's work folder or Go's module cache.

@@ -1,20 +1,25 @@
-//! Processes, the sandbox, git and diffs.
+//! Processes, the sandbox, git, files, HTTP clients and the log.
 
 pub mod addresses;
 pub mod attributes;
+mod child;
 pub mod diff;
 mod environment;
 pub mod files;
 pub mod generated;
 pub mod git;
+pub mod host;
+pub mod http;
+pub mod json;
 #[cfg(target_os = "linux")]
 mod linux;
-mod login;
+pub mod log;
 pub mod mounts;
 pub mod process;
 pub mod sandbox;
 pub mod secrets;
 pub mod system;
+mod write_guard;
 pub mod writes;
 
 pub use environment::{Environment, SEARCH_KEY};

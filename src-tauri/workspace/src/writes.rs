@@ -1,54 +1,16 @@
 //! Hearing each change that a command is about to make to a file. Only Linux can.
 
+pub use crate::write_guard::{Act, Write, WriteGuard};
+
 use std::{
-    fs::{self, Metadata},
     io,
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, ExitCode},
     sync::Arc,
 };
 
 /// These work best with no filter at all: they change the user, or start a shell that the user may take over.
 const UNFILTERED_PROGRAMS: [&str; 6] = ["sudo", "su", "doas", "pkexec", "tmux", "screen"];
-
-/// A change that a command is about to make.
-#[derive(Debug)]
-pub struct Write {
-    /// As the command sees it, without links.
-    pub path: PathBuf,
-    /// What is there now.
-    pub existing: Option<Metadata>,
-    pub act: Act,
-    /// The thread that makes it.
-    pub thread: u32,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Act {
-    /// Makes the file, or changes it under all its names.
-    Changes,
-    /// Gives the name to something else.
-    Replaces,
-    /// Gives the name to a folder, which can be read at this path meanwhile.
-    Receives(PathBuf),
-    Removes,
-    /// Renames it, with all that is in it.
-    Moves,
-}
-
-impl Write {
-    pub fn is_by_git(&self) -> bool {
-        fs::read(format!("/proc/{}/comm", self.thread)).is_ok_and(|name| name.starts_with(b"git"))
-    }
-}
-
-/// The command waits while either method runs.
-pub trait WriteGuard: Send + Sync {
-    /// Whether the change may happen.
-    fn allows(&self, write: &Write) -> bool;
-    /// From here on, the command may also write unheard. A sealed one cannot.
-    fn loses_track(&self) {}
-}
 
 /// Whether a [`WriteGuard`] is called. The first call blocks.
 pub fn can_hear() -> bool {

@@ -3,6 +3,7 @@
 mod addresses;
 mod files;
 mod git;
+mod log;
 #[cfg(target_os = "linux")]
 mod mounts;
 mod processes;

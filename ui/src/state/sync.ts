@@ -2,6 +2,7 @@ import { setupCommand } from "../engine/client";
 import { onUpdate, subscribe } from "../engine/feed";
 import { shell } from "../engine/shell";
 import type { Update } from "../protocol";
+import { translateMessage } from "../text/engine";
 import { language } from "../text/language";
 import { openProject, project, refreshProject } from "./project";
 import { viewBeforeReload } from "./reload";
@@ -18,7 +19,7 @@ import {
 } from "./sessions";
 import { loadSettings } from "./settings";
 import { Cell } from "./store";
-import { attempt } from "./toasts";
+import { attempt, notify } from "./toasts";
 
 /** Why the journal cannot be written, while it cannot. */
 export const storagePause = new Cell<{ cause: string | null; damaged: boolean } | null>(null);
@@ -37,6 +38,7 @@ function apply(update: Update) {
   else if (update.type === "session_deleted") forgetSession(update.session);
   else if (update.type === "storage_paused") storagePause.set(update);
   else if (update.type === "setup_changed") void attempt(reloadSetup());
+  else if (update.type === "warning") notify({ text: translateMessage(update.text), isError: true });
   else if (update.type === "lagged") void attempt(reloadEverything());
 }
 

@@ -105,6 +105,15 @@ export const zh = {
     "You signed in, but Banyan was not allowed to use your ChatGPT plan.":
       "你已登录，但 Banyan 未获准使用你的 ChatGPT 套餐。",
 
+    // Warnings that belong to no run
+    "The login shell {} did not give its PATH, so commands may not find your tools.":
+      "登录 shell {0} 没有给出 PATH，命令可能找不到你的工具。",
+    "Changes to agents, skills and settings may go unnoticed until Banyan restarts: {}":
+      "在 Banyan 重启之前，可能察觉不到智能体、技能和设置的改动：{0}",
+    "The session is deleted, but some of its text may remain in Banyan's files: {}":
+      "会话已删除，但部分文本可能仍留在 Banyan 的文件中：{0}",
+    "Commands can read the API keys in Banyan's environment, which could not be hidden: {}":
+      "未能隐藏 Banyan 环境变量中的 API 密钥，命令可以读到它们：{0}",
     // A provider's name, and then why a request failed. It fits so much that it must come last.
     "{}: {}": "{0}: {1}",
   },

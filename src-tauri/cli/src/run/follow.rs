@@ -14,6 +14,7 @@ use banyan_protocol::{
     SessionSummary, ToolCall, Update,
     setup::{Grant, SetupCommand, SetupReply},
 };
+use banyan_workspace::log;
 use futures_util::FutureExt;
 use std::{
     collections::{HashMap, HashSet},
@@ -65,6 +66,7 @@ impl<'a> Follower<'a> {
         mut subscription: Subscription,
         stop: impl Future<Output = ()>,
     ) -> Result<Outcome, Failure> {
+        self.warn_of_settings().await;
         let (engine, session) = (self.engine, self.session.id.clone());
         let (mut settled, mut stop) = (pin!(engine.settled(&session)), pin!(stop));
         let mut frames = interval(FRAME);
@@ -75,6 +77,7 @@ impl<'a> Follower<'a> {
                 () = &mut stop => break true,
                 _ = &mut settled => break false,
                 updates = subscription.next() => self.take(updates).await?,
+                warnings = log::next_warnings() => warnings.iter().for_each(|text| self.progress.warn(text)),
                 line = Keyboard::line(&mut self.keyboard), if self.dialogue.is_some() => self.answer(line).await,
                 _ = frames.tick(), if live && self.dialogue.is_none() => self.progress.draw(self.runs.values()),
             }
@@ -143,7 +146,7 @@ impl<'a> Follower<'a> {
         Ok(opened.runs.iter().filter_map(|run| self.remember(run)).collect())
     }
 
-    /// The project's settings that are not in force. Reading them would delay the first request.
+    /// Names the project's settings that are not in force.
     async fn warn_of_settings(&mut self) {
         let command = Command::Setup(Box::new(SetupCommand::Project { path: self.session.project.clone() }));
         let Ok(Reply::Setup(reply)) = self.engine.execute(CommandId::random(), command).await else { return };
@@ -156,9 +159,6 @@ impl<'a> Follower<'a> {
     }
 
     async fn note(&mut self, Event { run, body, .. }: Event) -> Result<(), Failure> {
-        if self.turns == 0 && run == self.session.lead && matches!(body, EventBody::Replied { .. }) {
-            self.warn_of_settings().await;
-        }
         let agent = self.runs.get(&run).map_or("", |run| &run.identity.agent);
         match body {
             EventBody::Replied { turn, .. } => {

@@ -10,9 +10,10 @@ mod slash;
 
 pub use arguments::RunArguments;
 
-use crate::{USAGE_ERROR, host, output, project, with_engine};
+use crate::{USAGE_ERROR, output, project, with_engine};
 use banyan_engine::{Engine, Options};
 use banyan_protocol::{Budget, Content, Failure, OpenSession, RunSummary, SessionId, SessionOptions, Status};
+use banyan_workspace::host;
 use follow::Follower;
 use keyboard::Keyboard;
 use outcome::Outcome;

@@ -9,7 +9,7 @@ use banyan_protocol::{
     history::{Checkup, CheckupFinding, CheckupTopic},
     setup::{Grant, ModelDetail, ProjectInfo, SetupCommand, SetupReply},
 };
-use banyan_workspace::{git, sandbox};
+use banyan_workspace::{git, log, sandbox};
 
 type Findings = Vec<(Level, String)>;
 
@@ -108,7 +108,9 @@ async fn storage(engine: &Engine) -> Result<Findings, Failure> {
             findings.push((Level::Warning, format!("Tasks wait in {project}, which is gone. {advice}")));
         }
     }
-    Ok(or_else(findings, "The journal and the snapshots are intact."))
+    let mut findings = or_else(findings, "The journal and the snapshots are intact.");
+    findings.push((Level::Info, format!("Warnings are logged in {}.", engine.home().join(log::FILE).display())));
+    Ok(findings)
 }
 
 fn trust(info: &ProjectInfo) -> Findings {

@@ -88,6 +88,10 @@ fn section(text: &str, profile: &str) -> Vec<(String, String)> {
 }
 
 impl Keys {
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
+        [self.secret_access_key.as_str()].into_iter().chain(self.session_token.as_deref())
+    }
+
     pub fn named<'a>(value_of: impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
         let [id, secret, session_token] = VARIABLES.map(|name| value_of(name).map(String::from));
         Some(Self { access_key_id: id?, secret_access_key: secret?, session_token, expiration: None })

@@ -1,14 +1,14 @@
 //! A ChatGPT account that has signed in: its tokens in the keychain, their renewal, and signing out.
 
 use super::{
-    Credential, Lease,
+    Credential, Credentials, Lease,
     oauth::{self, Tokens},
 };
-use crate::{Providers, Proxies, endpoint::Endpoint, fault::Fault, presets::CHATGPT};
-use banyan_workspace::files::write_atomic;
+use crate::{endpoint::Endpoint, fault::Fault, presets::CHATGPT};
+use banyan_workspace::{http::Proxies, json};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
-use std::{fs::File, io::ErrorKind, path::Path, time::SystemTime};
+use std::{fs::File, path::Path, sync::Arc, time::SystemTime};
 
 const ISSUER: &str = "https://auth.openai.com";
 const FILE: &str = "chatgpt.json";
@@ -27,17 +27,13 @@ pub(super) struct Registration {
 impl Registration {
     pub(super) fn read(home: &Path) -> Result<Self, Fault> {
         let file = home.join(FILE);
-        let read = match std::fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
-        };
-        read.map_err(|error| Fault::fatal(format!("Cannot read {}: {error}. Delete it and sign in.", file.display())))
+        json::read(&file)
+            .map_err(|error| Fault::fatal(format!("Cannot read {}: {error}. Delete it and sign in.", file.display())))
     }
 
     pub(super) fn write(&self, home: &Path) -> Result<(), Fault> {
         let file = home.join(FILE);
-        let written = serde_json::to_vec(self).map_err(Into::into).and_then(|bytes| write_atomic(&file, &bytes));
-        written.map_err(|error| Fault::fatal(format!("Cannot write {}: {error}", file.display())))
+        json::write(&file, self, "").map_err(|error| Fault::fatal(format!("Cannot write {}: {error}", file.display())))
     }
 }
 
@@ -49,7 +45,7 @@ struct Access {
 }
 
 pub(super) struct Account {
-    pub providers: Providers,
+    pub credentials: Arc<Credentials>,
     pub proxies: Proxies,
     /// The API that the tokens are for.
     pub resource: String,
@@ -58,10 +54,10 @@ pub(super) struct Account {
 
 impl Account {
     /// At another URL than OpenAI's, that server signs the user in too, so OpenAI's tokens never reach it.
-    pub fn new(providers: &Providers, endpoint: &Endpoint) -> Result<Self, Fault> {
+    pub fn new(credentials: &Arc<Credentials>, endpoint: &Endpoint) -> Result<Self, Fault> {
         let issuer = Url::parse(ISSUER).ok().filter(|_| endpoint.is_official()).unwrap_or(endpoint.base()?);
         Ok(Self {
-            providers: providers.clone(),
+            credentials: credentials.clone(),
             proxies: endpoint.proxies.clone(),
             resource: endpoint.url.clone(),
             issuer,
@@ -79,7 +75,7 @@ impl Account {
         // A refresh token works once, so a renewal must store its successor even if the run is stopped meanwhile.
         let renewal = tokio::spawn(async move {
             let _lock = self.lock().await?;
-            let stored = self.providers.keychain().read_afresh(&self.entry("access")).await;
+            let stored = self.credentials.keychain.read_afresh(&self.entry("access")).await;
             let stored = stored.ok().and_then(|text| serde_json::from_str(&text).ok());
             let lease =
                 stored.map(|Access { token, renew_at }| Lease { credential: Credential::Token(token), renew_at });
@@ -106,7 +102,7 @@ impl Account {
 
     /// Call with the lock held.
     pub async fn store(&self, tokens: &Tokens) -> Result<(), Fault> {
-        let keychain = self.providers.keychain();
+        let keychain = &self.credentials.keychain;
         if let Some(refresh_token) = &tokens.refresh_token {
             keychain.write(&self.entry("refresh"), refresh_token).await?;
         }
@@ -121,7 +117,7 @@ impl Account {
 
     /// Keeps other processes from the tokens until the result is dropped.
     pub async fn lock(&self) -> Result<File, Fault> {
-        let path = self.providers.home().join(FILE).with_extension("lock");
+        let path = self.credentials.home.join(FILE).with_extension("lock");
         let locking =
             tokio::task::spawn_blocking(move || File::create(path).and_then(|file| file.lock().map(|()| file)));
         let locked = locking.await.map_err(std::io::Error::other).flatten();
@@ -129,9 +125,9 @@ impl Account {
     }
 
     async fn grant(&self) -> Result<(String, String), Fault> {
-        let client_id = Registration::read(self.providers.home())?.client_id;
+        let client_id = Registration::read(&self.credentials.home)?.client_id;
         let client_id = client_id.ok_or_else(|| Fault::fatal(format!("The sign-in is lost. {SIGN_IN_AGAIN}")))?;
-        Ok((client_id, self.providers.keychain().read_afresh(&self.entry("refresh")).await?))
+        Ok((client_id, self.credentials.keychain.read_afresh(&self.entry("refresh")).await?))
     }
 
     async fn revoke(&self) -> Result<(), Fault> {
@@ -141,19 +137,19 @@ impl Account {
     }
 
     fn entry(&self, token: &str) -> String {
-        self.providers.keychain().account(&format!("{CHATGPT} {token} token"), &self.resource)
+        self.credentials.keychain.account(&format!("{CHATGPT} {token} token"), &self.resource)
     }
 }
 
-impl Providers {
+impl Credentials {
     /// The tokens leave this machine whether or not OpenAI confirms their end.
-    pub(crate) async fn sign_out(&self, endpoint: &Endpoint) -> Result<(), Fault> {
+    pub async fn sign_out(self: &Arc<Self>, endpoint: &Endpoint) -> Result<(), Fault> {
         let account = Account::new(self, endpoint)?;
         let _lock = account.lock().await?;
         let revoked = account.revoke().await;
-        self.leases().clear();
-        self.keychain().delete(&account.entry("access")).await?;
-        self.keychain().delete(&account.entry("refresh")).await?;
+        self.leases.lock().clear();
+        self.keychain.delete(&account.entry("access")).await?;
+        self.keychain.delete(&account.entry("refresh")).await?;
         revoked.map_err(|fault| {
             Fault::fatal(format!("OpenAI did not confirm it ({}). Remove Banyan in ChatGPT's settings.", fault.message))
         })

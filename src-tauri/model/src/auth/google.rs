@@ -4,7 +4,8 @@ use super::{
     Lease, home_folder,
     oauth::{Tokens, base64url},
 };
-use crate::{Proxies, Variables, fault::Fault, variable, wire::text_of};
+use crate::{Variables, fault::Fault, text_of, variable};
+use banyan_workspace::{http::Proxies, json};
 use jiff::Timestamp;
 use reqwest::Url;
 use ring::{
@@ -23,9 +24,8 @@ const ADVICE: &str =
 pub(super) async fn token(variables: &Variables, proxies: &Proxies) -> Result<Lease, Fault> {
     let path = file(variables).ok_or_else(|| Fault::fatal(format!("The home folder is unknown. {ADVICE}")))?;
     let unusable = |cause: &str| Fault::fatal(format!("Cannot use {}: {cause}. {ADVICE}", path.display()));
-    let text = tokio::fs::read_to_string(&path).await.map_err(|error| unusable(&error.to_string()))?;
-    let account: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| unusable(&error.to_string()))?;
+    let account: Option<Value> = json::read(&path).map_err(|error| unusable(&error.to_string()))?;
+    let account = account.ok_or_else(|| unusable("it is missing or empty"))?;
     let url = Url::parse(account["token_uri"].as_str().unwrap_or(TOKEN_URL))
         .map_err(|_| unusable("`token_uri` is no URL"))?;
     let tokens = match text_of(&account["type"]) {

@@ -2,10 +2,10 @@
 
 use super::{Credential, Lease};
 use crate::{
-    Proxies,
     fault::{Fault, Kind},
-    http,
+    http, text_of,
 };
+use banyan_workspace::{http::Proxies, secrets};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use reqwest::{Method, Request, Url, header::HeaderValue};
 use serde::Deserialize;
@@ -29,6 +29,7 @@ impl Tokens {
             Kind::Unreachable | Kind::Transient | Kind::RateLimited => fault,
             _ => Fault::fatal(format!("The sign-in was refused: {}. {advice}", fault.message.trim_end_matches('.'))),
         })?;
+        ["access_token", "refresh_token", "id_token"].iter().for_each(|name| secrets::remember(text_of(&answer[name])));
         Self::deserialize(answer).map_err(|_| Fault::fatal("The sign-in service answered without a token."))
     }
 

@@ -1,7 +1,7 @@
 //! Credentials that a program of the user's prints.
 
-use super::{Credential, DEFAULT_LIFETIME, KEY_HELPER, Lease, home_folder};
-use crate::{Variables, fault::Fault, variable};
+use super::{Credential, DEFAULT_LIFETIME, Lease, home_folder};
+use crate::{Variables, endpoint::KEY_HELPER, fault::Fault, variable};
 use banyan_workspace::{
     Environment,
     process::{self, Channel, Ending, Options},

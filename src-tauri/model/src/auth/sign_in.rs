@@ -1,17 +1,11 @@
 //! Sign in with ChatGPT: OpenID Connect with PKCE, answered on loopback.
 
 use super::{
+    Credentials,
     chatgpt::{Account, Registration},
     oauth::{base64url, from_base64url},
 };
-use crate::{
-    ModelError, Providers, Variables,
-    endpoint::Endpoint,
-    fault::Fault,
-    http,
-    presets::CHATGPT,
-    wire::{list_of, text_of},
-};
+use crate::{ModelError, Variables, endpoint::Endpoint, fault::Fault, http, list_of, presets::CHATGPT, text_of};
 use banyan_protocol::setup::SignedIn;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
@@ -22,7 +16,7 @@ use ring::{
     signature::{RSA_PKCS1_2048_8192_SHA256, RsaPublicKeyComponents},
 };
 use serde_json::Value;
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
@@ -39,7 +33,7 @@ const MAX_REQUEST_BYTES: u64 = 64 << 10;
 
 /// At most one is under way.
 #[derive(Default)]
-pub(crate) struct SignIns {
+pub(super) struct SignIns {
     begun: Mutex<Option<Attempt>>,
     cancelled: Notify,
 }
@@ -55,17 +49,22 @@ struct Attempt {
     verifier: String,
 }
 
-impl Providers {
+impl Credentials {
     /// Gives the address for the user's browser. Without `another_account`, it is for the account that signed in last.
-    pub async fn begin_sign_in(&self, another_account: bool, variables: &Variables) -> Result<String, ModelError> {
+    pub async fn begin_sign_in(
+        self: &Arc<Self>,
+        another_account: bool,
+        variables: &Variables,
+    ) -> Result<String, ModelError> {
         self.cancel_sign_in();
-        let endpoint = Endpoint::find(CHATGPT, &self.settings(), variables).filter(|endpoint| endpoint.is(CHATGPT));
+        let endpoint =
+            Endpoint::find(CHATGPT, &self.settings.borrow(), variables).filter(|endpoint| endpoint.is(CHATGPT));
         let endpoint = endpoint.ok_or_else(|| Fault::fatal("Your own provider is named chatgpt. Rename it first."))?;
-        self.keychain().check().await?;
-        let mut registration = Registration::read(self.home())?;
+        self.keychain.check().await?;
+        let mut registration = Registration::read(&self.home)?;
         if registration.host_id.is_empty() {
             registration.host_id = Uuid::new_v4().urn().to_string();
-            registration.write(self.home())?;
+            registration.write(&self.home)?;
         }
         let cannot_listen = |error| Fault::fatal(format!("Cannot listen for the browser's answer: {error}"));
         let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot_listen)?;
@@ -81,14 +80,14 @@ impl Providers {
             verifier,
         };
         let url = attempt.authorization_url(&registration.host_id);
-        *self.sign_ins().begun.lock() = Some(attempt);
+        *self.sign_ins.begun.lock() = Some(attempt);
         Ok(url.into())
     }
 
     /// Waits for the browser, and puts the tokens into the keychain. The caller saves that they are there.
     pub async fn finish_sign_in(&self) -> Result<SignedIn, ModelError> {
-        let cancelled = self.sign_ins().cancelled.notified();
-        let attempt = self.sign_ins().begun.lock().take().ok_or_else(|| Fault::fatal("No sign-in has begun."))?;
+        let cancelled = self.sign_ins.cancelled.notified();
+        let attempt = self.sign_ins.begun.lock().take().ok_or_else(|| Fault::fatal("No sign-in has begun."))?;
         let answer = tokio::select! {
             answer = tokio::time::timeout(TIMEOUT, attempt.answer()) => answer,
             () = cancelled => return Err(Fault::fatal("The sign-in was cancelled.").into()),
@@ -98,8 +97,8 @@ impl Providers {
     }
 
     pub fn cancel_sign_in(&self) {
-        self.sign_ins().begun.lock().take();
-        self.sign_ins().cancelled.notify_waiters();
+        self.sign_ins.begun.lock().take();
+        self.sign_ins.cancelled.notify_waiters();
     }
 }
 
@@ -159,7 +158,7 @@ impl Attempt {
     }
 
     async fn redeem(&self, answer: &Parameters) -> Result<SignedIn, Fault> {
-        let (account, home) = (&self.account, self.account.providers.home());
+        let (account, home) = (&self.account, &self.account.credentials.home);
         if let Some(error) = answer.get("error_description").or(answer.get("error")) {
             return Err(Fault::fatal(format!("ChatGPT did not sign you in: {error}")));
         }
@@ -193,7 +192,7 @@ impl Attempt {
             return Err(Fault::fatal("You signed in, but Banyan was not allowed to use your ChatGPT plan."));
         }
         account.store(&tokens).await?;
-        account.providers.leases().clear();
+        account.credentials.leases.lock().clear();
         let email = claims["email"].as_str().unwrap_or(text_of(&claims["sub"]));
         let signed_in = SignedIn { email: email.into(), is_first: registration.email != email };
         Registration { client_id: Some(client_id.clone()), email: email.into(), ..registration }.write(home)?;

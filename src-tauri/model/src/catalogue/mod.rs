@@ -48,7 +48,7 @@ impl Catalogue {
     /// A fetched one that cannot be read counts as none, and the next refresh replaces it.
     pub fn load(home: &Path) -> Self {
         let shipped: Self = serde_json::from_str(SHIPPED).unwrap_or_default();
-        let fetched = std::fs::read(home.join(FILE)).ok().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
+        let fetched = banyan_workspace::json::read::<Self>(&home.join(FILE)).ok();
         fetched.filter(|fetched| fetched.date >= shipped.date).unwrap_or(shipped)
     }
 

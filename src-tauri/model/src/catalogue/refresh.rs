@@ -1,30 +1,31 @@
 //! Fetching the tables anew. The shipped snapshot is the file that this writes.
 
 use super::{Catalogue, FILE, sources, today};
-use crate::{ModelError, Providers, Variables, fault::Fault, http};
+use crate::{ModelError, fault::Fault, http};
 use banyan_protocol::setup::CatalogueInfo;
-use banyan_workspace::files::write_atomic;
+use banyan_workspace::{files::write_atomic, http::Proxies, json};
 use reqwest::{Method, Request, Url};
 use serde_json::{Value, json};
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
-impl Providers {
-    pub fn catalogue_info(&self) -> CatalogueInfo {
-        let catalogue = self.catalogue();
-        CatalogueInfo { date: catalogue.date.clone(), models: catalogue.models.len() as u32 }
+impl Catalogue {
+    pub fn info(&self) -> CatalogueInfo {
+        CatalogueInfo { date: self.date.clone(), models: self.models.len() as u32 }
     }
 
-    /// `tables` are URLs or files in place of the public ones, and the first to list a model wins. A model that none
-    /// lists keeps its figures. Nothing changes unless all can be read.
-    pub async fn refresh_catalogue(&self, tables: &[String], variables: &Variables) -> Result<(), ModelError> {
+    /// Writes the result into `home`.
+    pub async fn refreshed(&self, tables: &[String], proxies: &Proxies, home: &Path) -> Result<Self, ModelError> {
         let public = sources::URLS.map(String::from);
         let mut models = BTreeMap::new();
         for source in if tables.is_empty() { &public } else { tables } {
             let unusable = |cause: &str| ModelError::Other(format!("Cannot refresh from {source}: {cause}"));
-            let entries =
-                sources::trim(&self.table(source, variables).await.map_err(|fault| unusable(&fault.message))?);
+            let entries = sources::trim(&table(source, proxies).await.map_err(|fault| unusable(&fault.message))?);
             if entries.is_empty() {
                 return Err(unusable("it is no table of LiteLLM or genai-prices with a model that Banyan knows."));
             }
@@ -32,31 +33,28 @@ impl Providers {
                 models.entry(name).or_insert(entry);
             }
         }
-        let mut catalogue = Catalogue { date: today(), ..(*self.catalogue()).clone() };
+        let mut catalogue = Catalogue { date: today(), ..self.clone() };
         catalogue.models.extend(models);
-        let file = self.home().join(FILE);
+        let file = home.join(FILE);
         write_atomic(&file, catalogue.text().as_bytes())
             .map_err(|error| ModelError::Other(format!("Cannot write {}: {error}", file.display())))?;
-        self.set_catalogue(catalogue);
-        Ok(())
+        Ok(catalogue)
     }
 
-    async fn table(&self, source: &str, variables: &Variables) -> Result<Value, Fault> {
-        match Url::parse(source).ok().filter(|url| matches!(url.scheme(), "http" | "https")) {
-            Some(url) => http::json(Request::new(Method::GET, url), &self.proxies(variables), DOWNLOAD_TIMEOUT).await,
-            None => {
-                let bytes = tokio::fs::read(source).await.map_err(|error| Fault::fatal(error.to_string()))?;
-                serde_json::from_slice(&bytes).map_err(|error| Fault::fatal(error.to_string()))
-            }
-        }
-    }
-}
-
-impl Catalogue {
     /// A line for each model, so that two snapshots can be compared.
     fn text(&self) -> String {
         let lines: Vec<_> =
             self.models.iter().map(|(name, entry)| format!("{}:{}", json!(name), json!(entry))).collect();
         format!("{{\"date\":{},\"models\":{{\n{}\n}}}}\n", json!(self.date), lines.join(",\n"))
     }
+}
+
+async fn table(source: &str, proxies: &Proxies) -> Result<Value, Fault> {
+    if let Some(url) = Url::parse(source).ok().filter(|url| matches!(url.scheme(), "http" | "https")) {
+        return http::json(Request::new(Method::GET, url), proxies, DOWNLOAD_TIMEOUT).await;
+    }
+    let file = PathBuf::from(source);
+    let table = tokio::task::spawn_blocking(move || json::read::<Option<Value>>(&file)).await;
+    let table = table.map_err(std::io::Error::other).flatten().map_err(|error| Fault::fatal(error.to_string()))?;
+    table.ok_or_else(|| Fault::fatal("the file is missing or empty."))
 }

@@ -2,8 +2,9 @@
 
 use super::{Entry, MINUTES_PER_DAY, OffPeak, maker};
 use crate::{
+    list_of,
     presets::{ANTHROPIC, AZURE, BEDROCK, FOUNDRY, GLM, OPENAI, VERTEX},
-    wire::{list_of, text_of},
+    text_of,
 };
 use banyan_protocol::setup::Price;
 use serde_json::Value;

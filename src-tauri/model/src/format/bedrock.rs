@@ -2,13 +2,15 @@
 
 use super::{Body, Format, Frame, Frames, bearer, event_stream, remove};
 use crate::{
-    Model, Providers,
+    Model,
     auth::Credential,
     endpoint::Endpoint,
     fault::Fault,
     http::encode_segment,
     presets::BEDROCK,
-    wire::{Encoding, Messages, text_of},
+    shared::Shared,
+    text_of,
+    wire::{Encoding, Messages},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::StreamExt;
@@ -20,7 +22,7 @@ pub(super) struct Bedrock;
 
 impl Format for Bedrock {
     /// Anthropic's own id becomes the inference profile that keeps requests in the region's geography, if it has one.
-    fn model_id(&self, endpoint: &Endpoint, id: &str, providers: &Providers) -> String {
+    fn model_id(&self, endpoint: &Endpoint, id: &str, shared: &Shared) -> String {
         if !id.starts_with("claude-") {
             return id.into();
         }
@@ -32,7 +34,7 @@ impl Format for Bedrock {
                 .strip_prefix(id)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with("-20") || rest.starts_with("-v"))
         };
-        let catalogue = providers.catalogue();
+        let catalogue = shared.catalogue();
         let listed = catalogue.ids(BEDROCK).filter_map(|listed| listed.strip_prefix("us.anthropic.")).find(is_it);
         format!("{geography}.anthropic.{}", listed.unwrap_or(id))
     }

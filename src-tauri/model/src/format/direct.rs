@@ -2,8 +2,8 @@
 
 use super::{Format, bearer, key_or_bearer};
 use crate::{
-    auth::{Credential, Issuer, Key},
-    endpoint::Endpoint,
+    auth::Credential,
+    endpoint::{Endpoint, Issuer, Key},
     fault::Fault,
     http::set_secret,
     wire::{Chat, Encoding, Messages, Responses},
@@ -76,6 +76,6 @@ impl Format for OpenAiResponses {
     }
 
     fn encoding(&self) -> &'static dyn Encoding {
-        &Responses
+        &Responses { tool_namespace: None }
     }
 }

@@ -16,17 +16,11 @@ use crate::{
 use reqwest::{Request, Url};
 use serde_json::{Value, json};
 
+const TOOL_NAMESPACE: &str = "banyan";
+
 pub(super) struct Vertex;
 
 impl Format for Vertex {
-    fn usual_url(&self, endpoint: &Endpoint) -> Option<&'static str> {
-        match endpoint.field("region") {
-            "global" => Some("https://aiplatform.googleapis.com/v1"),
-            "us" | "eu" => Some("https://aiplatform.{region}.rep.googleapis.com/v1"),
-            _ => endpoint.preset.map(|preset| preset.url),
-        }
-    }
-
     fn url(&self, endpoint: &Endpoint, model_id: &str) -> Result<Url, Fault> {
         let (project, region) = (endpoint.url_field("project")?, endpoint.url_field("region")?);
         let model = encode_segment(model_id).replace("%40", "@");
@@ -87,7 +81,7 @@ impl Format for AzureOpenAi {
     }
 
     fn encoding(&self) -> &'static dyn Encoding {
-        &Responses
+        &Responses { tool_namespace: None }
     }
 }
 
@@ -104,18 +98,14 @@ impl Format for ChatGptPlan {
     }
 
     fn encoding(&self) -> &'static dyn Encoding {
-        &Responses
+        &Responses { tool_namespace: Some(TOOL_NAMESPACE) }
     }
 
     fn adapt(&self, _: &Model, members: &mut Value) {
         remove(members, "max_output_tokens");
         if let Some(tools) = members.get_mut("tools") {
-            let (name, description) = (self.tool_namespace(), "Tools for working in the user's project.");
+            let (name, description) = (TOOL_NAMESPACE, "Tools for working in the user's project.");
             *tools = json!([{ "type": "namespace", "name": name, "description": description, "tools": tools.take() }]);
         }
-    }
-
-    fn tool_namespace(&self) -> Option<&'static str> {
-        Some("banyan")
     }
 }

@@ -6,15 +6,17 @@ mod event_stream;
 mod hosted;
 
 use crate::{
-    Model, Providers,
+    Model,
     auth::Credential,
     endpoint::Endpoint,
     fault::Fault,
-    http::{root_cause, set_secret},
+    http::set_secret,
     presets::{AZURE, BEDROCK, CHATGPT, CUSTOM_HEADERS, FOUNDRY, Preset, VERTEX},
+    shared::Shared,
     wire::Encoding,
 };
 use banyan_protocol::setup::Wire;
+use banyan_workspace::http::root_cause;
 use bytes::Bytes;
 use futures_util::{
     StreamExt,
@@ -36,13 +38,8 @@ pub(crate) struct Frame {
 }
 
 pub(crate) trait Format: Sync {
-    /// The preset's URL, before its fields are filled in.
-    fn usual_url(&self, endpoint: &Endpoint) -> Option<&'static str> {
-        endpoint.preset.map(|preset| preset.url)
-    }
-
     /// What the service calls the model that users call `id`.
-    fn model_id(&self, _: &Endpoint, id: &str, _: &Providers) -> String {
+    fn model_id(&self, _: &Endpoint, id: &str, _: &Shared) -> String {
         id.into()
     }
 
@@ -64,16 +61,11 @@ pub(crate) trait Format: Sync {
     /// Changes the members of a body where the service departs from its encoding. It is given them in two parts.
     fn adapt(&self, _: &Model, _: &mut Value) {}
 
-    /// The group in which the service wants its tools.
-    fn tool_namespace(&self) -> Option<&'static str> {
-        None
-    }
-
     fn frames<'a>(&self, body: Body<'a>) -> Frames<'a> {
         // Some servers end without the blank line that completes their last event.
         let events = SseByteStream::new(body.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))])));
         let frames = events.map(|event| {
-            let event = event.map_err(|error| root_cause(&error))?;
+            let event = event.map_err(|error| root_cause(&error).to_string())?;
             Ok(Frame { is_error: event.event.as_deref() == Some("error"), data: event.data.unwrap_or_default() })
         });
         frames.boxed()
@@ -94,6 +86,10 @@ pub(crate) fn of(preset: Option<&Preset>, wire: Wire) -> &'static dyn Format {
 }
 
 impl Endpoint {
+    pub fn format(&self) -> &'static dyn Format {
+        of(self.preset, self.wire)
+    }
+
     /// The user's own headers come last, so that they can replace any other.
     pub fn authenticate(&self, credential: &Credential, request: &mut Request) -> Result<(), Fault> {
         self.format().authenticate(self, credential, request)?;

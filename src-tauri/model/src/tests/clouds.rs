@@ -6,7 +6,7 @@ use serde_json::json;
 /// Where a request would go. None is sent.
 fn url(pairs: &[(&str, &str)], name: &str) -> Result<String, String> {
     let model = providers(json!({})).resolve(name, None, &variables(pairs)).map_err(|error| error.to_string())?;
-    model.format().url(&model.0.endpoint, model.id()).map(String::from).map_err(|fault| fault.message)
+    model.0.endpoint.format().url(&model.0.endpoint, model.id()).map(String::from).map_err(|fault| fault.message)
 }
 
 #[test]
@@ -66,8 +66,11 @@ fn a_provider_of_the_users_own_keeps_a_name_that_a_preset_has_too() {
     let own = providers(json!({ "providers": { "azure": { "url": "http://lab.invalid/v1", "wire": "chat" } } }));
     let model = own.resolve("azure/big", None, &variables(&[("BANYAN_AZURE_API_KEY", "k")])).unwrap();
     let endpoint = &model.0.endpoint;
-    assert_eq!(model.format().url(endpoint, "big").unwrap().as_str(), "http://lab.invalid/v1/chat/completions");
-    assert_eq!(own.key_source(&endpoint.key).to_string(), "the key in BANYAN_AZURE_API_KEY");
+    assert_eq!(
+        model.0.endpoint.format().url(endpoint, "big").unwrap().as_str(),
+        "http://lab.invalid/v1/chat/completions"
+    );
+    assert_eq!(own.shared.credentials.key_source(&endpoint.key).to_string(), "the key in BANYAN_AZURE_API_KEY");
 }
 
 /// The case `get-vanilla-query-order-key-case` of Amazon's test suite.

@@ -45,7 +45,7 @@ fn recorded_streams_give_their_results_however_they_are_chunked() {
             chunked.unwrap();
 
             let mut conversation = conversation(name);
-            let turn = decode(wire, stream.as_bytes(), &[usize::MAX]).into_turn(&conversation);
+            let turn = conversation.turn_of(decode(wire, stream.as_bytes(), &[usize::MAX]));
             conversation.push(&Message::Assistant { turn: turn.clone() });
             let replayed = body(&conversation).to_string();
             assert!(turn.calls.iter().all(|call| replayed.contains(call.id.as_str())), "{file:?} lost a call");

@@ -82,5 +82,5 @@ fn turn(name: &str, events: &[Value]) -> Turn {
     let conversation = conversation(name);
     let reply = decode(conversation.model.0.endpoint.wire, sse(events).as_bytes(), &[3]);
     assert!(reply.fault.is_none(), "{:?}", reply.fault);
-    reply.into_turn(&conversation)
+    conversation.turn_of(reply)
 }

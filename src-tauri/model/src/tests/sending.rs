@@ -4,7 +4,7 @@ use super::{
     streams::*,
     *,
 };
-use crate::{ModelError, fault::Fault, lane::Lane};
+use crate::{ModelError, fault::Fault, provider_state::ProviderState};
 use serde_json::json;
 use std::time::{Duration, SystemTime};
 use tokio::{
@@ -204,11 +204,11 @@ async fn a_proxy_carries_remote_requests_and_not_loopback_ones() {
 
 #[tokio::test]
 async fn requests_with_one_prefix_wait_for_the_first_to_be_answered() {
-    let lane = Lane::default();
-    let first = lane.warm(1).await;
-    let mut second = std::pin::pin!(lane.warm(1));
+    let state = ProviderState::default();
+    let first = state.warm(1).await;
+    let mut second = std::pin::pin!(state.warm(1));
     assert!(second.as_mut().now_or_never().is_none());
-    assert!(lane.warm(2).await.is_some());
+    assert!(state.warm(2).await.is_some());
     drop(first);
     assert!(second.await.is_none());
 }

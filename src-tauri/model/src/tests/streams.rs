@@ -85,7 +85,7 @@ fn an_id_that_the_conversation_has_seen_is_replaced() {
     let first = turn(CHAT, &events);
     assert_eq!(first.calls[0].id.as_str(), "call_repeated");
     conversation.push(&Message::Assistant { turn: first });
-    let second = decode(Wire::Chat, sse(&events).as_bytes(), &[9]).into_turn(&conversation);
+    let second = conversation.turn_of(decode(Wire::Chat, sse(&events).as_bytes(), &[9]));
     assert_ne!(second.calls[0].id.as_str(), "call_repeated");
     let odd = turn(CHAT, &[fragment("functions.Read:0", Some(0), "f", "{}"), finish("stop")]);
     assert!(odd.calls[0].id.as_str().chars().all(|character| character.is_ascii_alphanumeric()));

@@ -1,36 +1,36 @@
 //! Requests in the Anthropic Messages format.
 
 use super::{
-    Decoder, Encoding, NO_TEXT, Opening, Options, anthropic_stream::Blocks, is_blank, list_of, native, parts,
-    replayable, schema, text_of, user_with_parts,
+    Decoder, Encoding, History, NO_TEXT, Options, RequestStart,
+    anthropic_stream::{Blocks, NATIVE},
+    is_blank, list_of, native, parts, replayable, schema, text_of, user_with_parts,
 };
-use crate::{Model, family::Family, history::History, presets::ANTHROPIC};
+use crate::{Model, family::Family, presets::ANTHROPIC};
 use banyan_protocol::{Content, Effort, ToolCall, ToolResult, ToolSpec, Turn};
 use serde_json::{Value, json};
 
-pub(super) const NATIVE: &str = "anthropic";
 const MIN_BUDGET: u32 = 1024;
 const MAX_IMAGE_BYTES: usize = 5 << 20;
 
 pub(crate) struct Messages;
 
 impl Encoding for Messages {
-    fn open(&self, opening: &Opening<'_>, head: &mut Value, _: &mut History) -> &'static str {
+    fn open(&self, start: &RequestStart<'_>, head: &mut Value, _: &mut History) -> &'static str {
         let tool = |tool: &ToolSpec| {
-            let endpoint = &opening.model.0.endpoint;
-            let mut tool = json!({ "name": tool.name, "description": tool.description, "input_schema": schema(opening.model, tool) });
+            let endpoint = &start.model.0.endpoint;
+            let mut tool = json!({ "name": tool.name, "description": tool.description, "input_schema": schema(start.model, tool) });
             // A long input would otherwise come all at once, after minutes of silence. Other servers may not know this.
             if endpoint.is(ANTHROPIC) && endpoint.is_official() {
                 tool["eager_input_streaming"] = true.into();
             }
             tool
         };
-        if !opening.tools.is_empty() {
-            head["tools"] = opening.tools.iter().map(tool).collect();
+        if !start.tools.is_empty() {
+            head["tools"] = start.tools.iter().map(tool).collect();
         }
-        if !is_blank(opening.system) {
+        if !is_blank(start.system) {
             head["system"] =
-                json!([{ "type": "text", "text": opening.system, "cache_control": { "type": "ephemeral" } }]);
+                json!([{ "type": "text", "text": start.system, "cache_control": { "type": "ephemeral" } }]);
         }
         "messages"
     }
@@ -85,27 +85,27 @@ impl Encoding for Messages {
         if blocks.last().is_none_or(|block| text_of(&block["type"]).ends_with("thinking")) {
             blocks.push(self.text_part(NO_TEXT));
         }
-        history.item(&json!({ "role": "assistant", "content": blocks }).to_string());
+        history.push(json!({ "role": "assistant", "content": blocks }));
     }
 
     fn results(&self, results: &[ToolResult], history: &mut History) {
         if results.is_empty() {
             return;
         }
-        history.item(r#"{"role":"user","content":"#);
-        for (index, result) in results.iter().enumerate() {
-            let (separator, id) = (if index == 0 { '[' } else { ',' }, json!(result.call));
-            let error = if result.is_error { r#""is_error":true,"# } else { "" };
-            history.raw(&format!(r#"{separator}{{"type":"tool_result","tool_use_id":{id},{error}"content":"#));
-            parts(self, &result.content, history);
-            history.raw("}");
-        }
-        history.raw("]}");
+        let block = |result: &ToolResult| {
+            let mut block = json!({ "type": "tool_result", "tool_use_id": result.call });
+            if result.is_error {
+                block["is_error"] = true.into();
+            }
+            block["content"] = parts(self, &result.content).into();
+            block
+        };
+        history.push(json!({ "role": "user", "content": Value::from_iter(results.iter().map(block)) }));
         history.mark_tail();
     }
 
     fn user(&self, content: &[Content], history: &mut History) {
-        user_with_parts(self, content, history);
+        history.push(user_with_parts(self, content));
         history.mark_tail();
     }
 

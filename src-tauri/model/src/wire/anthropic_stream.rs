@@ -1,12 +1,14 @@
 //! Streams in the Anthropic Messages format.
 
-use super::{Decoder, anthropic::NATIVE, append, count_of, text_of};
+use super::{Decoder, append, count_of, text_of};
 use crate::{
     Report,
     reply::{Call, Reply},
 };
 use banyan_protocol::Stop;
 use serde_json::{Value, json};
+
+pub(super) const NATIVE: &str = "anthropic";
 
 #[derive(Default)]
 pub(super) struct Blocks(Vec<Block>);

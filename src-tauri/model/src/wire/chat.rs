@@ -1,60 +1,43 @@
 //! Requests in the Chat Completions format.
 
 use super::{
-    Decoder, Encoding, Opening, Options, add_cache_key, chat_stream::Chunks, data_url, is_blank, is_gemini, is_image,
-    is_kimi, native, or_placeholder, replayable, schema, split_results, user_with_parts,
+    Decoder, Encoding, History, Options, RequestStart, add_cache_key,
+    chat_stream::{Chunks, NATIVE},
+    data_url,
+    history::ChatState,
+    is_blank, is_gemini, is_image, is_kimi, native, or_placeholder, replayable, schema, split_results, user_with_parts,
 };
 use crate::{
     Model,
     family::Family,
-    history::History,
     presets::{GLM, OPENROUTER},
 };
-use banyan_protocol::{CallId, Content, ToolResult, ToolSpec, Turn};
+use banyan_protocol::{Content, ToolResult, ToolSpec, Turn};
 use serde_json::{Value, json};
-use std::collections::HashMap;
-
-pub(super) const NATIVE: &str = "chat";
-
-/// What the next message needs to know of those before it.
-#[derive(Default)]
-pub(crate) struct ChatState {
-    /// Where the last message starts and what it holds, if it is the user's.
-    last_user: Option<(usize, Vec<Content>)>,
-    ends_with_results: bool,
-    /// What the last turn's calls were sent as, where that is not their id.
-    call_names: HashMap<CallId, String>,
-    calls: usize,
-}
-
-impl ChatState {
-    fn name_of<'a>(&'a self, call: &'a CallId) -> &'a str {
-        self.call_names.get(call).map_or(call.as_str(), String::as_str)
-    }
-}
 
 pub(crate) struct Chat;
 
 impl Encoding for Chat {
-    fn open(&self, opening: &Opening<'_>, head: &mut Value, history: &mut History) -> &'static str {
+    fn open(&self, start: &RequestStart<'_>, head: &mut Value, history: &mut History) -> &'static str {
         head["stream_options"] = json!({ "include_usage": true });
-        add_cache_key(opening, head);
-        if opening.model.0.endpoint.id == OPENROUTER && matches!(Family::of(opening.model.id()), Family::Claude(_)) {
+        add_cache_key(start, head);
+        if start.model.0.endpoint.id == OPENROUTER && matches!(Family::of(start.model.id()), Family::Claude(_)) {
             head["cache_control"] = json!({ "type": "ephemeral" });
         }
         let tool = |tool: &ToolSpec| {
-            let function = json!({ "name": tool.name, "description": tool.description, "parameters": schema(opening.model, tool) });
+            let function =
+                json!({ "name": tool.name, "description": tool.description, "parameters": schema(start.model, tool) });
             json!({ "type": "function", "function": function })
         };
-        if !opening.tools.is_empty() {
-            head["tools"] = opening.tools.iter().map(tool).collect();
+        if !start.tools.is_empty() {
+            head["tools"] = start.tools.iter().map(tool).collect();
             // It would otherwise hold back a call until it is whole, and its gateway drops a silent connection.
-            if opening.model.0.endpoint.is(GLM) {
+            if start.model.0.endpoint.is(GLM) {
                 head["tool_stream"] = true.into();
             }
         }
-        if !is_blank(opening.system) {
-            history.item(&json!({ "role": "system", "content": opening.system }).to_string());
+        if !is_blank(start.system) {
+            history.push(json!({ "role": "system", "content": start.system }));
         }
         "messages"
     }
@@ -119,7 +102,7 @@ impl Encoding for Chat {
         if !turn.calls.is_empty() {
             message["tool_calls"] = calls.collect();
         }
-        history.item(&message.to_string());
+        history.push(message);
     }
 
     /// Many chat templates refuse two messages of the user in a row, so neighbours become one.
@@ -127,16 +110,15 @@ impl Encoding for Chat {
         if std::mem::take(&mut history.chat.ends_with_results) {
             history.mark_gap();
         }
-        let (start, mut whole) = history.chat.last_user.take().unwrap_or((history.len(), Vec::new()));
-        history.truncate(start);
+        let mut whole = history.chat.last_user.take().inspect(|_| history.pop()).unwrap_or_default();
         whole.extend_from_slice(content);
         if whole.iter().any(is_image) {
-            user_with_parts(self, &whole, history);
+            history.push(user_with_parts(self, &whole));
         } else {
             // The one form that every compatible server reads.
-            history.item(&json!({ "role": "user", "content": or_placeholder(&Content::joined(&whole)) }).to_string());
+            history.push(json!({ "role": "user", "content": or_placeholder(&Content::joined(&whole)) }));
         }
-        history.chat.last_user = Some((start, whole));
+        history.chat.last_user = Some(whole);
     }
 
     fn results(&self, results: &[ToolResult], history: &mut History) {
@@ -144,7 +126,7 @@ impl Encoding for Chat {
         for (result, text) in results.iter().zip(texts) {
             let message =
                 json!({ "role": "tool", "tool_call_id": history.chat.name_of(&result.call), "content": text });
-            history.item(&message.to_string());
+            history.push(message);
             (history.chat.last_user, history.chat.ends_with_results) = (None, true);
         }
         if !images.is_empty() {

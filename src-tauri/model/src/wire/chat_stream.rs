@@ -1,12 +1,14 @@
 //! Streams in the Chat Completions format, as its many imitators send them.
 
-use super::{Decoder, append, chat::NATIVE, count_of, list_of, openai_usage, text_of};
+use super::{Decoder, append, count_of, list_of, openai_usage, text_of};
 use crate::{
     Report,
     fault::{Fault, Kind},
     reply::{Call, Reply},
 };
 use serde_json::{Map, Value, json};
+
+pub(super) const NATIVE: &str = "chat";
 
 #[derive(Default)]
 pub(super) struct Chunks {

@@ -4,27 +4,29 @@ mod anthropic;
 mod anthropic_stream;
 mod chat;
 mod chat_stream;
+mod history;
 mod responses;
 mod responses_stream;
 
 pub(crate) use anthropic::Messages;
-pub(crate) use chat::{Chat, ChatState};
+pub(crate) use chat::Chat;
+pub(crate) use history::{History, encode, estimate_tokens};
 pub(crate) use responses::Responses;
 
 use crate::{
-    Model, Report,
-    history::History,
+    Model, Report, is_name_character, list_of,
     reply::Reply,
     schema::{Dialect, portable},
+    text_of,
 };
-use banyan_protocol::{Content, Effort, Message, ToolCall, ToolResult, ToolSpec, Turn, Usage, setup::Wire};
+use banyan_protocol::{Content, Effort, ToolCall, ToolResult, ToolSpec, Turn, Usage, setup::Wire};
 use serde_json::{Value, json};
 
-/// Servers refuse empty messages, so these stand in.
+/// Servers refuse empty messages, so this fills them.
 const NO_TEXT: &str = "(empty)";
-const IMAGE_LEFT_OUT: &str = "[An image is left out here: the provider refused it.]";
+pub(crate) const IMAGE_LEFT_OUT: &str = "[An image is left out here: the provider refused it.]";
 
-pub(crate) struct Opening<'a> {
+pub(crate) struct RequestStart<'a> {
     pub model: &'a Model,
     pub system: &'a str,
     pub tools: &'a [ToolSpec],
@@ -53,7 +55,7 @@ pub(crate) trait Decoder: Send {
 
 pub(crate) trait Encoding: Sync {
     /// Adds what precedes the messages, and names the member that holds them.
-    fn open(&self, opening: &Opening<'_>, head: &mut Value, history: &mut History) -> &'static str;
+    fn open(&self, start: &RequestStart<'_>, head: &mut Value, history: &mut History) -> &'static str;
     fn options(&self, model: &Model, options: Options) -> Value;
     fn user(&self, content: &[Content], history: &mut History);
     fn assistant(&self, model: &Model, turn: &Turn, history: &mut History);
@@ -64,43 +66,6 @@ pub(crate) trait Encoding: Sync {
     /// `None` for an image that the service would refuse.
     fn image_part(&self, media_type: &str, data: &str) -> Option<Value>;
     fn decoder(&self) -> Box<dyn Decoder>;
-}
-
-/// The body up to and including the bracket that opens its messages.
-pub(crate) fn open(opening: &Opening<'_>, history: &mut History) -> String {
-    let (mut head, format) = (json!({ "model": opening.model.id(), "stream": true }), opening.model.format());
-    let list = format.encoding().open(opening, &mut head, history);
-    format.adapt(opening.model, &mut head);
-    head[list] = json!([]);
-    let mut head = head.to_string();
-    head.truncate(head.len() - "]}".len());
-    head.shrink_to_fit();
-    head
-}
-
-/// The members that follow the messages.
-pub(crate) fn options(model: &Model, options: Options) -> Value {
-    let mut members = model.format().encoding().options(model, options);
-    model.format().adapt(model, &mut members);
-    members
-}
-
-pub(crate) fn push(model: &Model, message: &Message, history: &mut History) {
-    let encoding = model.format().encoding();
-    match message {
-        Message::User { content } => encoding.user(content, history),
-        Message::Assistant { turn } => encoding.assistant(model, turn, history),
-        Message::Tool { results } => encoding.results(results, history),
-    }
-}
-
-/// The members of a text part.
-pub(crate) fn instead_of_image(model: &Model) -> String {
-    model.format().encoding().text_part(IMAGE_LEFT_OUT).to_string().trim_matches(['{', '}']).into()
-}
-
-pub(crate) fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }
 
 fn is_kimi(model: &Model) -> bool {
@@ -115,10 +80,8 @@ fn schema(model: &Model, tool: &ToolSpec) -> Value {
     portable(&tool.schema, if is_kimi(model) || is_gemini(model) { Dialect::Typed } else { Dialect::Standard })
 }
 
-fn user_with_parts(encoding: &dyn Encoding, content: &[Content], history: &mut History) {
-    history.item(r#"{"role":"user","content":"#);
-    parts(encoding, content, history);
-    history.raw("}");
+fn user_with_parts(encoding: &dyn Encoding, content: &[Content]) -> Value {
+    json!({ "role": "user", "content": parts(encoding, content) })
 }
 
 /// Tool messages of the OpenAI formats hold only text, so this gives each result's text, and then the images that must
@@ -137,26 +100,18 @@ fn split_results(results: &[ToolResult]) -> (Vec<String>, Vec<Content>) {
     (texts, images)
 }
 
-/// Writes an array of at least one part.
-fn parts(encoding: &dyn Encoding, content: &[Content], history: &mut History) {
-    let mut separator = "[";
-    for part in content.iter().filter(|part| !matches!(part, Content::Text { text } if is_blank(text))) {
-        history.raw(std::mem::replace(&mut separator, ","));
-        match part {
-            Content::Text { text } => history.raw(&encoding.text_part(text).to_string()),
-            Content::Image { media_type, data } => {
-                let is_known = matches!(media_type.as_str(), "image/png" | "image/jpeg" | "image/gif" | "image/webp");
-                match encoding.image_part(media_type, data).filter(|_| is_known) {
-                    Some(part) => history.image(&part),
-                    None => history.raw(&encoding.text_part(IMAGE_LEFT_OUT).to_string()),
-                }
-            }
+/// There is always at least one.
+fn parts(encoding: &dyn Encoding, content: &[Content]) -> Vec<Value> {
+    let part = |part: &Content| match part {
+        Content::Text { text } => (!is_blank(text)).then(|| encoding.text_part(text)),
+        Content::Image { media_type, data } => {
+            let is_known = matches!(media_type.as_str(), "image/png" | "image/jpeg" | "image/gif" | "image/webp");
+            let image = encoding.image_part(media_type, data).filter(|_| is_known);
+            image.or_else(|| Some(encoding.text_part(IMAGE_LEFT_OUT)))
         }
-    }
-    if separator == "[" {
-        history.raw(&format!("[{}", encoding.text_part(NO_TEXT)));
-    }
-    history.raw("]");
+    };
+    let parts: Vec<_> = content.iter().filter_map(part).collect();
+    if parts.is_empty() { vec![encoding.text_part(NO_TEXT)] } else { parts }
 }
 
 fn data_url(media_type: &str, data: &str) -> String {
@@ -187,14 +142,6 @@ fn replayable(call: &ToolCall) -> (String, Value) {
     (if name.is_empty() { "unnamed".into() } else { name }, input)
 }
 
-pub(crate) fn text_of(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(crate) fn list_of(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// Held within `u32`, so that sums of a broken server's counts cannot overflow.
 fn count_of(value: &Value) -> Option<u64> {
     value.as_u64().map(|count| count.min(u32::MAX.into()))
@@ -215,10 +162,10 @@ fn openai_usage(prompt: u64, details: &Value, output: u64) -> Usage {
 }
 
 /// OpenAI refuses keys of more than 64 characters, and other servers may not know the member.
-fn add_cache_key(opening: &Opening<'_>, head: &mut Value) {
-    let endpoint = &opening.model.0.endpoint;
+fn add_cache_key(start: &RequestStart<'_>, head: &mut Value) {
+    let endpoint = &start.model.0.endpoint;
     let is_openai = endpoint.wire == Wire::Responses || endpoint.is("openai-chat");
-    if !opening.cache_key.is_empty() && is_openai && endpoint.is_official() {
-        head["prompt_cache_key"] = opening.cache_key[..opening.cache_key.floor_char_boundary(64)].into();
+    if !start.cache_key.is_empty() && is_openai && endpoint.is_official() {
+        head["prompt_cache_key"] = start.cache_key[..start.cache_key.floor_char_boundary(64)].into();
     }
 }

@@ -1,35 +1,36 @@
 //! Requests in the OpenAI Responses format.
 
 use super::{
-    Decoder, Encoding, Opening, Options, add_cache_key, data_url, is_blank, list_of, native, or_placeholder,
-    replayable, responses_stream::Items, schema, split_results, user_with_parts,
+    Decoder, Encoding, History, Options, RequestStart, add_cache_key, data_url, is_blank, list_of, native,
+    or_placeholder, replayable,
+    responses_stream::{Items, NATIVE},
+    schema, split_results, user_with_parts,
 };
-use crate::{Model, family::Family, history::History};
+use crate::{Model, family::Family};
 use banyan_protocol::{Content, ToolCall, ToolResult, ToolSpec, Turn};
 use serde_json::{Value, json};
 
-pub(super) const NATIVE: &str = "responses";
-
-pub(crate) struct Responses;
+pub(crate) struct Responses {
+    /// The group in which the service wants its tools.
+    pub tool_namespace: Option<&'static str>,
+}
 
 impl Encoding for Responses {
-    fn open(&self, opening: &Opening<'_>, head: &mut Value, history: &mut History) -> &'static str {
+    fn open(&self, start: &RequestStart<'_>, head: &mut Value, history: &mut History) -> &'static str {
         head["store"] = false.into();
-        add_cache_key(opening, head);
+        add_cache_key(start, head);
         let tool = |tool: &ToolSpec| {
-            let (name, description, parameters) = (&tool.name, &tool.description, schema(opening.model, tool));
+            let (name, description, parameters) = (&tool.name, &tool.description, schema(start.model, tool));
             json!({ "type": "function", "name": name, "description": description, "parameters": parameters, "strict": false })
         };
-        if !opening.tools.is_empty() {
-            head["tools"] = opening.tools.iter().map(tool).collect();
+        if !start.tools.is_empty() {
+            head["tools"] = start.tools.iter().map(tool).collect();
         }
-        match Family::of(opening.model.id()) {
-            _ if is_blank(opening.system) => {}
+        match Family::of(start.model.id()) {
+            _ if is_blank(start.system) => {}
             // Later GPT models put `instructions` after the input, where it is never cached.
-            Family::Gpt(_) => {
-                history.item(&json!({ "role": "developer", "content": [self.text_part(opening.system)] }).to_string())
-            }
-            _ => head["instructions"] = opening.system.into(),
+            Family::Gpt(_) => history.push(json!({ "role": "developer", "content": [self.text_part(start.system)] })),
+            _ => head["instructions"] = start.system.into(),
         }
         "input"
     }
@@ -63,7 +64,7 @@ impl Encoding for Responses {
             if let Some(id) = item_id {
                 item["id"] = id.clone();
             }
-            if let Some(namespace) = model.format().tool_namespace() {
+            if let Some(namespace) = self.tool_namespace {
                 item["namespace"] = namespace.into();
             }
             item
@@ -84,18 +85,17 @@ impl Encoding for Responses {
             items.push(json!({ "type": "message", "role": "assistant", "content": or_placeholder(&turn.text) }));
         }
         items.extend(calls.map(|call| function_call(call, None)));
-        items.iter().for_each(|item| history.item(&item.to_string()));
+        items.into_iter().for_each(|item| history.push(item));
     }
 
     fn user(&self, content: &[Content], history: &mut History) {
-        user_with_parts(self, content, history);
+        history.push(user_with_parts(self, content));
     }
 
     fn results(&self, results: &[ToolResult], history: &mut History) {
         let (texts, images) = split_results(results);
         for (result, text) in results.iter().zip(texts) {
-            history
-                .item(&json!({ "type": "function_call_output", "call_id": result.call, "output": text }).to_string());
+            history.push(json!({ "type": "function_call_output", "call_id": result.call, "output": text }));
         }
         if !images.is_empty() {
             self.user(&images, history);

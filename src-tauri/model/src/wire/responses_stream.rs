@@ -1,12 +1,14 @@
 //! Streams in the OpenAI Responses format.
 
-use super::{Decoder, count_of, list_of, openai_usage, responses::NATIVE, text_of};
+use super::{Decoder, count_of, list_of, openai_usage, text_of};
 use crate::{
     Report,
     fault::Fault,
     reply::{Call, Reply},
 };
 use serde_json::{Value, json};
+
+pub(super) const NATIVE: &str = "responses";
 
 /// History is built from finished items alone: what comes before them may be partial or missing.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! The verdict on a shell command: every step and every redirect must pass.
 
-use super::files::{Action, Target};
+use super::Action;
+use super::files::Target;
 use super::{Judge, Sandboxing, Verdict, suggest};
 use crate::pattern::matches_words;
 use crate::rule::Rule;

@@ -1,6 +1,6 @@
 //! Reading and writing one path, whether by a file tool or by a command.
 
-use super::{Judge, Sandboxing, Verdict, suggest};
+use super::{Action, Judge, Sandboxing, Verdict, suggest};
 use crate::paths;
 use crate::rule::Rule;
 use crate::sealed::PROTECTED_SCRIPT;
@@ -10,12 +10,6 @@ use walkdir::WalkDir;
 
 /// A folder with more entries than this is assumed to hold something restricted.
 const MAX_ENTRIES: usize = 20_000;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Action {
-    Read,
-    Write,
-}
 
 pub struct Target {
     pub real: PathBuf,

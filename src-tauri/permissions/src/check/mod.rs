@@ -9,7 +9,7 @@ use crate::rule::{Rule, Scope};
 use crate::shell::Script;
 use crate::{Policy, paths, role};
 use banyan_protocol::{Access, Mode};
-use files::{Action, Target};
+use files::Target;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 pub(crate) use web::Site;
@@ -102,6 +102,12 @@ impl Verdict {
             }
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Action {
+    Read,
+    Write,
 }
 
 /// What a call touches, worked out once for all modes.

@@ -1,6 +1,6 @@
 //! The narrow allow rule to offer with a question.
 
-use super::files::Action;
+use super::Action;
 use crate::Folders;
 use crate::shell::{Step, is_in};
 use banyan_workspace::system;
@@ -76,7 +76,7 @@ pub fn for_step(step: &Step) -> Option<String> {
     }
 }
 
-pub fn for_path(action: Action, path: &Path, folders: &Folders) -> Option<String> {
+pub(super) fn for_path(action: Action, path: &Path, folders: &Folders) -> Option<String> {
     // On Windows the drive stays in the rule.
     let top = Path::new(if cfg!(windows) { "" } else { "/" });
     let anchors = [("./", folders.project.as_path()), ("~/", folders.home.as_path()), ("//", top)];

@@ -2,7 +2,7 @@
 
 use crate::pattern::wildcard;
 use crate::rule::{Rule, Scope};
-use std::net::Ipv4Addr;
+use banyan_workspace::addresses;
 use url::{Host, Url};
 
 const LOCAL_SUFFIXES: &[&str] = &[".localhost", ".local", ".localdomain", ".internal", ".home.arpa"];
@@ -19,7 +19,8 @@ impl Site {
         let host = url.host_str()?.trim_end_matches('.').to_owned();
         let is_private = match url.host()? {
             Host::Domain(_) => !host.contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| host.ends_with(suffix)),
-            Host::Ipv4(ip) => is_private(ip),
+            // Only a name may lead into 198.18.0.0/15, as it does behind a transparent proxy.
+            Host::Ipv4(ip) => addresses::is_private(ip.into()) || matches!(ip.octets(), [198, 18 | 19, ..]),
             // Global addresses are in 2000::/3, where only 6to4 can wrap a private one.
             Host::Ipv6(ip) => ip.segments()[0] >> 13 != 1 || ip.segments()[0] == 0x2002,
         };
@@ -38,9 +39,4 @@ impl Site {
 /// Whether a fetch of it passes only when the user approves that very host.
 pub fn is_private_url(address: &str) -> bool {
     Site::parse(address).is_some_and(|site| site.is_private)
-}
-
-fn is_private(ip: Ipv4Addr) -> bool {
-    let reserved = matches!(ip.octets(), [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
-    reserved || ip.is_private() || ip.is_loopback() || ip.is_link_local()
 }

@@ -1,6 +1,5 @@
 //! What a project's settings ask for. Each text holds all that its grant does, so that any change makes a new grant.
 
-use super::Trust;
 use super::layer::{Layer, entries};
 use banyan_protocol::Mode;
 use banyan_protocol::setup::{Grant, GrantKind};
@@ -19,18 +18,8 @@ impl Layer {
         grants
     }
 
-    /// What counts of a project's file. `mode` is the one that would hold without it.
-    pub fn admitted(mut self, trust: &Trust, mode: Mode) -> Self {
-        let own = self.mode;
-        self.retain(|kind, text| trust.covers(kind, &text));
-        self.hooks = trust.admitted_hooks(&self.hooks);
-        // Tightening needs no trust, and loosening does even up to the default.
-        self.mode = own.filter(|own| *own <= mode).or(self.mode.filter(|own| *own > Mode::Default || trust.is_given()));
-        self
-    }
-
     /// Passes over all that needs trust, apart from the hooks. Attribution has no more power than a CLAUDE.md.
-    fn retain(&mut self, mut keep: impl FnMut(GrantKind, String) -> bool) {
+    pub(super) fn retain(&mut self, mut keep: impl FnMut(GrantKind, String) -> bool) {
         let setting = |key: &str, value: Value| format!("{key}={value} (a setting)");
         let switch = |on: bool| if on { "on" } else { "off" };
         self.allow.retain(|rule| keep(GrantKind::AllowRule, rule.text.clone()));

@@ -1,6 +1,6 @@
 //! One settings file, read into what it says.
 
-use super::json;
+use super::read_json;
 use crate::Folders;
 use crate::pattern::Origin;
 use crate::rule::{Rule, tool_of};
@@ -47,7 +47,7 @@ pub struct Layer {
 impl Layer {
     /// `slash` is what a leading `/` means in this file's path rules.
     pub fn read(file: PathBuf, slash: &Path, folders: &Folders) -> Self {
-        let content = json::read::<Object>(&file);
+        let content = read_json::<Object>(&file);
         let mut layer = Self { file, ..Self::default() };
         match content {
             Ok(object) => layer.take_all(object, Origin { folders, slash, restricts: true }),

@@ -1,7 +1,6 @@
 //! Claude Code's settings files, merged into what is in force.
 
 mod grants;
-mod json;
 mod layer;
 mod rules;
 mod trust;
@@ -110,7 +109,7 @@ impl ProjectFiles {
         let above = root_above(folders).map(|root| Layer::read(root.join(LOCAL_FILE), project, folders));
         let layers = shared.into_iter().chain([local]).chain(above).collect();
         let launch_file = project.join(LAUNCH_FILE);
-        let (servers, launches) = (json::read(&server_file), json::read(&launch_file));
+        let (servers, launches) = (read_json(&server_file), read_json(&launch_file));
         Self { layers, approved, server_file, servers, launch_file, launches }
     }
 
@@ -174,7 +173,7 @@ impl ClaudeSettings {
         project_servers.retain(|name, _| !layers.iter().any(|layer| layer.disabled_servers.contains(name)));
         let user_file = if given.user == given.home.join(".claude") { &given.home } else { &given.user };
         let user_file = user_file.join(".claude.json");
-        let mut user: ServerFile = or_report(json::read(&user_file), &mut problems);
+        let mut user: ServerFile = or_report(read_json(&user_file), &mut problems);
         let own = user.projects.remove(&folders.project);
         let local = own.or_else(|| user.projects.remove(root_above(&folders)?)).unwrap_or_default();
         project_servers.retain(|name, _| !local.disabled_mcpjson_servers.contains(name));
@@ -270,4 +269,8 @@ fn gather<T: Clone>(layers: &[Layer], list: impl Fn(&Layer) -> &Vec<T>) -> Vec<T
 
 fn or_report<T: Default>(result: Result<T, Error>, problems: &mut Vec<String>) -> T {
     result.map_err(|error| problems.push(error.to_string())).unwrap_or_default()
+}
+
+fn read_json<T: serde::de::DeserializeOwned + Default>(file: &Path) -> Result<T, Error> {
+    banyan_workspace::json::read(file).map_err(|error| Error::file(file, error))
 }

@@ -2,12 +2,14 @@
 
 use super::layer::{Layer, entries};
 use super::trust::Record;
-use super::{LOCAL_FILE, ProjectFiles, json};
+use super::{LOCAL_FILE, ProjectFiles};
 use crate::pattern::Origin;
 use crate::rule::{Rule, Scope, specifier_of};
 use crate::{Error, Folders, paths};
 use banyan_protocol::permissions::{RuleEffect, RuleInfo, RuleSubject};
 use banyan_protocol::setup::Grant;
+use banyan_workspace::json;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
@@ -58,8 +60,7 @@ pub fn remove_rule(folders: &Folders, rule: &RuleInfo) -> Result<(), Error> {
     let folders = folders.resolved();
     let (mut record, _lock) = Record::lock(&folders)?;
     let file = paths::resolve(Path::new(&rule.file));
-    let previous = json::read_text(&file)?;
-    let mut settings: Value = json::parse(&file, &previous)?;
+    let (mut settings, previous) = load::<Value>(&file)?;
     let mut remove = |list: &str, text: &str| {
         let Some(list) = settings.pointer_mut(list) else { return false };
         let is_it = |entry: &Value| entry.as_str().is_some_and(|entry| entry.trim() == text);
@@ -81,7 +82,7 @@ pub fn remove_rule(folders: &Folders, rule: &RuleInfo) -> Result<(), Error> {
     if !found {
         return Err(Error::file(file, format!("the rule {text} was not found in it")));
     }
-    json::write(&file, &settings, &previous)?;
+    json::write(&file, &settings, &previous).map_err(|error| Error::file(&file, error))?;
     if *effect == RuleEffect::Allow && Path::new(&rule.file) == folders.project.join(LOCAL_FILE) {
         record.approved.remove(text);
     }
@@ -104,8 +105,7 @@ pub fn allow_always(folders: &Folders, rules: &[String]) -> Result<(), Error> {
         return Err(Error::file(link, format!("it leads to {}, and the folder is not trusted", file.display())));
     }
 
-    let previous = json::read_text(&file)?;
-    let mut settings: Map<String, Value> = json::parse(&file, &previous)?;
+    let (mut settings, previous) = load::<Map<String, Value>>(&file)?;
     let allow = (settings.entry("permissions").or_insert_with(|| json!({})).as_object_mut())
         .and_then(|permissions| permissions.entry("allow").or_insert_with(|| json!([])).as_array_mut())
         .ok_or_else(|| Error::file(&file, "`permissions.allow` must be a list"))?;
@@ -117,5 +117,11 @@ pub fn allow_always(folders: &Folders, rules: &[String]) -> Result<(), Error> {
     }
     // The record goes first: a rule that is in the file alone would wait for trust.
     record.write(&folders)?;
-    json::write(&file, &settings, &previous)
+    json::write(&file, &settings, &previous).map_err(|error| Error::file(&file, error))
+}
+
+/// A file's value, and its text, whose style a rewrite keeps.
+fn load<T: DeserializeOwned + Default>(file: &std::path::Path) -> Result<(T, String), Error> {
+    let text = json::read_text(file).map_err(|error| Error::file(file, error))?;
+    Ok((json::parse(&text).map_err(|error| Error::file(file, error))?, text))
 }

@@ -1,8 +1,10 @@
 //! What the user agreed to for a folder. The record lives in Banyan's own folder, out of the project's reach.
 
 use super::grants::each_hook;
-use super::{ProjectFiles, json};
+use super::layer::Layer;
+use super::{ProjectFiles, read_json};
 use crate::{Error, Folders};
+use banyan_protocol::Mode;
 use banyan_protocol::setup::{Grant, GrantKind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -36,7 +38,7 @@ pub struct Record {
 
 impl Record {
     pub fn read(folders: &Folders) -> Result<Self, Error> {
-        json::read(&trust_file(folders))
+        read_json(&trust_file(folders))
     }
 
     pub fn covers(&self, kind: GrantKind, text: &str) -> bool {
@@ -55,7 +57,8 @@ impl Record {
     }
 
     pub fn write(&self, folders: &Folders) -> Result<(), Error> {
-        json::write(&trust_file(folders), self, "")
+        let file = trust_file(folders);
+        banyan_workspace::json::write(&file, self, "").map_err(|error| Error::file(file, error))
     }
 
     fn change(folders: &Folders, edit: impl FnOnce(&mut Self, &Folders) -> Result<(), Error>) -> Result<(), Error> {
@@ -200,4 +203,16 @@ pub fn accept_script(folders: &Folders, source: &str) -> Result<(), Error> {
         record.scripts.insert(digest(source.as_bytes()));
         Ok(())
     })
+}
+
+impl Layer {
+    /// What counts of a project's file. `mode` is the one that would hold without it.
+    pub fn admitted(mut self, trust: &Trust, mode: Mode) -> Self {
+        let own = self.mode;
+        self.retain(|kind, text| trust.covers(kind, &text));
+        self.hooks = trust.admitted_hooks(&self.hooks);
+        // Tightening needs no trust, and loosening does even up to the default.
+        self.mode = own.filter(|own| *own <= mode).or(self.mode.filter(|own| *own > Mode::Default || trust.is_given()));
+        self
+    }
 }

@@ -1,7 +1,6 @@
 //! Which git commands only read.
 
-use super::options::Arguments;
-use super::programs::reads;
+use super::options::{Arguments, reads};
 use super::{Effect, Operand, Reach, Word, is_in};
 
 const READING: &str = "blame cat-file check-ignore cherry count-objects describe diff diff-tree for-each-ref grep log \

@@ -1,6 +1,6 @@
 //! Just enough of `getopt` to tell options from files, erring towards files.
 
-use super::Word;
+use super::{Operand, Reach, Word};
 
 pub struct Arguments<'a> {
     pub words: &'a [Word],
@@ -49,4 +49,12 @@ impl<'a> Arguments<'a> {
         }
         operands
     }
+}
+
+pub fn reads<'a>(files: impl IntoIterator<Item = &'a Word>, reach: Reach) -> Vec<Operand> {
+    files
+        .into_iter()
+        .filter(|file| file.literal() != Some("/dev/null"))
+        .map(|file| Operand::read(file, reach))
+        .collect()
 }

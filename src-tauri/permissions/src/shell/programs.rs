@@ -1,6 +1,6 @@
 //! The programs whose effects are known.
 
-use super::options::Arguments;
+use super::options::{Arguments, reads};
 use super::{Effect, Operand, Reach, Word, git, is_in};
 
 /// A program that reads the files it is given: its names, the short options that take a value, and the options with
@@ -98,14 +98,6 @@ pub fn destination(arguments: &[Word]) -> Option<&Word> {
         [folder] if folder.literal().is_some_and(|text| !text.starts_with('-')) => Some(folder),
         _ => None,
     }
-}
-
-pub fn reads<'a>(files: impl IntoIterator<Item = &'a Word>, reach: Reach) -> Vec<Operand> {
-    files
-        .into_iter()
-        .filter(|file| file.literal() != Some("/dev/null"))
-        .map(|file| Operand::read(file, reach))
-        .collect()
 }
 
 fn is_plain_format(format: &str) -> bool {

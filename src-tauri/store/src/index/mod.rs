@@ -56,7 +56,7 @@ impl Store {
         let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| Lock(file))).await;
         let lock = locked.map_err(|error| file_error(error.into()))?.map_err(file_error)?;
         let mut opened = connect(&path).await;
-        if opened.as_ref().is_err_and(is_damage) {
+        if opened.as_ref().is_err_and(schema::is_damage) {
             std::fs::remove_file(&path).map_err(file_error)?;
             opened = connect(&path).await;
         }
@@ -74,7 +74,7 @@ impl Store {
         if self.folder.join(FILE).exists()
             && let Err(error) = prune.await
         {
-            tracing::warn!("{error}");
+            crate::report_remains(&error);
         }
     }
 
@@ -88,9 +88,4 @@ async fn connect(path: &Path) -> sqlx::Result<SqliteConnection> {
     let mut connection = SqliteConnection::connect_with(&options.synchronous(SqliteSynchronous::Normal)).await?;
     sqlx::raw_sql(concat!("BEGIN;", include_str!("schema.sql"), "COMMIT;")).execute(&mut connection).await?;
     Ok(connection)
-}
-
-fn is_damage(error: &sqlx::Error) -> bool {
-    let code = error.as_database_error().and_then(|error| error.code()?.parse::<i32>().ok());
-    matches!(code.map(|code| code & 0xff), Some(schema::SQLITE_CORRUPT | schema::SQLITE_NOTADB))
 }

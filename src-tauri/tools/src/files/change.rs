@@ -46,12 +46,35 @@ impl Input for Write {
     }
 }
 
-pub(super) struct Change {
-    pub path: PathBuf,
-    pub kind: Kind,
+impl Input for Edit {
+    const NAME: &str = "Edit";
+
+    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+        if self.old_string == self.new_string {
+            return Err("old_string and new_string are the same, so nothing would change.".into());
+        }
+        Ok(Box::new(Change { path: place.locate(&self.file_path)?, kind: Kind::Edit(self) }))
+    }
 }
 
-pub(super) enum Kind {
+impl Input for NotebookEdit {
+    const NAME: &str = "NotebookEdit";
+
+    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+        let path = place.locate(&self.notebook_path)?;
+        if !notebook::is_named_like_one(&path) {
+            return Err(format!("{} is not a notebook (.ipynb). Use Edit.", self.notebook_path));
+        }
+        Ok(Box::new(Change { path, kind: Kind::Notebook(self) }))
+    }
+}
+
+struct Change {
+    path: PathBuf,
+    kind: Kind,
+}
+
+enum Kind {
     Write(Write),
     Edit(Edit),
     Notebook(NotebookEdit),

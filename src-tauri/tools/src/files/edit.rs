@@ -1,11 +1,6 @@
 //! The Edit tool.
 
-use super::{
-    change::{Change, Kind},
-    document::Document,
-    loose, notebook, replace,
-};
-use crate::{Call, Input, Place};
+use super::{document::Document, loose, notebook, replace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::ops::Range;
@@ -14,22 +9,11 @@ use std::ops::Range;
 /// numbers, and include just enough lines to make it unique. The file's line endings and encoding are kept.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Edit {
-    file_path: String,
-    old_string: String,
-    new_string: String,
+    pub(super) file_path: String,
+    pub(super) old_string: String,
+    pub(super) new_string: String,
     /// Replace every occurrence
     replace_all: Option<bool>,
-}
-
-impl Input for Edit {
-    const NAME: &str = "Edit";
-
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
-        if self.old_string == self.new_string {
-            return Err("old_string and new_string are the same, so nothing would change.".into());
-        }
-        Ok(Box::new(Change { path: place.locate(&self.file_path)?, kind: Kind::Edit(self) }))
-    }
 }
 
 impl Edit {

@@ -1,11 +1,7 @@
 //! Jupyter notebooks: their cells for Read, and the NotebookEdit tool.
 
-use super::{
-    change::{Change, Kind},
-    document::Document,
-    picture,
-};
-use crate::{Call, Input, Place, output::clip, terminal::plain};
+use super::{document::Document, picture};
+use crate::{output::clip, terminal::plain};
 use banyan_protocol::{CallId, Content, ToolDetail, ToolOutput};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,7 +85,7 @@ fn id_of(cell: &Value, index: usize) -> String {
 /// Replace, insert or delete a cell of a Jupyter notebook that you have Read.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct NotebookEdit {
-    notebook_path: String,
+    pub(super) notebook_path: String,
     /// As Read shows it. An inserted cell follows it, or else comes first.
     cell_id: Option<String>,
     /// The cell's whole text
@@ -112,18 +108,6 @@ enum EditMode {
     Replace,
     Insert,
     Delete,
-}
-
-impl Input for NotebookEdit {
-    const NAME: &str = "NotebookEdit";
-
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
-        let path = place.locate(&self.notebook_path)?;
-        if !is_named_like_one(&path) {
-            return Err(format!("{} is not a notebook (.ipynb). Use Edit.", self.notebook_path));
-        }
-        Ok(Box::new(Change { path, kind: Kind::Notebook(self) }))
-    }
 }
 
 pub(super) struct Edited {

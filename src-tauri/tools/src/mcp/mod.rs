@@ -2,8 +2,9 @@
 
 mod content;
 
-use crate::{Context, blocking, root_cause};
+use crate::{Context, blocking};
 use banyan_protocol::ToolOutput;
+use banyan_workspace::{http::root_cause, secrets};
 use reqwest::{
     ClientBuilder,
     header::{HeaderName, HeaderValue},
@@ -101,6 +102,7 @@ impl Connection {
             let both = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.trim()).ok());
             both.ok_or_else(|| ConnectError::Other(format!("The header {name:?} is not valid.")))
         };
+        headers.values().for_each(|value| secrets::remember(value));
         let headers = headers.iter().map(header).collect::<Result<_, _>>()?;
         let config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(headers);
         let client = crate::web::build(client).await.map_err(ConnectError::Other)?;

@@ -1,6 +1,6 @@
 //! The WebFetch tool.
 
-use super::{addresses::PublicOnly, body, build, client, explain, html::markdown, limited, proxy_for};
+use super::{addresses::PublicOnly, body, build, client, explain, html::markdown, limited};
 use crate::{
     Call, Context, Input, Place, blocking,
     output::{MODEL_BYTES, clip},
@@ -105,7 +105,7 @@ impl Fetch {
 }
 
 async fn get(url: &Url, is_private: bool, environment: &Environment) -> Result<Response, String> {
-    let proxy = proxy_for(url, environment)?;
+    let proxy = environment.proxies().for_scheme(url);
     let name = url.domain().filter(|_| !is_private);
     // A proxy looks the name up itself, and may know names that this machine does not.
     if let (Some(name), Some(_)) = (name, &proxy)
@@ -115,7 +115,7 @@ async fn get(url: &Url, is_private: bool, environment: &Environment) -> Result<R
         return Err(format!("The request failed: {refusal}."));
     }
     let exempt = proxy.iter().chain(is_private.then_some(url)).filter_map(Url::host_str).map(str::to_owned).collect();
-    let client = build(client(proxy, environment)?.dns_resolver(PublicOnly { exempt })).await?;
+    let client = build(client(url, environment)?.dns_resolver(PublicOnly { exempt })).await?;
     let request = client.get(url.clone()).header(ACCEPT, "text/markdown, text/html;q=0.9, */*;q=0.8");
     request.send().await.map_err(explain)
 }

@@ -9,10 +9,13 @@ pub use fetch::Fetch;
 pub(crate) use fetch::WebFetch;
 pub use search::{SearchEndpoint, WebSearch};
 
-use crate::{Context, cancelled, root_cause};
+use crate::{Context, cancelled};
 use banyan_protocol::ToolOutput;
-use banyan_workspace::Environment;
-use reqwest::{Client, ClientBuilder, NoProxy, Proxy, Response, Url, redirect::Policy};
+use banyan_workspace::{
+    Environment,
+    http::{client_builder, root_cause},
+};
+use reqwest::{Client, ClientBuilder, Response, Url};
 use std::time::Duration;
 
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -27,31 +30,8 @@ async fn limited(context: &Context, work: impl Future<Output = Result<ToolOutput
     }
 }
 
-fn either_case<'a>(environment: &'a Environment, name: &str) -> Option<&'a str> {
-    environment.get(name).or_else(|| environment.get(&name.to_uppercase()))
-}
-
-/// The proxy that the environment names for this address's scheme.
-fn proxy_for(url: &Url, environment: &Environment) -> Result<Option<Url>, String> {
-    let name = format!("{}_proxy", url.scheme());
-    let Some(proxy) = either_case(environment, &name).or_else(|| either_case(environment, "all_proxy")) else {
-        return Ok(None);
-    };
-    let proxy = if proxy.contains("://") { proxy.into() } else { format!("http://{proxy}") };
-    // The error leaves the address out, since it may hold a password.
-    Url::parse(&proxy).map(Some).map_err(|error| format!("The proxy in the environment is not valid: {error}."))
-}
-
-/// It follows no redirects, and knows no proxy but the one given.
-fn client(proxy: Option<Url>, environment: &Environment) -> Result<ClientBuilder, String> {
-    // This fails only when a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider needs a long C build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let agent = concat!("Banyan/", env!("CARGO_PKG_VERSION"));
-    let builder = Client::builder().user_agent(agent).redirect(Policy::none()).no_proxy();
-    let Some(proxy) = proxy else { return Ok(builder) };
-    let direct = NoProxy::from_string(either_case(environment, "no_proxy").unwrap_or("localhost,127.0.0.0/8,::1"));
-    Ok(builder.proxy(Proxy::all(proxy).map_err(explain)?.no_proxy(direct)))
+fn client(url: &Url, environment: &Environment) -> Result<ClientBuilder, String> {
+    client_builder(&environment.proxies(), url.scheme() == "https").map_err(|error| error.to_string())
 }
 
 /// Off the async threads, because it reads the system's certificates.

@@ -1,6 +1,6 @@
 //! The WebSearch tool.
 
-use super::{body, build, client, explain, html::markdown, limited, proxy_for};
+use super::{body, build, client, explain, html::markdown, limited};
 use crate::{Call, Context, Input, Place, output::clip};
 use banyan_protocol::{Access, ToolOutput};
 use banyan_workspace::{Environment, SEARCH_KEY};
@@ -115,7 +115,7 @@ impl WebSearch {
         let sites: Vec<_> = self.allowed_domains.iter().flatten().map(|domain| format!("site:{domain}")).collect();
         let url = service.url(format!("{} {}", self.query, sites.join(" OR ")).trim())?;
 
-        let client = build(client(proxy_for(&url, environment)?, environment)?).await?;
+        let client = build(client(&url, environment)?).await?;
         let mut request = client.get(url).header(ACCEPT, "application/json");
         if let SearchEndpoint::Brave { key, .. } = &service {
             request = request.header("X-Subscription-Token", key);

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     files::resolve_under,
     system,
-    writes::{Act, Write},
+    write_guard::{Act, Write},
 };
 use rustix::{
     fs::{Mode, OFlags, ResolveFlags, getxattr, open, openat2, readlinkat},

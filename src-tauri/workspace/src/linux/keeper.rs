@@ -1,6 +1,6 @@
 //! Goes on answering a command's filter after Banyan has ended. Without a listener, its daemons could write nothing.
 
-use super::listener::{Answer, serve};
+use super::notifications::{Answer, serve};
 use std::{
     env,
     io::{self, Write},

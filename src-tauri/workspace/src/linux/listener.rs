@@ -8,28 +8,19 @@ use super::{
     descriptors,
     filter::{self, Reach},
     keeper::Keeper,
+    notifications::{Answer, serve},
     relay,
 };
-use crate::{process, writes::WriteGuard};
-use rustix::event::{PollFd, PollFlags, poll};
+use crate::{child, write_guard::WriteGuard};
 use std::{
-    cell::RefCell,
     io,
     os::{
-        fd::{AsFd, AsRawFd, BorrowedFd},
+        fd::{AsFd, AsRawFd},
         unix::{net::UnixStream, process::CommandExt},
     },
     process::Command,
     sync::{Arc, OnceLock},
 };
-
-/// Wakes the thread on the caller's processor, which halves the cost of a call. Linux 6.6 added it.
-const SYNC_WAKE_UP: u64 = 1;
-
-pub(super) enum Answer {
-    Proceed,
-    Fail(i32),
-}
 
 /// False where Banyan itself runs under such a listener, since a process can have only one.
 pub(crate) fn can_listen() -> bool {
@@ -45,7 +36,7 @@ pub(crate) fn can_listen() -> bool {
 /// `guard` hears the writes of `command` and of all that it starts, for as long as any of them lives.
 pub(crate) fn listen(command: &mut Command, guard: Arc<dyn WriteGuard>, reach: Reach) -> io::Result<()> {
     let ((ours, theirs), program) = (UnixStream::pair()?, filter::program(reach));
-    let lifeline = process::lifeline()?.1.as_raw_fd();
+    let lifeline = child::lifeline()?.1.as_raw_fd();
     // SAFETY: Only system calls are made, on values that the closure owns and on the child's copy of a descriptor.
     unsafe {
         command.pre_exec(move || {
@@ -68,45 +59,6 @@ pub(crate) fn listen(command: &mut Command, guard: Arc<dyn WriteGuard>, reach: R
         serve(listener.as_fd(), |caller, reply| hearing.answer(caller, reply), after_answer);
     };
     std::thread::Builder::new().name("writes".into()).spawn(work).map(drop)
-}
-
-/// Returns when no process is left under the filter. `answer` must call the function that it is given.
-pub(super) fn serve(
-    listener: BorrowedFd,
-    mut answer: impl FnMut(&Caller, &dyn Fn(Answer)),
-    mut after_answer: impl FnMut(),
-) {
-    let (number, handles) = (listener.as_raw_fd(), &RefCell::default());
-    // SAFETY: The call takes no memory. Older kernels refuse it, which only costs time.
-    unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
-    loop {
-        let mut waited = [PollFd::new(&listener, PollFlags::IN)];
-        if rustix::io::retry_on_intr(|| poll(&mut waited, None)).is_err()
-            || waited[0].revents().intersects(PollFlags::HUP | PollFlags::NVAL)
-        {
-            return;
-        }
-        // SAFETY: The structure is plain numbers, and is the one that the request fills.
-        let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
-        if unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } < 0 {
-            match io::Error::last_os_error().raw_os_error() {
-                // The caller was killed meanwhile.
-                Some(libc::ENOENT | libc::EINTR) => continue,
-                _ => return,
-            }
-        }
-        let reply = |answer| {
-            let (error, flags) = match answer {
-                Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Answer::Fail(code) => (-code, 0),
-            };
-            let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
-            // SAFETY: The structure is the one that the request reads.
-            unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
-        };
-        answer(&Caller { thread: call.pid, number: call.data.nr.into(), arguments: call.data.args, handles }, &reply);
-        after_answer();
-    }
 }
 
 struct Hearing {

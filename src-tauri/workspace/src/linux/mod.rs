@@ -13,6 +13,7 @@ mod keeper;
 mod listener;
 mod mount;
 mod namespaces;
+mod notifications;
 mod relay;
 
 pub(crate) use child::{give_up_rights, listen_inside};

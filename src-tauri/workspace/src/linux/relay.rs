@@ -3,7 +3,7 @@
 //! The process is made to start Banyan in its place. That stand-in hands its descriptors over, and ends as the program
 //! does, which Banyan starts outside the filter. A process that is confined in any other way gets no such help.
 
-use super::{caller::Caller, check, descriptors, listener::Answer};
+use super::{caller::Caller, check, descriptors, notifications::Answer};
 use crate::system;
 use rustix::{
     event::{PollFd, PollFlags, Timespec, poll},

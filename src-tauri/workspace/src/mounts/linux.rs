@@ -4,10 +4,10 @@
 use super::Mount;
 use crate::{
     linux::{self, Holder, MountCall, Namespaces},
-    system,
+    system::{self, mount_points::is_mount_point},
 };
 use parking_lot::Mutex;
-use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, XattrFlags, setxattr, statx};
+use rustix::fs::{CWD, XattrFlags, setxattr};
 use std::{
     collections::BTreeMap,
     fs::{self, File},
@@ -88,17 +88,6 @@ impl Mounts {
     }
 }
 
-/// Whether `link` leads, by [`Mounts::reach`], to an overlay that is mounted beside it. The kernel can follow such a link,
-/// but what it leads to has no other path. An agent cannot forge one, since it can mount nothing.
-pub fn is_entrance(link: &Path, target: &Path) -> bool {
-    let mut names = target.iter();
-    let start: Vec<_> = names.by_ref().take(5).collect();
-    matches!(start[..], [root, top, _, list, _] if root == "/" && top == "proc" && list == "fd")
-        && Path::new("/").join(names.as_path()).parent() == link.parent()
-        && is_mount_point(target)
-        && rustix::fs::statfs(target).is_ok_and(|found| found.f_type == libc::OVERLAYFS_SUPER_MAGIC)
-}
-
 /// In one of an overlay's lower folders, hides what those below it have at the same path.
 pub fn make_whiteout(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::mknodat(CWD, path, rustix::fs::FileType::CharacterDevice, rustix::fs::Mode::empty(), 0)?)
@@ -115,11 +104,6 @@ fn unlock_work(mounts: &[Mount]) {
             }
         }
     }
-}
-
-fn is_mount_point(path: &Path) -> bool {
-    let found = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty());
-    found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
 }
 
 fn call(mount: &Mount) -> io::Result<MountCall> {

@@ -6,9 +6,9 @@ mod linux;
 mod unsupported;
 
 #[cfg(target_os = "linux")]
-pub use linux::{Mounts, has_overlays, is_entrance, make_whiteout};
+pub use linux::{Mounts, has_overlays, make_whiteout};
 #[cfg(not(target_os = "linux"))]
-pub use unsupported::{Mounts, has_overlays, is_entrance, make_whiteout};
+pub use unsupported::{Mounts, has_overlays, make_whiteout};
 
 use std::path::PathBuf;
 

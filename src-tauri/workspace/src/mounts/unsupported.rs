@@ -44,10 +44,6 @@ pub fn has_overlays(_: &Path) -> bool {
     false
 }
 
-pub fn is_entrance(_: &Path, _: &Path) -> bool {
-    false
-}
-
 pub fn make_whiteout(_: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }

@@ -1,7 +1,7 @@
 //! Copies of the toolchains' configuration files, without the credentials in them.
 
 use super::{Plan, home};
-use crate::{Environment, git};
+use crate::{Environment, git, secrets::names_secret};
 use std::{
     fmt::Write,
     fs, io,
@@ -33,8 +33,6 @@ const PNPM_SETTINGS: &str = ".config/pnpm/rc";
 /// Who commits, and how files compare.
 const GIT_SETTINGS: &str =
     r"^(user\.(name|email)|core\.(autocrlf|eol|excludesfile)|init\.defaultbranch|filter\..*|safe\.directory)$";
-const SECRET_WORDS: &[&str] =
-    &["token", "secret", "pass", "credential", "apikey", "api_key", "api-key", "accesskey", "privatekey", "signing"];
 
 /// `file` stands in for the user's at `at`.
 pub(super) struct Copied {
@@ -85,12 +83,6 @@ fn git_settings(dir: &Path, environment: &Environment) -> (String, Option<PathBu
         }
     }
     (text, ignored.filter(|path| path.is_absolute()))
-}
-
-pub(super) fn names_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let is_key = name.trim_end_matches(['"', '\'', ' ']).rsplit(['.', '_', '-', ':', ' ']).next() == Some("key");
-    is_key || name.replace("author", "").contains("auth") || SECRET_WORDS.iter().any(|word| name.contains(word))
 }
 
 /// These formats all have a setting on each line. Comments go too, since old tokens are often kept in them.

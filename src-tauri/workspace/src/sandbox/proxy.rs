@@ -1,7 +1,7 @@
 //! A sealed sandbox's only way to the network: an HTTP proxy that admits by host.
 
 use super::registries;
-use crate::{Environment, addresses};
+use crate::{Environment, addresses, http::Proxies};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use parking_lot::Mutex;
 use std::{
@@ -89,10 +89,9 @@ impl Proxy {
         mirrors: Vec<(String, u16)>,
         gatekeeper: Arc<dyn Gatekeeper>,
     ) -> io::Result<Self> {
-        let get =
-            |name: &str| environment.get(name).or_else(|| environment.get(&name.to_uppercase())).unwrap_or_default();
-        let upstream = Matcher::builder().all(get("all_proxy")).http(get("http_proxy")).https(get("https_proxy"));
-        let upstream = upstream.no(format!("localhost,127.0.0.0/8,::1,{}", get("no_proxy"))).build_lossy();
+        let Proxies { http, https, bypass } = environment.proxies();
+        let upstream = Matcher::builder().http(http.unwrap_or_default()).https(https.unwrap_or_default());
+        let upstream = upstream.no(bypass).build_lossy();
         let (refusals, waiting) = Default::default();
         let shared = Arc::new(Shared { gatekeeper, mirrors, upstream, refusals, waiting });
         let port = listener.local_addr()?.port();
@@ -106,7 +105,7 @@ impl Proxy {
 
     /// Programs do not use a proxy for `localhost`, so these ports, and those of local mirrors, listen inside as well.
     pub fn forward(&self, ports: &[u16], listen: impl Fn(u16) -> io::Result<std::net::TcpListener>) {
-        let local = self.shared.mirrors.iter().filter(|(host, _)| matches!(host.as_str(), "localhost" | "127.0.0.1"));
+        let local = self.shared.mirrors.iter().filter(|(host, _)| addresses::is_loopback(host));
         let wanted: BTreeSet<_> = local.map(|(_, port)| *port).chain(ports.iter().copied()).collect();
         let mut forwarders = self.forwarders.lock();
         forwarders.retain(|port, _| wanted.contains(port));
@@ -217,10 +216,8 @@ impl Shared {
 
     /// Connects to the very address that was checked, so that a name cannot change its answer in between.
     async fn connect(&self, host: &str, port: u16, upstream: Option<&Intercept>) -> io::Result<TcpStream> {
-        let is_same =
-            |known: &str| known == host || [known, host].iter().all(|it| ["localhost", "127.0.0.1"].contains(it));
-        let is_registry =
-            registries::is_public(host, port) || self.mirrors.iter().any(|(known, at)| *at == port && is_same(known));
+        let is_mirror = |(known, at): &(String, u16)| *at == port && addresses::is_same_host(known, host);
+        let is_registry = registries::is_public(host, port) || self.mirrors.iter().any(is_mirror);
         let destination = Destination { host: host.to_owned(), port, is_registry };
         let admission = self.admit(destination.clone()).await;
         if let Admission::Refused(reason) = admission {

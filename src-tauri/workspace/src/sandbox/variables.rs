@@ -1,6 +1,7 @@
 //! The allow list for a sealed command's variables.
 
-use super::configuration::{names_secret, without_passwords};
+use super::configuration::without_passwords;
+use crate::secrets::names_secret;
 use crate::{Environment, files::resolve};
 use std::{
     collections::BTreeMap,

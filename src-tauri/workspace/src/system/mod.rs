@@ -1,5 +1,9 @@
 //! What differs between Unix and Windows, behind one set of names.
 
+#[cfg(windows)]
+pub(crate) mod job;
+#[cfg(target_os = "linux")]
+pub(crate) mod mount_points;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;

@@ -18,7 +18,7 @@ use windows_sys::Win32::{
     System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW},
 };
 
-pub use crate::process::is_running;
+pub use super::job::is_running;
 
 /// What the standard library can start. npm, and the launchers of most editors, are batch files.
 const PROGRAM_ENDINGS: [&str; 4] = ["exe", "com", "cmd", "bat"];

@@ -1,17 +1,20 @@
 //! One provider as the presets, the settings and the environment leave it: its URL, its key and its limits.
 
+mod key;
+
+pub use key::KEY_HELPER;
+pub(crate) use key::{Issuer, Key, key_variables};
+
 use crate::{
-    Proxies, Variables,
-    auth::Key,
+    Variables,
     fault::Fault,
-    format::{self, Format},
-    http::{ClientOptions, with_scheme},
-    is_on,
-    presets::{ANTHROPIC, CUSTOM_HEADERS, Preset},
+    http::ClientOptions,
+    is_name_character, is_on,
+    presets::{ANTHROPIC, CUSTOM_HEADERS, Preset, VERTEX},
     variable,
-    wire::is_name_character,
 };
 use banyan_protocol::setup::{ModelSettings, ProviderField, ProviderKind, Wire};
+use banyan_workspace::http::{Proxies, with_scheme};
 use reqwest::Url;
 use std::time::Duration;
 
@@ -59,7 +62,7 @@ impl Endpoint {
             max_output: number("CLAUDE_CODE_MAX_OUTPUT_TOKENS").filter(|tokens| *tokens > 0),
             proxies: Proxies::new(variables, settings.proxy.as_deref()),
             timeout: number("API_TIMEOUT_MS").filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.into())),
-            ..Self::nowhere(id)
+            ..Self::blank(id)
         };
         let saved = stored.and_then(|stored| stored.url.as_deref()).map(|url| url.trim().trim_end_matches('/').into());
         endpoint.url = overridden.or(saved).or_else(|| endpoint.usual_url())?;
@@ -83,8 +86,8 @@ impl Endpoint {
         Some(endpoint)
     }
 
-    /// For a scripted model. Without a URL, nothing can be sent to it.
-    pub fn nowhere(id: &str) -> Self {
+    /// It has no URL, so nothing can be sent to it. A scripted model uses it as it is.
+    pub fn blank(id: &str) -> Self {
         Self {
             id: id.into(),
             preset: None,
@@ -113,10 +116,6 @@ impl Endpoint {
 
     pub fn is(&self, preset: &str) -> bool {
         self.preset.is_some_and(|own| own.id == preset)
-    }
-
-    pub fn format(&self) -> &'static dyn Format {
-        format::of(self.preset, self.wire)
     }
 
     /// The maker's own service, rather than something that imitates it.
@@ -151,7 +150,12 @@ impl Endpoint {
     /// The preset's URL, with its fields filled in.
     pub fn usual_url(&self) -> Option<String> {
         let fill = |url: String, field: &ProviderField| url.replace(&format!("{{{}}}", field.name), &field.value);
-        Some(self.fields.iter().fold(self.format().usual_url(self)?.into(), fill))
+        let template = match self.field("region") {
+            "global" if self.is(VERTEX) => "https://aiplatform.googleapis.com/v1",
+            "us" | "eu" if self.is(VERTEX) => "https://aiplatform.{region}.rep.googleapis.com/v1",
+            _ => self.preset?.url,
+        };
+        Some(self.fields.iter().fold(template.into(), fill))
     }
 
     /// The URL without the parts that could hold a secret.
@@ -199,7 +203,7 @@ pub(crate) fn stored_url(id: &str, settings: &ModelSettings) -> Option<String> {
         return Some(url.trim().trim_end_matches('/').into());
     }
     let (preset, fields) = (Preset::of(id, settings), fields(id, settings, &Variables::new()));
-    Endpoint { preset, fields, ..Endpoint::nowhere(id) }.usual_url()
+    Endpoint { preset, fields, ..Endpoint::blank(id) }.usual_url()
 }
 
 fn fields(id: &str, settings: &ModelSettings, variables: &Variables) -> Vec<ProviderField> {

@@ -1,17 +1,14 @@
 //! What both executables need from the process that they run in.
 
-use std::{collections::BTreeMap, io, process::ExitCode};
-
-/// Each executable calls this first. It is `Some` in a process that Banyan started for one job, which is then done.
-pub fn run_helper() -> Option<ExitCode> {
-    banyan_workspace::writes::run_helper().or_else(banyan_tools::print_pdf)
-}
+use std::{collections::BTreeMap, io};
 
 /// The environment, less any variable that is not text. Read it once: the engine later erases the keys in it.
 pub fn variables() -> BTreeMap<String, String> {
-    std::env::vars_os()
+    let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-        .collect()
+        .collect();
+    crate::secrets::remember_variables(&variables, &[]);
+    variables
 }
 
 /// Resolves on Ctrl-C or SIGTERM. From this call on, neither ends the process by itself.
@@ -26,7 +23,7 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(unix)]
-pub(crate) mod signals {
+pub mod signals {
     use std::io::Result;
     use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -44,6 +41,6 @@ pub(crate) mod signals {
 }
 
 #[cfg(windows)]
-pub(crate) mod signals {
+pub mod signals {
     pub use tokio::signal::windows::{ctrl_break as terminate, ctrl_c as interrupt, ctrl_close as hang_up};
 }

@@ -1,6 +1,8 @@
 //! The variables that child processes get.
 
-use crate::{login, secrets, system};
+mod login;
+
+use crate::{http::Proxies, secrets, system};
 use std::{
     collections::BTreeMap,
     fmt,
@@ -28,6 +30,7 @@ impl Environment {
     /// Children get `variables` less those named in `secrets`. Before the first child starts, the secrets are also
     /// erased from this process's own environment, so read that only once, beforehand.
     pub fn new(variables: BTreeMap<String, String>, secrets: &[String]) -> Self {
+        secrets::remember_variables(&variables, secrets);
         let secrets = secrets.iter().cloned().chain([SEARCH_KEY.to_owned()]).collect();
         Self(Arc::new(Inner { variables, secrets, concealed: Once::new(), merged_path: OnceCell::new() }))
     }
@@ -36,6 +39,10 @@ impl Environment {
     pub fn get(&self, name: &str) -> Option<&str> {
         let variable = self.0.variables.iter().find(|(known, _)| system::same_variable(known, name));
         variable.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
+    }
+
+    pub fn proxies(&self) -> Proxies {
+        Proxies::new(&self.0.variables, None)
     }
 
     /// `program` with these variables and the login PATH, which the first call waits for.

@@ -18,7 +18,7 @@ use tokio::{
 };
 
 #[derive(Default)]
-pub(crate) struct Lane {
+pub(crate) struct ProviderState {
     slots: Mutex<Slots>,
     slots_changed: Notify,
     /// tokio's mutex is fair, so requests take slots in order of arrival.
@@ -39,7 +39,7 @@ struct Slots {
     cap: Option<u32>,
 }
 
-pub(crate) struct Slot<'a>(&'a Lane);
+pub(crate) struct Slot<'a>(&'a ProviderState);
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
@@ -48,7 +48,7 @@ impl Drop for Slot<'_> {
     }
 }
 
-impl Lane {
+impl ProviderState {
     pub fn set_cap(&self, cap: Option<u32>) {
         self.slots.lock().cap = cap.filter(|cap| *cap > 0);
         self.slots_changed.notify_one();

@@ -1,22 +1,23 @@
 //! The PATH of the user's login shell. An app started from a launcher does not inherit it.
 
-use crate::{Environment, process};
+use super::Environment;
+use crate::child::{Channel, Pipes, supervise};
 use parking_lot::Mutex;
 use std::{collections::BTreeMap, fs::File, sync::Arc, time::Duration};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-const DEADLINE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// Sets the answer apart from whatever the profile prints.
 const MARK: &str = "banyan-login-path";
-const OUTPUT_BYTES: usize = 1 << 20;
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 type Probe = Arc<OnceCell<Option<String>>>;
 
 /// By shell and home folder.
 static PROBES: Mutex<BTreeMap<(String, String), Probe>> = Mutex::new(BTreeMap::new());
 
-pub(crate) async fn merged_path(environment: &Environment) -> String {
+pub(super) async fn merged_path(environment: &Environment) -> String {
     let given = environment.path();
     // Windows gives every program the user's whole PATH.
     let shell = environment.get("SHELL").filter(|_| cfg!(unix));
@@ -36,16 +37,17 @@ async fn ask(shell: &str, home: &str, environment: &Environment) -> Option<Strin
     command.args(["-l", "-c", &format!("echo {MARK}; printenv PATH")]).current_dir(home);
     let mut printed = Vec::new();
     let keep = |channel, bytes: &[u8]| {
-        if channel == process::Channel::Stdout && printed.len() < OUTPUT_BYTES {
+        if channel == Channel::Stdout && printed.len() < MAX_OUTPUT_BYTES {
             printed.extend_from_slice(bytes);
         }
     };
-    let options = process::Options { timeout: Some(DEADLINE), separate_stderr: true, ..Default::default() };
-    let ending = process::supervise(command, &options, &CancellationToken::new(), keep).await;
+    let pipes = Pipes { stdin: None, separate_stderr: true };
+    let ending = supervise(command, pipes, tokio::time::sleep(TIMEOUT), &CancellationToken::new(), keep).await;
     let printed = String::from_utf8_lossy(&printed);
     let path = printed.lines().skip_while(|line| !line.ends_with(MARK)).nth(1);
     if path.is_none() {
-        tracing::warn!(shell, ?ending, "the login shell did not give its PATH");
+        tracing::warn!(?ending, "the login shell failed");
+        tracing::error!("The login shell {shell} did not give its PATH, so commands may not find your tools.");
     }
     path.map(str::to_owned)
 }
@@ -54,13 +56,13 @@ async fn ask(shell: &str, home: &str, environment: &Environment) -> Option<Strin
 /// goes ahead of all that follow it there.
 fn merge(given: &str, login: &str) -> String {
     let mut merged: Vec<_> = given.split(':').collect();
-    let mut place = merged.len();
+    let mut index_in_merged = merged.len();
     let login: Vec<_> = login.split(':').filter(|folder| folder.starts_with('/')).collect();
     for (index, folder) in login.iter().enumerate().rev() {
         match merged.iter().position(|known| known == folder) {
-            Some(position) => place = place.min(position),
+            Some(position) => index_in_merged = index_in_merged.min(position),
             None if login[..index].contains(folder) => {}
-            None => merged.insert(place, folder),
+            None => merged.insert(index_in_merged, folder),
         }
     }
     merged.join(":")

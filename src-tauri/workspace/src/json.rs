@@ -1,0 +1,47 @@
+//! Reading and replacing JSON files that people also edit. Blocking.
+
+use crate::files::write_private;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::ser::{PrettyFormatter, Serializer};
+use std::{
+    fs,
+    io::{self, ErrorKind},
+    path::Path,
+};
+
+const BOM: &str = "\u{feff}";
+const MAX_MEGABYTES: u64 = 64;
+
+/// A missing or blank file gives the default, so read an `Option` to tell. A byte order mark is skipped.
+pub fn read<T: DeserializeOwned + Default>(path: &Path) -> io::Result<T> {
+    Ok(parse(&read_text(path)?)?)
+}
+
+/// A missing file reads as an empty one.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(String::new()),
+        Err(error) => Err(error),
+        // Opening a pipe would wait for ever.
+        Ok(file) if !file.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(file) if file.len() > MAX_MEGABYTES << 20 => Err(io::Error::other(format!("it is over {MAX_MEGABYTES} MB"))),
+        Ok(_) => fs::read_to_string(path),
+    }
+}
+
+pub fn parse<T: DeserializeOwned + Default>(text: &str) -> serde_json::Result<T> {
+    let text = text.trim_start_matches(BOM);
+    if text.trim().is_empty() { Ok(T::default()) } else { serde_json::from_str(text) }
+}
+
+/// Replaces the file in one step, keeping its permissions and the BOM, indent and line endings of `previous`.
+pub fn write(path: &Path, value: &impl Serialize, previous: &str) -> io::Result<()> {
+    let second_line = previous.lines().nth(1).unwrap_or_default();
+    let indent = second_line.strip_suffix(second_line.trim_start()).filter(|indent| !indent.is_empty());
+    let formatter = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
+    let mut bytes = Vec::from(if previous.starts_with(BOM) { BOM } else { "" });
+    value.serialize(&mut Serializer::with_formatter(&mut bytes, formatter))?;
+    let text = String::from_utf8_lossy(&bytes) + "\n";
+    let text = if previous.contains("\r\n") { text.replace('\n', "\r\n") } else { text.into_owned() };
+    write_private(path, text.as_bytes())
+}

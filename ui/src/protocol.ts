@@ -620,6 +620,11 @@ export type Outcome = "done" | "failed" | "denied" | "cancelled" | "unknown";
 export type Period = { from: number, to: number, };
 
 /**
+ * The limit that a run counts against.
+ */
+export type PoolClass = "none" | "agents" | "workflows";
+
+/**
  * Dollars for a million tokens. A cache price that is left out equals the input price.
  */
 export type Price = { input: number, output: number, cache_read: number | null, cache_write: number | null, };
@@ -777,6 +782,11 @@ files_changed: Array<string>, };
 
 export type Request = { call: CallId, at: number, ask: Ask, };
 
+/**
+ * Where the report of a run with a parent goes.
+ */
+export type ResultRoute = "parent" | "next_turn" | "inbox" | "nowhere";
+
 export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
 export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
@@ -915,9 +925,50 @@ description: string, color: string | null, read_only: boolean,
 /**
  * For a workflow's step.
  */
-phase: string | null, };
+phase: string | null, policy: RunPolicy, };
 
+/**
+ * What a run is called. How it is treated is its [`RunPolicy`].
+ */
 export type RunKind = "lead" | "agent" | "fork" | "shell" | "teammate" | "dream" | "workflow";
+
+/**
+ * Part of a run's first event. Journals of format 1 lack it, and [`crate::RunSummary::upgrade`] derives it for them.
+ */
+export type RunPolicy = { 
+/**
+ * The name of the executor that does its work.
+ */
+executor: string, pool: PoolClass, result: ResultRoute, 
+/**
+ * The user and other agents can send it messages.
+ */
+reads_mail: boolean, 
+/**
+ * Its journal holds a conversation with a model.
+ */
+has_history: boolean, may_delegate: boolean, 
+/**
+ * It is a program that may never end, like a server. It uses up no time budget, keeps no session working, and
+ * what changes while it runs does not count as its parent's work.
+ */
+is_process: boolean, 
+/**
+ * Its foreground children are its steps: it resumes them itself, and it does not count towards their depth.
+ */
+drives_children: boolean, 
+/**
+ * Nobody answers its questions, so whatever would be asked is refused.
+ */
+is_unattended: boolean, 
+/**
+ * It uses its parent's team and task board.
+ */
+shares_board: boolean, 
+/**
+ * Its report has headings even when it works in the foreground.
+ */
+has_headings: boolean, };
 
 /**
  * A run's present state, derived from its events.
@@ -948,9 +999,13 @@ total: Spend, budget: Budget, tool_calls: number, context_tokens: number, contex
  */
 mailbox: Array<Mail>, todos: Array<Todo>, 
 /**
- * With its descendants, relative to the project.
+ * With its descendants, relative to the project, and sorted. An update holds only the first of a long list.
  */
 files_changed: Array<string>, 
+/**
+ * The length of the whole list.
+ */
+files_count: number, 
 /**
  * A finished background task that the user has not looked at.
  */
@@ -978,7 +1033,7 @@ description: string, color: string | null, read_only: boolean,
 /**
  * For a workflow's step.
  */
-phase: string | null, };
+phase: string | null, policy: RunPolicy, };
 
 /**
  * Where a definition comes from. An earlier scope overrides a later one.

@@ -16,11 +16,11 @@ const MAX_LINE_LENGTH: usize = 200;
 
 pub async fn show(desk: Desk) -> Result<(), Failure> {
     let (mut interrupt, mut hang_up) = (signals::interrupt()?, signals::hang_up()?);
-    let mut subscription = desk.engine().subscribe();
-    let earlier = query!(desk.engine(), Transcript { run: desk.run.clone(), before: None, limit: EARLIER_EVENTS });
+    let mut subscription = desk.engine.subscribe();
+    let earlier = query!(desk.engine, Transcript { run: desk.run.clone(), before: None, limit: EARLIER_EVENTS });
     let mut view = View::default();
     for event in earlier.events {
-        view.event(journal::unclipped(desk.engine(), event).await?);
+        view.event(journal::unclipped(&desk.engine, event).await?);
     }
     let (mut lines, mut can_read) = (BufReader::new(tokio::io::stdin()).split(b'\n'), true);
     loop {
@@ -39,7 +39,7 @@ pub async fn show(desk: Desk) -> Result<(), Failure> {
             updates = subscription.next() => for update in updates {
                 match update {
                     Update::Event { event } if event.run == desk.run => {
-                        view.event(journal::unclipped(desk.engine(), event).await?);
+                        view.event(journal::unclipped(&desk.engine, event).await?);
                     }
                     Update::Delta { delta, .. } if delta.stream == Stream::Text => view.stream(&delta.text),
                     _ => {}

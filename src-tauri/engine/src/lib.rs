@@ -1,47 +1,215 @@
-//! The run loop, supervisor, mailbox and gate. `docs/architecture.md` has the map and the invariants.
+//! The engine as its clients see it. `docs/architecture.md` has the map and the invariants.
 
-mod actions;
-mod audit;
-mod clip;
-mod dreams;
-mod engine;
-mod extensions;
-mod feed;
-mod folders;
-mod history;
-mod hooks;
-mod pool;
-mod project;
+mod api;
+mod executors;
+mod features;
+mod fuzzy;
+mod opening;
+mod recent;
+mod registry;
 mod review;
-mod run;
-mod sandbox;
-mod servers;
-mod session;
-mod setup;
-mod studio;
-mod teams;
-mod trust;
-pub mod workers;
-mod workflows;
 
+pub use banyan_agent::Options;
 pub use banyan_model::{CHATGPT, CHATGPT_USAGE_URL};
-pub use engine::{Engine, Options};
-pub use feed::Subscription;
-pub use session::Lease;
+pub use banyan_session::{Subscription, now};
 
-use banyan_protocol::Millis;
-use std::time::{SystemTime, UNIX_EPOCH};
+use api::timeline::Charts;
+use async_trait::async_trait;
+use banyan_agent::{ProjectSession, Registry, ScriptedProject, Services, recorder};
+use banyan_protocol::{
+    Command, CommandId, Failure, ReasonCode, Reply, Report, RunId, RunSummary, SessionCommand, SessionId, SessionReply,
+};
+use banyan_session::{Change, Ending, Host, RunHandle, Session, State, Transaction, Work, blocking};
+use executors::worker;
+use features::{lifecycle_hooks::OpenedSessions, mcp::Servers, mentions::PathIndex};
+use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
+/// What `banyan worker` runs.
+pub mod workers {
+    pub use crate::{
+        api::workers::{Desk, work},
+        executors::worker::gateway::{Listener, relay_stdio},
+    };
 }
 
-/// Runs file or process work off the async threads. A panic in it continues in the caller.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop the caller.
-        Err(Err(_)) => std::future::pending().await,
+/// How long quitting waits for the journal, which may be stuck on a full disk.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
+const UNUSABLE_SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Engine {
+    host: Arc<SessionHost>,
+    registry: Arc<Registry>,
+    servers: Arc<Servers>,
+    opened: Arc<OpenedSessions>,
+    charts: Arc<Charts>,
+    paths: Arc<PathIndex>,
+}
+
+impl Deref for Engine {
+    type Target = Services;
+
+    fn deref(&self) -> &Services {
+        &self.host.services
+    }
+}
+
+/// While it lives, this process stays the session's driver.
+pub struct Lease {
+    _session: ProjectSession,
+}
+
+impl Engine {
+    pub async fn open(options: Options) -> Result<Self, Failure> {
+        Self::assemble(options, api::setup::tour::SAMPLE, |_| {}).await
+    }
+
+    /// `extend` can add to the registry.
+    async fn assemble(
+        options: Options,
+        scripted: ScriptedProject,
+        extend: impl FnOnce(&mut Registry),
+    ) -> Result<Self, Failure> {
+        let (servers, opened, charts, paths): (Arc<Servers>, _, _, _) = Default::default();
+        let mut registry = registry::build(&servers, &opened);
+        extend(&mut registry);
+        let (registry, configured) = (Arc::new(registry), servers.clone());
+        let services =
+            Services::open(options, scripted, move |services, project| configured.configure(services, project)).await?;
+        let host = Arc::new(SessionHost { services, registry: registry.clone() });
+        host.services.sessions.serve(Arc::<SessionHost>::downgrade(&host));
+        let engine = Self { host, registry, servers, opened, charts, paths };
+        tokio::select! {
+            () = review::recovery::recover(&engine) => {}
+            failure = engine.unusable() => return Err(failure),
+        }
+        Ok(engine)
+    }
+
+    /// A command whose id was already taken does nothing the second time.
+    pub async fn execute(&self, id: CommandId, command: Command) -> Result<Reply, Failure> {
+        Ok(match command {
+            Command::Session(command) => Reply::Session(api::sessions::execute(self, Some(id), command).await?.into()),
+            Command::Setup(command) => Reply::Setup(api::setup::execute(self, *command).await?.into()),
+            Command::Agents(command) => Reply::Agents(api::agents::execute(self, *command).await?.into()),
+            Command::Workflows(command) => Reply::Workflows(api::workflows::execute(self, id, *command).await?.into()),
+            Command::Extensions(command) => Reply::Extensions(api::extensions::execute(self, *command).await?.into()),
+            Command::Audit(command) => Reply::Audit(api::timeline::execute(self, *command).await?.into()),
+            Command::Servers(command) => Reply::Servers(api::servers::execute(self, *command).await?.into()),
+            Command::History(command) => Reply::History(api::history::execute(self, *command).await?.into()),
+            Command::Workers(command) => Reply::Workers(api::workers::execute(self, *command).await?.into()),
+            Command::Review(command) => Reply::Review(api::review::execute(self, *command).await?.into()),
+        })
+    }
+
+    /// For callers in this process, which never repeat a command.
+    pub async fn session(&self, command: SessionCommand) -> Result<SessionReply, Failure> {
+        api::sessions::execute(self, None, command).await
+    }
+
+    pub fn subscribe(&self) -> Subscription {
+        self.feed.subscribe()
+    }
+
+    /// For clients that stay open: recovers crashed sessions, follows those that others drive, and fires scheduled jobs.
+    pub async fn watch(&self) {
+        self.sessions.follow_others().await;
+        worker::rejoin(self).await;
+        tokio::spawn(api::schedule::keep_schedule(self.host.services.clone()));
+    }
+
+    pub async fn drives(&self, session: &SessionId) -> Result<Lease, Failure> {
+        Ok(Lease { _session: self.drive_here(session).await? })
+    }
+
+    /// Waits until the lead is idle and no agent works, then ends the shells that were left running.
+    pub async fn settled(&self, id: &SessionId) {
+        if let Some(session) = self.sessions.get(id) {
+            session.settle().await;
+        }
+        self.store.flush().await;
+    }
+
+    /// Resolves if the journal is damaged, or its disk was full from the start. All commands that write then wait.
+    pub async fn unusable(&self) -> Failure {
+        Failure::new(self.store.unusable().await)
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.sessions.driven().iter().any(|session| session.read(State::is_working))
+    }
+
+    /// The runs that go on if this engine shuts down now.
+    pub fn runs_with_workers(&self) -> Vec<RunSummary> {
+        worker::runs_with_workers(self)
+    }
+
+    /// The first step of [`Self::shutdown`]. After it, totals include the replies that were still arriving.
+    pub async fn end_work(&self) {
+        self.closing.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, async {
+            self.tasks.wait().await;
+            self.store.flush().await;
+        })
+        .await;
+    }
+
+    /// Ends every run's task and process, and leaves the runs to be resumed.
+    pub async fn shutdown(&self) {
+        let sessions = self.sessions.driven();
+        self.closing.cancel();
+        self.tasks.close();
+        let ended = tokio::time::timeout(SHUTDOWN_TIMEOUT, async {
+            self.tasks.wait().await;
+            for session in sessions {
+                session.change(|transaction| transaction.interrupt_all());
+            }
+            tokio::join!(self.opened.end(self), self.servers.shutdown());
+            self.store.flush().await;
+        });
+        tokio::select! {
+            biased;
+            _ = ended => {}
+            // Runs that wait for the journal never end, but the processes of the others get their moment.
+            _ = async { (self.unusable().await, tokio::time::sleep(UNUSABLE_SHUTDOWN_TIMEOUT).await) } => {}
+        }
+    }
+
+    /// Runs file or process work off the async threads.
+    async fn on_disk<T: Send + 'static>(&self, work: impl FnOnce(&Self) -> T + Send + 'static) -> T {
+        let engine = self.clone();
+        blocking(move || work(&engine)).await
+    }
+}
+
+/// Joins the sessions to the registry and to the user's commands.
+struct SessionHost {
+    services: Services,
+    registry: Arc<Registry>,
+}
+
+#[async_trait]
+impl Host for SessionHost {
+    fn work(&self, executor: &str, run: RunHandle) -> Result<Work, Ending> {
+        let unknown = || Ending::failed(ReasonCode::Internal, format!("This Banyan has no executor named {executor}."));
+        self.registry.executor(executor).ok_or_else(unknown)?.work(self.services.clone(), self.registry.clone(), run)
+    }
+
+    fn on_concluded(&self, session: &Arc<Session>, transaction: &mut Transaction, run: &RunId, report: &Report) {
+        let session = self.services.attach(session.clone());
+        for middleware in self.registry.middleware(transaction.state().run(run).identity.is_lead()) {
+            middleware.on_concluded(&session, transaction, run, report);
+        }
+    }
+
+    async fn on_takeover(&self, session: &Arc<Session>) {
+        // A project that cannot be read fails the runs that need it, and its sessions can still be stopped or deleted.
+        let _ = self.services.open_project(&session.root).await;
+        recorder::finish_abandoned_steps(&self.services.attach(session.clone())).await;
+    }
+
+    async fn prepare(&self, session: &Arc<Session>, command: SessionCommand) -> Result<Change, Failure> {
+        api::sessions::control::prepare(self.services.attach(session.clone()), command).await
     }
 }

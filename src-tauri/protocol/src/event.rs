@@ -6,6 +6,7 @@ use crate::{
     extensions::ExtensionEvent, review::ReviewEvent, workers::WorkerEvent, workflows::WorkflowScript,
 };
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -90,6 +91,10 @@ pub enum EventBody {
     Compacted {
         summary: String,
         kept: Vec<Content>,
+        /// What the run's earlier events add up to, so that it can go on without reading them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(skip)]
+        checkpoint: Option<String>,
     },
     /// Earlier thinking is no longer sent, because the provider stopped accepting it.
     ThinkingDropped,
@@ -244,4 +249,17 @@ pub enum Sender {
         status: Status,
         report: Report,
     },
+}
+
+/// The events that rewinds have taken out of a run's history.
+pub fn rewound_ranges(events: &[Event]) -> Vec<RangeInclusive<u64>> {
+    let mut ranges: Vec<RangeInclusive<u64>> = Vec::new();
+    for event in events.iter().rev() {
+        if let EventBody::Rewound { to } = event.body
+            && ranges.last().is_none_or(|later| event.seq < *later.start())
+        {
+            ranges.push(to..=event.seq - 1);
+        }
+    }
+    ranges
 }

@@ -4,6 +4,9 @@ use crate::{CallId, FileDiff, Millis, Mode};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+/// What a question about a host, and its rules, have in place of a tool.
+pub const NETWORK_TOOL: &str = "Network";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Request {
     pub call: CallId,

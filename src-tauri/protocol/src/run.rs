@@ -1,13 +1,14 @@
 //! A run: the lead, a subagent, a fork, a teammate, a dream, a workflow or a background shell.
 
 use crate::{
-    Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, RunId, SessionId, Spend, Suggestion, TeamState, Todo,
-    ToolSpec, review::ReviewState, workers::WorkerState,
+    Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, ResultRoute, RunId, RunPolicy, SessionId, Spend,
+    Suggestion, TeamState, Todo, ToolSpec, review::ReviewState, workers::WorkerState,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+/// What a run is called. How it is treated is its [`RunPolicy`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum RunKind {
@@ -20,12 +21,6 @@ pub enum RunKind {
     Dream,
     /// A script, whose children are its steps.
     Workflow,
-}
-
-impl RunKind {
-    pub fn is_agent(self) -> bool {
-        !matches!(self, Self::Shell | Self::Workflow)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -105,6 +100,20 @@ pub struct RunIdentity {
     /// For a workflow's step.
     #[serde(default)]
     pub phase: Option<String>,
+    #[serde(default)]
+    pub policy: RunPolicy,
+}
+
+impl RunIdentity {
+    pub fn new(kind: RunKind, parent: Option<RunId>, agent: impl Into<String>, description: String) -> Self {
+        let (call, name, color, read_only, phase) = Default::default();
+        let policy = RunPolicy::of(kind);
+        Self { kind, parent, call, agent: agent.into(), name, description, color, read_only, phase, policy }
+    }
+
+    pub fn is_lead(&self) -> bool {
+        self.parent.is_none()
+    }
 }
 
 /// What a run is sent and may do, fixed at its start so that editing a definition cannot change it.
@@ -203,8 +212,11 @@ pub struct RunSummary {
     /// Mail that it has not read yet.
     pub mailbox: Vec<Mail>,
     pub todos: Vec<Todo>,
-    /// With its descendants, relative to the project.
+    /// With its descendants, relative to the project, and sorted. An update holds only the first of a long list.
     pub files_changed: Vec<String>,
+    /// The length of the whole list.
+    #[serde(default)]
+    pub files_count: u32,
     /// A finished background task that the user has not looked at.
     pub unread: bool,
     pub review: ReviewState,
@@ -244,12 +256,52 @@ impl RunSummary {
             mailbox: Vec::new(),
             todos: Vec::new(),
             files_changed: Vec::new(),
+            files_count: 0,
             unread: false,
             review: ReviewState::default(),
             team: TeamState::default(),
             worker: WorkerState::default(),
             suggestion: None,
         }
+    }
+
+    /// Derives what summaries of format 1 lack.
+    pub fn upgrade(mut self) -> Self {
+        if self.identity.policy.executor.is_empty() {
+            let mut policy = RunPolicy::of(self.identity.kind);
+            if self.worker.backend.is_some() {
+                policy.executor = RunPolicy::WORKER.into();
+            }
+            if self.rerun_of().is_some() {
+                policy.result = ResultRoute::Inbox;
+            } else if policy.drives_children && self.identity.call.is_none() {
+                policy.result = ResultRoute::NextTurn;
+            }
+            (self.identity.policy, self.files_count) = (policy, self.files_changed.len() as u32);
+        }
+        self
+    }
+
+    pub fn policy(&self) -> &RunPolicy {
+        &self.identity.policy
+    }
+
+    /// How other agents address it.
+    pub fn name(&self) -> &str {
+        if self.identity.is_lead() { "lead" } else { self.identity.name.as_ref().unwrap_or(&self.identity.agent) }
+    }
+
+    /// It has a copy of its own.
+    pub fn is_isolated(&self) -> bool {
+        self.review.isolation.is_some()
+    }
+
+    pub fn is_throwaway(&self) -> bool {
+        self.review.isolation.as_ref().is_some_and(|isolation| isolation.throwaway)
+    }
+
+    pub fn rerun_of(&self) -> Option<&RunId> {
+        self.review.isolation.as_ref()?.rerun_of.as_ref()
     }
 
     /// It belongs in the tray or the inbox.

@@ -54,7 +54,8 @@ pub struct Store {
 impl Store {
     /// `on_pause` is called when writes start to fail, and with `None` when they succeed again.
     pub async fn open(folder: &Path, on_pause: impl Fn(Option<Pause>) + Send + 'static) -> Result<Self> {
-        let (connection, presence) = schema::open(folder, schema::MIGRATIONS).await?;
+        let (mut connection, presence) = schema::open(folder, schema::MIGRATIONS).await?;
+        schema::add_indexes(&mut connection).await;
         // Without time-outs the pool needs no timer, so an idle app never wakes.
         let readers = SqlitePoolOptions::new()
             .max_connections(3)

@@ -77,6 +77,10 @@ impl Store {
         self.rows(query, |row| decode(row.try_get(0)?)).await
     }
 
+    async fn run_summaries(&self, query: Select<'_>) -> Result<Vec<RunSummary>> {
+        self.rows(query, |row| decode(row.try_get(0)?).map(RunSummary::upgrade)).await
+    }
+
     /// Newest first.
     pub async fn sessions(&self, project: &str) -> Result<Vec<SessionSummary>> {
         let query = sqlx::query("SELECT summary FROM sessions WHERE project = ? ORDER BY updated_at DESC, rowid DESC");
@@ -100,17 +104,17 @@ impl Store {
     /// In the order in which they started.
     pub async fn runs(&self, session: &SessionId) -> Result<Vec<RunSummary>> {
         let query = sqlx::query("SELECT summary FROM runs WHERE session = ? ORDER BY number");
-        self.summaries(query.bind(session.as_str())).await
+        self.run_summaries(query.bind(session.as_str())).await
     }
 
     /// The runs whose summaries reflect an event after `cursor`.
     pub async fn runs_changed(&self, session: &SessionId, cursor: u64) -> Result<Vec<RunSummary>> {
         let query = sqlx::query("SELECT summary FROM runs WHERE session = ? AND summary ->> 'seq' > ? ORDER BY number");
-        self.summaries(query.bind(session.as_str()).bind(signed(cursor))).await
+        self.run_summaries(query.bind(session.as_str()).bind(signed(cursor))).await
     }
 
     pub async fn run(&self, id: &RunId) -> Result<Option<RunSummary>> {
-        Ok(self.summaries(sqlx::query("SELECT summary FROM runs WHERE id = ?").bind(id.as_str())).await?.pop())
+        Ok(self.run_summaries(sqlx::query("SELECT summary FROM runs WHERE id = ?").bind(id.as_str())).await?.pop())
     }
 
     /// A project's runs, newest first: those of one agent, or all.
@@ -119,11 +123,11 @@ impl Store {
             "SELECT runs.summary FROM runs JOIN sessions ON sessions.id = runs.session
              WHERE project = ?1 AND (?2 IS NULL OR agent = ?2) ORDER BY number DESC LIMIT ?3",
         );
-        self.summaries(query.bind(project).bind(agent).bind(limit)).await
+        self.run_summaries(query.bind(project).bind(agent).bind(limit)).await
     }
 
     pub async fn runs_for_attention(&self) -> Result<Vec<RunSummary>> {
-        self.summaries(sqlx::query("SELECT summary FROM runs WHERE attention ORDER BY attention, number")).await
+        self.run_summaries(sqlx::query("SELECT summary FROM runs WHERE attention ORDER BY attention, number")).await
     }
 
     pub async fn sessions_for_attention(&self) -> Result<Vec<SessionSummary>> {
@@ -167,9 +171,26 @@ impl Store {
         Ok(events)
     }
 
+    /// A run's events after `cursor` and before the one numbered `before`, oldest first.
+    pub async fn events_between(&self, run: &RunId, cursor: u64, before: u64) -> Result<Vec<Event>> {
+        let query = events_where!("run = ? AND seq > ? AND seq < ? ORDER BY seq");
+        self.rows(query.bind(run.as_str()).bind(signed(cursor)).bind(signed(before)), event).await
+    }
+
+    /// A run's events before the one numbered `before`, from the last one of this `kind` on, or else from its start.
+    pub async fn events_since_last(&self, run: &RunId, kind: &str, before: u64) -> Result<Vec<Event>> {
+        let query = events_where!(
+            "run = ?1 AND seq < ?3
+             AND seq >= (SELECT coalesce(max(seq), 0) FROM events WHERE run = ?1 AND kind = ?2 AND seq < ?3)
+             ORDER BY seq"
+        );
+        self.rows(query.bind(run.as_str()).bind(kind).bind(signed(before)), event).await
+    }
+
     /// A run's events whose `type` is one of `kinds`, oldest first.
     pub async fn events_of_kinds(&self, run: &RunId, kinds: &[&str]) -> Result<Vec<Event>> {
-        let query = events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY seq");
+        // The `+` keeps SQLite from walking all of the run's events in order to save sorting a few.
+        let query = events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY +seq");
         self.rows(query.bind(run.as_str()).bind(serde_json::to_string(kinds)?), event).await
     }
 

@@ -91,6 +91,15 @@ async fn prepare(folder: &Path, migrations: &[&'static str], presence: &File) ->
     Ok(connection)
 }
 
+/// An index changes no data and every version keeps it current, so adding one needs no new format.
+pub(crate) async fn add_indexes(connection: &mut SqliteConnection) {
+    let added = sqlx::raw_sql("CREATE INDEX IF NOT EXISTS events_of_kind ON events (run, kind, seq)");
+    // Without it, as on a full disk, the same queries are only slower.
+    if let Err(error) = added.execute(connection).await {
+        tracing::warn!("cannot index the journal: {error}");
+    }
+}
+
 /// Tells damage and a full disk from other failures.
 pub(crate) fn diagnose(error: Error, folder: &Path) -> Error {
     let Error::Sql(sqlx::Error::Database(cause)) = &error else { return error };

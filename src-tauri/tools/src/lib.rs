@@ -33,26 +33,24 @@ use std::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub const NAMES: &[&str] = &["Read", "Write", "Edit", "NotebookEdit", "Glob", "Grep", "Bash", "WebFetch", "WebSearch"];
+pub const READ: &dyn Tool = &Builtin::<files::Read>(PhantomData);
+pub const WRITE: &dyn Tool = &Builtin::<files::Write>(PhantomData);
+pub const EDIT: &dyn Tool = &Builtin::<files::Edit>(PhantomData);
+pub const NOTEBOOK_EDIT: &dyn Tool = &Builtin::<files::NotebookEdit>(PhantomData);
+pub const GLOB: &dyn Tool = &Builtin::<search::Glob>(PhantomData);
+pub const GREP: &dyn Tool = &Builtin::<search::Grep>(PhantomData);
+pub const BASH: &dyn Tool = &Builtin::<shell::Bash>(PhantomData);
+pub const WEB_FETCH: &dyn Tool = &Builtin::<web::WebFetch>(PhantomData);
+pub const WEB_SEARCH: &dyn Tool = &Builtin::<web::WebSearch>(PhantomData);
 
-/// In the order of [`NAMES`].
-static TOOLS: [&dyn Tool; NAMES.len()] = [
-    &Builtin::<files::Read>(PhantomData),
-    &Builtin::<files::Write>(PhantomData),
-    &Builtin::<files::Edit>(PhantomData),
-    &Builtin::<files::NotebookEdit>(PhantomData),
-    &Builtin::<search::Glob>(PhantomData),
-    &Builtin::<search::Grep>(PhantomData),
-    &Builtin::<shell::Bash>(PhantomData),
-    &Builtin::<web::WebFetch>(PhantomData),
-    &Builtin::<web::WebSearch>(PhantomData),
-];
+pub const ALL: [&dyn Tool; 9] = [READ, WRITE, EDIT, NOTEBOOK_EDIT, GLOB, GREP, BASH, WEB_FETCH, WEB_SEARCH];
 
 pub fn find(name: &str) -> Option<&'static dyn Tool> {
-    NAMES.iter().position(|known| *known == name).map(|index| TOOLS[index])
+    ALL.into_iter().find(|tool| tool.name() == name)
 }
 
 pub trait Tool: Send + Sync {
+    fn name(&self) -> &'static str;
     fn spec(&self) -> ToolSpec;
     /// Checks the input, and opens no file. The error is for the model.
     fn prepare(&self, input: &Value, place: &Place) -> Result<Box<dyn Call>, String>;
@@ -90,7 +88,7 @@ pub struct Context {
 
 /// A built-in tool's input. The one type gives the tool its description, its schema and its parser.
 trait Input: DeserializeOwned + JsonSchema {
-    const NAME: &str;
+    const NAME: &'static str;
 
     fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String>;
 }
@@ -98,6 +96,10 @@ trait Input: DeserializeOwned + JsonSchema {
 struct Builtin<I>(PhantomData<fn() -> I>);
 
 impl<I: Input> Tool for Builtin<I> {
+    fn name(&self) -> &'static str {
+        I::NAME
+    }
+
     fn spec(&self) -> ToolSpec {
         spec_of::<I>(I::NAME)
     }

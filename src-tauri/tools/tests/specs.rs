@@ -1,5 +1,5 @@
 use crate::Run;
-use banyan_tools::{NAMES, find, spec_of, subject};
+use banyan_tools::{ALL, find, spec_of, subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -10,8 +10,8 @@ fn specs_stay_small() {
         names.iter().map(|name| serde_json::to_string(&find(name).unwrap().spec()).unwrap().len()).sum()
     };
     assert!(size(&["Read", "Grep", "Glob"]) < 2800, "{}", size(&["Read", "Grep", "Glob"]));
-    assert!(size(NAMES) < 7000, "{}", size(NAMES));
-    assert!(NAMES.iter().all(|name| find(name).unwrap().spec().name == *name));
+    assert!(size(&ALL.map(|tool| tool.name())) < 7000, "{}", size(&ALL.map(|tool| tool.name())));
+    assert!(ALL.map(|tool| tool.name()).iter().all(|name| find(name).unwrap().spec().name == *name));
 }
 
 #[test]

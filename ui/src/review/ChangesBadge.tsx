@@ -16,7 +16,7 @@ export function ChangesBadge({ session, run }: SessionTabProps) {
   const { isolation, offer } = run.review;
   if (isolation) return offer && awaitsReview(run) && <DiffStat added={offer.added} removed={offer.removed} />;
   const offering = runsOf(all).filter((other) => other.review.offer && isWithin(other, run.id));
-  const files = [run, ...offering].reduce((sum, { files_changed }) => sum + files_changed.length, 0);
+  const files = [run, ...offering].reduce((sum, { files_count }) => sum + files_count, 0);
   return files > 0 && files <= MAX_FILES && <LinesInPlace run={run} />;
 }
 

@@ -172,7 +172,7 @@ impl<'a> Follower<'a> {
                 let call = match self.calls.remove(&(run.clone(), call.clone())) {
                     Some(call) => Some(call),
                     // A workflow's steps were never calls in a reply.
-                    None if self.runs.get(&run).is_some_and(|run| !run.identity.kind.is_agent()) => None,
+                    None if self.runs.get(&run).is_some_and(|run| !run.policy().has_history) => None,
                     // It was made before the session was resumed.
                     None => journal::call(self.engine, &run, &call).await?,
                 };

@@ -1,45 +1,45 @@
 //! The Changes tab: what runs have left in the working tree, as a whole and step by step.
 
 use super::{Task, rebuild, rewind};
-use crate::Engine;
+use banyan_agent::Services;
 use banyan_changes::RecordedStep;
 use banyan_protocol::{
-    Event, EventBody, Failure, RunId, RunKind, ToolCall,
+    Event, EventBody, Failure, RunId, ToolCall,
     review::{ChangeStep, RunChanges},
 };
 use std::collections::{HashMap, hash_map::Entry};
 
-pub(super) async fn of(engine: &Engine, id: &RunId, subtree: bool) -> Result<RunChanges, Failure> {
-    let task = Task::load(engine, id).await?;
-    let outcome = task.outcome(engine, subtree).await?;
+pub(crate) async fn of(services: &Services, id: &RunId, subtree: bool) -> Result<RunChanges, Failure> {
+    let task = Task::load(services, id).await?;
+    let outcome = task.outcome(services, subtree).await?;
     let rebuilds = rebuild::needed(&task, &outcome);
     // A rewind is taken back as a whole, with its conversation.
-    let rewinds = if outcome.undos.is_empty() { Vec::new() } else { rewind::history(engine, task.session()).await? };
+    let rewinds = if outcome.undos.is_empty() { Vec::new() } else { rewind::history(services, task.session()).await? };
     let undone = outcome.undos.into_iter().rfind(|undo| !rewinds.iter().flatten().any(|rewind| rewind.id == *undo));
     Ok(RunChanges { files: outcome.files, overtaken: outcome.overtaken, rebuilds, undone, gaps: outcome.gaps })
 }
 
-pub(super) async fn lines(engine: &Engine, id: &RunId) -> Result<(u32, u32), Failure> {
-    let files = Task::load(engine, id).await?.outcome(engine, true).await?.files;
+pub(crate) async fn lines(services: &Services, id: &RunId) -> Result<(u32, u32), Failure> {
+    let files = Task::load(services, id).await?.outcome(services, true).await?.files;
     Ok(files.iter().fold((0, 0), |(added, removed), file| (added + file.diff.added, removed + file.diff.removed)))
 }
 
-pub(super) async fn recorded_steps(engine: &Engine, task: &Task) -> Result<Vec<RecordedStep>, Failure> {
-    task.with_store(engine, |store, task| store.steps_of(&task.target, task.session(), task.ids(true))).await
+pub(crate) async fn recorded_steps(services: &Services, task: &Task) -> Result<Vec<RecordedStep>, Failure> {
+    task.with_store(services, |store, task| store.steps_of(&task.target, task.session(), task.ids(true))).await
 }
 
-pub(super) async fn steps(engine: &Engine, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {
-    let task = Task::load(engine, id).await?;
+pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {
+    let task = Task::load(services, id).await?;
     let (mut steps, mut journals) = (Vec::new(), HashMap::new());
-    for RecordedStep { id, run, seq, is_accept, files, undone } in recorded_steps(engine, &task).await? {
+    for RecordedStep { id, run, seq, is_accept, files, undone } in recorded_steps(services, &task).await? {
         let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
-        let (tool, subject) = if is_accept || identity.kind == RunKind::Shell {
+        let (tool, subject) = if is_accept || identity.policy.is_process {
             ((!is_accept).then(|| "Bash".to_owned()), identity.description.clone())
         } else {
             let events = match journals.entry(run.clone()) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(slot) => {
-                    slot.insert(engine.store.events_of_kinds(&run, &["replied", "tool_started"]).await?)
+                    slot.insert(services.store.events_of_kinds(&run, &["replied", "tool_started"]).await?)
                 }
             };
             match call_after(events, seq) {

@@ -1,18 +1,18 @@
 //! A task's report beside what the journal and the snapshots say happened.
 
-use super::{Task, copy, is_isolated, is_throwaway, rebuild};
-use crate::{Engine, blocking, run::Runner};
+use super::{Task, rebuild};
+use banyan_agent::{Runner, Services, workplace::copy};
 use banyan_changes::Store;
 use banyan_protocol::{
-    Content, EventBody, Failure, Outcome, Report, RunId, RunKind, RunSummary, Sender, Status, ToolCall, ToolDetail,
-    ToolOutput,
+    Content, EventBody, Failure, Outcome, RunId, RunSummary, Sender, Status, ToolCall, ToolDetail, ToolOutput,
     review::{CommandRun, TaskResult},
 };
+use banyan_session::{blocking, report};
 use banyan_tools::clip;
 use banyan_workspace::files::write_private;
+use serde_json::Value;
 use std::path::Path;
 
-const MAX_FILES_NAMED: usize = 100;
 const MAX_COMMANDS_TOLD: usize = 8;
 const MAX_COMMAND_BYTES: usize = 200;
 const MAX_LAST_LINES: usize = 8;
@@ -20,43 +20,36 @@ const MAX_LINE_BYTES: usize = 300;
 const MAX_OUTPUTS_TOLD: usize = 3;
 const MAX_DIFF_BYTES: usize = 6_000;
 
-/// For a model, whose context one formatter's changes could fill.
-pub(crate) fn name_files(files: &[String]) -> String {
-    match files.split_at_checked(MAX_FILES_NAMED).filter(|(_, rest)| !rest.is_empty()) {
-        Some((named, rest)) => format!("{}, and {} more", named.join(", "), rest.len()),
-        None => files.join(", "),
-    }
-}
-
-pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Failure> {
-    let task = Task::load(engine, id).await?;
+pub(crate) async fn result(services: &Services, id: &RunId) -> Result<TaskResult, Failure> {
+    let task = Task::load(services, id).await?;
     let (run, known) = (&task.run, task.clone());
     let look = move |store: &Store| {
-        let review = if is_isolated(&known.run) { store.review(&known.run.id, &known.main)? } else { None };
+        let review = if known.run.is_isolated() { store.review(&known.run.id, &known.main)? } else { None };
         Ok((review, store.changes_of(&known.target, known.session(), known.ids(true))?))
     };
-    let (review, in_effect) = engine.changes(task.session(), look).await?;
+    let (review, in_effect) = services.changes(task.session(), look).await?;
     // A crash can fall between a decision and its event.
     if run.status.is_finished()
         && review.as_ref().is_some_and(|review| Some(&review.offer) != run.review.offer.as_ref())
-        && let Some(session) = engine.drive(task.session()).await?
+        && let Some(session) = services.drive(task.session()).await?
     {
         copy::settle(&session, id, None).await?;
     }
 
-    let report = engine.report(id).await?;
-    let (unreported, unchanged) = report.as_ref().map(|report| compare(report, &run.files_changed)).unwrap_or_default();
-    let commands = commands(engine, &task).await?;
+    let report = services.sessions.report(id).await?;
+    let (unreported, unchanged) =
+        report.as_ref().map(|report| report::compare(report, &run.files_changed)).unwrap_or_default();
+    let commands = commands(services, &task).await?;
     let delivered = match &run.identity.parent {
         Some(parent) if run.status.is_finished() => {
-            let mailbox = engine.run_summary(parent).await?.mailbox;
+            let mailbox = services.sessions.run_summary(parent).await?.mailbox;
             !mailbox.iter().any(|mail| matches!(&mail.from, Sender::Result { run, .. } if run == id))
         }
         _ => false,
     };
-    let folder = engine.copy_folder(&task.main, id).project;
+    let folder = services.copy_folder(&task.main, id).project;
     let folder = folder.is_dir().then(|| folder.to_string_lossy().into_owned());
-    let undoable = !in_effect.files.is_empty() && !is_throwaway(run);
+    let undoable = !in_effect.files.is_empty() && !run.is_throwaway();
     let copy_notes = review.as_ref().map(|review| review.notes.clone()).unwrap_or_default();
     let commit_messages = review.as_ref().map(|review| review.messages.clone()).unwrap_or_default();
     let offered = review.filter(|review| !review.files.is_empty());
@@ -83,13 +76,13 @@ pub(super) async fn result(engine: &Engine, id: &RunId) -> Result<TaskResult, Fa
     })
 }
 
-pub(super) async fn patch(
-    engine: &Engine,
+pub(crate) async fn patch(
+    services: &Services,
     id: &RunId,
     shown: impl Fn(&Path) -> bool + Send + 'static,
 ) -> Result<String, Failure> {
-    let task = Task::load(engine, id).await?;
-    engine
+    let task = Task::load(services, id).await?;
+    services
         .changes(&task.session().clone(), move |store| store.patch(&task.target, task.session(), task.ids(true), shown))
         .await
 }
@@ -101,7 +94,7 @@ pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> 
     if !has_changes && !runner.ledger().has_commands {
         return Ok(Vec::new());
     }
-    let mut commands = commands(&session.engine, &Task::load(&session.engine, id).await?).await?;
+    let mut commands = commands(&session.services, &Task::load(&session.services, id).await?).await?;
     commands.retain(|run| !banyan_permissions::is_read_only_command(&run.command));
     let earlier = commands.len().saturating_sub(MAX_COMMANDS_TOLD);
     let mut lines = String::new();
@@ -119,7 +112,7 @@ pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> 
 
     let policy = session.policy()?;
     let diff = if has_changes {
-        patch(&session.engine, id, move |path| !policy.unreadable(path)).await?
+        patch(&session.services, id, move |path| !policy.unreadable(path)).await?
     } else {
         String::new()
     };
@@ -138,31 +131,31 @@ pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> 
     Ok(parts)
 }
 
-async fn commands(engine: &Engine, task: &Task) -> Result<Vec<CommandRun>, Failure> {
+async fn commands(services: &Services, task: &Task) -> Result<Vec<CommandRun>, Failure> {
     let mut commands = Vec::new();
-    for agent in task.subtree.iter().filter(|run| run.identity.kind != RunKind::Shell) {
-        commands.extend(commands_of(engine, &agent.id, &task.subtree).await?);
+    for agent in task.subtree.iter().filter(|run| !run.policy().is_process) {
+        commands.extend(commands_of(services, &agent.id, &task.subtree).await?);
     }
     Ok(commands)
 }
 
-async fn commands_of(engine: &Engine, agent: &RunId, subtree: &[RunSummary]) -> Result<Vec<CommandRun>, Failure> {
+async fn commands_of(services: &Services, agent: &RunId, subtree: &[RunSummary]) -> Result<Vec<CommandRun>, Failure> {
     let mut commands = Vec::new();
-    let mut events = engine.store.events_of_kinds(agent, &["replied"]).await?;
+    let mut events = services.store.events_of_kinds(agent, &["replied"]).await?;
     let is_command = |call: &ToolCall| call.name.eq_ignore_ascii_case("Bash");
     // Results are most of a run's bytes, and many runs have no command.
     if events
         .iter()
         .any(|event| matches!(&event.body, EventBody::Replied { turn, .. } if turn.calls.iter().any(is_command)))
     {
-        events.extend(engine.store.events_of_kinds(agent, &["tool_finished"]).await?);
+        events.extend(services.store.events_of_kinds(agent, &["tool_finished"]).await?);
         events.sort_by_key(|event| event.seq);
     }
     for event in events {
         match event.body {
             EventBody::Replied { turn, .. } => {
                 commands.extend(turn.calls.into_iter().filter(is_command).map(|call| CommandRun {
-                    command: crate::run::command_line(&call.input["command"]).unwrap_or_default(),
+                    command: command_line(&call.input["command"]).unwrap_or_default(),
                     call: call.id,
                     exit_code: None,
                     ending: "running".into(),
@@ -220,55 +213,11 @@ fn ending(output: &ToolOutput, subtree: &[RunSummary]) -> (Option<i32>, String) 
     (None, words.into())
 }
 
-/// The files that changed without a mention, and those that were listed as changed but did not.
-pub(crate) fn compare(report: &Report, changed: &[String]) -> (Vec<String>, Vec<String>) {
-    let names = |word: &str, file: &str| {
-        let (word, file) = (Path::new(word), Path::new(file));
-        file.ends_with(word) || word.ends_with(file)
-    };
-    let account = if report.claimed_changes.is_empty() { &report.result } else { &report.claimed_changes };
-    let covers = |word: &str, file: &str| names(word, file) || (word.ends_with('/') && file.starts_with(word));
-    let is_mentioned =
-        |file: &str| words(account).any(|word| covers(word, file)) || (file.contains(' ') && account.contains(file));
-    let unreported = changed.iter().filter(|file| !is_mentioned(file)).cloned().collect();
-
-    let is_path = |word: &&str| {
-        word.rsplit_once('.').is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic)) && !word.contains('*')
-    };
-    // Only the start of each line is a claim: the rest may name any file.
-    let first_word = |line| words(line).find(|word| word.contains(char::is_alphabetic));
-    let lines = report.claimed_changes.lines().filter(|line| !changed.iter().any(|file| line.contains(file)));
-    let claimed = lines.filter_map(first_word).filter(is_path);
-    let unchanged = claimed.filter(|word| !changed.iter().any(|file| names(word, file))).map(str::to_owned).collect();
-    (unreported, unchanged)
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|letter: char| letter.is_whitespace() || "`'\",;:()，。：（）、".contains(letter));
-    let bare = words.map(|word| word.trim_matches('*').trim_end_matches('.').trim_start_matches("./"));
-    bare.filter(|word| !word.is_empty())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn differences(claimed: &str, changed: &[&str]) -> (Vec<String>, Vec<String>) {
-        let report = Report { claimed_changes: claimed.into(), ..Report::default() };
-        compare(&report, &changed.iter().map(|file| file.to_string()).collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn files_are_recognised_however_a_report_names_them() {
-        let claimed =
-            "- `src/a.rs:12`: uses other.rs\n1. **b.rs**\n* /copy/docs/c.md (new)\n- gen/\n- my notes.txt\nNone.";
-        let changed = ["src/a.rs", "lib/b.rs", "docs/c.md", "gen/x", "my notes.txt"];
-        assert_eq!(differences(claimed, &changed), (vec![], vec![]));
-    }
-
-    #[test]
-    fn a_silent_change_and_a_false_claim_are_both_found() {
-        let expected = (vec!["data.rs".to_owned()], vec!["a.rs".to_owned()]);
-        assert_eq!(differences("- a.rs", &["data.rs"]), expected);
+/// A command as text, also when it was given as a list of words.
+pub(crate) fn command_line(command: &Value) -> Option<String> {
+    let Value::Array(words) = command else { return command.as_str().map(str::to_owned) };
+    match words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?[..] {
+        ["bash" | "sh", "-c" | "-lc", script] => Some(script.into()),
+        ref words => shlex::try_join(words.iter().copied()).ok(),
     }
 }

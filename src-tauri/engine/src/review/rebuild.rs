@@ -1,7 +1,7 @@
 //! Offering to install dependencies after an accept, and to make a tool's folder anew after a command changed it.
 
-use super::{Task, copy, is_isolated, is_throwaway};
-use crate::Engine;
+use super::Task;
+use banyan_agent::{Services, workplace::copy};
 use banyan_changes::Outcome;
 use banyan_protocol::{
     EventBody, Failure, RunId, RunSummary,
@@ -69,8 +69,8 @@ fn anew(project: &Path, path: &str) -> Option<Rebuild> {
 }
 
 /// An agent that works in place installs what it adds. One in a copy has installed it only there.
-pub(super) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
-    if task.target != task.main || is_throwaway(&task.run) {
+pub(crate) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
+    if task.target != task.main || task.run.is_throwaway() {
         return Vec::new();
     }
     let project = &task.main.project;
@@ -86,19 +86,19 @@ pub(super) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
 
 /// The tasks that brought this manifest.
 fn authors<'a>(task: &'a Task, path: &'a String) -> impl Iterator<Item = &'a RunSummary> {
-    task.subtree.iter().filter(|run| is_isolated(run) && run.files_changed.contains(path))
+    task.subtree.iter().filter(|run| run.is_isolated() && run.files_changed.contains(path))
 }
 
 /// The user has seen the command and asked for it, so it runs as in their own terminal.
-pub(super) async fn run(engine: &Engine, id: &RunId, path: String) -> Result<(), Failure> {
-    let task = Task::load(engine, id).await?;
-    let due = needed(&task, &task.outcome(engine, true).await?).into_iter().find(|rebuild| rebuild.path == path);
+pub(crate) async fn run(services: &Services, id: &RunId, path: String) -> Result<(), Failure> {
+    let task = Task::load(services, id).await?;
+    let due = needed(&task, &task.outcome(services, true).await?).into_iter().find(|rebuild| rebuild.path == path);
     let Rebuild { folder, command, .. } = due.ok_or_else(|| Failure::new(format!("{path} needs no rebuild.")))?;
-    let session = engine.drive_here(task.session()).await?;
+    let session = services.drive_here(task.session()).await?;
     let ended = copy::run_for_user(&session, &command, &task.main.project.join(folder), Default::default()).await;
     ended.map_err(|failure| Failure::new(format!("{command} failed: {failure}")))?;
     let name = path.clone();
-    task.with_store(engine, move |store, task| store.forget_generated(&task.main, &name)).await?;
+    task.with_store(services, move |store, task| store.forget_generated(&task.main, &name)).await?;
     session
         .commit(|transaction| {
             for run in authors(&task, &path).filter(|run| run.id != *id).chain([&task.run]) {

@@ -1,11 +1,11 @@
 //! What a rewind does to a session: its conversations, mail, team and to-do list.
 
-use super::is_isolated;
-use crate::{Engine, run::rewound_ranges};
+use banyan_agent::Services;
 use banyan_protocol::{
     Content, Event, EventBody, Failure, Mail, RunId, RunSummary, Sender, SessionId, TeamEvent, TeamState, Todo,
     ToolDetail,
     review::{ReviewEvent, Rewind, RewindPoint},
+    rewound_ranges,
 };
 use std::{
     collections::{HashMap, HashSet},
@@ -31,10 +31,10 @@ impl Gone {
 }
 
 /// Oldest first.
-pub(super) async fn points(engine: &Engine, session: &SessionId) -> Result<Vec<RewindPoint>, Failure> {
-    engine.store.flush().await;
-    let lead = engine.stored_session(session).await?.lead;
-    let events = engine.store.events_of_kinds(&lead, &["mail_read", "rewound"]).await?;
+pub(crate) async fn points(services: &Services, session: &SessionId) -> Result<Vec<RewindPoint>, Failure> {
+    services.store.flush().await;
+    let lead = services.sessions.stored_session(session).await?.lead;
+    let events = services.store.events_of_kinds(&lead, &["mail_read", "rewound"]).await?;
     let gone = Gone(rewound_ranges(&events));
     let points = events.into_iter().filter(|event| !gone.has(event.seq)).filter_map(|event| match event.body {
         EventBody::MailRead { mail, .. } if mail.from == Sender::User => {
@@ -47,9 +47,9 @@ pub(super) async fn points(engine: &Engine, session: &SessionId) -> Result<Vec<R
 }
 
 /// What `lead.review.rewind` has been, oldest first.
-pub(super) async fn history(engine: &Engine, session: &SessionId) -> Result<Vec<Option<Rewind>>, Failure> {
-    let lead = engine.run_summary(&engine.stored_session(session).await?.lead).await?;
-    let events = engine.store.events_of_kinds(&lead.id, &["review"]).await?;
+pub(crate) async fn history(services: &Services, session: &SessionId) -> Result<Vec<Option<Rewind>>, Failure> {
+    let lead = services.sessions.run_summary(&services.sessions.stored_session(session).await?.lead).await?;
+    let events = services.store.events_of_kinds(&lead.id, &["review"]).await?;
     let rewinds = events.into_iter().filter_map(|event| match event.body {
         EventBody::Review { event: ReviewEvent::Rewound { rewind } } => Some(rewind),
         _ => None,
@@ -58,10 +58,10 @@ pub(super) async fn history(engine: &Engine, session: &SessionId) -> Result<Vec<
 }
 
 /// Whether nothing has been said since, so that the conversation before the rewind can return.
-pub(super) async fn is_last_word(engine: &Engine, session: &SessionId, rewind: Rewind) -> Result<bool, Failure> {
-    let lead = engine.stored_session(session).await?.lead;
-    let gone = Gone(rewound_ranges(&engine.store.events_of_kinds(&lead, &["rewound"]).await?));
-    Ok(rewind.seq > 0 && !gone.has(rewind.seq) && points(engine, session).await?.iter().all(|it| it.seq < rewind.seq))
+pub(crate) async fn is_last_word(services: &Services, session: &SessionId, rewind: Rewind) -> Result<bool, Failure> {
+    let lead = services.sessions.stored_session(session).await?.lead;
+    let gone = Gone(rewound_ranges(&services.store.events_of_kinds(&lead, &["rewound"]).await?));
+    Ok(rewind.seq > 0 && !gone.has(rewind.seq) && points(services, session).await?.iter().all(|it| it.seq < rewind.seq))
 }
 
 struct Life {
@@ -72,9 +72,9 @@ struct Life {
 }
 
 impl Life {
-    async fn load(engine: &Engine, run: RunSummary) -> Result<Self, Failure> {
+    async fn load(services: &Services, run: RunSummary) -> Result<Self, Failure> {
         let kinds = ["status_changed", "mail_posted", "mail_read", "rewound", "team"];
-        let events = engine.store.events_of_kinds(&run.id, &kinds).await?;
+        let events = services.store.events_of_kinds(&run.id, &kinds).await?;
         let (mut wakes, mut is_idle) = (Vec::new(), true);
         for event in &events {
             if let EventBody::StatusChanged { status, .. } = event.body {
@@ -135,7 +135,7 @@ impl Lives {
             if is_waiting && !is_due {
                 events.push(EventBody::MailWithdrawn { id: mail.id.clone() });
             } else if is_due && !is_waiting {
-                let wrote_in_place = |life: &Life| !is_isolated(&life.run) && !life.run.files_changed.is_empty();
+                let wrote_in_place = |life: &Life| !life.run.is_isolated() && !life.run.files_changed.is_empty();
                 let mut mail = mail.clone();
                 if gone.has(posted) && self.0.get(sender).is_some_and(wrote_in_place) {
                     mail.content.push(Content::text(FILES_REWOUND));
@@ -148,7 +148,7 @@ impl Lives {
 }
 
 /// The events that put a session back to just before one of its events.
-pub(super) struct Cut {
+pub(crate) struct Cut {
     /// The lead's `rewound` event is the first.
     pub events: Vec<(RunId, EventBody)>,
     /// Sentences on what stays as it is.
@@ -156,16 +156,17 @@ pub(super) struct Cut {
 }
 
 /// `to` is a message of the user, or with `takes_back` the event of a rewind.
-pub(super) async fn plan(engine: &Engine, session: &SessionId, to: u64, takes_back: bool) -> Result<Cut, Failure> {
-    let (lead, mut lives, mut order) = (engine.stored_session(session).await?.lead, HashMap::new(), Vec::new());
-    for run in engine.store.runs(session).await? {
+pub(crate) async fn plan(services: &Services, session: &SessionId, to: u64, takes_back: bool) -> Result<Cut, Failure> {
+    let (lead, mut lives, mut order) =
+        (services.sessions.stored_session(session).await?.lead, HashMap::new(), Vec::new());
+    for run in services.store.runs(session).await? {
         order.push(run.id.clone());
-        lives.insert(run.id.clone(), Life::load(engine, run).await?);
+        lives.insert(run.id.clone(), Life::load(services, run).await?);
     }
     let lives = Lives(lives);
     let gone = Gone::after(&lives.0[&lead].events, to);
     let mut cut = Cut { events: Vec::new(), remarks: Vec::new() };
-    for life in order.iter().map(|run| &lives.0[run]).filter(|life| life.run.identity.kind.is_agent()) {
+    for life in order.iter().map(|run| &lives.0[run]).filter(|life| life.run.policy().has_history) {
         let Life { run, events, wakes } = life;
         let mut later = wakes.iter().copied().filter(|wake| *wake >= to);
         let own_cut = if run.id == lead {
@@ -179,15 +180,15 @@ pub(super) async fn plan(engine: &Engine, session: &SessionId, to: u64, takes_ba
         let Some(own_cut) = own_cut else { continue };
         // One that began after that point is simply no longer known to the lead.
         let is_new = run.id != lead && wakes.first() == Some(&own_cut);
-        if is_isolated(run) && run.id != lead {
-            let name = crate::teams::name_of(run);
+        if run.is_isolated() && run.id != lead {
+            let name = run.name();
             let remark = format!("{name} ({}) keeps its conversation and its copy, which you can discard.", run.id);
             cut.remarks.extend((!is_new || run.review.awaits_review()).then_some(remark));
         } else if !is_new {
             let forgotten = Gone::after(events, own_cut);
             let mut bodies = vec![EventBody::Rewound { to: own_cut }];
             bodies.extend(lives.mend_mailbox(life, &forgotten, &gone));
-            let (team, todos) = (team(events, &forgotten), todos(engine, &run.id, &forgotten).await?);
+            let (team, todos) = (team(events, &forgotten), todos(services, &run.id, &forgotten).await?);
             bodies.extend((team != run.team).then_some(EventBody::Team { event: TeamEvent::Restored { team } }));
             let is_changed = todos != run.todos;
             bodies.extend(is_changed.then_some(EventBody::Review { event: ReviewEvent::TodosRestored { todos } }));
@@ -207,8 +208,8 @@ fn team(events: &[Event], forgotten: &Gone) -> TeamState {
     team
 }
 
-async fn todos(engine: &Engine, run: &RunId, forgotten: &Gone) -> Result<Vec<Todo>, Failure> {
-    let results = engine.store.events_of_kinds(run, &["tool_finished"]).await?;
+async fn todos(services: &Services, run: &RunId, forgotten: &Gone) -> Result<Vec<Todo>, Failure> {
+    let results = services.store.events_of_kinds(run, &["tool_finished"]).await?;
     let mut remembered = results.into_iter().rev().filter(|event| !forgotten.has(event.seq));
     let latest = remembered.find_map(|event| match event.body {
         EventBody::ToolFinished { output, .. } => match output.detail {

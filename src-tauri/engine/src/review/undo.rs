@@ -1,17 +1,15 @@
 //! Undoing changes, rewinding a session, and taking either back.
 
-use super::{Task, author, changes, copy, intent, rewind};
-use crate::{
-    Engine,
-    session::{Session, State, Transaction},
-};
+use super::{Task, changes, intent, rewind};
+use banyan_agent::{ProjectSession, Services, workplace::copy};
 use banyan_changes::Scope;
 use banyan_protocol::{
     EventBody, Failure, RunId, SessionId,
     review::{ReviewEvent, ReviewState, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
 };
+use banyan_session::{State, Transaction};
 use serde::{Deserialize, Serialize};
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
 
 /// What the journal is told once the files are back.
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,79 +41,80 @@ impl Undoing {
         Self { task, scope, entry, remarks: Vec::new() }
     }
 
-    async fn of(engine: &Engine, target: &UndoTarget) -> Result<Self, Failure> {
+    async fn of(services: &Services, target: &UndoTarget) -> Result<Self, Failure> {
         match target {
             UndoTarget::Run { run, subtree } => {
-                let task = Task::load(engine, run).await?;
+                let task = Task::load(services, run).await?;
                 Ok(Self::new(task.clone(), Scope::Runs(task.ids(*subtree)), Action::Undo { partly: false }))
             }
-            UndoTarget::Step { run, step } => Self::of_step(engine, run, *step).await,
+            UndoTarget::Step { run, step } => Self::of_step(services, run, *step).await,
             UndoTarget::Rewind { session, seq } => {
-                if !rewind::points(engine, session).await?.iter().any(|point| point.seq == *seq) {
+                if !rewind::points(services, session).await?.iter().any(|point| point.seq == *seq) {
                     return Err(Failure::new(format!("Event {seq} is not one of your messages in this session.")));
                 }
-                let lead = Task::load(engine, &engine.stored_session(session).await?.lead).await?;
-                Self::new(lead, Scope::Since(*seq), Action::Rewind { message: *seq }).cutting(engine, *seq).await
+                let lead = Task::load(services, &services.sessions.stored_session(session).await?.lead).await?;
+                Self::new(lead, Scope::Since(*seq), Action::Rewind { message: *seq }).cutting(services, *seq).await
             }
-            UndoTarget::Undo { session, id } => Self::of_undo(engine, session, *id).await,
+            UndoTarget::Undo { session, id } => Self::of_undo(services, session, *id).await,
         }
     }
 
-    async fn of_step(engine: &Engine, run: &RunId, id: StepId) -> Result<Self, Failure> {
-        let steps = changes::recorded_steps(engine, &Task::load(engine, run).await?).await?;
+    async fn of_step(services: &Services, run: &RunId, id: StepId) -> Result<Self, Failure> {
+        let steps = changes::recorded_steps(services, &Task::load(services, run).await?).await?;
         let step = steps.iter().find(|step| step.id == id);
         let step = step.ok_or_else(|| Failure::new(format!("Task {run} has no step {}.", id.0)))?;
         let partly =
             steps.iter().any(|other| other.run == step.run && other.id != id && other.undone < other.files.len());
-        Ok(Self::new(Task::load(engine, &step.run).await?, Scope::Step(id), Action::Undo { partly }))
+        Ok(Self::new(Task::load(services, &step.run).await?, Scope::Step(id), Action::Undo { partly }))
     }
 
-    async fn of_undo(engine: &Engine, session: &SessionId, id: UndoId) -> Result<Self, Failure> {
-        let lead = Task::load(engine, &engine.stored_session(session).await?.lead).await?;
-        let rewinds = rewind::history(engine, session).await?;
+    async fn of_undo(services: &Services, session: &SessionId, id: UndoId) -> Result<Self, Failure> {
+        let lead = Task::load(services, &services.sessions.stored_session(session).await?.lead).await?;
+        let rewinds = rewind::history(services, session).await?;
         let Some(index) = rewinds.iter().position(|rewind| rewind.is_some_and(|rewind| rewind.id == id)) else {
-            let undos = lead.with_store(engine, |store, lead| store.undos(lead.session())).await?;
+            let undos = lead.with_store(services, |store, lead| store.undos(lead.session())).await?;
             let run = undos.into_iter().find(|(undo, ..)| *undo == id).map_or(lead.run.id, |(_, run, _)| run);
-            return Ok(Self::new(Task::load(engine, &run).await?, Scope::Undo(id), Action::Redo));
+            return Ok(Self::new(Task::load(services, &run).await?, Scope::Undo(id), Action::Redo));
         };
         let Some(rewind) = lead.run.review.rewind.filter(|latest| latest.id == id) else {
             return Err(Failure::new("Only the latest rewind that is still in effect can be taken back."));
         };
         let earlier = rewinds[..index].last().copied().flatten();
         let undoing = Self::new(lead, Scope::Undo(id), Action::TakeRewindBack { earlier });
-        if rewind::is_last_word(engine, session, rewind).await? {
-            return undoing.cutting(engine, rewind.seq).await;
+        if rewind::is_last_word(services, session, rewind).await? {
+            return undoing.cutting(services, rewind.seq).await;
         }
         Ok(Self { remarks: vec!["The conversation has gone on since, so only the files come back.".into()], ..undoing })
     }
 
-    async fn cutting(mut self, engine: &Engine, to: u64) -> Result<Self, Failure> {
+    async fn cutting(mut self, services: &Services, to: u64) -> Result<Self, Failure> {
         let takes_back = matches!(self.scope, Scope::Undo(_));
-        let cut = rewind::plan(engine, self.task.session(), to, takes_back).await?;
+        let cut = rewind::plan(services, self.task.session(), to, takes_back).await?;
         (self.entry.cut, self.remarks) = (cut.events, cut.remarks);
         Ok(self)
     }
 }
 
-pub(super) async fn preview(engine: &Engine, target: &UndoTarget) -> Result<UndoPreview, Failure> {
-    let Undoing { task, scope, remarks, .. } = Undoing::of(engine, target).await?;
-    let preview = task.with_store(engine, move |store, task| store.preview_undo(&task.target, task.session(), &scope));
+pub(crate) async fn preview(services: &Services, target: &UndoTarget) -> Result<UndoPreview, Failure> {
+    let Undoing { task, scope, remarks, .. } = Undoing::of(services, target).await?;
+    let preview =
+        task.with_store(services, move |store, task| store.preview_undo(&task.target, task.session(), &scope));
     let mut preview = preview.await?;
     preview.gaps.extend(remarks);
     Ok(preview)
 }
 
-pub(super) async fn undo(
-    engine: &Engine,
+pub(crate) async fn undo(
+    services: &Services,
     target: &UndoTarget,
     keep: Vec<String>,
     confirmed: bool,
 ) -> Result<UndoId, Failure> {
-    let Undoing { task, scope, mut entry, .. } = Undoing::of(engine, target).await?;
+    let Undoing { task, scope, mut entry, .. } = Undoing::of(services, target).await?;
     if let Action::Undo { partly } = &mut entry.action {
         *partly |= !keep.is_empty();
     }
-    let session = engine.drive_here(task.session()).await?;
+    let session = services.drive_here(task.session()).await?;
     let (cuts, involved) =
         (!entry.cut.is_empty(), if let Scope::Runs(runs) = &scope { runs.clone() } else { Vec::new() });
     let is_at_work = |state: &State| match cuts {
@@ -123,20 +122,20 @@ pub(super) async fn undo(
         // An isolated task at work is not writing the folder that the undo writes.
         false => involved
             .iter()
-            .any(|id| state.node(id).live.is_some() && (*id == task.run.id || !super::is_isolated(state.run(id)))),
+            .any(|id| state.node(id).live.is_some() && (*id == task.run.id || !state.run(id).is_isolated())),
     };
     if session.read(is_at_work) {
         return Err(Failure::new("It is still working. Wait for it, or stop it first."));
     }
-    let author = session.read(|state| author(state, &task.run.id));
+    let author = session.author(&task.run.id);
     let pending = Pending { entry: entry.clone(), seq: author.seq, latest: latest_undo(&session, &entry.run).await? };
     let work = async {
         let id =
-            task.with_store(engine, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
+            task.with_store(services, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
         let id = id.await?;
         let in_time = session
             .commit(|transaction| {
-                let in_time = !cuts || !is_at_work(transaction.state);
+                let in_time = !cuts || !is_at_work(transaction.state());
                 entry.cut.retain(|_| in_time);
                 record(transaction, entry, id);
                 in_time
@@ -161,7 +160,7 @@ pub(super) struct Pending {
     latest: Option<u32>,
 }
 
-async fn latest_undo(session: &Session, run: &RunId) -> Result<Option<u32>, Failure> {
+async fn latest_undo(session: &ProjectSession, run: &RunId) -> Result<Option<u32>, Failure> {
     let id = session.id.clone();
     let undos = session.changes(move |store| store.undos(&id)).await?;
     Ok(undos.into_iter().filter(|(_, author, _)| author == run).map(|(id, ..)| id.0).max())
@@ -169,10 +168,10 @@ async fn latest_undo(session: &Session, run: &RunId) -> Result<Option<u32>, Fail
 
 impl Pending {
     /// After a crash, journals the undo if only the store has it.
-    pub async fn complete(mut self, session: &Arc<Session>) -> Result<(), Failure> {
-        let (engine, run) = (&session.engine, self.entry.run.clone());
+    pub async fn complete(mut self, session: &ProjectSession) -> Result<(), Failure> {
+        let (services, run) = (&session.services, self.entry.run.clone());
         let Some(id) = latest_undo(session, &run).await?.filter(|id| Some(*id) > self.latest) else { return Ok(()) };
-        let mut later = engine.store.events_after(&session.id, self.seq).await?;
+        let mut later = services.store.events_after(&session.id, self.seq).await?;
         later.retain(|event| event.run == run);
         let is_undo = |body: &EventBody| {
             matches!(body, EventBody::Review { event: ReviewEvent::Undone { .. } | ReviewEvent::Rewound { .. } })
@@ -184,13 +183,13 @@ impl Pending {
             }
             session.commit(|transaction| record(transaction, self.entry, UndoId(id))).await;
         }
-        relabel(session, &Task::load(engine, &run).await?).await
+        relabel(session, &Task::load(services, &run).await?).await
     }
 }
 
 fn record(transaction: &mut Transaction, Entry { run, action, cut }: Entry, id: UndoId) {
     // Without its own event, a rewind counts as older than every message.
-    let seq = if cut.is_empty() { 0 } else { transaction.state.seq + 1 };
+    let seq = if cut.is_empty() { 0 } else { transaction.state().seq + 1 };
     cut.into_iter().for_each(|(run, body)| transaction.record(&run, body));
     let event = match action {
         Action::Undo { partly } => ReviewEvent::Undone { id: Some(id), partly },
@@ -202,12 +201,12 @@ fn record(transaction: &mut Transaction, Entry { run, action, cut }: Entry, id: 
 }
 
 /// Labels each run by its latest undo that is in effect now.
-async fn relabel(session: &Arc<Session>, task: &Task) -> Result<(), Failure> {
-    let undos = task.with_store(&session.engine, |store, task| store.undos(task.session())).await?;
+async fn relabel(session: &ProjectSession, task: &Task) -> Result<(), Failure> {
+    let undos = task.with_store(&session.services, |store, task| store.undos(task.session())).await?;
     let is_in_effect = |id: UndoId| undos.iter().any(|(undo, _, is_in_effect)| *undo == id && *is_in_effect);
     for run in undos.iter().map(|(_, run, _)| run).collect::<HashSet<_>>() {
         let mut due = ReviewState::default();
-        for event in session.engine.store.events_of_kinds(run, &["review"]).await? {
+        for event in session.services.store.events_of_kinds(run, &["review"]).await? {
             match &event.body {
                 EventBody::Review { event: ReviewEvent::Undone { id, .. } } if !id.is_some_and(is_in_effect) => {}
                 EventBody::Review { event } => due.apply(event),
@@ -215,7 +214,9 @@ async fn relabel(session: &Arc<Session>, task: &Task) -> Result<(), Failure> {
             }
         }
         let partly = match due.undone {
-            Some(_) => !Task::load(&session.engine, run).await?.outcome(&session.engine, true).await?.files.is_empty(),
+            Some(_) => {
+                !Task::load(&session.services, run).await?.outcome(&session.services, true).await?.files.is_empty()
+            }
             None => false,
         };
         let ReviewState { undone, partly_undone, .. } = session.summary(run).review;

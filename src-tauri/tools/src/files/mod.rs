@@ -36,6 +36,10 @@ impl SeenFiles {
         self.0.lock().insert(stamp.path.clone(), stamp.hash.clone());
     }
 
+    pub fn stamps(&self) -> Vec<FileStamp> {
+        self.0.lock().iter().map(|(path, hash)| FileStamp { path: path.clone(), hash: hash.clone() }).collect()
+    }
+
     pub fn contains(&self, path: &Path) -> bool {
         self.0.lock().contains_key(&*banyan_workspace::files::resolve(path).to_string_lossy())
     }

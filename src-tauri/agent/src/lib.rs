@@ -1,0 +1,25 @@
+//! What it takes to run an agent: where it works, the gate, the registry and the model loop.
+//!
+//! This crate knows no feature. Tools, executors and middleware join it through the [`Registry`].
+
+mod gate;
+pub mod hooks;
+mod ledger;
+mod model_loop;
+pub mod recorder;
+mod run;
+mod runner;
+mod sandbox;
+mod services;
+pub mod workplace;
+
+pub use gate::{Admitted, Gate, declined};
+pub use ledger::{COMMAND_NOTE, Ledger, SKILL_HEADING, reminder};
+pub use model_loop::{Briefing, ModelExecutor, NEEDS_CONSENT, reprice};
+pub use run::{Run, not_run};
+pub use runner::{
+    Action, Audience, CallContext, Dispatch, Executor, Expansion, Middleware, Offer, Prepared, Registry, RoleBuilder,
+    Runner, Tool, Writes, find_agent, first_notes, hide_switched_off, lead_definition, names_servers, only_reads,
+    subagent_model,
+};
+pub use services::{DAY, Options, ProjectSession, ScriptedProject, Services};

@@ -1,0 +1,233 @@
+//! Replaces a history with a summary. It happens only between steps, when every call has its result.
+
+use super::{ModelLoop, Requests, limits, text_calls, working_set};
+use crate::hooks::Firing;
+use banyan_model::{Conversation, Model, ModelError};
+use banyan_protocol::{Activity, Content, HookEvent, Level, Message, ReasonCode, Stop, TodoStatus};
+use banyan_session::Halt;
+use serde_json::json;
+use std::fmt::Write;
+
+const FULL_AT_PERCENT: u64 = 85;
+/// Assumed when the model's context size is unknown.
+pub(super) const USUAL_WINDOW: u64 = 128_000;
+/// Each shorter copy of the history is a third of the one before, down to this many bytes.
+const MIN_COPY_BYTES: usize = 2_000;
+const MAX_SKILL_BYTES: usize = 100_000;
+const MAX_FILE_BYTES: usize = 50_000;
+const MAX_RESULT_BYTES: usize = 2_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Trigger<'a> {
+    User {
+        focus: &'a str,
+    },
+    NearlyFull,
+    /// The history is known not to fit.
+    Overflow,
+}
+
+impl ModelLoop {
+    pub(super) fn is_nearly_full(&self, tokens: u64, model: &Model) -> bool {
+        self.ledger().has_replies
+            && model.context_window().is_some_and(|window| tokens > window * FULL_AT_PERCENT / 100)
+    }
+
+    /// A compaction that the user asked for never fails the run.
+    pub(super) async fn compact_on_request(&self, requests: &mut Requests) {
+        let Some(focus) = self.session.live(&self.id, |live| live.compact.take()).flatten() else { return };
+        if !self.ledger().has_replies {
+            self.notice(Level::Info, "There is nothing to compact yet.").await;
+        } else if let Err(Halt(reason)) = self.compact(requests, Trigger::User { focus: &focus }).await {
+            self.notice(Level::Warning, format!("Nothing was compacted. {}", reason.message)).await;
+        }
+    }
+
+    /// Boxed, so that runs which never compact do not carry its state.
+    pub(super) async fn compact(&self, requests: &mut Requests, trigger: Trigger<'_>) -> Result<(), Halt> {
+        Box::pin(self.replace_history(requests, trigger)).await
+    }
+
+    async fn replace_history(&self, requests: &mut Requests, trigger: Trigger<'_>) -> Result<(), Halt> {
+        let (name, focus) = match trigger {
+            Trigger::User { focus } => ("manual", focus),
+            _ => ("auto", ""),
+        };
+        let fields = || json!({ "trigger": name, "custom_instructions": focus });
+        match self.fire(Firing::new(HookEvent::PreCompact, Some(name)), fields).await.blocked() {
+            Some(_) if trigger == Trigger::NearlyFull => return Ok(()),
+            Some(reason) => return Err(Halt::new(ReasonCode::Blocked, format!("A hook blocked compaction: {reason}"))),
+            None => {}
+        }
+        let overflowed = trigger == Trigger::Overflow;
+        self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Compacting));
+        self.reload(requests).await?;
+        let history = self.ledger().unsent.clone();
+        // What it has been told but has not answered is kept word for word.
+        let answered = history.iter().rposition(|message| !matches!(message, Message::User { .. }));
+        let (history, unanswered) = history.split_at(answered.map_or(0, |last| last + 1));
+
+        let mut summary = String::from("The conversation so far was replaced by this summary.\n\n");
+        summary += &self.summarise(history, focus, overflowed).await?;
+        summary += &self.open_work();
+        summary += &self.ledger().skills.instructions;
+        // A token is about four bytes, so skills get a quarter of the window and files an eighth. Files also stay well
+        // below the history that they follow, in case the real window is smaller than it is said to be.
+        let window = self.model()?.context_window().unwrap_or(USUAL_WINDOW) as usize;
+        let file_room = (window / 2).min(if overflowed { size(history) / 4 } else { usize::MAX });
+        let (mut kept, events) =
+            working_set::restate(self, window.min(MAX_SKILL_BYTES), file_room.min(MAX_FILE_BYTES)).await;
+        kept.extend(told(unanswered));
+        self.record_compaction(summary, kept, events).await;
+        if self.identity.is_lead() {
+            self.fire_session_start("compact").await;
+        }
+        Ok(())
+    }
+
+    async fn summarise(&self, history: &[Message], focus: &str, overflowed: bool) -> Result<String, Halt> {
+        let mut instruction = include_str!("../prompts/compact.md").to_owned();
+        if !focus.trim().is_empty() {
+            instruction += &format!("\nThe user asks you to concentrate on: {focus}");
+        }
+        let model = self.model()?;
+        if !overflowed {
+            // The run's own prefix, so that this request reads its prompt cache.
+            let conversation = self.aside(history, &instruction)?;
+            if let Ok(summary) = self.ask_for_summary(&conversation, &model).await? {
+                return Ok(summary);
+            }
+        }
+        let transcript = as_text(history);
+        let mut room = transcript.len().min(2 * model.context_window().unwrap_or(USUAL_WINDOW) as usize);
+        loop {
+            let system = "You summarise the record of an agent's work so that the agent can go on with it.";
+            let mut conversation = Conversation::new(model.clone(), system, &[], None, self.session.id.as_str());
+            conversation.push(&said(&format!("{}\n\n{instruction}", without_middle(&transcript, room))));
+            match self.ask_for_summary(&conversation, &model).await? {
+                Ok(summary) => return Ok(summary),
+                Err(_) if room / 3 >= MIN_COPY_BYTES => room /= 3,
+                Err(cause) => {
+                    let message = format!(
+                        "The model could not summarise the history ({cause}), which is unchanged. Choose a model with \
+                         a larger context, or start a new session."
+                    );
+                    return Err(Halt::new(ReasonCode::ContextFull, message));
+                }
+            }
+        }
+    }
+
+    /// A question after the run's own system prompt and tools, which does not join its history.
+    pub(super) fn aside(&self, history: &[Message], question: &str) -> Result<Conversation, Halt> {
+        let mut conversation = self.ledger().empty_conversation(&self.session)?;
+        history.iter().chain([&said(question)]).for_each(|message| conversation.push(message));
+        Ok(conversation)
+    }
+
+    /// The inner error is one that a shorter or plainer request might avoid. Providers word those in any way.
+    async fn ask_for_summary(
+        &self,
+        conversation: &Conversation,
+        model: &Model,
+    ) -> Result<Result<String, String>, Halt> {
+        limits::check_budgets(self, model)?;
+        let outcome = self.unless_stopped(self.send(conversation, false)).await;
+        match outcome.inspect_err(|_| self.charge_unfinished(conversation))? {
+            Ok(turn) => {
+                self.charge(&turn).await;
+                let is_summary = turn.stop == Stop::Done
+                    && turn.calls.is_empty()
+                    && !turn.text.trim().is_empty()
+                    && text_calls::is_prose(&turn.text, &self.ledger().role);
+                Ok(if is_summary { Ok(turn.text) } else { Err("its reply was no summary".into()) })
+            }
+            Err(
+                ModelError::ContextOverflow(cause) | ModelError::ThinkingRejected(cause) | ModelError::Other(cause),
+            ) => Ok(Err(cause)),
+            Err(error) => Err(Halt::new(ReasonCode::Provider, error)),
+        }
+    }
+
+    /// Taken from the tree, because a summary could forget it.
+    fn open_work(&self) -> String {
+        self.read(|state| {
+            let mut text = String::new();
+            for task in state
+                .children(&self.id)
+                .map(|child| &child.summary)
+                .filter(|task| !task.status.is_finished() && task.policy().reports_to_parent())
+            {
+                let (agent, description) = (&task.identity.agent, &task.identity.description);
+                let _ = write!(text, "\n\nTask {} ({agent}) is still at work, and will report: {description}", task.id);
+            }
+            for todo in state.run(&self.id).todos.iter().filter(|todo| todo.status != TodoStatus::Completed) {
+                let _ = write!(text, "\n\nStill on your todo list: {}", todo.content);
+            }
+            text
+        })
+    }
+}
+
+pub(super) fn told(messages: &[Message]) -> Vec<Content> {
+    let contents = messages.iter().filter_map(|message| match message {
+        Message::User { content } => Some(content),
+        _ => None,
+    });
+    contents.flatten().cloned().collect()
+}
+
+/// The bytes of its texts and images.
+pub(super) fn size(history: &[Message]) -> usize {
+    let of_content = |content: &[Content]| -> usize {
+        content.iter().map(|(Content::Text { text } | Content::Image { data: text, .. })| text.len()).sum()
+    };
+    let of_message = |message: &Message| match message {
+        Message::User { content } => of_content(content),
+        Message::Assistant { turn } => {
+            let calls: usize = turn.calls.iter().map(|call| call.input.to_string().len()).sum();
+            turn.text.len() + turn.thinking.len() + calls
+        }
+        Message::Tool { results } => results.iter().map(|result| of_content(&result.content)).sum(),
+    };
+    history.iter().map(of_message).sum()
+}
+
+fn said(text: &str) -> Message {
+    Message::User { content: vec![Content::text(text)] }
+}
+
+fn as_text(history: &[Message]) -> String {
+    let mut text = String::new();
+    for message in history {
+        match message {
+            Message::User { content } => text += &format!("[told]\n{}\n", Content::joined(content)),
+            Message::Assistant { turn } => {
+                text += &format!("[agent]\n{}\n", turn.text);
+                for call in &turn.calls {
+                    text += &format!(
+                        "[call] {} {}\n",
+                        call.name,
+                        without_middle(&call.input.to_string(), MAX_RESULT_BYTES)
+                    );
+                }
+            }
+            Message::Tool { results } => {
+                for result in results {
+                    text +=
+                        &format!("[result]\n{}\n", without_middle(&Content::joined(&result.content), MAX_RESULT_BYTES));
+                }
+            }
+        }
+    }
+    text
+}
+
+/// Keeps the start, which holds the task, and more of the end, which holds the present.
+pub(super) fn without_middle(text: &str, room: usize) -> String {
+    if text.len() <= room {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(room / 4), text.ceil_char_boundary(text.len() - room * 3 / 4));
+    format!("{}\n[…]\n{}", &text[..head], &text[tail..])
+}

@@ -1,0 +1,105 @@
+//! What is made of a model's reply.
+
+use super::{ModelLoop, Requests, text_calls};
+use banyan_model::Model;
+use banyan_protocol::{EventBody, Level, Millis, ReasonCode, Spend, Stop, Topic, Turn};
+use banyan_session::Halt;
+
+const MAX_FAILURES: u32 = 5;
+/// After this many, one more reply with nothing in it may be the server's way of saying that the prompt is too long.
+const PROBE_AFTER_FAILURES: u32 = 2;
+/// A reply that was cut within a call has no text either, but it has more tokens.
+const MAX_EMPTY_TOKENS: u64 = 16;
+
+impl ModelLoop {
+    pub(super) async fn take_turn(
+        &self,
+        requests: &mut Requests,
+        mut turn: Turn,
+        began: Millis,
+        model: &Model,
+    ) -> Result<(), Halt> {
+        let context_window = model.context_window();
+        let role = self.ledger().role.clone();
+        let has_stray_call = text_calls::adopt(&mut turn, &role).is_err();
+        let may_be_overflow = match turn.stop {
+            Stop::Done => self.ledger().owes_answer,
+            stop => stop == Stop::Cut && turn.usage.output <= MAX_EMPTY_TOKENS,
+        };
+        if may_be_overflow && is_empty(&turn) && requests.failures == PROBE_AFTER_FAILURES {
+            self.charge(&turn).await;
+            if !Box::pin(self.shorten_if_too_long(requests, "its replies are empty")).await? {
+                requests.failures += 1;
+            }
+            return Ok(());
+        }
+        match turn.stop {
+            Stop::Done if turn.calls.is_empty() && turn.text.trim().is_empty() && self.ledger().owes_answer => {
+                let note = "Your reply was empty. Go on with the work, or give your answer if it is done.";
+                self.ask_again(requests, &turn, note, "The model keeps returning nothing.").await
+            }
+            Stop::Done if has_stray_call => {
+                let note = "Your reply held a tool call as text, so nothing ran and the reply was dropped. If you \
+                            meant to make the call, make a real tool call, with no words or code block around it. \
+                            If you only quoted it, answer again, with the quotation in backticks within your words.";
+                let failure = "The model writes its tool calls as text that Banyan cannot run. Check that its \
+                               server has tool calling switched on for it, or choose another model.";
+                self.ask_again(requests, &turn, note, failure).await
+            }
+            Stop::Done => {
+                requests.failures = 0;
+                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                Ok(())
+            }
+            Stop::Paused => {
+                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                count_failure(requests, ReasonCode::Provider, "The provider keeps pausing this turn.")
+            }
+            Stop::Cut | Stop::Interrupted => {
+                // A cut turn's calls never run, and its thinking may be unsigned.
+                (turn.calls, turn.native) = (Vec::new(), None);
+                let text = "Your reply hit the output limit, and no tool call in it ran. Go on from where it ended, \
+                            in smaller pieces.";
+                self.session.change(|transaction| {
+                    transaction.record(&self.id, EventBody::Replied { turn, began, context_window });
+                    transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.into() });
+                });
+                self.notice(Level::Warning, "The reply hit the model's output limit.").await;
+                count_failure(requests, ReasonCode::Provider, "Its replies keep hitting the model's output limit.")
+            }
+            Stop::ContextFull => {
+                self.charge(&turn).await;
+                self.make_room(requests, "the reply did not fit").await
+            }
+            Stop::Refused => {
+                self.charge(&turn).await;
+                Err(Halt::new(
+                    ReasonCode::Refused,
+                    format!("The model declined this request. {}", turn.text).trim_end(),
+                ))
+            }
+        }
+    }
+
+    pub(super) async fn charge(&self, turn: &Turn) {
+        self.session.record(&self.id, EventBody::Charged { spend: Spend::of(turn.usage, turn.usd) }).await;
+    }
+
+    /// The reply stays out of the history, where the model would take it as an example.
+    async fn ask_again(&self, requests: &mut Requests, turn: &Turn, note: &str, failure: &str) -> Result<(), Halt> {
+        self.charge(turn).await;
+        count_failure(requests, ReasonCode::Provider, failure)?;
+        self.session.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: note.into() }).await;
+        Ok(())
+    }
+}
+
+pub(super) fn is_empty(turn: &Turn) -> bool {
+    turn.calls.is_empty() && turn.text.trim().is_empty() && turn.thinking.trim().is_empty()
+}
+
+/// Counts a request that brought no whole reply, and fails when there were too many in a row.
+pub(super) fn count_failure(requests: &mut Requests, code: ReasonCode, message: &str) -> Result<(), Halt> {
+    requests.failures += 1;
+    if requests.failures < MAX_FAILURES { Ok(()) } else { Err(Halt::new(code, message)) }
+}

@@ -1,0 +1,196 @@
+//! Records what one command or hook changes in the user's tree, as its writes are heard.
+
+use crate::services::{ProjectSession, WeakSession};
+use banyan_changes::{Author, Changed, Folder, Recording, SETTLE_DELAY, Step, Store, Stores};
+use banyan_protocol::{EventBody, Failure, Level, RunId, review::ReviewEvent};
+use banyan_session::blocking;
+use banyan_workspace::writes::{Write, WriteGuard};
+use parking_lot::Mutex;
+use std::{
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::Duration,
+};
+use tokio::runtime::Handle;
+
+/// What lasts, like a server, gets a record for each spell of writing, which ends after this long a pause.
+const PAUSE: Duration = Duration::from_secs(2);
+
+pub struct Recorder {
+    this: Weak<Self>,
+    /// A daemon can keep the recorder for longer than the session lives.
+    session: WeakSession,
+    runtime: Handle,
+    store: Arc<Store>,
+    folder: Folder,
+    author: Author,
+    command: String,
+    is_background: bool,
+    recording: Recording,
+    /// Begun when the command could write unheard.
+    scan: Mutex<Option<Step>>,
+    /// A thread is reading what was written.
+    is_settling: Mutex<bool>,
+    /// Only what the command left running still writes, and anyone may have set that to work.
+    has_ended: AtomicBool,
+    gap: Mutex<Option<String>>,
+}
+
+impl Recorder {
+    pub async fn start(session: &ProjectSession, run: &RunId, command: &str) -> Result<Arc<Self>, Failure> {
+        let (store, folder) = (session.store().await?, session.folder());
+        if let Ok(policy) = session.policy() {
+            store.withhold(&folder, Arc::new(move |path| policy.unreadable(path)));
+        }
+        let (author, is_background) = (session.author(run), session.read(|state| state.run(run).policy().is_process));
+        Ok(Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            session: session.downgrade(),
+            runtime: Handle::current(),
+            recording: Recording::new(folder.clone(), author.clone()),
+            store,
+            folder,
+            author,
+            command: command.to_owned(),
+            is_background,
+            scan: Mutex::default(),
+            is_settling: Mutex::default(),
+            has_ended: AtomicBool::default(),
+            gap: Mutex::default(),
+        }))
+    }
+
+    /// Blocks. The error says why the write could not be undone.
+    pub fn keep(&self, write: &Write) -> Result<(), String> {
+        if !write.path.starts_with(&self.folder.root) {
+            return Ok(());
+        }
+        let heard = self.recording.hear(&self.store, write);
+        if !std::mem::replace(&mut *self.is_settling.lock(), true)
+            && let Some(this) = self.this.upgrade()
+        {
+            thread::spawn(move || this.settle());
+        }
+        match heard {
+            Ok(true) => Ok(()),
+            Ok(false) => Err("it is unreadable or denied to Read".into()),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    /// Goes on until nothing is left to record.
+    fn settle(&self) {
+        loop {
+            thread::sleep(SETTLE_DELAY);
+            // A failure comes again when the record is closed, and is told then.
+            let _ = self.recording.settle(&self.store);
+            let has_ended = self.has_ended.load(Ordering::SeqCst);
+            if (self.is_background || has_ended) && self.recording.quiet_for() > PAUSE {
+                self.announce_later(self.recording.finish(&self.store, has_ended));
+            }
+            let mut is_settling = self.is_settling.lock();
+            *is_settling = self.recording.is_open();
+            if !*is_settling {
+                return;
+            }
+        }
+    }
+
+    /// Closes its records. Returns what the model should know about them.
+    pub async fn end(self: &Arc<Self>) -> Option<String> {
+        let this = self.clone();
+        let finish = move || {
+            let heard = this.recording.finish(&this.store, false);
+            let mut scan = this.scan.lock();
+            this.has_ended.store(true, Ordering::SeqCst);
+            [Some(heard), scan.take().map(|scan| this.store.finish(&this.folder, scan))]
+        };
+        let outcomes = blocking(finish).await;
+        let session = self.session.upgrade()?;
+        let gaps: Vec<_> = outcomes.into_iter().flatten().filter_map(|it| self.announce(&session, it)).collect();
+        // Growth is checked against the cap after each such call.
+        let _ = session.changes(|_| Ok(())).await;
+        gaps.into_iter().next().or_else(|| self.gap.lock().take())
+    }
+
+    fn announce(&self, session: &ProjectSession, outcome: banyan_changes::Result<Changed>) -> Option<String> {
+        announce(session, &self.author.run, outcome.map_err(Failure::from))
+    }
+
+    fn announce_later(&self, outcome: banyan_changes::Result<Changed>) {
+        let Some(this) = self.this.upgrade() else { return };
+        self.runtime.spawn(async move {
+            if let Some(gap) = this.session.upgrade().and_then(|session| this.announce(&session, outcome)) {
+                this.gap.lock().get_or_insert(gap);
+            }
+        });
+    }
+}
+
+/// For a command that the user or a rule has allowed. It goes ahead even where it cannot be undone, as it must to free
+/// a full disk.
+impl WriteGuard for Recorder {
+    fn allows(&self, write: &Write) -> bool {
+        if let Err(cause) = self.keep(write) {
+            let name = write.path.strip_prefix(&self.folder.project).unwrap_or(&write.path).display();
+            self.recording.note_gap(format!("A command's change to {name} cannot be undone: {cause}."));
+        }
+        true
+    }
+
+    fn loses_track(&self) {
+        let mut scan = self.scan.lock();
+        if scan.is_some() || self.has_ended.load(Ordering::SeqCst) {
+            return;
+        }
+        // Records are undone in the order of their numbers.
+        self.announce_later(self.recording.finish(&self.store, false));
+        match self.store.begin_command(&self.folder, &self.author, &self.command, self.is_background) {
+            Ok(step) => *scan = Some(step),
+            Err(error) => self.recording.note_gap(format!("Not all that a command changed was recorded: {error}.")),
+        }
+    }
+}
+
+/// For a session that is taken over from a process that died while it worked. Whichever process closed its last steps,
+/// the runs that were cut short have not heard of them.
+pub async fn finish_abandoned_steps(session: &ProjectSession) {
+    let cut_short = session.read(|state| state.ids_where(|node| !node.summary.status.is_finished()));
+    if cut_short.is_empty() {
+        return;
+    }
+    let this = session.clone();
+    let finish = move |stores: &Stores| {
+        let Some(store) = stores.find(&this.id)? else { return Ok(Vec::new()) };
+        store.finish_abandoned_steps()?;
+        store.steps_of(&this.folder(), &this.id, cut_short)
+    };
+    let steps = session.services.with_stores(finish).await;
+    let steps = steps.inspect_err(|failure| tracing::warn!("cannot record an interrupted step: {failure}"));
+    for step in steps.into_iter().flatten().filter(|step| step.undone == 0 && !step.is_accept) {
+        let run = session.summary(&step.run);
+        let is_news = match run.review.undone {
+            Some(undo) => step.id.0 > undo.0,
+            None => step.files.iter().any(|file| !run.files_changed.contains(file)),
+        };
+        if is_news {
+            announce(session, &step.run, Ok(Changed { files: step.files, gap: None }));
+        }
+    }
+}
+
+/// Tells the session what a step did. Returns what cannot be undone, if anything.
+pub(crate) fn announce(session: &ProjectSession, run: &RunId, outcome: Result<Changed, Failure>) -> Option<String> {
+    let unrecorded = |failure| Some(format!("What this call changed was not recorded. {failure}"));
+    let Changed { files, gap } =
+        outcome.unwrap_or_else(|failure| Changed { files: Vec::new(), gap: unrecorded(failure) });
+    let changed = (!files.is_empty()).then_some(EventBody::Review { event: ReviewEvent::Changed { files } });
+    let warning = gap.clone().map(|text| EventBody::Notice { level: Level::Warning, text });
+    for event in changed.into_iter().chain(warning) {
+        session.change(|transaction| transaction.state().contains(run).then(|| transaction.record(run, event)));
+    }
+    gap
+}

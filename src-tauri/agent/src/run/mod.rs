@@ -1,0 +1,220 @@
+//! A run at work: its session, its folder, its ledger and its rules.
+
+mod rules;
+
+pub use rules::Rules;
+
+use crate::{
+    ledger::Ledger,
+    services::{ProjectSession, Services},
+    workplace::Workplace,
+};
+use banyan_permissions::Policy;
+use banyan_project::Project;
+use banyan_protocol::{
+    Access, CallId, Content, EventBody, Failure, HookEvent, Mode, Outcome, RunId, RunIdentity, Stream, ToolOutput,
+};
+use banyan_session::{Halt, RunHandle};
+use banyan_tools::Context;
+use banyan_workspace::Environment;
+use parking_lot::{Mutex, MutexGuard};
+use std::{ops::Deref, path::PathBuf, sync::Arc};
+use tokio_util::sync::CancellationToken;
+
+/// Its calls share it, so what they change is behind locks.
+pub struct Run {
+    pub session: ProjectSession,
+    pub identity: RunIdentity,
+    pub workplace: Arc<Workplace>,
+    handle: RunHandle,
+    ledger: Mutex<Ledger>,
+}
+
+impl Deref for Run {
+    type Target = RunHandle;
+
+    fn deref(&self) -> &RunHandle {
+        &self.handle
+    }
+}
+
+impl Run {
+    pub fn new(services: &Services, handle: RunHandle, ledger: Ledger) -> Result<Self, Failure> {
+        let session = services.attach(handle.session.clone());
+        let identity = session.read(|state| state.run(&handle.id).identity.clone());
+        let workplace = Arc::new(Workplace::of(&session, &handle.id)?);
+        Ok(Self { session, identity, workplace, handle, ledger: Mutex::new(ledger) })
+    }
+
+    /// Goes on from wherever the run's journal ends. `earlier` is its ledger from the last time that it worked.
+    pub async fn open(services: &Services, handle: RunHandle, earlier: Option<Ledger>) -> Result<Self, Failure> {
+        let run = Self::new(services, handle, Ledger::default())?;
+        run.reload_ledger(earlier).await?;
+        Ok(run)
+    }
+
+    /// Reads the journal up to now. Later events arrive through `Live::unfolded`.
+    pub async fn reload_ledger(&self, earlier: Option<Ledger>) -> Result<(), Failure> {
+        let (unfolded, end) = self.session.take_unfolded(&self.id);
+        let store = &self.session.services.store;
+        // Nothing is acted on before it is stored.
+        store.flush().await;
+        let ledger = match earlier {
+            Some(mut ledger) => {
+                store
+                    .events_between(&self.id, ledger.seq, end)
+                    .await?
+                    .into_iter()
+                    .for_each(|event| ledger.apply(event));
+                ledger
+            }
+            None if unfolded.first().is_some_and(|event| matches!(event.body, EventBody::Started { .. })) => {
+                Ledger::replay(store, unfolded).await?
+            }
+            None => Ledger::load(store, &self.id, end).await?,
+        };
+        *self.ledger.lock() = ledger;
+        Ok(())
+    }
+
+    /// Locks the ledger, and folds in the events that it lacks. That reads the session's state, so a transaction cannot
+    /// call it, and the guard must be gone before the next call.
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        let mut ledger = self.ledger.lock();
+        let unfolded = self.session.live(&self.id, |live| std::mem::take(&mut live.unfolded));
+        unfolded.into_iter().flatten().for_each(|event| ledger.apply(event));
+        ledger
+    }
+
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.ledger().role.has_tool(name)
+    }
+
+    /// Replaces the history, and stores all else that the ledger knows with it. `events` follow in the same transaction.
+    pub async fn record_compaction(&self, summary: String, kept: Vec<Content>, events: Vec<EventBody>) {
+        {
+            let mut ledger = self.ledger.lock();
+            self.session.change(|transaction| {
+                let unfolded = transaction.live(&self.id).map(|live| std::mem::take(&mut live.unfolded));
+                unfolded.into_iter().flatten().for_each(|event| ledger.apply(event));
+                let checkpoint = serde_json::to_string(&*ledger).ok();
+                transaction.record(&self.id, EventBody::Compacted { summary, kept, checkpoint });
+                events.into_iter().for_each(|event| transaction.record(&self.id, event));
+            });
+        }
+        self.session.services.store.flush().await;
+    }
+
+    /// Waits for the run's turn in its pools, and for its folder to be ready.
+    pub async fn get_ready(&self) -> Result<(), Halt> {
+        self.wait_for_slot().await?;
+        self.unless_stopped(self.workplace.prepare()).await??;
+        // Write would otherwise make it anew, empty.
+        match &self.workplace.place.root {
+            root if root.is_dir() => Ok(()),
+            root => Err(Failure::new(format!("The folder {} no longer exists.", root.display())).into()),
+        }
+    }
+
+    pub fn project(&self) -> Result<Arc<Project>, ToolOutput> {
+        self.session.project().map_err(failed)
+    }
+
+    /// The session's policy, without the files that the role or a skill denies to Read.
+    pub fn policy(&self) -> Result<Arc<Policy>, ToolOutput> {
+        let (policy, disallowed) = (self.session.policy().map_err(failed)?, self.disallowed());
+        let withholds = disallowed.iter().any(|entry| entry.starts_with("Read("));
+        Ok(if withholds { Arc::new(policy.withholding(&disallowed)) } else { policy })
+    }
+
+    /// The role's `disallowedTools`, with those of the skills in use.
+    fn disallowed(&self) -> Vec<String> {
+        let ledger = self.ledger();
+        [&ledger.role.disallowed[..], &ledger.skills.disallowed].concat()
+    }
+
+    /// The session's mode, then those of the definitions.
+    pub fn modes(&self) -> Vec<Mode> {
+        let role = self.ledger().role.clone();
+        let unattended = self.identity.policy.is_unattended.then_some(Mode::DontAsk);
+        [self.read(|state| state.summary.mode)]
+            .into_iter()
+            .chain(role.modes.iter().copied())
+            .chain(unattended)
+            .collect()
+    }
+
+    /// All that decides about `access` now.
+    pub fn rules(&self, access: &Access) -> Result<Rules, ToolOutput> {
+        let (mut policy, modes, disallowed) = (self.policy()?, self.modes(), self.disallowed());
+        let ledger = self.ledger();
+        if !ledger.skills.allowed.is_empty() {
+            policy = Arc::new(policy.allowing(&ledger.skills.allowed).map_err(|error| failed(error.into()))?);
+        }
+        if let Some(folder) = &ledger.role.memory {
+            policy = Arc::new(policy.with_notes(folder.as_ref()));
+        }
+        let temporary = self.workplace.temporary_folder();
+        if matches!(access, Access::Read { path } | Access::Write { path } if path.starts_with(&temporary)) {
+            policy = Arc::new(policy.with_notes(&temporary));
+        }
+        let readable = [&[self.session.outputs()], &ledger.skills.readable[..]].concat();
+        Ok(Rules {
+            policy,
+            modes,
+            allowed: ledger.role.allowed.clone(),
+            disallowed,
+            readable,
+            place: self.workplace.place.clone(),
+        })
+    }
+
+    pub fn place(&self) -> Arc<banyan_tools::Place> {
+        self.workplace.place_in(&self.modes())
+    }
+
+    /// What a tool needs to run for `run`: this run, or a shell that it starts.
+    pub fn context(&self, run: &RunId, call: &CallId, cancel: CancellationToken) -> Result<Context, ToolOutput> {
+        let (project, policy) = (self.project()?, self.policy()?);
+        let session = self.session.clone();
+        let log = if *run == self.id {
+            self.session.outputs().join(format!("{run}-{call}.log"))
+        } else {
+            self.session.shell_log(run)
+        };
+        let (run, call) = (run.clone(), call.clone());
+        Ok(Context {
+            place: self.place(),
+            environment: self.environment(&project),
+            seen: self.ledger().seen.clone(),
+            unreadable: Arc::new(move |path| policy.unreadable(path)),
+            sandbox: None,
+            guard: None,
+            log,
+            cancel,
+            on_output: Arc::new(move |text| session.stream(&run, Stream::Output { call: call.clone() }, text)),
+        })
+    }
+
+    /// What its commands get: with the exports that the session's start hooks wrote, if there can be any.
+    pub fn environment(&self, project: &Project) -> Environment {
+        if !project.hooks.handlers.iter().any(|handler| handler.event == HookEvent::SessionStart) {
+            return project.environment.clone();
+        }
+        let mut variables = project.variables.clone();
+        variables.insert("BASH_ENV".into(), env_file(&self.session).display().to_string());
+        Environment::new(variables, &self.session.services.providers.secret_variables())
+    }
+}
+
+pub fn env_file(session: &ProjectSession) -> PathBuf {
+    session.outputs().join("environment.sh")
+}
+
+fn failed(failure: Failure) -> ToolOutput {
+    ToolOutput::failed(failure.message)
+}
+
+pub fn not_run() -> ToolOutput {
+    ToolOutput::new(Outcome::Cancelled, "Not run: you were stopped.")
+}

@@ -1,0 +1,60 @@
+//! Judges each write of a sealed command as it happens: protected paths stay as they are, and all else can be undone.
+
+use crate::recorder::Recorder;
+use banyan_permissions::{Policy, Tree};
+use banyan_workspace::writes::{Act, Write, WriteGuard};
+use parking_lot::Mutex;
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+const MAX_REFUSALS_TOLD: usize = 5;
+
+pub(super) struct Guard {
+    policy: Arc<Policy>,
+    tree: Tree,
+    /// There is one if the command writes to the user's own tree.
+    recorder: OnceLock<Arc<Recorder>>,
+    refused: Mutex<BTreeMap<PathBuf, String>>,
+}
+
+impl Guard {
+    pub fn new(tree: Tree, policy: Arc<Policy>) -> Arc<Self> {
+        Arc::new(Self { policy, tree, recorder: OnceLock::new(), refused: Mutex::default() })
+    }
+
+    pub fn record_with(&self, recorder: Arc<Recorder>) {
+        self.recorder.get_or_init(|| recorder);
+    }
+
+    fn objection(&self, write: &Write) -> Option<String> {
+        if !write.path.starts_with(&self.tree.root) {
+            return None;
+        }
+        let to_moving = || (write.act == Act::Moves).then(|| self.policy.objection_to_moving(&write.path)).flatten();
+        self.policy.objection_to_writing(&write.path, &self.tree).or_else(to_moving).or_else(|| {
+            let cause = self.recorder.get()?.keep(write).err()?;
+            Some(format!("it could not be undone, because {cause}"))
+        })
+    }
+
+    /// Finishes the record, and says which writes were refused.
+    pub async fn close(&self) -> Vec<String> {
+        let gap = match self.recorder.get() {
+            Some(recorder) => recorder.end().await,
+            None => None,
+        };
+        let refused = std::mem::take(&mut *self.refused.lock());
+        // `git status` tries for a lock, and does without it.
+        let told = refused.into_iter().filter(|(path, _)| !path.ends_with("index.lock")).take(MAX_REFUSALS_TOLD);
+        told.map(|(path, reason)| format!("A write to {} was blocked: {reason}.", path.display())).chain(gap).collect()
+    }
+}
+
+impl WriteGuard for Guard {
+    fn allows(&self, write: &Write) -> bool {
+        self.objection(write).map(|reason| self.refused.lock().insert(write.path.clone(), reason)).is_none()
+    }
+}

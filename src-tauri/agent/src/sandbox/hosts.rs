@@ -1,0 +1,146 @@
+//! Asks the user about a new host, while the command that wants it waits.
+
+use crate::services::{ProjectSession, WeakSession};
+use banyan_permissions::HostVerdict;
+use banyan_protocol::{Answer, Ask, CallId, EventBody, Mode, NETWORK_TOOL, Request, RunId};
+use banyan_session::{Transaction, now};
+use banyan_workspace::sandbox::{Admission, Destination, Gatekeeper};
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+};
+use tokio::sync::oneshot;
+
+const REGISTRY: &str = "It is a package registry, or your mirror of one. One rule allows them all.";
+
+/// The user's answers, by the rule that was offered, or by the host if none was.
+type Answers = HashMap<String, Admission>;
+
+pub(super) struct Hosts {
+    session: WeakSession,
+    /// The commands that run now, the newest last.
+    visitors: Mutex<Vec<Weak<Visitor>>>,
+    /// A yes that came after its command had given up holds for the next one.
+    carried: Mutex<Answers>,
+    /// Held for each question, so that many connections to one host make only one.
+    asking: tokio::sync::Mutex<()>,
+}
+
+pub(super) struct Visitor {
+    run: RunId,
+    modes: Vec<Mode>,
+    answers: Mutex<Answers>,
+    /// The question that is open.
+    asks: Mutex<Option<String>>,
+}
+
+impl Hosts {
+    pub fn new(session: &ProjectSession) -> Self {
+        let (visitors, carried, asking) = Default::default();
+        Self { session: session.downgrade(), visitors, carried, asking }
+    }
+
+    pub fn visit(&self, run: &RunId, modes: Vec<Mode>) -> Arc<Visitor> {
+        let answers = std::mem::take(&mut *self.carried.lock()).into();
+        let visitor = Arc::new(Visitor { run: run.clone(), modes, answers, asks: Mutex::default() });
+        let mut visitors = self.visitors.lock();
+        visitors.retain(|visitor| visitor.strong_count() > 0);
+        visitors.push(Arc::downgrade(&visitor));
+        visitor
+    }
+
+    /// A program may give up before the user answers. Its call then waits, so that the model hears the answer.
+    pub async fn leave(&self, visitor: &Arc<Visitor>) -> Option<String> {
+        self.visitors.lock().retain(|other| other.as_ptr() != Arc::as_ptr(visitor));
+        let key = visitor.asks.lock().clone()?;
+        let _answered = self.asking.lock().await;
+        let admission = visitor.answers.lock().remove(&key)?;
+        if let Admission::Refused(reason) = admission {
+            return Some(reason);
+        }
+        self.carried.lock().insert(key, admission);
+        Some("The user has only now allowed the host that it waited for. Run it again.".into())
+    }
+
+    async fn decide(&self, session: &ProjectSession, destination: &Destination) -> Admission {
+        let mut turn = None;
+        loop {
+            let visitors: Vec<_> = self.visitors.lock().iter().filter_map(Weak::upgrade).collect();
+            let modes = visitors.last().map_or(&[][..], |visitor| &visitor.modes);
+            let (rule, admission) = match session.policy().map(|policy| policy.check_host(destination, modes)) {
+                Ok(HostVerdict::Decided(admission)) => return admission,
+                Ok(HostVerdict::Ask { rule, admission }) => (rule, admission),
+                Err(failure) => return Admission::Refused(failure.message),
+            };
+            let key = rule.clone().unwrap_or_else(|| destination.to_string());
+            if let Some(answer) = visitors.iter().find_map(|visitor| visitor.answers.lock().get(&key).cloned()) {
+                return answer;
+            }
+            let can_ask = session.services.options.attended && !modes.contains(&Mode::DontAsk);
+            let Some(visitor) = visitors.last().filter(|_| can_ask) else {
+                let remedy =
+                    rule.map(|rule| format!(" The user can allow it with the rule {rule}.")).unwrap_or_default();
+                return Admission::Refused(format!(
+                    "A connection to {destination} was blocked, as nobody could be asked.{remedy}"
+                ));
+            };
+            if turn.is_none() {
+                // The question before this one may settle it.
+                turn = Some(self.asking.lock().await);
+                continue;
+            }
+            *visitor.asks.lock() = Some(key.clone());
+            let admission = match ask(session, &visitor.run, destination, rule).await {
+                Some(Answer::Allow { .. }) => admission,
+                Some(Answer::Deny { note }) if !note.trim().is_empty() => {
+                    Admission::Refused(format!("The user denied a connection to {destination}. They say: {note}"))
+                }
+                _ => Admission::Refused(format!("The user denied a connection to {destination}.")),
+            };
+            visitor.answers.lock().insert(key, admission.clone());
+            *visitor.asks.lock() = None;
+            return admission;
+        }
+    }
+}
+
+impl Gatekeeper for Hosts {
+    fn admit(self: Arc<Self>, destination: Destination) -> BoxFuture<'static, Admission> {
+        Box::pin(async move {
+            match self.session.upgrade() {
+                Some(session) => self.decide(&session, &destination).await,
+                None => Admission::Refused("The session has ended.".into()),
+            }
+        })
+    }
+}
+
+/// `None` when the run is stopped first.
+async fn ask(session: &ProjectSession, run: &RunId, destination: &Destination, rule: Option<String>) -> Option<Answer> {
+    let (call, (sender, answer)) = (CallId::random(), oneshot::channel());
+    let cancel = session.live(run, |live| {
+        live.awaited_answers.insert(call.clone(), sender);
+        live.cancel.clone()
+    })?;
+    let ask = Ask::Approval {
+        tool: NETWORK_TOOL.into(),
+        subject: destination.to_string(),
+        reason: destination.is_registry.then(|| REGISTRY.into()),
+        diff: None,
+        diffs: Vec::new(),
+        rules: rule.into_iter().collect(),
+        leaves_sandbox: false,
+    };
+    let activity = session.read(|state| state.run(run).activity.clone());
+    session.record(run, EventBody::Asked { request: Request { call, at: now(), ask } }).await;
+    let closing = &session.services.closing;
+    let answer = closing.run_until_cancelled(cancel.run_until_cancelled(answer)).await?.and_then(Result::ok);
+    let resume = |transaction: &mut Transaction| {
+        transaction.withdraw_host_questions(run);
+        activity.filter(|_| answer.is_some()).map(|activity| transaction.set_activity(run, activity))
+    };
+    session.commit(resume).await;
+    answer
+}

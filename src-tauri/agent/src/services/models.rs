@@ -1,0 +1,48 @@
+//! Which model a name means in a project.
+
+use super::Services;
+use banyan_model::{Model, ResolveError};
+use banyan_project::Project;
+use banyan_protocol::{Failure, FailureCode};
+use std::path::Path;
+
+impl Services {
+    /// Projects are known by their real paths, so a link does not make another folder the scripted one.
+    pub fn is_scripted(&self, project: &Path) -> bool {
+        project == self.home().join(self.scripted.path)
+    }
+
+    /// The model of every run in `project`, if that is the scripted one.
+    pub fn scripted_model(&self, project: &Path) -> Option<Model> {
+        let scripted = &self.scripted;
+        self.is_scripted(project)
+            .then(|| self.providers.scripted(scripted.provider, "scripted-replies", scripted.script))
+    }
+
+    /// `inherit` is the session's model, which a tier falls back to. Without one, `provider/id` is a run's own model.
+    pub fn resolve_model(&self, project: &Project, name: &str, inherit: Option<&str>) -> Result<Model, Failure> {
+        if let Some(scripted) = self.scripted_model(&project.path) {
+            return Ok(scripted);
+        }
+        let resolved = if name.contains('/') && inherit.is_none_or(|session| session == name) {
+            self.providers.exact(name, &project.variables)
+        } else {
+            self.providers.resolve(name, inherit, &project.variables)
+        };
+        resolved.map_err(|error| {
+            let code =
+                if matches!(error, ResolveError::NoProvider) { FailureCode::NoModel } else { FailureCode::Other };
+            Failure { code, message: error.to_string() }
+        })
+    }
+
+    pub fn default_model(&self, project: &Project) -> Result<Model, Failure> {
+        if let Some(scripted) = self.scripted_model(&project.path) {
+            return Ok(scripted);
+        }
+        let name = self.providers.default_model(&project.variables, project.claude.model.as_deref());
+        let message = "No model is connected. Connect one in the app, or set ANTHROPIC_API_KEY or OPENAI_API_KEY.";
+        let name = name.ok_or_else(|| Failure { code: FailureCode::NoModel, message: message.into() })?;
+        self.resolve_model(project, &name, None)
+    }
+}

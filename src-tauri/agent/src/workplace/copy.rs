@@ -1,0 +1,210 @@
+//! The life of a run's copy: making it, and journalling what it offers.
+
+use super::{site, starting_point};
+use crate::services::ProjectSession;
+use banyan_changes::{Store, Worktree, WorktreeRequest};
+use banyan_protocol::{
+    Activity, EventBody, Failure, Level, RunId,
+    review::{Isolation, Offer, ReviewEvent},
+};
+use banyan_session::{State, blocking};
+use banyan_workspace::{
+    process::{self, Ending},
+    sandbox,
+};
+use std::{
+    path::Path,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+const SETUP_LIMIT: Duration = Duration::from_secs(15 * 60);
+const SETUP_OUTPUT_BYTES: usize = 4000;
+
+/// Lets a run read while its copy is slow to make.
+#[derive(Default)]
+pub struct HeadStart {
+    /// True while the copy is being made, and its root shows the checkout.
+    pub is_readable: watch::Sender<bool>,
+    /// Keeps the finished copy mounted, since by then nobody may be waiting for it.
+    made: OnceLock<Worktree>,
+}
+
+/// Finds or makes the copy of `owner`.
+pub async fn open(
+    session: &ProjectSession,
+    owner: &RunId,
+    isolation: &Isolation,
+    head_start: Option<Arc<HeadStart>>,
+) -> Result<Worktree, Failure> {
+    let (services, policy) = (&session.services, session.policy()?);
+    let lock = services.lock_copy(owner).await;
+    let (author, source) = (session.author(owner), session.folder());
+    let Isolation { from_task, throwaway, rerun_of } = isolation.clone();
+    let start = match &rerun_of {
+        Some(original) => Some(starting_point(session, original).await?),
+        None => None,
+    };
+    let data = services.changes_folder();
+    // The lock goes along, because this work outlives a caller that is stopped.
+    let make = move |store: &Store| {
+        let setup = store.setup_command(&source.project)?;
+        let hidden = policy.unreadable_paths(&source.project);
+        let (sandboxed, has_setup) = (sandbox::available().is_ok(), !setup.is_empty() || start.is_some());
+        let overlays = sandboxed && banyan_workspace::mounts::has_overlays(&data);
+        let tell =
+            |head_start: Arc<HeadStart>| Box::new(move || head_start.is_readable.send_modify(|it| *it = true)) as _;
+        let on_readable = head_start.clone().map(tell);
+        let request = WorktreeRequest {
+            author,
+            source,
+            from_task,
+            throwaway,
+            hidden,
+            sandboxed,
+            overlays,
+            has_setup,
+            on_readable,
+        };
+        let (worktree, mut doubts) = (store.worktree(&request), Vec::new());
+        if let Some(head_start) = head_start {
+            let _ = worktree.as_ref().map(|worktree| head_start.made.set(worktree.clone()));
+            head_start.is_readable.send_replace(false);
+        }
+        let worktree = worktree?;
+        if let Some(start) = start.filter(|_| worktree.is_new) {
+            doubts = store.turn_back(&request, &worktree, &start)?;
+            if setup.is_empty() {
+                store.finish_setup(&worktree)?;
+            }
+        }
+        Ok((worktree, doubts, setup, lock))
+    };
+    let (worktree, doubts, setup, lock) = session.changes(make).await.map_err(|failure| {
+        Failure::new(format!("Its copy could not be made: {failure}. With isolation none, an agent works in place."))
+    })?;
+    for text in doubts {
+        session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
+    }
+    if worktree.is_new && !setup.is_empty() {
+        if let Err(failure) = set_up(session, owner, &worktree, &setup).await {
+            let text = format!("The project's set-up command failed in this copy: {failure}");
+            session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
+        }
+        let worktree = worktree.clone();
+        session.changes(move |store| store.finish_setup(&worktree).map(|()| drop(lock))).await?;
+    }
+    Ok(worktree)
+}
+
+/// The user wrote this command, so it runs unasked and with the network.
+async fn set_up(session: &ProjectSession, owner: &RunId, worktree: &Worktree, command: &str) -> Result<(), Failure> {
+    if session.live(owner, |_| ()).is_some() {
+        let activity = Activity::Tool { name: "Set-up".into(), subject: command.into() };
+        session.change(|transaction| transaction.set_activity(owner, activity));
+    }
+    let (copy, scratch) = (worktree.clone(), session.scratch(owner));
+    let sandbox = blocking(move || sandbox::available().is_ok().then(|| site::for_setup(&copy, scratch))).await;
+    let (sandbox, main) = (sandbox.transpose()?, worktree.checkout().to_string_lossy());
+    let variables = [("BANYAN_MAIN_CHECKOUT", &*main)];
+    let options = process::Options { sandbox: sandbox.as_ref(), variables: &variables, ..Default::default() };
+    run_for_user(session, command, &worktree.folder.project, options).await
+}
+
+/// A failure holds the last of its output.
+pub async fn run_for_user(
+    session: &ProjectSession,
+    command: &str,
+    folder: &Path,
+    options: process::Options<'_>,
+) -> Result<(), Failure> {
+    let options = process::Options { timeout: Some(SETUP_LIMIT), ..options };
+    let mut tail = Vec::new();
+    let keep_tail = |_, bytes: &[u8]| {
+        tail.extend_from_slice(bytes);
+        tail.drain(..tail.len().saturating_sub(SETUP_OUTPUT_BYTES));
+    };
+    let (project, never) = (session.project()?, CancellationToken::new());
+    let cause = match process::run(command, folder, &project.environment, &options, &never, keep_tail).await? {
+        Ending::Exited { code: 0, .. } => return Ok(()),
+        Ending::Exited { code, .. } => format!("exit code {code}"),
+        Ending::TimedOut | Ending::Cancelled => "it took too long".into(),
+    };
+    Err(Failure::new(format!("{cause}\n{}", String::from_utf8_lossy(&tail).trim_end())))
+}
+
+/// Whether a run other than `except` is working in the copy of `owner`.
+pub fn is_in_use(state: &State, owner: &RunId, except: Option<&RunId>) -> bool {
+    let live = state.nodes().filter(|node| node.live.is_some() && Some(&node.summary.id) != except);
+    live.filter_map(|node| state.copy_owner(&node.summary.id)).any(|run| run.id == *owner)
+}
+
+pub struct Settled {
+    pub offer: Option<Offer>,
+    pub folder_remains: bool,
+}
+
+/// Journals what the copy offers now, and removes its folder if nothing in it waits. `leaving` is done with it.
+pub async fn settle(session: &ProjectSession, owner: &RunId, leaving: Option<&RunId>) -> Result<Settled, Failure> {
+    let services = &session.services;
+    let _lock = services.lock_copy(owner).await;
+    // What a lost worker may still bring was made from this very copy.
+    let is_left = |state: &State| state.node(owner).is_interrupted() || state.run(owner).worker.hired.is_some();
+    let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !is_left(state));
+    let (run, main) = (owner.clone(), session.folder());
+    let has_worked = leaving.is_some();
+    let judge = move |store: &Store| {
+        if has_worked {
+            store.refresh(&run)?;
+        }
+        let is_gone = is_idle && store.clean_up(&run)?;
+        Ok(Settled { offer: store.offer(&run, &main)?, folder_remains: !is_gone })
+    };
+    let settled = session.changes(judge).await?;
+    announce(session, owner, settled.offer.clone()).await;
+    Ok(settled)
+}
+
+async fn announce(session: &ProjectSession, owner: &RunId, offer: Option<Offer>) {
+    let is_news = |offer: &Offer| session.read(|state| state.run(owner).review.offer.as_ref() != Some(offer));
+    if let Some(offer) = offer.filter(is_news) {
+        session.record(owner, EventBody::Review { event: ReviewEvent::Offered { offer } }).await;
+    }
+}
+
+fn idle_tasks(session: &ProjectSession) -> Vec<RunId> {
+    session.read(|state| {
+        state.ids_where(|node| node.live.is_none() && node.summary.is_isolated() && !node.summary.is_throwaway())
+    })
+}
+
+pub async fn settle_all(session: &ProjectSession) -> Result<(), Failure> {
+    for task in idle_tasks(session) {
+        settle(session, &task, None).await?;
+    }
+    Ok(())
+}
+
+/// One decision can move the offers of other tasks: those that it follows, or that follow it. A copy is looked through
+/// before it is removed, which takes longer in a large one, so the decision does not wait for that.
+pub async fn follow_decision(session: &ProjectSession) -> Result<(), Failure> {
+    let mut decided = Vec::new();
+    for task in idle_tasks(session) {
+        let _lock = session.services.lock_copy(&task).await;
+        let (run, main) = (task.clone(), session.folder());
+        let offer = session.changes(move |store| store.offer(&run, &main)).await?;
+        decided.extend(offer.as_ref().is_none_or(|offer| !offer.awaits_review()).then(|| task.clone()));
+        announce(session, &task, offer).await;
+    }
+    let (services, session) = (&session.services, session.clone());
+    services.tasks.spawn(async move {
+        for task in decided {
+            if let Err(failure) = settle(&session, &task, None).await {
+                tracing::warn!("cannot remove the copy of task {task}: {failure}");
+            }
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! The catalog as clients see it, and drafts as the catalog would read them.
+
+use crate::Engine;
+use banyan_agent::{RoleBuilder, find_agent};
+use banyan_catalog::{Definition, Entry, Origin, Reading, edit, no_frontmatter, shorten, slug};
+use banyan_project::Project;
+use banyan_protocol::{
+    Failure,
+    agents::{AgentDraft, AgentEntry, AgentFields, AgentList, AgentRevision, EntryState, Problem, Scope, Severity},
+};
+use std::path::{Path, PathBuf};
+
+const LISTED_DESCRIPTION_BYTES: usize = 400;
+
+pub(super) fn key_of(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+pub(super) fn by_key<'a>(project: &'a Project, key: &str) -> Result<&'a Entry, Failure> {
+    let entry = project.catalog.entries().iter().find(|entry| entry.origin.path == Path::new(key));
+    entry.ok_or_else(|| Failure::new(format!("There is no agent definition {key}.")))
+}
+
+/// The folder in which a scope's new definitions go.
+pub(super) fn folder_of(project: &Project, scope: Scope) -> Result<PathBuf, Failure> {
+    match scope {
+        Scope::Project => Ok(project.path.join(".claude/agents")),
+        Scope::User => Ok(project.sources.user.join("agents")),
+        Scope::BuiltIn | Scope::Plugin => {
+            Err(Failure::new(format!("A {} agent cannot be changed. Customize or duplicate it.", scope.name())))
+        }
+    }
+}
+
+pub(super) fn list(engine: &Engine, project: &Project) -> AgentList {
+    let catalog = &project.catalog;
+    let brief =
+        |entry: AgentEntry| AgentEntry { description: shorten(&entry.description, LISTED_DESCRIPTION_BYTES), ..entry };
+    AgentList {
+        entries: catalog.entries().iter().map(|entry| brief(describe(engine, project, entry))).collect(),
+        other_problems: catalog.other_problems().to_vec(),
+        skills: catalog.skills().iter().map(|skill| skill.name.clone()).collect(),
+        tools: offered_tools(engine, project),
+    }
+}
+
+/// What a subagent gets when its definition names no tools.
+pub(super) fn offered_tools(engine: &Engine, project: &Project) -> Vec<String> {
+    let (settings, frozen) = (engine.settings(), Default::default());
+    let builder = RoleBuilder {
+        registry: &engine.registry,
+        project,
+        settings: &settings,
+        frozen: &frozen,
+        model: None,
+        depth: 1,
+        modes: &[],
+    };
+    builder.build(&Definition::default()).tools.into_iter().map(|tool| tool.name).collect()
+}
+
+pub(super) fn find(engine: &Engine, project: &Project, name: &str) -> Result<AgentEntry, Failure> {
+    let entries = project.catalog.entries();
+    let broken = || entries.iter().find(|entry| entry.name().to_lowercase() == name.to_lowercase());
+    let entry = project
+        .catalog
+        .find_entry(name)
+        .or_else(broken)
+        .ok_or_else(|| Failure::new(find_agent(project, &project.policy, name).err().unwrap_or_default()))?;
+    Ok(describe(engine, project, entry))
+}
+
+fn describe(engine: &Engine, project: &Project, entry: &Entry) -> AgentEntry {
+    let (origin, definition) = (&entry.origin, entry.definition.as_deref());
+    let current = definition.filter(|_| !entry.stale);
+    let model_problem =
+        current.and_then(|definition| unknown_model(engine, project, definition, origin, entry.model_line));
+    let winner = entry.overridden_by.and_then(|index| project.catalog.entries().get(index));
+    let mut problems: Vec<_> = entry.problems.iter().cloned().chain(model_problem).collect();
+    problems.sort_by_key(|problem| problem.line);
+    AgentEntry {
+        key: key_of(&origin.path),
+        id: entry.name(),
+        description: definition.map(|definition| definition.description.clone()).unwrap_or_default(),
+        tools: definition.and_then(|definition| definition.written_tools.clone()),
+        model: definition.and_then(|definition| definition.written_model.clone()),
+        scope: origin.scope,
+        path: (origin.scope != Scope::BuiltIn).then(|| key_of(&origin.path)),
+        plugin: origin.plugin.as_ref().map(|plugin| plugin.name.clone()),
+        problems,
+        state: match definition {
+            None => EntryState::Unusable,
+            Some(_) if entry.stale => EntryState::Stale,
+            Some(_) => EntryState::Loaded,
+        },
+        overridden_by: winner.map(|winner| key_of(&winner.origin.path)),
+    }
+}
+
+/// Only a warning, since a gateway or a colleague's settings may know a model that these do not.
+fn unknown_model(
+    engine: &Engine,
+    project: &Project,
+    definition: &Definition,
+    origin: &Origin,
+    line: u32,
+) -> Option<Problem> {
+    let model = definition.model.as_deref().filter(|model| !engine.providers.is_known(model, &project.variables))?;
+    Some(Problem {
+        severity: Severity::Warning,
+        file: key_of(&origin.path),
+        line,
+        message: format!("Unknown model `{}`.", shorten(model, 80)),
+        fix: "Write haiku, sonnet, opus, inherit or provider/id, or add the model in the settings.".into(),
+    })
+}
+
+/// Where a draft lives, or would live once saved.
+pub(super) fn origin_of(project: &Project, draft: &AgentDraft) -> Result<Origin, Failure> {
+    if let Some(entry) = draft.key.as_ref().and_then(|key| by_key(project, key).ok()) {
+        return Ok(entry.origin.clone());
+    }
+    let name = edit::fields(&draft.text).map(|fields| slug(&fields.name)).filter(|name| !name.is_empty());
+    let stem = name.or_else(|| Some(Origin { path: draft.key.as_ref()?.into(), ..Origin::default() }.stem()));
+    let file = format!("{}.md", stem.as_deref().unwrap_or("new-agent"));
+    Ok(Origin { scope: draft.scope, path: folder_of(project, draft.scope)?.join(file), plugin: None })
+}
+
+fn read(engine: &Engine, project: &Project, text: &str, origin: &Origin) -> Reading {
+    let mut reading = project.catalog.read(text, origin);
+    match &reading.definition {
+        Some(definition) => {
+            reading.problems.extend(unknown_model(engine, project, definition, origin, reading.model_line))
+        }
+        None if reading.problems.is_empty() => reading.problems.push(no_frontmatter(origin, true)),
+        None => {}
+    }
+    reading
+}
+
+/// The draft as a definition that can run.
+pub(super) fn definition_of(
+    engine: &Engine,
+    project: &Project,
+    draft: &AgentDraft,
+) -> Result<(Origin, Definition), Failure> {
+    let origin = origin_of(project, draft)?;
+    let Reading { definition, problems, .. } = read(engine, project, &draft.text, &origin);
+    let error = problems.iter().find(|problem| problem.severity == Severity::Error);
+    let cause = || error.map(|problem| format!(" Line {}: {}", problem.line, problem.message)).unwrap_or_default();
+    Ok((origin, definition.ok_or_else(|| Failure::new(format!("The draft cannot run.{}", cause())))?))
+}
+
+pub(super) fn revise(
+    engine: &Engine,
+    project: &Project,
+    mut draft: AgentDraft,
+    fields: Option<AgentFields>,
+) -> Result<AgentRevision, Failure> {
+    if let Some(fields) = fields {
+        draft.text = edit::revise(&draft.text, &fields)?;
+    }
+    let origin = origin_of(project, &draft)?;
+    let Reading { definition, mut problems, name_line, .. } = read(engine, project, &draft.text, &origin);
+    let id = definition.map(|definition| definition.id);
+    let mut error = |line, message, fix: &str| {
+        problems.push(Problem {
+            severity: Severity::Error,
+            file: key_of(&origin.path),
+            line,
+            message,
+            fix: fix.into(),
+        });
+    };
+    let own = draft.key.as_ref().map(|_| origin.path.as_path());
+    if let Some(rival) = id.as_ref().and_then(|id| project.catalog.rival(id, &origin, own)) {
+        error(name_line, format!("{} has the same name.", rival.origin.path.display()), "Rename one of them.");
+    }
+    if let Some(line) = edit::unsettled_conflict(&draft.text) {
+        error(line, "Your edit and the file on disk differ here.".into(), "Keep one version, and remove the markers.");
+    }
+    Ok(AgentRevision { fields: edit::fields(&draft.text), text: draft.text, id, problems })
+}

@@ -1,0 +1,45 @@
+//! The sample requests that the user keeps for each agent, in Banyan's own folder.
+
+use crate::Engine;
+use banyan_project::Project;
+use banyan_protocol::Failure;
+use banyan_workspace::files::write_atomic;
+use std::{collections::BTreeMap, fs, io};
+
+const FILE: &str = "agent-samples.json";
+
+type ByAgent = BTreeMap<String, Vec<String>>;
+
+fn read(engine: &Engine) -> Result<BTreeMap<String, ByAgent>, Failure> {
+    let path = engine.home().join(FILE);
+    match fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
+        read => read.map_err(|error| Failure::new(format!("Cannot read {}: {error}", path.display()))),
+    }
+}
+
+fn change(engine: &Engine, project: &Project, change: impl FnOnce(&mut ByAgent)) -> Result<(), Failure> {
+    let mut by_project = read(engine)?;
+    let by_agent = by_project.entry(project.key()).or_default();
+    change(by_agent);
+    by_agent.retain(|_, samples| !samples.is_empty());
+    Ok(write_atomic(&engine.home().join(FILE), &serde_json::to_vec_pretty(&by_project)?)?)
+}
+
+pub(super) fn load(engine: &Engine, project: &Project, agent: &str) -> Result<Vec<String>, Failure> {
+    Ok(read(engine)?
+        .remove(&project.key())
+        .and_then(|mut by_agent| by_agent.remove(&agent.to_lowercase()))
+        .unwrap_or_default())
+}
+
+pub(super) fn save(engine: &Engine, project: &Project, agent: &str, samples: Vec<String>) -> Result<(), Failure> {
+    change(engine, project, |by_agent| drop(by_agent.insert(agent.to_lowercase(), samples)))
+}
+
+pub(super) fn follow_rename(engine: &Engine, project: &Project, old: &str, new: &str) -> Result<(), Failure> {
+    change(engine, project, |by_agent| {
+        let samples = by_agent.remove(&old.to_lowercase()).unwrap_or_default();
+        by_agent.entry(new.to_lowercase()).or_default().extend(samples);
+    })
+}

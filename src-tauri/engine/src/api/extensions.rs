@@ -1,0 +1,26 @@
+//! Completion in the composer, and the list of scheduled jobs.
+
+use crate::{
+    Engine,
+    features::{cron, mentions, skills},
+};
+use banyan_protocol::{
+    Failure,
+    extensions::{ExtensionsCommand, ExtensionsReply},
+};
+use banyan_session::blocking;
+
+pub(crate) async fn execute(engine: &Engine, command: ExtensionsCommand) -> Result<ExtensionsReply, Failure> {
+    use {ExtensionsCommand as Command, ExtensionsReply as Reply};
+    Ok(match command {
+        Command::Commands { project, query } => {
+            Reply::Commands(skills::complete(&*engine.open_project(project).await?, &query))
+        }
+        Command::Mentions { project, query } => {
+            let (project, paths) = (engine.open_project(project).await?, engine.paths.clone());
+            Reply::Mentions(blocking(move || mentions::complete(&paths, &project, &query)).await)
+        }
+        Command::Jobs {} => Reply::Jobs(cron::list(engine).await?),
+        Command::RemoveJob { id } => Reply::RemoveJob(cron::remove(engine, id).await?),
+    })
+}

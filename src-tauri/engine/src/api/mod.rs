@@ -1,0 +1,13 @@
+//! The commands behind each screen. They import no other area, and only the crate's root imports them.
+
+pub(crate) mod agents;
+pub(crate) mod extensions;
+pub(crate) mod history;
+pub(crate) mod review;
+pub(crate) mod schedule;
+pub(crate) mod servers;
+pub(crate) mod sessions;
+pub(crate) mod setup;
+pub(crate) mod timeline;
+pub(crate) mod workers;
+pub(crate) mod workflows;

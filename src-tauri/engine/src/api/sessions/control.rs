@@ -1,0 +1,228 @@
+//! The user's commands to a session. Each is checked first, and then applied in one transaction.
+
+use super::retry::retry_provider;
+use crate::{
+    executors::workflow,
+    features::{dreams, skills},
+    opening::{check_budget, check_message, check_mode},
+};
+use banyan_agent::{ProjectSession, Services};
+use banyan_protocol::{
+    AllowScope, Answer, Ask, CallId, Content, EventBody, Failure, Level, MailId, ReasonCode, RunId, Sender,
+    SessionCommand, Status, Suggestion,
+};
+use banyan_session::{Change, State, Transaction, stopped};
+
+fn change(apply: impl FnOnce(&mut Transaction) -> Result<(), Failure> + Send + 'static) -> Result<Change, Failure> {
+    Ok(Box::new(apply))
+}
+
+/// For a command that cannot be refused any more.
+fn always(apply: impl FnOnce(&mut Transaction) + Send + 'static) -> Result<Change, Failure> {
+    change(|transaction| {
+        apply(transaction);
+        Ok(())
+    })
+}
+
+/// Does the part of a command that needs the disk or the settings, and returns the rest.
+pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) -> Result<Change, Failure> {
+    use SessionCommand as Command;
+    let lead = session.read(|state| state.summary.lead.clone());
+    match command {
+        Command::Send { run, content } => {
+            session.project().map_or(Ok(()), |project| skills::check_message(&project, &content))?;
+            check_message(&content)?;
+            expect_reader(&session, &run)?;
+            always(move |transaction| {
+                dreams::end_dreams(&session, transaction);
+                transaction.resume_all();
+                transaction.post(&run, Sender::User, content);
+            })
+        }
+        Command::EditMail { run, mail, text } => {
+            check_message(&[Content::text(&text)])?;
+            change(move |transaction| {
+                change_queued(transaction, &run, &mail, EventBody::MailEdited { id: mail.clone(), text })
+            })
+        }
+        Command::WithdrawMail { run, mail } => change(move |transaction| {
+            change_queued(transaction, &run, &mail, EventBody::MailWithdrawn { id: mail.clone() })
+        }),
+        Command::Answer { run, call, answer: given } => {
+            prepare_answer(&session, &run, &call, &given).await?;
+            change(move |transaction| answer(transaction, &run, call, given))
+        }
+        Command::Stop { run } => always(move |transaction| stop_for_user(transaction, &run)),
+        Command::StopEverything { .. } => always(|transaction| {
+            transaction.state().ids_where(|_| true).iter().for_each(|run| stop_for_user(transaction, run));
+        }),
+        Command::RunWorkflow { script, .. } => always(|transaction| workflow::start_for_user(transaction, script)),
+        Command::Retry { run } => {
+            // What drives steps can be resumed even after it has completed, for the steps that failed.
+            let drives_steps = session.read(|state| state.run(&run).policy().drives_children);
+            if !drives_steps {
+                expect_reader(&session, &run)?;
+            }
+            retry_provider(&session, &run).await?;
+            change(move |transaction| {
+                if !drives_steps && transaction.state().run(&run).status == Status::Completed {
+                    return Err(Failure::new("This run completed. Send it a message to go on."));
+                }
+                transaction.resume_all();
+                transaction.launch(&run);
+                Ok(())
+            })
+        }
+        Command::MoveToBackground { .. } if !session.services.settings().features.background_tasks => {
+            Err(Failure::new("Background tasks are switched off in the settings."))
+        }
+        Command::MoveToBackground { run } => change(move |transaction| {
+            if !transaction.state().node(&run).is_awaited() || transaction.state().is_step(&run) {
+                return Err(Failure::new("Only a subagent at work in the foreground can move to the background."));
+            }
+            transaction.move_to_background(&run);
+            Ok(())
+        }),
+        Command::DismissSuggestion { run } => always(move |transaction| {
+            if transaction.state().run(&run).suggestion == Some(Suggestion::Open) {
+                dreams::dismiss_dream(&session, transaction, &run);
+            }
+        }),
+        Command::Resume { .. } => always(|transaction| transaction.resume_all()),
+        Command::Compact { run, focus } => {
+            expect_reader(&session, &run)?;
+            change(move |transaction| {
+                if transaction.state().node(&run).is_interrupted() {
+                    return Err(Failure::new("This run was interrupted. Resume or stop it before compacting."));
+                }
+                transaction.compact(&run, focus);
+                Ok(())
+            })
+        }
+        Command::ReloadContext { .. } => {
+            let root = session.root.clone();
+            let (context, _) =
+                session.services.blocking(|services| services.reload_project(root).map(|it| it.freeze())).await?;
+            always(move |transaction| {
+                transaction.record(&lead, EventBody::ContextFrozen { context });
+                let text = "The instructions, skills and git status were reloaded.".into();
+                transaction.record(&lead, EventBody::Notice { level: Level::Info, text });
+            })
+        }
+        Command::MarkRead { run } => always(move |transaction| {
+            if transaction.state().run(&run).unread {
+                transaction.record(&run, EventBody::ResultRead);
+            }
+        }),
+        Command::SetModel { run, model, effort } => {
+            let current = session.read(|state| state.run(&lead).model.clone());
+            let model = session.services.resolve_model(&*session.project()?, &model, Some(&current))?.name().to_owned();
+            expect_reader(&session, &run)?;
+            always(move |transaction| {
+                let current = transaction.state().run(&run);
+                if (&current.model, current.effort) != (&model, effort) {
+                    transaction.record(&run, EventBody::ModelChanged { model, effort });
+                }
+            })
+        }
+        Command::SetMode { mode, .. } => {
+            check_mode(mode, session.project()?.claude.bypass_disabled)?;
+            always(move |transaction| {
+                if mode != transaction.state().summary.mode {
+                    transaction.record(&lead, EventBody::ModeChanged { mode });
+                }
+            })
+        }
+        Command::SetBudget { run, budget } => {
+            check_budget(&budget)?;
+            always(move |transaction| transaction.record(&run, EventBody::BudgetSet { budget }))
+        }
+        Command::Rename { title, .. } if title.trim().is_empty() => {
+            Err(Failure::new("A session's title cannot be empty."))
+        }
+        Command::Rename { title, .. } => {
+            always(move |transaction| transaction.record(&lead, EventBody::Renamed { title: title.trim().into() }))
+        }
+        Command::List { .. }
+        | Command::Start { .. }
+        | Command::Open { .. }
+        | Command::Transcript { .. }
+        | Command::Event { .. }
+        | Command::Context { .. }
+        | Command::CachedTokens { .. }
+        | Command::Report { .. }
+        | Command::Attention {}
+        | Command::Delete { .. }
+        | Command::AcceptSuggestion { .. } => Err(Failure::new("This command cannot be handed to a session's driver.")),
+    }
+}
+
+async fn prepare_answer(session: &ProjectSession, run: &RunId, call: &CallId, answer: &Answer) -> Result<(), Failure> {
+    match (answer, session.read(|state| pending(state, run, call).cloned())?) {
+        (Answer::ApprovePlan { mode, .. }, _) => check_mode(*mode, session.project()?.claude.bypass_disabled),
+        (Answer::Allow { scope: AllowScope::Always }, Ask::Approval { rules, .. }) => {
+            let project = session.project()?;
+            let save = move |services: &Services| {
+                banyan_permissions::allow_always(&project.folders, &rules)?;
+                services.reload_project(&project.path).map(drop)
+            };
+            session.services.blocking(save).await
+        }
+        _ => Ok(()),
+    }
+}
+
+fn answer(transaction: &mut Transaction, run: &RunId, call: CallId, answer: Answer) -> Result<(), Failure> {
+    let lead = transaction.lead();
+    match (pending(transaction.state(), run, &call)?, &answer) {
+        (Ask::Approval { rules, .. }, Answer::Allow { scope: AllowScope::Session }) => {
+            transaction.record(&lead, EventBody::RulesAllowed { rules: rules.clone() });
+        }
+        (Ask::Plan { .. }, Answer::ApprovePlan { mode, .. }) => {
+            transaction.record(&lead, EventBody::ModeChanged { mode: *mode });
+        }
+        (Ask::Questions { questions }, Answer::Choices { choices }) if questions.len() == choices.len() => {}
+        (Ask::Approval { .. }, Answer::Allow { .. }) | (_, Answer::Deny { .. }) => {}
+        _ => return Err(Failure::new("That answer does not fit the question.")),
+    }
+    transaction.record(run, EventBody::Answered { call, answer });
+    transaction.resume_all();
+    Ok(())
+}
+
+fn stop_for_user(transaction: &mut Transaction, id: &RunId) {
+    let node = transaction.state().node(id);
+    let idle_lead = node.summary.identity.parent.is_none() && node.summary.status == Status::Completed;
+    // Otherwise the next result would wake it.
+    if idle_lead && transaction.state().nodes().any(|node| !node.summary.status.is_finished()) {
+        let reason = Some(stopped(ReasonCode::StoppedByUser));
+        transaction.record(id, EventBody::StatusChanged { status: Status::Cancelled, reason });
+    }
+    transaction.stop(id, ReasonCode::StoppedByUser);
+}
+
+fn expect_reader(session: &ProjectSession, run: &RunId) -> Result<(), Failure> {
+    let policy = session.read(|state| state.run(run).policy().clone());
+    let refusal = match policy {
+        _ if policy.reads_mail => return Ok(()),
+        _ if policy.is_process => "This task is a shell command, not an agent.",
+        _ if policy.drives_children => "This task is a workflow, not an agent.",
+        _ => "A dream takes no messages. Accept it or dismiss it.",
+    };
+    Err(Failure::new(refusal))
+}
+
+/// Records an event about a message of the user, unless the agent has read that meanwhile.
+fn change_queued(transaction: &mut Transaction, run: &RunId, id: &MailId, event: EventBody) -> Result<(), Failure> {
+    if !transaction.state().run(run).mailbox.iter().any(|mail| mail.id == *id && mail.from == Sender::User) {
+        return Err(Failure::new("The agent has already read this message."));
+    }
+    transaction.record(run, event);
+    Ok(())
+}
+
+fn pending<'a>(state: &'a State, run: &RunId, call: &CallId) -> Result<&'a Ask, Failure> {
+    let request = state.run(run).requests.iter().find(|request| request.call == *call);
+    request.map(|request| &request.ask).ok_or_else(|| Failure::new("This request is no longer waiting for an answer."))
+}

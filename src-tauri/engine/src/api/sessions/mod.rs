@@ -1,0 +1,141 @@
+//! The commands that start, show and steer sessions.
+
+pub(crate) mod control;
+mod retry;
+
+use crate::{
+    Engine,
+    executors::worker,
+    features::dreams,
+    opening::{Opening, start_session},
+    review::storage,
+};
+use banyan_agent::Ledger;
+use banyan_protocol::{
+    Activity, CommandId, Event, EventBody, Failure, ReasonCode, RunContext, RunId, SessionCommand, SessionId,
+    SessionReply, SessionSummary,
+};
+use banyan_session::{blocking, now};
+use banyan_workspace::files::remove_folder;
+use std::path::Path;
+
+pub(crate) async fn execute(
+    engine: &Engine,
+    id: Option<CommandId>,
+    command: SessionCommand,
+) -> Result<SessionReply, Failure> {
+    use {SessionCommand as Command, SessionReply as Reply};
+    let (session, reply) = match &command {
+        Command::List { project } => return list(engine, project).await.map(Reply::List),
+        Command::Open { session } => return engine.sessions.show(session).await.map(Reply::Open),
+        Command::Transcript { run, before, limit } => {
+            return engine.sessions.transcript(run, *before, *limit).await.map(Reply::Transcript);
+        }
+        Command::Event { session, seq } => return event(engine, session, *seq).await.map(Reply::Event),
+        Command::Context { run } => return context(engine, run).await.map(Reply::Context),
+        Command::CachedTokens { run } => return cached_tokens(engine, run).await.map(Reply::CachedTokens),
+        Command::Report { run } => return engine.sessions.report(run).await.map(Reply::Report),
+        Command::Attention {} => return engine.sessions.attention().await.map(Reply::Attention),
+        Command::Delete { session } => return delete(engine, session).await.map(Reply::Delete),
+        Command::AcceptSuggestion { run } => {
+            return dreams::accept_dream(engine, run).await.map(Reply::AcceptSuggestion);
+        }
+        Command::Start { project, content, options } => {
+            let opening = Opening { content: content.clone(), options: options.clone(), ..Opening::default() };
+            return start_session(engine, id, project, opening).await.map(Reply::Start);
+        }
+
+        Command::Rename { session, .. } => (session.clone(), Reply::Rename(())),
+        Command::StopEverything { session } => (session.clone(), Reply::StopEverything(())),
+        Command::ReloadContext { session } => (session.clone(), Reply::ReloadContext(())),
+        Command::Resume { session } => (session.clone(), Reply::Resume(())),
+        Command::RunWorkflow { session, .. } => (session.clone(), Reply::RunWorkflow(())),
+        Command::SetMode { session, .. } => (session.clone(), Reply::SetMode(())),
+        Command::Send { run, .. } => (engine.sessions.session_of(run).await?, Reply::Send(())),
+        Command::EditMail { run, .. } => (engine.sessions.session_of(run).await?, Reply::EditMail(())),
+        Command::WithdrawMail { run, .. } => (engine.sessions.session_of(run).await?, Reply::WithdrawMail(())),
+        Command::Answer { run, .. } => (engine.sessions.session_of(run).await?, Reply::Answer(())),
+        Command::Stop { run } => (engine.sessions.session_of(run).await?, Reply::Stop(())),
+        Command::Retry { run } => (engine.sessions.session_of(run).await?, Reply::Retry(())),
+        Command::MoveToBackground { run } => (engine.sessions.session_of(run).await?, Reply::MoveToBackground(())),
+        Command::Compact { run, .. } => (engine.sessions.session_of(run).await?, Reply::Compact(())),
+        Command::DismissSuggestion { run } => (engine.sessions.session_of(run).await?, Reply::DismissSuggestion(())),
+        Command::MarkRead { run } => (engine.sessions.session_of(run).await?, Reply::MarkRead(())),
+        Command::SetModel { run, .. } => (engine.sessions.session_of(run).await?, Reply::SetModel(())),
+        Command::SetBudget { run, .. } => (engine.sessions.session_of(run).await?, Reply::SetBudget(())),
+    };
+    engine.sessions.command(&session, id, command).await?;
+    Ok(reply)
+}
+
+async fn list(engine: &Engine, project: &str) -> Result<Vec<SessionSummary>, Failure> {
+    // The sessions of a folder that is gone can still be read.
+    let folder = banyan_project::folder(Path::new(project)).unwrap_or_else(|_| project.into());
+    engine.sessions.list(&folder.to_string_lossy()).await
+}
+
+async fn event(engine: &Engine, session: &SessionId, seq: u64) -> Result<Event, Failure> {
+    engine
+        .store
+        .event(session, seq)
+        .await?
+        .ok_or_else(|| Failure::new(format!("Session {session} has no event {seq}.")))
+}
+
+async fn delete(engine: &Engine, id: &SessionId) -> Result<(), Failure> {
+    let session = engine.drive_here(id).await?;
+    let release = async {
+        let mut folders = worker::idle_folders(&session).await?;
+        storage::forget_session(&session).await?;
+        folders.push(session.outputs());
+        Ok(blocking(move || folders.iter().try_for_each(|folder| remove_folder(folder))).await?)
+    };
+    engine.sessions.delete(&session, release).await
+}
+
+/// The size of the run's prompt cache, if that is large and likely to be still alive.
+async fn cached_tokens(engine: &Engine, run: &RunId) -> Result<Option<u64>, Failure> {
+    const MIN_TOKENS: u64 = 20_000;
+    const LIFETIME_MILLIS: u64 = 10 * 60_000;
+    const EVENTS_SEARCHED: u32 = 200;
+    engine.store.flush().await;
+    let events = engine.store.events_before(run, u64::MAX, EVENTS_SEARCHED).await?;
+    let cached = events.iter().rev().find_map(|event| match &event.body {
+        _ if now().saturating_sub(event.at) > LIFETIME_MILLIS => Some(0),
+        EventBody::ModelChanged { .. } | EventBody::Compacted { .. } => Some(0),
+        EventBody::Replied { turn, .. } if turn.usage.prompt() > 0 => {
+            Some(turn.usage.cache_read + turn.usage.cache_write)
+        }
+        _ => None,
+    });
+    Ok(cached.filter(|tokens| *tokens >= MIN_TOKENS))
+}
+
+/// Rebuilds the latest request with the code that sent it.
+async fn context(engine: &Engine, id: &RunId) -> Result<RunContext, Failure> {
+    let summary = engine.sessions.run_summary(id).await?;
+    if !summary.policy().has_history {
+        return Err(Failure::new("A shell command is not sent to a model."));
+    }
+    engine.store.flush().await;
+    let awaits_reply =
+        matches!(summary.activity, Some(Activity::Thinking | Activity::Retrying { .. } | Activity::Offline { .. }))
+            || summary
+                .reason
+                .is_some_and(|reason| matches!(reason.code, ReasonCode::Provider | ReasonCode::ContextFull));
+    let latest = engine.store.events_since_last(id, "replied", u64::MAX).await?;
+    let reply = latest.first().filter(|event| !awaits_reply && matches!(event.body, EventBody::Replied { .. }));
+    let ledger = Ledger::load(&engine.store, id, reply.map_or(u64::MAX, |event| event.seq)).await?;
+    let project = engine.open_project(engine.sessions.stored_session(&summary.session).await?.project).await?;
+    let model = engine.resolve_model(&project, &ledger.model, None)?;
+    let mut conversation = ledger.conversation_with(model, summary.session.as_str());
+    ledger.unsent.iter().for_each(|message| conversation.push(message));
+    let Ledger { model, role, unsent: messages, .. } = ledger;
+    Ok(RunContext {
+        model,
+        system: role.system.clone(),
+        tools: role.tools.clone(),
+        messages,
+        body: conversation.body(),
+    })
+}

@@ -1,0 +1,339 @@
+//! The worker's side: one run, in an engine with a journal of its own.
+
+use crate::{
+    Engine,
+    executors::worker::{
+        features, files, launch,
+        link::{self, Assignment, Link, News, Order, Seed, Site},
+        terms::{Rules, Terms},
+    },
+};
+use banyan_agent::{Options, ProjectSession};
+use banyan_changes::Folder;
+use banyan_model::Variables;
+use banyan_protocol::{
+    Content, Event, EventBody, Failure, Mail, MailId, Mode, ReasonCode, RoleSource, RunId, RunIdentity, RunKind,
+    RunPolicy, Sender, SessionId, Settings, Status, Update, workers::WorkerEvent,
+};
+use banyan_session::{blocking, stopped};
+use banyan_workspace::files::remove_folder;
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use tokio::{sync::mpsc, time::timeout};
+use tokio_util::sync::CancellationToken;
+
+/// A worker with no work and no link ends after this. Its session starts it again to fetch its outcome.
+const IDLE_LIMIT: Duration = Duration::from_secs(60);
+
+/// The worker's run, for the terminal that shows it.
+#[derive(Clone)]
+pub struct Desk {
+    pub engine: Engine,
+    session: ProjectSession,
+    pub run: RunId,
+}
+
+impl Desk {
+    /// Posts a message from the user. False if the run is no longer there to read it.
+    pub fn say(&self, text: &str) -> bool {
+        let id = format!("{}{}", link::TYPED, MailId::random()).as_str().into();
+        let mail = Mail { id, from: Sender::User, content: vec![Content::text(text)] };
+        self.session.change(|transaction| {
+            let is_open = !transaction.state().run(&self.run).status.is_finished();
+            is_open.then(|| transaction.record(&self.run, EventBody::MailPosted { mail })).is_some()
+        })
+    }
+
+    pub fn stop(&self) {
+        self.session.change(|transaction| transaction.stop(&self.run, ReasonCode::StoppedByUser));
+    }
+}
+
+/// Serves the socket in `folder` until the session releases the worker, or until `quit`, which leaves the run to be
+/// resumed. `show` is called once the run is known.
+pub async fn work(
+    folder: PathBuf,
+    variables: Variables,
+    show: impl FnOnce(Desk) + 'static,
+    quit: impl Future<Output = ()>,
+) -> Result<(), Failure> {
+    let (_lock, socket) = launch::occupy(&folder).await?;
+    let (arrive, mut arrivals) = mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        let mut replaced = CancellationToken::new();
+        while let Ok((stream, _)) = socket.accept().await {
+            // A session connects anew only when it has given up on its link, which may still look open from here.
+            std::mem::take(&mut replaced).cancel();
+            let _ = arrive.send((Link::new(link::wire(stream), None), replaced.clone()));
+        }
+    });
+    let mut worker = Worker { folder, variables, engine: None, desk: None, source: None, show: Some(Box::new(show)) };
+    let serve = async {
+        loop {
+            match timeout(IDLE_LIMIT, arrivals.recv()).await {
+                Ok(Some((link, replaced))) => {
+                    let mut caller = Caller { link, replaced, has_released: false };
+                    if let Err(failure) = worker.attend(&mut caller).await {
+                        caller.link.send(&News::Failed(failure.message));
+                        while caller.next().await.is_some() {}
+                    }
+                    if caller.has_released {
+                        return Some(caller);
+                    }
+                }
+                Err(_) if worker.engine.as_ref().is_some_and(Engine::is_working) => {}
+                _ => return None,
+            }
+        }
+    };
+    // The link stays open to the end, since that is how the session knows that the worker has left.
+    let released = tokio::select! {
+        released = serve => released,
+        () = quit => None,
+    };
+    if let Some(engine) = &worker.engine {
+        engine.shutdown().await;
+    }
+    if released.is_some() {
+        if let Some(desk) = worker.desk.filter(|_| worker.source.is_some()) {
+            remove_folder(&desk.session.outputs())?;
+        }
+        remove_folder(&worker.folder)?;
+    }
+    Ok(())
+}
+
+struct Caller {
+    link: Link,
+    replaced: CancellationToken,
+    has_released: bool,
+}
+
+impl Caller {
+    /// `None` when this link is over. Safe to cancel.
+    async fn next(&mut self) -> Option<Order> {
+        if !self.has_released {
+            match self.replaced.run_until_cancelled(self.link.receive()).await?? {
+                Order::Release => self.has_released = true,
+                order => return Some(order),
+            }
+        }
+        None
+    }
+}
+
+struct Worker {
+    folder: PathBuf,
+    variables: Variables,
+    engine: Option<Engine>,
+    desk: Option<Desk>,
+    /// On another machine: the snapshot that stands for the user's working tree.
+    source: Option<Folder>,
+    show: Option<Box<dyn FnOnce(Desk)>>,
+}
+
+impl Worker {
+    async fn attend(&mut self, caller: &mut Caller) -> Result<(), Failure> {
+        let Some(Order::Assign(assignment)) = caller.next().await else { return Ok(()) };
+        let Some(desk) = self.find_desk(&assignment, caller).await? else { return Ok(()) };
+        if let Some(show) = self.show.take() {
+            show(desk.clone());
+        }
+        let (Desk { session, run, .. }, store) = (&desk, &desk.session.services.store);
+        let mut changes = desk.engine.subscribe();
+        // The first mark follows the history that came from the session.
+        let seeded = store.events_of_kinds(run, &["worker"]).await?.first().map_or(0, |mark| mark.seq);
+        let mut reporter =
+            Reporter { desk: &desk, sent: assignment.cursor.max(seeded), is_remote: self.source.is_some() };
+        caller.link.send(&News::Joined { cursor: session.summary(run).worker.cursor });
+        reporter.catch_up(&caller.link).await?;
+        let mut rules = None;
+        while !session.read(|state| state.run(run).status.is_finished()) {
+            tokio::select! {
+                order = caller.next() => {
+                    let Some(Order::Steer { events, terms, compact }) = order else { return Ok(()) };
+                    steer(&desk, events, &terms, compact, &mut rules).await?;
+                }
+                updates = changes.next() => reporter.pass_on(&caller.link, updates).await?,
+            }
+        }
+        reporter.catch_up(&caller.link).await?;
+        let summary = session.summary(run);
+        let files = match self.source.as_ref().filter(|_| summary.review.awaits_review()) {
+            Some(source) => files::send_back(session, source, run).await?,
+            None => None,
+        };
+        caller.link.send(&News::Finished { reason: summary.reason, files });
+        // Mail that comes now stays in the session, which hires a new worker for it.
+        while caller.next().await.is_some() {}
+        Ok(())
+    }
+
+    /// `None` if the link broke first.
+    async fn find_desk(&mut self, assignment: &Assignment, caller: &mut Caller) -> Result<Option<Desk>, Failure> {
+        if self.desk.is_some() {
+            return Ok(self.desk.clone());
+        }
+        let project = match &assignment.site {
+            Site::Here { project, .. } => project.clone(),
+            Site::Remote { root, inner, .. } => {
+                let root = self.folder.join("tree").join(root);
+                let project = root.components().chain(inner.components()).collect();
+                self.source.insert(Folder { root, project }).project.clone()
+            }
+        };
+        let engine = match &self.engine {
+            Some(engine) => engine.clone(),
+            None => self.engine.insert(open_engine(&self.folder, &self.variables, assignment).await?).clone(),
+        };
+        let session = if engine.store.session(&assignment.session).await?.is_some() {
+            engine.drive_here(&assignment.session).await?
+        } else {
+            caller.link.send(&News::Unseeded);
+            let Some(Order::Seed(Seed { history, files })) = caller.next().await else { return Ok(None) };
+            if let Some((source, (files, setup))) = self.source.clone().zip(files) {
+                files::receive(&engine, assignment.session.clone(), source, files, setup).await?;
+            }
+            seed(&engine, &assignment.session, &project, history).await?
+        };
+        self.desk = Some(Desk { engine, session, run: assignment.run.clone() });
+        Ok(self.desk.clone())
+    }
+}
+
+async fn open_engine(folder: &Path, own: &Variables, assignment: &Assignment) -> Result<Engine, Failure> {
+    let Assignment { attended, trust, site, .. } = assignment;
+    let mut options =
+        Options { attended: *attended, trust: *trust, journal: Some(folder.to_owned()), ..Options::default() };
+    let mut models = None;
+    match site {
+        Site::Here { variables, allowed_tools, .. } => {
+            (options.variables, options.allowed_tools) = (variables.clone(), allowed_tools.clone());
+        }
+        Site::Remote { forwarded, .. } => {
+            (options.variables, options.changes) = (own.clone(), Some(folder.join("changes")));
+            options.strict_hooks = true;
+            if let Some((settings, variables)) = forwarded.clone() {
+                options.variables.extend(variables);
+                models = Some(settings);
+            }
+        }
+    }
+    let engine = Engine::open(options).await?;
+    let mut settings = Settings { features: features(), ..(*engine.settings()).clone() };
+    settings.limits.depth = 0;
+    if let Some(models) = models {
+        settings.models.providers.extend(models.providers);
+        settings.models.facts.extend(models.facts);
+    }
+    engine.apply_settings(settings);
+    Ok(engine)
+}
+
+/// Makes a session that holds the run as it stands, under a parent that never works.
+async fn seed(
+    engine: &Engine,
+    id: &SessionId,
+    project: &Path,
+    mut history: Vec<Event>,
+) -> Result<ProjectSession, Failure> {
+    let (Some(Event { run, body: EventBody::Started { identity, model, .. }, .. }), Some(last)) =
+        (history.first().cloned(), history.last().map(|event| event.seq))
+    else {
+        return Err(Failure::new("The run's history is incomplete."));
+    };
+    let lead = identity.parent.clone().unwrap_or_else(RunId::random);
+    let (project, title) = (project.display().to_string(), identity.description.clone());
+    let session = engine.attach(engine.sessions.create(id.clone(), lead.clone(), project, title, Mode::Plan)?);
+    engine.open_project(&session.root).await?;
+    let identity = RunIdentity::new(RunKind::Lead, None, identity.agent, identity.description);
+    // In this process, the model loop does the run's work.
+    if let Some(EventBody::Started { identity, .. }) = history.first_mut().map(|event| &mut event.body) {
+        identity.policy = RunPolicy::of(identity.kind);
+    }
+    let source = RoleSource::Own { role: Default::default() };
+    session
+        .commit(|transaction| {
+            transaction.record(&lead, EventBody::Started { identity, source, model, effort: None, background: false });
+            let reason = Some(stopped(ReasonCode::StoppedByUser));
+            transaction.record(&lead, EventBody::StatusChanged { status: Status::Cancelled, reason });
+            history.into_iter().for_each(|event| transaction.record(&run, event.body));
+            transaction.record(&run, EventBody::Worker { event: WorkerEvent::Relayed { seq: last } });
+        })
+        .await;
+    Ok(session)
+}
+
+/// `installed` are the rules that this link brought last.
+async fn steer(
+    Desk { session, run, .. }: &Desk,
+    events: Vec<Event>,
+    terms: &Terms,
+    compact: Option<String>,
+    installed: &mut Option<Rules>,
+) -> Result<(), Failure> {
+    // An answer of "always" has changed a settings file.
+    let has_answer = events.iter().any(|event| matches!(event.body, EventBody::Answered { .. }));
+    if has_answer || installed.as_ref() != Some(&terms.rules) {
+        let (session, rules) = (session.clone(), installed.insert(terms.rules.clone()).clone());
+        blocking(move || {
+            rules.install(&session.root)?;
+            session.services.reload_project(&session.root)
+        })
+        .await?;
+    }
+    session.change(|transaction| {
+        link::take_relayed(transaction, run, events);
+        terms.impose(transaction, run);
+        if let Some((live, focus)) = transaction.live(run).zip(compact) {
+            live.compact = Some(focus);
+        }
+    });
+    Ok(())
+}
+
+/// Sends the session what the run does.
+struct Reporter<'a> {
+    desk: &'a Desk,
+    sent: u64,
+    is_remote: bool,
+}
+
+impl Reporter<'_> {
+    async fn catch_up(&mut self, link: &Link) -> Result<(), Failure> {
+        let Desk { session, run, .. } = self.desk;
+        session.services.store.flush().await;
+        let events = session.services.store.events_after(&session.id, self.sent).await?;
+        let events = events.into_iter().map(|event| Update::Event { event });
+        self.pass_on(link, events.chain([Update::Run { run: Box::new(session.summary(run)) }]).collect()).await
+    }
+
+    async fn pass_on(&mut self, link: &Link, updates: Vec<Update>) -> Result<(), Failure> {
+        let (Desk { session, run: own, .. }, mut news) = (self.desk, Vec::new());
+        for update in updates {
+            match update {
+                Update::Lagged => return Box::pin(self.catch_up(link)).await,
+                Update::Event { event } if event.seq > self.sent => {
+                    self.sent = event.seq;
+                    if event.run == *own && link::is_for_session(&event.body, self.is_remote) {
+                        let whole = if event.clipped {
+                            session.services.store.event(&session.id, event.seq).await?
+                        } else {
+                            None
+                        };
+                        news.push(Update::Event { event: whole.unwrap_or(event) });
+                    }
+                }
+                Update::Run { ref run } if run.id == *own => news.push(update),
+                Update::Delta { .. } => news.push(update),
+                _ => {}
+            }
+        }
+        if !news.is_empty() {
+            link.send(&News::Updates(news));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! What can do a run's work, other than the model loop. No executor imports another.
+
+pub(crate) mod shell;
+pub(crate) mod worker;
+pub(crate) mod workflow;

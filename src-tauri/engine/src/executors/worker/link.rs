@@ -1,0 +1,194 @@
+//! What a session and a worker say to each other, one JSON value on each line.
+
+use super::{files::Files, terms::Terms};
+use banyan_model::Variables;
+use banyan_protocol::{
+    Event, EventBody, Mail, Reason, RunId, SessionId, Update, setup::ModelSettings, workers::WorkerEvent,
+};
+use banyan_session::Transaction;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::path::PathBuf;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, Split},
+    process::Child,
+    sync::mpsc,
+};
+
+/// Begins the id of mail that was typed in a worker's window, so that each side relays only its own mail.
+pub(crate) const TYPED: &str = "typed-";
+
+pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Duplex for T {}
+pub(crate) type Wire = BufReader<Box<dyn Duplex>>;
+
+pub(crate) fn wire(stream: impl Duplex + 'static) -> Wire {
+    BufReader::new(Box::new(stream))
+}
+
+/// From the session.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Order {
+    /// The first on every link.
+    Assign(Assignment),
+    Seed(Seed),
+    /// The run works only once the first of these has come.
+    Steer {
+        events: Vec<Event>,
+        terms: Terms,
+        compact: Option<String>,
+    },
+    /// The worker removes its folder and ends.
+    Release,
+}
+
+/// From the worker.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum News {
+    Unseeded,
+    /// It has the session's events up to this number.
+    Joined {
+        cursor: u64,
+    },
+    /// Events are whole.
+    Updates(Vec<Update>),
+    Finished {
+        reason: Option<Reason>,
+        files: Option<Files>,
+    },
+    Failed(String),
+}
+
+/// It may hold keys, so a worker never stores it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    pub session: SessionId,
+    pub run: RunId,
+    /// The session has the worker's events up to this number.
+    pub cursor: u64,
+    pub attended: bool,
+    pub trust: bool,
+    pub site: Site,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Site {
+    Here {
+        project: PathBuf,
+        variables: Variables,
+        allowed_tools: Vec<String>,
+    },
+    /// `root` is the name of the working tree, and `inner` the project's path within it.
+    Remote {
+        root: PathBuf,
+        inner: PathBuf,
+        forwarded: Option<(ModelSettings, Variables)>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Seed {
+    pub history: Vec<Event>,
+    /// For another machine: the working tree, and the project's set-up command.
+    pub files: Option<(Files, String)>,
+}
+
+pub(crate) struct Link {
+    incoming: Split<BufReader<ReadHalf<Wire>>>,
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    _carrier: Option<Child>,
+}
+
+impl Link {
+    /// `carrier` is the process behind the wire, which ends with the link.
+    pub fn new(wire: Wire, carrier: Option<Child>) -> Self {
+        let (reader, mut writer) = tokio::io::split(wire);
+        let (outgoing, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
+        // Apart from the reader, or two sides that both write much would wait for each other.
+        tokio::spawn(async move {
+            while let Some(line) = lines.recv().await {
+                writer.write_all(&line).await?;
+                writer.flush().await?;
+            }
+            writer.shutdown().await
+        });
+        Self { incoming: BufReader::new(reader).split(b'\n'), outgoing, _carrier: carrier }
+    }
+
+    /// What a broken link loses is sent again on the next, from the cursors.
+    pub fn send(&self, message: &impl Serialize) {
+        let _ = line(message).map(|line| self.outgoing.send(line));
+    }
+
+    /// `None` once the link is broken, which may be in the middle of a line. Safe to cancel.
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
+        serde_json::from_slice(&self.incoming.next_segment().await.ok()??).ok()
+    }
+}
+
+pub(crate) fn line(message: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+fn is_typed(mail: &Mail) -> bool {
+    mail.id.as_str().starts_with(TYPED)
+}
+
+pub(crate) fn is_for_worker(body: &EventBody) -> bool {
+    use EventBody::*;
+    match body {
+        MailPosted { mail } => !is_typed(mail),
+        _ => matches!(body, MailEdited { .. } | MailWithdrawn { .. } | Answered { .. } | ModelChanged { .. }),
+    }
+}
+
+/// Nothing here can change the session's mode, rules or budget, or answer a request.
+pub(crate) fn is_for_session(body: &EventBody, is_remote: bool) -> bool {
+    use EventBody::*;
+    match body {
+        MailPosted { mail } => is_typed(mail) && !is_remote,
+        // Another machine's snapshots are not ours. Its changes are recorded when they arrive.
+        Review { .. } => !is_remote,
+        MailRead { .. } | MailWithdrawn { .. } | Briefed { .. } | Notice { .. } | Extension { .. } => true,
+        Replied { .. } | Charged { .. } | RetryScheduled { .. } | Compacted { .. } | ThinkingDropped => true,
+        ToolsAdded { .. } | ToolStarted { .. } | ToolFinished { .. } | Asked { .. } => true,
+        HookRan { .. } | LoopStopped => true,
+        _ => false,
+    }
+}
+
+/// A checkpoint holds a role, which each side must take from its own journal.
+pub(crate) fn drop_checkpoint(body: &mut EventBody) {
+    if let EventBody::Compacted { checkpoint, .. } = body {
+        *checkpoint = None;
+    }
+}
+
+/// Records the other side's events together with the cursor, so that taking one twice does nothing.
+pub(crate) fn take_relayed(transaction: &mut Transaction, run: &RunId, mut events: Vec<Event>) {
+    let cursor = transaction.state().run(run).worker.cursor;
+    events.retain(|event| event.seq > cursor);
+    let Some(seq) = events.last().map(|event| event.seq) else { return };
+    let now = transaction.now;
+    for Event { at, mut body, .. } in events {
+        drop_checkpoint(&mut body);
+        let summary = transaction.state().run(run);
+        let applies = match &body {
+            EventBody::MailEdited { id, .. } | EventBody::MailWithdrawn { id } => {
+                summary.mailbox.iter().any(|mail| mail.id == *id)
+            }
+            EventBody::Answered { call, .. } => summary.requests.iter().any(|request| request.call == *call),
+            _ => true,
+        };
+        if applies {
+            transaction.now = at.min(now);
+            transaction.record(run, body);
+        }
+    }
+    transaction.now = now;
+    transaction.record(run, EventBody::Worker { event: WorkerEvent::Relayed { seq } });
+}

@@ -1,0 +1,130 @@
+//! The lead's Workflow tool.
+
+use super::{latest_script, library, start_workflow};
+use async_trait::async_trait;
+use banyan_agent::{Action, CallContext, Offer, Runner, Tool, Writes, declined, not_run};
+use banyan_permissions::{Sandboxing, Verdict};
+use banyan_protocol::{
+    Access, Answer, Ask, EventBody, Failure, RunId, ToolCall, ToolDetail, ToolOutput, workflows::WorkflowScript,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Map;
+use serde_json::Value;
+
+pub(crate) fn tool() -> Tool {
+    let offered = |offer: &Offer, name: &str| {
+        offer.is_lead() && offer.lists(name) && offer.settings.features.background_tasks && offer.has("Agent")
+    };
+    Tool { offered, writes: Writes::Yes, needs_tree: true, ..Tool::of::<Workflow>("Workflow") }
+}
+
+/// Run a script that delegates to many agents, when the user asks for a workflow. Call with no input first, for the
+/// guide and the saved names.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Workflow {
+    name: Option<String>,
+    script: Option<String>,
+    #[schemars(with = "Option<Map<String, Value>>")]
+    args: Option<Value>,
+    resume_from_run_id: Option<String>,
+}
+
+fn failed(failure: Failure) -> ToolOutput {
+    ToolOutput::failed(failure.message)
+}
+
+#[async_trait]
+impl Action for Workflow {
+    async fn run(self: Box<Self>, CallContext { runner, call, .. }: CallContext<'_>) -> Result<(), ToolOutput> {
+        if !runner.identity.is_lead() {
+            return Err(ToolOutput::failed("Only the lead can run a workflow. Do the work yourself."));
+        }
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let project = runner.project()?;
+        let earlier = match given(self.resume_from_run_id) {
+            Some(task) => Some(resumable(runner, &task).await.map_err(failed)?),
+            None => None,
+        };
+        let (resumed, earlier) = earlier.unzip();
+        let args = self.args.or(earlier.as_ref().map(|script| script.args.clone())).unwrap_or_default();
+        let script = match (given(self.script), given(self.name), earlier) {
+            (Some(source), ..) | (None, None, Some(WorkflowScript { source, origin: None, .. })) => {
+                library::unsaved(source, args).await
+            }
+            (None, Some(name), _) | (None, None, Some(WorkflowScript { name, .. })) => {
+                library::script(project.clone(), &name, args).await
+            }
+            (None, None, None) => {
+                runner.finish(call, ToolOutput::done(guide(library::list(project).await)));
+                return Ok(());
+            }
+        };
+        let script = script.map_err(failed)?;
+        if !library::is_vouched_for(&project, &script) {
+            seek_approval(runner, call, &script).await?;
+        }
+        runner.session.change(|transaction| {
+            if runner.cancel.is_cancelled() {
+                return Err(not_run());
+            }
+            let run = match resumed {
+                Some(run) => {
+                    transaction.record(&run, EventBody::Scripted { script });
+                    transaction.launch(&run);
+                    run
+                }
+                None => start_workflow(transaction, script, Some(call.id.clone())),
+            };
+            let arrival = match transaction.state().reports_at_next_turn(&run) {
+                true => "TaskOutput gives its result.",
+                false => runner.how_results_arrive(false),
+            };
+            let output = ToolOutput::done(format!("Started as task {run}. {arrival}"));
+            transaction.finish_call(&runner.id, &call.id, output.with(ToolDetail::Task { run }));
+            Ok(())
+        })
+    }
+}
+
+async fn resumable(runner: &Runner, task: &str) -> Result<(RunId, WorkflowScript), Failure> {
+    let id = runner.find_task(task, true).map_err(Failure::new)?;
+    if runner.session.live(&id, |_| ()).is_some() {
+        return Err(Failure::new(format!("Task {id} is still working. Wait for it, or stop it.")));
+    }
+    let script = latest_script(&runner.session.services, &id).await?;
+    Ok((id.clone(), script.ok_or_else(|| Failure::new(format!("Task {id} is not a workflow.")))?))
+}
+
+/// A script can spend without end, so one that the user does not know is judged like a tool of unknown effect.
+pub(super) async fn seek_approval(runner: &Runner, call: &ToolCall, script: &WorkflowScript) -> Result<(), ToolOutput> {
+    let judge = || runner.gate().check_rules(call, &Access::Opaque, Sandboxing::None);
+    let Verdict::Ask { rules, .. } = judge().await? else { return Ok(()) };
+    let author =
+        if script.origin.is_some() { "is from a folder that is not trusted" } else { "was written by the lead" };
+    let reason = Some(format!("This script {author}, and can start up to 1,000 agents."));
+    let ask = Ask::Approval {
+        tool: call.name.clone(),
+        subject: script.source.clone(),
+        reason,
+        diff: None,
+        diffs: Vec::new(),
+        rules,
+        leaves_sandbox: false,
+    };
+    match runner.gate().ask(call, ask).await? {
+        answer @ Answer::Deny { .. } => Err(declined("The user denied this call.", answer)),
+        // The mode or the rules may have tightened while the question was open.
+        _ => judge().await.map(drop),
+    }
+}
+
+fn guide(saved: Vec<banyan_protocol::workflows::Workflow>) -> String {
+    let lines = saved.iter().map(|workflow| {
+        let arguments: Vec<_> = workflow.arguments.iter().map(|argument| argument.name.as_str()).collect();
+        let about = banyan_catalog::shorten(workflow.problem.as_ref().unwrap_or(&workflow.description), 300);
+        format!("- {}({}): {about}\n", workflow.name, arguments.join(", "))
+    });
+    include_str!("guide.md").to_owned() + &lines.collect::<String>()
+}

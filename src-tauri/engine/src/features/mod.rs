@@ -1,0 +1,18 @@
+//! What agents can do beyond the loop. No feature imports another: each joins through the registry.
+
+pub(crate) mod apply;
+pub(crate) mod arguments;
+pub(crate) mod cron;
+pub(crate) mod delegation;
+pub(crate) mod dialogue;
+pub(crate) mod dreams;
+pub(crate) mod evidence;
+pub(crate) mod files;
+pub(crate) mod instructions;
+pub(crate) mod lead_prompt;
+pub(crate) mod lifecycle_hooks;
+pub(crate) mod mcp;
+pub(crate) mod mentions;
+pub(crate) mod patch;
+pub(crate) mod skills;
+pub(crate) mod web;

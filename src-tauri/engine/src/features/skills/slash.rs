@@ -1,0 +1,110 @@
+//! A user's message that starts with the name of a skill.
+
+use super::invocation::Invocation;
+use crate::fuzzy::ranked;
+use banyan_agent::{COMMAND_NOTE, Expansion, Runner, reminder};
+use banyan_catalog::{Scope, Skill};
+use banyan_project::Project;
+use banyan_protocol::{CallId, Content, Failure, MailId, extensions::Candidate};
+use banyan_session::report;
+use std::{path::Path, sync::Arc};
+
+/// The one built-in command that is a prompt. Clients have the others.
+fn init() -> Arc<Skill> {
+    Arc::new(Skill {
+        name: "init".into(),
+        description: "Write a CLAUDE.md that tells agents how to work in this project".into(),
+        body: include_str!("init.md").trim_end().into(),
+        user_invocable: true,
+        scope: Scope::BuiltIn,
+        ..Skill::default()
+    })
+}
+
+/// The skill that the text names, and its arguments. A path at its start is ordinary text.
+pub(super) fn find<'a>(project: &Project, text: &'a str) -> Result<Option<(Arc<Skill>, &'a str)>, String> {
+    let Some(command) = text.strip_prefix('/') else { return Ok(None) };
+    let (name, arguments) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
+    let is_name = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_:.".contains(letter));
+    match project.catalog.skill(name).cloned().or_else(|| (name == "init").then(init)) {
+        Some(skill) if skill.user_invocable => Ok(Some((skill, arguments.trim()))),
+        Some(skill) => Err(format!("/{} is a skill that only the model can use.", skill.name)),
+        None if !is_name || Path::new("/").join(name).exists() => Ok(None),
+        None => {
+            let nearest = complete(project, name).into_iter().next();
+            let guess = nearest.map(|nearest| format!(" Did you mean {}?", nearest.text)).unwrap_or_default();
+            Err(format!("There is no command /{name}.{guess} To send this as text, put a space before the slash."))
+        }
+    }
+}
+
+/// Refuses an unknown command while its sender still has the text.
+pub(crate) fn check_message(project: &Project, content: &[Content]) -> Result<(), Failure> {
+    find(project, &Content::joined(content)).map(drop).map_err(Failure::new)
+}
+
+/// Returns the text in which to look for mentions.
+pub(super) async fn expand(
+    runner: &Runner,
+    mail: &MailId,
+    skill: Arc<Skill>,
+    arguments: &str,
+    expansion: &mut Expansion,
+) -> Result<String, String> {
+    let invocation = Invocation::new(runner, skill, arguments)?;
+    if invocation.forks {
+        expansion.additions.push(reminder(&delegate(runner, &invocation, mail).await?));
+        return Ok(String::new());
+    }
+    let adoption = invocation.adoption(runner)?;
+    invocation.start_once(runner, mail).await?;
+    let text = invocation.text(runner).await?;
+    expansion.additions.push(Content::text(format!("{COMMAND_NOTE}{text}")));
+    expansion.events.push(invocation.notice());
+    expansion.events.extend(adoption);
+    Ok(invocation.prose())
+}
+
+/// The message stands in for a call, so reading it again after a restart finds the same subagent.
+async fn delegate(runner: &Runner, invocation: &Invocation, mail: &MailId) -> Result<String, String> {
+    let call = CallId::from(mail.as_str());
+    let earlier = runner.read(|state| {
+        let mut children = state.children(&runner.id).map(|child| &child.summary);
+        children.find(|child| child.identity.call.as_ref() == Some(&call)).map(|child| child.id.clone())
+    });
+    let child = match earlier {
+        Some(child) => child,
+        None => {
+            invocation.start_once(runner, mail).await?;
+            invocation.dispatch(runner, &call, false).await?
+        }
+    };
+    runner.wait_for_child(&child).await;
+    let summary = runner.session.summary(&child);
+    if summary.background {
+        let arrival = runner.how_results_arrive(false);
+        return Ok(format!("That command already runs as task {child}: leave the work to it. {arrival}"));
+    }
+    let conclusion =
+        runner.session.services.sessions.report(&child).await.map_err(|failure| failure.message)?.unwrap_or_default();
+    Ok(format!(
+        "That command ran in a subagent. Pass on its report:\n\n{}",
+        report::for_parent(&summary, &conclusion, None)
+    ))
+}
+
+pub(crate) fn complete(project: &Project, query: &str) -> Vec<Candidate> {
+    let init = project.catalog.skill("init").is_none().then(init);
+    let mut skills: Vec<_> =
+        project.catalog.skills().iter().chain(&init).filter(|skill| skill.user_invocable).collect();
+    if query.is_empty() {
+        skills.sort_by_key(|skill| &skill.name);
+    } else {
+        skills = ranked(query, skills.iter().map(|skill| skill.name.as_str())).map(|index| skills[index]).collect();
+    }
+    let suggest = |skill: &Arc<Skill>| {
+        let parts = skill.argument_hint.iter().chain([&skill.description]).map(String::as_str);
+        Candidate { text: format!("/{}", skill.name), detail: parts.collect::<Vec<_>>().join(" · ") }
+    };
+    skills.into_iter().map(suggest).collect()
+}

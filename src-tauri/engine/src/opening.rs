@@ -1,0 +1,160 @@
+//! Opening a new session: its frozen context and its lead.
+
+use crate::{
+    Engine,
+    executors::workflow,
+    features::{delegation::teams, skills},
+};
+use banyan_agent::{
+    RoleBuilder, Services, find_agent, lead_definition,
+    workplace::{self, Placement},
+};
+use banyan_catalog::Definition;
+use banyan_model::Model;
+use banyan_protocol::{
+    Budget, CommandId, Content, EventBody, Failure, Level, Mode, RoleSource, RunId, RunIdentity, RunKind, Sender,
+    SessionOptions, SessionSummary, Status, workflows::WorkflowScript,
+};
+use banyan_session::report;
+use std::sync::Arc;
+
+/// No provider takes a larger request.
+const MAX_MESSAGE_BYTES: usize = 32_000_000;
+
+#[derive(Default)]
+pub(crate) struct Opening {
+    pub content: Vec<Content>,
+    pub options: SessionOptions,
+    /// An unsaved definition to try. It runs as a subagent would, in a copy of the project that is thrown away.
+    pub draft: Option<Arc<Definition>>,
+    /// It runs while the lead stays idle, and `content` only names the session.
+    pub workflow: Option<WorkflowScript>,
+}
+
+pub(crate) async fn start_session(
+    engine: &Engine,
+    command: Option<CommandId>,
+    folder: &str,
+    Opening { content, options, draft, workflow }: Opening,
+) -> Result<SessionSummary, Failure> {
+    check_message(&content)?;
+    let (id, _reservation) = engine.sessions.reserve(command.as_ref()).await;
+    if command.is_some()
+        && let Some(started) = engine.store.session(&id).await?
+    {
+        return Ok(started);
+    }
+    let folder = folder.to_owned();
+    let load = |services: &Services| services.reload_project(folder).map(|project| (project.freeze(), project));
+    let ((frozen, problems), project) = engine.blocking(load).await?;
+
+    skills::check_message(&project, &content)?;
+    let settings = engine.settings();
+    let mode = options.mode.or(project.claude.mode).unwrap_or_default();
+    check_mode(mode, project.claude.bypass_disabled)?;
+    let budget = or_default_budget(options.budget.unwrap_or_default(), settings.limits.session_budget);
+    check_budget(&budget)?;
+    if options.coordinator == Some(true) && !settings.features.coordinator {
+        return Err(Failure::new("Coordinator mode is switched off in the settings."));
+    }
+    if options.coordinator == Some(true) && options.agent.is_some() {
+        return Err(Failure::new("The lead can be a coordinator or a named agent, not both."));
+    }
+    let definition = match (&draft, &options.agent) {
+        (Some(draft), _) => draft.clone(),
+        (None, Some(name)) => find_agent(&project, &project.policy, name).map_err(Failure::new)?,
+        (None, None) if options.coordinator == Some(true) => Arc::new(teams::coordinator_definition()),
+        (None, None) => Arc::new(lead_definition()),
+    };
+    let default = engine.default_model(&project);
+    let model = match options.model.as_deref().or(definition.model.as_deref()).filter(|name| *name != "inherit") {
+        Some(name) => engine.resolve_model(&project, name, default.as_ref().ok().map(Model::name))?,
+        None => default?,
+    };
+
+    // A fallback that names nothing should fail now, and not when it is needed.
+    if let Some(name) = &engine.options.fallback_model {
+        engine.resolve_model(&project, name, Some(model.name()).filter(|_| !name.contains('/')))?;
+    }
+
+    let depth = u32::from(draft.is_some());
+    let registry = &engine.registry;
+    let builder = RoleBuilder {
+        registry,
+        project: &project,
+        settings: &settings,
+        frozen: &frozen,
+        model: Some(&model),
+        depth,
+        modes: &[],
+    };
+    let mut role = builder.build(&definition);
+    // A trial leaves the agent's real notes alone.
+    role.memory.take_if(|_| draft.is_some());
+    let title = report::title(&Content::joined(&content));
+    let identity = RunIdentity::new(RunKind::Lead, None, &definition.id, title.clone());
+    let identity = RunIdentity { color: definition.color.clone(), read_only: registry.is_read_only(&role), ..identity };
+    let placement = Placement { throwaway: draft.is_some(), read_only: identity.read_only, ..Placement::default() };
+    let lead = RunId::random();
+    let session = engine.sessions.create(id.clone(), lead.clone(), project.key(), title, mode)?;
+    let placed = session.read(|state| workplace::plan(state, None, &placement)).map_err(Failure::new)?;
+    if options.after_clear == Some(true) {
+        engine.opened.mark_cleared(&id);
+    }
+    let effort = options.effort.or(definition.effort).or(project.claude.effort);
+    let (source, model) = (RoleSource::Own { role }, model.name().to_owned());
+    session
+        .commit(|transaction| {
+            transaction.record(&lead, EventBody::Started { identity, source, model, effort, background: false });
+            transaction.record(&lead, EventBody::ContextFrozen { context: frozen });
+            for problem in problems {
+                transaction.record(&lead, EventBody::Notice { level: Level::Warning, text: problem.message });
+            }
+            if budget != Budget::default() {
+                transaction.record(&lead, EventBody::BudgetSet { budget });
+            }
+            placed.into_iter().for_each(|event| transaction.record(&lead, EventBody::Review { event }));
+            let Some(script) = workflow else { return transaction.post(&lead, Sender::User, content) };
+            transaction.record(&lead, EventBody::StatusChanged { status: Status::Completed, reason: None });
+            workflow::start_for_user(transaction, script);
+        })
+        .await;
+    Ok(session.read(|state| state.summary.clone()))
+}
+
+pub(crate) fn check_message(content: &[Content]) -> Result<(), Failure> {
+    let bytes = |part: &Content| match part {
+        Content::Text { text } => text.trim().len(),
+        Content::Image { data, .. } => data.len(),
+    };
+    match content.iter().map(bytes).sum() {
+        0 => Err(Failure::new("The message is empty.")),
+        1..=MAX_MESSAGE_BYTES => Ok(()),
+        _ => Err(Failure::new("The message is larger than 32 MB. Put the material in a file and name it instead.")),
+    }
+}
+
+/// What is asked for at the start wins over the settings, limit by limit.
+fn or_default_budget(asked: Budget, settings: Budget) -> Budget {
+    Budget {
+        usd: asked.usd.or(settings.usd),
+        tokens: asked.tokens.or(settings.tokens),
+        seconds: asked.seconds.or(settings.seconds),
+    }
+}
+
+pub(crate) fn check_mode(mode: Mode, bypass_disabled: bool) -> Result<(), Failure> {
+    if mode == Mode::BypassPermissions && bypass_disabled {
+        return Err(Failure::new("bypassPermissions is switched off by disableBypassPermissionsMode in the settings."));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_budget(budget: &Budget) -> Result<(), Failure> {
+    match budget.usd {
+        Some(usd) if !(usd.is_finite() && usd >= 0.0) => {
+            Err(Failure::new(format!("{usd} is not a budget in dollars.")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,48 @@
+//! The one list of what joins the core: tools, executors and middleware.
+
+use crate::{
+    executors::{shell, worker, workflow},
+    features::{
+        apply, arguments, cron, delegation, dialogue, dreams, evidence, files, instructions, lead_prompt,
+        lifecycle_hooks, mcp, mentions, patch, skills, web,
+    },
+};
+use banyan_agent::{Audience, ModelExecutor, Registry};
+use banyan_protocol::RunPolicy;
+use std::sync::Arc;
+
+pub(crate) fn build(servers: &Arc<mcp::Servers>, opened: &Arc<lifecycle_hooks::OpenedSessions>) -> Registry {
+    let mut registry = Registry::default();
+
+    // Models get their tools in this order.
+    registry.add_tools(files::tools());
+    registry.add_tools([shell::tool()]);
+    registry.add_tools(web::tools());
+    registry.add_tools(delegation::tools());
+    registry.add_tools([apply::tool()]);
+    registry.add_tools(dialogue::tools());
+    registry.add_tools(delegation::teams::tools());
+    registry.add_tools([skills::tool()]);
+    registry.add_tools(cron::tools());
+    registry.add_tools([workflow::tool(), patch::tool()]);
+    registry.add_tools(mcp::tools(servers));
+
+    registry.add_executor(RunPolicy::MODEL, ModelExecutor::default());
+    registry.add_executor(RunPolicy::SHELL, shell::ShellExecutor);
+    registry.add_executor(RunPolicy::WORKFLOW, workflow::WorkflowExecutor);
+    registry.add_executor(RunPolicy::WORKER, worker::WorkerExecutor);
+
+    // At each point of a run, these are called in this order.
+    registry.add_middleware(Audience::Lead, lead_prompt::LeadPrompt);
+    registry.add_middleware(Audience::All, lifecycle_hooks::LifecycleHooks(opened.clone()));
+    registry.add_middleware(Audience::All, arguments::Arguments);
+    registry.add_middleware(Audience::All, mcp::Mcp(servers.clone()));
+    registry.add_middleware(Audience::All, patch::PatchCommands);
+    registry.add_middleware(Audience::All, skills::Skills);
+    registry.add_middleware(Audience::Lead, mentions::Mentions);
+    registry.add_middleware(Audience::All, instructions::NestedInstructions);
+    registry.add_middleware(Audience::Subagents, evidence::Evidence);
+    registry.add_middleware(Audience::All, dreams::Dreams);
+
+    registry
+}

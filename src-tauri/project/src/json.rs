@@ -1,0 +1,26 @@
+//! The JSON files that Banyan reads and writes.
+
+use banyan_protocol::Failure;
+use serde_json::Value;
+use std::{fs::File, path::Path};
+
+/// A plugin's configuration file, with or without a byte order mark.
+pub fn read_json(file: &Path) -> std::io::Result<Value> {
+    Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
+}
+
+/// Keeps other threads and processes from changing `file` until the result is dropped.
+pub fn lock(file: &Path) -> Result<File, Failure> {
+    File::create(file.with_extension("lock"))
+        .and_then(|lock| lock.lock().map(|()| lock))
+        .map_err(|error| cannot_write(file, error))
+}
+
+pub fn write_json(file: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
+    let text = serde_json::to_string_pretty(value)? + "\n";
+    banyan_workspace::files::write_atomic(file, text.as_bytes()).map_err(|error| cannot_write(file, error))
+}
+
+fn cannot_write(file: &Path, error: std::io::Error) -> Failure {
+    Failure::new(format!("Cannot write {}: {error}", file.display()))
+}

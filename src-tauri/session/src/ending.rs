@@ -1,0 +1,66 @@
+//! How the work on a run ends.
+
+use banyan_protocol::{Failure, Reason, ReasonCode, Report, Status};
+use futures_util::future::BoxFuture;
+
+/// The task of a run.
+pub type Work = BoxFuture<'static, Ending>;
+
+/// How a run's task ended.
+pub struct Ending {
+    pub status: Status,
+    pub reason: Option<Reason>,
+    pub report: Report,
+    /// Said to the parent after the report.
+    pub postscript: Option<String>,
+}
+
+impl Ending {
+    pub fn new(reason: Option<Reason>, report: Report) -> Self {
+        let status = match reason.as_ref().map(|reason| reason.code) {
+            None => Status::Completed,
+            Some(ReasonCode::StoppedByUser | ReasonCode::StoppedByParent | ReasonCode::SessionEnded) => {
+                Status::Cancelled
+            }
+            Some(_) => Status::Failed,
+        };
+        Self { status, reason, report, postscript: None }
+    }
+
+    pub fn failed(code: ReasonCode, message: impl ToString) -> Self {
+        Self::new(Some(Reason { code, message: message.to_string() }), Report::default())
+    }
+}
+
+/// Why a run ends before it has finished.
+pub struct Halt(pub Reason);
+
+impl Halt {
+    pub fn new(code: ReasonCode, message: impl ToString) -> Self {
+        Self(Reason { code, message: message.to_string() })
+    }
+}
+
+impl From<Halt> for Ending {
+    fn from(Halt(reason): Halt) -> Self {
+        Self::new(Some(reason), Report::default())
+    }
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::new(ReasonCode::Internal, failure)
+    }
+}
+
+pub fn stopped(code: ReasonCode) -> Reason {
+    let message = match code {
+        ReasonCode::StoppedByUser => "Stopped by the user.",
+        ReasonCode::SessionEnded => "Stopped because the session ended.",
+        ReasonCode::Blocked => "Stopped by a hook.",
+        ReasonCode::MessageLimit => "Stopped, because agents were only answering each other.",
+        ReasonCode::Budget => "Stopped, because the time budget is used up.",
+        _ => "Stopped by its parent.",
+    };
+    Reason { code, message: message.into() }
+}

@@ -85,11 +85,17 @@ pub fn is_protected_name(name: &std::ffi::OsStr) -> bool {
 
 /// Letter case is ignored, as some file systems do.
 pub fn has_protected_name(path: &Path) -> bool {
-    let names: Vec<_> = path.iter().map(|name| name.to_string_lossy().to_ascii_lowercase()).collect();
-    names.iter().enumerate().any(|(index, name)| match names.get(index + 1) {
-        Some(next) if name == ".claude" && next == "worktrees" => false,
-        next => {
-            PROTECTED_FOLDERS.contains(&name.as_str()) || next.is_none() && PROTECTED_FILES.contains(&name.as_str())
+    let is_among = |name: &std::ffi::OsStr, names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));
+    let mut names = path.iter().peekable();
+    while let Some(name) = names.next() {
+        let is_protected = match names.peek() {
+            Some(next) if name.eq_ignore_ascii_case(".claude") && next.eq_ignore_ascii_case("worktrees") => false,
+            Some(_) => is_among(name, PROTECTED_FOLDERS),
+            None => is_protected_name(name),
+        };
+        if is_protected {
+            return true;
         }
-    })
+    }
+    false
 }

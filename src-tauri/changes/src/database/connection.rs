@@ -12,21 +12,52 @@ use std::{cell::RefCell, path::Path, time::Duration};
 /// The driver may read this many rows ahead, so that the two threads seldom wait for each other.
 const ROW_BUFFER: usize = 4096;
 pub(super) const MAX_BATCH_ROWS: usize = 256;
+/// Larger scripts seldom come twice, so they are not kept prepared.
+const MAX_CACHED_SIZE: usize = 8;
 
 /// It is `None` only while it is dropped.
 pub(super) struct Connection(RefCell<Option<SqliteConnection>>);
 
-/// The values of many rows, for a statement that says `VALUES ..` in their place.
-#[derive(Clone, Default)]
-pub(super) struct Batch {
-    pub rows: usize,
+/// Statements with their values, to be sent in one call.
+#[derive(Default)]
+pub(super) struct Script {
+    sql: String,
     arguments: SqliteArguments,
+    /// The last statement while it still takes rows, and their placeholders.
+    repeated: (String, String),
+    /// How many statements and rows were added.
+    pub size: usize,
 }
 
-impl Batch {
-    pub fn add(&mut self, row: impl ToSql) {
+impl Script {
+    pub fn add(&mut self, statement: &str, values: impl ToSql) {
+        self.end_rows();
+        values.bind(&mut self.arguments);
+        self.sql.extend([statement, ";"]);
+        self.size += 1;
+    }
+
+    /// For a statement that says `VALUES ..` in place of its rows. Rows that follow each other share the statement.
+    pub fn add_row(&mut self, statement: &str, row: impl ToSql) {
+        if self.repeated.0 != statement {
+            self.end_rows();
+            self.repeated.0 = statement.into();
+        }
+        let before = self.arguments.len();
         row.bind(&mut self.arguments);
-        self.rows += 1;
+        self.repeated.1.extend([",(?", &",?".repeat(self.arguments.len() - before - 1), ")"]);
+        self.size += 1;
+    }
+
+    fn end_rows(&mut self) {
+        let (statement, rows) = std::mem::take(&mut self.repeated);
+        if let Some(rows) = rows.strip_prefix(',') {
+            self.sql.extend([&statement.replace("VALUES ..", &format!("VALUES {rows}")), ";"]);
+        }
+    }
+
+    pub fn has_values(&self) -> bool {
+        self.arguments.len() > 0
     }
 }
 
@@ -38,25 +69,19 @@ impl Connection {
         Ok(Self(RefCell::new(Some(block_on(options.connect())?))))
     }
 
-    /// Gives the rows that the statement yields, and the number that it changed.
-    pub fn query<T: FromSql>(&self, statement: &str, values: impl ToSql) -> Result<(Vec<T>, usize)> {
-        let mut arguments = SqliteArguments::default();
-        values.bind(&mut arguments);
-        self.execute(statement, arguments, true)
+    pub fn rows<T: FromSql>(&self, statements: &str) -> Result<Vec<T>> {
+        Ok(self.execute(statements, SqliteArguments::default(), false)?.0)
     }
 
-    pub fn query_batch<T: FromSql>(&self, statement: &str, Batch { rows, arguments }: Batch) -> Result<Vec<T>> {
-        if rows == 0 {
-            return Ok(Vec::new());
-        }
-        let row = format!("({})", vec!["?"; arguments.len() / rows].join(","));
-        let statement = statement.replace("VALUES ..", &format!("VALUES {}", vec![row.as_str(); rows].join(",")));
-        Ok(self.execute(&statement, arguments, rows == 1 || rows == MAX_BATCH_ROWS)?.0)
+    pub fn run(&self, statements: &str) -> Result<()> {
+        self.rows::<()>(statements).map(drop)
     }
 
-    /// Runs any number of statements, which are not kept prepared.
-    pub fn script(&self, statements: &str) -> Result<()> {
-        self.execute::<()>(statements, SqliteArguments::default(), false).map(drop)
+    /// Gives the rows that the script yields, and the number that its last statement changed.
+    pub fn send<T: FromSql>(&self, mut script: Script) -> Result<(Vec<T>, usize)> {
+        let is_full_batch = script.sql.is_empty() && script.size == MAX_BATCH_ROWS;
+        script.end_rows();
+        self.execute(&script.sql, script.arguments, is_full_batch || script.size <= MAX_CACHED_SIZE)
     }
 
     fn execute<T: FromSql>(&self, sql: &str, arguments: SqliteArguments, is_cached: bool) -> Result<(Vec<T>, usize)> {
@@ -66,7 +91,7 @@ impl Connection {
         let (mut rows, mut changed) = (Vec::new(), 0);
         for result in block_on_stream(connection.fetch_many(query)) {
             match result? {
-                Either::Left(done) => changed += done.rows_affected() as usize,
+                Either::Left(done) => changed = done.rows_affected() as usize,
                 Either::Right(row) => rows.push(Row::new(&row).read()?),
             }
         }

@@ -75,7 +75,7 @@ pub(super) fn set_aside(home: &Path, cause: &str) -> Result<()> {
 }
 
 fn version(connection: &Connection, home: &Path) -> Result<usize> {
-    let version = connection.query::<u32>("PRAGMA user_version", ())?.0.pop().unwrap_or_default() as usize;
+    let version = connection.rows::<u32>("PRAGMA user_version")?.pop().unwrap_or_default() as usize;
     if version > MIGRATIONS.len() {
         let file = home.join(FILE);
         return refuse(format!(
@@ -92,19 +92,19 @@ fn connect(home: &Path) -> Result<Connection> {
     let mut script = MIGRATIONS[version..].concat();
     if version == 0 {
         // Larger pages store whole chunks with fewer writes and less waste.
-        connection.script("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL")?;
+        connection.run("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL")?;
         script.extend(home.join(LOSS).exists().then_some(SKIP_LOST_IDS));
     } else if !script.is_empty() {
         expect_alone(&connection, home)?;
         take_over_first_format(&connection, home)?;
     }
-    connection.script(
+    connection.run(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608;
          PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY;",
     )?;
     if !script.is_empty() {
         let latest = MIGRATIONS.len();
-        connection.script(&format!("BEGIN IMMEDIATE; {script} PRAGMA user_version = {latest}; COMMIT;"))?;
+        connection.run(&format!("BEGIN IMMEDIATE; {script} PRAGMA user_version = {latest}; COMMIT;"))?;
     }
     if !home.join(CREATED).exists() {
         fs::write(home.join(CREATED), "").at(home)?;
@@ -114,7 +114,7 @@ fn connect(home: &Path) -> Result<Connection> {
 
 /// An earlier version would go on writing its own format. Only the sole user of a file can leave WAL mode.
 fn expect_alone(connection: &Connection, home: &Path) -> Result<()> {
-    match connection.script("PRAGMA journal_mode = DELETE") {
+    match connection.run("PRAGMA journal_mode = DELETE") {
         Err(error) if error.is_busy() => refuse(format!(
             "{} needs an upgrade, which cannot run while an earlier Banyan has it open; quit that one",
             home.join(FILE).display()
@@ -129,7 +129,7 @@ fn connect_briefly(home: &Path) -> Result<Connection> {
 
 /// Whether another process keeps the store to itself for longer than housekeeping should wait.
 pub(crate) fn is_busy(home: &Path) -> bool {
-    let begun = connect_briefly(home).and_then(|connection| connection.script("BEGIN IMMEDIATE; ROLLBACK"));
+    let begun = connect_briefly(home).and_then(|connection| connection.run("BEGIN IMMEDIATE; ROLLBACK"));
     begun.is_err_and(|error| error.is_busy())
 }
 
@@ -138,7 +138,7 @@ pub(crate) fn trouble(home: &Path) -> Option<String> {
     let check = || -> Result<()> {
         let connection = connect_briefly(home)?;
         version(&connection, home)?;
-        let verdict = connection.query::<String>("PRAGMA quick_check(1)", ())?.0.concat();
+        let verdict = connection.rows::<String>("PRAGMA quick_check(1)")?.concat();
         if verdict == "ok" { Ok(()) } else { Err(Error::Damaged(verdict.replace('\n', " "))) }
     };
     let what = match home.join(FILE).exists().then(check) {
@@ -156,18 +156,18 @@ pub(crate) fn trouble(home: &Path) -> Option<String> {
 
 /// Writes the files that format 2 has beside the database. This precedes the migration, and can be repeated.
 fn take_over_first_format(connection: &Connection, folder: &Path) -> Result<()> {
-    for (project, command) in connection.query::<(PathBuf, String)>("SELECT root, command FROM setup_commands", ())?.0 {
+    for (project, command) in connection.rows::<(PathBuf, String)>("SELECT root, command FROM setup_commands")? {
         data_folder::save_setup_command(folder, &project, &command)?;
     }
     let layouts = "SELECT run, layout FROM copies WHERE layout IS NOT NULL";
-    for (run, layout) in connection.query::<(String, String)>(layouts, ())?.0 {
+    for (run, layout) in connection.rows::<(String, String)>(layouts)? {
         // The copy's folder may be gone.
         let _ = fs::write(folder.join(COPIES).join(run).join(LAYOUT), layout);
     }
     // The root of a session's latest copy counts, or else that of its latest change.
     let roots =
         "SELECT session, root, max((root IN (SELECT root FROM copies)) << 40 | id) FROM records GROUP BY session";
-    for (session, root) in connection.query::<(String, PathBuf)>(roots, ())?.0 {
+    for (session, root) in connection.rows::<(String, PathBuf)>(roots)? {
         let is_copy = root.ancestors().nth(3).is_some_and(|above| above.ends_with(COPIES));
         let root = root.file_name().filter(|_| is_copy).map_or(root.clone(), PathBuf::from);
         let file = SessionLink::file(folder, &session.as_str().into());

@@ -52,12 +52,11 @@ impl Database {
     }
 
     pub fn transaction<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let (connection, mut added) = (self.connection.lock(), 0);
-        let outcome = Db::begin(&connection, &self.data, &self.home).and_then(|mut db| {
-            let outcome = work(&db).and_then(|value| db.commit().map(|()| value));
-            added = db.added.get();
-            outcome
-        });
+        let connection = self.connection.lock();
+        let mut db = Db::begin(&connection, &self.data, &self.home);
+        let outcome = work(&db).and_then(|value| db.commit().map(|()| value));
+        let added = db.added.get();
+        drop(db);
         if outcome.is_ok() {
             self.growth.fetch_add(added, Ordering::Relaxed);
         }
@@ -65,23 +64,23 @@ impl Database {
             Err(Error::Damaged(cause)) if self.is_current() => file::set_aside(&self.home, cause)?,
             // The log keeps the room of a transaction, even of one that failed.
             _ if added >= LARGE_WRITE_BYTES || matches!(outcome, Err(Error::Full)) => {
-                drop(connection.script(file::EMPTY_LOG))
+                drop(connection.run(file::EMPTY_LOG))
             }
             _ => {}
         }
         outcome
     }
 
-    /// A transaction that survives a power cut.
+    /// A transaction that survives a power cut, and keeps other processes out from its very start.
     pub fn durably<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         self.maintain("PRAGMA synchronous = FULL")?;
-        let outcome = self.transaction(work);
+        let outcome = self.transaction(|db| db.flush().and_then(|()| work(db)));
         self.maintain("PRAGMA synchronous = NORMAL")?;
         outcome
     }
 
     /// Runs statements that cannot be part of a transaction.
     pub fn maintain(&self, statements: &str) -> Result<()> {
-        self.connection.lock().script(statements)
+        self.connection.lock().run(statements)
     }
 }

@@ -58,6 +58,9 @@ impl Folder {
 
     /// How a path under the root is shown: relative to the project.
     pub(crate) fn name(&self, path: &Path) -> String {
+        if self.project == self.root {
+            return escape(path);
+        }
         let mut around = self.inner().ancestors().enumerate().filter(|_| path.is_relative());
         let relative = around.find_map(|(up, folder)| {
             let rest = path.strip_prefix(folder).ok()?;
@@ -75,8 +78,14 @@ impl Folder {
 
 /// A byte that is not UTF-8 becomes `\xNN`, and so does a backslash that could be taken for the start of one.
 fn escape(path: &Path) -> String {
+    let bytes = system::bytes_of(path);
+    if let Ok(plain) = str::from_utf8(&bytes)
+        && !bytes.contains(&b'\\')
+    {
+        return plain.into();
+    }
     let mut name = String::new();
-    for chunk in system::bytes_of(path).utf8_chunks() {
+    for chunk in bytes.utf8_chunks() {
         name += &chunk.valid().replace("\\x", "\\x5Cx");
         name.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
     }

@@ -191,7 +191,7 @@ fn forget_until(scanner: &Scanner, db: &Db, time: i64, record: i64, busy: &[Sess
     db.run(earlier_marks, PRUNED)?;
     scanner.forget_trees_until(db, time)?;
     // Deleting records may free the undos that reverted them.
-    match db.run(&format!("DELETE FROM records WHERE {old}"), values)? {
+    match db.count(&format!("DELETE FROM records WHERE {old}"), values)? {
         0 => Ok(0),
         forgotten => Ok(forgotten + forget_until(scanner, db, time, record, busy)?),
     }

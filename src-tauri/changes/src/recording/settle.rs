@@ -114,7 +114,7 @@ impl Recording {
         generated
     }
 
-    /// SnapshotStores what has changed. Until the end, a file that may still be written is passed over.
+    /// Stores what has changed. Until the end, a file that may still be written is passed over.
     fn read<'a>(
         &self,
         store: &SnapshotStore,

@@ -118,7 +118,7 @@ fn close(
     };
     store.transaction(|db| {
         // Another process may have closed the record, and removed it as empty.
-        if db.run("UPDATE records SET gap = coalesce(gap, ?) WHERE id = ?", (gap, record))? == 0 {
+        if db.count("UPDATE records SET gap = coalesce(gap, ?) WHERE id = ?", (gap, record))? == 0 {
             return Ok(Changed::default());
         }
         if let Some(path) = edited {

@@ -101,7 +101,7 @@ impl Scanner {
     pub fn forget_trees_until(&self, db: &Db, time: i64) -> Result<()> {
         let unused = "DELETE FROM trees WHERE used_at <= ? AND root NOT IN (SELECT root FROM copies)
                         AND root NOT IN (SELECT root FROM records WHERE process IS NOT NULL)";
-        if db.run(unused, time)? > 0 {
+        if db.count(unused, time)? > 0 {
             self.listed.lock().clear();
         }
         Ok(())

@@ -21,7 +21,7 @@ impl Project {
 
     fn damage_blobs(&self) {
         let zero = "UPDATE blobs SET data = CAST(zeroblob(14) || substr(data, 15) AS BLOB) WHERE length(data) > 14";
-        assert!(self.store.transaction(|db| db.run(zero, ())).unwrap() > 0);
+        assert!(self.store.transaction(|db| db.count(zero, ())).unwrap() > 0);
     }
 
     fn adopt(&self, run: &str) {

@@ -18,7 +18,7 @@ use std::{
     fs::{self, File, Metadata},
     io::{self, Read},
     os::{fd::OwnedFd, unix::fs::MetadataExt},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 const PAGE_BYTES: usize = 4096;
@@ -150,15 +150,16 @@ impl Caller<'_> {
     /// The path without links, and what is there.
     fn locate(&self, named: PathBuf, follows: bool) -> (PathBuf, Option<Metadata>) {
         // Most paths hold no link, which one call can tell.
-        if !named.components().any(|part| part == Component::ParentDir) {
+        let named = if is_normal(&named) { named } else { named.components().collect() };
+        if is_normal(&named) {
             let flags = OFlags::PATH | OFlags::CLOEXEC;
             let last = if follows { OFlags::empty() } else { OFlags::NOFOLLOW };
             let found = self.with_handles(|Handles { root, .. }| {
                 openat2(root, &named, flags | last, Mode::empty(), ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS)
             });
             match found {
-                Ok(found) => return (named.components().collect(), File::from(found).metadata().ok()),
-                Err(Errno::NOENT) => return (named.components().collect(), None),
+                Ok(found) => return (named, File::from(found).metadata().ok()),
+                Err(Errno::NOENT) => return (named, None),
                 Err(_) => {}
             }
         }
@@ -191,7 +192,9 @@ impl Caller<'_> {
         };
         let start = self.with_handles(|handles| readlinkat(&handles.facts, &start, Vec::new()))?;
         let mut start = system::path_of(start.as_bytes());
-        start.extend(rest);
+        if !rest.as_os_str().is_empty() {
+            start.push(rest);
+        }
         Ok(start)
     }
 
@@ -241,6 +244,12 @@ impl Caller<'_> {
         bytes.truncate(check(read as i64)? as usize);
         Ok(bytes)
     }
+}
+
+/// Whether an absolute path has no empty name, `.` or `..`. Taking it apart would cost as much as looking it up.
+fn is_normal(path: &Path) -> bool {
+    let mut names = path.as_os_str().as_encoded_bytes().split(|byte| *byte == b'/').skip(1);
+    names.all(|name| !matches!(name, b"" | b"." | b".."))
 }
 
 fn is_named(path: &Path, names: &[&str]) -> bool {

@@ -6,7 +6,7 @@ use crate::{
     disk::{self, Tree, slug},
     plugins,
     problems::{Problems, Refusal, nearest},
-    reader::is_shouted,
+    reader::is_named_like_documentation,
     skills,
 };
 use std::{
@@ -69,7 +69,7 @@ impl Catalog {
             Self { sources: sources.clone(), skills, plugins: plugins.clone(), other_problems, ..Self::default() };
 
         let earlier = previous.into_iter().flat_map(|previous| &previous.entries).filter(|entry| entry.sound);
-        let earlier: Earlier =
+        let earlier: PreviousVersions =
             earlier.filter_map(|entry| Some((entry.origin.path.as_path(), entry.definition.as_ref()?))).collect();
         for folder in sources.project_folders() {
             catalog.add_folder(&folder.join("agents"), Scope::Project, None, &earlier);
@@ -80,15 +80,15 @@ impl Catalog {
             catalog.add(Reading::of(text, &origin), origin, Path::new("").into(), None);
         }
         for plugin in &plugins {
-            for place in plugin.places("agents") {
-                catalog.add_folder(&place, Scope::Plugin, Some(plugin), &earlier);
+            for path in plugin.paths("agents") {
+                catalog.add_folder(&path, Scope::Plugin, Some(plugin), &earlier);
             }
         }
         catalog.assign_names();
         catalog
     }
 
-    fn add_folder(&mut self, root: &Path, scope: Scope, plugin: Option<&Arc<Plugin>>, earlier: &Earlier) {
+    fn add_folder(&mut self, root: &Path, scope: Scope, plugin: Option<&Arc<Plugin>>, earlier: &PreviousVersions) {
         let root: Arc<Path> = root.into();
         for path in Tree::walk(&root, disk::MAX_DEPTH).files {
             let last_good = earlier.get(path.as_path()).copied();
@@ -153,11 +153,11 @@ impl Catalog {
         let mut catalog = Self { sources: self.sources.clone(), skills: self.skills.clone(), ..Self::default() };
         let others = self.entries.iter().filter(|entry| entry.origin.path != origin.path);
         catalog.entries.extend(others.map(|entry| Entry { overridden_by: None, ..entry.clone() }));
-        let place = self.entries.iter().position(|entry| entry.origin.path == origin.path);
-        let place = place.unwrap_or_else(|| self.entries.partition_point(|entry| entry.origin.scope <= origin.scope));
+        let index = self.entries.iter().position(|entry| entry.origin.path == origin.path);
+        let index = index.unwrap_or_else(|| self.entries.partition_point(|entry| entry.origin.scope <= origin.scope));
         let reading = Reading { definition: Some(definition), ..Reading::default() };
         catalog.add(reading, origin, Path::new("").into(), None);
-        catalog.entries[place..].rotate_right(1);
+        catalog.entries[index..].rotate_right(1);
         catalog.assign_names();
         catalog
     }
@@ -258,12 +258,12 @@ impl Catalog {
         &self.skills
     }
 
-    /// The enabled ones.
+    /// The enabled plugins.
     pub fn plugins(&self) -> &[Arc<Plugin>] {
         &self.plugins
     }
 
-    /// Those of skills, commands and plugin manifests.
+    /// The problems of skills, commands and plugin manifests.
     pub fn other_problems(&self) -> &[Problem] {
         &self.other_problems
     }
@@ -273,12 +273,13 @@ impl Catalog {
     }
 }
 
-type Earlier<'a> = HashMap<&'a Path, &'a Arc<Definition>>;
+type PreviousVersions<'a> = HashMap<&'a Path, &'a Arc<Definition>>;
 
 /// Documentation, or notes in the folder of a `NAME/agent.md`.
 fn is_supporting_file(origin: &Origin, root: &Path) -> bool {
     let mut folders = origin.path.ancestors().skip(1).take_while(|folder| *folder != root && folder.starts_with(root));
-    is_shouted(origin) || (!origin.has_own_folder() && folders.any(|folder| folder.join("agent.md").exists()))
+    is_named_like_documentation(origin)
+        || (!origin.has_own_folder() && folders.any(|folder| folder.join("agent.md").exists()))
 }
 
 /// `expected` makes it an error: the file is known to be meant as a definition.

@@ -29,13 +29,13 @@ impl Plugin {
     }
 
     /// The files and folders that hold its `agents`, `commands` or `skills`.
-    pub(crate) fn places(&self, kind: &str) -> Vec<PathBuf> {
-        let mut places: Vec<_> = self.listed(kind).iter().filter_map(|entry| self.place(entry)).collect();
+    pub(crate) fn paths(&self, kind: &str) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.listed(kind).iter().filter_map(|entry| self.path_of(entry)).collect();
         let usual = self.root.join(kind);
-        if places.is_empty() || (kind == "skills" && !places.contains(&usual)) {
-            places.push(usual);
+        if paths.is_empty() || (kind == "skills" && !paths.contains(&usual)) {
+            paths.push(usual);
         }
-        places
+        paths
     }
 
     fn listed(&self, kind: &str) -> &[Value] {
@@ -46,16 +46,17 @@ impl Plugin {
         }
     }
 
-    fn place(&self, entry: &Value) -> Option<PathBuf> {
+    fn path_of(&self, entry: &Value) -> Option<PathBuf> {
         let path = Path::new(entry.as_str()?);
         let is_inside = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
         is_inside.then(|| self.root.join(path).components().collect())
     }
 
-    fn check_places(&self, found: &mut Vec<Problem>) {
+    fn check_paths(&self, found: &mut Vec<Problem>) {
         let mut problems = Problems::of(&self.root.join(MANIFEST));
         for kind in ["agents", "commands", "skills"] {
-            for entry in self.listed(kind).iter().filter(|entry| !self.place(entry).is_some_and(|path| path.exists())) {
+            for entry in self.listed(kind).iter().filter(|entry| !self.path_of(entry).is_some_and(|path| path.exists()))
+            {
                 let message = format!("Nothing is loaded for {} in `{kind}`.", shorten(&entry.to_string(), 80));
                 problems.warn(1, message, "Give the path of a file or folder inside the plugin.");
             }
@@ -118,7 +119,7 @@ pub(crate) fn discover(sources: &Sources, problems: &mut Vec<Problem>) -> Vec<Pl
         {
             let data = sources.user.join("plugins/data").join(disk::slug(&id));
             let plugin = Plugin { name, root, data, manifest };
-            plugin.check_places(problems);
+            plugin.check_paths(problems);
             plugins.push(plugin);
         }
     }

@@ -51,7 +51,7 @@ impl Reading {
         };
         if document.text("type").is_some_and(|kind| kind == "documentation")
             && document.get("tools").is_none()
-            && is_shouted(origin)
+            && is_named_like_documentation(origin)
         {
             return Self::default();
         }
@@ -67,7 +67,7 @@ impl Reading {
 }
 
 /// Named as documentation is: `README.md`, `MIGRATION_NOTES.md`.
-pub(crate) fn is_shouted(origin: &Origin) -> bool {
+pub(crate) fn is_named_like_documentation(origin: &Origin) -> bool {
     let stem = origin.stem();
     stem.to_lowercase().contains("readme") || (stem.contains(char::is_uppercase) && !stem.contains(char::is_lowercase))
 }
@@ -253,7 +253,7 @@ impl Reader<'_> {
         named.map(str::to_owned)
     }
 
-    /// Of several, the strictest holds.
+    /// When a file gives several values, the strictest holds.
     fn mode(&mut self) -> Option<Mode> {
         let modes = Mode::ALL.map(|mode| (mode.name(), mode));
         let modes = [modes.as_slice(), &[("manual", Mode::Default), ("auto", Mode::Default)]].concat();

@@ -132,12 +132,12 @@ pub(crate) fn discover(sources: &Sources, plugins: &[Arc<Plugin>], found: &mut V
     let mut names = HashSet::new();
     let project_folders = sources.project_folders();
     for kind in ["skills", "commands"] {
-        let mut places = vec![(sources.user.join(kind), Scope::User, None)];
-        places.extend(project_folders.iter().map(|folder| (folder.join(kind), Scope::Project, None)));
+        let mut roots = vec![(sources.user.join(kind), Scope::User, None)];
+        roots.extend(project_folders.iter().map(|folder| (folder.join(kind), Scope::Project, None)));
         for plugin in plugins {
-            places.extend(plugin.places(kind).into_iter().map(|place| (place, Scope::Plugin, Some(plugin))));
+            roots.extend(plugin.paths(kind).into_iter().map(|root| (root, Scope::Plugin, Some(plugin))));
         }
-        for (root, scope, plugin) in places {
+        for (root, scope, plugin) in roots {
             for file in Tree::walk(&root, if kind == "skills" { 1 } else { disk::MAX_DEPTH }).files {
                 let name = match file.parent() {
                     Some(folder) if is_skill_file(&file) => disk::file_name(folder),

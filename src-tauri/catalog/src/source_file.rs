@@ -9,7 +9,7 @@ use std::{
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// After this, lines that have not been matched yet count as new and get the usual ending.
-const MATCHING_TIME: Duration = Duration::from_millis(500);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct SourceFile {
     bytes: Vec<u8>,
@@ -42,7 +42,7 @@ impl SourceFile {
         let count = |ending: &&str| old_endings.iter().filter(|other| *other == ending).count();
         let usual = ["\r", "\r\n", "\n"].into_iter().max_by_key(count).unwrap_or("\n");
         endings.iter_mut().filter(|ending| !ending.is_empty()).for_each(|ending| *ending = usual);
-        let deadline = Some(Instant::now() + MATCHING_TIME);
+        let deadline = Some(Instant::now() + DIFF_TIMEOUT);
         for operation in capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &lines, deadline) {
             let DiffOp::Equal { old_index, new_index, len } = operation else { continue };
             for (ending, old) in endings[new_index..][..len].iter_mut().zip(&old_endings[old_index..]) {

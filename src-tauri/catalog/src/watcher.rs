@@ -126,9 +126,9 @@ fn wait_for_change(plan: &Plan, inbox: &Receiver<Signal>) -> bool {
 /// Real paths only, because events name a folder by the one path that it is watched through.
 #[derive(Default, PartialEq)]
 struct Plan {
-    /// Everything directly in these matters.
+    /// A change to anything directly in these folders counts.
     folders: BTreeSet<PathBuf>,
-    /// These matter by themselves, and need not exist.
+    /// A change to one of these paths counts. They need not exist.
     paths: BTreeSet<PathBuf>,
 }
 
@@ -156,7 +156,7 @@ impl Plan {
                 plan.add_path(&plugin.root.join(file), 0);
             }
             for kind in ["agents", "skills", "commands"] {
-                plugin.places(kind).iter().for_each(|place| plan.add_tree(place, kind));
+                plugin.paths(kind).iter().for_each(|path| plan.add_tree(path, kind));
             }
         }
         plan

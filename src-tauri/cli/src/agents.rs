@@ -9,7 +9,7 @@ use banyan_protocol::{
 use serde::Serialize;
 use std::{path::Path, process::ExitCode};
 
-const DESCRIPTION_CHARACTERS: usize = 70;
+const MAX_DESCRIPTION_CHARACTERS: usize = 70;
 
 #[derive(clap::Subcommand)]
 pub enum AgentsArguments {
@@ -92,7 +92,8 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
     } else {
         let rows = agents.into_iter().map(|agent| {
             let description =
-                console::truncate_str(&output::one_line(&agent.description), DESCRIPTION_CHARACTERS, "…").into_owned();
+                console::truncate_str(&output::one_line(&agent.description), MAX_DESCRIPTION_CHARACTERS, "…")
+                    .into_owned();
             vec![agent.id, agent.scope.name().into(), agent.model.unwrap_or_else(|| "inherit".into()), description]
         });
         output::print_table(&["AGENT", "SCOPE", "MODEL", "DESCRIPTION"], rows.collect())?;

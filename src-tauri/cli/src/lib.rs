@@ -48,10 +48,6 @@ use std::process::ExitCode;
 
 const USAGE_ERROR: u8 = 2;
 const INTERRUPTED: u8 = 130;
-/// The engine mostly waits, so more threads would only cost memory.
-const WORKER_THREADS: usize = 2;
-/// As much as the main thread has, which the limits on nested input count on.
-const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Parser)]
 #[command(name = "banyan", version, about = "Runs a lead agent and its subagents in the current folder")]
@@ -110,9 +106,9 @@ pub fn main() -> ExitCode {
     let options = Options { variables: host::variables(), trust, ..Options::default() };
     let for_log = options.clone();
     log::install(move || for_log.home().ok());
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime.worker_threads(WORKER_THREADS).thread_stack_size(STACK_BYTES).enable_all();
-    let outcome = runtime.build().map_err(Failure::from).and_then(|runtime| {
+    // The engine's own work between requests is slight, and a pool of two threads takes up to 60% more memory.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(Failure::from).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(options, action));
         // A read of stdin cannot be cancelled, and must not hold up the exit.
         runtime.shutdown_background();
@@ -169,9 +165,9 @@ async fn with_engine<T>(options: Options, work: impl AsyncFnOnce(&Engine) -> Res
     let left = engine.runs_with_workers();
     engine.shutdown().await;
     for run in left {
-        let place = run.worker.backend.iter().map(ToString::to_string).collect::<String>();
+        let backend = run.worker.backend.iter().map(ToString::to_string).collect::<String>();
         let (agent, task) = (&run.identity.agent, &run.identity.description);
-        output::note(output::one_line(&format!("Still working in {place}: {agent}: {task} (task {})", run.id)));
+        output::note(output::one_line(&format!("Still working in {backend}: {agent}: {task} (task {})", run.id)));
     }
     outcome
 }

@@ -41,11 +41,11 @@ pub enum SessionsArguments {
 struct Shown {
     #[serde(flatten)]
     opened: OpenSession,
-    conversation: Vec<Said>,
+    conversation: Vec<Message>,
 }
 
 #[derive(Serialize)]
-struct Said {
+struct Message {
     from: String,
     text: String,
 }
@@ -81,8 +81,8 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
 
 async fn show(engine: &Engine, session: SessionId, json: bool) -> Result<(), Failure> {
     let opened = query!(engine, Open { session });
-    let events = journal::events(engine, &opened.session.lead, |event| said(event).is_some()).await?;
-    let shown = Shown { opened, conversation: events.iter().filter_map(said).collect() };
+    let events = journal::events(engine, &opened.session.lead, |event| message_of(event).is_some()).await?;
+    let shown = Shown { opened, conversation: events.iter().filter_map(message_of).collect() };
     if json {
         return output::print_json(&shown);
     }
@@ -93,11 +93,13 @@ async fn show(engine: &Engine, session: SessionId, json: bool) -> Result<(), Fai
     lines.extend(describe::tree(&runs.iter().collect::<Vec<_>>()).into_iter().map(|(depth, run)| {
         format!("{}  {}{} {}", run.id, "  ".repeat(depth), describe::symbol(run.status), describe::run(run, now))
     }));
-    lines.extend(conversation.iter().map(|Said { from, text }| format!("\n{from}:\n  {}", text.replace('\n', "\n  "))));
+    lines.extend(
+        conversation.iter().map(|Message { from, text }| format!("\n{from}:\n  {}", text.replace('\n', "\n  "))),
+    );
     output::print(lines.join("\n"))
 }
 
-fn said(event: &Event) -> Option<Said> {
+fn message_of(event: &Event) -> Option<Message> {
     let (from, text) = match &event.body {
         EventBody::Replied { turn, .. } if !turn.text.is_empty() => ("lead", turn.text.clone()),
         EventBody::MailRead { mail, .. } => match &mail.from {
@@ -107,7 +109,7 @@ fn said(event: &Event) -> Option<Said> {
         },
         _ => return None,
     };
-    Some(Said { from: from.to_owned(), text })
+    Some(Message { from: from.to_owned(), text })
 }
 
 fn state_name(state: SessionState) -> &'static str {

@@ -47,14 +47,14 @@ pub enum WorkflowArguments {
         #[arg(long)]
         model: Option<String>,
         #[command(flatten)]
-        terms: Terms,
+        run_options: RunOptions,
     },
     /// Run the steps that failed, changed or never ended
     Resume {
         /// The workflow's task id, or its session's id
         id: String,
         #[command(flatten)]
-        terms: Terms,
+        run_options: RunOptions,
     },
     /// Write a session's delegations to .claude/workflows/NAME.js
     Save {
@@ -67,7 +67,7 @@ pub enum WorkflowArguments {
 }
 
 #[derive(clap::Args)]
-pub struct Terms {
+pub struct RunOptions {
     /// What may be done without asking
     #[arg(long, value_name = "MODE", value_parser = mode())]
     permission_mode: Option<Mode>,
@@ -96,17 +96,19 @@ pub async fn run(options: Options, arguments: WorkflowArguments) -> Result<ExitC
             };
             output::print(with_engine(options, save).await?)?;
         }
-        WorkflowArguments::Run { name, args, model, terms } => {
-            let budget = terms.max_budget_usd.map(|usd| Budget { usd: Some(usd), ..Budget::default() });
-            let start = SessionOptions { model, mode: terms.permission_mode, budget, ..SessionOptions::default() };
+        WorkflowArguments::Run { name, args, model, run_options } => {
+            let budget = run_options.max_budget_usd.map(|usd| Budget { usd: Some(usd), ..Budget::default() });
+            let start =
+                SessionOptions { model, mode: run_options.permission_mode, budget, ..SessionOptions::default() };
             let args = args.unwrap_or_default();
-            return follow(options, &terms, async |engine| {
+            return follow(options, &run_options, async |engine| {
                 Ok(ask!(engine, Start { project, name, args, options: start }))
             })
             .await;
         }
-        WorkflowArguments::Resume { id, terms } => {
-            return follow(options, &terms, async |engine| resume(engine, project, &id, &terms).await).await;
+        WorkflowArguments::Resume { id, run_options } => {
+            return follow(options, &run_options, async |engine| resume(engine, project, &id, &run_options).await)
+                .await;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -137,25 +139,25 @@ fn print_list(workflows: Vec<Workflow>) -> Result<(), Failure> {
 /// Follows the workflow that `launch` sets going.
 async fn follow(
     options: Options,
-    terms: &Terms,
+    run_options: &RunOptions,
     launch: impl AsyncFnOnce(&Engine) -> Result<RunSummary, Failure>,
 ) -> Result<ExitCode, Failure> {
     let (began, stop, keyboard) = (Instant::now(), host::stop_signal()?, Keyboard::open());
-    let options = Options { attended: keyboard.is_some(), allowed_tools: terms.allowed_tools.clone(), ..options };
+    let options = Options { attended: keyboard.is_some(), allowed_tools: run_options.allowed_tools.clone(), ..options };
     let outcome = with_engine(options, async |engine| {
         let subscription = engine.subscribe();
         let workflow = launch(engine).await?;
         let _lease = engine.drives(&workflow.session).await?;
         let opened = query!(engine, Open { session: workflow.session });
-        let mut follower = Follower::new(engine, opened, terms.output_format, keyboard);
+        let mut follower = Follower::new(engine, opened, run_options.output_format, keyboard);
         follower.workflow = Some(workflow.id);
         follower.follow(subscription, stop).await
     });
-    outcome.await.unwrap_or_else(Outcome::from).print(terms.output_format, began.elapsed())
+    outcome.await.unwrap_or_else(Outcome::from).print(run_options.output_format, began.elapsed())
 }
 
 /// Only this folder's workflows, since `--trust` and `--allowedTools` were meant for this folder.
-async fn resume(engine: &Engine, project: String, id: &str, terms: &Terms) -> Result<RunSummary, Failure> {
+async fn resume(engine: &Engine, project: String, id: &str, run_options: &RunOptions) -> Result<RunSummary, Failure> {
     for summary in query!(engine, List { project }) {
         let session = || summary.id.clone();
         let runs = query!(engine, Open { session: session() }).runs;
@@ -164,10 +166,10 @@ async fn resume(engine: &Engine, project: String, id: &str, terms: &Terms) -> Re
             continue;
         };
         let _lease = engine.drives(&summary.id).await?;
-        if let Some(mode) = terms.permission_mode {
+        if let Some(mode) = run_options.permission_mode {
             query!(engine, SetMode { session: session(), mode });
         }
-        if let Some((usd, lead)) = terms.max_budget_usd.zip(runs.iter().find(|run| run.id == summary.lead)) {
+        if let Some((usd, lead)) = run_options.max_budget_usd.zip(runs.iter().find(|run| run.id == summary.lead)) {
             query!(engine, SetBudget { run: lead.id.clone(), budget: Budget { usd: Some(usd), ..lead.budget } });
         }
         query!(engine, Retry { run: workflow.id.clone() });

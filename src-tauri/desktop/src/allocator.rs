@@ -15,6 +15,6 @@ pub fn limit_heaps() {
 
 /// A view that has been closed is old garbage, which WebKit can leave uncollected for a quarter of an hour, with all of
 /// its elements. Without generations, every collection takes it.
-pub fn collect_whole_page() {
+pub fn disable_generational_gc() {
     set_default("JSC_useGenerationalGC", "false");
 }

@@ -99,7 +99,7 @@ async fn open_link(url: String) -> Result<(), Failure> {
 
 #[tauri::command]
 async fn hide_window(window: WebviewWindow) -> Result<(), Failure> {
-    tray::put_away(&window).await
+    tray::hide_to_tray(&window).await
 }
 
 #[tauri::command]

@@ -20,7 +20,7 @@ struct DroppedFile {
     data: String,
 }
 
-pub fn hand_to_page(app: AppHandle, paths: Vec<PathBuf>) {
+pub fn emit_files(app: AppHandle, paths: Vec<PathBuf>) {
     async_runtime::spawn_blocking(move || {
         app.emit("files-dropped", paths.iter().take(MAX_FILES).map(|path| read(path)).collect::<Vec<_>>())
     });

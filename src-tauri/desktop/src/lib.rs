@@ -76,7 +76,7 @@ pub fn main(context: tauri::Context) -> ExitCode {
 fn run(arguments: Arguments, context: tauri::Context) -> Result<(), Failure> {
     allocator::limit_heaps();
     let options = Options { variables: host::variables(), attended: true, ..Options::default() };
-    allocator::collect_whole_page();
+    allocator::disable_generational_gc();
     graphics::choose(arguments.safe_graphics);
     let folder = arguments.path.map(std::path::absolute).transpose()?;
     // Without a data folder the engine fails too, and the window says why.
@@ -139,12 +139,12 @@ fn open_later_launch(app: &AppHandle, folder: Option<PathBuf>) {
         app.state::<Shell>().launch_folder.lock().replace(folder.clone());
         let _ = app.emit("open-folder", folder);
     }
-    window::bring_back(app);
+    window::restore(app);
 }
 
 fn on_tray_menu(app: &AppHandle, event: MenuEvent) {
     match event.id().as_ref() {
-        tray::SHOW => window::bring_back(app),
+        tray::SHOW => window::restore(app),
         tray::QUIT => app.exit(0),
         _ => {}
     }

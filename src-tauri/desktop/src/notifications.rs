@@ -20,26 +20,26 @@ pub async fn announce(app: AppHandle) -> Result<(), Failure> {
     let clicked = app.clone();
     app.notification().on_action(move |action| {
         if let Some(session) = action.notification().and_then(|notification| notification.extra().get(SESSION)) {
-            window::bring_back(&clicked);
+            window::restore(&clicked);
             let _ = clicked.emit("open-session", session);
         }
     })?;
     loop {
         for update in subscription.next().await {
             if let Update::Event { event } = update
-                && let Some(news) = news(&event.body, app.state::<Shell>().words())
+                && let Some(headline) = headline(&event.body, app.state::<Shell>().words())
                 && engine.settings().features.notifications
-                && !window::is_watched(&app)
+                && !window::is_focused(&app)
             {
                 // A desktop without a notification service is no reason to stop: the inbox has the same news.
-                let _ = notify(&app, &engine, &event, news).await;
+                let _ = notify(&app, &engine, &event, headline).await;
             }
         }
         tokio::time::sleep(PAUSE).await;
     }
 }
 
-fn news(body: &EventBody, words: Words) -> Option<&'static str> {
+fn headline(body: &EventBody, words: Words) -> Option<&'static str> {
     match body {
         EventBody::Asked { request } => Some(match request.ask {
             Ask::Approval { .. } => words.needs_approval,
@@ -52,7 +52,7 @@ fn news(body: &EventBody, words: Words) -> Option<&'static str> {
     }
 }
 
-async fn notify(app: &AppHandle, engine: &Engine, event: &Event, news: &str) -> Result<(), Failure> {
+async fn notify(app: &AppHandle, engine: &Engine, event: &Event, headline: &str) -> Result<(), Failure> {
     let reply = engine.session(SessionCommand::Open { session: event.session.clone() }).await?;
     let SessionReply::Open(OpenSession { session, runs }) = reply else { return Ok(()) };
     // A foreground subagent's result is for its parent, not for the user.
@@ -60,7 +60,7 @@ async fn notify(app: &AppHandle, engine: &Engine, event: &Event, news: &str) -> 
         |run: &RunSummary| run.background || run.id == session.lead || matches!(event.body, EventBody::Asked { .. });
     let Some(run) = runs.iter().find(|run| run.id == event.run && concerns_user(run)) else { return Ok(()) };
     let subject = if run.id == session.lead { &session.title } else { &run.identity.description };
-    let notification = app.notification().builder().title(format!("{} {news}", run.identity.agent));
+    let notification = app.notification().builder().title(format!("{} {headline}", run.identity.agent));
     Ok(notification.body(as_text(subject)).extra(SESSION, &session.id).show()?)
 }
 

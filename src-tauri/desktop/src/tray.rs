@@ -20,7 +20,7 @@ struct Entries {
 }
 
 /// Where no icon can be shown, the window is minimised instead: hidden, it could not be brought back.
-pub async fn put_away(window: &WebviewWindow) -> Result<(), Failure> {
+pub async fn hide_to_tray(window: &WebviewWindow) -> Result<(), Failure> {
     let (sender, shown) = tokio::sync::oneshot::channel();
     if desktop_has_tray().await {
         let app = window.app_handle().clone();

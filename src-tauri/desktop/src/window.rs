@@ -41,7 +41,7 @@ pub fn create(app: &AppHandle, home: Option<PathBuf>) -> tauri::Result<()> {
             app.state::<Shell>().close_requested.store(true, Ordering::SeqCst);
             let _ = app.emit("close-requested", ());
         }
-        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => dropped::hand_to_page(app.clone(), paths.clone()),
+        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => dropped::emit_files(app.clone(), paths.clone()),
         _ => {}
     });
     Ok(())
@@ -52,12 +52,12 @@ fn is_own_page(url: &Url) -> bool {
     (url.scheme(), url.host_str()) == origin
 }
 
-pub fn is_watched(app: &AppHandle) -> bool {
+pub fn is_focused(app: &AppHandle) -> bool {
     let window = app.get_webview_window(LABEL);
     window.is_some_and(|window| matches!((window.is_visible(), window.is_focused()), (Ok(true), Ok(true))))
 }
 
-pub fn bring_back(app: &AppHandle) {
+pub fn restore(app: &AppHandle) {
     if let Some(window) = app.get_webview_window(LABEL)
         && window.show().and_then(|()| window.unminimize()).and_then(|()| window.set_focus()).is_ok()
     {

@@ -98,7 +98,7 @@ const OUT_OF_MONEY: &[&str] = &[
 ];
 /// What a chat template says about a user's message that follows tool results.
 pub(crate) const STRICT_ROLES: &[&str] = &["roles must alternate", "after role 'tool'"];
-/// These come with a status that would mean something else.
+/// These errors come with an HTTP status that would mean something else.
 const INVALID: &[&str] = &["--jinja", "mmproj", "fewer max_tokens"];
 /// In a stream, an error's code has to stand for its status.
 const STATUS_OF_CODE: &[(&str, u16)] = &[
@@ -196,7 +196,8 @@ impl Fault {
         needles.iter().any(|needle| self.details.contains(needle))
     }
 
-    /// Some servers quote the key in their errors. Values too short to be real keys are left, as they match plain words.
+    /// Some servers quote the key in their errors. Values too short to be real keys are left, as they match plain
+    /// words.
     pub fn without_secrets(mut self, headers: &HeaderMap) -> Self {
         let secrets = headers.values().filter(|value| value.is_sensitive()).filter_map(|value| value.to_str().ok());
         for secret in secrets.map(|value| value.trim_start_matches("Bearer ")).filter(|secret| secret.len() >= 8) {

@@ -31,7 +31,7 @@ const MAX_WAIT_WITH_FALLBACK: Duration = Duration::from_secs(60);
 const PING_FACTOR: u32 = 2;
 
 #[derive(Default)]
-struct Tries {
+struct Attempts {
     has_fallback: bool,
     all: u32,
     failed: u32,
@@ -72,23 +72,23 @@ impl Conversation {
         }
         self.check_fit()?;
         let (endpoint, state) = (&self.model.0.endpoint, &self.model.0.state);
-        let mut tries = Tries { has_fallback, ..Tries::default() };
+        let mut attempts = Attempts { has_fallback, ..Attempts::default() };
         loop {
             let started = (Instant::now(), SystemTime::now());
-            let fault = match self.attempt(&mut tries, progress).await {
+            let fault = match self.attempt(&mut attempts, progress).await {
                 Ok(reply) => return Ok(self.turn_of(reply)),
                 Err(fault) => fault,
             };
             let cause = format!("{}: {}", endpoint.label(), fault.message);
             let is_lost = fault.kind == Kind::Unreachable && (self.was_answered || state.was_reached());
             if is_lost || (fault.kind == Kind::Transient && has_slept(started)) {
-                tries.unreachable += 1;
-                let wait = state.wait(backoff(tries.unreachable).min(Duration::from_secs(5)));
+                attempts.unreachable += 1;
+                let wait = state.wait(backoff(attempts.unreachable).min(Duration::from_secs(5)));
                 progress(Progress::Offline { cause: &cause });
                 wait.await;
                 continue;
             }
-            let Some(wait) = self.wait_after(&fault, &mut tries) else {
+            let Some(wait) = self.wait_after(&fault, &mut attempts) else {
                 let error = explain(endpoint, &fault);
                 let is_unavailable =
                     has_fallback && matches!(fault.kind, Kind::Transient | Kind::RateLimited | Kind::Spent);
@@ -96,7 +96,7 @@ impl Conversation {
             };
             let _pause = (fault.kind == Kind::RateLimited).then(|| state.pause(self.model.id(), wait));
             let waiting = state.wait(wait);
-            progress(Progress::Retrying { attempt: tries.all, wait, cause: &cause });
+            progress(Progress::Retrying { attempt: attempts.all, wait, cause: &cause });
             waiting.await;
         }
     }
@@ -116,34 +116,34 @@ impl Conversation {
     }
 
     /// `None` when another try would not help.
-    fn wait_after(&self, fault: &Fault, tries: &mut Tries) -> Option<Duration> {
+    fn wait_after(&self, fault: &Fault, attempts: &mut Attempts) -> Option<Duration> {
         let retries = self.model.0.endpoint.max_retries;
-        tries.all += 1;
+        attempts.all += 1;
         let (count, limit) = match fault.kind {
-            Kind::Unreachable => (&mut tries.unreachable, retries.min(FEW_RETRIES)),
-            Kind::Garbled => (&mut tries.failed, retries.min(FEW_RETRIES)),
-            Kind::Transient => (&mut tries.failed, retries),
-            Kind::RateLimited => (&mut tries.limited, retries.saturating_mul(RATE_LIMIT_FACTOR)),
+            Kind::Unreachable => (&mut attempts.unreachable, retries.min(FEW_RETRIES)),
+            Kind::Garbled => (&mut attempts.failed, retries.min(FEW_RETRIES)),
+            Kind::Transient => (&mut attempts.failed, retries),
+            Kind::RateLimited => (&mut attempts.limited, retries.saturating_mul(RATE_LIMIT_FACTOR)),
             Kind::Unauthorised => {
                 let may_renew = matches!(self.model.0.endpoint.key, Key::Issued(..));
-                return (may_renew && !std::mem::replace(&mut tries.has_renewed, true)).then_some(Duration::ZERO);
+                return (may_renew && !std::mem::replace(&mut attempts.has_renewed, true)).then_some(Duration::ZERO);
             }
             _ => return self.drop_rejected_option(fault).then_some(Duration::ZERO),
         };
         *count += 1;
         let wait = fault.retry_after.unwrap_or_else(|| backoff(*count));
-        let falls_back = tries.has_fallback && (*count > FEW_RETRIES || wait > MAX_WAIT_WITH_FALLBACK);
+        let falls_back = attempts.has_fallback && (*count > FEW_RETRIES || wait > MAX_WAIT_WITH_FALLBACK);
         (*count <= limit && !falls_back).then_some(wait)
     }
 
-    async fn attempt(&self, tries: &mut Tries, progress: &mut Report<'_>) -> Result<Reply, Fault> {
+    async fn attempt(&self, attempts: &mut Attempts, progress: &mut Report<'_>) -> Result<Reply, Fault> {
         let (endpoint, state) = (&self.model.0.endpoint, &self.model.0.state);
         let url = endpoint.format().url(endpoint, self.model.id())?;
         let client = state.client(&endpoint.client_options(&url))?;
         let shares_cache = endpoint.wire == Wire::Anthropic && endpoint.is_official() && !self.was_answered;
         let warming = if shares_cache { state.warm(self.prefix_hash()).await } else { None };
-        let _slot = self.take_slot(tries.all, progress).await;
-        let credential = self.model.0.shared.credentials.get(endpoint, tries.rejected.take().as_ref()).await?;
+        let _slot = self.take_slot(attempts.all, progress).await;
+        let credential = self.model.0.shared.credentials.get(endpoint, attempts.rejected.take().as_ref()).await?;
         let mut request = http::post_json(url, self.body());
         if let Some(beta) = self.model.beta().filter(|_| endpoint.wire == Wire::Anthropic) {
             request.headers_mut().insert("anthropic-beta", HeaderValue::from_static(beta));
@@ -157,7 +157,7 @@ impl Conversation {
             self.read(response?, progress).await
         };
         let outcome = exchange.await.map_err(|fault| fault.without_secrets(&headers));
-        tries.rejected = outcome.as_ref().is_err_and(|fault| fault.kind == Kind::Unauthorised).then_some(credential);
+        attempts.rejected = outcome.as_ref().is_err_and(|fault| fault.kind == Kind::Unauthorised).then_some(credential);
         outcome
     }
 
@@ -225,8 +225,8 @@ impl Conversation {
 }
 
 /// Half a second, doubling up to half a minute, less up to a quarter.
-fn backoff(tries: u32) -> Duration {
-    let full = Duration::from_millis(250 << tries.min(7)).min(Duration::from_secs(30));
+fn backoff(attempts: u32) -> Duration {
+    let full = Duration::from_millis(250 << attempts.min(7)).min(Duration::from_secs(30));
     full.mul_f64(1.0 - fastrand::f64() / 4.0)
 }
 

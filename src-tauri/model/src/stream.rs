@@ -17,7 +17,7 @@ use std::{error::Error, io};
 const MAX_STREAM_BYTES: usize = 128 << 20;
 /// Some servers ignore the output limit. No real token is this long on average.
 const MAX_BYTES_PER_TOKEN: usize = 16;
-const OPENING_BYTES: usize = 4096;
+const PREFIX_BYTES: usize = 4096;
 
 impl Conversation {
     /// What [`Self::send`] makes of a response that arrives in these chunks. The fuzzer's way past the network.
@@ -41,11 +41,11 @@ pub(crate) async fn decode<E: Error + 'static>(
     reply: &mut Reply,
     report: &mut Report<'_>,
 ) {
-    let (mut total, mut opening) = (0, Vec::new());
+    let (mut total, mut prefix) = (0, Vec::new());
     let bytes = bytes.map(|chunk| {
         let chunk = chunk.map_err(|error| io::Error::other(root_cause(&error).to_string()))?;
         total += chunk.len();
-        opening.extend(chunk.iter().take(OPENING_BYTES - opening.len()));
+        prefix.extend(chunk.iter().take(PREFIX_BYTES - prefix.len()));
         if total > MAX_STREAM_BYTES { Err(io::Error::other("it is longer than 128 MB")) } else { Ok(chunk) }
     });
     let (mut frames, mut decoder) = (format.frames(bytes.boxed()), format.encoding().decoder());
@@ -86,10 +86,10 @@ pub(crate) async fn decode<E: Error + 'static>(
     decoder.finish(reply, report);
     // A stream that closes properly may leave out its last event; one that breaks may have lost its usage or an error.
     if reply.fault.is_none() && !reply.ended && (broken.is_some() || reply.reason.is_none()) {
-        reply.fault = Some(match (broken, serde_json::from_slice::<Value>(&opening)) {
+        reply.fault = Some(match (broken, serde_json::from_slice::<Value>(&prefix)) {
             (Some(cause), _) => Fault::new(Kind::Transient, format!("The answer broke off: {cause}")),
             (None, Ok(payload)) if !payload["error"].is_null() => Fault::of_payload(None, &payload),
-            _ if !is_event_stream && matches!(opening.trim_ascii_start().first(), Some(b'<' | b'{')) => {
+            _ if !is_event_stream && matches!(prefix.trim_ascii_start().first(), Some(b'<' | b'{')) => {
                 Fault::fatal("The answer is not an event stream. Check the provider's URL and API format.")
             }
             _ => Fault::new(Kind::Transient, "The answer broke off before its end"),

@@ -15,7 +15,7 @@ pub enum HostVerdict {
     Ask {
         /// What would allow it for good. `None` when an ask rule wants the question each time.
         rule: Option<String>,
-        /// What a yes means.
+        /// What the connection may reach if the user agrees.
         admission: Admission,
     },
 }
@@ -38,7 +38,7 @@ impl Policy {
         if let Some(rule) = self.rules.deny.iter().find(covers) {
             return refuse(format!("The rule {} denies a connection to {destination}.", rule.text));
         }
-        // A yes to a name that looks public is no yes to wherever that name may lead.
+        // Allowing a name that looks public does not allow a private address that the name resolves to.
         let names_it = |rule: &Rule| matches!(&rule.scope, Scope::Host { pattern, port } if is_same_host(pattern, host) && (port.is_some() || site.is_private));
         let allowing: Vec<_> = self.rules.allow.iter().chain(&*self.approvals).filter(covers).collect();
         let is_named = *is_registry || allowing.iter().any(|rule| names_it(rule));

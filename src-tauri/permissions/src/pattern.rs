@@ -20,7 +20,7 @@ pub fn matches_words(pattern: &str, text: &str) -> bool {
     wildcard(pattern, text) || pattern.strip_suffix(" *").is_some_and(|bare| wildcard(bare, text))
 }
 
-/// Where a rule was written, and to what end.
+/// Where a rule was written, and whether it allows or restricts.
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
     pub folders: &'a Folders,
@@ -125,7 +125,8 @@ impl PathPattern {
     }
 }
 
-/// Respells `C:\data`, `C:/data`, `/C:/data` and `//C:/data` as `//C/data`. A backslash parts names, and escapes nothing.
+/// Respells `C:\data`, `C:/data`, `/C:/data` and `//C:/data` as `//C/data`. A backslash parts names, and escapes
+/// nothing.
 fn from_windows(text: &str) -> Cow<'_, str> {
     let text = text.replace('\\', "/");
     match text.trim_start_matches('/').split_once(':') {

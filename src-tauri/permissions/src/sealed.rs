@@ -2,7 +2,7 @@
 
 use crate::pattern::PathPattern;
 use crate::rule::Rule;
-use crate::shell::{Effect, Operand, Places, Script, Step, Word, git_subcommand};
+use crate::shell::{Effect, Operand, Script, Step, Word, WorkingDirs, git_subcommand};
 use crate::{Policy, paths};
 use banyan_workspace::generated::is_generated;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ pub(crate) const PROTECTED_SCRIPT: &str = "a guard hook, git or the key helper r
 #[derive(Clone, Debug)]
 pub struct Tree {
     pub root: PathBuf,
-    /// It is a copy, whose repository is the agent's own.
+    /// The tree is a copy, whose repository is the agent's own.
     pub owns_git: bool,
 }
 
@@ -115,9 +115,9 @@ impl Policy {
     pub fn need_to_leave(&self, command: &str, tree: &Tree) -> Option<String> {
         let folders = &self.rules.folders;
         let script = Script::parse(command, &folders.project, &folders.home);
-        let located = |word: &Word, places: &Places| word.paths(places, &folders.home).unwrap_or_default();
+        let located = |word: &Word, dirs: &WorkingDirs| word.paths(dirs, &folders.home).unwrap_or_default();
         let writes_repository = |step: &Step| {
-            let is_here = located(&Word::plain("."), &step.places).iter().any(|folder| folder.starts_with(&tree.root));
+            let is_here = located(&Word::plain("."), &step.dirs).iter().any(|folder| folder.starts_with(&tree.root));
             let only_lists = step.words.iter().skip(2).any(|word| GIT_LISTS.contains(&word.text.as_str()));
             matches!(step.effect, Effect::Unknown)
                 && git_subcommand(&step.words).is_some_and(|name| GIT_WRITES.contains(&name))
@@ -127,11 +127,10 @@ impl Policy {
         if !tree.owns_git && tree.root.join(".git").exists() && script.steps.iter().any(writes_repository) {
             return Some("It writes to your repository, which is read-only in the sandbox.".into());
         }
-        let of_steps =
-            script.steps.iter().flat_map(|step| step.effect.operands().iter().map(|one| (one, &step.places)));
-        let operands = of_steps.chain(script.redirects.iter().map(|(operand, places)| (operand, places)));
+        let of_steps = script.steps.iter().flat_map(|step| step.effect.operands().iter().map(|one| (one, &step.dirs)));
+        let operands = of_steps.chain(script.redirects.iter().map(|(operand, dirs)| (operand, dirs)));
         let written = operands.filter(|(operand, _): &(&Operand, _)| operand.writes);
-        let mut written = written.flat_map(|(operand, places)| located(&operand.word, places));
+        let mut written = written.flat_map(|(operand, dirs)| located(&operand.word, dirs));
         let protected = written.find(|path| tree.protects(&paths::normalize(path)))?;
         Some(format!("{} is protected: it configures tools that run programs.", paths::normalize(&protected).display()))
     }

@@ -13,8 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-const MEMORY_MB: usize = 128;
-/// For one turn. Waiting for agents does not count.
+const MAX_MEMORY_MB: usize = 128;
+/// How long a script may compute in one turn. Waiting for agents does not count.
 const TIMEOUT: Duration = Duration::from_secs(3);
 const STACK_BYTES: usize = 2 << 20;
 /// The prelude looks for this name in stack traces too.
@@ -69,7 +69,7 @@ pub(crate) fn run(body: &str, args: &Value, mut host: impl FnMut(Turn) -> Option
     let deadline = Rc::new(Cell::new(Instant::now() + TIMEOUT));
     let outcome = context(deadline.clone()).map_err(Fault::new).and_then(|context| {
         context.with(|ctx| {
-            converse(&ctx, body, args, |turn| host(turn).inspect(|_| deadline.set(Instant::now() + TIMEOUT)))
+            run_turns(&ctx, body, args, |turn| host(turn).inspect(|_| deadline.set(Instant::now() + TIMEOUT)))
         })
     });
     if let Err(fault) = outcome {
@@ -79,13 +79,13 @@ pub(crate) fn run(body: &str, args: &Value, mut host: impl FnMut(Turn) -> Option
 
 fn context(deadline: Rc<Cell<Instant>>) -> rquickjs::Result<Context> {
     let runtime = Runtime::new()?;
-    runtime.set_memory_limit(MEMORY_MB << 20);
+    runtime.set_memory_limit(MAX_MEMORY_MB << 20);
     runtime.set_max_stack_size(STACK_BYTES);
     runtime.set_interrupt_handler(Some(Box::new(move || Instant::now() > deadline.get())));
     Context::custom::<Language>(&runtime)
 }
 
-fn converse(
+fn run_turns(
     ctx: &Ctx,
     body: &str,
     args: &Value,
@@ -112,8 +112,8 @@ fn converse(
 fn thrown(value: rquickjs::Value) -> Fault {
     let text = |name| Some(value.as_object()?.get::<_, Coerced<String>>(name).ok()?.0);
     let line = text("stack").and_then(|stack| {
-        let (_, place) = stack.split_once(&format!("{FILE}:"))?;
-        place.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+        let (_, location) = stack.split_once(&format!("{FILE}:"))?;
+        location.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
     });
     let message = text("name").zip(text("message")).map(|(name, message)| format!("{name}: {message}"));
     Fault { line, message: message.unwrap_or_else(|| "InternalError: out of memory".into()) }
@@ -123,13 +123,13 @@ fn explain(fault: Fault) -> Fault {
     let message = match fault.message.as_str() {
         "InternalError: interrupted" => {
             // The interpreter notes its place at calls, not in a loop that makes none.
-            let place = fault.line.map(|line| format!(" It was last seen on line {line}.")).unwrap_or_default();
+            let location = fault.line.map(|line| format!(" It was last seen on line {line}.")).unwrap_or_default();
             let seconds = TIMEOUT.as_secs();
             return Fault::new(format!(
-                "The script computed for {seconds} seconds without waiting for an agent.{place}"
+                "The script computed for {seconds} seconds without waiting for an agent.{location}"
             ));
         }
-        "InternalError: out of memory" => format!("The script needs more than its {MEMORY_MB} MB of memory."),
+        "InternalError: out of memory" => format!("The script needs more than its {MAX_MEMORY_MB} MB of memory."),
         _ => fault.message,
     };
     Fault { message, ..fault }

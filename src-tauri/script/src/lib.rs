@@ -13,8 +13,8 @@ use std::{fmt, sync::mpsc, time::Duration};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 pub const MAX_SOURCE_BYTES: usize = 1_000_000;
-/// The interpreter cannot interrupt some of its own functions. After this long, their thread is left to itself.
-const MAX_TURN: Duration = Duration::from_secs(10);
+/// The interpreter cannot interrupt some of its own functions. After this long, their thread is abandoned.
+const TURN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What a script did until it had to wait.
 #[derive(Debug, Default, Deserialize)]
@@ -29,7 +29,7 @@ pub struct Turn {
 pub enum Note {
     Log(String),
     Phase(String),
-    /// Something that the script went on without.
+    /// A problem that did not stop the script.
     Dropped(Fault),
 }
 
@@ -40,7 +40,7 @@ pub struct Step {
     pub id: u32,
     pub line: Option<u32>,
     pub prompt: String,
-    /// Other steps can work while it does.
+    /// Other steps can run at the same time as this one.
     pub parallel: bool,
     /// The functions of `parallel` and items of `pipeline` that it serves, the innermost last.
     pub branches: Vec<u32>,
@@ -95,7 +95,7 @@ pub struct Script {
 }
 
 impl Script {
-    /// One turn follows the start, and one each answer.
+    /// The script takes one turn after it starts, and one after each answer.
     pub fn start(source: &str, args: Value) -> Result<Self, Fault> {
         let body = interpreter::wrap(source, "const meta =")?;
         let ((answers, heard), (said, turns)) = (mpsc::channel(), unbounded_channel());
@@ -106,7 +106,7 @@ impl Script {
     }
 
     pub async fn turn(&mut self) -> Turn {
-        let turn = tokio::time::timeout(MAX_TURN, self.turns.recv()).await.ok().flatten();
+        let turn = tokio::time::timeout(TURN_TIMEOUT, self.turns.recv()).await.ok().flatten();
         turn.unwrap_or_else(|| Turn { outcome: Some(Err(stuck())), ..Turn::default() })
     }
 
@@ -123,10 +123,10 @@ pub fn meta(source: &str) -> Result<Value, Fault> {
     let body = interpreter::wrap(&source, "return 0,")?;
     let (said, turns) = mpsc::channel();
     interpreter::spawn(move || interpreter::run(&body, &Value::Null, |turn| said.send(turn).ok().and(None)))?;
-    let turn = turns.recv_timeout(MAX_TURN).map_err(|_| stuck())?;
+    let turn = turns.recv_timeout(TURN_TIMEOUT).map_err(|_| stuck())?;
     turn.outcome.unwrap_or_else(|| Err(Fault::new("`export const meta` must come first.")))
 }
 
 fn stuck() -> Fault {
-    Fault::new(format!("The script spent {} seconds in one built-in function.", MAX_TURN.as_secs()))
+    Fault::new(format!("The script spent {} seconds in one built-in function.", TURN_TIMEOUT.as_secs()))
 }

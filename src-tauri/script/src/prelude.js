@@ -140,7 +140,7 @@
       turn = { notes: [], steps: [] };
       for (const step of taken.steps) step.parallel ||= waiting.size > 1;
       if (waiting.size === 0) outcome ??= { Err: { message: "The script waits for a promise that nothing can settle." } };
-      // Agents that the script did not wait for are still heard out.
+      // The script ends only when every agent has answered, even those that it did not await.
       return json({ ...taken, outcome: outcome?.Err || waiting.size === 0 ? outcome : undefined });
     },
   };

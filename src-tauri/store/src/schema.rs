@@ -19,7 +19,7 @@ const APPLICATION_ID: i64 = 0x424E_594E;
 const SQLITE_CORRUPT: i32 = 11;
 const SQLITE_NOTADB: i32 = 26;
 const SQLITE_FULL: i32 = 13;
-/// There is no room for the log's index.
+/// The disk has no room for the index of SQLite's write-ahead log.
 const SQLITE_IOERR_SHMSIZE: i32 = 4874;
 
 pub(crate) fn path(folder: &Path) -> PathBuf {

@@ -9,16 +9,16 @@ use std::{
 };
 
 const HEAD_BYTES: usize = 10_000;
-/// The larger share, since errors and summaries come last.
+/// The end gets the larger share, since errors and summaries come last.
 const TAIL_BYTES: usize = 20_000;
-pub(crate) const MODEL_BYTES: usize = HEAD_BYTES + TAIL_BYTES;
-const COLOURED_BYTES: usize = 2 * MODEL_BYTES;
+pub(crate) const MAX_RESULT_BYTES: usize = HEAD_BYTES + TAIL_BYTES;
+const MAX_COLOURED_BYTES: usize = 2 * MAX_RESULT_BYTES;
 /// So that a runaway command does not fill the disk.
-const LOG_BYTES: u64 = 4 << 30;
+const MAX_LOG_BYTES: u64 = 4 << 30;
 
 /// Long text is cut for the model, and kept whole in `log`.
 pub fn cut(text: String, log: &Path) -> String {
-    if text.len() <= MODEL_BYTES {
+    if text.len() <= MAX_RESULT_BYTES {
         return text;
     }
     let mut capture = Capture::new(log);
@@ -69,14 +69,14 @@ impl Capture {
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.raw_total += bytes.len() as u64;
-        keep_last(&mut self.raw, bytes, COLOURED_BYTES);
+        keep_last(&mut self.raw, bytes, MAX_COLOURED_BYTES);
         let bytes = &*self.stripper.strip(bytes);
         self.total += bytes.len() as u64;
-        if self.total > MODEL_BYTES as u64 {
+        if self.total > MAX_RESULT_BYTES as u64 {
             self.open_log();
         }
         if let Some(Ok(file)) = &mut self.log {
-            let is_full = self.total > LOG_BYTES;
+            let is_full = self.total > MAX_LOG_BYTES;
             let written = if is_full { Err(io::Error::other("a log stops at 4 GB")) } else { file.write_all(bytes) };
             if let Err(error) = written {
                 self.log = Some(Err(error));
@@ -98,7 +98,7 @@ impl Capture {
 
     /// The text for the model, and the log's path when that text is only a part.
     pub fn finish(self) -> (String, Option<String>) {
-        if self.total <= MODEL_BYTES as u64 {
+        if self.total <= MAX_RESULT_BYTES as u64 {
             return (plain(&[self.head, self.tail].concat()), None);
         }
         // Whole lines, unless they are very long.

@@ -20,7 +20,7 @@ impl Attributes {
         use rustix::fs::{getxattr, listxattr};
         use std::os::unix::fs::MetadataExt;
 
-        // Nearly all fit into the first size, and the second is Linux's limit.
+        // Nearly all attributes fit into the first buffer size, and the second is Linux's limit.
         let sized = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
             [256, 64 << 10].into_iter().find_map(|size| {
                 let mut buffer = vec![0; size];
@@ -35,13 +35,13 @@ impl Attributes {
         Self { owner: Some((metadata.uid(), metadata.gid())), extended: extended.collect() }
     }
 
-    /// Whether a new file of this user would have the same.
+    /// Whether a new file of this user would have the same attributes.
     pub fn is_ordinary(&self) -> bool {
         use rustix::process::{getegid, geteuid};
         self.extended.is_empty() && self.owner.is_none_or(|owner| owner == (geteuid().as_raw(), getegid().as_raw()))
     }
 
-    /// Sets as much as this user may.
+    /// Sets those of the attributes that this user may set.
     pub fn apply(&self, file: &File) {
         use rustix::fs::{XattrFlags, fsetxattr};
         use std::os::unix::fs::fchown;

@@ -5,7 +5,7 @@ use similar::{ChangeTag, TextDiff};
 use std::time::Duration;
 
 /// After this long the diff is still right, but no longer the shortest.
-const DEADLINE: Duration = Duration::from_millis(500);
+const TIMEOUT: Duration = Duration::from_millis(500);
 const CONTEXT_LINES: usize = 3;
 /// Equal lines that are compared all the same, since a change can slide into them.
 const MARGIN_LINES: usize = 100;
@@ -21,7 +21,7 @@ pub fn diff_within(path: &str, old: &[u8], new: &[u8], bytes: usize) -> FileDiff
     // Only a line feed ends a line, so that numbers agree with those of git and editors.
     let old: Vec<_> = old.split_inclusive('\n').collect();
     let new: Vec<_> = new.split_inclusive('\n').collect();
-    let text = TextDiff::configure().timeout(DEADLINE).diff_slices(&old, &new);
+    let text = TextDiff::configure().timeout(TIMEOUT).diff_slices(&old, &new);
     let mut file = FileDiff { path: path.to_owned(), ..FileDiff::default() };
     let (mut old_bytes, mut added_bytes, mut left_out) = (0, 0, 0);
     for group in text.grouped_ops(CONTEXT_LINES) {

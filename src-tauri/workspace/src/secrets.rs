@@ -94,7 +94,8 @@ pub fn is_secret_name(name: &OsStr) -> bool {
 pub(crate) fn conceal(names: &[String]) {
     use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
-    // Being non-dumpable comes second: it does not stop root, and desktop portals refuse such a process.
+    // Making the process non-dumpable is only the fallback: it does not stop root, and desktop portals refuse such a
+    // process.
     if erase(names).is_none()
         && let Err(error) = set_dumpable_behavior(DumpableBehavior::NotDumpable)
     {

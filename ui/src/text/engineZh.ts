@@ -114,6 +114,10 @@ export const zh = {
       "会话已删除，但部分文本可能仍留在 Banyan 的文件中：{0}",
     "Commands can read the API keys in Banyan's environment, which could not be hidden: {}":
       "未能隐藏 Banyan 环境变量中的 API 密钥，命令可以读到它们：{0}",
+    "An interrupted accept or undo could not be taken back, so files may be half changed: {}":
+      "未能撤回被中断的接受或撤销，文件可能只改了一半：{0}",
+    "What an interrupted step changed cannot be undone: {}": "被中断的步骤所做的改动无法撤销：{0}",
+    "The changes in an agent's copy cannot be offered for review again: {}": "智能体副本中的改动无法再次提交审阅：{0}",
     // A provider's name, and then why a request failed. It fits so much that it must come last.
     "{}: {}": "{0}: {1}",
   },

@@ -44,7 +44,7 @@ pub(crate) fn fold_key(key: &str) -> String {
 }
 
 pub(crate) struct Field<'a> {
-    /// Folded.
+    /// The key as [`fold_key`] spells it.
     pub(crate) key: String,
     pub(crate) written_key: &'a str,
     pub(crate) line: u32,
@@ -60,7 +60,7 @@ pub(crate) struct Field<'a> {
 
 pub(crate) struct Document<'a> {
     pub(crate) fields: Vec<Field<'a>>,
-    /// Between the fences.
+    /// The text between the fences.
     pub(crate) block: Range<usize>,
     pub(crate) body: &'a str,
     pub(crate) body_line: u32,

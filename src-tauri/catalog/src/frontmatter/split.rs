@@ -111,7 +111,7 @@ pub(super) fn fields(text: &str, block: Range<usize>, first_line: u32) -> Vec<Fi
         let grants = |field: &&Field| matches!(field.key.as_str(), "tools" | "tool" | "allowedtools");
         let list = fields.last().filter(grants).filter(|_| continues && at_margin && span.start >= quoted_until);
         if list.is_some_and(|list| !extends_list(list.raw, line)) {
-            // A field without a key takes the line, and those that belong to it.
+            // The line, with those that continue it, becomes a field without a key.
             value_start = span.start;
             let (key, span) = (String::new(), span.clone());
             fields.push(Field { key, written_key: "", line: number, raw: "", span, buried: false, resolved: None });

@@ -40,7 +40,7 @@ pub fn adopt_copies(store: &SnapshotStore, session: &SessionId, source: &Folder,
     let mut adopted = store.adopted.lock();
     for owner in owners {
         if let Err(error) = adopt_one(store, source, owner) {
-            tracing::warn!(%error, "a copy could not be offered again");
+            tracing::error!("The changes in an agent's copy cannot be offered for review again: {error}");
         }
     }
     adopted.insert(session.clone());

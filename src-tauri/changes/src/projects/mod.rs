@@ -127,10 +127,10 @@ impl SnapshotStores {
         self.interrupted().next().is_some()
     }
 
-    /// Puts back the files of accepts and undos that a crash cut short. What fails is left for the doctor to tell.
+    /// Puts back the files of accepts and undos that a crash cut short. What fails is reported, here and by the doctor.
     pub fn recover(&self) {
         for home in self.interrupted().filter(|home| !file::is_busy(&self.folder.join(home))) {
-            let _ = self.open_home(&home).inspect_err(|error| tracing::warn!(%error, "a store could not be opened"));
+            let _ = self.open_home(&home).inspect_err(report_half_written);
         }
     }
 
@@ -155,6 +155,10 @@ impl SnapshotStores {
     }
 }
 
+fn report_half_written(error: &impl std::fmt::Display) {
+    tracing::error!("An interrupted accept or undo could not be taken back, so files may be half changed: {error}");
+}
+
 /// Also completes whatever a crashed process left half done.
 pub(crate) fn open_store(folder: &Path, home: &Path, environment: Environment) -> Result<SnapshotStore> {
     let store = SnapshotStore::open(folder, home, environment)?;
@@ -163,7 +167,7 @@ pub(crate) fn open_store(folder: &Path, home: &Path, environment: Environment) -
     if apply::needs_recovery(&store.database.home)
         && let Err(error) = Writer::lock(&store)
     {
-        tracing::warn!(%error, "an interrupted accept could not be taken back");
+        report_half_written(&error);
     }
     // This process has begun none, so a step with its id is that of an earlier one.
     finish_steps_of(&store, |process| process == std::process::id() || !system::is_running(process))?;

@@ -150,7 +150,8 @@ pub(crate) fn finish_steps_of(store: &SnapshotStore, has_ended: impl Fn(u32) -> 
             true => recover_recording(store, record, &folder),
             false => close(store, record, edited, &folder, None, |_| true).map(drop),
         };
-        let _ = closed.inspect_err(|error| tracing::warn!(%error, "an interrupted step could not be recorded"));
+        let _ =
+            closed.inspect_err(|error| tracing::error!("What an interrupted step changed cannot be undone: {error}"));
     }
     Ok(())
 }

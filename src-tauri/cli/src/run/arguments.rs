@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 /// A caller may leave a pipe open and never write to it.
 const STDIN_TIMEOUT: Duration = Duration::from_secs(3);
-const STDIN_LIMIT_MB: usize = 10;
+const MAX_STDIN_MB: usize = 10;
 
 #[derive(clap::Args)]
 pub struct RunArguments {
@@ -93,11 +93,11 @@ async fn read_stdin(optional: bool) -> Result<String, Failure> {
         output::note("Nothing came from stdin, so it is ignored. Redirect it from /dev/null to skip this wait.");
         return Ok(String::new());
     }
-    let (limit, mut bytes) = (STDIN_LIMIT_MB * 1_000_000, Vec::new());
+    let (limit, mut bytes) = (MAX_STDIN_MB * 1_000_000, Vec::new());
     let read = stdin.take(limit as u64 + 1).read_to_end(&mut bytes).await;
     if read.map_err(|error| Failure::new(format!("Cannot read stdin: {error}")))? > limit {
         return Err(Failure::new(format!(
-            "stdin holds more than {STDIN_LIMIT_MB} MB. Name a file in the prompt instead."
+            "stdin holds more than {MAX_STDIN_MB} MB. Name a file in the prompt instead."
         )));
     }
     String::from_utf8(bytes).map_err(|error| Failure::new(format!("stdin is not UTF-8 text: {error}")))

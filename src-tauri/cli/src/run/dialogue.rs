@@ -44,14 +44,14 @@ impl Dialogue {
             draw("\n");
             return Some(Answer::Deny { note: String::new() });
         };
-        let answer = self.understand(line.trim());
+        let answer = self.parse(line.trim());
         if answer.is_none() {
             self.prompt();
         }
         answer
     }
 
-    fn understand(&mut self, line: &str) -> Option<Answer> {
+    fn parse(&mut self, line: &str) -> Option<Answer> {
         let (word, note) = line.split_once([' ', ',']).unwrap_or((line, ""));
         let allow = |scope| Some(Answer::Allow { scope });
         let approve = |plan: &String, mode| Some(Answer::ApprovePlan { plan: plan.clone(), mode });

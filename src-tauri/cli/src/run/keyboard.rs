@@ -9,7 +9,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 
 pub struct Keyboard {
     terminal: Arc<File>,
-    /// A read cannot be cancelled, so one that a withdrawn question left behind serves the next.
+    /// A read cannot be cancelled, so the read for a withdrawn question is reused for the next question.
     reading: Option<JoinHandle<Option<String>>>,
 }
 

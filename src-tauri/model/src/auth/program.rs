@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 /// Long enough to unlock a password manager.
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
-const MAX_COMPLAINT_BYTES: usize = 500;
+const MAX_STDERR_BYTES: usize = 500;
 
 pub(super) struct Programs<'a> {
     variables: &'a Variables,
@@ -52,13 +52,13 @@ impl<'a> Programs<'a> {
             kept.extend(bytes.iter().take(MAX_OUTPUT_BYTES - kept.len()));
         };
         let ending = process::run(script, home, &self.environment, &options, &CancellationToken::new(), keep).await;
-        let (output, complaint) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        let (output, message) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
         match ending.map_err(|error| failure(&error.to_string()))? {
             Ending::Exited { code: 0, .. } if output.trim().is_empty() => Err(failure("it printed nothing")),
             Ending::Exited { code: 0, .. } => Ok(output.trim().into()),
             Ending::Exited { code, .. } => {
-                let complaint = complaint[..complaint.floor_char_boundary(MAX_COMPLAINT_BYTES)].trim();
-                Err(failure(format!("it exited with code {code}. {complaint}").trim_end()))
+                let message = message[..message.floor_char_boundary(MAX_STDERR_BYTES)].trim();
+                Err(failure(format!("it exited with code {code}. {message}").trim_end()))
             }
             _ => Err(failure(&format!("it did not end within {} seconds", TIMEOUT.as_secs()))),
         }

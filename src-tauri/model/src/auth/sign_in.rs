@@ -31,7 +31,7 @@ const CALLBACK_PATH: &str = "/auth/callback";
 const TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_REQUEST_BYTES: u64 = 64 << 10;
 
-/// At most one is under way.
+/// At most one sign-in is under way.
 #[derive(Default)]
 pub(super) struct SignIns {
     begun: Mutex<Option<Attempt>>,

@@ -145,12 +145,12 @@ fn read_usage(usage: &Value, reply: &mut Reply) {
 /// Separates thinking that opens an answer between `<think>` tags, which may be split across chunks.
 #[derive(Default)]
 struct InlineThinking {
-    place: Place,
+    position: Position,
     held: String,
 }
 
 #[derive(Default, PartialEq)]
-enum Place {
+enum Position {
     #[default]
     Start,
     Inside,
@@ -165,39 +165,39 @@ impl InlineThinking {
     const MAX_BLANKS_BEFORE: usize = 256;
 
     fn feed(&mut self, text: &str, reply: &mut Reply, report: &mut Report<'_>) {
-        if self.place == Place::Answer {
+        if self.position == Position::Answer {
             return reply.say(text, report);
         }
         let whole = std::mem::take(&mut self.held) + text;
         let mut rest = whole.as_str();
-        if self.place == Place::Start {
+        if self.position == Position::Start {
             match rest.trim_start().strip_prefix(Self::OPEN) {
-                _ if rest.len() - rest.trim_start().len() > Self::MAX_BLANKS_BEFORE => self.place = Place::Answer,
-                Some(inside) => (self.place, rest) = (Place::Inside, inside),
+                _ if rest.len() - rest.trim_start().len() > Self::MAX_BLANKS_BEFORE => self.position = Position::Answer,
+                Some(inside) => (self.position, rest) = (Position::Inside, inside),
                 None if Self::OPEN.starts_with(rest.trim_start()) => return self.held = whole,
-                None => self.place = Place::Answer,
+                None => self.position = Position::Answer,
             }
         }
-        if self.place == Place::Inside {
+        if self.position == Position::Inside {
             let Some((thought, after)) = rest.split_once(Self::CLOSE) else {
                 let tag = rest.rfind('<').filter(|at| Self::CLOSE.starts_with(&rest[*at..])).unwrap_or(rest.len());
                 self.held = rest[tag..].into();
                 return reply.think(&rest[..tag], report);
             };
             reply.think(thought, report);
-            (self.place, rest) = (Place::JustAfter, after);
+            (self.position, rest) = (Position::JustAfter, after);
         }
-        if self.place == Place::JustAfter {
+        if self.position == Position::JustAfter {
             rest = rest.trim_start();
         }
         if !rest.is_empty() {
-            self.place = Place::Answer;
+            self.position = Position::Answer;
             reply.say(rest, report);
         }
     }
 
     fn flush(&mut self, reply: &mut Reply, report: &mut Report<'_>) {
         let held = std::mem::take(&mut self.held);
-        if self.place == Place::Inside { reply.think(&held, report) } else { reply.say(&held, report) }
+        if self.position == Position::Inside { reply.think(&held, report) } else { reply.say(&held, report) }
     }
 }

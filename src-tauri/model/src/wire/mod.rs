@@ -22,7 +22,7 @@ use crate::{
 use banyan_protocol::{Content, Effort, ToolCall, ToolResult, ToolSpec, Turn, Usage, setup::Wire};
 use serde_json::{Value, json};
 
-/// Servers refuse empty messages, so this fills them.
+/// Servers refuse an empty message, so this text fills one.
 const NO_TEXT: &str = "(empty)";
 pub(crate) const IMAGE_LEFT_OUT: &str = "[An image is left out here: the provider refused it.]";
 

@@ -5,7 +5,7 @@ use super::files::Target;
 use super::{Judge, Sandboxing, Verdict, suggest};
 use crate::pattern::matches_words;
 use crate::rule::Rule;
-use crate::shell::{Effect, Operand, Places, Reach, Script, Step, Word, listing::Listing};
+use crate::shell::{Effect, Operand, Reach, Script, Step, Word, WorkingDirs, listing::Listing};
 use banyan_protocol::Mode;
 
 pub fn restricts(rule: &Rule, script: &Script) -> bool {
@@ -53,9 +53,9 @@ impl Judge<'_> {
             _ => Verdict::Allow,
         };
         let steps = script.steps.iter().map(|step| self.step(step, mode, approved));
-        let redirects = script.redirects.iter().map(|(operand, places)| {
-            let limits = self.limits_on(operand, places, mode);
-            if approved { limits } else { limits.and(self.operand(operand, places, mode)) }
+        let redirects = script.redirects.iter().map(|(operand, dirs)| {
+            let limits = self.limits_on(operand, dirs, mode);
+            if approved { limits } else { limits.and(self.operand(operand, dirs, mode)) }
         });
         steps.chain(redirects).fold(doubt, Verdict::and)
     }
@@ -66,7 +66,7 @@ impl Judge<'_> {
             Effect::Unknown | Effect::Escapes => self.mentions(step),
             _ => operands
                 .iter()
-                .map(|operand| self.limits_on(operand, &step.places, mode))
+                .map(|operand| self.limits_on(operand, &step.dirs, mode))
                 .fold(Verdict::Allow, Verdict::and),
         };
         if approved || self.allow_rules().any(|rule| approves(rule, step)) {
@@ -76,11 +76,11 @@ impl Judge<'_> {
         limits.and(match &step.effect {
             Effect::Unknown | Effect::Escapes => ask(None),
             _ if step.changes_environment => ask(None),
-            Effect::Git(_) if !self.trusts_repository(&step.places) => ask(Some(
+            Effect::Git(_) if !self.trusts_repository(&step.dirs) => ask(Some(
                 "git runs programs that a repository's configuration names, and this one is not trusted.".into(),
             )),
             Effect::Touches(_) | Effect::Git(_) => {
-                let verdicts = operands.iter().map(|operand| self.operand(operand, &step.places, mode));
+                let verdicts = operands.iter().map(|operand| self.operand(operand, &step.dirs, mode));
                 match verdicts.fold(Verdict::Allow, Verdict::and) {
                     Verdict::Ask { reason, forced: false, .. } => ask(reason),
                     verdict => verdict,
@@ -90,26 +90,25 @@ impl Judge<'_> {
     }
 
     /// Trust covers the project's own repository, and none nested in it.
-    fn trusts_repository(&self, places: &Places) -> bool {
-        let is_own = |place: &Target| {
-            let mut between = place.real.ancestors().take_while(|folder| *folder != self.root);
-            place.real.starts_with(&self.root)
+    fn trusts_repository(&self, dirs: &WorkingDirs) -> bool {
+        let is_own = |dir: &Target| {
+            let mut between = dir.real.ancestors().take_while(|folder| *folder != self.root);
+            dir.real.starts_with(&self.root)
                 && !between.any(|folder| folder.join(".git").exists() || folder.join("HEAD").exists())
                 && (self.root.join(".git").exists() || !self.root.join("HEAD").exists())
         };
-        self.policy.rules.trusts_git
-            && self.targets(&Word::plain("."), places).is_some_and(|all| all.iter().all(is_own))
+        self.policy.rules.trusts_git && self.targets(&Word::plain("."), dirs).is_some_and(|all| all.iter().all(is_own))
     }
 
-    fn targets(&self, word: &Word, places: &Places) -> Option<Vec<Target>> {
-        let paths = word.paths(places, &self.policy.rules.folders.home)?;
+    fn targets(&self, word: &Word, dirs: &WorkingDirs) -> Option<Vec<Target>> {
+        let paths = word.paths(dirs, &self.policy.rules.folders.home)?;
         Some(paths.iter().map(|path| self.target(path)).collect())
     }
 
     /// What no allow rule lifts: deny and ask rules on paths, and protected paths.
-    fn limits_on(&self, operand: &Operand, places: &Places, mode: Mode) -> Verdict {
+    fn limits_on(&self, operand: &Operand, dirs: &WorkingDirs, mode: Mode) -> Verdict {
         let guarded = operand.writes && mode != Mode::BypassPermissions && !self.call.sandboxing.is_sealed();
-        let targets = self.targets(&operand.word, places).unwrap_or_default();
+        let targets = self.targets(&operand.word, dirs).unwrap_or_default();
         let verdicts = targets.iter().map(|target| {
             let restriction = self.restriction(|rule| self.restricts_file(rule, action(operand), target));
             let restriction = restriction.and(self.doubt(action(operand), target));
@@ -126,7 +125,7 @@ impl Judge<'_> {
             return Verdict::Allow;
         }
         let words = step.words.iter().skip(1).flat_map(|word| [Some(word.clone()), word.attached_value()]).flatten();
-        let mut targets = words.flat_map(|word| self.targets(&word, &step.places).unwrap_or_default());
+        let mut targets = words.flat_map(|word| self.targets(&word, &step.dirs).unwrap_or_default());
         let named = targets.find(|target| {
             target.real.exists() && rules.clone().any(|rule| self.restricts_file(rule, Action::Read, target))
         });
@@ -141,9 +140,9 @@ impl Judge<'_> {
         listing.is_harmless(&folder.real, |path| !has_restricted || restriction(self.target(path)) == Verdict::Allow)
     }
 
-    fn operand(&self, operand: &Operand, places: &Places, mode: Mode) -> Verdict {
+    fn operand(&self, operand: &Operand, dirs: &WorkingDirs, mode: Mode) -> Verdict {
         let ask = |reason: String| Verdict::ask(Some(reason), None);
-        let Some(targets) = self.targets(&operand.word, places) else {
+        let Some(targets) = self.targets(&operand.word, dirs) else {
             return ask(format!("Which file `{}` means is not known before the command runs.", operand.word.text));
         };
         let verdicts = targets.iter().map(|target| {

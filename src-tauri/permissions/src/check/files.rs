@@ -183,7 +183,7 @@ impl Judge<'_> {
             return target.unknown();
         }
         let reason = (!inside).then(|| format!("{} is outside the project.", target.real.display()));
-        // No one rule matches both a link and its target.
+        // No single rule matches both a link and its target, so none is suggested.
         let [written, real] = &target.views;
         let rule = (written == real).then(|| suggest::for_path(action, real, &self.policy.rules.folders));
         Verdict::ask(reason, rule.flatten())

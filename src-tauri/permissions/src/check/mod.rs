@@ -39,13 +39,13 @@ pub struct Check<'a> {
 pub enum Sandboxing {
     #[default]
     None,
-    /// It hides all that is denied to Read, and git tracks none of that.
+    /// The sandbox hides all that is denied to Read, and git tracks none of that.
     Masked,
     /// All that the command can change can be undone or rebuilt, so it passes unasked.
     Sealed,
-    /// It is sealed, and what it writes is thrown away, so it passes in plan mode too.
+    /// The command is sealed, and what it writes is thrown away, so it passes in plan mode too.
     Discarded,
-    /// It would be sealed, but runs outside. That is a permission of its own, which no rule grants.
+    /// The command would be sealed, but runs outside. That is a permission of its own, which no rule grants.
     Leaving,
 }
 
@@ -62,7 +62,7 @@ pub enum Verdict {
         reason: Option<String>,
         /// Narrow rules that together would allow this next time. Empty when no rule can or should.
         rules: Vec<String>,
-        /// A hook's allow cannot lift it.
+        /// A hook that allows the call cannot lift this question.
         forced: bool,
     },
     Deny {

@@ -100,7 +100,7 @@ pub struct Trust {
 pub enum Standing {
     InForce,
     Off,
-    /// It may have taken the place of a trusted guard, so what it would judge must not pass.
+    /// The hook may have replaced a trusted guard, so the calls that it would judge are blocked.
     Blocks,
 }
 
@@ -119,7 +119,7 @@ impl Trust {
         self.for_now || self.record.covers(kind, text)
     }
 
-    /// What is in none of a trusted folder's files comes from the user's own draft, and passes too.
+    /// A grant that is in none of a trusted folder's files comes from the user's own draft, and passes too.
     pub fn admits(&self, kind: GrantKind, text: &str) -> bool {
         self.covers(kind, text) || self.is_given() && !self.asked.contains(&fingerprint(kind, text))
     }
@@ -132,8 +132,8 @@ impl Trust {
         self.record.declined.contains(&fingerprint(grant.kind, &grant.text))
     }
 
-    /// Of the hook with this fingerprint. Only digests are kept, so a new guard counts as a changed one whenever
-    /// something that was trusted has gone.
+    /// The status of the hook with this fingerprint. Only digests are kept, so a new guard counts as a changed one
+    /// whenever something that was trusted has gone.
     pub fn standing(&self, fingerprint: &str) -> Standing {
         if self.for_now || self.record.grants.contains(fingerprint) {
             Standing::InForce
@@ -211,7 +211,7 @@ impl Layer {
         let own = self.mode;
         self.retain(|kind, text| trust.covers(kind, &text));
         self.hooks = trust.admitted_hooks(&self.hooks);
-        // Tightening needs no trust, and loosening does even up to the default.
+        // A stricter mode needs no trust. A looser one does, even if it is only the default mode.
         self.mode = own.filter(|own| *own <= mode).or(self.mode.filter(|own| *own > Mode::Default || trust.is_given()));
         self
     }

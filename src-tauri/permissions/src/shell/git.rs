@@ -7,7 +7,7 @@ const READING: &str = "blame cat-file check-ignore cherry count-objects describe
     ls-files ls-tree merge-base name-rev rev-list rev-parse shortlog show show-branch show-ref status";
 /// Options that only choose what `git branch` and `git tag` list, and how.
 const LISTING: &str = "-a -r -v -vv -av -avv -n --all --remotes --verbose --no-color --sort= --format=";
-/// With these, they take other words for patterns or commits, and create nothing.
+/// With these options, `git branch` and `git tag` take other words for patterns or commits, and create nothing.
 const FILTERING: &str = "-l --list --merged --no-merged --contains --points-at";
 /// Settings that hold no secret.
 const PLAIN_SETTINGS: &str = "user.name user.email remote.origin.url init.defaultBranch core.autocrlf core.hooksPath";

@@ -9,7 +9,7 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 const MAX_ENTRIES: usize = 250_000;
-/// `xargs` takes these out of a path.
+/// `xargs` removes these characters from a path.
 const QUOTES: [char; 3] = ['\'', '"', '\\'];
 /// These only read, however many files they are given.
 const READERS: &str = "cat du egrep fgrep file grep head ls md5sum nl rg sha256sum stat tail wc";

@@ -15,33 +15,33 @@ pub use word::Word;
 use std::path::{Path, PathBuf};
 
 /// Every folder that a step may start in, or `None` if that is not known.
-pub type Places = Option<Vec<PathBuf>>;
+pub type WorkingDirs = Option<Vec<PathBuf>>;
 
 #[derive(Default)]
 pub struct Script {
     pub source: String,
     /// Every simple command, those in substitutions, loops and `bash -c` included.
     pub steps: Vec<Step>,
-    pub redirects: Vec<(Operand, Places)>,
+    pub redirects: Vec<(Operand, WorkingDirs)>,
     /// Each way to spell anything that may run, for deny and ask rules to match.
     pub spellings: Vec<String>,
     /// Why the steps are not the whole story.
     pub doubt: Option<&'static str>,
-    /// The doubt is of a kind that can conceal a command.
+    /// The part that was not understood can conceal a command.
     pub hides_commands: bool,
 }
 
 pub struct Step {
     /// As written, with its variables and wrappers.
     pub source: String,
-    /// The program and its arguments, without those.
+    /// The program and its arguments, without variables and wrappers.
     pub words: Vec<Word>,
     /// What allow rules may match.
     pub spellings: Vec<String>,
     /// It sets a variable that may change what the program does.
     pub changes_environment: bool,
     pub effect: Effect,
-    pub places: Places,
+    pub dirs: WorkingDirs,
 }
 
 impl Step {
@@ -84,7 +84,7 @@ pub struct Operand {
 pub enum Reach {
     /// At most the names in it are read.
     Itself,
-    /// So does everything in it, without following links.
+    /// Everything in the folder is touched too, without following links.
     Tree,
     /// Links in it may be followed or moved.
     Linked,

@@ -1,6 +1,6 @@
 //! Flattens a command's syntax tree into its steps and redirects.
 
-use super::{Effect, Operand, Places, Reach, Script, Step, Word, git, listing, programs, versions, wrappers};
+use super::{Effect, Operand, Reach, Script, Step, Word, WorkingDirs, git, listing, programs, versions, wrappers};
 use crate::paths;
 use brush_parser::ast::{
     self, AndOr, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand,
@@ -19,7 +19,7 @@ const MAX_BLOCKS: usize = 16;
 const MAX_CASES: usize = 4;
 /// How many tokens it may have to read. Each `((` and each `case` can double that.
 const MAX_TOKEN_READS: u64 = 100_000;
-const MAX_PLACES: usize = 16;
+const MAX_WORKING_DIRS: usize = 16;
 
 const BLOCK_OPENERS: &[&str] = &["(", "{", "if", "while", "until", "for", "case", "[[", "!", "coproc", "function"];
 const EXPANSION_OPENERS: &[&str] = &["$(", "${", "$["];
@@ -29,7 +29,7 @@ impl Script {
     pub fn parse(command: &str, start: &Path, home: &Path) -> Self {
         let source = command.trim_matches([' ', '\t', '\n']).to_owned();
         let script = Self { spellings: vec![source.clone()], source, ..Self::default() };
-        let mut reader = Reader { script, places: Some(vec![start.to_owned()]), home, depth: 0, by_disk: Vec::new() };
+        let mut reader = Reader { script, dirs: Some(vec![start.to_owned()]), home, depth: 0, by_disk: Vec::new() };
         reader.text(command);
         reader.finish()
     }
@@ -37,7 +37,7 @@ impl Script {
 
 struct Reader<'a> {
     script: Script,
-    places: Places,
+    dirs: WorkingDirs,
     home: &'a Path,
     depth: usize,
     /// Steps whose effect is known as long as the disk stays as it is.
@@ -130,11 +130,11 @@ fn plain_words(command: &Command) -> Option<Vec<Word>> {
     Some(words)
 }
 
-fn union(first: &Places, second: &Places) -> Places {
+fn union(first: &WorkingDirs, second: &WorkingDirs) -> WorkingDirs {
     let mut all = [first.as_deref()?, second.as_deref()?].concat();
     all.sort();
     all.dedup();
-    (all.len() <= MAX_PLACES).then_some(all)
+    (all.len() <= MAX_WORKING_DIRS).then_some(all)
 }
 
 impl Reader<'_> {
@@ -181,7 +181,7 @@ impl Reader<'_> {
 
     /// Text for another shell, or another user. Deny and ask rules see its commands, and allow rules do not.
     fn spell_script(&mut self, text: &Word) {
-        let mut inner = Reader { script: Script::default(), places: None, by_disk: Vec::new(), ..*self };
+        let mut inner = Reader { script: Script::default(), dirs: None, by_disk: Vec::new(), ..*self };
         if !text.is_dynamic() {
             inner.text(&text.text);
         }
@@ -190,15 +190,15 @@ impl Reader<'_> {
     }
 
     fn subshell<'t>(&mut self, lists: impl IntoIterator<Item = &'t CompoundList>) {
-        let outer = self.places.clone();
+        let outer = self.dirs.clone();
         lists.into_iter().for_each(|list| self.list(list));
-        self.places = outer;
+        self.dirs = outer;
     }
 
     /// A `cd` may fail, so it is only known to have happened in the `&&` chain that follows it.
     fn list(&mut self, list: &CompoundList) {
         for ast::CompoundListItem(chain, _) in &list.0 {
-            let mut possible = self.places.clone();
+            let mut possible = self.dirs.clone();
             let mut certain = true;
             let rest = chain.additional.iter().map(|link| match link {
                 AndOr::And(pipeline) => (true, pipeline),
@@ -207,22 +207,22 @@ impl Reader<'_> {
             for (after_success, pipeline) in [(true, &chain.first)].into_iter().chain(rest) {
                 certain &= after_success && !pipeline.bang;
                 if !certain {
-                    self.places = possible.clone();
+                    self.dirs = possible.clone();
                 }
                 self.pipeline(&pipeline.seq);
-                possible = union(&possible, &self.places);
+                possible = union(&possible, &self.dirs);
             }
-            self.places = possible;
+            self.dirs = possible;
         }
     }
 
     fn pipeline(&mut self, commands: &[Command]) {
         let (first, mut is_plain) = (self.script.steps.len(), true);
         for (at, command) in commands.iter().enumerate() {
-            let before = self.places.clone();
+            let before = self.dirs.clone();
             self.command(command);
             if commands.len() > 1 {
-                self.places = before;
+                self.dirs = before;
             }
             let words = plain_words(command).filter(|_| is_plain && self.script.steps.len() == first + at + 1);
             is_plain = words.is_some();
@@ -281,9 +281,9 @@ impl Reader<'_> {
     }
 
     fn repeat(&mut self, lists: &[&CompoundList]) {
-        let before = self.places.clone();
+        let before = self.dirs.clone();
         lists.iter().for_each(|list| self.list(list));
-        if self.places != before {
+        if self.dirs != before {
             self.doubt("it changes folder in a loop");
         }
     }
@@ -343,7 +343,7 @@ impl Reader<'_> {
             }
             Item::ProcessSubstitution(_, subshell) => {
                 self.subshell([&subshell.list]);
-                // A pipe, which like this names no file.
+                // A process substitution is a pipe, which names no file, just as this word does.
                 let mut pipe = Word::plain("/dev/null");
                 pipe.source = item.to_string();
                 Some(pipe)
@@ -378,23 +378,23 @@ impl Reader<'_> {
             let unquoted = |word: &'_ Word| !word.text.contains(char::is_whitespace) && word.literal().is_some();
             spellings.push(wrappers::join(&words, |word| if unquoted(word) { &word.text } else { &word.source }));
         }
-        let (places, effect) = match git::in_folder(&words) {
+        let (dirs, effect) = match git::in_folder(&words) {
             Some((folder, rest)) => (self.enter(std::slice::from_ref(folder)), git::effect(rest)),
-            None => (self.places.clone(), programs::effect(&words)),
+            None => (self.dirs.clone(), programs::effect(&words)),
         };
-        let prints = versions::only_prints_version(&words, &places).then(|| Effect::Touches(Vec::new()));
+        let prints = versions::only_prints_version(&words, &dirs).then(|| Effect::Touches(Vec::new()));
         self.by_disk.extend(prints.or_else(|| listing::executed(&words)).map(|it| (self.script.steps.len(), it)));
         match words[0].text.as_str() {
-            "cd" if words.len() == written_length => self.places = self.enter(&words[1..]),
-            "cd" | "pushd" | "popd" | "eval" | "source" | "." => self.places = None,
+            "cd" if words.len() == written_length => self.dirs = self.enter(&words[1..]),
+            "cd" | "pushd" | "popd" | "eval" | "source" | "." => self.dirs = None,
             _ => {}
         }
-        self.script.steps.push(Step { source, words, spellings, changes_environment, effect, places });
+        self.script.steps.push(Step { source, words, spellings, changes_environment, effect, dirs });
     }
 
     /// The shell drops `..` from the text of a path, and falls back to the disk's view of it.
-    fn enter(&self, arguments: &[Word]) -> Places {
-        let physical = programs::destination(arguments)?.paths(&self.places, self.home)?;
+    fn enter(&self, arguments: &[Word]) -> WorkingDirs {
+        let physical = programs::destination(arguments)?.paths(&self.dirs, self.home)?;
         union(&Some(physical.iter().map(|path| paths::normalize(path)).collect()), &Some(physical))
     }
 
@@ -435,7 +435,7 @@ impl Reader<'_> {
         if !word.literal().is_some_and(|path| STREAMS.contains(&path)) {
             self.script
                 .redirects
-                .push((Operand { word, writes, reach: Reach::Itself, listing: None }, self.places.clone()));
+                .push((Operand { word, writes, reach: Reach::Itself, listing: None }, self.dirs.clone()));
         }
     }
 }

@@ -160,12 +160,13 @@ fn awk(words: &[Word]) -> Option<Vec<Operand>> {
     (!reaches_out && !script.starts_with('-') && files.iter().all(is_file)).then(|| reads(files, Reach::Itself))
 }
 
-/// Only printing lines by number or pattern, and one plain substitution: other scripts can write files and run programs.
+/// Only printing lines by number or pattern, and one plain substitution: other scripts can write files and run
+/// programs.
 fn sed(words: &[Word]) -> Option<Vec<Operand>> {
     let (options, operands): (Vec<_>, Vec<_>) = words.iter().partition(|word| word.text.starts_with('-'));
     let (script, files) = operands.split_first()?;
     let script = script.literal()?;
-    // Every second part is a pattern, unless an escape or a bracket holds a slash.
+    // Every second part between slashes is a pattern, unless an escape or a bracket holds a slash.
     let parts: Vec<_> = script.split('/').collect();
     let is_cut_right = parts.len() % 2 == 1 && !script.contains(['[', '\n']) && !script.contains("\\/");
     let prints = is_cut_right

@@ -1,6 +1,6 @@
 //! Asking a tool for its version.
 
-use super::{Places, Word, is_in};
+use super::{Word, WorkingDirs, is_in};
 use std::path::Path;
 
 /// Programs, and the arguments with which they print their version and read nothing of the project's.
@@ -20,13 +20,13 @@ const REDIRECTS: &[(&str, &str, &str)] = &[
 ];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-pub fn only_prints_version(words: &[Word], places: &Places) -> bool {
-    let (Some(places), [program, argument]) = (places, words) else { return false };
+pub fn only_prints_version(words: &[Word], dirs: &WorkingDirs) -> bool {
+    let (Some(dirs), [program, argument]) = (dirs, words) else { return false };
     let (Some(program), Some(argument)) = (program.literal(), argument.literal()) else { return false };
     // As in `python3.12`.
     let program = program.split_once('.').filter(|(_, minor)| minor.parse::<u8>().is_ok()).map_or(program, |it| it.0);
     let is_redirected = |&(programs, files, word): &(&str, &str, &str)| {
-        let mut folders = places.iter().flat_map(|place| place.ancestors());
+        let mut folders = dirs.iter().flat_map(|dir| dir.ancestors());
         is_in(programs, program)
             && folders.any(|folder| files.split(' ').any(|file| may_hold(&folder.join(file), word)))
     };
@@ -34,7 +34,7 @@ pub fn only_prints_version(words: &[Word], places: &Places) -> bool {
         && !REDIRECTS.iter().any(is_redirected)
 }
 
-/// An escape can spell any word.
+/// A file with an escape sequence counts too, since an escape can spell any word.
 fn may_hold(file: &Path, word: &str) -> bool {
     let Ok(metadata) = file.metadata() else { return false };
     let text = (metadata.is_file() && metadata.len() < MAX_FILE_BYTES).then(|| std::fs::read_to_string(file).ok());

@@ -1,6 +1,6 @@
 //! One word of a command: its value if that is known, the commands inside it, and the files it may name.
 
-use super::Places;
+use super::WorkingDirs;
 use crate::pattern::wildcard;
 use banyan_workspace::system;
 use brush_parser::ParserOptions;
@@ -130,14 +130,14 @@ impl Word {
     }
 
     /// Every path that the word may stand for. Globs are matched generously against the disk.
-    pub fn paths(&self, places: &Places, home: &Path) -> Option<Vec<PathBuf>> {
+    pub fn paths(&self, dirs: &WorkingDirs, home: &Path) -> Option<Vec<PathBuf>> {
         let text = system::from_shell(&self.text);
         let (mut paths, rest) = match &*text {
             _ if self.is_dynamic() => return None,
             text if self.in_home => (vec![home.to_owned()], text.get(1..)?),
             text if text.starts_with('/') => (vec!["/".into()], text),
             text if Path::new(text).is_absolute() => (vec![text.get(..3)?.into()], text.get(3..)?),
-            text => (places.clone()?, text),
+            text => (dirs.clone()?, text),
         };
         for name in rest.split('/').filter(|name| !name.is_empty()) {
             if self.kind == Kind::Glob && name.contains(['*', '?', '[']) {

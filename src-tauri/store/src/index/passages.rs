@@ -5,12 +5,12 @@ use serde_json::Value;
 
 /// A table of terms. Hits in what was said come first, because tools' output would bury them.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shelf {
+pub(super) enum Table {
     Said,
     Done,
 }
 
-impl Shelf {
+impl Table {
     pub fn passages(self, body: &EventBody) -> Vec<(HitSource, String)> {
         match (self, body) {
             (Self::Said, EventBody::MailRead { mail, .. }) if !matches!(mail.from, Sender::Result { .. }) => {
@@ -27,7 +27,7 @@ impl Shelf {
             {
                 vec![(HitSource::Call { call: call.clone() }, Content::joined(&output.content))]
             }
-            // Only a shell's report gets here.
+            // Only a background shell's report reaches this arm, since an agent's is found in its replies.
             (Self::Done, EventBody::Reported { report }) => vec![(HitSource::Output, report.result.clone())],
             _ => Vec::new(),
         }

@@ -4,8 +4,8 @@ use super::terms::{folded, is_unspaced, spans};
 use banyan_protocol::history::ExcerptPiece;
 use std::ops::Range;
 
-/// A shorter beginning stands for so many words that it would be slow, and would say nothing.
-const SHORTEST_BEGINNING: usize = 3;
+/// A shorter prefix matches so many words that the search would be slow and useless.
+const MIN_PREFIX_LENGTH: usize = 3;
 const CHARS_BEFORE: usize = 32;
 const CHARS_FROM_MATCH: usize = 160;
 
@@ -57,7 +57,7 @@ impl Query {
             _ => vec![part],
         });
         let phrases: Vec<_> = parts.filter_map(Phrase::of).collect();
-        let is_long = phrases.last()?.terms.last()?.chars().count() >= SHORTEST_BEGINNING;
+        let is_long = phrases.last()?.terms.last()?.chars().count() >= MIN_PREFIX_LENGTH;
         Some(Self { phrases, is_unfinished: is_long && !text.trim_end().ends_with('"') })
     }
 
@@ -78,11 +78,11 @@ impl Query {
     /// How many of the phrases occur in `text`, and the line around the first.
     pub(super) fn locate(&self, text: &str) -> (usize, Vec<ExcerptPiece>) {
         let spans: Vec<_> = spans(text).collect();
-        let places = |phrase: &Phrase| (0..spans.len()).filter_map(|at| phrase.at(text, &spans[at..])).collect();
-        let by_phrase: Vec<Vec<_>> = self.phrases.iter().map(places).collect();
+        let ranges = |phrase: &Phrase| (0..spans.len()).filter_map(|at| phrase.at(text, &spans[at..])).collect();
+        let by_phrase: Vec<Vec<_>> = self.phrases.iter().map(ranges).collect();
         let mut matches = by_phrase.concat();
-        matches.sort_by_key(|place| place.start);
-        (by_phrase.iter().filter(|places| !places.is_empty()).count(), excerpt(text, &matches))
+        matches.sort_by_key(|range| range.start);
+        (by_phrase.iter().filter(|ranges| !ranges.is_empty()).count(), excerpt(text, &matches))
     }
 
     /// Searches a text that is not in the index.
@@ -98,7 +98,7 @@ fn advance(text: &str, from: usize, count: usize) -> usize {
 }
 
 fn excerpt(text: &str, matches: &[Range<usize>]) -> Vec<ExcerptPiece> {
-    let first = matches.first().map_or(0, |place| place.start);
+    let first = matches.first().map_or(0, |range| range.start);
     let start = text[..first].char_indices().rev().nth(CHARS_BEFORE).map_or(0, |(at, _)| at);
     let end = advance(text, first, CHARS_FROM_MATCH);
     let mut pieces: Vec<ExcerptPiece> = Vec::new();
@@ -113,8 +113,8 @@ fn excerpt(text: &str, matches: &[Range<usize>]) -> Vec<ExcerptPiece> {
     };
     add(if start > 0 { "…" } else { "" }, false);
     let mut done = start;
-    for place in matches.iter().take_while(|place| place.start < end) {
-        let (from, to) = (place.start.max(done), place.end.clamp(done, end));
+    for range in matches.iter().take_while(|range| range.start < end) {
+        let (from, to) = (range.start.max(done), range.end.clamp(done, end));
         add(&text[done..from], false);
         add(&text[from..to], true);
         done = to;

@@ -1,6 +1,6 @@
 //! Finding events by their text.
 
-use super::{OpenIndex, Query, passages::Shelf};
+use super::{OpenIndex, Query, passages::Table};
 use crate::{Result, read};
 use banyan_protocol::{
     Event, SessionId, SessionSummary,
@@ -21,18 +21,18 @@ impl OpenIndex<'_> {
     pub async fn search(&mut self, query: &Query, limit: usize) -> Result<Vec<Found>> {
         let completed = query.completed();
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        for shelf in [Shelf::Said, Shelf::Done] {
+        for table in [Table::Said, Table::Done] {
             for query in [Some(query), completed.as_ref()].into_iter().flatten() {
                 // Beginnings are slower to look up than words, and are not needed when words fill the list.
                 if found.len() == limit {
                     return Ok(found);
                 }
-                for id in self.matching(shelf, query, limit).await? {
+                for id in self.matching(table, query, limit).await? {
                     if found.len() < limit
                         && seen.insert(id)
                         && let Some((event, agent)) = self.event(id).await?
                     {
-                        found.extend(locate(shelf, query, event, agent));
+                        found.extend(locate(table, query, event, agent));
                     }
                 }
             }
@@ -40,10 +40,10 @@ impl OpenIndex<'_> {
         Ok(found)
     }
 
-    async fn matching(&mut self, shelf: Shelf, query: &Query, limit: usize) -> Result<Vec<i64>> {
-        let select = sqlx::query_scalar(match shelf {
-            Shelf::Said => "SELECT rowid FROM said(?) ORDER BY rowid DESC LIMIT ?",
-            Shelf::Done => "SELECT rowid FROM done(?) ORDER BY rowid DESC LIMIT ?",
+    async fn matching(&mut self, table: Table, query: &Query, limit: usize) -> Result<Vec<i64>> {
+        let select = sqlx::query_scalar(match table {
+            Table::Said => "SELECT rowid FROM said(?) ORDER BY rowid DESC LIMIT ?",
+            Table::Done => "SELECT rowid FROM done(?) ORDER BY rowid DESC LIMIT ?",
         });
         let ids = select.bind(query.expression()).bind(read::signed(limit as u64)).fetch_all(&mut self.connection);
         ids.await.map_err(|cause| self.store.index_error(cause))
@@ -86,8 +86,8 @@ impl crate::Store {
 }
 
 /// Picks the passage that holds the most of the query.
-fn locate(shelf: Shelf, query: &Query, event: Event, agent: String) -> Option<Found> {
-    let passages = shelf.passages(&event.body).into_iter().rev().map(|(source, text)| (source, query.locate(&text)));
+fn locate(table: Table, query: &Query, event: Event, agent: String) -> Option<Found> {
+    let passages = table.passages(&event.body).into_iter().rev().map(|(source, text)| (source, query.locate(&text)));
     let (source, (_, excerpt)) = passages.max_by_key(|(_, (count, _))| *count)?;
     Some(Found { event, agent, source, excerpt })
 }

@@ -1,6 +1,6 @@
 //! Brings the index up to date with the journal.
 
-use super::{OpenIndex, passages::Shelf, terms};
+use super::{OpenIndex, passages::Table, terms};
 use crate::{Result, read::decode};
 use banyan_protocol::{EventBody, Spend, Stop};
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
@@ -15,7 +15,7 @@ const BATCH_BYTES: usize = 1_500_000;
 const QUARTER_HOUR: u64 = 15 * 60 * 1000;
 
 /// Sessions whose last indexed event is no longer in the journal, and whether the session itself still is.
-const GONE: &str = "
+const STALE_SESSIONS: &str = "
     SELECT value ->> 0, EXISTS (SELECT 1 FROM events WHERE session = value ->> 0) FROM json_each(?)
     WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = value ->> 1 AND session = value ->> 0)";
 
@@ -60,7 +60,7 @@ const ADD: &str = "
 
 #[derive(Default)]
 struct Additions {
-    /// By event: its session, and its terms on each shelf.
+    /// By event: its session, and its terms for each table.
     entries: BTreeMap<i64, String>,
     said: BTreeMap<i64, String>,
     done: BTreeMap<i64, String>,
@@ -79,11 +79,11 @@ impl Additions {
         // One record that cannot be read must not hide all that follow it.
         let Ok(body) = decode::<EventBody>(json) else { return Ok(()) };
 
-        for (shelf, shelved) in [(Shelf::Said, &mut self.said), (Shelf::Done, &mut self.done)] {
+        for (table, rows_of_table) in [(Table::Said, &mut self.said), (Table::Done, &mut self.done)] {
             let mut terms = String::new();
-            shelf.passages(&body).iter().for_each(|(_, text)| terms::append(&mut terms, text));
+            table.passages(&body).iter().for_each(|(_, text)| terms::append(&mut terms, text));
             if !terms.is_empty() {
-                shelved.insert(id, terms);
+                rows_of_table.insert(id, terms);
                 self.entries.insert(id, session.into());
             }
         }
@@ -127,8 +127,8 @@ impl Additions {
 }
 
 impl OpenIndex<'_> {
-    /// Drops deleted sessions, then adds new events for about `patience`. Returns about how many are left to add.
-    pub async fn catch_up(&mut self, patience: Duration) -> Result<u64> {
+    /// Drops deleted sessions, then adds new events for about `time_limit`. Returns about how many are left to add.
+    pub async fn catch_up(&mut self, time_limit: Duration) -> Result<u64> {
         let (began, store) = (Instant::now(), self.store);
         let unusable = |cause| store.index_error(cause);
         // The journal gives a deleted session's row ids out again, so one snapshot must serve for both parts.
@@ -138,7 +138,7 @@ impl OpenIndex<'_> {
         let known: Vec<(String, i64)> =
             sqlx::query_as("SELECT id, last_event FROM sessions").fetch_all(&mut *index).await.map_err(unusable)?;
         let gone: Vec<(String, bool)> =
-            sqlx::query_as(GONE).bind(serde_json::to_string(&known)?).fetch_all(&mut *journal).await?;
+            sqlx::query_as(STALE_SESSIONS).bind(serde_json::to_string(&known)?).fetch_all(&mut *journal).await?;
         // A session that has only lost its end shows that the journal was restored from a backup.
         let was_restored = gone.iter().any(|(_, remains)| *remains);
         let gone: Vec<_> = if was_restored {
@@ -153,14 +153,14 @@ impl OpenIndex<'_> {
         let cursor = sqlx::query_scalar("SELECT coalesce(max(last_event), 0) FROM sessions");
         let mut cursor: i64 = cursor.fetch_one(&mut *index).await.map_err(unusable)?;
         let end: i64 = sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events").fetch_one(&mut *journal).await?;
-        if cursor < end && !patience.is_zero() {
+        if cursor < end && !time_limit.is_zero() {
             let mut rows = sqlx::query(EVENTS).bind(cursor).fetch(&mut *journal).fuse().boxed();
             let mut batch = Additions::gather(&mut rows).await?;
             while let Some(last) = batch.last_event() {
                 let add = batch.tables()?.into_iter().fold(sqlx::query(ADD), |query, rows| query.bind(rows));
                 // SQLite's thread stores one batch while this one splits the next into terms.
                 let next = async {
-                    if began.elapsed() < patience {
+                    if began.elapsed() < time_limit {
                         Additions::gather(&mut rows).await
                     } else {
                         Ok(Additions::default())

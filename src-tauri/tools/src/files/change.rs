@@ -21,7 +21,7 @@ use std::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 /// The diff goes into the journal, and is loaded whenever the run goes on.
-const DIFF_BYTES: usize = 2 << 20;
+const MAX_DIFF_BYTES: usize = 2 << 20;
 
 /// Chosen by path, and held from checking a file to replacing it, so that two runs cannot both pass the check.
 static WRITERS: [Mutex<()>; 32] = [const { Mutex::new(()) }; 32];
@@ -160,7 +160,7 @@ impl Change {
         if !is_known {
             summary += " Other parts of it have changed since you read it.";
         }
-        let diff = diff_within(&name, &document.body, &body, DIFF_BYTES);
+        let diff = diff_within(&name, &document.body, &body, MAX_DIFF_BYTES);
         let bytes = document.encode(body);
         if bytes.len() as u64 > EDITABLE_BYTES {
             return Err(format!("{name} would be over 64 MB, too large to edit. Use a command."));

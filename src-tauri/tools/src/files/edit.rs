@@ -33,19 +33,19 @@ impl Edit {
             return filled.ok_or_else(|| format!("old_string is empty, but {name} is not."));
         }
         let all = self.replace_all.unwrap_or(false);
-        let (mut places, mut note) = (replace::find(body, &old, !all), "");
-        if places.is_empty()
+        let (mut ranges, mut note) = (replace::find(body, &old, !all), "");
+        if ranges.is_empty()
             && let Some(adapted) = loose::adapt(&document.text(), &old, &new)
             && let found @ [_] = &replace::find(body, &adapted.0, true)[..]
         {
-            ((old, new), places) = (adapted, found.to_vec());
+            ((old, new), ranges) = (adapted, found.to_vec());
             note = " old_string differed from the file in quotes or whitespace, and the file's were kept.";
         }
-        if places.is_empty() {
+        if ranges.is_empty() {
             return Err(format!("old_string is not in {name}. {}", self.hint(document, name)));
         }
-        if places.len() > 1 && !all {
-            let (count, lines) = (places.len(), line_numbers(body, &places));
+        if ranges.len() > 1 && !all {
+            let (count, lines) = (ranges.len(), line_numbers(body, &ranges));
             return Err(format!(
                 "old_string occurs {count} times in {name} ({lines}). Include more lines around it, or set replace_all."
             ));
@@ -56,8 +56,8 @@ impl Edit {
                 "{name} is not UTF-8, so text beyond ASCII would mix two encodings. Convert it first."
             ));
         }
-        let summary = format!("Edited {name} ({}).{note}", line_numbers(body, &places));
-        Ok((replace::splice(body, &places, &old, &new), summary))
+        let summary = format!("Edited {name} ({}).{note}", line_numbers(body, &ranges));
+        Ok((replace::splice(body, &ranges, &old, &new), summary))
     }
 
     fn hint(&self, document: &Document, name: &str) -> String {
@@ -76,13 +76,13 @@ impl Edit {
     }
 }
 
-fn line_numbers(body: &[u8], places: &[Range<usize>]) -> String {
-    const LISTED: usize = 8;
-    let number = |place: &Range<usize>| (memchr::memchr_iter(b'\n', &body[..place.start]).count() + 1).to_string();
-    let numbers = places.iter().take(LISTED).map(number).collect::<Vec<_>>().join(", ");
-    match places.len() {
+fn line_numbers(body: &[u8], ranges: &[Range<usize>]) -> String {
+    const MAX_LISTED: usize = 8;
+    let number = |range: &Range<usize>| (memchr::memchr_iter(b'\n', &body[..range.start]).count() + 1).to_string();
+    let numbers = ranges.iter().take(MAX_LISTED).map(number).collect::<Vec<_>>().join(", ");
+    match ranges.len() {
         1 => format!("line {numbers}"),
-        ..=LISTED => format!("lines {numbers}"),
-        count => format!("lines {numbers} and {} more", count - LISTED),
+        ..=MAX_LISTED => format!("lines {numbers}"),
+        count => format!("lines {numbers} and {} more", count - MAX_LISTED),
     }
 }

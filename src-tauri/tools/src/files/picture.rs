@@ -6,11 +6,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, codecs::jpeg::JpegEncoder};
 use std::{error::Error, fs, io::Cursor, path::Path};
 
-const FILE_BYTES: u64 = 64 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 /// The tightest limit, which applies once a request holds many images.
-const SIDE: u32 = 2000;
+const MAX_SIDE: u32 = 2000;
 /// Under 5 MB as base64.
-const SENT_BYTES: usize = 3_700_000;
+const MAX_SENT_BYTES: usize = 3_700_000;
 
 pub(super) fn is_named_like_one(path: &Path) -> bool {
     use ImageFormat::{Gif, Jpeg, Png, WebP};
@@ -18,7 +18,7 @@ pub(super) fn is_named_like_one(path: &Path) -> bool {
 }
 
 pub(super) fn read(path: &Path, name: &str, size: u64) -> Result<ToolOutput, String> {
-    if size > FILE_BYTES {
+    if size > MAX_FILE_BYTES {
         return Err(format!("{name} has {size} bytes. An image may have at most 64 MB."));
     }
     let bytes = fs::read(path).map_err(|error| unreadable(name, &error))?;
@@ -46,18 +46,18 @@ fn fit(bytes: Vec<u8>) -> ImageResult<(String, ImageFormat, Vec<u8>)> {
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
     let caption = format!("{}x{} pixels", picture.width(), picture.height());
-    let is_large = picture.width().max(picture.height()) > SIDE;
+    let is_large = picture.width().max(picture.height()) > MAX_SIDE;
     // Some providers refuse an animated GIF, so its first frame is sent instead.
-    if !is_large && bytes.len() <= SENT_BYTES && format != ImageFormat::Gif {
+    if !is_large && bytes.len() <= MAX_SENT_BYTES && format != ImageFormat::Gif {
         return Ok((caption, format, bytes));
     }
 
-    let picture = if is_large { picture.thumbnail(SIDE, SIDE) } else { picture };
+    let picture = if is_large { picture.thumbnail(MAX_SIDE, MAX_SIDE) } else { picture };
     let caption = format!("{caption}, shown at {}x{}", picture.width(), picture.height());
     let mut encoded = Vec::new();
     if format != ImageFormat::Jpeg {
         picture.write_to(Cursor::new(&mut encoded), ImageFormat::Png)?;
-        if encoded.len() <= SENT_BYTES {
+        if encoded.len() <= MAX_SENT_BYTES {
             return Ok((caption, ImageFormat::Png, encoded));
         }
     }
@@ -66,7 +66,7 @@ fn fit(bytes: Vec<u8>) -> ImageResult<(String, ImageFormat, Vec<u8>)> {
     for quality in [85, 40] {
         encoded.clear();
         JpegEncoder::new_with_quality(&mut encoded, quality).encode_image(&picture)?;
-        if encoded.len() <= SENT_BYTES {
+        if encoded.len() <= MAX_SENT_BYTES {
             break;
         }
     }

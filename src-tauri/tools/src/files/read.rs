@@ -19,12 +19,12 @@ use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 const DEFAULT_LINES: usize = 2000;
-const LINE_BYTES: usize = 4000;
-const TEXT_BYTES: usize = 80_000;
+const MAX_LINE_BYTES: usize = 4000;
+const MAX_TEXT_BYTES: usize = 80_000;
 /// A zero byte among the first of these marks a binary file, as in git.
 const SNIFFED_BYTES: usize = 8000;
 /// Up to this size, reading takes less time than handing the work to another thread.
-const INLINE_BYTES: u64 = 128 << 10;
+const MAX_INLINE_BYTES: u64 = 128 << 10;
 
 /// Read a text file, a notebook or a PDF, or see an image. Each line comes after its number and a tab. Gives up to
 /// 2000 lines; for a large file, Grep first and read the part you need. Read several files in one turn.
@@ -48,11 +48,11 @@ impl Input for Read {
         let path = place.locate(&self.file_path)?;
         let pages = self.pages.as_deref().filter(|pages| !pages.is_empty()).unwrap_or("1-");
         let pages = pdf::is_named_like_one(&path).then(|| pdf::parse_pages(pages)).transpose()?;
-        Ok(Box::new(Reading { path, first: self.offset.unwrap_or(1).max(1), limit, pages }))
+        Ok(Box::new(ReadCall { path, first: self.offset.unwrap_or(1).max(1), limit, pages }))
     }
 }
 
-struct Reading {
+struct ReadCall {
     path: PathBuf,
     first: usize,
     limit: usize,
@@ -60,7 +60,7 @@ struct Reading {
     pages: Option<RangeInclusive<u32>>,
 }
 
-impl Call for Reading {
+impl Call for ReadCall {
     fn access(&self) -> Access {
         Access::Read { path: self.path.clone() }
     }
@@ -88,19 +88,19 @@ impl Call for Reading {
                 Err(_) if context.cancel.is_cancelled() => Ok(cancelled()),
                 result => result.map_err(|error| unreadable(&name, &error)),
             };
-            if size <= INLINE_BYTES { read().unwrap_or_else(ToolOutput::failed) } else { blocking(read).await }
+            if size <= MAX_INLINE_BYTES { read().unwrap_or_else(ToolOutput::failed) } else { blocking(read).await }
         })
     }
 }
 
-impl Reading {
+impl ReadCall {
     fn text(&self, path: &Path, name: &str, size: u64, cancel: &CancellationToken) -> io::Result<ToolOutput> {
         if notebook::is_named_like_one(path) && size <= EDITABLE_BYTES {
             let bytes = fs::read(path)?;
             let seen = Some(stamp(path, xxh3_128(&bytes)));
             // One that is damaged is shown as text, so that it can be mended.
             if let Some(cells) =
-                Document::decode(bytes).and_then(|it| notebook::read(&it, self.first, self.limit, TEXT_BYTES))
+                Document::decode(bytes).and_then(|it| notebook::read(&it, self.first, self.limit, MAX_TEXT_BYTES))
             {
                 return Ok(ToolOutput { seen, ..cells });
             }
@@ -124,18 +124,18 @@ impl Reading {
             passed += 1;
         }
         let (mut text, mut line, mut shown) = (String::new(), Vec::new(), 0);
-        while shown < self.limit && text.len() < TEXT_BYTES {
+        while shown < self.limit && text.len() < MAX_TEXT_BYTES {
             line.clear();
             // A little over, so that a line ending or a split character is never what gets clipped.
-            if reader.by_ref().take(LINE_BYTES as u64 + 8).read_until(b'\n', &mut line)? == 0 {
+            if reader.by_ref().take(MAX_LINE_BYTES as u64 + 8).read_until(b'\n', &mut line)? == 0 {
                 break;
             }
             let skipped = if line.ends_with(b"\n") { 0 } else { reader.skip_until(b'\n')? };
             shown += 1;
             let decoded = String::from_utf8_lossy(&line);
             let content = decoded.lines().next().unwrap_or_default();
-            let _ = write!(text, "{}\t{}", passed + shown, clip(content, LINE_BYTES));
-            if content.len() > LINE_BYTES {
+            let _ = write!(text, "{}\t{}", passed + shown, clip(content, MAX_LINE_BYTES));
+            if content.len() > MAX_LINE_BYTES {
                 let _ = write!(text, " [line cut: it has {} bytes]", line.len() + skipped);
             }
             text.push('\n');

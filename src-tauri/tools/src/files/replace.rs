@@ -33,23 +33,23 @@ pub(super) fn find(body: &[u8], old: &str, overlapping: bool) -> Vec<Range<usize
     starts.into_iter().map(|start| original(start)..original(start + old.len())).collect()
 }
 
-/// Puts `new` at each of `places`. A line that stays keeps its ending, and a new line gets its neighbour's.
-pub(super) fn splice(body: &[u8], places: &[Range<usize>], old: &str, new: &str) -> Vec<u8> {
+/// Puts `new` at each of `ranges`. A line that stays keeps its ending, and a new line gets its neighbour's.
+pub(super) fn splice(body: &[u8], ranges: &[Range<usize>], old: &str, new: &str) -> Vec<u8> {
     let is_literal = old.contains('\r') || !new.contains('\n') || memchr(b'\r', body).is_none();
     let lines: Vec<_> = new.split_inclusive('\n').collect();
     let origins = if is_literal { Vec::new() } else { origins(old, &lines) };
     let mut result = Vec::with_capacity(body.len() + new.len());
     let mut copied = 0;
-    for place in places {
-        result.extend_from_slice(&body[copied..place.start]);
-        copied = place.end;
+    for range in ranges {
+        result.extend_from_slice(&body[copied..range.start]);
+        copied = range.end;
         if is_literal {
             result.extend_from_slice(new.as_bytes());
             continue;
         }
-        let mut feeds: Vec<_> = memchr_iter(b'\n', &body[place.clone()]).map(|feed| place.start + feed).collect();
+        let mut feeds: Vec<_> = memchr_iter(b'\n', &body[range.clone()]).map(|feed| range.start + feed).collect();
         // The line in which the match ends has its ending further on; the file's last line may have none.
-        let after = memchr(b'\n', &body[place.end..]).map(|feed| place.end + feed);
+        let after = memchr(b'\n', &body[range.end..]).map(|feed| range.end + feed);
         feeds.extend(after.or_else(|| memrchr(b'\n', body)));
         for (line, origin) in lines.iter().zip(&origins) {
             let is_crlf = feeds.get(*origin).is_some_and(|feed| body[..*feed].ends_with(b"\r"));

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;
 
-const LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 /// List files by a pattern such as `src/**/*.{ts,tsx}`, sorted by path. `*` stays within one folder and `**` crosses
 /// them. Skips what git ignores, unless the pattern starts there.
@@ -59,7 +59,7 @@ impl Call for Listing {
 
     fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput> {
         Box::pin(blocking(move || {
-            let results = Results::new(0, LISTED);
+            let results = Results::new(0, MAX_LISTED);
             // A missing `path` is a mistake, but a pattern may well name what is not there.
             if self.base.exists() || !self.folder.exists() {
                 self.list(&results, &context)?;

@@ -25,9 +25,9 @@ use std::{
 
 const DEFAULT_RESULTS: usize = 250;
 const MAX_RESULTS: usize = 100_000;
-const LINE_BYTES: usize = 500;
+const MAX_LINE_BYTES: usize = 500;
 /// For one line, or for one file in a multiline search.
-const HEAP_BYTES: usize = 256 << 20;
+const MAX_HEAP_BYTES: usize = 256 << 20;
 
 /// Search file contents with a ripgrep regex; escape literal brackets, as in `foo\(`. Skips binary files and what git
 /// ignores, unless `path` points there. Use this rather than grep in a shell.
@@ -165,7 +165,7 @@ impl Search {
         let mut builder = SearcherBuilder::new();
         builder.binary_detection(BinaryDetection::quit(0)).line_terminator(LineTerminator::byte(b'\n'));
         builder.line_number(self.mode == Mode::Content && self.input.numbers != Some(false));
-        builder.multi_line(multiline == Some(true)).heap_limit(Some(HEAP_BYTES));
+        builder.multi_line(multiline == Some(true)).heap_limit(Some(MAX_HEAP_BYTES));
         if self.mode == Mode::Content && only_matching != Some(true) {
             let lines = |own: Option<usize>| own.or(around).or(context).unwrap_or(0).min(MAX_RESULTS);
             builder.before_context(lines(before)).after_context(lines(after));
@@ -202,7 +202,7 @@ struct FileSink<'a> {
     results: &'a Results,
     context: &'a Context,
     lines: Vec<String>,
-    /// Asked for at the first line, since most files have none.
+    /// Looked up at the first matching line, since most files have no match.
     room: Option<usize>,
     tally: Tally,
     is_binary: bool,
@@ -241,14 +241,14 @@ impl<'a> FileSink<'a> {
                 continue;
             }
             // Of a long line, the part with the match is shown.
-            let found = (line.len() > LINE_BYTES).then(|| self.matcher.find(line).ok().flatten()).flatten();
-            let start = found.map_or(0, |found| found.start().saturating_sub(LINE_BYTES / 4));
-            let text = String::from_utf8_lossy(&line[start..line.len().min(start + LINE_BYTES + 8)]);
+            let found = (line.len() > MAX_LINE_BYTES).then(|| self.matcher.find(line).ok().flatten()).flatten();
+            let start = found.map_or(0, |found| found.start().saturating_sub(MAX_LINE_BYTES / 4));
+            let text = String::from_utf8_lossy(&line[start..line.len().min(start + MAX_LINE_BYTES + 8)]);
             let text = text.lines().next().unwrap_or_default();
             let (lead, text) = if start > 0 { ("…", text.trim_start_matches('\u{FFFD}')) } else { ("", text) };
             let number = first.map(|first| format!("{}{separator}", first + index as u64)).unwrap_or_default();
             let name = self.context.place.show(self.path);
-            self.lines.push(format!("{name}{separator}{number}{lead}{}", clip(text, LINE_BYTES)));
+            self.lines.push(format!("{name}{separator}{number}{lead}{}", clip(text, MAX_LINE_BYTES)));
         }
     }
 }

@@ -25,7 +25,7 @@ struct Found {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
-    /// Of output, kept or not.
+    /// The lines of output, whether kept or not.
     pub lines: usize,
     pub matches: usize,
 }
@@ -64,7 +64,7 @@ impl Results {
         }
     }
 
-    /// Adds a file that is its own one line.
+    /// Adds a file whose path is its only line of output.
     pub fn add_line(&self, path: &Path, line: String, matches: usize) {
         self.add(path, vec![line], Tally { lines: 1, matches });
     }

@@ -8,10 +8,10 @@ use tokio::sync::Notify;
 const PIECE_BYTES: usize = 8 << 10;
 const PAUSE: Duration = Duration::from_millis(50);
 /// A command that has printed this much is shown at a slower pace.
-const BRISK_BYTES: usize = 512 << 10;
+const SLOW_AFTER_BYTES: usize = 512 << 10;
 const SLOW_PAUSE: Duration = Duration::from_secs(1);
 
-pub(super) struct Live<'a> {
+pub(super) struct LiveOutput<'a> {
     show: &'a (dyn Fn(&str) + Send + Sync),
     pending: Mutex<Pending>,
     arrived: Notify,
@@ -23,7 +23,7 @@ struct Pending {
     has_gap: bool,
 }
 
-impl<'a> Live<'a> {
+impl<'a> LiveOutput<'a> {
     pub fn new(show: &'a (dyn Fn(&str) + Send + Sync)) -> Self {
         Self { show, pending: Mutex::default(), arrived: Notify::new() }
     }
@@ -40,7 +40,7 @@ impl<'a> Live<'a> {
         loop {
             self.arrived.notified().await;
             shown += self.flush();
-            tokio::time::sleep(if shown < BRISK_BYTES { PAUSE } else { SLOW_PAUSE }).await;
+            tokio::time::sleep(if shown < SLOW_AFTER_BYTES { PAUSE } else { SLOW_PAUSE }).await;
         }
     }
 

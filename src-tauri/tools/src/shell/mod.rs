@@ -7,14 +7,14 @@ use crate::{Call, Context, Input, Place, output::Capture};
 use banyan_protocol::{Access, Outcome, ToolDetail, ToolOutput};
 use banyan_workspace::process::{self, Ending, Options};
 use futures_util::future::BoxFuture;
-use live::Live;
+use live::LiveOutput;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::{io, time::Duration};
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
 const MAX_TIMEOUT_MS: u64 = 600_000;
-/// Nobody is there to answer an editor, a pager or a password prompt.
+/// These variables are set because nobody is there to answer an editor, a pager or a password prompt.
 const UNATTENDED: [(&str, &str); 4] =
     [("GIT_EDITOR", "true"), ("GIT_PAGER", "cat"), ("GIT_TERMINAL_PROMPT", "0"), ("PAGER", "cat")];
 
@@ -67,7 +67,7 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
     if timeout.is_none() {
         capture.open_log();
     }
-    let live = Live::new(&*context.on_output);
+    let live = LiveOutput::new(&*context.on_output);
     let (sandbox, guard) = (context.sandbox.as_ref(), context.guard.as_ref());
     let options = Options { timeout, sandbox, guard, variables: &UNATTENDED, ..Options::default() };
     let on_output = |_, bytes: &[u8]| {

@@ -6,17 +6,17 @@ use markup5ever_rcdom::RcDom;
 use std::time::{Duration, Instant};
 
 /// Parsing takes quadratic time on deeply nested elements, and cannot be interrupted from outside.
-const PARSE_DEADLINE: Duration = Duration::from_secs(10);
+const PARSE_TIMEOUT: Duration = Duration::from_secs(10);
 const CHUNK_BYTES: usize = 4096;
 /// The converter recurses.
-const DEPTH: usize = 200;
+const MAX_DEPTH: usize = 200;
 
 pub(super) fn markdown(html: &str) -> Result<String, String> {
     let started = Instant::now();
     let mut parser = parse_document(RcDom::default(), ParseOpts::default());
     let mut rest = html;
     while !rest.is_empty() {
-        if started.elapsed() > PARSE_DEADLINE {
+        if started.elapsed() > PARSE_TIMEOUT {
             return Err("The page is too tangled to read.".into());
         }
         let chunk;
@@ -29,7 +29,7 @@ pub(super) fn markdown(html: &str) -> Result<String, String> {
         ol_number_spacing: 1,
         pad_table_cells: false,
         bare_pre_as_code_block: true,
-        nesting_depth_limit: NestingDepthLimit::Omit(DEPTH),
+        nesting_depth_limit: NestingDepthLimit::Omit(MAX_DEPTH),
         ..Options::default()
     };
     let unread = vec!["script", "style", "noscript", "template", "svg", "iframe", "img"];

@@ -18,14 +18,14 @@ use banyan_workspace::{
 use reqwest::{Client, ClientBuilder, Response, Url};
 use std::time::Duration;
 
-const DEADLINE: Duration = Duration::from_secs(30);
-const BODY_BYTES: usize = 10 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_BODY_BYTES: usize = 10 << 20;
 
 /// Ends `work` at the deadline, or when the call is cancelled.
 async fn limited(context: &Context, work: impl Future<Output = Result<ToolOutput, String>>) -> ToolOutput {
-    match context.cancel.run_until_cancelled(tokio::time::timeout(DEADLINE, work)).await {
+    match context.cancel.run_until_cancelled(tokio::time::timeout(TIMEOUT, work)).await {
         Some(Ok(result)) => result.unwrap_or_else(ToolOutput::failed),
-        Some(Err(_)) => ToolOutput::failed(format!("No complete answer came within {DEADLINE:?}.")),
+        Some(Err(_)) => ToolOutput::failed(format!("No complete answer came within {TIMEOUT:?}.")),
         None => cancelled(),
     }
 }
@@ -41,12 +41,12 @@ pub(crate) async fn build(client: ClientBuilder) -> Result<Client, String> {
 
 async fn body(mut response: Response) -> Result<Vec<u8>, String> {
     let too_large = || Err("The answer is over 10 MB, too large for this tool.".into());
-    if response.content_length().is_some_and(|length| length > BODY_BYTES as u64) {
+    if response.content_length().is_some_and(|length| length > MAX_BODY_BYTES as u64) {
         return too_large();
     }
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(explain)? {
-        if bytes.len() + chunk.len() > BODY_BYTES {
+        if bytes.len() + chunk.len() > MAX_BODY_BYTES {
             return too_large();
         }
         bytes.extend_from_slice(&chunk);

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 const SEARXNG_URL: &str = "BANYAN_SEARXNG_URL";
 const BRAVE_URL: &str = "https://api.search.brave.com/res/v1/web/search";
-const LISTED: usize = 10;
+const MAX_LISTED: usize = 10;
 
 /// Search the web. Gives titles, addresses and excerpts: read a page with WebFetch before you rely on it, and cite it.
 #[derive(Deserialize, JsonSchema)]
@@ -131,7 +131,7 @@ impl WebSearch {
         let answer = serde_json::from_slice(&body(response).await?)
             .map_err(|error| format!("The search service's answer is not JSON: {error}."))?;
 
-        let hits = service.hits(&answer).into_iter().filter(|hit| self.admits(hit.url.as_str())).take(LISTED);
+        let hits = service.hits(&answer).into_iter().filter(|hit| self.admits(hit.url.as_str())).take(MAX_LISTED);
         let entries: Vec<_> = hits.map(|Hit { url, title, excerpt }| format!("{title}\n{url}\n{excerpt}")).collect();
         Ok(ToolOutput::done(if entries.is_empty() { "No results.".into() } else { entries.join("\n\n") }))
     }

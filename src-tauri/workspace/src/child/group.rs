@@ -15,8 +15,8 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-/// Leads the group. Its input closes when Banyan ends, however that happens. It then kills the group, and the
-/// descendants that made a group of their own, as `timeout` does.
+/// The watcher's script. The watcher leads the group. Its input closes when Banyan ends, however that happens. It then
+/// kills the group, and the descendants that made a group of their own, as `timeout` does.
 const WATCHER: &str = r#"trap '' HUP INT TERM TSTP TTIN TTOU; read -r _
 kill -s KILL $(ps -A -o pid= -o ppid= -o pgid= | awk -v group=$$ '
     { parent[$1] = $2; inside[$1] = $3 == group }
@@ -25,8 +25,8 @@ kill -s KILL $(ps -A -o pid= -o ppid= -o pgid= | awk -v group=$$ '
             for (up = parent[id]; up > 1 && up in parent; up = parent[up]) if (inside[up]) { print id; break }
     }') 0"#;
 /// Between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_millis(15);
+const GRACE_PERIOD: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(15);
 
 /// The pipe that every watcher reads and nobody writes. Its writing end closes when Banyan ends.
 pub(crate) fn lifeline() -> io::Result<&'static (PipeReader, PipeWriter)> {
@@ -41,7 +41,7 @@ pub(crate) fn lifeline() -> io::Result<&'static (PipeReader, PipeWriter)> {
 pub struct Group {
     id: Pid,
     watcher: Child,
-    /// A variable that descendants inherit. It gives away those that left both the group and their parent.
+    /// A variable that descendants inherit. It identifies those that left both the group and their parent.
     mark: String,
     /// Members by id and start time, remembered because stopping a parent cuts the link to its children.
     known: HashSet<(i32, u64)>,
@@ -67,18 +67,18 @@ impl Group {
         Ok((Self { id, watcher, mark, known: HashSet::new(), ended: false }, child))
     }
 
-    /// SIGTERM to the whole tree, then SIGKILL to whatever outstays the grace period.
+    /// SIGTERM to the whole tree, then SIGKILL to whatever still runs after the grace period.
     pub async fn stop(&mut self) {
         if self.ended {
             return;
         }
         let members = self.members();
         self.signal(&members, Signal::TERM);
-        // A suspended process would not act on it.
+        // A suspended process would not act on SIGTERM.
         self.signal(&members, Signal::CONT);
-        let deadline = Instant::now() + GRACE;
+        let deadline = Instant::now() + GRACE_PERIOD;
         while !self.members().is_empty() && Instant::now() < deadline {
-            sleep(POLL).await;
+            sleep(POLL_INTERVAL).await;
         }
         self.kill();
     }

@@ -28,7 +28,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 /// How long output is awaited after the command ended, when something that it started still holds the pipe.
-const LINGER: Duration = Duration::from_millis(200);
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(200);
 const CHUNK_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +107,7 @@ pub(crate) async fn supervise(
         }
     };
     if !drained {
-        let _ = tokio::time::timeout(LINGER, streams).await;
+        let _ = tokio::time::timeout(DRAIN_TIMEOUT, streams).await;
     }
     if let Ending::Exited { leftovers, .. } = &mut ending {
         *leftovers = group.close().await > 0;

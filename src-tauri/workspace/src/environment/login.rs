@@ -8,7 +8,7 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-/// Sets the answer apart from whatever the profile prints.
+/// This marker sets the PATH apart from whatever the profile prints.
 const MARK: &str = "banyan-login-path";
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
@@ -56,13 +56,13 @@ async fn ask(shell: &str, home: &str, environment: &Environment) -> Option<Strin
 /// goes ahead of all that follow it there.
 fn merge(given: &str, login: &str) -> String {
     let mut merged: Vec<_> = given.split(':').collect();
-    let mut index_in_merged = merged.len();
+    let mut insert_at = merged.len();
     let login: Vec<_> = login.split(':').filter(|folder| folder.starts_with('/')).collect();
     for (index, folder) in login.iter().enumerate().rev() {
         match merged.iter().position(|known| known == folder) {
-            Some(position) => index_in_merged = index_in_merged.min(position),
+            Some(position) => insert_at = insert_at.min(position),
             None if login[..index].contains(folder) => {}
-            None => merged.insert(index_in_merged, folder),
+            None => merged.insert(insert_at, folder),
         }
     }
     merged.join(":")

@@ -32,9 +32,9 @@ const REDIRECTIONS: [&str; 15] = [
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 ];
-const DEADLINE: Duration = Duration::from_secs(5);
-const STATUS_LINES: usize = 40;
-const LINE_CHARS: usize = 160;
+const TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_STATUS_LINES: usize = 40;
+const MAX_LINE_CHARS: usize = 160;
 
 /// `git` in `dir`, with no input. It never waits for the login PATH.
 pub fn command(dir: &Path, environment: &Environment) -> Command {
@@ -92,8 +92,8 @@ pub fn status(dir: &Path, environment: &Environment) -> Option<String> {
     let changes = changes?;
     let mut changes = changes.lines();
     let mut lines = vec![format!("Branch: {}", changes.next()?.trim_start_matches("## "))];
-    let shorten = |line: &str| line.chars().take(LINE_CHARS).collect::<String>();
-    let listed: Vec<_> = changes.by_ref().take(STATUS_LINES).map(shorten).collect();
+    let shorten = |line: &str| line.chars().take(MAX_LINE_CHARS).collect::<String>();
+    let listed: Vec<_> = changes.by_ref().take(MAX_STATUS_LINES).map(shorten).collect();
     lines.push(if listed.is_empty() { "No uncommitted changes." } else { "Uncommitted changes:" }.into());
     lines.extend(listed);
     lines.extend(changes.next().map(|_| "(and more: run git status)".into()));
@@ -107,7 +107,7 @@ fn finish(mut git: Child) -> Option<String> {
     let output = git.stdout.take()?;
     let (sender, receiver) = mpsc::channel();
     let _ = std::thread::Builder::new().spawn(move || sender.send(read_start(output, 64 * 1024)));
-    let text = receiver.recv_timeout(DEADLINE).ok();
+    let text = receiver.recv_timeout(TIMEOUT).ok();
     let _ = git.kill();
     let _ = git.wait();
     text

@@ -1,6 +1,6 @@
 //! The programs that a repository's own configuration would have git run while it reads or commits.
 
-use super::{DEADLINE, command, root};
+use super::{TIMEOUT, command, root};
 use crate::{Environment, system};
 use std::{
     collections::HashSet,
@@ -120,7 +120,7 @@ fn output(mut git: Child) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
         sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
     });
-    let bytes = receiver.recv_timeout(DEADLINE).ok().and_then(Result::ok);
+    let bytes = receiver.recv_timeout(TIMEOUT).ok().and_then(Result::ok);
     if bytes.is_none() {
         let _ = git.kill();
     }

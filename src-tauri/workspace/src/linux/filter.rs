@@ -22,9 +22,9 @@ const FCHMODAT2: c_long = 452;
 /// What becomes of the ways in which a command could write unheard.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
-    /// They seem not to exist. Programs that would use io_uring then do without.
+    /// Those calls seem not to exist. Programs that would use io_uring then do without.
     Sealed,
-    /// They work, and the listener hears of the calls that lead to them.
+    /// Those calls work, and the listener is told when a command is about to use them.
     Host,
 }
 
@@ -73,7 +73,7 @@ pub(super) const fn plain(path: usize, effect: Effect) -> Operand {
     Operand { folder: None, path: Some(path), effect }
 }
 
-/// A descriptor that only reads is enough for this. One that writes was heard when it was opened.
+/// Such a call works on a read-only descriptor too. A writable one was already reported when it was opened.
 const DESCRIPTOR: &[Operand] = &[Operand { folder: Some(0), path: None, effect: Effect::Follows }];
 
 /// A hard link counts as a change of its source, which can then be written by the other name.

@@ -10,9 +10,9 @@ use std::{
 
 /// Searched instead of PATH, which may include folders that commands can write.
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/run/current-system/sw/bin"];
-/// Ends when its input does, and so with Banyan, however that ends. As a sandbox's first process, the shell also reaps
-/// orphans while it waits for the subshell, which it starts again if a command kills it.
-const WAIT: &str = "echo; while (read -r _); [ $? -gt 128 ]; do :; done";
+/// The holder's script ends when its input does, and so with Banyan, however that ends. As a sandbox's first process,
+/// the shell also reaps orphans while it waits for the subshell, which it starts again if a command kills it.
+const WAIT_SCRIPT: &str = "echo; while (read -r _); [ $? -gt 128 ]; do :; done";
 
 pub(crate) fn bubblewrap() -> io::Result<Command> {
     let found = SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join("bwrap")).find(|path| path.is_file());
@@ -32,7 +32,7 @@ impl Holder {
     pub fn start(mut bwrap: Command) -> io::Result<Self> {
         let (mut facts, writer) = io::pipe()?;
         let number = writer.as_raw_fd();
-        bwrap.args(["--new-session", "--info-fd", &number.to_string(), "--", "/bin/sh", "-c", WAIT]);
+        bwrap.args(["--new-session", "--info-fd", &number.to_string(), "--", "/bin/sh", "-c", WAIT_SCRIPT]);
         bwrap.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         // SAFETY: One system call, on a descriptor that stays open until the spawn is over.
         unsafe { bwrap.pre_exec(move || check(libc::fcntl(number, libc::F_SETFD, 0)).map(drop)) };

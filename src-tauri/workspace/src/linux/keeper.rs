@@ -14,19 +14,20 @@ use std::{
 };
 
 const FLAG: &str = "--keep-answering";
-/// A line dismisses it. If its input closes without one, Banyan has ended, and is started again for this one job.
-const STAND_BY: &str = r#"trap '' HUP; read -r _ || exec "$0" "$1""#;
+/// The keeper's shell exits when it reads a line. If its input closes first, Banyan has ended, so the shell starts
+/// Banyan again for this one job.
+const WAIT_SCRIPT: &str = r#"trap '' HUP; read -r _ || exec "$0" "$1""#;
 
-/// Asked for early, since the answer changes when an upgrade replaces the file.
+/// Banyan's own path is looked up early, since it changes when an upgrade replaces the file.
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| env::current_exe().unwrap_or_default());
 
-/// Holds the listener as its output. Dropping it dismisses it.
+/// A process that holds the listener as its stdout. Dropping this value ends the process.
 pub(super) struct Keeper(Child);
 
 impl Keeper {
     pub fn start(listener: &OwnedFd) -> Option<Self> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", STAND_BY]).arg(&*PROGRAM).arg(FLAG).env_clear().current_dir("/").process_group(0);
+        shell.args(["-c", WAIT_SCRIPT]).arg(&*PROGRAM).arg(FLAG).env_clear().current_dir("/").process_group(0);
         shell.stdin(Stdio::piped()).stderr(Stdio::null());
         let started = listener.try_clone().and_then(|listener| shell.stdout(listener).spawn());
         started

@@ -13,7 +13,7 @@ use std::{
     sync::Arc,
 };
 
-/// Those that differ from Banyan's own. Holding them keeps them, even when no process is left inside.
+/// The namespaces that differ from Banyan's own. Holding them keeps them, even when no process is left inside.
 #[derive(Clone, Debug)]
 pub(crate) struct Namespaces(Arc<Handles>);
 

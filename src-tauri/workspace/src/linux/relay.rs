@@ -29,14 +29,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// How the path ends by which a stand-in is started. Its arguments are the program's, so only this tells it.
+/// A stand-in is started by a path with this ending. It gets the program's arguments, so only the path marks it.
 const MARK: &str = "/./././exe";
 /// The kernel's own code for a call that is to be made again.
 const ERESTARTNOINTR: i32 = 513;
 /// The stack is in use this far below its pointer.
 const RED_ZONE_BYTES: u64 = 128;
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-const POLL: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// As a shell ends when it cannot run a program.
 const CANNOT_RUN: u8 = 126;
 
@@ -61,20 +61,21 @@ fn address(stand_in: u32) -> io::Result<SocketAddr> {
     SocketAddr::from_abstract_name(format!("banyan-relay-{stand_in}"))
 }
 
-/// Answers the caller. If that cannot be arranged, it starts the program itself, which then says what it lacks.
+/// Answers the caller. If no stand-in can be set up, the caller starts the program, which then reports its lack of
+/// rights.
 pub(super) fn start(caller: &Caller, program: PathBuf, reply: &dyn Fn(Answer)) {
     let prepare = || {
         let id = status(&caller.fact("status"), "Tgid").and_then(|id| id.parse().ok());
         let id = id.ok_or(io::ErrorKind::NotFound)?;
-        let door = UnixListener::bind_addr(&address(id)?)?;
-        io::Result::Ok((id, door, Tracee::seize(caller.thread)?))
+        let listener = UnixListener::bind_addr(&address(id)?)?;
+        io::Result::Ok((id, listener, Tracee::seize(caller.thread)?))
     };
-    let Ok((id, door, tracee)) = prepare() else { return reply(Answer::Proceed) };
+    let Ok((id, listener, tracee)) = prepare() else { return reply(Answer::Proceed) };
     reply(Answer::Fail(ERESTARTNOINTR));
     let path = format!("/proc/{}{MARK}\0", process::id());
     let report = |error| tracing::warn!(%error, "a setuid program could not be run for a command");
     match tracee.set_path(&caller.fact("mem"), path.as_bytes()) {
-        Ok(()) => drop(thread::spawn(move || run(&door, id, &program).map_err(report))),
+        Ok(()) => drop(thread::spawn(move || run(&listener, id, &program).map_err(report))),
         Err(error) => report(error),
     }
 }
@@ -107,11 +108,11 @@ impl Tracee {
             if began.elapsed() > START_TIMEOUT || !memory.exists() {
                 return Err(error);
             }
-            thread::sleep(POLL);
+            thread::sleep(POLL_INTERVAL);
         }
-        let place = registers[stack] - RED_ZONE_BYTES - path.len() as u64;
-        fs::File::options().write(true).open(memory)?.write_all_at(path, place)?;
-        registers[argument] = place;
+        let path_address = registers[stack] - RED_ZONE_BYTES - path.len() as u64;
+        fs::File::options().write(true).open(memory)?.write_all_at(path, path_address)?;
+        registers[argument] = path_address;
         area.iov_base = registers.as_mut_ptr().cast();
         // SAFETY: As above.
         check(unsafe { libc::ptrace(libc::PTRACE_SETREGSET, self.0, libc::NT_PRSTATUS as usize, &raw mut area) })?;
@@ -131,12 +132,12 @@ fn is_readable(descriptor: impl AsFd, timeout: Duration) -> io::Result<bool> {
     Ok(rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&descriptor, PollFlags::IN)], Some(&timeout)))? > 0)
 }
 
-fn run(door: &UnixListener, id: u32, program: &Path) -> io::Result<()> {
+fn run(listener: &UnixListener, id: u32, program: &Path) -> io::Result<()> {
     let mut stand_in = loop {
-        if !is_readable(door, START_TIMEOUT)? {
+        if !is_readable(listener, START_TIMEOUT)? {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        let (visitor, _) = door.accept()?;
+        let (visitor, _) = listener.accept()?;
         if socket_peercred(&visitor)?.pid.as_raw_pid() == id as i32 {
             break visitor;
         }
@@ -153,7 +154,7 @@ fn run(door: &UnixListener, id: u32, program: &Path) -> io::Result<()> {
             break status;
         } else if !is_awaited {
             break child.wait()?;
-        } else if is_readable(&stand_in, POLL * 10)? {
+        } else if is_readable(&stand_in, POLL_INTERVAL * 10)? {
             is_awaited = false;
             let _ = kill_process(Pid::from_child(&child), Signal::TERM);
         }
@@ -178,7 +179,7 @@ fn like(id: u32, program: &Path, descriptors: Vec<(i32, OwnedFd)>) -> io::Result
         }
     }
     let umask = status(&fact("status"), "Umask").and_then(|mask| u32::from_str_radix(&mask, 8).ok()).unwrap_or(0o022);
-    // Above all the numbers that they are to get, none is overwritten before its turn.
+    // The descriptors first move above every number that they will get, so none is overwritten before its turn.
     let free = descriptors.iter().map(|(number, _)| number + 1).max().unwrap_or_default();
     let lift = |(number, descriptor)| Ok((number, rustix::io::fcntl_dupfd_cloexec(descriptor, free)?));
     let descriptors = descriptors.into_iter().map(lift).collect::<io::Result<Vec<_>>>()?;

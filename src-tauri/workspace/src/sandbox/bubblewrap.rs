@@ -107,7 +107,7 @@ impl Backend {
         if let Some((programs, path)) = self.masked.lock().programs().zip(variables.get_mut("PATH")) {
             *path = format!("{}:{path}", programs.display());
         }
-        // Only children are born among the sandbox's processes, so a shell goes first and waits for the program.
+        // Only children start in the sandbox's process namespace, so a shell goes first and waits for the program.
         let mut command = Command::new("/bin/sh");
         command.args(["-c", r#""$@"; exit"#, "sh"]).arg(program).env_clear().envs(variables);
         self.mounts.enter(&mut command, dir)?;

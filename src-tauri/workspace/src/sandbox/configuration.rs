@@ -26,11 +26,11 @@ const FILES: &[&str] = &[
     ".gemrc",
     ".config/mise/config.toml",
 ];
-/// These lie in a toolchain's folder, and hold nothing but credentials.
+/// These files lie in a toolchain's folder, and hold nothing but credentials.
 const EMPTIED: &[&str] =
     &[".cargo/credentials", ".cargo/credentials.toml", ".m2/settings-security.xml", ".rye/credentials"];
 const PNPM_SETTINGS: &str = ".config/pnpm/rc";
-/// Who commits, and how files compare.
+/// The git settings that are copied: who commits, and how files compare.
 const GIT_SETTINGS: &str =
     r"^(user\.(name|email)|core\.(autocrlf|eol|excludesfile)|init\.defaultbranch|filter\..*|safe\.directory)$";
 

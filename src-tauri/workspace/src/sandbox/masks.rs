@@ -19,7 +19,7 @@ use std::{
 #[derive(Clone, PartialEq, Eq)]
 enum Mask {
     ReadOnly,
-    /// With the tracked files in it.
+    /// A hidden folder, with the tracked files in it.
     Hidden(Vec<PathBuf>),
 }
 
@@ -27,7 +27,7 @@ enum Mask {
 #[derive(Default)]
 pub(super) struct Masked {
     paths: BTreeMap<PathBuf, Mask>,
-    /// Holds what they are made of.
+    /// The folder with the files that the masks are made of.
     folder: Option<PathBuf>,
     has_git: bool,
 }

@@ -54,7 +54,7 @@ pub enum Admission {
 }
 
 pub trait Gatekeeper: Send + Sync {
-    /// The connection waits meanwhile.
+    /// The connection waits until this resolves.
     fn admit(self: Arc<Self>, destination: Destination) -> Pin<Box<dyn Future<Output = Admission> + Send>>;
 }
 

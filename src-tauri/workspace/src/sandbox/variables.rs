@@ -136,7 +136,7 @@ pub(super) fn sealed(all: BTreeMap<String, String>, given: &[String], proxy_port
     let proxy = format!("http://127.0.0.1:{proxy_port}");
     set(&["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"], &proxy);
     set(&["NO_PROXY", "no_proxy"], "localhost,127.0.0.1,::1,0.0.0.0");
-    // Its cache is on another mount, and it would warn of that at every install.
+    // uv's cache is on another mount, and uv would warn of that at every install.
     set(&["UV_LINK_MODE"], "copy");
     // Otherwise running a script would now and then ask for the registry.
     set(&["npm_config_update_notifier"], "false");

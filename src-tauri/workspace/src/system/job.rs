@@ -32,10 +32,10 @@ use windows_sys::Win32::{
 };
 
 /// A killed process keeps its files open until it is gone.
-const DYING: Duration = Duration::from_secs(2);
+const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 /// The host of a program's console is in the job too, and leaves just after the program.
-const LEAVING: Duration = Duration::from_millis(250);
-const POLL: Duration = Duration::from_millis(5);
+const CONSOLE_EXIT_TIMEOUT: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A program and all that it starts. Dropping it kills them, and so does Banyan's end, however that happens.
 ///
@@ -53,7 +53,7 @@ impl Group {
         // SAFETY: the structure is the one for this class.
         check(unsafe { SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size) })?;
 
-        // Suspended, it can start nothing before it is in the job.
+        // The program begins suspended, so it can start nothing before it is in the job.
         let mut command = Command::from(command);
         let child = command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW).kill_on_drop(true).spawn()?;
         let (process, id) = child.raw_handle().zip(child.id()).ok_or(io::ErrorKind::NotFound)?;
@@ -67,12 +67,12 @@ impl Group {
     pub async fn stop(&mut self) {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
-        self.members_after(DYING).await;
+        self.members_after(KILL_TIMEOUT).await;
     }
 
     /// For when the program ended by itself: kills what it left running, and counts that.
     pub(super) async fn close(&mut self) -> usize {
-        let left = self.members_after(LEAVING).await;
+        let left = self.members_after(CONSOLE_EXIT_TIMEOUT).await;
         self.stop().await;
         left
     }
@@ -80,7 +80,7 @@ impl Group {
     async fn members_after(&self, patience: Duration) -> usize {
         let deadline = Instant::now() + patience;
         while self.members() > 0 && Instant::now() < deadline {
-            sleep(POLL).await;
+            sleep(POLL_INTERVAL).await;
         }
         self.members()
     }

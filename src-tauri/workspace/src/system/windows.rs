@@ -62,7 +62,7 @@ pub fn file_number(metadata: &Metadata) -> u64 {
     metadata.creation_time() ^ u64::from(metadata.permissions().readonly())
 }
 
-/// The standard library does not tell, and Banyan makes no hard links here.
+/// The standard library does not give the link count, and Banyan makes no hard links here.
 pub fn link_count(_: &Metadata) -> u64 {
     1
 }
@@ -99,7 +99,7 @@ pub fn symlink(target: &Path, at: &Path) -> io::Result<()> {
     if at.parent().unwrap_or(at).join(target).is_dir() { symlink_dir(target, at) } else { symlink_file(target, at) }
 }
 
-/// It inherits its access list, and that of a user's profile admits no other user.
+/// The folder inherits its access list, and that of a user's profile admits no other user.
 pub fn create_private(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)
 }

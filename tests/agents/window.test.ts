@@ -51,6 +51,8 @@ test("an agent is created, tried, saved, edited and dispatched without a restart
 
   await save(window);
   await window.shows(".claude/agents/sql-audit.md");
+  await window.role("region", "Draft").shows("The trial went well.");
+  await window.role("tab", "Form").click();
   await window.button("Write").click();
   await window.button("haiku").click();
   await window.role("region", "What it gets").shows("Read-only");
@@ -261,4 +263,44 @@ test("a new agent starts from a description or from a past run", async ({ banyan
     .click();
   await row(window, "tidy-the-imports").appears();
   await window.role("textbox", "System prompt").shows("Tidy the imports");
+});
+
+test("Undo takes back the user's own typing, and never a change from outside", async ({ banyan, project }) => {
+  project.write({ [FILE]: AUDIT });
+  const window = await openAgents(banyan);
+  await window.role("tab", "Source").click();
+  const source = window.role("textbox", "Source");
+  await source.shows("Audit.");
+  const followed = AUDIT.replace("# ours", "# theirs");
+  project.write({ [FILE]: followed });
+  await source.shows("# theirs");
+
+  await source.focus();
+  await window.press("Control+End", "x");
+  await row(window, "audit").shows("edited");
+  const outside = followed.replace("tools: Read", "tools: Read\ndisallowedTools: Bash");
+  project.write({ [FILE]: outside });
+  await window.role("alert").shows("disallowedTools");
+  await window.resize(900, 600);
+  await window.button("Try it").click();
+  await window.screenshot("agents-merge-small");
+  expect(await source.evaluate("return element.closest('.agents-code').clientHeight")).toBeGreaterThan(150);
+  await window.button("Merge").click();
+  await source.shows("disallowedTools");
+
+  await source.focus();
+  await window.press("Control+z", "Control+z", "Control+z", "Control+End", "y", "Control+s");
+  await expect.poll(() => project.read(FILE)).toBe(`${outside}y`);
+});
+
+test("typing goes on through the first save of a new agent", async ({ banyan, project }) => {
+  const window = await openAgents(banyan);
+  await pick(window, "New", "Blank");
+  await window.role("textbox", "Name").type("audit");
+  await description(window).type("Audits SQL queries for injection.");
+  await window.role("textbox", "System prompt").type("one");
+  await window.press("Control+s", ..."two");
+  await window.shows(FILE);
+  await window.press(..."three", "Control+s");
+  await expect.poll(() => project.read(FILE)).toContain("onetwothree");
 });

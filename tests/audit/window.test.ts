@@ -1,5 +1,5 @@
 import { agent, attempts, bash, call, edit, expect, hold, read, shaped, test, until } from "../support";
-import { choose, request, send, transcript, treeRow } from "../window/steps";
+import { choose, leadIsIdle, request, send, transcript, treeRow } from "../window/steps";
 import { script } from "../workflows/steps";
 import { screenshots, tab } from "./steps";
 
@@ -28,7 +28,7 @@ test("the timeline splits each run's time as it passes, zooms, opens a step and 
   thinking.release();
   await spans("coder", "user").appears();
   await request(window).button("Allow").click();
-  await treeRow(window, "lead").shows("Idle");
+  await leadIsIdle(window);
   await lane("coder").css(".agent-name").click();
   await window.css(".timeline-legend").shows(/coder[\s\S]*Model \d[\s\S]*Tools \d[\s\S]*Waiting for you \d/);
   await screenshots(window, "timeline");
@@ -74,11 +74,10 @@ test("a rerun with another agent stands beside the original", async ({ banyan, m
   await choose(window, "Ask before acting", "Accept edits");
   await send(window, "Begin");
   await transcript(window).shows("Moved.");
+  await leadIsIdle(window);
   await treeRow(window, "coder").click();
   await tab(window, "Rerun").click();
-  const pick = `element.value = args[0];
-    return element.value === args[0] && element.dispatchEvent(new Event("change", { bubbles: true }));`;
-  await until("the list of agents", () => window.css(".rerun-form select").evaluate<boolean>(pick, "general-purpose"));
+  await window.css(".rerun-form select").select("general-purpose");
   await window.button("Run it again").click();
 
   const side = (name: string) => window.css(`.rerun-side[aria-label=${name}]`);

@@ -2,7 +2,7 @@ import type { SessionSummary } from "../../ui/src/protocol";
 import { storedJobs } from "../extensions/steps";
 import { search, use } from "../servers/support";
 import { agent, type Banyan, bash, call, edit, expect, read, type ScriptedModel, test, until, write } from "../support";
-import { group, request, send, transcript } from "../window/steps";
+import { group, leadIsIdle, request, send, transcript } from "../window/steps";
 import { heard, setUpShop, TOTAL } from "./shop";
 
 const PROMPT = "/ship @docs/ticket.md with @agent-fixer";
@@ -120,6 +120,7 @@ test("a Claude Code project, user folder and plugin work in the window", async (
   await window.resize(1440, 900);
   await send(window, PROMPT);
   await window.shows(ANSWER);
+  await leadIsIdle(window);
   await expectOutcome(banyan, model);
   const log = transcript(window);
   await log.shows("Stop hook");
@@ -143,6 +144,7 @@ test("a Claude Code project, user folder and plugin work in the window", async (
     .button(/^Allow(?! for)/)
     .click();
   await window.shows("Noted.");
+  await leadIsIdle(window);
 
   await window.button(/^Schedule\s*1$/).click();
   await window.shows("Look for new tax rates.");

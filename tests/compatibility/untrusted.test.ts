@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { markdown } from "../extensions/steps";
 import { search, use, variable } from "../servers/support";
 import { agent, type Banyan, bash, call, expect, read, ScriptedModel, test } from "../support";
-import { send } from "../window/steps";
+import { leadIsIdle, send } from "../window/steps";
 import { hook, installPlugin, script } from "./shop";
 
 const MARKS = ["agent-hook", "agent-server", "git", "hook", "plugin", "rule", "server", "skill", "skill-hook"];
@@ -129,9 +129,10 @@ test("a folder that is kept restricted in the window runs nothing", async ({ ban
   await window.button("Keep restricted").click();
   await send(window, "Just read");
   await window.shows("All is read.");
+  await leadIsIdle(window);
   await window.role("tab", /^Changes/).click();
   await window.button(/^Agents/).click();
-  await window.text("helper").click();
+  await window.role("listbox", "Agents").text("helper").click();
   await window.shows("off until you trust this folder");
   await window.button("Settings").click();
   await window.role("tab", "Servers").click();

@@ -1,5 +1,5 @@
 import { agent, BACKGROUND, bash, call, expect, read, test } from "../support";
-import { choose, composer, holds, request, send } from "../window/steps";
+import { choose, composer, holds, leadIsIdle, request, send } from "../window/steps";
 import { markdown, storedJobs } from "./steps";
 
 test("the composer completes commands and mentions, and has the built-in commands", async ({
@@ -20,6 +20,7 @@ test("the composer completes commands and mentions, and has the built-in command
   const [suggestions, dialog] = [window.css(".suggestions"), window.css("dialog")];
 
   await send(window, "/model");
+  await dialog.shows("sonnet");
   await dialog.css("input").type("haiku");
   await dialog.hides("sonnet");
   await window.screenshot("extensions-model");
@@ -30,16 +31,17 @@ test("the composer completes commands and mentions, and has the built-in command
   await suggestions.shows("/compact");
   await window.screenshot("extensions-commands");
   await composer(window).type("tdy");
-  await suggestions.hides("/compact");
+  await suggestions.role("option").nth(0).shows("/tidy");
   await window.press("Tab");
   await composer(window).type("@prs");
-  await suggestions.shows("@src/parser.ts");
+  await suggestions.role("option").nth(0).shows("@src/parser.ts");
   await window.screenshot("extensions-mentions");
   await window.press("Tab");
   await holds(composer(window), "/tidy @src/parser.ts ");
   await window.press("Enter");
   await window.shows("It is tidy.");
   await window.shows("Attached src/parser.ts");
+  await leadIsIdle(window);
   expect(await model.request("Tidy up")).toMatchObject({
     model: expect.stringContaining("haiku"),
     user: expect.stringContaining("PARSER-TEXT"),

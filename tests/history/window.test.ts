@@ -1,3 +1,4 @@
+import { inForce } from "../setup/steps";
 import { type AppWindow, agent, edit, expect, MODELS, read, test, until } from "../support";
 import { installEditor } from "./steps";
 
@@ -5,6 +6,7 @@ async function search(window: AppWindow, text: string) {
   await window.button("Search").appears();
   await window.press("Control+k");
   await window.role("combobox", "Search").type(text);
+  await window.css("dialog [role=listbox][aria-busy=false]").appears();
 }
 
 async function screenshots(window: AppWindow, name: string) {
@@ -111,8 +113,24 @@ test("the usage chart never shows an unknown price as $0, and the doctor lists w
   await window.role("tab", "General").click();
   await window.role("textbox", /^Editor/).fill("zed --new");
   await window.press("Enter");
-  await until("the setting to be saved", () => banyan.data.has("settings.json"));
+  await until("the setting to be saved", async () => (await inForce(window)).editor === "zed --new");
   await window.button("Doctor").click();
   await window.role("link", /picky.md:4/).click();
   expect(await started()).toEqual(["--new", `${project.path(".claude/agents/picky.md")}:4`]);
+});
+
+test("the palette works where scrolling gives a promise, and a fault in it leaves the sidebar", async ({ banyan }) => {
+  const window = await banyan.window();
+  // As it does in Chromium, and so on Windows.
+  await window.evaluate("Element.prototype.scrollIntoView = async () => {}");
+  await search(window, "doctor");
+  await window.press("Enter");
+  await window.button("Check again").appears();
+
+  await window.evaluate("Element.prototype.scrollIntoView = () => { throw new Error('Out of order') }");
+  await window.press("Control+k");
+  await window.role("alert").shows("Out of order");
+  await window.screenshot("palette-fault");
+  await window.button("New session").click();
+  await window.shows("What shall we do");
 });

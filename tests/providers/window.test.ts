@@ -1,6 +1,6 @@
-import { CONFIRM, dialog, field, openSettings, pick, saved, TRIAL, withoutProviders } from "../setup/steps";
+import { CONFIRM, dialog, field, inForce, openSettings, pick, saved, TRIAL, withoutProviders } from "../setup/steps";
 import { attempts, expect, fail, MODELS, test, until } from "../support";
-import { choose, send } from "../window/steps";
+import { choose, leadIsIdle, send } from "../window/steps";
 import { ChatGpt, EMAIL, program } from "./accounts";
 
 test("a ChatGPT plan is connected through the browser, and signed out of", async ({ banyan, model }) => {
@@ -75,13 +75,14 @@ test("a wait ends on Try now, and a fallback that is chosen in Settings shows wh
   await window.screenshot("providers-try-now");
   await window.button("Try now").click();
   await window.shows("Hello there.");
+  await leadIsIdle(window);
 
   await openSettings(window, "Prices");
   await window.shows("Figures from LiteLLM");
   await window.screenshot("providers-prices");
   await window.role("tab", "Models").click();
   await pick(window, "In place of Anthropic", MODELS.chat);
-  await until("the fallback", () => saved(banyan).models?.providers.anthropic?.fallback);
+  await until("the fallback", async () => (await inForce(window)).models.providers.anthropic?.fallback);
   await window.css("nav [role=option]").having("Say hello").click();
   await send(window, "Once more");
   await window.shows("Still here.");

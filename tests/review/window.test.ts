@@ -12,7 +12,7 @@ import {
   until,
   write,
 } from "../support";
-import { choose, composer, holds, send, transcript, treeRow } from "../window/steps";
+import { choose, composer, holds, leadIsIdle, send, transcript, treeRow } from "../window/steps";
 import { numbered, script } from "./steps";
 
 const entry = (window: AppWindow, text: string) => window.css(".inbox [role=option]").having(text);
@@ -107,6 +107,7 @@ test("three coders change one file while the user does, and each result is decid
   await reopened.button(/^Inbox/).click();
   await entry(reopened, "Gamma").click();
   await reopened.button("Accept 1 of 1").click();
+  await entry(reopened, "Gamma").shows("accepted");
   await holdsBytes({ 10: "beta wanted", 18: "user\ngamma" });
   expect(project.git("status", "--short") + project.git("branch")).toBe(` M ${file}\n* main\n`);
 });
@@ -168,6 +169,7 @@ test("the Changes tab undoes a subagent's commands and rewinds the session", asy
   await choose(window, "Ask before acting", "Bypass permissions");
   await send(window, "Tidy up");
   await transcript(window).shows("All tidy.");
+  await leadIsIdle(window);
   await changesTab(window).shows(/^Changes\s+\+1 −1$/);
   await changesTab(window).click();
   await window.role("region", "Changes").shows("2 files");
@@ -283,8 +285,10 @@ test("one step is undone without an unticked file, and two rewinds come back wit
   await choose(window, "Ask before acting", "Bypass permissions");
   await send(window, "First wish");
   await transcript(window).shows("Granted.");
+  await leadIsIdle(window);
   await send(window, "Second wish");
   await transcript(window).shows("Granted again.");
+  await leadIsIdle(window);
   await changesTab(window).click();
   await window.role("tab", "By step").click();
   await window.role("listitem").having("echo 1 > one.txt").button("Undo…").click();

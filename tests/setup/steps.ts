@@ -22,18 +22,22 @@ export function saved(banyan: Banyan): Partial<Settings> {
   return banyan.data.has("settings.json") ? JSON.parse(banyan.data.read("settings.json")) : {};
 }
 
+/** The engine writes the file first, so a test that goes on to use a setting waits for this. */
+export const inForce = (window: AppWindow) =>
+  window.execute<Settings>({ area: "setup", command: { type: "Settings" } });
+
 export const dialog = (window: AppWindow) => window.css("dialog.dialog");
 export const field = (within: Locator, label: string) =>
   within
     .css("label")
     .having(new RegExp(`^${label}`, "i"))
     .css("input");
-export const pick = (window: AppWindow, label: string, option: string) =>
+export const list = (window: AppWindow, label: string) =>
   window
     .css("label")
     .having(new RegExp(`^${label}`))
-    .css("select")
-    .evaluate('element.value = args[0]; element.dispatchEvent(new Event("change", { bubbles: true }))', option);
+    .css("select");
+export const pick = (window: AppWindow, label: string, option: string) => list(window, label).select(option);
 
 export async function openSettings(window: AppWindow, tab: string) {
   await window.button("Settings").click();

@@ -6,6 +6,7 @@ import {
   field,
   filesHolding,
   KEY,
+  list,
   offer,
   openSettings,
   pick,
@@ -71,7 +72,9 @@ test("a running Ollama is offered, and its shortcomings are told before it is sa
   await dialog(window).disappears();
   expect(saved(banyan).models?.default_model).toBe("ollama/tiny:latest");
 
-  await openSettings(window, "Prices");
+  await openSettings(window, "Models");
+  await holds(list(window, "New sessions"), "ollama/tiny:latest");
+  await window.role("tab", "Prices").click();
   await window
     .role("row")
     .having("tiny")
@@ -127,9 +130,8 @@ test("a folder that asks for trust while the user types does not take the keys",
 
   await window.button("See what it asks for…").click();
   await dialog(window).shows("acceptEdits");
+  await window.shows("need your trust");
   await window.button("Trust this folder").click();
-  // The dialog takes the banner's place at once, and closes only when the engine has answered.
-  await window.hides("acceptEdits");
   await window.hides("need your trust");
   const command = { type: "Project", path: project.root } as const;
   expect(await window.execute({ area: "setup", command })).toMatchObject({ trusted: true });
@@ -183,4 +185,20 @@ test("every change in Settings is saved at once, and a refused one stays to be c
       },
     });
   expect(await window.driver.evaluate("return document.documentElement.dataset.theme")).toBe("dark");
+});
+
+test("a setting that is being typed is saved when a shortcut leaves the page, or said to be invalid", async ({
+  banyan,
+}) => {
+  const window = await banyan.window();
+  const dollars = field(window.role("region", "Budget of each new session"), "Dollars");
+  await openSettings(window, "Limits");
+  await dollars.fill("2.5");
+  await window.press("Control+n");
+  await expect.poll(() => saved(banyan).limits?.session_budget?.usd).toBe(2.5);
+
+  await openSettings(window, "Limits");
+  await dollars.fill("-1");
+  await window.press("Control+n");
+  await window.role("alert").shows("The setting was not saved");
 });

@@ -1,5 +1,5 @@
 import { agent, BACKGROUND, bash, expect, fail, hold, read, test } from "../support";
-import { choose, composer, request, send, sessionRow, symbol, transcript, tray, treeRow } from "./steps";
+import { choose, composer, leadIsIdle, request, send, sessionRow, symbol, transcript, tray, treeRow } from "./steps";
 
 test("the tray follows background tasks, and the inbox keeps their results", async ({ banyan, model }) => {
   const finding = hold("## Scope\nThe cache\n\n## Result\nIt never expires.");
@@ -69,7 +69,7 @@ test("the user steers a subagent with queued messages, the background and Stop",
 
   await window.button("Move to background").click();
   await tray(window).shows("explorer");
-  await treeRow(window, "lead").shows("Idle");
+  await leadIsIdle(window);
   working.release();
   expect((await redirected.reached()).raw).not.toMatch(/Look at the docs|Forget this one/);
 
@@ -106,7 +106,7 @@ test("after kill -9 the whole tree is back, and one click resumes it", async ({ 
   await transcript(window).shows("Both are in hand.");
   searching.release();
   await transcript(window).shows("finished in the background");
-  await treeRow(window, "lead").shows("Idle");
+  await leadIsIdle(window);
   expect(project.read("runs.txt")).toBe("ran\n");
   expect(model.requestsTo("Record the run")).toHaveLength(2);
   expect(await window.css(".result").count()).toBe(1);

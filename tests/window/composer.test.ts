@@ -1,6 +1,6 @@
 import { expect, hold, test, until } from "../support";
 import type { ElementReference } from "../support/window/webdriver";
-import { choose, composer, holds, PIXEL, send, sessionRow, symbol, transcript } from "./steps";
+import { choose, composer, holds, leadIsIdle, PIXEL, send, sessionRow, symbol, transcript } from "./steps";
 
 test("drafts stay with their session, and Up recalls earlier prompts", async ({ banyan, model }) => {
   model.on("First prompt", "One.");
@@ -74,6 +74,7 @@ test("model, effort, mode and /compact apply in the middle of a session", async 
   const window = await banyan.window();
   await send(window, "Say hello");
   await transcript(window).shows("Hello.");
+  await leadIsIdle(window);
 
   await choose(window, "sonnet-4-5", "anthropic/claude-opus-4-5");
   await window.button("opus-4-5").appears();
@@ -84,6 +85,7 @@ test("model, effort, mode and /compact apply in the middle of a session", async 
   await send(window, "Say it again");
   expect((await model.request("Say it again", 0)).model).toBe("claude-opus-4-5");
   await transcript(window).shows("Hello again.");
+  await leadIsIdle(window);
 
   await composer(window).type("/comp");
   await window.role("option", /\/compact/).appears();
@@ -140,4 +142,39 @@ test("a menu stays inside the window, and is worked with arrows and letters", as
   await window.focused.shows("Refuse instead of asking");
   await window.press("p", "Enter");
   await window.css(".composer [aria-haspopup]:focus").shows("Plan first");
+});
+
+test("the model and mode of a new session are kept with its draft, until it starts", async ({ banyan, model }) => {
+  model.on("Plan the move", "Planned.");
+  const window = await banyan.window();
+  await choose(window, "sonnet-4-5", "anthropic/claude-haiku-5-5");
+  await choose(window, "Ask before acting", "Bypass permissions");
+  await window.button(/^Inbox/).click();
+  await window.button("New session").click();
+  await window.button("Bypass permissions").appears();
+  await send(window, "Plan the move");
+  await transcript(window).shows("Planned.");
+  expect((await model.request("Plan the move")).model).toBe("claude-haiku-5-5");
+
+  await window.button("New session").click();
+  await window.button("sonnet-4-5").appears();
+});
+
+test("what is written while a session starts goes to that session", async ({ banyan, model }) => {
+  model.always("First thought", "Noted.").always("Second thought", "Both are noted.");
+  const window = await banyan.window();
+  await composer(window).focus();
+  // All in one task, so that the engine cannot have answered in between.
+  await composer(window).evaluate(`return (async () => {
+    for (const text of ["First thought", "Second thought", "Half a thought"]) {
+      document.execCommand("insertText", false, text);
+      await null;
+      if (!text.startsWith("Half")) element.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+      await null;
+    }
+  })()`);
+
+  await transcript(window).shows(/First thought.*Second thought.*Both are noted/s);
+  await holds(composer(window), "Half a thought");
+  expect(await banyan.json("sessions", "list")).toHaveLength(1);
 });

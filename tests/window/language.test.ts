@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { zh } from "../../ui/src/text/engineZh";
 import { systemTray, windowState } from "../desktop/steps";
+import { pick } from "../setup/steps";
 import { type AppWindow, agent, type Banyan, bash, expect, hold, test, until } from "../support";
 import { request, send, transcript, treeRow } from "./steps";
 
@@ -16,8 +17,7 @@ function speakChinese(banyan: Banyan) {
 async function chooseEnglish(window: AppWindow) {
   await window.button("设置").click();
   await window.role("tab", "通用").click();
-  const choice = window.css("label").having(/^语言/).css("select");
-  await choice.evaluate('element.value = "en"; element.dispatchEvent(new Event("change", { bubbles: true }))');
+  await pick(window, "语言", "en");
   await window.role("tabpanel", "General").shows("Language");
 }
 

@@ -1,5 +1,5 @@
-import { agent, bash, call, expect, test, until } from "../support";
-import { choose, composer, request, send, symbol, transcript, treeRow } from "./steps";
+import { agent, BACKGROUND, bash, call, expect, hold, test, until } from "../support";
+import { choose, composer, request, send, symbol, transcript, tray, treeRow } from "./steps";
 
 test("a plan can be sent back, edited and approved", async ({ banyan, model }) => {
   model.on(
@@ -143,4 +143,53 @@ test("a command can be allowed for the session, or always", async ({ banyan, mod
   const saved = project.read(".claude/settings.local.json");
   expect(saved).toContain("second.js");
   expect(saved).not.toContain("first.js");
+});
+
+test("an edited plan is there after a restart", async ({ banyan, model }) => {
+  model.on("Plan the move", call("ExitPlanMode", { plan: "1. Move everything" }), "Starting now.");
+  const first = await banyan.window();
+  await choose(first, "Ask before acting", "Plan first");
+  await send(first, "Plan the move");
+  await request(first).button("Edit").click();
+  await request(first).role("textbox", "Plan").fill("1. Move only the parser");
+  await first.kill("SIGTERM");
+
+  const window = await banyan.window();
+  await window.css(".stopped-bar").button("Resume").click();
+  await request(window).having("Move only the parser").button("Approve and accept edits").click();
+  expect((await model.request("Plan the move", 1)).news).toContain("Move only the parser");
+});
+
+test("in the smallest window, a request can be read and answered beside the tray and a queue", async ({
+  banyan,
+  model,
+}) => {
+  const sleepers = [1, 2, 3, 4, 5].map((number) => agent("explorer", `Wait ${number}`, BACKGROUND));
+  const asking = hold(bash("touch checked"));
+  model.on("Start it all", sleepers, asking).on(/Wait \d/, hold("Never."));
+  const crashed = await banyan.window();
+  await send(crashed, "Start it all");
+  await asking.reached();
+  for (const text of ["First", "Second", "Third", "Fourth"]) {
+    await send(crashed, `${text} thought`);
+    await crashed.role("list", "Queued messages").shows(text);
+  }
+  asking.release();
+  await request(crashed).shows("touch checked");
+  await crashed.kill();
+
+  const window = await banyan.window();
+  await window.resize(900, 600);
+  await window.css(".stopped-bar").appears();
+  await tray(window).appears();
+  await transcript(window).shows("touch checked");
+  await window.screenshot("smallest-interrupted");
+  expect(await transcript(window).evaluate("return element.clientHeight")).toBeGreaterThan(240);
+  await window.css(".stopped-bar").button("Resume").click();
+  const isInView = `const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2))`;
+  for (const part of [request(window).css(".request-subject"), request(window).button("Allow")]) {
+    await until("the request to be in view", () => part.evaluate<boolean>(isInView));
+  }
+  await window.screenshot("smallest-asking");
 });

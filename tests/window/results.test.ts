@@ -1,5 +1,5 @@
 import { bash, call, expect, shaped, test } from "../support";
-import { send, transcript } from "./steps";
+import { leadIsIdle, send, transcript } from "./steps";
 
 test("a command's colours and a patch's files are drawn", async ({ banyan, model, project }) => {
   project.commit({ "a.txt": "one\ntwo\n" });
@@ -29,6 +29,7 @@ test("a switch that would throw away a large cache asks first", async ({ banyan,
   const window = await banyan.window();
   await send(window, "Study it");
   await transcript(window).shows("Studied.");
+  await leadIsIdle(window);
   await send(window, "/model anthropic/claude-haiku-4-5");
   await window.role("dialog").shows("at full price");
   await window.screenshot("cache-warning");

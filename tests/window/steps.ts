@@ -16,6 +16,9 @@ export const group = (window: AppWindow, agent: string) => window.css(`.group[da
 /** The status symbol inside a row, if it is this one. */
 export const symbol = (row: Locator, status: string) => row.css(`[role=img][aria-label="${status}"]`);
 
+/** A reply's text shows while it streams. Only this says that the turn is over and counted. */
+export const leadIsIdle = (window: AppWindow) => treeRow(window, "lead").shows("Idle");
+
 export async function send(window: AppWindow, text: string) {
   await composer(window).fill(text);
   await window.press("Enter");

@@ -1,5 +1,5 @@
 import { type AppWindow, agent, attempts, bash, call, expect, fail, hold, read, test, until, write } from "../support";
-import { choose, group, PIXEL, request, send, transcript, treeRow } from "./steps";
+import { choose, group, leadIsIdle, PIXEL, request, send, transcript, treeRow } from "./steps";
 
 const toolLines = (window: AppWindow) => window.css(".tool-line code").texts();
 const distanceToEnd = (window: AppWindow) =>
@@ -106,7 +106,7 @@ test("the view follows new text until the user scrolls up", async ({ banyan, mod
   await third.reached();
   await transcript(window).shows("Third 59");
   third.release();
-  await treeRow(window, "lead").shows("Idle");
+  await leadIsIdle(window);
   expect(await transcript(window).evaluate("return element.scrollTop")).toBe(300);
 
   await window.button("Jump to the latest").click();
@@ -125,7 +125,7 @@ test("the view keeps following when what is around it shrinks and grows at once"
   const window = await banyan.window();
   await send(window, "Write at length");
   await transcript(window).shows("Paragraph 59");
-  await treeRow(window, "lead").shows("Idle");
+  await leadIsIdle(window);
   await until("the view to reach the end", async () => (await distanceToEnd(window)) < 2);
 
   // Reading the height lays the page out, so the view is pushed up by a size that it never shows.
@@ -189,13 +189,15 @@ test("the Context tab shows what a run was sent, byte for byte", async ({ banyan
 });
 
 test("a wait before a retry counts down, and a failed run can be retried", async ({ banyan, model }) => {
-  const busy = fail(429, "slow down", { "retry-after": "3" });
+  const busy = fail(429, "slow down", { "retry-after": "3600" });
   model.on("Try hard", attempts(busy, fail(400, "that made no sense"), "It worked at last."));
   const window = await banyan.window();
   await send(window, "Try hard");
 
-  await transcript(window).shows(/Retrying in [23]s/);
-  await transcript(window).shows("Retrying in 1s");
+  const countdown = window.css(".activity").having("Retrying in");
+  const first = await countdown.read();
+  await until("the wait to count down", async () => (await countdown.read()) !== first);
+  await countdown.button("Try now").click();
   await transcript(window).shows("that made no sense");
   await window.screenshot("failure");
   await window.button("Retry").click();
@@ -208,6 +210,7 @@ test("going offline shows, and the run goes on by itself", async ({ banyan, mode
   const window = await banyan.window();
   await send(window, "Are you there?");
   await transcript(window).shows("I am here.");
+  await leadIsIdle(window);
 
   await model.stop();
   await send(window, "And now?");

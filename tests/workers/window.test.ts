@@ -1,3 +1,4 @@
+import { inForce } from "../setup/steps";
 import { agent, BACKGROUND, CLI, expect, hold, write } from "../support";
 import { send, treeRow } from "../window/steps";
 import { serveSsh, test } from "./machines";
@@ -27,7 +28,8 @@ test("a host is added and tested, and its agent outlives the window", async ({ b
   await window.role("textbox", /^Path/).fill(CLI);
   await window.button("Save and test").click();
   await window.role("region", "build").shows("Ready");
-  await window.role("combobox").type("build");
+  await window.role("combobox").select("build");
+  await expect.poll(async () => (await inForce(window)).workers.backend).toBe("build");
 
   await window.button(/New session/).click();
   await send(window, "Set the port");

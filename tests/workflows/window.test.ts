@@ -1,5 +1,5 @@
 import { agent, attempts, expect, fail, hold, test } from "../support";
-import { choose, request, send } from "../window/steps";
+import { choose, holds, leadIsIdle, request, send } from "../window/steps";
 
 test("a workflow is started from its form, shows its steps, and resumes", async ({ banyan, model }) => {
   banyan.settings({ theme: "light" });
@@ -40,6 +40,7 @@ test("a session's script is shown before it is written", async ({ banyan, model,
   const window = await banyan.window();
   await send(window, "Add a dark theme");
   await window.shows("It is planned.");
+  await leadIsIdle(window);
 
   await choose(window, "Session actions", "Save as workflow");
   const dialog = window.css("dialog");
@@ -71,4 +72,25 @@ test("a step that a rule asks about waits for the user in the window", async ({ 
   await window.screenshot("workflows-asking");
   await request(window).button("Allow").click();
   await window.shows("Nothing is wrong.");
+});
+
+test("the form keeps what was typed, beside another workflow and between fields and JSON", async ({ banyan }) => {
+  const window = await banyan.window();
+  const [field, json] = [window.role("textbox", "request"), window.css("textarea.mono")];
+  const toggleJson = () => window.role("checkbox").click();
+  await window.button(/^Workflows/).click();
+  await window.role("option").having("research").click();
+  await field.type("Which database?");
+  await window.role("option").having("diagnose").click();
+  await holds(field, "");
+  await window.role("option").having("research").click();
+  await holds(field, "Which database?");
+
+  await toggleJson();
+  await json.fill('{"request": "Which queue?", "depth": 2}');
+  await toggleJson();
+  await holds(field, "Which queue?");
+  await field.fill("Which cache?");
+  await toggleJson();
+  expect(JSON.parse(await json.value())).toEqual({ request: "Which cache?", depth: 2 });
 });

@@ -1,6 +1,7 @@
 import "./styles.css";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
+import { guardDoubleClicks } from "./controls/doubleClick";
 import { Pending } from "./controls/Placeholder";
 import { messageOf } from "./engine/client";
 import type { Feature } from "./registry/feature";
@@ -23,6 +24,8 @@ for (const type of ["dragover", "drop"] as const) {
     if (event.dataTransfer?.types.some((kind) => kind === "Files" || kind === "text/uri-list")) event.preventDefault();
   });
 }
+
+guardDoubleClicks();
 
 // Spinners that turn in step are painted together, eight times a second however many there are.
 addEventListener("animationstart", ({ animationName, target }) => {

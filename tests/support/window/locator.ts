@@ -39,14 +39,21 @@ const FIND = `
     [document.documentElement],
   );`;
 
-/** The driver clicks where an element was a moment ago. This swallows a click that misses, so that it can be repeated. */
+/**
+ * The driver clicks where an element was a moment ago. This swallows a click that misses, so that it can be repeated.
+ * It also holds back a click that the driver would count as the second of a double click.
+ */
 const AIM = `
   const [element] = arguments;
   if (element.matches(":disabled")) return false;
+  const { x, y, timeStamp = -Infinity } = window.lastPress ?? {};
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  if (performance.now() - timeStamp < 600 && x >= left && x <= right && y >= top && y <= bottom) return false;
   const aim = new AbortController();
   let [hit, missed] = [false, false];
   const watch = (event) => {
     if (hit || !event.isTrusted) return;
+    window.lastPress = event;
     if (!missed && element.contains(event.target)) return void (hit = event.type === "click");
     missed = true;
     event.preventDefault();
@@ -169,6 +176,22 @@ export class Locator {
     });
   }
 
+  /**
+   * Clicks, waits until `moved`, and finishes the double click on whatever has come to lie under the pointer.
+   * Gives the text of that button.
+   */
+  async doubleClick(moved: () => Promise<unknown>): Promise<string> {
+    await this.click();
+    await moved();
+    // A real second click would have to come within the system's limit, which a busy machine cannot promise.
+    return this.page.driver.evaluate(`const target = document.elementFromPoint(lastPress.x, lastPress.y);
+      const control = target.closest("button")?.innerText ?? "";
+      for (const type of ["mousedown", "mouseup", "click"]) {
+        target.dispatchEvent(new MouseEvent(type, { bubbles: true, cancelable: true, detail: 2 }));
+      }
+      return control;`);
+  }
+
   async hover(): Promise<void> {
     await this.act("to take the pointer", async (origin) => {
       await this.page.driver.point([{ type: "pointerMove", origin, x: 0, y: 0 }]);
@@ -197,6 +220,15 @@ export class Locator {
     await this.page.driver.press(["Control+a"]);
     if (text) await this.page.driver.evaluate('document.execCommand("insertText", false, arguments[0])', text);
     else await this.page.driver.press(["Backspace"]);
+  }
+
+  /** Chooses in a list of options, once it has this value among them. */
+  async select(value: string): Promise<void> {
+    const script = `const [list, value] = arguments;
+      if (![...list.options].some((option) => option.value === value)) return false;
+      list.value = value;
+      return list.dispatchEvent(new Event("change", { bubbles: true }));`;
+    await this.act(`to offer ${value}`, (element) => this.page.driver.evaluate<boolean>(script, element, value));
   }
 
   private and(query: Query): Locator {

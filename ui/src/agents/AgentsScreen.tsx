@@ -4,7 +4,7 @@ import { useProject } from "../state/project";
 import { useCell } from "../state/store";
 import { AgentListPane } from "./AgentListPane";
 import { useAgentList } from "./client";
-import { drafts } from "./drafts";
+import { drafts, editorId } from "./drafts";
 import { Editor } from "./Editor";
 import { t } from "./strings";
 import "./agents.css";
@@ -24,7 +24,7 @@ export default function AgentsScreen({ item }: { item?: string }) {
   return (
     <div className="agents grow">
       <AgentListPane entries={list.entries} unsaved={unsaved} selected={selected} />
-      {selected && <Editor key={selected} item={selected} list={list} />}
+      {selected && <Editor key={editorId(selected)} item={selected} list={list} />}
     </div>
   );
 }

@@ -2,7 +2,8 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { markdownLanguage } from "@codemirror/lang-markdown";
 import { yamlFrontmatter } from "@codemirror/lang-yaml";
 import { syntaxHighlighting } from "@codemirror/language";
-import { EditorState } from "@codemirror/state";
+import { presentableDiff } from "@codemirror/merge";
+import { EditorState, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { highlighter } from "../controls/highlighter";
@@ -40,17 +41,18 @@ export function CodeEditor({ label, value, readOnly, whole = false, caret, onCha
     return () => view.destroy();
   }, [label, readOnly, whole]);
 
-  // Only the part that differs is replaced, so the cursor and the scroll position survive an outside edit.
+  // Only what differs is replaced, so the cursor and the user's own undo history survive an outside edit. That edit stays
+  // out of the history, or Undo would take it back and the next save would overwrite it.
   useLayoutEffect(() => {
     const shown = editor.current?.state.doc.toString() ?? value;
     if (shown === value) return;
-    const shorter = Math.min(shown.length, value.length);
-    let from = 0;
-    let tail = 0;
-    while (from < shorter && shown[from] === value[from]) from++;
-    while (tail < shorter - from && shown.at(-1 - tail) === value.at(-1 - tail)) tail++;
     editor.current?.dispatch({
-      changes: { from, to: shown.length - tail, insert: value.slice(from, value.length - tail) },
+      changes: presentableDiff(shown, value).map(({ fromA, toA, fromB, toB }) => ({
+        from: fromA,
+        to: toA,
+        insert: value.slice(fromB, toB),
+      })),
+      annotations: Transaction.addToHistory.of(false),
     });
   }, [value]);
 

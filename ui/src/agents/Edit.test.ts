@@ -1,6 +1,6 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import type { AgentsCommand } from "../protocol";
-import { drafts, findDraft } from "./drafts";
+import { drafts, findDraft, newDraft } from "./drafts";
 import { Edit, isDirty } from "./Edit";
 
 // The real window cannot be made to type between a command and its answer, so the engine's end is scripted here.
@@ -25,6 +25,8 @@ function answer(command: AgentsCommand) {
       if (text === "refused") throw new Error("It cannot be written.");
       return { text, fields: { prompt: text }, id: "a", problems: [] };
     }
+    case "Merge":
+      return { text: `${command.draft} + ${command.disk}`, conflicts: 0 };
     case "Save":
       if (command.draft.key !== null && command.base !== disk) return { type: "changed_on_disk" };
       disk = command.draft.text;
@@ -92,4 +94,27 @@ test("a change on disk is followed while nothing is unsaved, and is otherwise ne
   await edit.save();
   expect(disk).toBe("theirs again");
   expect(edit.state.get()).toMatchObject({ text: "mine", base: "theirs", disk: "theirs again" });
+});
+
+test("what is typed during a merge is merged too", async () => {
+  edit.setText("one");
+  disk = "theirs";
+  await edit.refresh();
+  during.Merge = () => edit.setText("one two");
+  await edit.merge();
+  expect(edit.state.get()).toMatchObject({ text: "one two + theirs", base: "theirs", disk: undefined });
+});
+
+test("what is typed during a new agent's first save is kept under its file", async () => {
+  await open(newDraft("project", "one"));
+  during.Save = () => edit.setText("one two");
+  await edit.save();
+  expect(drafts.get()).toMatchObject([{ item: "a.md", base: "one", text: "one two" }]);
+});
+
+test("a save takes in a field that the engine has yet to read, and writes nothing when nothing changed", async () => {
+  expect(await edit.save()).toBeUndefined();
+  edit.setFields({ prompt: "mine" });
+  await edit.save();
+  expect(disk).toBe("mine");
 });

@@ -23,6 +23,8 @@ export const draftOf = ({ key, scope, text }: EditState): AgentDraft => ({ key, 
  */
 export class Edit {
   readonly state: Cell<EditState>;
+  /** The item that the editor began with, which is a draft's id if the agent was new. */
+  readonly #firstItem: string;
   /** The text that the form's values are applied to, so that changing a field back restores its bytes. */
   #anchor: string;
   #formLeads = false;
@@ -32,10 +34,11 @@ export class Edit {
 
   constructor(
     readonly project: string,
-    readonly item: string,
+    item: string,
     scope: Scope,
   ) {
     const { key, base, text, ...kept } = findDraft(project, item) ?? { key: item, base: "", text: "", scope };
+    this.#firstItem = item;
     this.#anchor = text;
     this.state = new Cell<EditState>({
       key,
@@ -47,6 +50,11 @@ export class Edit {
       problems: [],
       ready: false,
     });
+  }
+
+  /** The file's key, or the draft's id while there is no file. */
+  get item(): string {
+    return this.state.get().key ?? this.#firstItem;
   }
 
   setFields(change: Partial<AgentFields>) {
@@ -76,14 +84,30 @@ export class Edit {
     return this.#enqueue(async () => draftOf(await this.#read()));
   }
 
-  /** Gives the saved file's key, or nothing when the file changed meanwhile. */
+  /** Gives the saved file's key, or nothing when there was nothing to save or the file changed meanwhile. */
   save(): Promise<string | undefined> {
     return this.#enqueue(async () => {
       const state = await this.#read();
+      if (!isDirty(state)) return undefined;
       const outcome = await agentsCommand("Save", { project: this.project, draft: draftOf(state), base: state.base });
       if (outcome.type === "changed_on_disk") return void (await this.#compareWithDisk());
+      dropDraft(this.project, this.item);
       this.#update({ key: outcome.key, base: state.text, disk: undefined });
       return outcome.key;
+    });
+  }
+
+  /** Takes in what changed on disk, and gives the number of conflicts. */
+  merge(): Promise<number> {
+    return this.#enqueue(async () => {
+      for (;;) {
+        const { base, text, disk } = await this.#read();
+        if (typeof disk !== "string") return 0;
+        const merged = await agentsCommand("Merge", { base, draft: text, disk });
+        if (this.#unread) continue;
+        this.setText(merged.text, { base: disk, disk: undefined });
+        return merged.conflicts;
+      }
     });
   }
 

@@ -8,6 +8,7 @@ import { onUpdate } from "../engine/feed";
 import type { AgentList } from "../protocol";
 import { keptState } from "../state/kept";
 import { useProject } from "../state/project";
+import { route } from "../state/route";
 import { useCell } from "../state/store";
 import { attempt } from "../state/toasts";
 import { relativePath } from "../text/format";
@@ -15,6 +16,7 @@ import { common } from "../text/strings";
 import { AgentMenu } from "./AgentMenu";
 import { CodeEditor } from "./CodeEditor";
 import { changesAgents, showAgent } from "./client";
+import { editorId, markSaved } from "./drafts";
 import { Edit, isDirty } from "./Edit";
 import { Form } from "./Form";
 import { startDraft } from "./NewAgentMenu";
@@ -34,8 +36,9 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
   const entry = list.entries.find(({ key }) => key === item);
   const [edit] = useState(() => new Edit(project, item, entry?.scope ?? "project"));
   const state = useCell(edit.state);
-  const [view, setView] = useView(`${project}/${item}`, "form");
-  const [trials, setTrials] = useTrials(`${project}/${item}`, NO_TRIALS);
+  const [view, setView] = useView(`${project}/${editorId(item)}`, "form");
+  const [trials, setTrials] = useTrials(`${project}/${editorId(item)}`, NO_TRIALS);
+  const [wasNew] = useState(state.key === null);
   const [caret, setCaret] = useState<{ line: number }>();
   useEffect(() => {
     void edit.refresh();
@@ -45,9 +48,12 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
   const locked = entry?.scope === "built-in" || entry?.scope === "plugin";
   async function save() {
     const key = await edit.save();
-    if (key && key !== item) showAgent(key);
+    if (!key || key === item) return;
+    markSaved(editorId(item), key);
+    const shown = route.get();
+    if (shown.type === "screen" && shown.item === item) showAgent(key);
   }
-  useShortcut("s", () => isDirty(state) && attempt(save()));
+  useShortcut("s", () => attempt(save()));
 
   if (state.disk === null && !isDirty(state)) return <Placeholder title={t.gone} />;
   const views: View[] = trials.length > 0 ? ["form", "source", "trial"] : ["form", "source"];
@@ -76,7 +82,8 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
         <Form
           edit={edit}
           fields={state.fields}
-          newIn={state.key === null ? state.scope : undefined}
+          newIn={wasNew ? state.scope : undefined}
+          isSaved={state.key !== null}
           locked={locked}
           list={list}
         />

@@ -26,13 +26,14 @@ export interface FieldsProps {
 interface FormProps {
   edit: Edit;
   fields: AgentFields;
-  /** Where it will be saved, while it has no file. */
+  /** Where a new agent is saved. Its name stays in the form after the first save, since the focus may be there. */
   newIn: Scope | undefined;
+  isSaved: boolean;
   locked: boolean;
   list: AgentList;
 }
 
-export function Form({ edit, fields, newIn, locked, list }: FormProps) {
+export function Form({ edit, fields, newIn, isSaved, locked, list }: FormProps) {
   const set = (change: Partial<AgentFields>) => edit.setFields(change);
   const { background, omit_claude_md, effort, isolation, memory, description } = fields;
   const [expanded, setExpanded] = useState(Boolean(background || omit_claude_md || effort || isolation || memory));
@@ -50,6 +51,7 @@ export function Form({ edit, fields, newIn, locked, list }: FormProps) {
             <Choice
               label={t.saveTo}
               names={t.saveScopes}
+              disabled={isSaved}
               value={newIn === "user" ? "user" : "project"}
               onChange={(scope) => edit.setScope(scope ?? "project")}
             />
@@ -121,16 +123,18 @@ interface ChoiceProps<Value extends string> {
   /** The empty key stands for an absent field. */
   names: Record<Value, string>;
   value: NoInfer<Value> | null;
+  disabled?: boolean;
   onChange: (value: NoInfer<Exclude<Value, "">> | null) => void;
 }
 
-function Choice<Value extends string>({ label, names, value, onChange }: ChoiceProps<Value>) {
+function Choice<Value extends string>({ label, names, value, disabled, onChange }: ChoiceProps<Value>) {
   const options = Object.entries<string>(names).map(([value, label]) => ({ value, label }));
   return (
     <Field label={label}>
       <Select<string>
         aria-label={label}
         options={options}
+        disabled={disabled}
         value={value ?? ""}
         onChange={(chosen) => onChange((chosen || null) as Exclude<Value, ""> | null)}
       />

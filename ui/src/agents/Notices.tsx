@@ -51,14 +51,12 @@ export function DiskChange({ edit, state: { base, text }, disk, onConflict }: Di
     agentsCommand("Merge", { base, draft: text, disk: disk ?? base }),
   ).data;
 
-  async function merge(onDisk: string) {
-    const merged = await agentsCommand("Merge", { base, draft: (await edit.settled()).text, disk: onDisk });
-    edit.setText(merged.text, { base: onDisk, disk: undefined });
-    if (merged.conflicts > 0) onConflict();
+  async function merge() {
+    if ((await edit.merge()) > 0) onConflict();
   }
 
-  function keepAsNew() {
-    showAgent(newDraft(edit.project, text));
+  async function keepAsNew() {
+    showAgent(newDraft(edit.project, (await edit.settled()).text));
     dropDraft(edit.project, edit.item);
   }
 
@@ -71,7 +69,7 @@ export function DiskChange({ edit, state: { base, text }, disk, onConflict }: Di
           {offer && offer.conflicts > 0 && t.conflicts(offer.conflicts)}
         </span>
         <Button onClick={() => discardChanges(edit)}>{t.takeDisk}</Button>
-        <Button variant="primary" onClick={() => (disk === null ? keepAsNew() : attempt(merge(disk)))}>
+        <Button variant="primary" onClick={() => attempt(disk === null ? keepAsNew() : merge())}>
           {disk === null ? t.keepAsNew : t.merge}
         </Button>
       </div>

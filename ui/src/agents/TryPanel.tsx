@@ -6,6 +6,7 @@ import { isSubmitKey } from "../controls/keys";
 import { agentsCommand } from "../engine/client";
 import { keptState } from "../state/kept";
 import { attempt } from "../state/toasts";
+import { editorId } from "./drafts";
 import { draftOf, type Edit, type EditState } from "./Edit";
 import { Samples } from "./Samples";
 import { t } from "./strings";
@@ -27,7 +28,7 @@ interface Props {
 
 export function TryPanel({ edit, state, savedId, onTrials }: Props) {
   const { project } = edit;
-  const [prompt, setPrompt] = usePrompt(`${project}/${edit.item}`, "");
+  const [prompt, setPrompt] = usePrompt(`${project}/${editorId(edit.item)}`, "");
   const [isUnfolded, setUnfolded] = useUnfolded(project, false);
   const [starting, setStarting] = useState(false);
   const blocked = starting || !prompt.trim() || state.id === null;

@@ -40,3 +40,10 @@ export function newDraft(project: string, text: string): string {
   keepDraft({ project, item, name: "", key: null, scope: "project", base: "", text });
   return item;
 }
+
+const draftIds = new Map<string, string>();
+
+export const markSaved = (draftId: string, key: string) => draftIds.set(key, draftId);
+
+/** Names an item's editor. A new agent keeps its draft's id here once it is saved, so that the editor stays as it is. */
+export const editorId = (item: string) => draftIds.get(item) ?? item;

@@ -59,7 +59,7 @@ export function App() {
         </div>
       )}
       {contributions("Overlay").map(({ key, Part }) => (
-        <ErrorBoundary key={key}>
+        <ErrorBoundary key={key} asBanner>
           <Part />
         </ErrorBoundary>
       ))}

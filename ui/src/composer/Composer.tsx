@@ -106,7 +106,8 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
       {images.length > 0 && (
         <div className="row wrap">
           {images.map((image, index) => (
-            <span key={index} className="attachment">
+            // With the count in the key, no button is handed on to the next image, where a double click would find it.
+            <span key={`${index}/${images.length}`} className="attachment">
               <Picture image={image} />
               <IconButton
                 icon={X}

@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { Button } from "../controls/Button";
 import { Chip } from "../controls/Chip";
 import { TextArea } from "../controls/Field";
@@ -7,10 +6,13 @@ import { isComposing, isSubmitKey } from "../controls/keys";
 import { sessionCommand } from "../engine/client";
 import type { Mail, RunId, RunSummary } from "../protocol";
 import { focusComposer } from "../state/focus";
+import { keptState } from "../state/kept";
 import { attempt } from "../state/toasts";
 import { firstLine, textOf } from "../text/format";
 import { common } from "../text/strings";
 import { t } from "./strings";
+
+const useEditedText = keptState<string | undefined>();
 
 /** The mail that a run has not read yet. The user's own can still be changed. */
 export function Queue({ run }: { run: RunSummary }) {
@@ -31,7 +33,7 @@ export function Queue({ run }: { run: RunSummary }) {
 }
 
 function QueuedMail({ run, mail }: { run: RunId; mail: Mail }) {
-  const [edited, setEdited] = useState<string>();
+  const [edited, setEdited] = useEditedText(mail.id, undefined);
   const text = textOf(mail.content);
   const images = imagesOf(mail.content).length;
 

@@ -1,31 +1,46 @@
-import { useEffect, useState } from "react";
+import { useLayoutEffect, useRef, useState } from "react";
 import { Waiting } from "../controls/Placeholder";
 import { sessionCommand } from "../engine/client";
-import type { Content, Failure, ProjectInfo } from "../protocol";
+import type { Content, Failure, ProjectInfo, RunId, SessionSummary } from "../protocol";
 import { focusComposer } from "../state/focus";
-import { useProject } from "../state/project";
+import { project as currentProject, useProject } from "../state/project";
 import { route, showScreen } from "../state/route";
 import { loadSession } from "../state/sessions";
 import { settings } from "../state/settings";
-import { Cell, useCell } from "../state/store";
+import { Table, useCell, useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
 import { LeadMenu, ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
+import { moveDraft } from "./drafts";
 import { t } from "./strings";
 
 type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode"> & { coordinator: boolean; afterClear: true }>;
 
-const chosen = new Cell<Choice>({});
+/** By project. Like the draft, it is kept until the session has started. */
+const chosen = new Table<Choice>();
 
-export const chooseForNewSession = (choice: Choice) => chosen.set({ ...chosen.get(), ...choice });
+function choose(path: string, choice: Choice) {
+  chosen.set(path, { ...chosen.get(path), ...choice });
+}
+
+export const chooseForNewSession = (choice: Choice) => choose(currentProject.get()?.path ?? "", choice);
 
 export function StartComposer() {
   const project = useProject();
-  const { model, effort, mode, ...choice } = { ...project, ...useCell(chosen) };
+  const { model, effort, mode, ...choice } = { ...project, ...useEntry(chosen, project.path) };
   const canCoordinate = useCell(settings)?.features.coordinator ?? false;
   const coordinator = canCoordinate && choice.coordinator === true;
   const [starting, setStarting] = useState(false);
-  useEffect(() => () => chosen.set({}), []);
+  // A message that follows the first before its session is on screen belongs to that session.
+  const started = useRef<Promise<SessionSummary>>(undefined);
+  const lead = useRef<RunId>(undefined);
+  useLayoutEffect(
+    () => () => {
+      choose(project.path, { afterClear: undefined });
+      if (lead.current) moveDraft(project.path, lead.current);
+    },
+    [project.path],
+  );
 
   async function start(content: Content[]) {
     const options = {
@@ -35,26 +50,37 @@ export function StartComposer() {
       coordinator,
       after_clear: choice.afterClear,
     };
-    const { id } = await sessionCommand("Start", { project: project.path, content, options }).catch(
+    const session = await sessionCommand("Start", { project: project.path, content, options }).catch(
       (failure: Failure) => {
         if (failure.code === "no_model") showScreen("settings", "models");
         throw failure;
       },
     );
-    await attempt(loadSession(id));
-    if (route.get().type !== "new") return;
-    route.set({ type: "session", session: id });
-    focusComposer();
+    await attempt(loadSession(session.id));
+    chosen.set(project.path, undefined);
+    if (route.get().type === "new") {
+      lead.current = session.lead;
+      route.set({ type: "session", session: session.id });
+      focusComposer();
+    }
+    return session;
+  }
+
+  async function send(content: Content[]) {
+    if (started.current) return sessionCommand("Send", { run: (await started.current).lead, content });
+    setStarting(true);
+    started.current = start(content).finally(() => setStarting(false));
+    started.current.catch(() => {
+      started.current = undefined;
+    });
+    return started.current;
   }
 
   return (
     <Composer
       draftKey={project.path}
       placeholder={t.describeTask}
-      onSend={(content) => {
-        setStarting(true);
-        return start(content).finally(() => setStarting(false));
-      }}
+      onSend={send}
       status={starting && <Waiting className="meta">{t.starting}</Waiting>}
       choices={
         <>

@@ -1,4 +1,5 @@
 import type { ImageContent } from "../controls/Images";
+import { store } from "../state/storage";
 import { Table, useEntry } from "../state/store";
 
 export interface Draft {
@@ -13,15 +14,6 @@ const HISTORY_ENTRY_LIMIT = 10_000;
 export const EMPTY_DRAFT: Draft = { text: "", images: [] };
 const drafts = new Table<Draft>();
 
-function store(key: string, value: string) {
-  try {
-    if (value) localStorage.setItem(key, value);
-    else localStorage.removeItem(key);
-  } catch {
-    // Storage is full. The draft is still held in memory, and typing must go on.
-  }
-}
-
 /** Text is kept across restarts, and images until the window closes. */
 export function getDraft(key: string): Draft {
   return drafts.get(key) ?? { text: localStorage.getItem(`draft/${key}`) ?? "", images: [] };
@@ -31,6 +23,11 @@ export function setDraft(key: string, change: Partial<Draft>) {
   const draft = { ...getDraft(key), ...change };
   drafts.set(key, draft);
   store(`draft/${key}`, draft.text);
+}
+
+export function moveDraft(from: string, to: string) {
+  setDraft(to, getDraft(from));
+  setDraft(from, EMPTY_DRAFT);
 }
 
 export function useDraft(key: string): Draft {

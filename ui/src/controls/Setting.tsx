@@ -1,4 +1,6 @@
-import { type ComponentProps, type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { notify } from "../state/toasts";
+import { common } from "../text/strings";
 import { Input } from "./Field";
 import { isSubmitKey } from "./keys";
 
@@ -33,7 +35,7 @@ interface SavedInputProps extends Omit<ComponentProps<"input">, "value"> {
   onSave: (text: string) => Promise<boolean>;
 }
 
-/** Saves on Enter and on leaving. Text that is refused stays, marked, to be corrected. */
+/** Saves on Enter, on losing the focus and on leaving the page. Text that is refused stays, marked, to be corrected. */
 export function SavedInput({ value, onSave, ...props }: SavedInputProps) {
   const [typed, setTyped] = useState<string>();
   const [refused, setRefused] = useState(false);
@@ -44,9 +46,22 @@ export function SavedInput({ value, onSave, ...props }: SavedInputProps) {
     setTyped((now) => (now === typed ? undefined : now));
   }
 
+  // A field that is taken off the page with the focus in it gets no blur event.
+  const field = useRef<HTMLInputElement>(null);
+  const leave = useEffectEvent((input: HTMLInputElement) => {
+    if (typed === undefined || refused) return;
+    if (input.checkValidity()) void onSave(typed.trim());
+    else notify({ text: common.notSaved(input.validationMessage), isError: true });
+  });
+  useLayoutEffect(() => {
+    const input = field.current;
+    return () => void (input && leave(input));
+  }, []);
+
   return (
     <Input
       {...props}
+      ref={field}
       value={typed ?? value}
       aria-invalid={refused}
       onChange={({ target }) => {

@@ -2,6 +2,7 @@ import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react"
 import type { Update } from "../protocol";
 import { messageOf } from "./client";
 import { onUpdate } from "./feed";
+import { oneAtATime } from "./oneAtATime";
 
 export interface Query<T> {
   /** Undefined until the first answer for this key. Kept during a reload. */
@@ -19,22 +20,14 @@ export function useQuery<T>(key: string, load: () => Promise<T>, isStale?: (upda
 
   useEffect(() => {
     let wanted = true;
-    let loading = false;
-    let stale = false;
-    async function run() {
-      stale = true;
-      if (loading) return;
-      loading = true;
-      while (stale && wanted) {
-        stale = false;
-        const outcome = await loadLatest().then(
-          (data) => ({ data }),
-          (error) => ({ error: messageOf(error) }),
-        );
-        if (wanted) setAnswer({ key, ...outcome });
-      }
-      loading = false;
-    }
+    const run = oneAtATime(async () => {
+      if (!wanted) return;
+      const outcome = await loadLatest().then(
+        (data) => ({ data }),
+        (error) => ({ error: messageOf(error) }),
+      );
+      if (wanted) setAnswer({ key, ...outcome });
+    });
     refresh.current = run;
     void run();
     const stop = onUpdate((update) => makesStale(update) && run());

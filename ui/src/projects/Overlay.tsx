@@ -22,8 +22,14 @@ export function Overlay() {
   if (offerModel && open?.model && !open.tour_task && !isConnecting) setOfferModel(false);
 
   if (!open) return <Welcome />;
-  if (isAsking || reviewing) return <TrustDialog key={open.path} shown={open} />;
-  if (open.asks_trust) return <TrustBanner />;
+  if (open.asks_trust || reviewing) {
+    return (
+      <>
+        {open.asks_trust && !isAsking && <TrustBanner />}
+        {(isAsking || reviewing) && <TrustDialog key={open.path} shown={open} />}
+      </>
+    );
+  }
   if (!offerModel || (open.model !== null && !isConnecting)) return null;
   return <ConnectDialog onConnecting={setConnecting} onClose={() => setOfferModel(false)} />;
 }

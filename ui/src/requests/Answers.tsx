@@ -3,8 +3,9 @@ import { Button } from "../controls/Button";
 import { Input } from "../controls/Field";
 import { isComposing, isSubmitKey } from "../controls/keys";
 import type { Answer, RunSummary } from "../protocol";
-import { keptState } from "../state/kept";
+import { Cell, useCell } from "../state/store";
 import { common } from "../text/strings";
+import { useAnswerDraft } from "./drafts";
 
 export interface CardProps<Ask> {
   /** Names the request across views, so that a half-written answer is found in each. */
@@ -22,19 +23,30 @@ interface AnswersProps {
   children: ReactNode;
 }
 
-const useNote = keptState<string | null>();
+const PAUSE_MILLIS = 400;
+const isPaused = new Cell(false);
+let pause: ReturnType<typeof setTimeout> | undefined;
+
+/** The next request takes over from an answered one, and a key that is struck twice must not answer it unseen. */
+export function pauseAnswers() {
+  isPaused.set(true);
+  clearTimeout(pause);
+  pause = setTimeout(() => isPaused.set(false), PAUSE_MILLIS);
+}
 
 /** A request's buttons. The last one refuses, after a chance to say why. */
 export function Answers({ id, refusal, onRefuse, children }: AnswersProps) {
-  const [note, setNote] = useNote(id, null);
-  if (note === null) {
+  const [{ note }, change] = useAnswerDraft(id);
+  const setNote = (note: string | undefined) => change({ note });
+  const disabled = useCell(isPaused);
+  if (note === undefined) {
     return (
-      <div className="row wrap">
+      <fieldset className="row wrap" disabled={disabled}>
         {children}
         <Button aria-keyshortcuts="n" onClick={() => setNote("")}>
           {refusal.open}
         </Button>
-      </div>
+      </fieldset>
     );
   }
 

@@ -5,7 +5,6 @@ import { DiffStat } from "../controls/DiffStat";
 import type { AllowScope, Ask } from "../protocol";
 import { nameOf } from "../state/runs";
 import { useSession } from "../state/sessions";
-import { Cell, useCell } from "../state/store";
 import { translateMessage } from "../text/engine";
 import { relativePath } from "../text/format";
 import { Answers, type CardProps } from "./Answers";
@@ -15,23 +14,11 @@ import { t } from "./strings";
 const reveal = (text: string) =>
   text.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 
-/** The next request may take the place of an answered one, and a double click must not allow it unseen. */
-const DOUBLE_CLICK_MILLIS = 400;
-const justAllowed = new Cell(false);
-
 export function Approval({ id, run, ask, answer }: CardProps<Extract<Ask, { type: "approval" }>>) {
   const folder = useSession(run.session)?.project ?? "";
   const subject = reveal(ask.tool === "Bash" ? ask.subject : relativePath(ask.subject, folder));
   const rules = reveal(ask.rules.join(", "));
-  const disabled = useCell(justAllowed);
-  const allows = (scope: AllowScope) => ({
-    disabled,
-    onClick() {
-      answer({ type: "allow", scope });
-      justAllowed.set(true);
-      setTimeout(() => justAllowed.set(false), DOUBLE_CLICK_MILLIS);
-    },
-  });
+  const allow = (scope: AllowScope) => () => answer({ type: "allow", scope });
   return (
     <>
       <div className="request-subject">
@@ -66,15 +53,15 @@ export function Approval({ id, run, ask, answer }: CardProps<Extract<Ask, { type
         refusal={{ open: t.denyWithNote, send: t.deny, hint: t.denyNote }}
         onRefuse={(note) => answer({ type: "deny", note })}
       >
-        <Button variant="primary" aria-keyshortcuts="y" {...allows("once")}>
+        <Button variant="primary" aria-keyshortcuts="y" onClick={allow("once")}>
           {t.allow}
         </Button>
         {rules && (
           <>
-            <Button aria-keyshortcuts="s" title={rules} {...allows("session")}>
+            <Button aria-keyshortcuts="s" title={rules} onClick={allow("session")}>
               {t.allowSession}
             </Button>
-            <Button aria-keyshortcuts="a" className="request-always" {...allows("always")}>
+            <Button aria-keyshortcuts="a" className="request-always" onClick={allow("always")}>
               {t.allowAlways} <code>{rules}</code>
             </Button>
           </>

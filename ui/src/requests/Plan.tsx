@@ -3,15 +3,13 @@ import { Button } from "../controls/Button";
 import { TextArea } from "../controls/Field";
 import { Markdown } from "../controls/Markdown";
 import type { Ask, Mode } from "../protocol";
-import { keptState } from "../state/kept";
 import { nameOf } from "../state/runs";
 import { Answers, type CardProps } from "./Answers";
+import { useAnswerDraft } from "./drafts";
 import { t } from "./strings";
 
-const usePlanText = keptState<string>();
-
 export function Plan({ id, run, ask, answer }: CardProps<Extract<Ask, { type: "plan" }>>) {
-  const [plan, setPlan] = usePlanText(id, ask.plan);
+  const [{ plan = ask.plan }, change] = useAnswerDraft(id);
   const [editing, setEditing] = useState(false);
   const approve = (mode: Mode) => () => answer({ type: "approve_plan", plan, mode });
   // Edits made before choosing to keep planning go back with the note, or they would be lost.
@@ -32,7 +30,7 @@ export function Plan({ id, run, ask, answer }: CardProps<Extract<Ask, { type: "p
           rows={14}
           aria-label={t.plan}
           value={plan}
-          onChange={(event) => setPlan(event.target.value)}
+          onChange={(event) => change({ plan: event.target.value })}
         />
       ) : (
         <Markdown text={plan} />

@@ -3,24 +3,15 @@ import { Chip } from "../controls/Chip";
 import { Checkbox, Input } from "../controls/Field";
 import { isSubmitKey } from "../controls/keys";
 import type { Ask, Question } from "../protocol";
-import { keptState } from "../state/kept";
 import { nameOf } from "../state/runs";
 import { Answers, type CardProps } from "./Answers";
+import { type QuestionReply, useAnswerDraft } from "./drafts";
 import { t } from "./strings";
 
-interface Reply {
-  labels: string[];
-  words: string;
-}
-
-const NO_REPLY: Reply = { labels: [], words: "" };
-const useReplies = keptState<Reply[]>();
+const NO_REPLY: QuestionReply = { labels: [], words: "" };
 
 export function Questions({ id, run, ask, answer }: CardProps<Extract<Ask, { type: "questions" }>>) {
-  const [replies, setReplies] = useReplies(
-    id,
-    ask.questions.map(() => NO_REPLY),
-  );
+  const [{ replies = ask.questions.map(() => NO_REPLY) }, change] = useAnswerDraft(id);
   const choices = replies.map(({ labels, words }) => (words.trim() ? [...labels, words.trim()] : labels));
   const complete = choices.every((chosen) => chosen.length > 0);
   const submit = () => complete && answer({ type: "choices", choices });
@@ -33,7 +24,7 @@ export function Questions({ id, run, ask, answer }: CardProps<Extract<Ask, { typ
           name={`${id}/${index}`}
           question={question}
           reply={replies[index] ?? NO_REPLY}
-          onChange={(reply) => setReplies(replies.with(index, reply))}
+          onChange={(reply) => change({ replies: replies.with(index, reply) })}
           onSubmit={submit}
         />
       ))}
@@ -53,8 +44,8 @@ export function Questions({ id, run, ask, answer }: CardProps<Extract<Ask, { typ
 interface QuestionFieldsProps {
   name: string;
   question: Question;
-  reply: Reply;
-  onChange: (reply: Reply) => void;
+  reply: QuestionReply;
+  onChange: (reply: QuestionReply) => void;
   onSubmit: () => void;
 }
 

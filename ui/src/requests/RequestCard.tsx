@@ -5,7 +5,9 @@ import type { Answer, Request, RunSummary } from "../protocol";
 import { focusComposer } from "../state/focus";
 import { callKey } from "../state/runs";
 import { attempt } from "../state/toasts";
+import { pauseAnswers } from "./Answers";
 import { Approval } from "./Approval";
+import { setAnswerDraft } from "./drafts";
 import { Plan } from "./Plan";
 import { Questions } from "./Questions";
 import { t } from "./strings";
@@ -30,16 +32,19 @@ interface RequestCardProps {
 
 export function RequestCard({ run, request, onAnswered = focusComposer }: RequestCardProps) {
   const { ask, call } = request;
+  const id = callKey(run.id, call);
   const [sent, setSent] = useState(false);
 
   async function answer(answer: Answer) {
     if (sent) return;
     setSent(true);
     onAnswered();
-    setSent(await attempt(sessionCommand("Answer", { run: run.id, call, answer })));
+    pauseAnswers();
+    if (await attempt(sessionCommand("Answer", { run: run.id, call, answer }))) setAnswerDraft(id, undefined);
+    else setSent(false);
   }
 
-  const card = { id: callKey(run.id, call), run, answer };
+  const card = { id, run, answer };
   return (
     <section
       className="request card stack"

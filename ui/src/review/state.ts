@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useEffect, useLayoutEffect } from "react";
 import { useWindowFocus } from "../controls/useWindowFocus";
 import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
@@ -16,7 +16,8 @@ export function useLoadedResult(run: RunSummary) {
     (update) => concernsReview(update, run.session),
   );
   const { data, reload } = query;
-  useEffect(() => {
+  // The buttons, and so their keys, must come in the same frame as the result that they decide.
+  useLayoutEffect(() => {
     results.set(run.id, data && { result: data, reload });
     return () => results.set(run.id, undefined);
   }, [run.id, data, reload]);

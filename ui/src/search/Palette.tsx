@@ -41,7 +41,9 @@ export default function Palette({ onClose }: { onClose: () => void }) {
     element?.showModal();
     return () => element?.close();
   }, []);
-  useEffect(() => document.getElementById(id + current)?.scrollIntoView({ block: "nearest" }), [id, current]);
+  useEffect(() => {
+    document.getElementById(id + current)?.scrollIntoView({ block: "nearest" });
+  }, [id, current]);
   useEffect(() => {
     if (!entered || !(isFresh || (chosen && !chosen.hit))) return;
     setEntered(false);

@@ -1,23 +1,21 @@
-import { lazy, useState } from "react";
 import { shortcutLabel } from "../controls/keys";
 import { useShortcut } from "../controls/useShortcut";
+import { Cell } from "../state/store";
 import { t } from "./strings";
 
-const Palette = lazy(() => import("./Palette"));
+export const isPaletteOpen = new Cell(false);
 
-/** The sidebar's entry, which also holds the palette and its shortcut. */
+const openPalette = () => isPaletteOpen.set(true);
+
+/** The sidebar's entry, which also holds the palette's shortcut. */
 export function SearchEntry() {
-  const [open, setOpen] = useState(false);
-  useShortcut("k", () => setOpen(true));
+  useShortcut("k", openPalette);
   return (
-    <>
-      <button type="button" className="item row" aria-haspopup="dialog" onClick={() => setOpen(true)}>
-        <span className="grow">{t.search}</span>
-        <span className="meta" aria-hidden>
-          {shortcutLabel("k")}
-        </span>
-      </button>
-      {open && <Palette onClose={() => setOpen(false)} />}
-    </>
+    <button type="button" className="item row" aria-haspopup="dialog" onClick={openPalette}>
+      <span className="grow">{t.search}</span>
+      <span className="meta" aria-hidden>
+        {shortcutLabel("k")}
+      </span>
+    </button>
   );
 }

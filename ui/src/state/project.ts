@@ -1,8 +1,10 @@
 import { setupCommand } from "../engine/client";
+import { oneAtATime } from "../engine/oneAtATime";
 import { shell } from "../engine/shell";
 import type { ProjectInfo } from "../protocol";
 import { route } from "./route";
 import { Cell, useCell } from "./store";
+import { attempt } from "./toasts";
 
 /** Null until a folder is open. */
 export const project = new Cell<ProjectInfo | null>(null);
@@ -20,12 +22,14 @@ export async function chooseProject() {
   if (path !== null) await openProject(path);
 }
 
-export async function refreshProject() {
-  const path = project.get()?.path;
-  if (path === undefined) return;
-  const fresh = await setupCommand("OpenProject", { path });
-  if (project.get()?.path === path) project.set(fresh);
-}
+export const refreshProject: () => Promise<void> = oneAtATime(async () => {
+  const before = project.get();
+  if (!before) return;
+  const fresh = await setupCommand("OpenProject", { path: before.path });
+  if (project.get() === before) project.set(fresh);
+  // What was put there meanwhile may be older or newer than this answer.
+  else void attempt(refreshProject());
+});
 
 /** For screens, tabs and everything else that is drawn only while a project is open. */
 export function useProject(): ProjectInfo {

@@ -1,15 +1,29 @@
 import { setupCommand } from "../engine/client";
+import { oneAtATime } from "../engine/oneAtATime";
 import { useQuery } from "../engine/useQuery";
 import type { Settings } from "../protocol";
 import { project } from "./project";
 import { Cell, useCell } from "./store";
 import { attempt } from "./toasts";
 
+type Change = (draft: Settings) => void;
+
+/** What the engine has, with the changes that it has yet to answer on top. */
 export const settings = new Cell<Settings | null>(null);
 
-export async function loadSettings() {
-  settings.set(await setupCommand("Settings", {}));
+let stored: Settings | null = null;
+const unsaved = new Set<Change>();
+
+function show() {
+  const shown = structuredClone(stored);
+  if (shown) for (const change of unsaved) change(shown);
+  settings.set(shown);
 }
+
+export const loadSettings = oneAtATime(async () => {
+  stored = await setupCommand("Settings", {});
+  show();
+});
 
 /** Loads again when the settings or the open project change. */
 export function useSetupQuery<T>(name: string, load: () => Promise<T>) {
@@ -19,15 +33,20 @@ export function useSetupQuery<T>(name: string, load: () => Promise<T>) {
 let lastChange = Promise.resolve(true);
 
 /** Changes are saved one after another, each on top of what the engine has then. A refusal is shown. */
-export function changeSettings(edit: (draft: Settings) => void): Promise<boolean> {
+export function changeSettings(change: Change): Promise<boolean> {
   async function save() {
-    const draft = await setupCommand("Settings", {});
-    edit(draft);
-    await setupCommand("SaveSettings", { settings: draft }).finally(loadSettings);
+    try {
+      const draft = await setupCommand("Settings", {});
+      change(draft);
+      await setupCommand("SaveSettings", { settings: draft });
+      await loadSettings();
+    } finally {
+      unsaved.delete(change);
+      show();
+    }
   }
-  const shown = structuredClone(settings.get());
-  if (shown) edit(shown);
-  settings.set(shown);
+  unsaved.add(change);
+  show();
   lastChange = lastChange.then(() => attempt(save()));
   return lastChange;
 }

@@ -7,6 +7,7 @@ const english = {
   cancel: "Cancel",
   close: "Close",
   save: "Save",
+  notSaved: (cause: string) => `The setting was not saved: ${cause}`,
   copy: "Copy",
   copied: "Copied",
   stop: "Stop",

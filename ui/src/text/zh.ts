@@ -6,6 +6,7 @@ export const zh: Strings = {
   cancel: "取消",
   close: "关闭",
   save: "保存",
+  notSaved: (cause) => `设置未保存：${cause}`,
   copy: "复制",
   copied: "已复制",
   stop: "停止",

@@ -1,10 +1,10 @@
-import { useState } from "react";
 import { ModelMenus, ModeMenu } from "../composer/Choices";
 import { Button } from "../controls/Button";
 import { Checkbox, Field, TextArea } from "../controls/Field";
 import { useBusy } from "../controls/useBusy";
 import { messageOf, workflowsCommand } from "../engine/client";
 import type { JsonValue, ProjectInfo, Workflow } from "../protocol";
+import { keptState } from "../state/kept";
 import { useProject } from "../state/project";
 import { showSession } from "../state/sessions";
 import { t } from "./strings";
@@ -17,21 +17,54 @@ function parsed(json: string): JsonValue {
   }
 }
 
+/** Nothing, while the text is not a JSON object. */
+function objectOf(json: string): Record<string, JsonValue> | undefined {
+  try {
+    const value = JSON.parse(json);
+    return value?.constructor === Object ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function withoutBlanks(args: Record<string, JsonValue>) {
+  return Object.fromEntries(Object.entries(args).filter(([, value]) => typeof value !== "string" || value.trim()));
+}
+
+interface Form {
+  texts: Record<string, string>;
+  json: string;
+  isJson: boolean;
+  chosen: Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>;
+}
+
+const EMPTY_FORM: Form = { texts: {}, json: "{}", isJson: false, chosen: {} };
+const useForm = keptState<Form>();
+
+/** Each view takes over from the other what it can show. The rest stays where it was typed. */
+function switchView(form: Form, workflow: Workflow): Form {
+  const args = objectOf(form.json);
+  const switched = { ...form, isJson: !form.isJson };
+  if (!args) return switched;
+  if (!form.isJson) return { ...switched, json: JSON.stringify(withoutBlanks({ ...args, ...form.texts }), null, 2) };
+  const texts = workflow.arguments.flatMap(({ name }) => (typeof args[name] === "string" ? [[name, args[name]]] : []));
+  return { ...switched, texts: Object.fromEntries(texts) };
+}
+
 export function RunForm({ workflow }: { workflow: Workflow }) {
   const project = useProject();
-  const [texts, setTexts] = useState<Record<string, string>>({});
-  /** Set while the arguments are edited as JSON. */
-  const [json, setJson] = useState<string>();
-  const [chosen, setChosen] = useState<Partial<Pick<ProjectInfo, "model" | "effort" | "mode">>>({});
+  const [form, setForm] = useForm(`${project.path}/${workflow.name}`, EMPTY_FORM);
+  const { texts, json, isJson, chosen } = form;
+  const change = (fields: Partial<Form>) => setForm({ ...form, ...fields });
   const { model, effort, mode } = { ...project, ...chosen };
   const { busy, error, run, clearError } = useBusy();
-  const filled = Object.fromEntries(Object.entries(texts).filter(([, text]) => text.trim()));
 
   async function start() {
-    const args = json === undefined ? filled : parsed(json);
+    const args = isJson ? parsed(json) : withoutBlanks(texts);
     const options = { model: model ?? undefined, effort: effort ?? undefined, mode };
     const started = await workflowsCommand("Start", { project: project.path, name: workflow.name, args, options });
     await showSession(started.session, started.id);
+    setForm(undefined);
   }
 
   return (
@@ -43,14 +76,14 @@ export function RunForm({ workflow }: { workflow: Workflow }) {
         void run(start);
       }}
     >
-      {json === undefined ? (
+      {!isJson ? (
         workflow.arguments.map(({ name, description }) => (
           <Field key={name} label={name}>
             <TextArea
               rows={3}
               placeholder={description}
               value={texts[name] ?? ""}
-              onChange={({ target }) => setTexts({ ...texts, [name]: target.value })}
+              onChange={({ target }) => change({ texts: { ...texts, [name]: target.value } })}
             />
           </Field>
         ))
@@ -61,14 +94,11 @@ export function RunForm({ workflow }: { workflow: Workflow }) {
             rows={5}
             spellCheck={false}
             value={json}
-            onChange={({ target }) => setJson(target.value)}
+            onChange={({ target }) => change({ json: target.value })}
           />
         </Field>
       )}
-      <Checkbox
-        checked={json !== undefined}
-        onChange={(on) => setJson(on ? JSON.stringify(filled, null, 2) : undefined)}
-      >
+      <Checkbox checked={isJson} onChange={() => setForm(switchView(form, workflow))}>
         {t.asJson}
       </Checkbox>
       {error && (
@@ -80,9 +110,9 @@ export function RunForm({ workflow }: { workflow: Workflow }) {
         <ModelMenus
           model={model}
           effort={effort}
-          onChange={(model, effort) => setChosen({ ...chosen, model, effort })}
+          onChange={(model, effort) => change({ chosen: { ...chosen, model, effort } })}
         />
-        <ModeMenu mode={mode} onChange={(mode) => setChosen({ ...chosen, mode })} />
+        <ModeMenu mode={mode} onChange={(mode) => change({ chosen: { ...chosen, mode } })} />
         <span className="grow" />
         <Button type="submit" variant="primary" disabled={busy}>
           {t.run}

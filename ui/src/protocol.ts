@@ -157,7 +157,7 @@ export type Attention = { runs: Array<RunSummary>, sessions: Array<SessionSummar
 
 export type AuditCommand = { "type": "Timeline", session: SessionId, runs: Array<RunId>, period: Period | null, columns: number, } | { "type": "Rerun", run: RunId, agent: string | null, model: string | null, } | { "type": "Attempt", run: RunId, } | { "type": "TeamMail", session: SessionId, };
 
-export type AuditReplies = { Timeline: Timeline, Rerun: RunId, Attempt: Attempt, TeamMail: Array<Letter>, };
+export type AuditReplies = { Timeline: Timeline, Rerun: RunId, Attempt: Attempt, TeamMail: Array<TeamMessage>, };
 
 /**
  * Where an agent runs, unless that is in Banyan's own process.
@@ -295,7 +295,7 @@ export type ExcerptPiece = { text: string, matched: boolean, };
 
 export type ExportFormat = "markdown" | "json";
 
-export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, } | { "type": "file_attached", stamp: FileStamp, } | { "type": "commands_started", mail: MailId, } | { "type": "skill_used", terms: SkillTerms, };
+export type ExtensionEvent = { "type": "instructions_loaded", paths: Array<string>, } | { "type": "file_attached", stamp: FileStamp, } | { "type": "commands_started", mail: MailId, } | { "type": "skill_used", terms: SkillEffects, };
 
 export type ExtensionSettings = { 
 /**
@@ -459,19 +459,6 @@ agents: Array<string>,
  * The other tools that it called. None was run.
  */
 tools: Array<string>, spend: Spend, };
-
-/**
- * A message to or from a teammate.
- */
-export type Letter = { id: MailId, at: number, 
-/**
- * `None` for the user.
- */
-from: RunId | null, to: RunId, 
-/**
- * Long text is shortened. The recipient's conversation has it whole.
- */
-text: string, };
 
 export type Level = "info" | "warning" | "error";
 
@@ -1156,7 +1143,7 @@ is_first: boolean, };
 /**
  * What a skill changes about the run that uses it.
  */
-export type SkillTerms = { name: string, 
+export type SkillEffects = { name: string, 
 /**
  * Both lists hold until the run's turn ends.
  */
@@ -1273,6 +1260,19 @@ commit_messages: string, };
  * Recorded on the run that leads the team.
  */
 export type TeamEvent = { "type": "created", name: string, } | { "type": "joined", member: RunId, } | { "type": "deleted" } | { "type": "tasks_saved", tasks: Array<BoardTask>, } | { "type": "restored", team: TeamState, };
+
+/**
+ * A message to or from a teammate.
+ */
+export type TeamMessage = { id: MailId, at: number, 
+/**
+ * `None` for the user.
+ */
+from: RunId | null, to: RunId, 
+/**
+ * Long text is shortened. The recipient's conversation has it whole.
+ */
+text: string, };
 
 export type TeamState = { 
 /**

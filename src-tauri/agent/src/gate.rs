@@ -268,3 +268,65 @@ pub fn declined(text: &str, answer: Answer) -> ToolOutput {
         _ => denied(text),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::Rules;
+    use banyan_permissions::{ClaudeSettings, Folders};
+    use banyan_tools::Place;
+    use std::{fs, sync::Arc};
+
+    #[test]
+    fn the_role_the_rules_the_mode_the_sandbox_and_the_hooks_decide_together() {
+        use {Decision as Hook, Mode::*, Sandboxing as Sandbox};
+        let top = tempfile::tempdir().unwrap();
+        let at = |name| banyan_workspace::files::resolve(top.path()).join(name);
+        let folders = Folders { project: at("project"), user: at("claude"), home: at("home"), banyan: at("banyan") };
+        let rules = json!({ "allow": ["Bash(make:*)"], "ask": ["Bash(deploy:*)"], "deny": ["Bash(curl:*)"] });
+        fs::create_dir(&folders.user).unwrap();
+        fs::write(folders.user.join("settings.json"), json!({ "permissions": rules }).to_string()).unwrap();
+        let policy = Arc::new(ClaudeSettings::load(&folders, false).policy);
+
+        // The command, the modes of the session and the role, its sandbox, whether that protects it, and the hooks.
+        type Row = (&'static str, &'static [Mode], Sandboxing, bool, Decision, &'static str);
+        let rows: &[Row] = &[
+            ("make", &[Default], Sandbox::None, true, Hook::None, "allow"),
+            ("build", &[Default], Sandbox::None, true, Hook::None, "ask"),
+            ("build", &[Default], Sandbox::None, true, Hook::Allow, "allow"),
+            ("make", &[Default], Sandbox::None, true, Hook::Ask, "always ask"),
+            ("make", &[BypassPermissions], Sandbox::None, true, Hook::Ask, "always ask"),
+            ("deploy", &[Default], Sandbox::None, true, Hook::Allow, "always ask"),
+            ("deploy", &[Auto], Sandbox::Sealed, true, Hook::None, "always ask"),
+            ("curl", &[BypassPermissions], Sandbox::Sealed, true, Hook::Allow, "deny"),
+            ("build", &[Auto], Sandbox::Sealed, true, Hook::None, "allow"),
+            ("build", &[Auto], Sandbox::None, true, Hook::None, "ask"),
+            ("build", &[BypassPermissions], Sandbox::None, true, Hook::None, "allow"),
+            ("build", &[BypassPermissions], Sandbox::None, false, Hook::Allow, "always ask"),
+            ("build", &[BypassPermissions, Plan], Sandbox::None, true, Hook::None, "deny"),
+            ("build", &[Plan], Sandbox::Discarded, true, Hook::None, "allow"),
+            ("withheld", &[BypassPermissions], Sandbox::Sealed, true, Hook::Allow, "deny"),
+        ];
+        for (number, &(command, modes, sandboxing, is_protected, hook, expected)) in rows.iter().enumerate() {
+            let rules = Rules {
+                policy: policy.clone(),
+                modes: modes.into(),
+                allowed: None,
+                disallowed: vec!["Bash(withheld)".into()],
+                readable: Vec::new(),
+                place: Arc::new(Place::at(folders.project.clone())),
+            };
+            let call = ToolCall { id: "call".into(), name: "Bash".into(), input: json!({ "command": command }) };
+            let mut confinement = Confinement::default();
+            confinement.unprotected = !is_protected;
+            let verdict = rules.verdict(&call, &Access::Shell { command: command.into() }, sandboxing);
+            let found = match after_hooks(with_confinement(verdict, &confinement), hook, "") {
+                Verdict::Allow => "allow",
+                Verdict::Ask { forced: false, .. } => "ask",
+                Verdict::Ask { forced: true, .. } => "always ask",
+                Verdict::Deny { .. } => "deny",
+            };
+            assert_eq!(found, expected, "row {number}: {command} in {modes:?}");
+        }
+    }
+}

@@ -5,7 +5,7 @@ use crate::{
     problems::{Problems, nearest, shorten},
 };
 
-const CURRENT: [&str; 31] = [
+pub const TOOL_NAMES: [&str; 31] = [
     "Read",
     "Write",
     "Edit",
@@ -74,7 +74,7 @@ fn parts(entry: &str) -> (&str, &str) {
 
 fn is_known(entry: &str) -> bool {
     let name = parts(entry).0;
-    CURRENT.contains(&name) || ABSENT.contains(&name) || name.starts_with("mcp__") || name == "*"
+    TOOL_NAMES.contains(&name) || ABSENT.contains(&name) || name.starts_with("mcp__") || name == "*"
 }
 
 /// Today's spelling of each entry, without repeats.
@@ -90,7 +90,7 @@ pub(crate) fn modernize(entries: &[String]) -> Vec<String> {
 /// The entry with its tool spelled properly, when that is evident.
 pub(crate) fn corrected(entry: &str) -> Option<String> {
     let (name, pattern) = parts(entry);
-    nearest(name, CURRENT).map(|tool| format!("{tool}{pattern}"))
+    nearest(name, TOOL_NAMES).map(|tool| format!("{tool}{pattern}"))
 }
 
 /// A denial is read generously, since missing one would widen rights: `write`, `Wrtie` and `Write Edit` all deny.

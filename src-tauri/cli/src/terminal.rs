@@ -4,7 +4,7 @@ use crate::{
     journal,
     output::{draw, harmless, one_line},
 };
-use banyan_engine::workers::Desk;
+use banyan_engine::workers::WorkerRun;
 use banyan_protocol::{CallId, Content, Event, EventBody, Failure, Outcome, Sender, Stream, Update};
 use banyan_workspace::host::signals;
 use console::{style, truncate_str};
@@ -14,23 +14,23 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 const EARLIER_EVENTS: u32 = 200;
 const MAX_LINE_LENGTH: usize = 200;
 
-pub async fn show(desk: Desk) -> Result<(), Failure> {
+pub async fn show(hosted: WorkerRun) -> Result<(), Failure> {
     let (mut interrupt, mut hang_up) = (signals::interrupt()?, signals::hang_up()?);
-    let mut subscription = desk.engine.subscribe();
-    let earlier = query!(desk.engine, Transcript { run: desk.run.clone(), before: None, limit: EARLIER_EVENTS });
+    let mut subscription = hosted.engine.subscribe();
+    let earlier = query!(hosted.engine, Transcript { run: hosted.run.clone(), before: None, limit: EARLIER_EVENTS });
     let mut view = View::default();
     for event in earlier.events {
-        view.event(journal::unclipped(&desk.engine, event).await?);
+        view.event(journal::unclipped(&hosted.engine, event).await?);
     }
     let (mut lines, mut can_read) = (BufReader::new(tokio::io::stdin()).split(b'\n'), true);
     loop {
         tokio::select! {
-            _ = interrupt.recv() => desk.stop(),
-            _ = hang_up.recv() => desk.stop(),
+            _ = interrupt.recv() => hosted.stop(),
+            _ = hang_up.recv() => hosted.stop(),
             line = lines.next_segment(), if can_read => match line {
                 Ok(Some(line)) => {
                     let text = String::from_utf8_lossy(&line);
-                    if !text.trim().is_empty() && !desk.say(text.trim()) {
+                    if !text.trim().is_empty() && !hosted.say(text.trim()) {
                         view.line(style("Not sent: it has finished. Write to it in Banyan.").yellow());
                     }
                 }
@@ -38,8 +38,8 @@ pub async fn show(desk: Desk) -> Result<(), Failure> {
             },
             updates = subscription.next() => for update in updates {
                 match update {
-                    Update::Event { event } if event.run == desk.run => {
-                        view.event(journal::unclipped(&desk.engine, event).await?);
+                    Update::Event { event } if event.run == hosted.run => {
+                        view.event(journal::unclipped(&hosted.engine, event).await?);
                     }
                     Update::Delta { delta, .. } if delta.stream == Stream::Text => view.stream(&delta.text),
                     _ => {}

@@ -48,7 +48,7 @@ pub async fn run(options: Options, arguments: WorkerArguments) -> Result<(), Fai
         WorkerArguments { link: true, .. } => workers::relay_stdio(&options.variables).await,
         WorkerArguments { agent: Some(folder), terminal, .. } => {
             let mut terminate = host::signals::terminate()?;
-            let show = move |desk| drop(terminal.then(|| tokio::spawn(terminal::show(desk))));
+            let show = move |hosted| drop(terminal.then(|| tokio::spawn(terminal::show(hosted))));
             workers::work(folder, options.variables, show, terminate.recv().map(drop)).await
         }
         _ => serve(options).await,

@@ -33,7 +33,7 @@ pub fn claim(home: &Path, folder: Option<&Path>) -> Result<Launch, Failure> {
     let lock = lock.map_err(|error| Failure::new(format!("Cannot write in {}: {error}", requests.display())))?;
     let instance = Instance { requests, lock, watcher: None };
     if instance.try_lock()? {
-        // These were left by launches that were killed while they waited.
+        // These requests were left by launches that were killed while they waited.
         take_requests(&instance.requests);
         return Ok(Launch::First(instance));
     }

@@ -8,6 +8,8 @@ mod opening;
 mod recent;
 mod registry;
 mod review;
+#[cfg(test)]
+mod tests;
 
 pub use banyan_agent::Options;
 pub use banyan_model::{CHATGPT, CHATGPT_USAGE_URL};
@@ -27,7 +29,7 @@ use std::{ops::Deref, sync::Arc, time::Duration};
 /// What `banyan worker` runs.
 pub mod workers {
     pub use crate::{
-        api::workers::{Desk, work},
+        api::workers::{WorkerRun, work},
         executors::worker::gateway::{Listener, relay_stdio},
     };
 }
@@ -204,8 +206,9 @@ impl Host for SessionHost {
     }
 
     async fn on_takeover(&self, session: &Arc<Session>) {
+        let (id, root) = (session.id.clone(), session.root.clone());
         // A project that cannot be read fails the runs that need it, and its sessions can still be stopped or deleted.
-        let _ = self.services.open_project(&session.root).await;
+        let _ = self.services.blocking(move |services| services.prepare_session(&id, &root)).await;
         recorder::finish_abandoned_steps(&self.services.attach(session.clone())).await;
     }
 

@@ -44,8 +44,11 @@ pub(crate) async fn start_session(
     {
         return Ok(started);
     }
-    let folder = folder.to_owned();
-    let load = |services: &Services| services.reload_project(folder).map(|project| (project.freeze(), project));
+    let (folder, new_id) = (folder.to_owned(), id.clone());
+    let load = move |services: &Services| {
+        let project = services.reload_project(folder)?;
+        services.prepare_session(&new_id, &project.path).map(|()| (project.freeze(), project))
+    };
     let ((frozen, problems), project) = engine.blocking(load).await?;
 
     skills::check_message(&project, &content)?;

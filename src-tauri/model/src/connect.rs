@@ -44,7 +44,7 @@ pub fn disconnect(settings: &mut ModelSettings, provider: &str) {
     let was_moved = stored.zip(preset).is_some_and(|(stored, preset)| {
         stored.url.is_some() || (preset.kind == ProviderKind::Cloud && !stored.fields.is_empty())
     });
-    // Its sessions would otherwise go on at the preset's own URL or region, which is another server.
+    // The provider's sessions would otherwise go on at the preset's own URL or region, which is another server.
     if was_moved {
         let closed = ProviderSettings { disconnected: true, ..ProviderSettings::default() };
         settings.providers.insert(provider.into(), closed);

@@ -83,7 +83,7 @@ pub fn is_protected_name(name: &std::ffi::OsStr) -> bool {
     protected_names().any(|protected| name.eq_ignore_ascii_case(protected))
 }
 
-/// Letter case is ignored, as some file systems do.
+/// TeamMessage case is ignored, as some file systems do.
 pub fn has_protected_name(path: &Path) -> bool {
     let is_among = |name: &std::ffi::OsStr, names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));
     let mut names = path.iter().peekable();

@@ -14,7 +14,7 @@ impl UserFolders {
     /// Creates Banyan's folder if it is missing.
     pub fn find(variables: &BTreeMap<String, String>) -> Result<Self, Failure> {
         let path = |name: &str| variables.get(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        // Like Claude Code, which passes over the HOME that some Windows tools set.
+        // Claude Code also passes over the HOME that some Windows tools set.
         let home = path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
             .or_else(std::env::home_dir)
             .ok_or_else(|| Failure::new("HOME is not set."))?;

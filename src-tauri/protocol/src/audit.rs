@@ -73,7 +73,7 @@ pub struct Attempt {
 
 /// A message to or from a teammate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
-pub struct Letter {
+pub struct TeamMessage {
     pub id: MailId,
     pub at: Millis,
     /// `None` for the user.
@@ -92,5 +92,5 @@ commands! {
     Rerun { run: RunId, agent: Option<String>, model: Option<String> } -> RunId;
     Attempt { run: RunId } -> Attempt;
     /// The newest 200 messages, oldest first.
-    TeamMail { session: SessionId } -> Vec<Letter>;
+    TeamMail { session: SessionId } -> Vec<TeamMessage>;
 }

@@ -21,13 +21,13 @@ pub enum ExtensionEvent {
         mail: MailId,
     },
     SkillUsed {
-        terms: SkillTerms,
+        terms: SkillEffects,
     },
 }
 
 /// What a skill changes about the run that uses it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
-pub struct SkillTerms {
+pub struct SkillEffects {
     pub name: String,
     /// Both lists hold until the run's turn ends.
     pub allowed: Vec<String>,

@@ -33,7 +33,8 @@ pub enum WorkerEvent {
         backend: Backend,
     },
     /// A worker with this id takes over the run's history, and goes on from there.
-    Hired {
+    #[serde(rename = "hired")]
+    Assigned {
         id: String,
     },
     /// The other side's events are in this journal, up to the one with this number.
@@ -48,7 +49,8 @@ pub enum WorkerEvent {
 pub struct WorkerState {
     pub backend: Option<Backend>,
     /// The id of the worker that has the run now.
-    pub hired: Option<String>,
+    #[serde(rename = "hired")]
+    pub id: Option<String>,
     pub cursor: u64,
 }
 
@@ -56,9 +58,9 @@ impl WorkerState {
     pub fn apply(&mut self, event: &WorkerEvent) {
         match event {
             WorkerEvent::Placed { backend } => self.backend = Some(backend.clone()),
-            WorkerEvent::Hired { id } => (self.hired, self.cursor) = (Some(id.clone()), 0),
+            WorkerEvent::Assigned { id } => (self.id, self.cursor) = (Some(id.clone()), 0),
             WorkerEvent::Relayed { seq } => self.cursor = *seq,
-            WorkerEvent::Released => self.hired = None,
+            WorkerEvent::Released => self.id = None,
         }
     }
 }

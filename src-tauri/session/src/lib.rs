@@ -9,6 +9,8 @@ mod feed;
 mod pool;
 pub mod report;
 mod state;
+#[cfg(test)]
+mod tests;
 mod transaction;
 
 pub use driver::{Change, Host, RunHandle, Session, Sessions};

@@ -3,7 +3,7 @@ import { Chip } from "../controls/Chip";
 import { Pending } from "../controls/Placeholder";
 import { auditCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
-import type { Letter, RunId, SessionId, Update } from "../protocol";
+import type { RunId, SessionId, TeamMessage, Update } from "../protocol";
 import { AgentName } from "../runs/AgentName";
 import { runs } from "../state/runs";
 import { useField } from "../state/store";
@@ -17,15 +17,15 @@ const clock = new Intl.DateTimeFormat(common.locale, { timeStyle: "short" });
 export const TeamMail = memo(({ session }: { session: SessionId }) => {
   const changesMail = (update: Update) =>
     update.type === "event" && update.event.session === session && MAIL_EVENTS.includes(update.event.body.type);
-  const letters = useQuery(session, () => auditCommand("TeamMail", { session }), changesMail);
+  const messages = useQuery(session, () => auditCommand("TeamMail", { session }), changesMail);
   return (
     <section className="stack" aria-label={t.mail}>
       <h2 className="caption">{t.mail}</h2>
-      {!letters.data && <Pending {...letters} />}
-      {letters.data?.length === 0 && <p className="dim">{t.noMail}</p>}
+      {!messages.data && <Pending {...messages} />}
+      {messages.data?.length === 0 && <p className="dim">{t.noMail}</p>}
       <ul className="team-mail">
-        {letters.data?.toReversed().map((letter) => (
-          <LetterView key={letter.id} letter={letter} />
+        {messages.data?.toReversed().map((message) => (
+          <MessageView key={message.id} message={message} />
         ))}
       </ul>
     </section>
@@ -37,19 +37,19 @@ function Name({ id }: { id: RunId | null }) {
   return run ? <AgentName run={run} /> : <b>{t.you}</b>;
 }
 
-function LetterView({ letter }: { letter: Letter }) {
-  const isUnread = useField(runs, letter.to, (run) => run?.mailbox.some(({ id }) => id === letter.id));
+function MessageView({ message }: { message: TeamMessage }) {
+  const isUnread = useField(runs, message.to, (run) => run?.mailbox.some(({ id }) => id === message.id));
   return (
     <li>
       <div className="row">
-        <Name id={letter.from} />
+        <Name id={message.from} />
         <span className="dim">{t.to}</span>
-        <Name id={letter.to} />
+        <Name id={message.to} />
         {isUnread && <Chip>{t.unread}</Chip>}
         <span className="grow" />
-        <span className="meta">{clock.format(letter.at)}</span>
+        <span className="meta">{clock.format(message.at)}</span>
       </div>
-      <p className="verbatim">{letter.text}</p>
+      <p className="verbatim">{message.text}</p>
     </li>
   );
 }

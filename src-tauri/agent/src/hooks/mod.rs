@@ -60,7 +60,7 @@ impl Run {
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
         let effects = Box::pin(run_or_detach(&self.origin(), handlers, input, &self.cancel)).await;
         self.session.change(|transaction| {
-            // What comes with a prompt is appended with it, and only if the prompt is not blocked.
+            // A prompt hook's context is appended with the prompt, and only if that is not blocked.
             for text in effects.context.iter().filter(|_| firing.event != HookEvent::UserPromptSubmit) {
                 transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.clone() });
             }

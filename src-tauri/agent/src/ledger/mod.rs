@@ -2,6 +2,8 @@
 
 mod progress;
 mod skills;
+#[cfg(test)]
+mod tests;
 mod working_set;
 
 pub use progress::Standstill;
@@ -175,7 +177,7 @@ impl Ledger {
             EventBody::ThinkingDropped => self.drop_thinking(),
             EventBody::Extension { event: ExtensionEvent::FileAttached { stamp } } => self.seen.record(&stamp),
             EventBody::Rewound { .. } => {
-                // Its files were rewound too.
+                // The files were rewound too, so the run must read them again.
                 (self.seen, self.new_epoch) = (SeenFiles::default(), true);
                 self.begin_afresh();
             }
@@ -184,7 +186,7 @@ impl Ledger {
                     vec![Message::User { content: [Content::text(summary)].into_iter().chain(kept).collect() }];
                 (self.has_replies, self.new_epoch) = (false, true);
                 self.told.clear();
-                // It may have to read again what it has read before.
+                // After a summary, reading the same file again is no sign of a loop.
                 self.progress = Progress::default();
             }
             EventBody::Reported { .. } => self.begin_afresh(),

@@ -78,7 +78,7 @@ impl Progress {
         let result = match &output.detail {
             // The text around a report names the task, which is another each time.
             Some(ToolDetail::Report { report, .. }) if !failed => hash(&report.result),
-            _ if failed => fingerprint(&output.content, without_accidents),
+            _ if failed => fingerprint(&output.content, normalize),
             _ => fingerprint(&output.content, str::to_owned),
         };
         let is_repeat = !self.results.insert(hash((asked, result)));
@@ -108,7 +108,7 @@ fn fingerprint(content: &[Content], essence: fn(&str) -> String) -> u64 {
 }
 
 /// A failure stays the same one when only its times, counts, ids and temporary names differ.
-fn without_accidents(text: &str) -> String {
+fn normalize(text: &str) -> String {
     let without_temporary_names = |word: &str| {
         let parts: Vec<_> = word.split(['/', '\\']).collect();
         let is_random = |index: usize| {

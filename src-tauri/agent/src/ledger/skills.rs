@@ -3,7 +3,7 @@
 use banyan_catalog::Instructions;
 use banyan_protocol::{
     Effort, Event, EventBody, Mail, MailId, Topic,
-    extensions::{ExtensionEvent, SkillTerms},
+    extensions::{ExtensionEvent, SkillEffects},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -66,7 +66,7 @@ impl Skills {
         }
     }
 
-    fn adopt(&mut self, terms: &SkillTerms) {
+    fn adopt(&mut self, terms: &SkillEffects) {
         self.allowed.extend_from_slice(&terms.allowed);
         self.disallowed.extend_from_slice(&terms.disallowed);
         self.hooks.extend(terms.hooks.clone().filter(|hooks| !self.hooks.contains(hooks)));

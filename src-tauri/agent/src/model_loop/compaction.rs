@@ -63,7 +63,7 @@ impl ModelLoop {
         self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Compacting));
         self.reload(requests).await?;
         let history = self.ledger().unsent.clone();
-        // What it has been told but has not answered is kept word for word.
+        // Messages that the run has not answered yet are kept word for word.
         let answered = history.iter().rposition(|message| !matches!(message, Message::User { .. }));
         let (history, unanswered) = history.split_at(answered.map_or(0, |last| last + 1));
 
@@ -93,7 +93,7 @@ impl ModelLoop {
         let model = self.model()?;
         if !overflowed {
             // The run's own prefix, so that this request reads its prompt cache.
-            let conversation = self.aside(history, &instruction)?;
+            let conversation = self.side_conversation(history, &instruction)?;
             if let Ok(summary) = self.ask_for_summary(&conversation, &model).await? {
                 return Ok(summary);
             }
@@ -119,7 +119,7 @@ impl ModelLoop {
     }
 
     /// A question after the run's own system prompt and tools, which does not join its history.
-    pub(super) fn aside(&self, history: &[Message], question: &str) -> Result<Conversation, Halt> {
+    pub(super) fn side_conversation(&self, history: &[Message], question: &str) -> Result<Conversation, Halt> {
         let mut conversation = self.ledger().empty_conversation(&self.session)?;
         history.iter().chain([&said(question)]).for_each(|message| conversation.push(message));
         Ok(conversation)

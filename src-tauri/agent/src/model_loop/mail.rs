@@ -28,7 +28,7 @@ pub(super) async fn brief_and_read_mail(runner: &Runner, requests: &mut Requests
         }
     }
     runner.check_stop()?;
-    let (news, needs_reply) = (news(runner, requests)?, runner.ledger().needs_reply && refusal.is_none());
+    let (briefings, needs_reply) = (due_briefings(runner, requests)?, runner.ledger().needs_reply && refusal.is_none());
     if let Some(cause) = refusal.filter(|_| accepted.is_empty() && runner.ledger().turns == 0) {
         return Err(Halt::new(ReasonCode::Blocked, cause));
     }
@@ -39,7 +39,7 @@ pub(super) async fn brief_and_read_mail(runner: &Runner, requests: &mut Requests
             let mailbox = &transaction.state().run(&runner.id).mailbox;
             accepted.truncate(accepted.iter().zip(mailbox).take_while(|((mail, _), now)| mail == *now).count());
             if needs_reply || !accepted.is_empty() {
-                for (topic, text) in news {
+                for (topic, text) in briefings {
                     transaction.record(&runner.id, EventBody::Briefed { topic, text });
                 }
             }
@@ -75,7 +75,7 @@ async fn accept(runner: &Runner, mail: &Mail) -> Result<Expansion, String> {
     Ok(expansion)
 }
 
-fn news(runner: &Runner, requests: &mut Requests) -> Result<Vec<(Topic, String)>, Halt> {
+fn due_briefings(runner: &Runner, requests: &mut Requests) -> Result<Vec<(Topic, String)>, Halt> {
     let (project, role) = (runner.session.project()?, runner.ledger().role.clone());
     let (session_mode, reloaded_context) = runner.read(|state| (state.summary.mode, state.reloaded_context()));
     let (folder, place_note) = (runner.workplace.visible_root(), runner.workplace.note());

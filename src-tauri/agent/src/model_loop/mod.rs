@@ -92,7 +92,7 @@ struct Requests {
     /// The project whose agents the run was last told about.
     listed: Weak<Project>,
     /// Its model's context size and prices have been looked up since it began to work.
-    has_figures: bool,
+    has_model_facts: bool,
     /// Requests in a row that brought no whole reply.
     failures: u32,
 }

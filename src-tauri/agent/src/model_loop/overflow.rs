@@ -29,7 +29,7 @@ impl ModelLoop {
             size(&ledger.unsent) >= if ledger.has_replies { MIN_SUSPECT_BYTES } else { SHORTEST_SET_ASIDE }
         };
         if is_suspect {
-            let probe = self.aside(&[], "This only tests the connection. Answer OK.")?;
+            let probe = self.side_conversation(&[], "This only tests the connection. Answer OK.")?;
             if let Ok(turn) = self.unless_stopped(Box::pin(self.send(&probe, false))).await? {
                 self.charge(&turn).await;
                 if !is_empty(&turn) {

@@ -12,7 +12,7 @@ const PROBE_AFTER_FAILURES: u32 = 2;
 const MAX_EMPTY_TOKENS: u64 = 16;
 
 impl ModelLoop {
-    pub(super) async fn take_turn(
+    pub(super) async fn record_reply(
         &self,
         requests: &mut Requests,
         mut turn: Turn,

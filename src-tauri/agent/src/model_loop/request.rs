@@ -15,8 +15,8 @@ impl ModelLoop {
         if requests.conversation.as_ref().is_some_and(|conversation| *conversation.model() != model) {
             self.reload(requests).await?;
         }
-        if !std::mem::replace(&mut requests.has_figures, true) {
-            self.unless_stopped(Box::pin(self.learn_figures(&model))).await??;
+        if !std::mem::replace(&mut requests.has_model_facts, true) {
+            self.unless_stopped(Box::pin(self.look_up_model(&model))).await??;
         }
         limits::check_budgets(self, &model)?;
         for middleware in self.middleware() {
@@ -39,7 +39,7 @@ impl ModelLoop {
         let (began, model) = (now(), conversation.model().clone());
         self.check_consent(&model)?;
         match self.unless_stopped(self.send(conversation, true)).await {
-            Ok(Ok(turn)) => self.take_turn(requests, turn, began, &model).await,
+            Ok(Ok(turn)) => self.record_reply(requests, turn, began, &model).await,
             Ok(Err(ModelError::ContextOverflow(cause))) => {
                 self.unless_superseded(&model, self.make_room(requests, &cause).await)
             }
@@ -62,7 +62,7 @@ impl ModelLoop {
     }
 
     /// What may have changed since the run last worked: a local server's context size, and prices.
-    async fn learn_figures(&self, model: &Model) -> Result<(), Failure> {
+    async fn look_up_model(&self, model: &Model) -> Result<(), Failure> {
         if model.is_local() {
             // The server may first have to load the model.
             self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Thinking));

@@ -86,7 +86,8 @@ impl Runner {
 
     /// Lets an executor take a child that this run is about to start. `backend` is the call's or the definition's choice.
     pub fn assign_executor(&self, backend: Option<&str>, child: &mut Dispatch) -> Result<(), String> {
-        for (name, executor) in &self.registry.executors {
+        // The last one to be registered is asked first, since an earlier one refuses a backend that it does not know.
+        for (name, executor) in self.registry.executors.iter().rev() {
             if executor.claim(self, backend, child)? {
                 child.identity.policy.executor = (*name).into();
                 break;

@@ -152,7 +152,7 @@ impl RunSandbox {
             overlays: false,
             writable: Vec::new(),
             read_only: [site.borrowed.clone(), vec![outputs.clone()]].concat(),
-            // Its snapshots and journal hold what the rules may deny.
+            // Banyan's snapshots and journal can hold files that the rules deny.
             absent: vec![session.services.home().to_owned()],
             variables: project.claude.env.keys().cloned().collect(),
         };

@@ -4,7 +4,7 @@ use super::Services;
 use banyan_catalog::{Sources, Watcher};
 use banyan_permissions::Folders;
 use banyan_project::{Inputs, Project};
-use banyan_protocol::{Failure, Update};
+use banyan_protocol::{Failure, SessionId, Update};
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
@@ -38,6 +38,12 @@ impl Services {
     pub async fn open_project(&self, path: impl Into<PathBuf>) -> Result<Arc<Project>, Failure> {
         let path = path.into();
         self.blocking(move |services| services.project(path)).await
+    }
+
+    /// Loads what a session's runs look up on async threads: its working tree and its project. Blocking.
+    pub fn prepare_session(&self, session: &SessionId, root: &Path) -> Result<(), Failure> {
+        self.stores().folder(session, root);
+        self.project(root).map(drop)
     }
 
     /// Reads the project from disk. Blocking.

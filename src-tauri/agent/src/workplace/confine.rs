@@ -214,12 +214,13 @@ impl Workplace {
         if let Some(mounts) = self.sandbox.layered(site.mounts.clone(), folders).await {
             return Ok(Site { mounts: Some(mounts), writes: Writes::Discarded, ..site });
         }
-        if only_reads && !self.stand_in.initialized() {
+        if only_reads && !self.scratch_copy.initialized() {
             return Ok(Site { writes: Writes::Refused, ..site });
         }
         let from_task = self.owner.as_ref().map(|(owner, _)| owner.clone());
         let isolation = Isolation { from_task, throwaway: true, rerun_of: None };
-        let stand_in = self.stand_in.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation, None)).await?;
-        Ok(site_in(stand_in, Writes::Discarded))
+        let scratch_copy =
+            self.scratch_copy.get_or_try_init(|| copy::open(&self.session, &self.run, &isolation, None)).await?;
+        Ok(site_in(scratch_copy, Writes::Discarded))
     }
 }

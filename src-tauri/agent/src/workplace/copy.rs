@@ -150,8 +150,8 @@ pub struct Settled {
 pub async fn settle(session: &ProjectSession, owner: &RunId, leaving: Option<&RunId>) -> Result<Settled, Failure> {
     let services = &session.services;
     let _lock = services.lock_copy(owner).await;
-    // What a lost worker may still bring was made from this very copy.
-    let is_left = |state: &State| state.node(owner).is_interrupted() || state.run(owner).worker.hired.is_some();
+    // A lost worker may still send back changes, and those need this copy as their base.
+    let is_left = |state: &State| state.node(owner).is_interrupted() || state.run(owner).worker.id.is_some();
     let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !is_left(state));
     let (run, main) = (owner.clone(), session.folder());
     let has_worked = leaving.is_some();

@@ -48,7 +48,7 @@ pub struct Workplace {
     head_start: Arc<copy::HeadStart>,
     sandbox: Arc<RunSandbox>,
     /// Where a read-only run's commands work when there are no overlays.
-    stand_in: OnceCell<Worktree>,
+    scratch_copy: OnceCell<Worktree>,
 }
 
 impl Workplace {
@@ -75,7 +75,7 @@ impl Workplace {
             owner,
             worktree: OnceCell::new(),
             head_start: Arc::default(),
-            stand_in: OnceCell::new(),
+            scratch_copy: OnceCell::new(),
         })
     }
 
@@ -220,7 +220,7 @@ impl Workplace {
         if self.read_only || self.session.read(|state| state.summary.lead != self.run) {
             self.sandbox.discard().await?;
         }
-        if self.stand_in.initialized() {
+        if self.scratch_copy.initialized() {
             let run = self.run.clone();
             self.session.changes(move |store| store.clean_up(&run)).await?;
         }
@@ -233,7 +233,7 @@ impl Workplace {
                  TaskApply brings them in; an agent started with from_task builds on them.",
                 offer.added, offer.removed
             )),
-            Stage::Unchanged if self.session.summary(owner).worker.hired.is_some() => None,
+            Stage::Unchanged if self.session.summary(owner).worker.id.is_some() => None,
             Stage::Unchanged if settled.folder_remains && !isolation.throwaway => Some(format!(
                 "Its files are unchanged, but its copy is kept because it may hold commits. The user can get it with \
                  `banyan tasks export {owner} FOLDER`."

@@ -173,7 +173,7 @@ impl<'a> Follower<'a> {
                     Some(call) => Some(call),
                     // A workflow's steps were never calls in a reply.
                     None if self.runs.get(&run).is_some_and(|run| !run.policy().has_history) => None,
-                    // It was made before the session was resumed.
+                    // The call was made before the session was resumed.
                     None => journal::call(self.engine, &run, &call).await?,
                 };
                 let Some(call) = call else { return Ok(()) };

@@ -57,7 +57,7 @@ impl Action for Apply {
             return Err(ToolOutput::failed(format!("Task {task} has no changes that await review.")));
         };
         let paths: Vec<_> = files.iter().flat_map(paths_of).cloned().collect();
-        if let Some(reason) = judge(runner, call, &paths)? {
+        if let Some(reason) = check_writes(runner, call, &paths)? {
             let ask = Ask::Approval {
                 leaves_sandbox: false,
                 tool: call.name.clone(),
@@ -71,7 +71,7 @@ impl Action for Apply {
                 return Err(declined("The user denied this call. The changes still await review.", answer));
             }
             // The mode or the rules may have tightened while the question was open.
-            judge(runner, call, &paths)?;
+            check_writes(runner, call, &paths)?;
         }
 
         runner.mark_started(call).await;
@@ -98,7 +98,7 @@ fn paths_of(file: &ChangedFile) -> impl Iterator<Item = &String> {
 }
 
 /// Judges each file as an edit, since a sealed command could write any of them unasked. `Some` means "ask, and why".
-fn judge(runner: &Runner, call: &ToolCall, paths: &[String]) -> Result<Option<Option<String>>, ToolOutput> {
+fn check_writes(runner: &Runner, call: &ToolCall, paths: &[String]) -> Result<Option<Option<String>>, ToolOutput> {
     let (policy, modes, root) = (runner.policy()?, runner.modes(), &runner.workplace.place.root);
     let mut asks = None;
     for path in paths {

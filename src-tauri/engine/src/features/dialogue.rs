@@ -14,7 +14,7 @@ pub(crate) fn tools() -> [Tool; 3] {
             asks_user: true,
             ..Tool::of::<AskUserQuestion>("AskUserQuestion")
         },
-        // It changes the whole session's mode.
+        // Approving a plan changes the whole session's mode.
         Tool {
             offered: |offer, name| offer.is_lead() && offer.lists(name),
             asks_user: true,

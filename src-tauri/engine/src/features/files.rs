@@ -6,7 +6,7 @@ use banyan_tools::{EDIT, GLOB, GREP, NOTEBOOK_EDIT, READ, WRITE};
 
 pub(crate) fn tools() -> [Tool; 6] {
     let writer = |tool| Tool { writes: Writes::Yes, ..Tool::builtin(tool) };
-    // Whatever takes Edit away takes this too.
+    // A list or a rule that takes Edit away takes this tool too.
     let with_edit = |offer: &Offer, name: &str| {
         offer.lists(name)
             && offers("Edit", None, &offer.definition.disallowed_tools)

@@ -15,7 +15,7 @@ pub(crate) struct NestedInstructions;
 #[async_trait]
 impl Middleware for NestedInstructions {
     async fn on_message(&self, runner: &Runner, _: &Mail, expansion: &mut Expansion) -> Result<(), String> {
-        expansion.events.extend(news_for(runner, &expansion.files).await);
+        expansion.events.extend(briefings_for(runner, &expansion.files).await);
         Ok(())
     }
 
@@ -23,7 +23,7 @@ impl Middleware for NestedInstructions {
     async fn after_call(&self, runner: &Runner, call: &ToolCall, access: &Access, output: &mut ToolOutput) {
         let (Access::Read { path } | Access::Write { path }) = access else { return };
         if output.outcome == Outcome::Done && !matches!(call.name.as_str(), "Glob" | "Grep") {
-            let events = news_for(runner, std::slice::from_ref(path)).await;
+            let events = briefings_for(runner, std::slice::from_ref(path)).await;
             if !events.is_empty() {
                 runner
                     .session
@@ -34,7 +34,7 @@ impl Middleware for NestedInstructions {
 }
 
 /// The events that tell the run what applies to these files, as far as it does not know yet.
-async fn news_for(runner: &Runner, files: &[PathBuf]) -> Vec<EventBody> {
+async fn briefings_for(runner: &Runner, files: &[PathBuf]) -> Vec<EventBody> {
     let (Ok(project), Ok(policy), [_, ..]) = (runner.project(), runner.policy(), files) else { return Vec::new() };
     if runner.ledger().skills.on_disk.is_none() {
         let project = project.clone();

@@ -58,7 +58,7 @@ fn after_accept(project: &Path, path: &str) -> Option<Rebuild> {
 }
 
 /// Build output only has to go, since the next build makes it again.
-fn anew(project: &Path, path: &str) -> Option<Rebuild> {
+fn rebuild_for(project: &Path, path: &str) -> Option<Rebuild> {
     let whole = Path::new(path);
     let name = whole.file_name().filter(|_| project.join(path).is_dir())?;
     let manager = manager_of(project, whole, |manager| name == manager.installs_into);
@@ -81,7 +81,7 @@ pub(crate) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
     let mut commands = HashSet::new();
     installs.retain(|install| commands.insert((install.folder.clone(), install.command.clone())));
     installs.retain(|Rebuild { path, .. }| authors(task, path).any(|run| !run.review.rebuilt.contains(path)));
-    installs.into_iter().chain(outcome.generated.iter().filter_map(|path| anew(project, path))).collect()
+    installs.into_iter().chain(outcome.generated.iter().filter_map(|path| rebuild_for(project, path))).collect()
 }
 
 /// The tasks that brought this manifest.

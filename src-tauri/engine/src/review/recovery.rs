@@ -35,7 +35,7 @@ async fn catch_up(services: &Services) {
 
 async fn complete(services: &Services, file: &Path) -> Result<(), Failure> {
     let Ok(Intent::<Pending> { session, undo }) = serde_json::from_slice(&fs::read(file)?) else {
-        // It is being written, or was never finished, and then nothing was decided.
+        // The file is still being written, or was never finished. Either way nothing was decided yet.
         return if banyan_changes::is_older(file, DAY) { Ok(fs::remove_file(file)?) } else { Ok(()) };
     };
     if services.store.session(&session).await?.is_some() {

@@ -178,7 +178,7 @@ pub(crate) async fn plan(services: &Services, session: &SessionId, to: u64, take
             later.find(|wake| gone.has(lives.origin(&run.id, *wake)))
         };
         let Some(own_cut) = own_cut else { continue };
-        // One that began after that point is simply no longer known to the lead.
+        // A run that began after that point is no longer known to the lead.
         let is_new = run.id != lead && wakes.first() == Some(&own_cut);
         if run.is_isolated() && run.id != lead {
             let name = run.name();

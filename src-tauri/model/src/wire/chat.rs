@@ -31,7 +31,7 @@ impl Encoding for Chat {
         };
         if !start.tools.is_empty() {
             head["tools"] = start.tools.iter().map(tool).collect();
-            // It would otherwise hold back a call until it is whole, and its gateway drops a silent connection.
+            // GLM would otherwise hold back a call until it is whole, and its gateway drops a silent connection.
             if start.model.0.endpoint.is(GLM) {
                 head["tool_stream"] = true.into();
             }
@@ -71,7 +71,7 @@ impl Encoding for Chat {
         } else if native["reasoning"] == true {
             message["reasoning"] = turn.thinking.as_str().into();
         } else if matches!(endpoint.id.as_str(), "deepseek" | "kimi") || model.id().starts_with("deepseek-") {
-            // These want the member on every turn, and may refuse it empty.
+            // These providers want the field on every turn, and may refuse it empty.
             message["reasoning_content"] = " ".into();
         }
         if let Some(details) = native.get("reasoning_details") {

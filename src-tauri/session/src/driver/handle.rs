@@ -71,7 +71,7 @@ impl RunHandle {
         if self.read(holds_slot) {
             return Ok(());
         }
-        // It queues anew each time, since a move to the background changes which pools it needs.
+        // The run queues anew each time, since a move to the background changes which pools it needs.
         let take_slot = |transaction: &mut Transaction| {
             transaction.queue(&self.id);
             let (served, run) = (transaction.is_served(&self.id), transaction.state().run(&self.id));

@@ -133,7 +133,7 @@ impl Transaction<'_> {
     }
 
     pub fn resume_all(&mut self) {
-        // Whatever drives steps resumes those that it still needs.
+        // A workflow resumes the steps that it still needs.
         let ids = self.state.ids_where(|node| node.is_interrupted() && !self.state.is_step(&node.summary.id));
         ids.iter().for_each(|id| self.launch(id));
     }

@@ -14,7 +14,7 @@ const MAX_NAMED: usize = 3;
 /// The error for a path that does not exist. Blocks. It looks only in the run's folder, and only at what may be read.
 pub(crate) fn missing(path: &Path, context: &Context) -> String {
     let (root, deadline) = (&context.place.root, Instant::now() + SEARCH_TIMEOUT);
-    // Its own folder comes first, since that may be ignored, or lie too deep in a large project to be reached.
+    // The file's own folder comes first, since that may be ignored, or lie too deep in a large project to be reached.
     let beside = path.parent().filter(|folder| banyan_workspace::files::resolve(folder).starts_with(root));
     let beside = beside
         .into_iter()

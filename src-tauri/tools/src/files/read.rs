@@ -98,7 +98,7 @@ impl ReadCall {
         if notebook::is_named_like_one(path) && size <= EDITABLE_BYTES {
             let bytes = fs::read(path)?;
             let seen = Some(stamp(path, xxh3_128(&bytes)));
-            // One that is damaged is shown as text, so that it can be mended.
+            // A damaged notebook is shown as text, so that it can be mended.
             if let Some(cells) =
                 Document::decode(bytes).and_then(|it| notebook::read(&it, self.first, self.limit, MAX_TEXT_BYTES))
             {

@@ -181,7 +181,7 @@ impl Search {
             let is_one = word.contains('{');
             for glob in word.split(|letter| letter == ',' && !is_one).filter(|glob| !glob.is_empty()) {
                 let (sign, glob) = glob.split_at(usize::from(glob.starts_with('!')));
-                // It may be written from the run's folder as well as from `path`.
+                // The glob may be written from the run's folder as well as from `path`.
                 let anchored = glob.strip_prefix(&*base).filter(|rest| rest.starts_with('/'));
                 builder.add(&format!("{sign}{}", anchored.unwrap_or(glob)))?;
             }

@@ -78,7 +78,7 @@ impl Caller<'_> {
 
     fn with_handles<T>(&self, work: impl Fn(&Handles) -> rustix::io::Result<T>) -> rustix::io::Result<T> {
         let mut last = self.handles.borrow_mut();
-        // They are of no use once their thread has ended and another has its id.
+        // The handles are of no use once their thread has ended and another has its id.
         match last.as_ref().filter(|handles| handles.thread == self.thread).map(&work) {
             None | Some(Err(Errno::SRCH)) => {}
             Some(outcome) => return outcome,

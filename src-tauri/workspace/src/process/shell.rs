@@ -24,7 +24,7 @@ fn git_bash(environment: &Environment) -> Result<PathBuf, String> {
         let bash = Some(PathBuf::from(named)).filter(|bash| bash.is_absolute() && bash.is_file());
         return bash.ok_or_else(|| format!("{GIT_BASH} is {named}, which is not the full path of a file"));
     }
-    // It is in `cmd`, `bin` or `mingw64\bin`.
+    // git.exe is in `cmd`, `bin` or `mingw64\bin`.
     let git = environment.which("git".as_ref());
     let around_git = git.iter().flat_map(|git| git.ancestors().skip(2).take(2)).map(Path::to_owned);
     let usual = [("ProgramFiles", "Git"), ("LOCALAPPDATA", r"Programs\Git")]

@@ -37,7 +37,7 @@ pub(super) async fn open(engine: &Engine, project: String, path: String, line: O
         let mut command = project.environment.command(program).await;
         // The line goes in first, so that a file named `{line}` keeps its name.
         command.args(arguments.iter().map(|word| word.replace("{line}", &line).replace("{file}", &file)));
-        // Not the project's folder, where a relative entry of PATH would find the project's programs.
+        // In the project's folder, a relative entry of PATH would find the project's programs.
         command.current_dir(engine.home()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // The editor must outlive a Ctrl-C in the terminal that started Banyan.
         banyan_workspace::system::detach(&mut command);

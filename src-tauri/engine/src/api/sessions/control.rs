@@ -59,7 +59,7 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
         }),
         Command::RunWorkflow { script, .. } => always(|transaction| workflow::start_for_user(transaction, script)),
         Command::Retry { run } => {
-            // What drives steps can be resumed even after it has completed, for the steps that failed.
+            // A workflow can be resumed even after it has completed, for the steps that failed.
             let drives_steps = session.read(|state| state.run(&run).policy().drives_children);
             if !drives_steps {
                 expect_reader(&session, &run)?;
@@ -194,7 +194,7 @@ fn answer(transaction: &mut Transaction, run: &RunId, call: CallId, answer: Answ
 fn stop_for_user(transaction: &mut Transaction, id: &RunId) {
     let node = transaction.state().node(id);
     let idle_lead = node.summary.identity.parent.is_none() && node.summary.status == Status::Completed;
-    // Otherwise the next result would wake it.
+    // Otherwise the next result would wake the run.
     if idle_lead && transaction.state().nodes().any(|node| !node.summary.status.is_finished()) {
         let reason = Some(stopped(ReasonCode::StoppedByUser));
         transaction.record(id, EventBody::StatusChanged { status: Status::Cancelled, reason });

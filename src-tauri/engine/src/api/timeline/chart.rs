@@ -61,7 +61,7 @@ impl Chart {
             let parent = identity.parent.as_ref().and_then(|parent| self.lanes.get_mut(parent));
             if let (Some(parent), Some(call), false) = (parent, &identity.call, *background) {
                 parent.mark(call, SpanKind::Agents);
-                parent.go_on(event.at, event.seq);
+                parent.resume(event.at, event.seq);
             }
         }
         let Some(lane) = self.lanes.get_mut(&event.run) else { return };

@@ -86,7 +86,7 @@ impl Lane {
             EventBody::ToolFinished { call, .. } => self.calls.retain(|open| open.id != *call),
             _ => return,
         }
-        self.go_on(at, seq);
+        self.resume(at, seq);
     }
 
     /// A workflow waits for its agents, except while it asks the user.
@@ -100,7 +100,7 @@ impl Lane {
     }
 
     /// Ends the step under way if the run now does something else.
-    pub fn go_on(&mut self, at: Millis, seq: u64) {
+    pub fn resume(&mut self, at: Millis, seq: u64) {
         let next = self.step(at, seq);
         let identity = |span: &Span| (span.kind, span.call.clone());
         if self.open.as_ref().map(identity) != next.as_ref().map(identity) {

@@ -1,12 +1,12 @@
 //! The mail that a session's teammates sent and received.
 
 use crate::Engine;
-use banyan_protocol::{Content, EventBody, Failure, RunKind, Sender, SessionId, audit::Letter};
+use banyan_protocol::{Content, EventBody, Failure, RunKind, Sender, SessionId, audit::TeamMessage};
 
 const MAX_LETTERS: usize = 200;
 const MAX_CHARACTERS: usize = 2000;
 
-pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<Letter>, Failure> {
+pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<TeamMessage>, Failure> {
     let (lead, runs) = (engine.sessions.stored_session(session).await?.lead, engine.store.runs(session).await?);
     let teammates = Vec::from_iter(runs.iter().filter(|run| run.identity.kind == RunKind::Teammate).map(|run| &run.id));
     let mut events = Vec::new();
@@ -15,7 +15,7 @@ pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<
     }
     events.sort_by_key(|event| event.seq);
 
-    let mut letters: Vec<Letter> = Vec::new();
+    let mut messages: Vec<TeamMessage> = Vec::new();
     for event in events {
         match event.body {
             EventBody::MailPosted { mail } => {
@@ -26,20 +26,20 @@ pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<
                     Sender::Result { run, report, .. } => (Some(run), report.result),
                 };
                 if event.run != lead || from.as_ref().is_some_and(|from| teammates.contains(&from)) {
-                    letters.push(Letter { id: mail.id, at: event.at, from, to: event.run, text: shorten(text) });
+                    messages.push(TeamMessage { id: mail.id, at: event.at, from, to: event.run, text: shorten(text) });
                 }
             }
             EventBody::MailEdited { id, text } => {
-                if let Some(letter) = letters.iter_mut().rfind(|letter| letter.id == id) {
+                if let Some(letter) = messages.iter_mut().rfind(|letter| letter.id == id) {
                     letter.text = shorten(text);
                 }
             }
             // An agent withdraws a result by fetching it, so that one was still delivered.
-            EventBody::MailWithdrawn { id } => letters.retain(|letter| letter.id != id || letter.from.is_some()),
+            EventBody::MailWithdrawn { id } => messages.retain(|letter| letter.id != id || letter.from.is_some()),
             _ => {}
         }
     }
-    Ok(letters.split_off(letters.len().saturating_sub(MAX_LETTERS)))
+    Ok(messages.split_off(messages.len().saturating_sub(MAX_LETTERS)))
 }
 
 fn shorten(text: String) -> String {

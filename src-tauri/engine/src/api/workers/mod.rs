@@ -2,7 +2,7 @@
 
 mod process;
 
-pub use process::{Desk, work};
+pub use process::{WorkerRun, work};
 
 use crate::{
     Engine,
@@ -18,7 +18,7 @@ pub(crate) async fn execute(engine: &Engine, command: WorkersCommand) -> Result<
         WorkersCommand::Working {} => WorkersReply::Working(runs_with_workers(engine)),
         WorkersCommand::TestHost { name } => WorkersReply::TestHost(hosts::connect(engine, &name, None).await.err()),
         WorkersCommand::SaveToken { address, token } => {
-            WorkersReply::SaveToken(tokens::save(engine.home(), &address, &token)?)
+            WorkersReply::SaveToken(engine.on_disk(move |engine| tokens::save(engine.home(), &address, &token)).await?)
         }
     })
 }

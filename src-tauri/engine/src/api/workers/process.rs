@@ -4,8 +4,8 @@ use crate::{
     Engine,
     executors::worker::{
         features, files, launch,
-        link::{self, Assignment, Link, News, Order, Seed, Site},
-        terms::{Rules, Terms},
+        limits::{Limits, Rules},
+        link::{self, Assignment, FromWorker, Link, Seed, Site, ToWorker},
     },
 };
 use banyan_agent::{Options, ProjectSession};
@@ -29,13 +29,13 @@ const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
 /// The worker's run, for the terminal that shows it.
 #[derive(Clone)]
-pub struct Desk {
+pub struct WorkerRun {
     pub engine: Engine,
     session: ProjectSession,
     pub run: RunId,
 }
 
-impl Desk {
+impl WorkerRun {
     /// Posts a message from the user. False if the run is no longer there to read it.
     pub fn say(&self, text: &str) -> bool {
         let id = format!("{}{}", link::TYPED, MailId::random()).as_str().into();
@@ -56,7 +56,7 @@ impl Desk {
 pub async fn work(
     folder: PathBuf,
     variables: Variables,
-    show: impl FnOnce(Desk) + 'static,
+    show: impl FnOnce(WorkerRun) + 'static,
     quit: impl Future<Output = ()>,
 ) -> Result<(), Failure> {
     let (_lock, socket) = launch::occupy(&folder).await?;
@@ -66,21 +66,21 @@ pub async fn work(
         while let Ok((stream, _)) = socket.accept().await {
             // A session connects anew only when it has given up on its link, which may still look open from here.
             std::mem::take(&mut replaced).cancel();
-            let _ = arrive.send((Link::new(link::wire(stream), None), replaced.clone()));
+            let _ = arrive.send((Link::new(link::transport(stream), None), replaced.clone()));
         }
     });
-    let mut worker = Worker { folder, variables, engine: None, desk: None, source: None, show: Some(Box::new(show)) };
+    let mut worker = Worker { folder, variables, engine: None, hosted: None, source: None, show: Some(Box::new(show)) };
     let serve = async {
         loop {
             match timeout(IDLE_LIMIT, arrivals.recv()).await {
                 Ok(Some((link, replaced))) => {
-                    let mut caller = Caller { link, replaced, has_released: false };
-                    if let Err(failure) = worker.attend(&mut caller).await {
-                        caller.link.send(&News::Failed(failure.message));
-                        while caller.next().await.is_some() {}
+                    let mut connection = Connection { link, replaced, has_released: false };
+                    if let Err(failure) = worker.serve_link(&mut connection).await {
+                        connection.link.send(&FromWorker::Failed(failure.message));
+                        while connection.next().await.is_some() {}
                     }
-                    if caller.has_released {
-                        return Some(caller);
+                    if connection.has_released {
+                        return Some(connection);
                     }
                 }
                 Err(_) if worker.engine.as_ref().is_some_and(Engine::is_working) => {}
@@ -97,27 +97,28 @@ pub async fn work(
         engine.shutdown().await;
     }
     if released.is_some() {
-        if let Some(desk) = worker.desk.filter(|_| worker.source.is_some()) {
-            remove_folder(&desk.session.outputs())?;
+        if let Some(hosted) = worker.hosted.filter(|_| worker.source.is_some()) {
+            remove_folder(&hosted.session.outputs())?;
         }
         remove_folder(&worker.folder)?;
     }
     Ok(())
 }
 
-struct Caller {
+struct Connection {
     link: Link,
     replaced: CancellationToken,
     has_released: bool,
 }
 
-impl Caller {
+impl Connection {
     /// `None` when this link is over. Safe to cancel.
-    async fn next(&mut self) -> Option<Order> {
+    async fn next(&mut self) -> Option<ToWorker> {
         if !self.has_released {
-            match self.replaced.run_until_cancelled(self.link.receive()).await?? {
-                Order::Release => self.has_released = true,
-                order => return Some(order),
+            let message = self.replaced.run_until_cancelled(self.link.receive()).await?;
+            match message.inspect_err(|failure| self.link.send(&FromWorker::Failed(failure.to_string()))).ok()?? {
+                ToWorker::Release => self.has_released = true,
+                message => return Some(message),
             }
         }
         None
@@ -128,53 +129,57 @@ struct Worker {
     folder: PathBuf,
     variables: Variables,
     engine: Option<Engine>,
-    desk: Option<Desk>,
+    hosted: Option<WorkerRun>,
     /// On another machine: the snapshot that stands for the user's working tree.
     source: Option<Folder>,
-    show: Option<Box<dyn FnOnce(Desk)>>,
+    show: Option<Box<dyn FnOnce(WorkerRun)>>,
 }
 
 impl Worker {
-    async fn attend(&mut self, caller: &mut Caller) -> Result<(), Failure> {
-        let Some(Order::Assign(assignment)) = caller.next().await else { return Ok(()) };
-        let Some(desk) = self.find_desk(&assignment, caller).await? else { return Ok(()) };
+    async fn serve_link(&mut self, connection: &mut Connection) -> Result<(), Failure> {
+        let Some(ToWorker::Assign(assignment)) = connection.next().await else { return Ok(()) };
+        let Some(hosted) = self.open_run(&assignment, connection).await? else { return Ok(()) };
         if let Some(show) = self.show.take() {
-            show(desk.clone());
+            show(hosted.clone());
         }
-        let (Desk { session, run, .. }, store) = (&desk, &desk.session.services.store);
-        let mut changes = desk.engine.subscribe();
+        let (WorkerRun { session, run, .. }, store) = (&hosted, &hosted.session.services.store);
+        let mut changes = hosted.engine.subscribe();
         // The first mark follows the history that came from the session.
         let seeded = store.events_of_kinds(run, &["worker"]).await?.first().map_or(0, |mark| mark.seq);
         let mut reporter =
-            Reporter { desk: &desk, sent: assignment.cursor.max(seeded), is_remote: self.source.is_some() };
-        caller.link.send(&News::Joined { cursor: session.summary(run).worker.cursor });
-        reporter.catch_up(&caller.link).await?;
+            Reporter { hosted: &hosted, sent: assignment.cursor.max(seeded), is_remote: self.source.is_some() };
+        connection.link.send(&FromWorker::Joined { cursor: session.summary(run).worker.cursor });
+        reporter.catch_up(&connection.link).await?;
         let mut rules = None;
         while !session.read(|state| state.run(run).status.is_finished()) {
             tokio::select! {
-                order = caller.next() => {
-                    let Some(Order::Steer { events, terms, compact }) = order else { return Ok(()) };
-                    steer(&desk, events, &terms, compact, &mut rules).await?;
+                message = connection.next() => {
+                    let Some(ToWorker::Steer { events, limits, compact }) = message else { return Ok(()) };
+                    steer(&hosted, events, &limits, compact, &mut rules).await?;
                 }
-                updates = changes.next() => reporter.pass_on(&caller.link, updates).await?,
+                updates = changes.next() => reporter.pass_on(&connection.link, updates).await?,
             }
         }
-        reporter.catch_up(&caller.link).await?;
+        reporter.catch_up(&connection.link).await?;
         let summary = session.summary(run);
         let files = match self.source.as_ref().filter(|_| summary.review.awaits_review()) {
             Some(source) => files::send_back(session, source, run).await?,
             None => None,
         };
-        caller.link.send(&News::Finished { reason: summary.reason, files });
-        // Mail that comes now stays in the session, which hires a new worker for it.
-        while caller.next().await.is_some() {}
+        connection.link.send(&FromWorker::Finished { reason: summary.reason, files });
+        // Mail that comes now stays in the session, which starts a new worker for it.
+        while connection.next().await.is_some() {}
         Ok(())
     }
 
     /// `None` if the link broke first.
-    async fn find_desk(&mut self, assignment: &Assignment, caller: &mut Caller) -> Result<Option<Desk>, Failure> {
-        if self.desk.is_some() {
-            return Ok(self.desk.clone());
+    async fn open_run(
+        &mut self,
+        assignment: &Assignment,
+        connection: &mut Connection,
+    ) -> Result<Option<WorkerRun>, Failure> {
+        if self.hosted.is_some() {
+            return Ok(self.hosted.clone());
         }
         let project = match &assignment.site {
             Site::Here { project, .. } => project.clone(),
@@ -191,15 +196,15 @@ impl Worker {
         let session = if engine.store.session(&assignment.session).await?.is_some() {
             engine.drive_here(&assignment.session).await?
         } else {
-            caller.link.send(&News::Unseeded);
-            let Some(Order::Seed(Seed { history, files })) = caller.next().await else { return Ok(None) };
+            connection.link.send(&FromWorker::Unseeded);
+            let Some(ToWorker::Seed(Seed { history, files })) = connection.next().await else { return Ok(None) };
             if let Some((source, (files, setup))) = self.source.clone().zip(files) {
                 files::receive(&engine, assignment.session.clone(), source, files, setup).await?;
             }
             seed(&engine, &assignment.session, &project, history).await?
         };
-        self.desk = Some(Desk { engine, session, run: assignment.run.clone() });
-        Ok(self.desk.clone())
+        self.hosted = Some(WorkerRun { engine, session, run: assignment.run.clone() });
+        Ok(self.hosted.clone())
     }
 }
 
@@ -268,16 +273,16 @@ async fn seed(
 
 /// `installed` are the rules that this link brought last.
 async fn steer(
-    Desk { session, run, .. }: &Desk,
+    WorkerRun { session, run, .. }: &WorkerRun,
     events: Vec<Event>,
-    terms: &Terms,
+    limits: &Limits,
     compact: Option<String>,
     installed: &mut Option<Rules>,
 ) -> Result<(), Failure> {
     // An answer of "always" has changed a settings file.
     let has_answer = events.iter().any(|event| matches!(event.body, EventBody::Answered { .. }));
-    if has_answer || installed.as_ref() != Some(&terms.rules) {
-        let (session, rules) = (session.clone(), installed.insert(terms.rules.clone()).clone());
+    if has_answer || installed.as_ref() != Some(&limits.rules) {
+        let (session, rules) = (session.clone(), installed.insert(limits.rules.clone()).clone());
         blocking(move || {
             rules.install(&session.root)?;
             session.services.reload_project(&session.root)
@@ -286,7 +291,7 @@ async fn steer(
     }
     session.change(|transaction| {
         link::take_relayed(transaction, run, events);
-        terms.impose(transaction, run);
+        limits.apply(transaction, run);
         if let Some((live, focus)) = transaction.live(run).zip(compact) {
             live.compact = Some(focus);
         }
@@ -296,14 +301,14 @@ async fn steer(
 
 /// Sends the session what the run does.
 struct Reporter<'a> {
-    desk: &'a Desk,
+    hosted: &'a WorkerRun,
     sent: u64,
     is_remote: bool,
 }
 
 impl Reporter<'_> {
     async fn catch_up(&mut self, link: &Link) -> Result<(), Failure> {
-        let Desk { session, run, .. } = self.desk;
+        let WorkerRun { session, run, .. } = self.hosted;
         session.services.store.flush().await;
         let events = session.services.store.events_after(&session.id, self.sent).await?;
         let events = events.into_iter().map(|event| Update::Event { event });
@@ -311,7 +316,7 @@ impl Reporter<'_> {
     }
 
     async fn pass_on(&mut self, link: &Link, updates: Vec<Update>) -> Result<(), Failure> {
-        let (Desk { session, run: own, .. }, mut news) = (self.desk, Vec::new());
+        let (WorkerRun { session, run: own, .. }, mut relayed) = (self.hosted, Vec::new());
         for update in updates {
             match update {
                 Update::Lagged => return Box::pin(self.catch_up(link)).await,
@@ -323,16 +328,16 @@ impl Reporter<'_> {
                         } else {
                             None
                         };
-                        news.push(Update::Event { event: whole.unwrap_or(event) });
+                        relayed.push(Update::Event { event: whole.unwrap_or(event) });
                     }
                 }
-                Update::Run { ref run } if run.id == *own => news.push(update),
-                Update::Delta { .. } => news.push(update),
+                Update::Run { ref run } if run.id == *own => relayed.push(update),
+                Update::Delta { .. } => relayed.push(update),
                 _ => {}
             }
         }
-        if !news.is_empty() {
-            link.send(&News::Updates(news));
+        if !relayed.is_empty() {
+            link.send(&FromWorker::Updates(relayed));
         }
         Ok(())
     }

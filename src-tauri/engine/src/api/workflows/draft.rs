@@ -235,7 +235,7 @@ impl Writer<'_> {
     fn call(&self, index: usize, is_parallel: bool, indent: &str) -> String {
         let Recording { request, delegations, .. } = self.recording;
         let step = &delegations[index];
-        // What the lead quoted gives way to its counterpart in the new run.
+        // Where the lead quoted an earlier result, the script quotes that step's new result.
         let mut task = escaped(step.input["prompt"].as_str().unwrap_or_default());
         let mut quote = |text: Option<&String>, variable: &str| {
             let text =

@@ -1,6 +1,6 @@
 //! A remote agent's files: out of its local copy, into the worker's folder, and back.
 
-use super::{guards::rules_may_be_missing, launch, terms::rules_file};
+use super::{guards::rules_may_be_missing, launch, limits::rules_file};
 use banyan_agent::{ProjectSession, Runner, Services};
 use banyan_changes::{Folder, Parcel, Store, Stores};
 use banyan_protocol::{Access, Content, Failure, Outcome, RunId, SessionId, ToolOutput};
@@ -32,7 +32,7 @@ impl Files {
 }
 
 /// Where the session keeps what it sent.
-pub(crate) fn depot_folder(services: &Services, worker: &str) -> PathBuf {
+pub(crate) fn pack_folder(services: &Services, worker: &str) -> PathBuf {
     launch::folder_of(services.home(), worker).with_extension("git")
 }
 
@@ -45,7 +45,7 @@ pub(crate) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String
     if policy.hides_tool("Read") {
         return Err(Failure::new("A rule denies Read for every file, so none can be sent to another machine."));
     }
-    let (depot, project) = (depot_folder(&session.services, worker), session.root.clone());
+    let (depot, project) = (pack_folder(&session.services, worker), session.root.clone());
     let copy = session.services.copy_folder(&main, &runner.id);
     let pack = move |store: &Store| {
         // The copy lacks only what the session's rules denied when it was made.
@@ -103,7 +103,7 @@ pub(crate) async fn send_back(
 /// Writes the changes into the run's local copy, which offers them for review like any other.
 pub(crate) async fn take_back(runner: &Runner, worker: &str, files: Files) -> Result<(), Failure> {
     let (services, parcel) = (&runner.session.services, files.parcel()?);
-    let (depot, copy) = (depot_folder(services, worker), services.copy_folder(&runner.session.folder(), &runner.id));
+    let (depot, copy) = (pack_folder(services, worker), services.copy_folder(&runner.session.folder(), &runner.id));
     runner.workplace.worktree().await?;
     let unpack = async {
         let unpacked = runner.session.changes(move |store| store.depot(&depot, &copy.root)?.unpack(&parcel)).await;

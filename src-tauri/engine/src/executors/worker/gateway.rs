@@ -2,7 +2,7 @@
 
 use super::{
     launch,
-    link::{self, Wire},
+    link::{self, Transport},
     socket, tls, tokens,
 };
 use banyan_model::Variables;
@@ -42,14 +42,14 @@ pub(super) struct Welcome {
     pub refusal: Option<String>,
 }
 
-pub(super) async fn greet(wire: &mut Wire, greeting: &impl Serialize) -> io::Result<()> {
-    wire.write_all(&link::line(greeting)?).await?;
-    wire.flush().await
+pub(super) async fn greet(transport: &mut Transport, greeting: &impl Serialize) -> io::Result<()> {
+    transport.write_all(&link::line(greeting)?).await?;
+    transport.flush().await
 }
 
 /// Passes over other lines, which a login shell may print.
-pub(super) async fn greeting<T: DeserializeOwned>(wire: &mut Wire) -> io::Result<T> {
-    let mut lines = wire.take(MAX_GREETING_BYTES).split(b'\n');
+pub(super) async fn greeting<T: DeserializeOwned>(transport: &mut Transport) -> io::Result<T> {
+    let mut lines = transport.take(MAX_GREETING_BYTES).split(b'\n');
     while let Some(line) = lines.next_segment().await? {
         if let Ok(greeting) = serde_json::from_slice(&line) {
             return Ok(greeting);
@@ -62,17 +62,17 @@ pub(super) async fn greeting<T: DeserializeOwned>(wire: &mut Wire) -> io::Result
 pub async fn relay_stdio(variables: &Variables) -> Result<(), Failure> {
     socket::check_supported()?;
     let home = UserFolders::find(variables)?.banyan;
-    admit(link::wire(tokio::io::join(tokio::io::stdin(), tokio::io::stdout())), &home, None).await
+    admit(link::transport(tokio::io::join(tokio::io::stdin(), tokio::io::stdout())), &home, None).await
 }
 
-async fn admit(mut wire: Wire, home: &Path, token: Option<&str>) -> Result<(), Failure> {
-    let hello: Hello = timeout(GREETING_TIMEOUT, greeting(&mut wire)).await??;
+async fn admit(mut transport: Transport, home: &Path, token: Option<&str>) -> Result<(), Failure> {
+    let hello: Hello = timeout(GREETING_TIMEOUT, greeting(&mut transport)).await??;
     let worker = find_worker(hello, home, token).await;
     let refusal = worker.as_ref().err().map(ToString::to_string);
-    greet(&mut wire, &Welcome { version: VERSION.into(), refusal }).await?;
+    greet(&mut transport, &Welcome { version: VERSION.into(), refusal }).await?;
     if let Ok(Some(worker)) = worker {
         let ((mut from_session, mut to_session), (mut from_worker, mut to_worker)) =
-            (tokio::io::split(wire), worker.into_split());
+            (tokio::io::split(transport), worker.into_split());
         // When either side leaves, the other must notice at once.
         tokio::select! {
             copied = tokio::io::copy(&mut from_session, &mut to_worker) => copied?,
@@ -148,10 +148,10 @@ impl Listener {
 
     async fn take(self: Arc<Self>, stream: TcpStream) -> Result<(), Failure> {
         tls::tune(&stream)?;
-        let wire = match &self.tls {
-            Some(tls) => link::wire(timeout(GREETING_TIMEOUT, tls.accept(stream)).await??),
-            None => link::wire(stream),
+        let transport = match &self.tls {
+            Some(tls) => link::transport(timeout(GREETING_TIMEOUT, tls.accept(stream)).await??),
+            None => link::transport(stream),
         };
-        admit(wire, &self.home, Some(&self.token)).await
+        admit(transport, &self.home, Some(&self.token)).await
     }
 }

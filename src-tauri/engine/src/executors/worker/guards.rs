@@ -11,7 +11,7 @@ use std::path::Path;
 const MANAGED_FILE: &str = "managed-settings.json";
 const TOOL_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "PostToolUse"];
 
-fn travels(project: &Project, file: &Path) -> bool {
+fn is_sent_along(project: &Project, file: &Path) -> bool {
     let folder = project.path.join(".claude");
     // In the home folder, those files are the user's own.
     file.parent() == Some(&folder) && folder != project.folders.user
@@ -19,7 +19,7 @@ fn travels(project: &Project, file: &Path) -> bool {
 
 /// The hooks of the project's settings as one `hooks` value, since their files may be ignored and so not sent.
 pub(super) fn sent_along(project: &Project) -> Map<String, Value> {
-    let files = project.claude.hooks.iter().filter(|(file, _)| travels(project, file));
+    let files = project.claude.hooks.iter().filter(|(file, _)| is_sent_along(project, file));
     let mut merged = Map::new();
     for (event, groups) in files.filter_map(|(_, hooks)| hooks.as_object()).flatten() {
         if let (Value::Array(all), Value::Array(groups)) =
@@ -41,7 +41,8 @@ fn may_have_tool_hooks(plugin: &Plugin) -> bool {
 pub(super) fn left_behind(runner: &Runner) -> Result<Vec<String>, Failure> {
     let project = runner.session.project()?;
     let has_tool_hooks = |hooks: &Value| TOOL_EVENTS.iter().any(|event| hooks[event].get(0).is_some());
-    let files = project.claude.hooks.iter().filter(|(file, hooks)| !travels(&project, file) && has_tool_hooks(hooks));
+    let files =
+        project.claude.hooks.iter().filter(|(file, hooks)| !is_sent_along(&project, file) && has_tool_hooks(hooks));
     let plugins = project.catalog.plugins().iter();
     let plugins = plugins.filter(|plugin| !project.claude.hooks_disabled && may_have_tool_hooks(plugin));
     let files = files.map(|(file, _)| file.display().to_string());

@@ -3,7 +3,7 @@
 use super::{
     gateway::{Hello, VERSION, Welcome, greet, greeting},
     launch,
-    link::{self, Link, Wire},
+    link::{self, Link, Transport},
     socket, tls, tokens,
 };
 use banyan_agent::Services;
@@ -42,9 +42,9 @@ pub(crate) async fn connect(services: &Services, name: &str, worker: Option<&str
     timeout(TEST_TIMEOUT, connecting).await.map_err(|_| problem(format!("{} does not answer.", host.address)))?
 }
 
-async fn shake_hands(wire: &mut Wire, hello: &Hello) -> std::io::Result<Welcome> {
-    greet(wire, hello).await?;
-    greeting(wire).await
+async fn handshake(transport: &mut Transport, hello: &Hello) -> std::io::Result<Welcome> {
+    greet(transport, hello).await?;
+    greeting(transport).await
 }
 
 async fn directly(
@@ -63,14 +63,14 @@ async fn directly(
         }
         let stream = TcpStream::connect(&addresses[..]).await?;
         tls::tune(&stream)?;
-        let mut wire = if is_secure {
+        let mut transport = if is_secure {
             let name = address.rsplit_once(':').map_or(address, |(name, _)| name).trim_matches(['[', ']']);
             let connector = tls::connector(host.certificate.as_deref().map(Path::new))?;
-            link::wire(connector.connect(ServerName::try_from(name.to_owned())?, stream).await?)
+            link::transport(connector.connect(ServerName::try_from(name.to_owned())?, stream).await?)
         } else {
-            link::wire(stream)
+            link::transport(stream)
         };
-        Ok::<_, Failure>((shake_hands(&mut wire, &Hello { token: Some(token), ..hello }).await?, wire))
+        Ok::<_, Failure>((handshake(&mut transport, &Hello { token: Some(token), ..hello }).await?, transport))
     };
     match greeted.await.map_err(|failure| problem(format!("Cannot reach {}: {failure}", host.address)))? {
         (Welcome { version, .. }, _) if version != VERSION => Err(HostProblem {
@@ -78,7 +78,7 @@ async fn directly(
             fix: Some(BUILD.into()),
         }),
         (Welcome { refusal: Some(refusal), .. }, _) => Err(problem(refusal)),
-        (_, wire) => Ok(Link::new(wire, None)),
+        (_, transport) => Ok(Link::new(transport, None)),
     }
 }
 
@@ -100,13 +100,13 @@ async fn over_ssh(services: &Services, host: &Host, hello: Hello) -> Result<Link
     ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut ssh = ssh.spawn().map_err(|error| problem(format!("ssh cannot be started: {error}")))?;
     let (stdout, stdin) = ssh.stdout.take().zip(ssh.stdin.take()).ok_or_else(|| problem("ssh has no streams."))?;
-    let mut wire = link::wire(tokio::io::join(stdout, stdin));
-    let trouble = match shake_hands(&mut wire, &hello).await {
+    let mut transport = link::transport(tokio::io::join(stdout, stdin));
+    let trouble = match handshake(&mut transport, &hello).await {
         Ok(Welcome { version, .. }) if version != VERSION => format!("has Banyan {version}, not {VERSION}"),
         Ok(Welcome { refusal: Some(refusal), .. }) => return Err(problem(refusal)),
-        Ok(_) => return Ok(Link::new(wire, Some(ssh))),
+        Ok(_) => return Ok(Link::new(transport, Some(ssh))),
         Err(_) => {
-            drop(wire);
+            drop(transport);
             let output = ssh.wait_with_output().await.map_err(problem)?;
             match output.status.code() {
                 Some(127) => "has no Banyan".into(),

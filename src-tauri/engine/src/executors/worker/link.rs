@@ -1,41 +1,47 @@
 //! What a session and a worker say to each other, one JSON value on each line.
 
-use super::{files::Files, terms::Terms};
+use super::{files::Files, limits::Limits};
 use banyan_model::Variables;
 use banyan_protocol::{
-    Event, EventBody, Mail, Reason, RunId, SessionId, Update, setup::ModelSettings, workers::WorkerEvent,
+    Event, EventBody, Failure, Mail, Reason, RunId, SessionId, Update, setup::ModelSettings, workers::WorkerEvent,
 };
 use banyan_session::Transaction;
+use futures_util::StreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::path::PathBuf;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, Split},
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf},
     process::Child,
     sync::mpsc,
 };
+use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
+
+/// Enough for the largest pack of files, in base64, beside a run's history.
+const MAX_MESSAGE_MEGABYTES: usize = 512;
 
 /// Begins the id of mail that was typed in a worker's window, so that each side relays only its own mail.
 pub(crate) const TYPED: &str = "typed-";
 
 pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Duplex for T {}
-pub(crate) type Wire = BufReader<Box<dyn Duplex>>;
+pub(crate) type Transport = BufReader<Box<dyn Duplex>>;
 
-pub(crate) fn wire(stream: impl Duplex + 'static) -> Wire {
+pub(crate) fn transport(stream: impl Duplex + 'static) -> Transport {
     BufReader::new(Box::new(stream))
 }
 
 /// From the session.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Order {
+pub(crate) enum ToWorker {
     /// The first on every link.
     Assign(Assignment),
     Seed(Seed),
     /// The run works only once the first of these has come.
     Steer {
         events: Vec<Event>,
-        terms: Terms,
+        #[serde(rename = "terms")]
+        limits: Limits,
         compact: Option<String>,
     },
     /// The worker removes its folder and ends.
@@ -45,7 +51,7 @@ pub(crate) enum Order {
 /// From the worker.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum News {
+pub(crate) enum FromWorker {
     Unseeded,
     /// It has the session's events up to this number.
     Joined {
@@ -96,15 +102,15 @@ pub(crate) struct Seed {
 }
 
 pub(crate) struct Link {
-    incoming: Split<BufReader<ReadHalf<Wire>>>,
+    incoming: FramedRead<ReadHalf<Transport>, LinesCodec>,
     outgoing: mpsc::UnboundedSender<Vec<u8>>,
-    _carrier: Option<Child>,
+    _process: Option<Child>,
 }
 
 impl Link {
-    /// `carrier` is the process behind the wire, which ends with the link.
-    pub fn new(wire: Wire, carrier: Option<Child>) -> Self {
-        let (reader, mut writer) = tokio::io::split(wire);
+    /// `process` provides the transport, like ssh, and ends with the link.
+    pub fn new(transport: Transport, process: Option<Child>) -> Self {
+        let (reader, mut writer) = tokio::io::split(transport);
         let (outgoing, mut lines) = mpsc::unbounded_channel::<Vec<u8>>();
         // Apart from the reader, or two sides that both write much would wait for each other.
         tokio::spawn(async move {
@@ -114,7 +120,8 @@ impl Link {
             }
             writer.shutdown().await
         });
-        Self { incoming: BufReader::new(reader).split(b'\n'), outgoing, _carrier: carrier }
+        let incoming = FramedRead::new(reader, LinesCodec::new_with_max_length(MAX_MESSAGE_MEGABYTES << 20));
+        Self { incoming, outgoing, _process: process }
     }
 
     /// What a broken link loses is sent again on the next, from the cursors.
@@ -123,8 +130,18 @@ impl Link {
     }
 
     /// `None` once the link is broken, which may be in the middle of a line. Safe to cancel.
-    pub async fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
-        serde_json::from_slice(&self.incoming.next_segment().await.ok()??).ok()
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> Result<Option<T>, Failure> {
+        match self.incoming.next().await {
+            Some(Ok(line)) => match serde_json::from_str(&line) {
+                Ok(message) => Ok(Some(message)),
+                Err(error) if error.is_eof() => Ok(None),
+                Err(error) => Err(Failure::new(format!("A message on its link is not valid: {error}."))),
+            },
+            Some(Err(LinesCodecError::MaxLineLengthExceeded)) => {
+                Err(Failure::new(format!("A message on its link is over {MAX_MESSAGE_MEGABYTES} MB.")))
+            }
+            Some(Err(LinesCodecError::Io(_))) | None => Ok(None),
+        }
     }
 }
 
@@ -191,4 +208,27 @@ pub(crate) fn take_relayed(transaction: &mut Transaction, run: &RunId, mut event
     }
     transaction.now = now;
     transaction.record(run, EventBody::Worker { event: WorkerEvent::Relayed { seq } });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn second_message(bytes: &[u8]) -> Result<Option<Vec<String>>, Failure> {
+        let (near, mut far) = tokio::io::duplex(100);
+        far.write_all(&[b"[]\n", bytes].concat()).await.unwrap();
+        drop(far);
+        let mut link = Link::new(transport(near), None);
+        assert_eq!(link.receive::<Vec<String>>().await.unwrap(), Some(Vec::new()));
+        link.receive().await
+    }
+
+    #[tokio::test]
+    async fn a_cut_message_is_a_broken_link_and_a_wrong_one_is_an_error() {
+        let whole = r#"["é"]"#.as_bytes();
+        for length in 0..whole.len() {
+            assert_eq!(second_message(&whole[..length]).await.unwrap(), None);
+        }
+        assert!(second_message(b"[7]\n").await.unwrap_err().to_string().contains("not valid"));
+    }
 }

@@ -8,10 +8,10 @@ pub(crate) mod gateway;
 mod guards;
 pub(crate) mod hosts;
 pub(crate) mod launch;
+pub(crate) mod limits;
 pub(crate) mod link;
 mod proxy;
 mod socket;
-pub(crate) mod terms;
 mod tls;
 pub(crate) mod tokens;
 
@@ -39,7 +39,7 @@ impl Executor for WorkerExecutor {
 
     fn claim(&self, parent: &Runner, backend: Option<&str>, child: &mut Dispatch) -> Result<bool, String> {
         let Some(backend) = choose(&parent.session.services, backend, child)? else { return Ok(false) };
-        // It outlives the app, and with it the lock that keeps two writers out of one working tree.
+        // A worker needs a copy, since it outlives the app's lock on the working tree.
         child.placement.isolation = Some(Isolation::Worktree);
         child.events.push(EventBody::Worker { event: WorkerEvent::Placed { backend } });
         if let RoleSource::Own { role } = &mut child.source {
@@ -88,7 +88,7 @@ pub(crate) fn features() -> Features {
 }
 
 fn is_with_worker(run: &RunSummary) -> bool {
-    run.worker.hired.is_some() && !run.status.is_finished()
+    run.worker.id.is_some() && !run.status.is_finished()
 }
 
 /// Catches up with the background agents that went on while no Banyan followed them.
@@ -123,12 +123,12 @@ pub(crate) async fn idle_folders(session: &ProjectSession) -> Result<Vec<PathBuf
     let (services, mut folders) = (&session.services, Vec::new());
     for run in session.read(|state| state.ids_where(|node| node.summary.worker.backend.is_some())) {
         for event in services.store.events_of_kinds(&run, &["worker"]).await? {
-            let EventBody::Worker { event: WorkerEvent::Hired { id } } = event.body else { continue };
+            let EventBody::Worker { event: WorkerEvent::Assigned { id } } = event.body else { continue };
             let folder = launch::folder_of(services.home(), &id);
             if launch::is_occupied(&folder) {
                 return Err(Failure::new(format!("The worker of task {run} is still running. Stop the task first.")));
             }
-            folders.extend([folder, files::depot_folder(services, &id)]);
+            folders.extend([folder, files::pack_folder(services, &id)]);
         }
     }
     Ok(folders)

@@ -2,8 +2,8 @@
 
 use super::{
     files, guards, hosts, launch,
-    link::{self, Assignment, Link, News, Order, Seed, Site},
-    terms::Terms,
+    limits::Limits,
+    link::{self, Assignment, FromWorker, Link, Seed, Site, ToWorker},
 };
 use banyan_agent::{Runner, Services};
 use banyan_project::Project;
@@ -29,26 +29,26 @@ const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
     let worker = runner.session.summary(&runner.id).worker;
     let backend = worker.backend?;
-    let has_joined = worker.hired.is_some();
+    let has_joined = worker.id.is_some();
     if !has_joined && let Err(halt) = runner.get_ready().await {
         return Some(halt.0);
     }
     if !has_joined && let Err(failure) = guards::check(runner, &backend) {
         return Some(Reason { code: ReasonCode::Blocked, message: failure.message });
     }
-    let id = worker.hired.unwrap_or_else(|| RunId::random().to_string());
-    let mut proxy = Proxy { runner, backend, id, has_joined, objection: None };
+    let id = worker.id.unwrap_or_else(|| RunId::random().to_string());
+    let mut proxy = Proxy { runner, backend, id, has_joined, blocked_by: None };
     proxy.begin().await;
-    let out_of_patience = async {
+    let stop_timeout = async {
         runner.cancel.cancelled().await;
         sleep(STOP_TIMEOUT).await;
     };
     let outcome = tokio::select! {
         outcome = proxy.follow() => outcome,
-        () = out_of_patience => Err(Failure::new("It does not answer.")),
+        () = stop_timeout => Err(Failure::new("It does not answer.")),
     };
     match outcome {
-        Ok(reason) => proxy.objection.map(|message| Reason { code: ReasonCode::Blocked, message }).or(reason),
+        Ok(reason) => proxy.blocked_by.map(|message| Reason { code: ReasonCode::Blocked, message }).or(reason),
         Err(failure) => Some(proxy.give_up(failure).await),
     }
 }
@@ -60,10 +60,10 @@ struct Proxy<'a> {
     /// The worker may have begun, so it must not be forgotten.
     has_joined: bool,
     /// Why it was stopped, if the user's guards ceased to bind it.
-    objection: Option<String>,
+    blocked_by: Option<String>,
 }
 
-enum Parting {
+enum Disconnect {
     Broken,
     Finished(Option<Reason>),
 }
@@ -92,10 +92,10 @@ impl Proxy<'_> {
         let (session, id) = (&self.runner.session, &self.runner.id);
         let mut events = Vec::new();
         if !self.has_joined {
-            events.push(EventBody::Worker { event: WorkerEvent::Hired { id: self.id.clone() } });
+            events.push(EventBody::Worker { event: WorkerEvent::Assigned { id: self.id.clone() } });
             events.extend(self.opening_notes().into_iter().filter(|_| !self.runner.ledger().has_replies));
         } else if session.summary(id).status != Status::InProgress {
-            // It is at work, whether or not a pool has a place for it.
+            // The worker is already at work, whether or not a pool has a slot for it.
             events.push(EventBody::StatusChanged { status: Status::InProgress, reason: None });
         }
         session.commit(|transaction| events.into_iter().for_each(|event| transaction.record(id, event))).await;
@@ -125,23 +125,23 @@ impl Proxy<'_> {
 
     /// Connects again and again, until the worker has finished.
     async fn follow(&mut self) -> Result<Option<Reason>, Failure> {
-        let (mut pause, mut barren) = (FIRST_PAUSE, 0);
+        let (mut pause, mut reconnects) = (FIRST_PAUSE, 0);
         loop {
             let (cursor, began) = (self.cursor(), Instant::now());
             let cause = match self.connect().await {
                 Ok(mut link) => {
-                    let parting = self.attend(&mut link).await;
-                    if matches!(parting, Ok(Parting::Finished(_))) || (parting.is_err() && !self.has_joined) {
+                    let disconnect = self.serve_link(&mut link).await;
+                    if matches!(disconnect, Ok(Disconnect::Finished(_))) || (disconnect.is_err() && !self.has_joined) {
                         self.release(Some(link)).await;
                     }
-                    if let Parting::Finished(reason) = parting? {
+                    if let Disconnect::Finished(reason) = disconnect? {
                         return Ok(reason);
                     }
                     if self.cursor() > cursor || began.elapsed() > MAX_PAUSE {
-                        (pause, barren) = (FIRST_PAUSE, 0);
+                        (pause, reconnects) = (FIRST_PAUSE, 0);
                     }
-                    barren += 1;
-                    if barren > MAX_RECONNECTS {
+                    reconnects += 1;
+                    if reconnects > MAX_RECONNECTS {
                         return Err(Failure::new("Its worker ends as soon as it starts."));
                     }
                     "The link to its worker broke.".to_owned()
@@ -168,30 +168,30 @@ impl Proxy<'_> {
         let start = async {
             let environment = self.services().environment();
             match launch::start(&self.backend, &environment, &folder, agent).await {
-                // Its work must be fetched even if its terminal is gone.
+                // The worker's result must be fetched even if its terminal is gone.
                 Err(_) if self.has_joined => launch::start(&Backend::Process, &environment, &folder, agent).await,
                 started => started,
             }
         };
         let socket = launch::reach(&folder, start).await.map_err(hosts::problem)?;
-        Ok(Link::new(link::wire(socket), None))
+        Ok(Link::new(link::transport(socket), None))
     }
 
-    async fn attend(&mut self, link: &mut Link) -> Result<Parting, Failure> {
+    async fn serve_link(&mut self, link: &mut Link) -> Result<Disconnect, Failure> {
         let (session, id) = (&self.runner.session, &self.runner.id);
         let mut changes = self.services().feed.subscribe();
-        link.send(&Order::Assign(self.assignment().await?));
+        link.send(&ToWorker::Assign(self.assignment().await?));
         let mut sent = loop {
-            match link.receive().await {
-                Some(News::Joined { cursor }) => break cursor,
-                Some(News::Unseeded) if self.cursor() == 0 => link.send(&Order::Seed(self.seed().await?)),
-                Some(News::Unseeded) => {
+            match link.receive().await? {
+                Some(FromWorker::Joined { cursor }) => break cursor,
+                Some(FromWorker::Unseeded) if self.cursor() == 0 => link.send(&ToWorker::Seed(self.seed().await?)),
+                Some(FromWorker::Unseeded) => {
                     self.has_joined = false;
                     let text = "Its worker's folder is gone, with whatever it had not sent. Retry starts a new one.";
                     return Err(Failure::new(text));
                 }
-                Some(News::Failed(cause)) => return Err(Failure::new(cause)),
-                _ => return Ok(Parting::Broken),
+                Some(FromWorker::Failed(cause)) => return Err(Failure::new(cause)),
+                _ => return Ok(Disconnect::Broken),
             }
         };
         self.has_joined = true;
@@ -207,23 +207,23 @@ impl Proxy<'_> {
                 events.retain(|event| link::is_for_worker(&event.body));
             }
             // Read after the events, so that an answer comes with the rules that it added.
-            let terms = Terms::of(session, id, self.is_remote())?;
-            if !events.is_empty() || compact.is_some() || told.as_ref() != Some(&terms) {
-                told = Some(terms.clone());
-                link.send(&Order::Steer { events, terms, compact: compact.take() });
+            let limits = Limits::of(session, id, self.is_remote())?;
+            if !events.is_empty() || compact.is_some() || told.as_ref() != Some(&limits) {
+                told = Some(limits.clone());
+                link.send(&ToWorker::Steer { events, limits, compact: compact.take() });
             }
             loop {
                 tokio::select! {
-                    news = link.receive() => match news {
-                        Some(News::Updates(updates)) => self.mirror(updates),
-                        Some(News::Finished { reason, files }) => {
+                    message = link.receive() => match message? {
+                        Some(FromWorker::Updates(updates)) => self.mirror(updates),
+                        Some(FromWorker::Finished { reason, files }) => {
                             if let Some(files) = files.filter(|_| self.is_remote()) {
                                 files::take_back(self.runner, &self.id, files).await?;
                             }
-                            return Ok(Parting::Finished(reason));
+                            return Ok(Disconnect::Finished(reason));
                         }
-                        Some(News::Failed(cause)) => return Err(Failure::new(cause)),
-                        _ => return Ok(Parting::Broken),
+                        Some(FromWorker::Failed(cause)) => return Err(Failure::new(cause)),
+                        _ => return Ok(Disconnect::Broken),
                     },
                     updates = changes.next() => {
                         has_events = updates.iter().any(|update| match update {
@@ -254,12 +254,12 @@ impl Proxy<'_> {
         if !std::mem::replace(checked, current).ptr_eq(checked)
             && let Err(failure) = guards::check(self.runner, &self.backend)
         {
-            self.objection = Some(failure.message);
+            self.blocked_by = Some(failure.message);
             session.change(|transaction| transaction.stop(id, ReasonCode::Blocked));
         }
     }
 
-    /// A worker that the app hired still asks when a command without a terminal follows it.
+    /// A worker that the app started still asks when a command without a terminal follows it.
     fn refuse_if_unattended(&self) {
         let (session, id) = (&self.runner.session, &self.runner.id);
         if !self.services().options.attended && session.read(|state| !state.run(id).requests.is_empty()) {
@@ -343,7 +343,7 @@ impl Proxy<'_> {
     /// The worker drops its journal only after this one holds all of it, on disk.
     async fn release(&self, link: Option<Link>) {
         let (session, id) = (&self.runner.session, &self.runner.id);
-        if session.read(|state| state.run(id).worker.hired.is_none()) {
+        if session.read(|state| state.run(id).worker.id.is_none()) {
             return;
         }
         session
@@ -352,11 +352,13 @@ impl Proxy<'_> {
                 transaction.sync();
             })
             .await;
-        let mut folders = vec![files::depot_folder(self.services(), &self.id)];
+        let mut folders = vec![files::pack_folder(self.services(), &self.id)];
         match link {
             Some(mut link) => {
-                link.send(&Order::Release);
-                let _ = timeout(RELEASE_TIMEOUT, async { while link.receive::<News>().await.is_some() {} }).await;
+                link.send(&ToWorker::Release);
+                let _ =
+                    timeout(RELEASE_TIMEOUT, async { while let Ok(Some(_)) = link.receive::<FromWorker>().await {} })
+                        .await;
             }
             None => folders.push(launch::folder_of(self.services().home(), &self.id)),
         }

@@ -72,7 +72,7 @@ pub(crate) async fn unsaved(source: String, args: Value) -> Result<WorkflowScrip
 }
 
 /// The user put it there, or trusts whoever did.
-pub(crate) fn is_vouched_for(project: &Project, script: &WorkflowScript) -> bool {
+pub(crate) fn is_trusted(project: &Project, script: &WorkflowScript) -> bool {
     script
         .origin
         .is_some_and(|origin| origin != WorkflowOrigin::Project || project.claude.trust.admits_script(&script.source))

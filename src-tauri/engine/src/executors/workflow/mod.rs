@@ -50,7 +50,7 @@ pub(crate) async fn scheduled(services: &Services, job: &Job) -> Option<SessionC
     let role = lead_role(services, &session.lead).await.ok()?;
     let has_tool = role.has_tool("Workflow");
     let verdict = verdict(&project, &project.policy, &role, session.mode, "Workflow", &Access::Session);
-    if !has_tool || verdict != Verdict::Allow || !library::is_vouched_for(&project, &script) {
+    if !has_tool || verdict != Verdict::Allow || !library::is_trusted(&project, &script) {
         return None;
     }
     // Firings must not pile up: while the same work is unfinished, that goes on instead.
@@ -109,7 +109,7 @@ fn start_workflow(transaction: &mut Transaction, script: WorkflowScript, call: O
     // The lead is not woken for the result of a workflow that it did not start.
     identity.policy.result = if call.is_some() { ResultRoute::Parent } else { ResultRoute::NextTurn };
     identity.call = call;
-    // Its steps inherit the model.
+    // The workflow has a model only so that its steps inherit it.
     let (source, model, effort) = (RoleSource::Workflow, lead.model.clone(), lead.effort);
     transaction.record(&id, EventBody::Started { identity, source, model, effort, background: true });
     transaction.record(&id, EventBody::Scripted { script });

@@ -139,7 +139,7 @@ async fn load(runner: &Runner) -> Result<(WorkflowScript, Vec<String>), Failure>
 
 /// What the user started or approved was the old text, and a resume can come from a job or any message.
 async fn approve_change(runner: &Runner, script: &WorkflowScript) -> Result<(), Failure> {
-    if library::is_vouched_for(&*runner.session.project()?, script) {
+    if library::is_trusted(&*runner.session.project()?, script) {
         return Ok(());
     }
     let id = banyan_script::digest(&script.source).as_str().into();

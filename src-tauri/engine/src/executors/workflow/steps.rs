@@ -116,7 +116,7 @@ impl<'a> Steps<'a> {
                 let (agent, why) = (agent_of(&step), Content::joined(&refusal.content));
                 let message = format!("Agent {agent} cannot start. {why}");
                 self.played.refusals.push(Fault { line: step.line, message }.to_string());
-                self.give_null(step);
+                self.answer_with_null(step);
                 return Ok(());
             }
         };
@@ -137,7 +137,7 @@ impl<'a> Steps<'a> {
         self.open.push((step, run));
     }
 
-    fn give_null(&mut self, step: Step) {
+    fn answer_with_null(&mut self, step: Step) {
         self.ready.insert((self.session.read(|state| state.seq), step.id), (step, None));
     }
 
@@ -318,7 +318,7 @@ impl<'a> Steps<'a> {
         if tries_again {
             self.open.push((step, run));
         } else {
-            self.give_null(step);
+            self.answer_with_null(step);
         }
         Ok(())
     }

@@ -62,7 +62,7 @@ impl Action for Workflow {
             }
         };
         let script = script.map_err(failed)?;
-        if !library::is_vouched_for(&project, &script) {
+        if !library::is_trusted(&project, &script) {
             seek_approval(runner, call, &script).await?;
         }
         runner.session.change(|transaction| {

@@ -111,7 +111,7 @@ pub(crate) async fn accept_dream(services: &Services, id: &RunId) -> Result<(), 
     let text = format!("While the user was away, a fork of you did this, and the user accepted it.\n\n{report}");
     session
         .commit(|transaction| {
-            // It may have been accepted twice at once.
+            // Two clients may accept the dream at once.
             if transaction.state().run(id).suggestion != Some(Suggestion::Accepted) {
                 transaction.record(id, EventBody::Suggested { suggestion: Suggestion::Accepted });
                 transaction.record(lead, EventBody::Briefed { topic: Topic::Other, text });

@@ -5,7 +5,7 @@ use super::{
     call::McpCall,
     full_name,
     leaving::start_needs_approval,
-    reach::{DESCRIPTION_BYTES, Reach, is_named, is_usable, soon, unavailable},
+    reach::{DESCRIPTION_BYTES, Reach, is_named, is_usable, link_if_quick, unavailable},
     search::McpSearch,
 };
 use banyan_agent::{Runner, names_servers};
@@ -57,7 +57,7 @@ pub(super) async fn named_specs(servers: &Servers, runner: &Runner) -> Vec<ToolS
     let (waiting, named): (Vec<_>, Vec<_>) = named.partition(|server| start_needs_approval(runner, server).is_some());
     let mut specs = Vec::<ToolSpec>::new();
     let mut indirect: Vec<_> = waiting.iter().map(|server| server.name.as_str()).collect();
-    for (server, link) in named.iter().zip(join_all(named.iter().map(|server| soon(server))).await) {
+    for (server, link) in named.iter().zip(join_all(named.iter().map(|server| link_if_quick(server))).await) {
         let tools = match link {
             Ok(link) => link.tools(),
             Err(cause) => {

@@ -112,7 +112,7 @@ pub(crate) fn allowed_with(tools: Option<&[String]>, servers: Option<&Value>) ->
 }
 
 /// Like [`Server::link`], but a slow server goes on starting without holding the agent up.
-pub(super) async fn soon(server: &Arc<Server>) -> Result<Arc<Link>, String> {
+pub(super) async fn link_if_quick(server: &Arc<Server>) -> Result<Arc<Link>, String> {
     let limit = START_TIMEOUTS[usize::from(server.is_late.load(Ordering::Relaxed))];
     let began = Instant::now();
     let outcome = timeout(limit, server.link()).await.unwrap_or_else(|_| Err("It is still starting.".into()));

@@ -2,7 +2,7 @@
 
 use super::{
     Servers, full_name,
-    reach::{DESCRIPTION_BYTES, Reach, soon, unavailable},
+    reach::{DESCRIPTION_BYTES, Reach, link_if_quick, unavailable},
 };
 use banyan_agent::Runner;
 use banyan_protocol::{Access, ToolOutput};
@@ -71,7 +71,7 @@ impl Call for Search {
 impl Search {
     async fn answer(&self) -> String {
         let servers: Vec<_> = self.reach.usable().collect();
-        let links = join_all(servers.iter().map(|server| soon(server))).await;
+        let links = join_all(servers.iter().map(|server| link_if_quick(server))).await;
         let mut all = Vec::new();
         for (index, link) in links.iter().enumerate() {
             for tool in link.iter().flat_map(|link| link.tools().to_vec()) {

@@ -12,7 +12,7 @@ use banyan_permissions::{Sandboxing, Verdict};
 use banyan_project::Project;
 use banyan_protocol::{
     Access, CallId, Content, EventBody, HookEvent, Level, MailId, Outcome, RunId, ToolCall, ToolDetail, ToolOutput,
-    extensions::{ExtensionEvent, SkillTerms},
+    extensions::{ExtensionEvent, SkillEffects},
 };
 use banyan_session::blocking;
 use schemars::JsonSchema;
@@ -47,7 +47,7 @@ pub(super) struct Invocation {
     project: Arc<Project>,
     skill: Arc<Skill>,
     pieces: Vec<Piece>,
-    terms: SkillTerms,
+    terms: SkillEffects,
     /// It runs in a subagent. Where none can be started, such a skill is followed in place.
     pub forks: bool,
 }
@@ -107,7 +107,7 @@ impl Invocation {
     }
 
     async fn output_of(&self, runner: &Runner, command: &str) -> Result<String, String> {
-        // Its rules are not journalled yet. No other call of the run is under way, so none gains by them.
+        // The skill's rules are not journalled yet. No other call of the run is under way, so none gains by them.
         let before = runner.ledger().skills.allowed.len();
         runner.ledger().skills.allowed.extend_from_slice(&self.terms.allowed);
         let (Ok(output) | Err(output)) = runner.call_unasked("Bash", json!({ "command": command })).await;
@@ -251,7 +251,7 @@ fn own_folder(skill: &Skill) -> Option<&Path> {
 }
 
 /// A project's skill can always take tools away. What it grants, and its hooks, need trust.
-fn terms(project: &Project, skill: &Skill) -> SkillTerms {
+fn terms(project: &Project, skill: &Skill) -> SkillEffects {
     let locate = |text: &str| {
         let text = text.replace("${CLAUDE_SKILL_DIR}", &skill.path.parent().unwrap_or(&skill.path).to_string_lossy());
         skill.plugin.as_ref().map_or_else(|| text.clone(), |plugin| plugin.expand(&text))
@@ -260,13 +260,13 @@ fn terms(project: &Project, skill: &Skill) -> SkillTerms {
     let rules = rules.map(|rule| locate(rule).replace("${CLAUDE_PROJECT_DIR}", &project.key()));
     let mut hooks = project.admitted_hooks(skill.scope, skill.hooks.as_ref());
     hooks.iter_mut().for_each(|hooks| map_texts(hooks, &locate));
-    SkillTerms {
+    SkillEffects {
         name: skill.name.clone(),
         allowed: rules.filter(|rule| project.policy.allowing(std::slice::from_ref(rule)).is_ok()).collect(),
         disallowed: skill.disallowed_tools.clone(),
         hooks,
         folder: own_folder(skill).filter(|_| skill.scope != Scope::Project).map(|folder| folder.display().to_string()),
-        ..SkillTerms::default()
+        ..SkillEffects::default()
     }
 }
 

@@ -128,7 +128,7 @@ impl Action for TeamDelete {
 
     async fn run(self: Box<Self>, CallContext { runner, call, .. }: CallContext<'_>) -> Result<(), ToolOutput> {
         runner.read(|state| check_team(state, &runner.id, self.team_name.as_deref())).map_err(ToolOutput::failed)?;
-        // One that is still at work can wake one that was idle, so look again after each.
+        // A member that is still at work can wake an idle one, so look again after each.
         let ended = || {
             runner.session.change(|transaction| {
                 let members = transaction.state().run(&runner.id).team.members.iter();

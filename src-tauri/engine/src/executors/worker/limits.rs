@@ -3,10 +3,9 @@
 use super::guards;
 use banyan_agent::ProjectSession;
 use banyan_project::Project;
-use banyan_project::json;
 use banyan_protocol::{Budget, EventBody, Failure, Mode, ReasonCode, RunId, RunSummary};
 use banyan_session::{State, Transaction, now};
-use banyan_workspace::files::resolve;
+use banyan_workspace::{files::resolve, json};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
@@ -15,7 +14,7 @@ use std::path::{Path, PathBuf};
 const PROJECT: &str = "\u{1}project\u{1}";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Terms {
+pub(crate) struct Limits {
     mode: Mode,
     /// Its `seconds` are those that are left.
     budget: Budget,
@@ -38,7 +37,7 @@ struct Restrictions {
     hooks_disabled: bool,
 }
 
-impl Terms {
+impl Limits {
     pub fn of(session: &ProjectSession, run: &RunId, is_remote: bool) -> Result<Self, Failure> {
         let project = session.project()?;
         let rules = if !is_remote {
@@ -62,7 +61,7 @@ impl Terms {
     }
 
     /// In the worker's session.
-    pub fn impose(&self, transaction: &mut Transaction, id: &RunId) {
+    pub fn apply(&self, transaction: &mut Transaction, id: &RunId) {
         transaction.borrow_rules(replaced(&self.rules.allow, PROJECT, &transaction.state().summary.project));
         if transaction.state().summary.mode != self.mode {
             let lead = transaction.lead();
@@ -88,15 +87,14 @@ impl Rules {
         let Some(Restrictions { ask, deny, hooks, hooks_disabled }) = &self.restrictions else { return Ok(()) };
         let [ask, deny] = [ask, deny].map(|rules| replaced(rules, PROJECT, &project.to_string_lossy()));
         let file = rules_file(project);
-        let written = std::fs::read(&file).unwrap_or_default();
-        let mut settings: Map<String, Value> = serde_json::from_slice(&written).unwrap_or_default();
+        let mut settings: Map<String, Value> = json::read(&file).unwrap_or_default();
         settings.insert("permissions".into(), json!({ "ask": ask, "deny": deny }));
         settings.insert("hooks".into(), hooks.clone().into());
         if *hooks_disabled || !hooks.is_empty() {
             settings.insert("disableAllHooks".into(), (*hooks_disabled).into());
         }
         std::fs::create_dir_all(project.join(".claude"))?;
-        json::write_json(&file, &settings)
+        Ok(json::write(&file, &settings, "")?)
     }
 }
 
@@ -127,8 +125,8 @@ fn share(state: &State, id: &RunId) -> Budget {
     }
     let spent = state.run(id).total;
     let workers_under = |ancestor: &RunSummary| {
-        let hired = state.nodes().map(|node| &node.summary).filter(|run| super::is_with_worker(run));
-        hired.filter(|run| state.lineage(&run.id).any(|above| above.id == ancestor.id)).count() as u64
+        let runs = state.nodes().map(|node| &node.summary).filter(|run| super::is_with_worker(run));
+        runs.filter(|run| state.lineage(&run.id).any(|above| above.id == ancestor.id)).count() as u64
     };
     state.lineage(id).filter(|run| run.budget != Budget::default()).fold(Budget::default(), |share, run| {
         let (limit, parts) = (run.budget, if run.id == *id { 1 } else { workers_under(run) + 1 });

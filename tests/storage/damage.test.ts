@@ -117,6 +117,7 @@ test("deleting a session removes what its killed worker left", async ({ banyan, 
   for (const { pid } of banyan.strays()) process.kill(pid, "SIGKILL");
   await banyan.noStrays();
   expect(readdirSync(banyan.data.path("workers"))).toHaveLength(1);
-  expect(await remove()).toMatchObject({ code: 0 });
+  // A killed process leaves the list of processes a moment before it lets go of its lock.
+  await expect.poll(remove).toMatchObject({ code: 0 });
   expect([readdirSync(banyan.data.path("workers")), holding(banyan.data.root, job.cue)]).toEqual([[], []]);
 });

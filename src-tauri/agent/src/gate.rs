@@ -169,7 +169,7 @@ impl Gate<'_> {
             Access::Fetch { url } => url.clone(),
             Access::Agent { id } => id.clone(),
             Access::Read { path } | Access::Write { path } => {
-                path.strip_prefix(&run.workplace.place.root).unwrap_or(path).display().to_string()
+                path.strip_prefix(&run.workplace.workdir.root).unwrap_or(path).display().to_string()
             }
             Access::Session | Access::WebSearch | Access::Opaque => call.input.to_string(),
         };
@@ -274,7 +274,7 @@ mod tests {
     use super::*;
     use crate::run::Rules;
     use banyan_permissions::{ClaudeSettings, Folders};
-    use banyan_tools::Place;
+    use banyan_tools::Workdir;
     use std::{fs, sync::Arc};
 
     #[test]
@@ -314,7 +314,7 @@ mod tests {
                 allowed: None,
                 disallowed: vec!["Bash(withheld)".into()],
                 readable: Vec::new(),
-                place: Arc::new(Place::at(folders.project.clone())),
+                workdir: Arc::new(Workdir::at(folders.project.clone())),
             };
             let call = ToolCall { id: "call".into(), name: "Bash".into(), input: json!({ "command": command }) };
             let mut confinement = Confinement::default();

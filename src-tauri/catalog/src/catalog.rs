@@ -216,7 +216,7 @@ impl Catalog {
     }
 
     /// The entry, other than the file `own`, that would clash with a definition called `name` at `origin`.
-    pub fn rival(&self, name: &str, origin: &Origin, own: Option<&Path>) -> Option<&Entry> {
+    pub fn clashing_entry(&self, name: &str, origin: &Origin, own: Option<&Path>) -> Option<&Entry> {
         let beside = self
             .entries
             .iter()

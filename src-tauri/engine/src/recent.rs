@@ -66,7 +66,7 @@ fn change(home: &Path, edit: impl FnOnce(&mut Vec<Entry>)) -> Result<(), Failure
 
 /// The list is only a convenience, so a damaged one starts afresh.
 fn read(home: &Path) -> Vec<Entry> {
-    std::fs::read(home.join(FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    banyan_workspace::json::read(&home.join(FILE)).unwrap_or_default()
 }
 
 /// Claude Code's settings can hold keys and URLs, so the open project's view of the environment is the one that counts.

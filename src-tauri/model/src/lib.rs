@@ -33,7 +33,6 @@ mod validate;
 mod wire;
 
 pub use advice::CHATGPT_USAGE_URL;
-pub use banyan_workspace::http::{Proxies, client_builder};
 pub use connect::{Connection, disconnect};
 pub use conversation::Conversation;
 pub use endpoint::KEY_HELPER;

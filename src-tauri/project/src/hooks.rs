@@ -1,8 +1,8 @@
 //! Reads the value of a `hooks` key into handlers. Whatever cannot run becomes a problem.
 
-use crate::{Project, json::read_json};
+use crate::Project;
 use banyan_catalog::{Catalog, Plugin};
-use banyan_permissions::{ClaudeSettings, Standing};
+use banyan_permissions::{ClaudeSettings, HookStatus};
 use banyan_protocol::HookEvent;
 use regress::Regex;
 use serde::Deserialize;
@@ -103,7 +103,7 @@ impl Hooks {
         }
         for file in files {
             let origin = file.display().to_string();
-            match read_json(&file) {
+            match banyan_workspace::json::read_existing::<Value>(&file) {
                 Ok(value) => self.add(&origin, value.get("hooks").unwrap_or(&value), Some(plugin)),
                 Err(error) => self.problems.push(format!("{origin}: {error}")),
             }
@@ -187,8 +187,8 @@ impl Handler {
     }
 
     /// A run keeps its definition's hooks, so this is looked up each time: the user may have decided since.
-    pub fn standing(&self, project: &Project) -> Standing {
-        self.awaits_trust.as_ref().map_or(Standing::InForce, |mark| project.claude.trust.standing(mark))
+    pub fn status(&self, project: &Project) -> HookStatus {
+        self.awaits_trust.as_ref().map_or(HookStatus::InForce, |mark| project.claude.trust.hook_status(mark))
     }
 
     pub fn for_event(&self, event: HookEvent) -> Arc<Self> {

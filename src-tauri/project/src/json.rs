@@ -1,13 +1,7 @@
-//! The JSON files that Banyan reads and writes.
+//! Changing Banyan's own JSON files.
 
 use banyan_protocol::Failure;
-use serde_json::Value;
 use std::{fs::File, path::Path};
-
-/// A plugin's configuration file, with or without a byte order mark.
-pub fn read_json(file: &Path) -> std::io::Result<Value> {
-    Ok(serde_json::from_str(std::fs::read_to_string(file)?.trim_start_matches('\u{feff}'))?)
-}
 
 /// Keeps other threads and processes from changing `file` until the result is dropped.
 pub fn lock(file: &Path) -> Result<File, Failure> {

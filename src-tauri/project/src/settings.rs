@@ -2,9 +2,10 @@
 
 use crate::json::{lock, write_json};
 use banyan_protocol::{Failure, Settings, setup::ModelSettings};
+use banyan_workspace::json;
 use serde::Deserialize;
 use serde_json::{Map, Value, to_value};
-use std::{fmt::Display, io::ErrorKind, path::Path, sync::Arc};
+use std::{fmt::Display, path::Path, sync::Arc};
 
 const FILE: &str = "settings.json";
 
@@ -13,8 +14,7 @@ pub type CheckModels = fn(&ModelSettings) -> Result<(), String>;
 
 pub fn load(home: &Path, check_models: CheckModels) -> Result<Settings, Failure> {
     let file = home.join(FILE);
-    // Parsing the text rather than a `Value` gives errors a line and a column.
-    let settings = serde_json::from_str(&read(&file)?).map_err(|error| in_file(&file, error))?;
+    let settings = json::read(&file).map_err(|error| in_file(&file, error))?;
     validate(&settings, check_models).map_err(|problem| in_file(&file, problem))?;
     Ok(settings)
 }
@@ -62,17 +62,8 @@ pub fn problems(home: &Path, check_models: CheckModels) -> Vec<String> {
     }
 }
 
-fn read(file: &Path) -> Result<String, Failure> {
-    let text = match std::fs::read_to_string(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        outcome => outcome.map_err(|error| in_file(file, error))?,
-    };
-    let text = text.trim_start_matches('\u{feff}');
-    Ok(if text.trim().is_empty() { "{}" } else { text }.into())
-}
-
 fn stored(file: &Path) -> Result<Value, Failure> {
-    serde_json::from_str::<Map<_, _>>(&read(file)?).map(Value::from).map_err(|error| in_file(file, error))
+    json::read::<Map<_, _>>(file).map(Value::from).map_err(|error| in_file(file, error))
 }
 
 fn in_file(file: &Path, problem: impl Display) -> Failure {

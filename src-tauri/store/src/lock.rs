@@ -26,7 +26,7 @@ pub(crate) fn open_lock_file(path: &Path) -> Result<File> {
 }
 
 impl Store {
-    /// Holds a file named after each session. Watching it is how processes hear [`Store::ring`].
+    /// Holds a file named after each session. Watching it is how processes hear [`Store::notify_others`].
     pub fn locks_folder(&self) -> PathBuf {
         self.folder.join("locks")
     }
@@ -43,7 +43,7 @@ impl Store {
     }
 
     /// Tells other processes to look at this session: it changed, or has a queued command.
-    pub fn ring(&self, session: &SessionId) {
+    pub fn notify_others(&self, session: &SessionId) {
         let path = self.locks_folder().join(session.as_str());
         // On Windows, nobody else can write to a file that is locked.
         let touch = |mut file: File| {

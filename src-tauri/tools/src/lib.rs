@@ -4,21 +4,21 @@ mod files;
 mod lenient;
 pub mod mcp;
 mod output;
-mod place;
 mod schema;
 mod search;
 mod shell;
 mod terminal;
 mod web;
+mod workdir;
 
 pub use files::{Patch, PatchInput, PatchPlan, SeenFiles, print_pdf};
 pub use lenient::coerce;
 pub use output::{clip, cut};
-pub use place::{Mapping, Place};
 pub use schema::{parse, spec_of};
 pub use shell::run_command;
 pub use terminal::plain;
 pub use web::{Fetch, SearchEndpoint, WebSearch};
+pub use workdir::{Mapping, Workdir};
 
 use banyan_protocol::{Access, FileDiff, Outcome, ToolOutput, ToolSpec};
 use banyan_workspace::{Environment, sandbox::Entry, writes::WriteGuard};
@@ -53,7 +53,7 @@ pub trait Tool: Send + Sync {
     fn name(&self) -> &'static str;
     fn spec(&self) -> ToolSpec;
     /// Checks the input, and opens no file. The error is for the model.
-    fn prepare(&self, input: &Value, place: &Place) -> Result<Box<dyn Call>, String>;
+    fn prepare(&self, input: &Value, workdir: &Workdir) -> Result<Box<dyn Call>, String>;
 }
 
 pub trait Call: Send + Sync {
@@ -70,7 +70,7 @@ pub trait Call: Send + Sync {
 /// All that one call may use.
 #[derive(Clone)]
 pub struct Context {
-    pub place: Arc<Place>,
+    pub workdir: Arc<Workdir>,
     pub environment: Environment,
     pub seen: SeenFiles,
     /// Grep and Glob leave these out. It is given absolute paths.
@@ -90,7 +90,7 @@ pub struct Context {
 trait Input: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String>;
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String>;
 }
 
 struct Builtin<I>(PhantomData<fn() -> I>);
@@ -104,8 +104,8 @@ impl<I: Input> Tool for Builtin<I> {
         spec_of::<I>(I::NAME)
     }
 
-    fn prepare(&self, input: &Value, place: &Place) -> Result<Box<dyn Call>, String> {
-        parse::<I>(input)?.into_call(place)
+    fn prepare(&self, input: &Value, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
+        parse::<I>(input)?.into_call(workdir)
     }
 }
 
@@ -113,13 +113,13 @@ impl<I: Input> Tool for Builtin<I> {
 pub fn subject(name: &str, input: &Value, root: &Path) -> String {
     const CHARS: usize = 200;
     let field = |key: &str| input.get(key).and_then(Value::as_str);
-    let path = |key: &str| field(key).map(|path| place::relative(path.as_ref(), root).into_owned());
+    let path = |key: &str| field(key).map(|path| workdir::relative(path.as_ref(), root).into_owned());
     let text = match name {
         "Read" | "Write" | "Edit" => path("file_path"),
         "NotebookEdit" => path("notebook_path"),
         "apply_patch" => field("input").map(|patch| {
             let headers = patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(" File: "));
-            headers.map(|(_, path)| place::relative(path.as_ref(), root)).collect::<Vec<_>>().join(", ")
+            headers.map(|(_, path)| workdir::relative(path.as_ref(), root)).collect::<Vec<_>>().join(", ")
         }),
         "Glob" | "Grep" => field("pattern").map(|pattern| match path("path").filter(|path| path != ".") {
             Some(path) => format!("{pattern} in {path}"),

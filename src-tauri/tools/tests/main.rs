@@ -10,7 +10,7 @@ mod specs;
 mod web;
 
 use banyan_protocol::{Content, Outcome, ToolOutput};
-use banyan_tools::{Call, Context, Place, find};
+use banyan_tools::{Call, Context, Workdir, find};
 use banyan_workspace::Environment;
 use serde_json::Value;
 use std::{fs, path::PathBuf, sync::Arc};
@@ -33,7 +33,7 @@ impl Run {
         fs::create_dir(&root).unwrap();
         let variables = variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let context = Context {
-            place: Arc::new(Place::at(root)),
+            workdir: Arc::new(Workdir::at(root)),
             environment: Environment::new(variables, &[]),
             seen: Default::default(),
             unreadable: Arc::new(|_| false),
@@ -47,7 +47,7 @@ impl Run {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.context.place.root.join(name)
+        self.context.workdir.root.join(name)
     }
 
     fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -60,7 +60,7 @@ impl Run {
     }
 
     fn prepare(&self, tool: &str, input: Value) -> Result<Box<dyn Call>, String> {
-        find(tool).unwrap().prepare(&input, &self.context.place)
+        find(tool).unwrap().prepare(&input, &self.context.workdir)
     }
 
     async fn call(&self, tool: &str, input: Value) -> ToolOutput {

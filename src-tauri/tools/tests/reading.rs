@@ -1,6 +1,6 @@
 use crate::{Run, utf16};
 use banyan_protocol::{Access, Content};
-use banyan_tools::Place;
+use banyan_tools::Workdir;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use image::{ImageFormat, RgbImage};
 use serde_json::json;
@@ -79,9 +79,9 @@ async fn an_image_is_typed_by_content_and_shrunk_to_what_providers_take() {
 #[test]
 fn paths_into_the_main_checkout_lead_to_the_copy() {
     let mut run = Run::new();
-    run.context.place = Arc::new(Place {
+    run.context.workdir = Arc::new(Workdir {
         copy: Some(banyan_tools::Mapping { seen: "/main".into(), real: "/main/data/copy".into() }),
-        ..Place::at("/main/data/copy".into())
+        ..Workdir::at("/main/data/copy".into())
     });
     let cases = [
         ("/main/src/a", "/main/data/copy/src/a"),

@@ -14,7 +14,7 @@ async fn a_command_gives_both_streams_in_order_and_its_exit_code() {
         output.detail,
         Some(ToolDetail::Command { exit_code: Some(3), timed_out: false, failed_in_pipe: None, log: None })
     );
-    assert_eq!(run.done("Bash", json!({"command": "pwd"})).await, run.context.place.root.to_string_lossy());
+    assert_eq!(run.done("Bash", json!({"command": "pwd"})).await, run.context.workdir.root.to_string_lossy());
     assert!(!run.context.log.parent().unwrap().exists());
 }
 

@@ -12,9 +12,14 @@ use std::{
 const BOM: &str = "\u{feff}";
 const MAX_MEGABYTES: u64 = 64;
 
-/// A missing or blank file gives the default, so read an `Option` to tell. A byte order mark is skipped.
+/// A missing or blank file gives the default. A byte order mark is skipped.
 pub fn read<T: DeserializeOwned + Default>(path: &Path) -> io::Result<T> {
     Ok(parse(&read_text(path)?)?)
+}
+
+/// A missing or blank file is an error of the kind `NotFound`.
+pub fn read_existing<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+    read::<Option<T>>(path)?.ok_or_else(|| io::Error::new(ErrorKind::NotFound, "the file is missing or empty"))
 }
 
 /// A missing file reads as an empty one.

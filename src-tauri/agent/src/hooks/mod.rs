@@ -8,7 +8,7 @@ mod transcript;
 pub use effects::{Decision, Effects};
 
 use crate::{run::Run, services::ProjectSession, workplace::Workplace};
-use banyan_permissions::Standing;
+use banyan_permissions::HookStatus;
 use banyan_project::hooks::{Handler, Hooks};
 use banyan_protocol::{
     Access, Activity, Content, EventBody, HookEvent, Outcome, ReasonCode, ToolCall, ToolOutput, Topic,
@@ -44,7 +44,7 @@ impl Run {
         if handlers.is_empty() {
             return Effects::default();
         }
-        let mut input = json!({ "cwd": self.workplace.place.root });
+        let mut input = json!({ "cwd": self.workplace.workdir.root });
         if let Some((call, access)) = firing.call {
             let mut tool_input = call.input.clone();
             if let (Access::Read { path } | Access::Write { path }, Some(written)) =
@@ -79,7 +79,7 @@ impl Run {
     pub fn notify(&self, kind: &str, message: String) {
         let handlers = self.handlers(&Firing::new(HookEvent::Notification, Some(kind)));
         if !handlers.is_empty() {
-            let input = json!({ "cwd": self.workplace.place.root, "notification_type": kind, "message": message });
+            let input = json!({ "cwd": self.workplace.workdir.root, "notification_type": kind, "message": message });
             detach(self.origin(), handlers, input);
         }
     }
@@ -142,14 +142,14 @@ impl Run {
         let is_about_agent = matches!(firing.event, HookEvent::SubagentStart | HookEvent::SubagentStop);
         let mut aliases = if is_about_agent { project.catalog.qualified_names() } else { Vec::new() };
         aliases.retain(|(id, _)| *id == self.identity.agent);
-        let applies = |handler: &&Arc<Handler>| match handler.standing(&project) {
-            Standing::InForce => {
+        let applies = |handler: &&Arc<Handler>| match handler.status(&project) {
+            HookStatus::InForce => {
                 (handler.matches(firing.subject) || aliases.iter().any(|(_, alias)| handler.matches(Some(alias))))
                     && handler.condition.as_ref().is_none_or(holds)
             }
             // The guard that it replaced may have matched more than it does.
-            Standing::Blocks => true,
-            Standing::Off => false,
+            HookStatus::Blocks => true,
+            HookStatus::Off => false,
         };
         let mut handlers: Vec<Arc<Handler>> = Vec::new();
         for handler in shared.chain(own).filter(applies) {
@@ -157,7 +157,7 @@ impl Run {
                 (
                     handler.command.clone(),
                     handler.args.clone(),
-                    handler.standing(&project),
+                    handler.status(&project),
                     handler.plugin.as_ref().map(|plugin| plugin.root.clone()),
                 )
             };
@@ -193,7 +193,7 @@ async fn run_or_detach(
 ) -> Effects {
     let project = origin.session.project().ok();
     let blocks =
-        |handler: &Handler| project.as_ref().is_some_and(|project| handler.standing(project) == Standing::Blocks);
+        |handler: &Handler| project.as_ref().is_some_and(|project| handler.status(project) == HookStatus::Blocks);
     let (detached, awaited): (Vec<_>, Vec<_>) =
         handlers.into_iter().partition(|handler| handler.detached && !blocks(handler));
     if !detached.is_empty() {

@@ -5,7 +5,7 @@ use super::{
     sealing::{HookSite, Origin, fail_closed},
 };
 use crate::{recorder::Recorder, run::env_file};
-use banyan_permissions::Standing;
+use banyan_permissions::HookStatus;
 use banyan_project::{Project, hooks::Handler};
 use banyan_protocol::{HookEvent, HookOutcome, HookRun};
 use banyan_session::{blocking, now};
@@ -29,7 +29,7 @@ pub(super) async fn run(
     input: &Value,
     cancel: &CancellationToken,
 ) -> (HookRun, Effects) {
-    if handler.standing(project) != Standing::InForce {
+    if handler.status(project) != HookStatus::InForce {
         let (command, text) = (handler.command.clone(), CHANGED_GUARD.to_owned());
         let effects = Effects { decision: Decision::Block, reason: text.clone(), ..Effects::default() };
         return (HookRun { event: handler.event, command, outcome: HookOutcome::Blocked, text, began: now() }, effects);
@@ -80,7 +80,7 @@ async fn execute(
     cancel: &CancellationToken,
     on_output: impl FnMut(Channel, &[u8]),
 ) -> std::io::Result<Ending> {
-    let input = site.translate(input, &origin.workplace.place.root, project).to_string();
+    let input = site.translate(input, &origin.workplace.workdir.root, project).to_string();
     let mut variables = vec![("CLAUDE_PROJECT_DIR", site.root(project).display().to_string())];
     variables.extend(site.search_path(project).map(|folders| ("PATH", folders)));
     if handler.event == HookEvent::SessionStart {
@@ -117,7 +117,7 @@ async fn execute(
 async fn recorder(handler: &Arc<Handler>, origin: &Origin, is_sealed: bool, is_heard: bool) -> Option<Arc<Recorder>> {
     let may_rewrite = matches!(handler.event, HookEvent::PostToolUse | HookEvent::Stop | HookEvent::SubagentStop);
     // A sandbox's guard records by itself, and a copy offers all that it holds.
-    if is_sealed && (is_heard || origin.workplace.place.copy.is_some()) || !is_heard && !may_rewrite {
+    if is_sealed && (is_heard || origin.workplace.workdir.copy.is_some()) || !is_heard && !may_rewrite {
         return None;
     }
     let started = Recorder::start(&origin.session, &origin.run, &handler.command).await;

@@ -41,7 +41,7 @@ pub(super) enum HookSite {
 
 impl Origin {
     pub async fn site_of(&self, handler: &Arc<Handler>, project: &Arc<Project>) -> Result<HookSite, Failure> {
-        let is_in_copy = self.workplace.place.copy.is_some();
+        let is_in_copy = self.workplace.workdir.copy.is_some();
         if !is_in_copy && self.modes.first() != Some(&Mode::Auto) {
             return Ok(HookSite::Unconfined);
         }

@@ -157,7 +157,7 @@ impl ModelLoop {
     fn start_sandbox(&self) {
         let modes = self.modes();
         if self.identity.is_lead()
-            && self.workplace.place.copy.is_none()
+            && self.workplace.workdir.copy.is_none()
             && self.workplace.seals(&modes)
             && self.has_tool("Bash")
             && let (Ok(project), Ok(policy)) = (self.project(), self.policy())

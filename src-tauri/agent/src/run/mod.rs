@@ -110,7 +110,7 @@ impl Run {
         self.wait_for_slot().await?;
         self.unless_stopped(self.workplace.prepare()).await??;
         // Write would otherwise make it anew, empty.
-        match &self.workplace.place.root {
+        match &self.workplace.workdir.root {
             root if root.is_dir() => Ok(()),
             root => Err(Failure::new(format!("The folder {} no longer exists.", root.display())).into()),
         }
@@ -165,12 +165,12 @@ impl Run {
             allowed: ledger.role.allowed.clone(),
             disallowed,
             readable,
-            place: self.workplace.place.clone(),
+            workdir: self.workplace.workdir.clone(),
         })
     }
 
-    pub fn place(&self) -> Arc<banyan_tools::Place> {
-        self.workplace.place_in(&self.modes())
+    pub fn workdir(&self) -> Arc<banyan_tools::Workdir> {
+        self.workplace.workdir_in(&self.modes())
     }
 
     /// What a tool needs to run for `run`: this run, or a shell that it starts.
@@ -184,7 +184,7 @@ impl Run {
         };
         let (run, call) = (run.clone(), call.clone());
         Ok(Context {
-            place: self.place(),
+            workdir: self.workdir(),
             environment: self.environment(&project),
             seen: self.ledger().seen.clone(),
             unreadable: Arc::new(move |path| policy.unreadable(path)),

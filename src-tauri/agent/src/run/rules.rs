@@ -2,7 +2,7 @@
 
 use banyan_permissions::{Check, Policy, Sandboxing, Verdict};
 use banyan_protocol::{Access, Mode, ToolCall};
-use banyan_tools::Place;
+use banyan_tools::Workdir;
 use std::{path::PathBuf, sync::Arc};
 
 pub struct Rules {
@@ -14,7 +14,7 @@ pub struct Rules {
     pub disallowed: Vec<String>,
     /// Folders outside the project that it may read.
     pub readable: Vec<PathBuf>,
-    pub place: Arc<Place>,
+    pub workdir: Arc<Workdir>,
 }
 
 impl Rules {
@@ -24,8 +24,8 @@ impl Rules {
             tool: &call.name,
             input: &call.input,
             access,
-            root: &self.place.root,
-            isolated: self.place.copy.is_some(),
+            root: &self.workdir.root,
+            isolated: self.workdir.copy.is_some(),
             sandboxing,
             modes: &self.modes,
             allowed: self.allowed.as_deref(),

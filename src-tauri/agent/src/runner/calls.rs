@@ -157,7 +157,7 @@ impl Runner {
     ) -> Result<ToolOutput, ToolOutput> {
         let access = tool.access();
         let context = self.context(&self.id, &call.id, self.cancel.clone())?;
-        let subject = banyan_tools::subject(&call.name, &call.input, &self.workplace.place.root);
+        let subject = banyan_tools::subject(&call.name, &call.input, &self.workplace.workdir.root);
         let activity = Activity::Tool { name: call.name.clone(), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
         let only_reads = only_reads(&access);
@@ -182,7 +182,7 @@ impl Runner {
     /// A foreground writer holds its working tree throughout. One in the background takes it for one call at a time, so
     /// that it neither writes beside another nor holds the foreground up for longer than that.
     async fn turn_to_write(&self) -> Result<Option<Ticket>, ToolOutput> {
-        let in_place = self.workplace.place.copy.is_none() && !self.identity.read_only;
+        let in_place = self.workplace.workdir.copy.is_none() && !self.identity.read_only;
         if !in_place || !self.read(|state| state.run(&self.id).background) {
             return Ok(None);
         }

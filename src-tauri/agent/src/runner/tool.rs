@@ -57,7 +57,8 @@ impl Tool {
     }
 
     pub fn builtin(tool: &'static dyn banyan_tools::Tool) -> Self {
-        let prepare = |runner: &Runner, call: &ToolCall| tool.prepare(&call.input, &runner.place()).map(Prepared::Call);
+        let prepare =
+            |runner: &Runner, call: &ToolCall| tool.prepare(&call.input, &runner.workdir()).map(Prepared::Call);
         Self::with_spec(tool.name(), Box::new(|| tool.spec()), Box::new(prepare))
     }
 

@@ -7,7 +7,7 @@ use banyan_changes::Worktree;
 use banyan_permissions::{Policy, Sandboxing, Tree, is_read_only_command};
 use banyan_protocol::{Access, Content, Failure, Mode, Outcome, RunId, ToolOutput, review::Isolation};
 use banyan_session::blocking;
-use banyan_tools::{Context, Mapping, Place};
+use banyan_tools::{Context, Mapping, Workdir};
 use banyan_workspace::{Environment, files::resolve, sandbox};
 use serde_json::Value;
 use std::{
@@ -71,12 +71,12 @@ impl Workplace {
     }
 
     /// What paths mean to its file tools, which must find what its commands find.
-    pub fn place_in(&self, modes: &[Mode]) -> Arc<Place> {
+    pub fn workdir_in(&self, modes: &[Mode]) -> Arc<Workdir> {
         if !(cfg!(target_os = "linux") && self.seals(modes)) {
-            return self.place.clone();
+            return self.workdir.clone();
         }
         let temporary = Some(Mapping { seen: "/tmp".into(), real: self.temporary_folder() });
-        Arc::new(Place { temporary, ..Place::clone(&self.place) })
+        Arc::new(Workdir { temporary, ..Workdir::clone(&self.workdir) })
     }
 
     async fn confine_command(

@@ -21,7 +21,7 @@ use banyan_protocol::{
     review::{Isolation, Stage},
 };
 use banyan_session::blocking;
-use banyan_tools::{Context, Mapping, Place};
+use banyan_tools::{Context, Mapping, Workdir};
 use banyan_workspace::{files::resolve, sandbox, writes};
 use std::{path::Path, sync::Arc};
 use tokio::sync::OnceCell;
@@ -37,7 +37,7 @@ pub fn read_only_note() -> String {
 }
 
 pub struct Workplace {
-    pub place: Arc<Place>,
+    pub workdir: Arc<Workdir>,
     session: ProjectSession,
     run: RunId,
     read_only: bool,
@@ -57,18 +57,18 @@ impl Workplace {
             let owner = state.lineage(run).find_map(|run| Some((run.id.clone(), run.review.isolation.clone()?)));
             (state.run(run).identity.read_only, owner)
         });
-        let place = match &owner {
+        let workdir = match &owner {
             Some((owner, _)) => {
                 let main = session.folder();
                 let Folder { root, project } = session.services.copy_folder(&main, owner);
-                Place { copy: Some(Mapping { seen: main.root, real: root }), ..Place::at(project) }
+                Workdir { copy: Some(Mapping { seen: main.root, real: root }), ..Workdir::at(project) }
             }
-            None => Place::at(session.root.clone()),
+            None => Workdir::at(session.root.clone()),
         };
-        let (session, run, place) = (session.clone(), run.clone(), Arc::new(place));
+        let (session, run, workdir) = (session.clone(), run.clone(), Arc::new(workdir));
         Ok(Self {
             sandbox: RunSandbox::of(&session, &run),
-            place,
+            workdir,
             session,
             run,
             read_only,
@@ -108,7 +108,7 @@ impl Workplace {
     pub fn visible_root(&self) -> &Path {
         // Only a copy that will lie at the project's path is read before it is complete.
         let is_bound = self.worktree.get().is_none_or(|worktree| worktree.mounts().is_some());
-        if is_bound { &self.session.root } else { &self.place.root }
+        if is_bound { &self.session.root } else { &self.workdir.root }
     }
 
     pub fn folder(&self) -> Folder {

@@ -30,7 +30,7 @@ static ADMISSION: Mutex<()> = Mutex::new(());
 /// The Bash tool, which can also start a background shell.
 pub(crate) fn tool() -> Tool {
     let prepare = |runner: &Runner, call: &ToolCall| {
-        let command = banyan_tools::BASH.prepare(&call.input, &runner.place())?;
+        let command = banyan_tools::BASH.prepare(&call.input, &runner.workdir())?;
         match command.access() {
             Access::Shell { command } if call.input["run_in_background"] == true => {
                 runner.expect_background_tasks().map(|()| Prepared::action(BackgroundShell(command)))
@@ -95,7 +95,7 @@ fn start(runner: &Runner, call: &ToolCall, command: String, confinement: Confine
     let identity = RunIdentity { call: Some(call.id.clone()), read_only: runner.identity.read_only, ..identity };
     let activity = Activity::Tool {
         name: "Bash".into(),
-        subject: banyan_tools::subject("Bash", &call.input, &context.place.root),
+        subject: banyan_tools::subject("Bash", &call.input, &context.workdir.root),
     };
     let (session, workplace, run, script) =
         (runner.session.clone(), runner.workplace.clone(), id.clone(), command.clone());

@@ -99,7 +99,7 @@ fn paths_of(file: &ChangedFile) -> impl Iterator<Item = &String> {
 
 /// Judges each file as an edit, since a sealed command could write any of them unasked. `Some` means "ask, and why".
 fn check_writes(runner: &Runner, call: &ToolCall, paths: &[String]) -> Result<Option<Option<String>>, ToolOutput> {
-    let (policy, modes, root) = (runner.policy()?, runner.modes(), &runner.workplace.place.root);
+    let (policy, modes, root) = (runner.policy()?, runner.modes(), &runner.workplace.workdir.root);
     let mut asks = None;
     for path in paths {
         let check = Check {

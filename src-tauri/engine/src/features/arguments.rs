@@ -4,7 +4,7 @@ use crate::review::evidence::command_line;
 use async_trait::async_trait;
 use banyan_agent::{Middleware, Runner};
 use banyan_protocol::{Access, Content, Role, ToolCall, ToolOutput};
-use banyan_tools::Place;
+use banyan_tools::Workdir;
 use serde_json::{Map, Value};
 
 /// What a tool takes although its schema does not offer it. Claude Code's `prompt` is met by the whole page.
@@ -17,7 +17,7 @@ pub(crate) struct Arguments;
 #[async_trait]
 impl Middleware for Arguments {
     fn rewrite_call(&self, runner: &Runner, call: &mut ToolCall) -> Result<(), String> {
-        translate(call, &runner.workplace.place)?;
+        translate(call, &runner.workplace.workdir)?;
         // A translated value can need converting to its type too.
         if let Some(tool) = runner.ledger().role.tools.iter().find(|tool| tool.name == call.name) {
             banyan_tools::coerce(&mut call.input, &tool.schema);
@@ -31,10 +31,10 @@ impl Middleware for Arguments {
 }
 
 /// The error is for the model.
-fn translate(call: &mut ToolCall, place: &Place) -> Result<(), String> {
+fn translate(call: &mut ToolCall, workdir: &Workdir) -> Result<(), String> {
     let Some(input) = call.input.as_object_mut() else { return Ok(()) };
     match call.name.as_str() {
-        "Bash" => translate_command(input, place)?,
+        "Bash" => translate_command(input, workdir)?,
         "Grep" => rename(input, "include", "glob"),
         "Read" => translate_lines(input),
         _ => {}
@@ -55,13 +55,13 @@ fn note_on_ignored(call: &ToolCall, role: &Role) -> Option<Content> {
 }
 
 /// The folder becomes part of the command, so that rules, hooks and the user see where it runs.
-fn translate_command(input: &mut Map<String, Value>, place: &Place) -> Result<(), String> {
+fn translate_command(input: &mut Map<String, Value>, workdir: &Workdir) -> Result<(), String> {
     let Some(mut command) = input.get("command").and_then(command_line) else { return Ok(()) };
     let folder = ["workdir", "cwd"].into_iter().find(|name| input.get(*name).is_some_and(Value::is_string));
     let folder = folder.and_then(|name| input.shift_remove(name));
     if let Some(folder) = folder.as_ref().and_then(Value::as_str).filter(|folder| !folder.is_empty()) {
-        let path = place.locate(folder)?;
-        if path != place.root {
+        let path = workdir.locate(folder)?;
+        if path != workdir.root {
             let path = path.to_string_lossy();
             let path = shlex::try_quote(&path).map_err(|error| format!("Cannot work in {folder:?}: {error}."))?;
             // After `&&`, the later parts of a list would run in the wrong folder if this one is missing.

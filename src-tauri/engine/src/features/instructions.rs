@@ -48,7 +48,7 @@ async fn briefings_for(runner: &Runner, files: &[PathBuf]) -> Vec<EventBody> {
     let is_new = |path: &Path| !memory.loaded.contains(&*path.to_string_lossy());
 
     let mut sections: Vec<Section> = Vec::new();
-    for file in files.iter().filter_map(|file| file.strip_prefix(&runner.workplace.place.root).ok()) {
+    for file in files.iter().filter_map(|file| file.strip_prefix(&runner.workplace.workdir.root).ok()) {
         let mut found = Vec::new();
         if let Some(on_disk) = memory.on_disk.as_mut().filter(|_| !omitted) {
             found = on_disk.nested(&project.path.join(file));

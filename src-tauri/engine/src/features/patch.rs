@@ -102,7 +102,7 @@ impl Action for ApplyPatch {
 
 /// Every file's call is tried out and passes the gate before any of them runs.
 async fn admit(patch: Patch, runner: &Runner, call: &ToolCall) -> Result<Vec<Admitted>, ToolOutput> {
-    for path in patch.sources(&runner.place()).map_err(ToolOutput::failed)? {
+    for path in patch.sources(&runner.workdir()).map_err(ToolOutput::failed)? {
         let read = ToolCall { id: call.id.clone(), name: "Read".into(), input: json!({ "file_path": path }) };
         let has_read = runner.ledger().seen.contains(&path);
         let verdict = runner.gate().check_rules(&read, &Access::Read { path: path.clone() }, Sandboxing::None).await?;

@@ -24,8 +24,7 @@ const ADVICE: &str =
 pub(super) async fn token(variables: &Variables, proxies: &Proxies) -> Result<Lease, Fault> {
     let path = file(variables).ok_or_else(|| Fault::fatal(format!("The home folder is unknown. {ADVICE}")))?;
     let unusable = |cause: &str| Fault::fatal(format!("Cannot use {}: {cause}. {ADVICE}", path.display()));
-    let account: Option<Value> = json::read(&path).map_err(|error| unusable(&error.to_string()))?;
-    let account = account.ok_or_else(|| unusable("it is missing or empty"))?;
+    let account: Value = json::read_existing(&path).map_err(|error| unusable(&error.to_string()))?;
     let url = Url::parse(account["token_uri"].as_str().unwrap_or(TOKEN_URL))
         .map_err(|_| unusable("`token_uri` is no URL"))?;
     let tokens = match text_of(&account["type"]) {

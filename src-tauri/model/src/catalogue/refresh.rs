@@ -54,7 +54,6 @@ async fn table(source: &str, proxies: &Proxies) -> Result<Value, Fault> {
         return http::json(Request::new(Method::GET, url), proxies, DOWNLOAD_TIMEOUT).await;
     }
     let file = PathBuf::from(source);
-    let table = tokio::task::spawn_blocking(move || json::read::<Option<Value>>(&file)).await;
-    let table = table.map_err(std::io::Error::other).flatten().map_err(|error| Fault::fatal(error.to_string()))?;
-    table.ok_or_else(|| Fault::fatal("the file is missing or empty."))
+    let table = tokio::task::spawn_blocking(move || json::read_existing(&file)).await;
+    table.map_err(std::io::Error::other).flatten().map_err(|error| Fault::fatal(error.to_string()))
 }

@@ -7,7 +7,7 @@ mod trust;
 
 pub use grants::{describe_hooks, describe_server};
 pub use rules::{allow_always, remove_rule};
-pub use trust::{Standing, Trust, accept_script, decide_grants, set_trust, trust_file};
+pub use trust::{HookStatus, Trust, accept_script, decide_grants, set_trust, trust_file};
 
 use crate::policy::{Policy, Rules};
 use crate::rule::Rule;

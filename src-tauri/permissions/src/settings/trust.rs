@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 /// The events whose hooks can stop a call or a prompt.
 const GUARD_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "UserPromptSubmit"];
-/// The key of a matcher group that stands in for a changed guard. Its value is for [`Trust::standing`].
+/// The key of a matcher group that stands in for a changed guard. Its value is for [`Trust::hook_status`].
 const AWAITS_TRUST: &str = "awaitsTrust";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -97,7 +97,7 @@ pub struct Trust {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum HookStatus {
     InForce,
     Off,
     /// The hook may have replaced a trusted guard, so the calls that it would judge are blocked.
@@ -134,13 +134,13 @@ impl Trust {
 
     /// The status of the hook with this fingerprint. Only digests are kept, so a new guard counts as a changed one
     /// whenever something that was trusted has gone.
-    pub fn standing(&self, fingerprint: &str) -> Standing {
+    pub fn hook_status(&self, fingerprint: &str) -> HookStatus {
         if self.for_now || self.record.grants.contains(fingerprint) {
-            Standing::InForce
+            HookStatus::InForce
         } else if self.record.declined.contains(fingerprint) || self.record.grants.is_subset(&self.asked) {
-            Standing::Off
+            HookStatus::Off
         } else {
-            Standing::Blocks
+            HookStatus::Blocks
         }
     }
 
@@ -154,7 +154,8 @@ impl Trust {
             let keep = |(text, mut group): (String, Value)| {
                 if !self.admits(GrantKind::Hook, &text) {
                     let mark = fingerprint(GrantKind::Hook, &text);
-                    let blocks = GUARD_EVENTS.contains(&event.as_str()) && self.standing(&mark) == Standing::Blocks;
+                    let blocks =
+                        GUARD_EVENTS.contains(&event.as_str()) && self.hook_status(&mark) == HookStatus::Blocks;
                     group.as_object_mut().filter(|_| blocks)?.insert(AWAITS_TRUST.into(), mark.into());
                 }
                 Some(group)

@@ -33,7 +33,7 @@ impl Sessions {
         self.store.append(batch, || ());
         self.store.flush().await;
         for _ in 0..HAND_OVER_TRIES {
-            self.store.ring(session);
+            self.store.notify_others(session);
             tokio::time::sleep(LOCK_PAUSE).await;
             // If the driver has left meanwhile, this process takes its place and its queue.
             self.drive(session).await?;

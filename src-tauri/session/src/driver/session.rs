@@ -108,7 +108,7 @@ impl Session {
         // The batch is handed in under the lock, so that the journal's order is the state's.
         self.sessions.store.append(batch, move || {
             if matches!(updates.last(), Some(Update::Session { .. })) {
-                session.sessions.store.ring(&session.id);
+                session.sessions.store.notify_others(&session.id);
             }
             session.sessions.peers.mark_published(&session.id, seq);
             session.sessions.feed.publish(updates);

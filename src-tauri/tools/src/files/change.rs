@@ -3,7 +3,7 @@
 use super::{
     EDITABLE_BYTES, Edit, NotebookEdit, document::Document, missing, notebook, require_regular, stamp, unreadable,
 };
-use crate::{Call, Context, Input, Place, blocking, cancelled};
+use crate::{Call, Context, Input, Workdir, blocking, cancelled};
 use banyan_protocol::{Access, FileDiff, ToolDetail, ToolOutput};
 use banyan_workspace::{
     diff::diff_within,
@@ -41,27 +41,27 @@ pub(crate) struct Write {
 impl Input for Write {
     const NAME: &str = "Write";
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
-        Ok(Box::new(Change { path: place.locate(&self.file_path)?, kind: Kind::Write(self) }))
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
+        Ok(Box::new(Change { path: workdir.locate(&self.file_path)?, kind: Kind::Write(self) }))
     }
 }
 
 impl Input for Edit {
     const NAME: &str = "Edit";
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
         if self.old_string == self.new_string {
             return Err("old_string and new_string are the same, so nothing would change.".into());
         }
-        Ok(Box::new(Change { path: place.locate(&self.file_path)?, kind: Kind::Edit(self) }))
+        Ok(Box::new(Change { path: workdir.locate(&self.file_path)?, kind: Kind::Edit(self) }))
     }
 }
 
 impl Input for NotebookEdit {
     const NAME: &str = "NotebookEdit";
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
-        let path = place.locate(&self.notebook_path)?;
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
+        let path = workdir.locate(&self.notebook_path)?;
         if !notebook::is_named_like_one(&path) {
             return Err(format!("{} is not a notebook (.ipynb). Use Edit.", self.notebook_path));
         }
@@ -117,7 +117,7 @@ impl Call for Change {
 
 impl Change {
     fn plan(&self, path: &Path, context: &Context) -> Result<Plan, String> {
-        let name = context.place.show(&self.path);
+        let name = context.workdir.show(&self.path);
         let current = load(path, &name)?;
         let created = current.is_none();
         let current = current.unwrap_or_default();

@@ -13,7 +13,7 @@ const MAX_NAMED: usize = 3;
 
 /// The error for a path that does not exist. Blocks. It looks only in the run's folder, and only at what may be read.
 pub(crate) fn missing(path: &Path, context: &Context) -> String {
-    let (root, deadline) = (&context.place.root, Instant::now() + SEARCH_TIMEOUT);
+    let (root, deadline) = (&context.workdir.root, Instant::now() + SEARCH_TIMEOUT);
     // The file's own folder comes first, since that may be ignored, or lie too deep in a large project to be reached.
     let beside = path.parent().filter(|folder| banyan_workspace::files::resolve(folder).starts_with(root));
     let beside = beside
@@ -30,7 +30,7 @@ pub(crate) fn missing(path: &Path, context: &Context) -> String {
 
     let best = found.iter().take_while(|(likeness, _)| *likeness == found[0].0).take(MAX_NAMED);
     let (name, near): (_, Vec<_>) =
-        (context.place.show(path), best.map(|(_, path)| context.place.show(path)).collect());
+        (context.workdir.show(path), best.map(|(_, path)| context.workdir.show(path)).collect());
     match near.is_empty() {
         true => format!("{name} does not exist."),
         false => format!("{name} does not exist. Did you mean {}?", near.join(" or ")),

@@ -52,7 +52,7 @@ pub(super) async fn read(path: &Path, name: &str, pages: RangeInclusive<u32>, co
     let mut printed = Vec::new();
     let collect = |channel, bytes: &[u8]| printed.extend(bytes.iter().filter(|_| channel == Channel::Stdout));
     let ending =
-        process::run(&script, &context.place.root, &context.environment, &options, &context.cancel, collect).await;
+        process::run(&script, &context.workdir.root, &context.environment, &options, &context.cancel, collect).await;
     let text = String::from_utf8_lossy(&printed);
     match ending {
         Ok(Ending::Exited { code: 0, .. }) => {

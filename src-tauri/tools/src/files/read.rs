@@ -1,7 +1,7 @@
 //! The Read tool.
 
 use super::{EDITABLE_BYTES, document::Document, missing, notebook, pdf, picture, require_regular, stamp, unreadable};
-use crate::{Call, Context, Input, Place, blocking, cancelled, output::clip};
+use crate::{Call, Context, Input, Workdir, blocking, cancelled, output::clip};
 use banyan_protocol::{Access, ToolDetail, ToolOutput};
 use banyan_workspace::files::resolve;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -43,9 +43,9 @@ pub(crate) struct Read {
 impl Input for Read {
     const NAME: &str = "Read";
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
         let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LINES);
-        let path = place.locate(&self.file_path)?;
+        let path = workdir.locate(&self.file_path)?;
         let pages = self.pages.as_deref().filter(|pages| !pages.is_empty()).unwrap_or("1-");
         let pages = pdf::is_named_like_one(&path).then(|| pdf::parse_pages(pages)).transpose()?;
         Ok(Box::new(ReadCall { path, first: self.offset.unwrap_or(1).max(1), limit, pages }))
@@ -67,7 +67,7 @@ impl Call for ReadCall {
 
     fn run(self: Box<Self>, context: Context) -> BoxFuture<'static, ToolOutput> {
         Box::pin(async move {
-            let name = context.place.show(&self.path).into_owned();
+            let name = context.workdir.show(&self.path).into_owned();
             let metadata = match fs::metadata(&self.path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     return blocking(move || Err(missing(&self.path, &context))).await;

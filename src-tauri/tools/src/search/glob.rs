@@ -1,7 +1,7 @@
 //! The Glob tool.
 
 use super::{Walk, results::Results};
-use crate::{Call, Context, Input, Place, blocking};
+use crate::{Call, Context, Input, Workdir, blocking};
 use banyan_protocol::{Access, ToolOutput};
 use banyan_workspace::files::resolve;
 use futures_util::future::BoxFuture;
@@ -25,7 +25,7 @@ pub(crate) struct Glob {
 impl Input for Glob {
     const NAME: &str = "Glob";
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
         let pattern = banyan_workspace::system::from_shell(&self.pattern);
         // The literal start of the pattern is where the walk begins, and so what the gate must judge.
         let split = match pattern.find(['*', '?', '[', '{', '\\']) {
@@ -37,8 +37,8 @@ impl Input for Glob {
         let folder = PathBuf::from(self.path.unwrap_or_default());
         let glob = GlobBuilder::new(rest).literal_separator(true).empty_alternates(true).build();
         Ok(Box::new(Listing {
-            folder: place.locate(&folder.to_string_lossy())?,
-            base: place.locate(&folder.join(start).to_string_lossy())?,
+            folder: workdir.locate(&folder.to_string_lossy())?,
+            base: workdir.locate(&folder.join(start).to_string_lossy())?,
             matcher: glob.map_err(|error| format!("Invalid pattern: {error}"))?.compile_matcher(),
             depth: (!rest.contains("**")).then(|| rest.split('/').count()),
         }))
@@ -84,7 +84,7 @@ impl Listing {
                 _ => self.matcher.glob().glob() == "*",
             };
             if matches && !walk.is_denied(path) && !(entry.path_is_symlink() && (context.unreadable)(&resolve(path))) {
-                results.add_line(path, context.place.show(path).into_owned(), 0);
+                results.add_line(path, context.workdir.show(path).into_owned(), 0);
             }
         };
         walk.run(|_| true, || &visit);

@@ -4,7 +4,7 @@ use super::{
     Walk,
     results::{Results, Tally},
 };
-use crate::{Call, Context, Input, Place, blocking, output::clip};
+use crate::{Call, Context, Input, Workdir, blocking, output::clip};
 use banyan_protocol::{Access, ToolOutput};
 use futures_util::future::BoxFuture;
 use grep_matcher::{LineTerminator, Matcher};
@@ -82,8 +82,8 @@ enum Mode {
 impl Input for Grep {
     const NAME: &str = "Grep";
 
-    fn into_call(self, place: &Place) -> Result<Box<dyn Call>, String> {
-        let base = place.locate(self.path.as_deref().unwrap_or_default())?;
+    fn into_call(self, workdir: &Workdir) -> Result<Box<dyn Call>, String> {
+        let base = workdir.locate(self.path.as_deref().unwrap_or_default())?;
         Ok(Box::new(Search { base, mode: self.output_mode.unwrap_or(Mode::FilesWithMatches), input: self }))
     }
 }
@@ -107,7 +107,7 @@ impl Call for Search {
 impl Search {
     fn search(&self, context: &Context) -> Result<ToolOutput, String> {
         let matcher = self.matcher()?;
-        let globs = self.globs(&context.place).map_err(|error| format!("Invalid glob: {error}"))?;
+        let globs = self.globs(&context.workdir).map_err(|error| format!("Invalid glob: {error}"))?;
         let mut walk = Walk::new(&self.base, context)?;
         if let Some(name) = self.input.file_type.as_deref().filter(|name| !name.is_empty()) {
             walk.options.types(types(name).map_err(|error| format!("{error}. Use glob instead."))?);
@@ -142,7 +142,7 @@ impl Search {
         walk.run(|folder| !globs.matched(folder, true).is_ignore(), visitor);
 
         if let Some(cause) = failure.into_inner() {
-            return Err(format!("Cannot search {}: {cause}.", context.place.show(&self.base)));
+            return Err(format!("Cannot search {}: {cause}.", context.workdir.show(&self.base)));
         }
         let advice = |end| format!("Narrow the search, or go on with offset {end}.");
         Ok(results.finish(context, self.mode != Mode::FilesWithMatches, "No matches.", advice))
@@ -174,9 +174,9 @@ impl Search {
     }
 
     /// Applied apart from the walk's own rules, where `*` would also let in everything that git ignores.
-    fn globs(&self, place: &Place) -> Result<Override, ignore::Error> {
+    fn globs(&self, workdir: &Workdir) -> Result<Override, ignore::Error> {
         let mut builder = OverrideBuilder::new(&self.base);
-        let base = place.show(&self.base);
+        let base = workdir.show(&self.base);
         for word in self.input.glob.iter().flat_map(|globs| globs.split_whitespace()) {
             let is_one = word.contains('{');
             for glob in word.split(|letter| letter == ',' && !is_one).filter(|glob| !glob.is_empty()) {
@@ -221,7 +221,7 @@ impl<'a> FileSink<'a> {
     }
 
     fn deliver(self) {
-        let (name, matches) = (self.context.place.show(self.path), self.tally.matches);
+        let (name, matches) = (self.context.workdir.show(self.path), self.tally.matches);
         match self.search.mode {
             Mode::Content => self.results.add(self.path, self.lines, self.tally),
             Mode::FilesWithMatches => self.results.add_line(self.path, name.into_owned(), matches),
@@ -247,7 +247,7 @@ impl<'a> FileSink<'a> {
             let text = text.lines().next().unwrap_or_default();
             let (lead, text) = if start > 0 { ("…", text.trim_start_matches('\u{FFFD}')) } else { ("", text) };
             let number = first.map(|first| format!("{}{separator}", first + index as u64)).unwrap_or_default();
-            let name = self.context.place.show(self.path);
+            let name = self.context.workdir.show(self.path);
             self.lines.push(format!("{name}{separator}{number}{lead}{}", clip(text, MAX_LINE_BYTES)));
         }
     }

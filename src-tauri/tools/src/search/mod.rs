@@ -32,7 +32,7 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(base: &'a Path, context: &'a Context) -> Result<Self, String> {
-        let name = context.place.show(base);
+        let name = context.workdir.show(base);
         let metadata = fs::metadata(base).map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => missing(base, context),
             _ => unreadable(&name, &error),
@@ -50,7 +50,7 @@ impl<'a> Walk<'a> {
                 options.add_ignore(folder.join(".ignore"));
             }
         }
-        options.hidden(false).current_dir(&context.place.root);
+        options.hidden(false).current_dir(&context.workdir.root);
         if !metadata.is_dir() {
             options.threads(1);
         }

@@ -3,7 +3,7 @@
 mod live;
 mod pipes;
 
-use crate::{Call, Context, Input, Place, output::Capture};
+use crate::{Call, Context, Input, Workdir, output::Capture};
 use banyan_protocol::{Access, Outcome, ToolDetail, ToolOutput};
 use banyan_workspace::process::{self, Ending, Options};
 use futures_util::future::BoxFuture;
@@ -42,7 +42,7 @@ pub(crate) struct Bash {
 impl Input for Bash {
     const NAME: &str = "Bash";
 
-    fn into_call(self, _: &Place) -> Result<Box<dyn Call>, String> {
+    fn into_call(self, _: &Workdir) -> Result<Box<dyn Call>, String> {
         if self.command.trim().is_empty() {
             return Err("The command is empty.".into());
         }
@@ -76,7 +76,7 @@ pub async fn run_command(command: &str, timeout: Option<Duration>, context: Cont
     };
     let script = pipes::watched(command, &context.environment);
     let ending = tokio::select! {
-        ending = process::run(&script, &context.place.root, &context.environment, &options, &context.cancel, on_output) => ending,
+        ending = process::run(&script, &context.workdir.root, &context.environment, &options, &context.cancel, on_output) => ending,
         never = live.relay() => match never {},
     };
     live.flush();

@@ -2,7 +2,7 @@
 
 use super::{addresses::PublicOnly, body, build, client, explain, html::markdown, limited};
 use crate::{
-    Call, Context, Input, Place, blocking,
+    Call, Context, Input, Workdir, blocking,
     output::{MAX_RESULT_BYTES, clip},
 };
 use banyan_protocol::{Access, ToolOutput};
@@ -32,7 +32,7 @@ pub(crate) struct WebFetch {
 impl Input for WebFetch {
     const NAME: &str = "WebFetch";
 
-    fn into_call(self, _: &Place) -> Result<Box<dyn Call>, String> {
+    fn into_call(self, _: &Workdir) -> Result<Box<dyn Call>, String> {
         Ok(Box::new(Fetch::new(self)?))
     }
 }

@@ -1,7 +1,7 @@
 //! The WebSearch tool.
 
 use super::{body, build, client, explain, html::markdown, limited};
-use crate::{Call, Context, Input, Place, output::clip};
+use crate::{Call, Context, Input, Workdir, output::clip};
 use banyan_protocol::{Access, ToolOutput};
 use banyan_workspace::{Environment, SEARCH_KEY};
 use futures_util::future::BoxFuture;
@@ -25,7 +25,7 @@ pub struct WebSearch {
 impl Input for WebSearch {
     const NAME: &str = "WebSearch";
 
-    fn into_call(self, _: &Place) -> Result<Box<dyn Call>, String> {
+    fn into_call(self, _: &Workdir) -> Result<Box<dyn Call>, String> {
         self.check()?;
         Ok(Box::new(self))
     }

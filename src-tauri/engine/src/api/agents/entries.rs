@@ -173,8 +173,8 @@ pub(super) fn revise(
         });
     };
     let own = draft.key.as_ref().map(|_| origin.path.as_path());
-    if let Some(rival) = id.as_ref().and_then(|id| project.catalog.rival(id, &origin, own)) {
-        error(name_line, format!("{} has the same name.", rival.origin.path.display()), "Rename one of them.");
+    if let Some(other) = id.as_ref().and_then(|id| project.catalog.clashing_entry(id, &origin, own)) {
+        error(name_line, format!("{} has the same name.", other.origin.path.display()), "Rename one of them.");
     }
     if let Some(line) = edit::unsettled_conflict(&draft.text) {
         error(line, "Your edit and the file on disk differ here.".into(), "Keep one version, and remove the markers.");

@@ -36,8 +36,8 @@ fn check_name(project: &Project, name: &str, origin: &Origin, own: Option<&Path>
     if slug(name).is_empty() {
         return Err(Failure::new("Give the agent a name with a letter or a digit in it."));
     }
-    match project.catalog.rival(name, origin, own) {
-        Some(rival) => Err(Failure::new(format!("{} is already named {name}.", rival.origin.path.display()))),
+    match project.catalog.clashing_entry(name, origin, own) {
+        Some(other) => Err(Failure::new(format!("{} is already named {name}.", other.origin.path.display()))),
         None => Ok(()),
     }
 }

@@ -4,7 +4,8 @@ use crate::Engine;
 use banyan_project::Project;
 use banyan_protocol::Failure;
 use banyan_workspace::files::write_atomic;
-use std::{collections::BTreeMap, fs, io};
+use banyan_workspace::json;
+use std::collections::BTreeMap;
 
 const FILE: &str = "agent-samples.json";
 
@@ -12,10 +13,7 @@ type ByAgent = BTreeMap<String, Vec<String>>;
 
 fn read(engine: &Engine) -> Result<BTreeMap<String, ByAgent>, Failure> {
     let path = engine.home().join(FILE);
-    match fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeMap::new()),
-        read => read.map_err(|error| Failure::new(format!("Cannot read {}: {error}", path.display()))),
-    }
+    json::read(&path).map_err(|error| Failure::new(format!("Cannot read {}: {error}", path.display())))
 }
 
 fn change(engine: &Engine, project: &Project, change: impl FnOnce(&mut ByAgent)) -> Result<(), Failure> {

@@ -9,7 +9,7 @@ const FILE: &str = "mode.json";
 
 /// For a new session in the window, when the settings name no mode.
 pub(super) fn read(home: &Path) -> Mode {
-    let stored = std::fs::read(home.join(FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let stored = banyan_workspace::json::read_existing(&home.join(FILE)).ok();
     stored.filter(is_lasting).unwrap_or(Mode::Auto)
 }
 

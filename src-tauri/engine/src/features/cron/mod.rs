@@ -16,10 +16,7 @@ use croner::{
     parser::{CronParser, FixedTimeRule, Seconds, Year},
 };
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
-use std::{
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 use tokio::sync::Notify;
 
 pub(crate) const FILE: &str = "jobs.json";
@@ -32,13 +29,8 @@ pub(crate) fn folder(services: &Services) -> PathBuf {
 }
 
 fn read(file: &Path) -> Result<Vec<Job>, Failure> {
-    let unreadable =
-        |cause: String| Failure::new(format!("Cannot read {}: {cause}. Mend or delete it.", file.display()));
-    match std::fs::read(file) {
-        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| unreadable(error.to_string())),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        Err(error) => Err(unreadable(error.to_string())),
-    }
+    banyan_workspace::json::read(file)
+        .map_err(|cause| Failure::new(format!("Cannot read {}: {cause}. Mend or delete it.", file.display())))
 }
 
 pub(crate) async fn change(

@@ -20,7 +20,9 @@ impl Middleware for Dreams {
         let stays_inside = match access {
             _ if runner.identity.kind != RunKind::Dream => true,
             Access::Read { .. } => true,
-            Access::Write { path } => banyan_workspace::files::resolve(path).starts_with(&runner.workplace.place.root),
+            Access::Write { path } => {
+                banyan_workspace::files::resolve(path).starts_with(&runner.workplace.workdir.root)
+            }
             Access::Shell { .. } => confinement.sandboxing.is_sealed() && call.input["run_in_background"] != true,
             _ => matches!(call.name.as_str(), "TodoWrite" | "apply_patch"),
         };

@@ -1,10 +1,10 @@
 //! The servers that a project's files name, and how each is started.
 
 use banyan_catalog::{Definition, Plugin};
-use banyan_model::Proxies;
 use banyan_project::CommandScan;
-use banyan_project::{Project, command_line, json::read_json, servers::listed};
+use banyan_project::{Project, command_line, servers::listed};
 use banyan_protocol::setup::GrantKind;
+use banyan_workspace::{http::Proxies, json};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::{
@@ -116,7 +116,7 @@ fn of_plugin(plugin: &Arc<Plugin>, problems: &mut Vec<String>) -> Vec<Entry> {
     let mut entries = BTreeMap::new();
     for source in [&usual].into_iter().chain(declared) {
         let file = plugin.root.join(source.as_str().unwrap_or(".claude-plugin/plugin.json"));
-        let content = match source.is_string().then(|| read_json(&file)) {
+        let content = match source.is_string().then(|| json::read_existing::<Value>(&file)) {
             None => source.clone(),
             Some(Ok(content)) => content,
             Some(Err(error)) if source == &usual && error.kind() == ErrorKind::NotFound => continue,

@@ -14,7 +14,7 @@ pub(crate) fn reason_to_ask(servers: &Servers, runner: &Runner, call: &ToolCall)
         return reach.usable().find_map(|server| start_needs_approval(runner, server));
     }
     let (server, only_reads) = call.name.starts_with(PREFIX).then(|| call::target(servers, runner, call))?.ok()?;
-    let is_in_copy = runner.workplace.place.copy.is_some();
+    let is_in_copy = runner.workplace.workdir.copy.is_some();
     start_needs_approval(runner, &server).or_else(|| {
         (is_in_copy && !only_reads && !server.bounds.is_exempt).then(|| {
             format!(

@@ -229,7 +229,7 @@ impl Server {
     ) -> Result<Connection, ConnectError> {
         match launch {
             Launch::Http { url, headers, proxies } => {
-                let client = banyan_model::client_builder(proxies, url.starts_with("https:"));
+                let client = banyan_workspace::http::client_builder(proxies, url.starts_with("https:"));
                 let client = client.map_err(|error| ConnectError::Other(error.to_string()))?;
                 Connection::over_http(client, url, headers, handshake).await
             }

@@ -120,7 +120,7 @@ fn resolve<'a>(runner: &Runner, project: &'a Project, written: &'a str) -> Optio
     for (name, lines) in [(written, None), without_lines(written)] {
         let path = match name.strip_prefix("~/") {
             Some(rest) => project.folders.home.join(rest),
-            None => runner.workplace.place.root.join(name),
+            None => runner.workplace.workdir.root.join(name),
         };
         if path.exists() {
             return Some(Mention::Path { written, path, lines });

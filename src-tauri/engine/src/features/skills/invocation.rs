@@ -55,7 +55,7 @@ pub(super) struct Invocation {
 impl Invocation {
     pub fn new(runner: &Runner, skill: Arc<Skill>, arguments: &str) -> Result<Self, String> {
         let project = runner.session.project().map_err(|failure| failure.message)?;
-        let root = runner.workplace.place.root.to_string_lossy();
+        let root = runner.workplace.workdir.root.to_string_lossy();
         let variables = [("CLAUDE_PROJECT_DIR", &*root), ("CLAUDE_SESSION_ID", runner.session.id.as_str())];
         let pieces =
             template::render(&skill.body, &Values { arguments, names: &skill.arguments, variables: &variables });

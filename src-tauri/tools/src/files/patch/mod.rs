@@ -9,7 +9,7 @@ use super::{
     document::Document,
     missing, replace, stamp,
 };
-use crate::{Context, Place, parse};
+use crate::{Context, Workdir, parse};
 use banyan_protocol::FileStamp;
 use banyan_workspace::{files::resolve, system};
 use format::{Operation, Section};
@@ -47,9 +47,9 @@ impl Patch {
     }
 
     /// The files that [`Self::plan`] reads, and may quote in an error.
-    pub fn sources(&self, place: &Place) -> Result<Vec<PathBuf>, String> {
+    pub fn sources(&self, workdir: &Workdir) -> Result<Vec<PathBuf>, String> {
         let existing = self.0.iter().filter(|section| !matches!(section.operation, Operation::Add(_)));
-        existing.map(|section| place.locate(&section.path)).collect()
+        existing.map(|section| workdir.locate(&section.path)).collect()
     }
 
     /// Blocks.
@@ -105,7 +105,7 @@ impl Draft<'_> {
     }
 
     fn file(&mut self, name: &str) -> Result<&mut File, String> {
-        let path = self.context.place.locate(name)?;
+        let path = self.context.workdir.locate(name)?;
         let index = self.position(&path).unwrap_or_else(|| {
             self.files.push(File { name: name.into(), path, ..File::default() });
             self.files.len() - 1
@@ -114,7 +114,7 @@ impl Draft<'_> {
     }
 
     fn existing(&mut self, name: &str) -> Result<&mut File, String> {
-        let path = self.context.place.locate(name)?;
+        let path = self.context.workdir.locate(name)?;
         if self.position(&path).is_none() {
             let bytes = load(&path, name)?.ok_or_else(|| missing(&path, self.context))?;
             let stamp = stamp(&resolve(&path), xxh3_128(&bytes));

@@ -7,7 +7,7 @@ use std::{
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct Workdir {
     pub root: PathBuf,
     /// Set when `root` is in an isolated copy, which stands in for the user's whole working tree.
     pub copy: Option<Mapping>,
@@ -33,7 +33,7 @@ impl Mapping {
     }
 }
 
-impl Place {
+impl Workdir {
     pub fn at(root: PathBuf) -> Self {
         Self { root, copy: None, temporary: None }
     }

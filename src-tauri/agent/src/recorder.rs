@@ -169,7 +169,8 @@ pub async fn finish_abandoned_steps(session: &ProjectSession) {
         store.steps_of(&this.folder(), &this.id, cut_short)
     };
     let steps = session.services.with_stores(finish).await;
-    let steps = steps.inspect_err(|failure| tracing::warn!("cannot record an interrupted step: {failure}"));
+    let steps =
+        steps.inspect_err(|failure| tracing::error!("What an interrupted step changed cannot be undone: {failure}"));
     for step in steps.into_iter().flatten().filter(|step| step.undone == 0 && !step.is_accept) {
         let run = session.summary(&step.run);
         let is_news = match run.review.undone {

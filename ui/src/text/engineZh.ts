@@ -118,6 +118,13 @@ export const zh = {
       "未能撤回被中断的接受或撤销，文件可能只改了一半：{0}",
     "What an interrupted step changed cannot be undone: {}": "被中断的步骤所做的改动无法撤销：{0}",
     "The changes in an agent's copy cannot be offered for review again: {}": "智能体副本中的改动无法再次提交审阅：{0}",
+    "What a hook changes cannot be undone: {}": "钩子所做的改动无法撤销：{0}",
+    "The project's settings could not be reloaded: {}": "未能重新加载项目的设置：{0}",
+    "Scheduled jobs cannot run: {}": "定时任务无法运行：{0}",
+    "A scheduled job could not be started: {}": "未能启动定时任务：{0}",
+    "A review decision from before a crash could not be completed: {}": "未能完成崩溃前的审阅决定：{0}",
+    "Session {} could not be recovered: {}": "未能恢复会话 {0}：{1}",
+    "What other Banyan processes do will not show here: {}": "其他 Banyan 进程的操作不会在这里显示：{0}",
     // A provider's name, and then why a request failed. It fits so much that it must come last.
     "{}: {}": "{0}: {1}",
   },

@@ -121,7 +121,8 @@ async fn recorder(handler: &Arc<Handler>, origin: &Origin, is_sealed: bool, is_h
         return None;
     }
     let started = Recorder::start(&origin.session, &origin.run, &handler.command).await;
-    let recorder = started.inspect_err(|failure| tracing::warn!("cannot record a hook: {failure}")).ok()?;
+    let recorder =
+        started.inspect_err(|failure| tracing::error!("What a hook changes cannot be undone: {failure}")).ok()?;
     if !is_heard {
         let scanning = recorder.clone();
         blocking(move || scanning.loses_track()).await;

@@ -102,6 +102,8 @@ impl Services {
     pub fn announce_reload(&self, path: &Path) {
         match self.reload_project(path) {
             Ok(project) => self.feed.publish([Update::AgentsChanged { project: project.key() }, Update::SetupChanged]),
+            Err(failure) if path.is_dir() => tracing::error!("The project's settings could not be reloaded: {failure}"),
+            // The window says by itself that a folder is gone.
             Err(failure) => tracing::warn!("cannot reload {}: {failure}", path.display()),
         }
     }

@@ -22,7 +22,7 @@ pub(crate) async fn keep_schedule(services: Services) {
     let keep = async {
         loop {
             let wait = fire_due(&services).await.unwrap_or_else(|failure| {
-                tracing::warn!("cannot keep the schedule: {failure}");
+                tracing::error!("Scheduled jobs cannot run: {failure}");
                 Some(MAX_WAIT)
             });
             tokio::select! {
@@ -53,7 +53,7 @@ async fn fire_due(services: &Services) -> Result<Option<Millis>, Failure> {
             return Ok(Some(job.next_at.saturating_sub(now()).min(MAX_WAIT)));
         }
         if let Err(failure) = fire(services, job).await {
-            tracing::warn!("cannot fire a job: {failure}");
+            tracing::error!("A scheduled job could not be started: {failure}");
         }
         wait = Some(MAX_WAIT);
     }

@@ -28,7 +28,7 @@ pub(crate) async fn recover(services: &Services) {
 async fn catch_up(services: &Services) {
     for file in fs::read_dir(intent::folder(services)).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if let Err(failure) = complete(services, &file).await {
-            tracing::warn!("cannot complete a decision: {failure}");
+            tracing::error!("A review decision from before a crash could not be completed: {failure}");
         }
     }
 }

@@ -37,7 +37,9 @@ impl Peers {
 impl Sessions {
     pub(super) fn listen_to_other_processes(self: &Arc<Self>) {
         self.peers.listener.get_or_init(|| {
-            self.listener().inspect_err(|error| tracing::warn!("cannot hear other processes: {error}")).ok()
+            self.listener()
+                .inspect_err(|error| tracing::error!("What other Banyan processes do will not show here: {error}"))
+                .ok()
         });
     }
 
@@ -74,7 +76,7 @@ impl Sessions {
                 match self.drive(&session.id).await {
                     Ok(None) => drop(tokio::spawn(self.clone().on_signal(session.id))),
                     Ok(Some(_)) => self.store.flush().await,
-                    Err(failure) => tracing::warn!("cannot recover session {}: {failure}", session.id),
+                    Err(failure) => tracing::error!("Session {} could not be recovered: {failure}", session.id),
                 }
             }
         }

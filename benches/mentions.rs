@@ -2,7 +2,7 @@
 //! It fails when a key press takes 50 ms or more, once the files are listed.
 
 use banyan_engine::{Engine, Options};
-use banyan_protocol::{Command, CommandId, Failure, extensions::ExtensionsCommand};
+use banyan_protocol::{Failure, commands::extensions};
 use std::{
     fs,
     process::ExitCode,
@@ -30,9 +30,9 @@ async fn main() -> Result<ExitCode, Failure> {
 
     let mut slowest = Duration::ZERO;
     for query in ["", "u", "us", "user", "userparser", "usrprs12", "zzz"] {
-        let command = ExtensionsCommand::Mentions { project: project.display().to_string(), query: query.into() };
+        let command = extensions::Mentions { project: project.display().to_string(), query: query.into() };
         let began = Instant::now();
-        engine.execute(CommandId::random(), Command::Extensions(command.into())).await?;
+        engine.send(command).await?;
         let took = began.elapsed();
         if query.is_empty() {
             println!("listing the files: {took:.1?}");

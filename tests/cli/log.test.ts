@@ -38,3 +38,9 @@ test("settings that are off are named even if the first request fails", async ({
   const { code, stderr } = await banyan.run("Begin");
   expect([code, stderr]).toEqual([1, expect.stringContaining("settings.json is not trusted")]);
 });
+
+test("they are also named if the session cannot start", async ({ banyan, project }) => {
+  project.write({ ".claude/settings.json": { env: { ANTHROPIC_CUSTOM_HEADERS: "X-Team: shop" } } });
+  const { code, stderr } = await banyan.run("Begin", "--agent", "nonesuch");
+  expect([code, stderr]).toEqual([1, expect.stringContaining("settings.json is not trusted")]);
+});

@@ -1,4 +1,5 @@
 import type { UsageShare } from "../../ui/src/protocol";
+import { COSTS } from "../../ui/src/testing/costs";
 import { agent, expect, MODELS, shaped, test } from "../support";
 
 const costing = (text: string, input: number) => ({ text, usage: { input, output: 0 } });
@@ -63,4 +64,14 @@ test("days are those of the local time zone", async ({ banyan, model }) => {
     const busy = days.filter(({ split }) => split.total.requests > 0).map(({ date }) => date);
     expect(busy).toEqual([new Date(at + hours * 3_600_000).toISOString().slice(0, 10)]);
   }
+});
+
+test.for(COSTS)("the command line and an export write %d dollars as %s", async ([usd, text], { banyan, model }) => {
+  const price = { input: 1, output: 0, cache_read: null, cache_write: null };
+  banyan.settings({ models: { facts: { [MODELS.chat]: { price } } } });
+  model.on("Begin", { text: "Done.", usage: { input: usd * 1e6, output: 1 } });
+  const { stderr } = await banyan.run("Begin", "--model", MODELS.chat);
+  const [, session = "", cost] = /Session (\w+) · .* · (.*)/.exec(stderr) ?? [];
+  expect(cost).toBe(text);
+  expect((await banyan.cli(["sessions", "export", session])).stdout).toContain(` tokens · ${text}`);
 });

@@ -65,6 +65,19 @@ test("what version 0.1.0 stored opens whole where it was", async ({ banyan }) =>
   await expectWhole((...args) => start(...args).ended(), shop);
 });
 
+test("runs that version 0.1.0 stored offer the right actions", async ({ banyan }) => {
+  const client = new Client(atItsOldPath(banyan).start("worker"), "/mnt/user/shop");
+  const { runs } = await client.session("Attention");
+  expect(runs.find(({ id }) => id === TASK)).toMatchObject({ actions: ["message"], in_inbox: true });
+  expect(runs.filter((run) => !run.needs_attention)).toEqual([]);
+
+  await client.open(INTERRUPTED);
+  expect(client.runs({ kind: "lead", session: INTERRUPTED })).toMatchObject([
+    { actions: ["message", "resume", "stop"] },
+  ]);
+  expect(client.runs({ kind: "shell" })).toMatchObject([{ actions: ["resume", "stop"] }]);
+});
+
 test("a tree that version 0.1.0 was killed in resumes, repeats nothing and finishes", async ({ banyan, model }) => {
   const { shop, start } = atItsOldPath(banyan);
   // Each script goes on after the turns that the journal holds.

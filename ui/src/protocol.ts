@@ -266,6 +266,16 @@ excerpt: string, };
 
 export type Content = { "type": "text", text: string, } | { "type": "image", media_type: string, data: string, };
 
+export type Continued = { 
+/**
+ * The session as the command found it. Updates tell what it changed.
+ */
+before: OpenSession, 
+/**
+ * The prompt cache that the change of model threw away, if it is worth a warning.
+ */
+lost_cache_tokens: number | null, };
+
 /**
  * In bytes.
  */
@@ -854,6 +864,8 @@ managed: boolean, };
 
 export type RuleSubject = "tool" | "input" | "command" | "command_prefix" | "read" | "edit" | "fetch" | "agent" | "skill" | "host" | "registries";
 
+export type RunAction = "message" | "move_to_background" | "retry" | "try_now" | "resume" | "stop";
+
 /**
  * What a run and its descendants changed.
  */
@@ -955,7 +967,11 @@ shares_board: boolean,
 /**
  * Its report has headings even when it works in the foreground.
  */
-has_headings: boolean, };
+has_headings: boolean, 
+/**
+ * It depends only on a prompt and files, so it can be run again from those.
+ */
+can_rerun: boolean, };
 
 /**
  * A run's present state, derived from its events.
@@ -1000,7 +1016,19 @@ unread: boolean, review: ReviewState, team: TeamState, worker: WorkerState,
 /**
  * For a dream that has ended, or that new input has cancelled.
  */
-suggestion: Suggestion | null, kind: RunKind, parent: RunId | null, 
+suggestion: Suggestion | null, 
+/**
+ * What the user can do to it now.
+ */
+actions: Array<RunAction>, 
+/**
+ * Its result is unread, or awaits review.
+ */
+in_inbox: boolean, 
+/**
+ * It is in the inbox, works in the background, or asks something.
+ */
+needs_attention: boolean, kind: RunKind, parent: RunId | null, 
 /**
  * The parent's call that started it.
  */
@@ -1094,7 +1122,7 @@ export type ServersCommand = { "type": "List", project: string, } | { "type": "S
 
 export type ServersReplies = { List: Array<ServerInfo>, StartAll: null, Restart: null, SearchService: SearchService | null, };
 
-export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "CachedTokens", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "RunWorkflow", session: SessionId, script: WorkflowScript, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
+export type SessionCommand = { "type": "List", project: string, } | { "type": "Start", project: string, content: Array<Content>, options: SessionOptions, } | { "type": "Open", session: SessionId, } | { "type": "Find", project: string, session: SessionId | null, } | { "type": "Continue", project: string, session: SessionId | null, content: Array<Content> | null, model: string | null, mode: Mode | null, max_usd: number | null, } | { "type": "Transcript", run: RunId, before: number | null, limit: number, } | { "type": "Event", session: SessionId, seq: number, } | { "type": "Context", run: RunId, } | { "type": "CachedTokens", run: RunId, } | { "type": "Report", run: RunId, } | { "type": "Attention", } | { "type": "Rename", session: SessionId, title: string, } | { "type": "Delete", session: SessionId, } | { "type": "Send", run: RunId, content: Array<Content>, } | { "type": "EditMail", run: RunId, mail: MailId, text: string, } | { "type": "WithdrawMail", run: RunId, mail: MailId, } | { "type": "Answer", run: RunId, call: CallId, answer: Answer, } | { "type": "Stop", run: RunId, } | { "type": "StopEverything", session: SessionId, } | { "type": "Clear", session: SessionId, } | { "type": "Retry", run: RunId, } | { "type": "RunWorkflow", session: SessionId, script: WorkflowScript, } | { "type": "MoveToBackground", run: RunId, } | { "type": "Resume", session: SessionId, } | { "type": "Compact", run: RunId, focus: string, } | { "type": "CompactAndWait", session: SessionId, focus: string, } | { "type": "ReloadContext", session: SessionId, } | { "type": "AcceptSuggestion", run: RunId, } | { "type": "DismissSuggestion", run: RunId, } | { "type": "MarkRead", run: RunId, } | { "type": "SetModel", run: RunId, model: string, effort: Effort | null, } | { "type": "SetMode", session: SessionId, mode: Mode, } | { "type": "SetBudget", run: RunId, budget: Budget, };
 
 export type SessionId = string;
 
@@ -1112,7 +1140,7 @@ coordinator?: boolean, budget?: Budget,
  */
 after_clear?: boolean, };
 
-export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Transcript: TranscriptPage, Event: Event, Context: RunContext, CachedTokens: number | null, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
+export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Find: OpenSession, Continue: Continued, Transcript: TranscriptPage, Event: Event, Context: RunContext, CachedTokens: number | null, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Clear: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, CompactAndWait: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
 export type SessionState = "idle" | "working" | "needs_user" | "interrupted";
 

@@ -3,8 +3,9 @@
 use crate::output;
 use banyan_engine::Engine;
 use banyan_protocol::{
-    Command, CommandId, Failure, Reply,
-    agents::{AgentDraft, AgentEntry, AgentsCommand, AgentsReply, EntryState, Problem, Scope, Severity},
+    Failure,
+    agents::{AgentDraft, AgentEntry, EntryState, Problem, Scope, Severity},
+    commands::agents,
 };
 use serde::Serialize;
 use std::{path::Path, process::ExitCode};
@@ -32,16 +33,6 @@ pub enum AgentsArguments {
         #[arg(long)]
         json: bool,
     },
-}
-
-/// Sends an agents command and gives the reply of the same name.
-macro_rules! ask {
-    ($engine:expr, $name:ident $fields:tt) => {{
-        let reply = $engine.execute(CommandId::random(), Command::Agents(AgentsCommand::$name $fields.into())).await?;
-        let Reply::Agents(reply) = reply else { unreachable!("a reply is in its command's area") };
-        let AgentsReply::$name(reply) = *reply else { unreachable!("a reply is named after its command") };
-        reply
-    }};
 }
 
 /// Users' scripts rely on these names.
@@ -78,7 +69,7 @@ fn count(number: usize, thing: &str) -> String {
 }
 
 async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure> {
-    let entries = ask!(engine, List { project: project.into() }).entries;
+    let entries = engine.send(agents::List { project: project.into() }).await?.entries;
     let (unusable, mut agents): (Vec<_>, Vec<_>) =
         entries.into_iter().partition(|entry| entry.state == EntryState::Unusable);
     agents.retain(|entry| entry.overridden_by.is_none());
@@ -86,7 +77,7 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
     if json {
         let mut listed = Vec::new();
         for AgentEntry { id, .. } in agents {
-            listed.push(Listed::from(ask!(engine, Find { project: project.into(), name: id })));
+            listed.push(Listed::from(engine.send(agents::Find { project: project.into(), name: id }).await?));
         }
         output::print_json(&listed)?;
     } else {
@@ -106,11 +97,12 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
 }
 
 async fn show(engine: &Engine, project: &str, name: String, json: bool) -> Result<(), Failure> {
-    let entry = ask!(engine, Find { project: project.into(), name });
-    let text = ask!(engine, Source { project: project.into(), key: entry.key.clone() }).unwrap_or_default();
+    let entry = engine.send(agents::Find { project: project.into(), name }).await?;
+    let text =
+        engine.send(agents::Source { project: project.into(), key: entry.key.clone() }).await?.unwrap_or_default();
     if json {
         let draft = AgentDraft { key: Some(entry.key.clone()), scope: entry.scope, text };
-        let fields = ask!(engine, Revise { project: project.into(), draft, fields: None }).fields;
+        let fields = engine.send(agents::Revise { project: project.into(), draft, fields: None }).await?.fields;
         return output::print_json(&Listed { prompt: fields.map(|fields| fields.prompt), ..entry.into() });
     }
     let place = entry.path.as_ref().map(|path| format!(", {path}")).unwrap_or_default();
@@ -121,7 +113,7 @@ async fn show(engine: &Engine, project: &str, name: String, json: bool) -> Resul
 }
 
 async fn check(engine: &Engine, project: &str, json: bool) -> Result<ExitCode, Failure> {
-    let list = ask!(engine, List { project: project.into() });
+    let list = engine.send(agents::List { project: project.into() }).await?;
     let files = list.entries.iter().filter(|entry| entry.path.is_some()).count();
     let problems: Vec<_> =
         list.entries.into_iter().flat_map(|entry| entry.problems).chain(list.other_problems).collect();

@@ -1,7 +1,7 @@
 //! Runs, in words.
 
 use crate::output::one_line;
-use banyan_protocol::{Activity, Millis, RunId, RunSummary, Spend, Status};
+use banyan_protocol::{Activity, Millis, RunId, RunSummary, Status};
 use std::collections::HashMap;
 
 pub fn duration(millis: Millis) -> String {
@@ -10,14 +10,6 @@ pub fn duration(millis: Millis) -> String {
         seconds @ 60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
         seconds @ 3600..86400 => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
         seconds => format!("{}d", seconds / 86400),
-    }
-}
-
-pub fn cost(spend: &Spend) -> String {
-    match spend.usd {
-        _ if spend.unpriced => "cost unknown".to_owned(),
-        usd if usd > 0.0 && usd < 0.01 => "<$0.01".to_owned(),
-        usd => format!("${usd:.2}"),
     }
 }
 
@@ -56,7 +48,7 @@ pub fn run(run: &RunSummary, now: Millis) -> String {
         run.background.then(|| "background".to_owned()),
         run.worker.backend.as_ref().map(|backend| format!("in {backend}")),
         Some(duration(run.tree_time.read(now))),
-        (run.total.usage.total() > 0).then(|| cost(&run.total)),
+        (run.total.usage.total() > 0).then(|| run.total.cost()),
         run.silent.then(|| "silent".to_owned()),
         run.reason.as_ref().map(|reason| reason.message.clone()),
         run.activity.as_ref().map(|doing| activity(doing, now)),

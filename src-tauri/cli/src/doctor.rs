@@ -1,20 +1,17 @@
 //! `banyan doctor`.
 
-use crate::{history, output};
+use crate::output;
 use banyan_engine::Engine;
 use banyan_protocol::{
     Failure, Level,
-    history::{Checkup, CheckupTopic, HistoryCommand, HistoryReply},
+    commands::history,
+    history::{Checkup, CheckupTopic},
 };
 use std::process::ExitCode;
 
 /// Fails when something is broken. What merely has no effect is a warning.
 pub async fn run(engine: &Engine, project: &str, json: bool) -> Result<ExitCode, Failure> {
-    let HistoryReply::Doctor(checkups) =
-        history::send(engine, HistoryCommand::Doctor { project: project.into() }).await?
-    else {
-        unreachable!("a reply is named after its command");
-    };
+    let checkups = engine.send(history::Doctor { project: project.into() }).await?;
     if json {
         output::print_json(&checkups)?;
     } else {

@@ -3,8 +3,9 @@
 use crate::{describe, output};
 use banyan_engine::Engine;
 use banyan_protocol::{
-    Command, CommandId, Failure, Reply,
-    history::{ExportFormat, HistoryCommand, HistoryReply, HitSource, SearchHit, SearchResults},
+    Failure,
+    commands::history,
+    history::{ExportFormat, HitSource, SearchHit, SearchResults},
 };
 
 /// With more unindexed events than this, the wait is long enough to explain.
@@ -43,17 +44,8 @@ enum Format {
     Json,
 }
 
-pub async fn send(engine: &Engine, command: HistoryCommand) -> Result<HistoryReply, Failure> {
-    match engine.execute(CommandId::random(), Command::History(command.into())).await? {
-        Reply::History(reply) => Ok(*reply),
-        _ => unreachable!("a reply is in its command's area"),
-    }
-}
-
 pub async fn move_project(engine: &Engine, from: String, to: String) -> Result<(), Failure> {
-    let HistoryReply::MoveProject(count) = send(engine, HistoryCommand::MoveProject { from, to }).await? else {
-        unreachable!("a reply is named after its command");
-    };
+    let count = engine.send(history::MoveProject { from, to }).await?;
     output::print(format!("Moved {count} session{}.", if count == 1 { "" } else { "s" }))
 }
 
@@ -76,13 +68,11 @@ pub async fn search(engine: &Engine, project: &str, arguments: SearchArguments) 
 async fn search_all(engine: &Engine, query: String, limit: u32) -> Result<SearchResults, Failure> {
     let mut has_explained = false;
     loop {
-        match send(engine, HistoryCommand::Search { query: query.clone(), limit }).await? {
-            HistoryReply::Search(results) if results.unindexed == 0 => return Ok(results),
-            HistoryReply::Search(SearchResults { unindexed, .. }) if unindexed > LONG_BACKLOG && !has_explained => {
-                output::note(format!("Indexing about {unindexed} new events."));
-                has_explained = true;
-            }
-            _ => {}
+        let results = engine.send(history::Search { query: query.clone(), limit }).await?;
+        if results.unindexed == 0 {
+            return Ok(results);
+        } else if results.unindexed > LONG_BACKLOG && !std::mem::replace(&mut has_explained, true) {
+            output::note(format!("Indexing about {} new events.", results.unindexed));
         }
     }
 }
@@ -111,12 +101,8 @@ pub async fn export(engine: &Engine, arguments: ExportArguments) -> Result<(), F
     let session = arguments.id.as_str().into();
     let is_json = arguments.json || arguments.format == Format::Json;
     let format = if is_json { ExportFormat::Json } else { ExportFormat::Markdown };
-    let command = match arguments.output {
-        Some(path) => HistoryCommand::SaveExport { session, format, path },
-        None => HistoryCommand::Export { session, format },
-    };
-    match send(engine, command).await? {
-        HistoryReply::Export(text) => output::print_bytes(text.as_bytes()),
-        _ => Ok(()),
+    match arguments.output {
+        Some(path) => engine.send(history::SaveExport { session, format, path }).await,
+        None => output::print_bytes(engine.send(history::Export { session, format }).await?.as_bytes()),
     }
 }

@@ -1,7 +1,7 @@
 //! Reading stored events in full.
 
 use banyan_engine::Engine;
-use banyan_protocol::{CallId, Event, EventBody, Failure, RunId, ToolCall};
+use banyan_protocol::{CallId, Event, EventBody, Failure, RunId, ToolCall, commands::session};
 
 const PAGE: u32 = 1000;
 
@@ -9,7 +9,7 @@ pub async fn unclipped(engine: &Engine, event: Event) -> Result<Event, Failure> 
     if !event.clipped {
         return Ok(event);
     }
-    Ok(query!(engine, Event { session: event.session, seq: event.seq }))
+    engine.send(session::Event { session: event.session, seq: event.seq }).await
 }
 
 pub async fn call(engine: &Engine, run: &RunId, id: &CallId) -> Result<Option<ToolCall>, Failure> {
@@ -24,7 +24,7 @@ pub async fn call(engine: &Engine, run: &RunId, id: &CallId) -> Result<Option<To
 pub async fn events(engine: &Engine, run: &RunId, wanted: impl Fn(&Event) -> bool) -> Result<Vec<Event>, Failure> {
     let (mut found, mut before) = (Vec::new(), None);
     loop {
-        let page = query!(engine, Transcript { run: run.clone(), before, limit: PAGE });
+        let page = engine.send(session::Transcript { run: run.clone(), before, limit: PAGE }).await?;
         before = page.events.first().map(|event| event.seq);
         for event in page.events.into_iter().rev().filter(&wanted) {
             found.push(unclipped(engine, event).await?);

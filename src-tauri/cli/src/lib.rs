@@ -1,30 +1,5 @@
 //! The `banyan` command.
 
-/// Sends a session command and gives the reply of the same name.
-macro_rules! query {
-    ($engine:expr, $name:ident $fields:tt) => {
-        match $engine.session(banyan_protocol::SessionCommand::$name $fields).await? {
-            banyan_protocol::SessionReply::$name(reply) => reply,
-            _ => unreachable!("a reply is named after its command"),
-        }
-    };
-}
-
-/// The same for a command of the setup.
-macro_rules! setup {
-    ($engine:expr, $name:ident $fields:tt) => {{
-        use banyan_protocol::{Command, CommandId, Reply, setup};
-        let command = Command::Setup(Box::new(setup::SetupCommand::$name $fields));
-        let Reply::Setup(reply) = $engine.execute(CommandId::random(), command).await? else {
-            unreachable!("a reply is of its command's area")
-        };
-        match *reply {
-            setup::SetupReply::$name(reply) => reply,
-            _ => unreachable!("a reply is named after its command"),
-        }
-    }};
-}
-
 mod agents;
 mod describe;
 mod doctor;

@@ -4,6 +4,7 @@ use crate::output;
 use banyan_engine::{CHATGPT, CHATGPT_USAGE_URL, Engine};
 use banyan_protocol::{
     Failure,
+    commands::setup,
     setup::{ModelDetail, ModelSettings, ProviderDraft, ProviderInfo, Secret, Wire},
 };
 use banyan_workspace::host;
@@ -80,7 +81,7 @@ fn field(text: &str) -> Result<(String, String), &'static str> {
 
 pub async fn run(engine: &Engine, project: &str, arguments: ModelsArguments) -> Result<ExitCode, Failure> {
     // The commands below see the variables of the project that was opened last.
-    setup!(engine, OpenProject { path: project.into() });
+    engine.send(setup::OpenProject { path: project.into() }).await?;
     match arguments {
         ModelsArguments::List { json } => list(engine, json).await?,
         ModelsArguments::Connect(arguments) => connect(engine, arguments).await?,
@@ -88,7 +89,7 @@ pub async fn run(engine: &Engine, project: &str, arguments: ModelsArguments) -> 
         ModelsArguments::Disconnect { provider } => disconnect(engine, provider).await?,
         ModelsArguments::Fallback { provider, model } => set_fallback(engine, provider, model).await?,
         ModelsArguments::Refresh { tables } => {
-            let catalogue = setup!(engine, RefreshCatalogue { tables });
+            let catalogue = engine.send(setup::RefreshCatalogue { tables }).await?;
             output::print(format!("The catalogue has {} models, as of {}.", catalogue.models, catalogue.date))?;
         }
     }
@@ -100,7 +101,7 @@ async fn disconnect(engine: &Engine, provider: String) -> Result<(), Failure> {
     if !before.models.providers.contains_key(&provider) {
         return Err(Failure::new(format!("Nothing is saved for a provider named {provider}.")));
     }
-    setup!(engine, Disconnect { provider: provider.clone() });
+    engine.send(setup::Disconnect { provider: provider.clone() }).await?;
     let (before, after) = (&before.models, &engine.settings().models);
     let mut text = format!("Disconnected {provider}.");
     if let (Some(model), None) = (&before.default_model, &after.default_model) {
@@ -113,8 +114,9 @@ async fn disconnect(engine: &Engine, provider: String) -> Result<(), Failure> {
 }
 
 async fn list(engine: &Engine, json: bool) -> Result<(), Failure> {
-    let connected: Vec<_> = providers(engine).await?.into_iter().filter(|provider| provider.connected).collect();
-    let (models, catalogue) = (setup!(engine, ModelDetails {}), setup!(engine, Catalogue {}));
+    let connected: Vec<_> =
+        engine.send(setup::Providers {}).await?.into_iter().filter(|provider| provider.connected).collect();
+    let (models, catalogue) = (engine.send(setup::ModelDetails {}).await?, engine.send(setup::Catalogue {}).await?);
     if json {
         return output::print_json(&json!({ "providers": connected, "models": models, "catalogue": catalogue }));
     }
@@ -142,7 +144,7 @@ async fn list(engine: &Engine, json: bool) -> Result<(), Failure> {
 
 async fn connect(engine: &Engine, arguments: ConnectArguments) -> Result<(), Failure> {
     let id = arguments.provider;
-    let known = providers(engine).await?.into_iter().find(|provider| provider.id == id);
+    let known = engine.send(setup::Providers {}).await?.into_iter().find(|provider| provider.id == id);
     let model = arguments.model.or_else(|| known.as_ref()?.suggested_model.clone());
     let model = model.ok_or_else(|| Failure::new("Name the model with --model."))?;
     let mut fields =
@@ -156,7 +158,7 @@ async fn connect(engine: &Engine, arguments: ConnectArguments) -> Result<(), Fai
         key: key.map(Secret),
         fields: Some(fields),
     };
-    let check = setup!(engine, CheckModel { provider: provider.clone(), model: model.clone() });
+    let check = engine.send(setup::CheckModel { provider: provider.clone(), model: model.clone() }).await?;
     if !check.calls_tools {
         output::note("The model answered, but did not call the test's tool. Agents cannot work without tool calls.");
     }
@@ -165,16 +167,16 @@ async fn connect(engine: &Engine, arguments: ConnectArguments) -> Result<(), Fai
     }
     let make_default = arguments.default || engine.settings().models.default_model.is_none();
     let context_window = check.context_window;
-    setup!(engine, Connect { provider, model: model.clone(), context_window, make_default });
+    engine.send(setup::Connect { provider, model: model.clone(), context_window, make_default }).await?;
     output::print(format!("Connected {id}/{model}.{}", if make_default { " New sessions use it." } else { "" }))
 }
 
 async fn login(engine: &Engine, background: bool, another_account: bool) -> Result<(), Failure> {
     let stop = host::stop_signal()?;
-    let url = setup!(engine, BeginSignIn { another_account });
+    let url = engine.send(setup::BeginSignIn { another_account }).await?;
     output::note(format!("Continue with ChatGPT in a browser on this machine:\n\n{url}\n"));
     let signed_in = tokio::select! {
-        signed_in = async { Ok::<_, Failure>(setup!(engine, FinishSignIn {})) } => signed_in?,
+        signed_in = engine.send(setup::FinishSignIn {}) => signed_in?,
         () = stop => return Err(Failure::new("The sign-in was cancelled.")),
     };
     change(engine, |settings| settings.providers.entry(CHATGPT.into()).or_default().background = background).await?;
@@ -188,7 +190,7 @@ async fn login(engine: &Engine, background: bool, another_account: bool) -> Resu
 }
 
 async fn set_fallback(engine: &Engine, provider: String, model: Option<String>) -> Result<(), Failure> {
-    let known = providers(engine).await?;
+    let known = engine.send(setup::Providers {}).await?;
     for name in
         [Some(provider.as_str()), model.as_ref().and_then(|model| Some(model.split_once('/')?.0))].into_iter().flatten()
     {
@@ -201,13 +203,8 @@ async fn set_fallback(engine: &Engine, provider: String, model: Option<String>) 
     output::print(text)
 }
 
-async fn providers(engine: &Engine) -> Result<Vec<ProviderInfo>, Failure> {
-    Ok(setup!(engine, Providers {}))
-}
-
 async fn change(engine: &Engine, edit: impl FnOnce(&mut ModelSettings)) -> Result<(), Failure> {
     let mut settings = Box::new((*engine.settings()).clone());
     edit(&mut settings.models);
-    setup!(engine, SaveSettings { settings });
-    Ok(())
+    engine.send(setup::SaveSettings { settings }).await
 }

@@ -2,7 +2,9 @@
 
 use crate::{describe, history, journal, output};
 use banyan_engine::Engine;
-use banyan_protocol::{Content, Event, EventBody, Failure, OpenSession, Sender, SessionId, SessionState};
+use banyan_protocol::{
+    Content, Event, EventBody, Failure, OpenSession, Sender, SessionId, SessionState, commands::session,
+};
 use serde::Serialize;
 use std::process::ExitCode;
 
@@ -57,13 +59,13 @@ pub async fn run(engine: &Engine, project: &str, arguments: SessionsArguments) -
         SessionsArguments::Search(arguments) => history::search(engine, project, arguments).await?,
         SessionsArguments::Export(arguments) => history::export(engine, arguments).await?,
         SessionsArguments::Move { old, new } => history::move_project(engine, old, new).await?,
-        SessionsArguments::Delete { id } => query!(engine, Delete { session: id.as_str().into() }),
+        SessionsArguments::Delete { id } => engine.send(session::Delete { session: id.as_str().into() }).await?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure> {
-    let sessions = query!(engine, List { project: project.to_owned() });
+    let sessions = engine.send(session::List { project: project.to_owned() }).await?;
     if json {
         return output::print_json(&sessions);
     }
@@ -80,7 +82,7 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
 }
 
 async fn show(engine: &Engine, session: SessionId, json: bool) -> Result<(), Failure> {
-    let opened = query!(engine, Open { session });
+    let opened = engine.send(session::Open { session }).await?;
     let events = journal::events(engine, &opened.session.lead, |event| message_of(event).is_some()).await?;
     let shown = Shown { opened, conversation: events.iter().filter_map(message_of).collect() };
     if json {

@@ -3,24 +3,15 @@
 use crate::{describe, output};
 use banyan_engine::Engine;
 use banyan_protocol::{
-    Command, CommandId, Failure, Hunk, Reply, RunId, RunKind, RunSummary, Status,
+    Failure, Hunk, RunId, RunKind, RunSummary, Status,
+    commands::{review, session},
     review::{
         ChangeKind, ChangeStep, ChangedFile, CommandRun, Committed, Conflict, DiskUse, FileForm, FilePick, Offer,
-        Rebuild, ReviewCommand, ReviewReply, Stage, StepId, TaskResult, UndoTarget,
+        Rebuild, Stage, StepId, TaskResult, UndoTarget,
     },
 };
 use serde::Serialize;
 use std::{path::PathBuf, process::ExitCode};
-
-/// Sends a review command and gives the reply of the same name.
-macro_rules! review {
-    ($engine:expr, $name:ident $fields:tt) => {
-        match send($engine, ReviewCommand::$name $fields).await? {
-            ReviewReply::$name(reply) => reply,
-            _ => unreachable!("a reply is named after its command"),
-        }
-    };
-}
 
 #[derive(clap::Subcommand)]
 pub enum TasksArguments {
@@ -156,37 +147,32 @@ struct Shown<'a> {
     result: TaskResult,
 }
 
-async fn send(engine: &Engine, command: ReviewCommand) -> Result<ReviewReply, Failure> {
-    match engine.execute(CommandId::random(), Command::Review(command.into())).await? {
-        Reply::Review(reply) => Ok(*reply),
-        _ => unreachable!("a reply belongs to its command's area"),
-    }
-}
-
 pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> Result<ExitCode, Failure> {
     use TasksArguments as Do;
     let find = async |id: &str| find(engine, project, id).await;
     match arguments {
         Do::List { json } => list(engine, project, json).await?,
         Do::Show { id, json } => show(engine, &find(&id).await?, json).await?,
-        Do::Diff { id } => output::print_bytes(review!(engine, Patch { run: find(&id).await?.id }).as_bytes())?,
+        Do::Diff { id } => {
+            output::print_bytes(engine.send(review::Patch { run: find(&id).await?.id }).await?.as_bytes())?
+        }
         Do::Accept { id, commit, branch: Some(name), .. } => {
             let task = find(&id).await?;
-            let result = review!(engine, Result { run: task.id.clone() });
+            let result = engine.send(review::Result { run: task.id.clone() }).await?;
             let message = with_own_messages(commit.unwrap_or(task.identity.description), &result);
-            report_commit(review!(engine, Branch { run: task.id, name: name.clone(), message }))?;
+            report_commit(engine.send(review::Branch { run: task.id, name: name.clone(), message }).await?)?;
             output::print(format!("The changes are on the branch {name}."))?;
         }
         Do::Accept { id, files, commit, branch: None } => accept(engine, find(&id).await?.id, &files, commit).await?,
         Do::Export { id, folder } => {
             let folder = std::path::absolute(folder)?.to_string_lossy().into_owned();
-            review!(engine, Export { run: find(&id).await?.id, folder: folder.clone() });
+            engine.send(review::Export { run: find(&id).await?.id, folder: folder.clone() }).await?;
             output::print(format!(
                 "The copy is in {folder}. Its agent could change all of it, git's hooks and settings too."
             ))?;
         }
         Do::Discard { id } => {
-            review!(engine, Discard { run: find(&id).await?.id });
+            engine.send(review::Discard { run: find(&id).await?.id }).await?;
             output::print(format!("Discarded. To take that back: banyan tasks undo {id}"))?;
         }
         Do::Steps { id } => steps(engine, find(&id).await?.id).await?,
@@ -196,16 +182,20 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
         }
         Do::Redo { id, force } => {
             let RunSummary { id: run, session, review, .. } = find(&id).await?;
-            let undone = review!(engine, Changes { run, subtree: true }).undone.or(review.undone);
+            let undone = engine.send(review::Changes { run, subtree: true }).await?.undone.or(review.undone);
             let id = undone.ok_or_else(|| Failure::new(format!("Task {id} has no undo to take back.")))?;
             revert(engine, UndoTarget::Undo { session, id }, Choice { files: Vec::new(), dry_run: false, force })
                 .await?;
         }
-        Do::Stop { id } => query!(engine, Stop { run: find(&id).await?.id }),
-        Do::Setup { command: Some(command) } => review!(engine, SaveSetupCommand { project: project.into(), command }),
-        Do::Setup { command: None } => output::print(review!(engine, SetupCommand { project: project.into() }))?,
+        Do::Stop { id } => engine.send(session::Stop { run: find(&id).await?.id }).await?,
+        Do::Setup { command: Some(command) } => {
+            engine.send(review::SaveSetupCommand { project: project.into(), command }).await?
+        }
+        Do::Setup { command: None } => {
+            output::print(engine.send(review::SetupCommand { project: project.into() }).await?)?
+        }
         Do::Prune { days } => {
-            let DiskUse { snapshots, copies, outputs } = review!(engine, Prune { days });
+            let DiskUse { snapshots, copies, outputs } = engine.send(review::Prune { days }).await?;
             let [snapshots, copies, outputs] = [snapshots, copies, outputs].map(|bytes| bytes as f64 / 1e6);
             output::print(format!(
                 "In use: snapshots {snapshots:.1} MB, copies {copies:.1} MB, outputs {outputs:.1} MB"
@@ -229,8 +219,8 @@ pub fn awaiting(runs: &[RunSummary]) -> Option<String> {
 /// Leads are included, since their changes can be undone like any other's.
 async fn runs(engine: &Engine, project: &str) -> Result<Vec<RunSummary>, Failure> {
     let mut runs = Vec::new();
-    for session in query!(engine, List { project: project.to_owned() }) {
-        runs.extend(query!(engine, Open { session: session.id }).runs);
+    for session in engine.send(session::List { project: project.to_owned() }).await? {
+        runs.extend(engine.send(session::Open { session: session.id }).await?.runs);
     }
     Ok(runs)
 }
@@ -247,7 +237,7 @@ async fn find(engine: &Engine, project: &str, id: &str) -> Result<RunSummary, Fa
 
 async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure> {
     let runs = runs(engine, project).await?;
-    let tasks: Vec<_> = runs.iter().filter(|run| run.identity.kind != RunKind::Lead).map(Listed::of).collect();
+    let tasks: Vec<_> = runs.iter().filter(|run| !run.identity.is_lead()).map(Listed::of).collect();
     if json {
         return output::print_json(&tasks);
     }
@@ -265,7 +255,7 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
 }
 
 async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failure> {
-    let shown = Shown { task: Listed::of(run), result: review!(engine, Result { run: run.id.clone() }) };
+    let shown = Shown { task: Listed::of(run), result: engine.send(review::Result { run: run.id.clone() }).await? };
     if json {
         return output::print_json(&shown);
     }
@@ -332,7 +322,7 @@ fn with_own_messages(message: String, result: &TaskResult) -> String {
 }
 
 async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<String>) -> Result<(), Failure> {
-    let result = review!(engine, Result { run: run.clone() });
+    let result = engine.send(review::Result { run: run.clone() }).await?;
     let (message, mut files) = (message.map(|message| with_own_messages(message, &result)), result.files);
     let only = among(&files, only)?;
     files.retain(|file| only.is_empty() || only.contains(&file.diff.path.as_str()));
@@ -340,11 +330,11 @@ async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<St
         |file: &ChangedFile| FilePick { path: file.diff.path.clone(), version: file.version.clone(), hunks: None };
     let picks = (!only.is_empty()).then(|| files.iter().map(whole).collect());
     match message {
-        Some(message) => report_commit(review!(engine, Commit { run: run.clone(), picks, message }))?,
-        None => expect_none(&review!(engine, Accept { run: run.clone(), picks }))?,
+        Some(message) => report_commit(engine.send(review::Commit { run: run.clone(), picks, message }).await?)?,
+        None => expect_none(&engine.send(review::Accept { run: run.clone(), picks }).await?)?,
     }
     output::print(summary(&files))?;
-    let due = review!(engine, Changes { run: run.clone(), subtree: true }).rebuilds;
+    let due = engine.send(review::Changes { run: run.clone(), subtree: true }).await?.rebuilds;
     if !due.is_empty() {
         output::note(format!("{}\nTo run that: banyan tasks rebuild {run}", rebuilds(&due)));
     }
@@ -387,13 +377,13 @@ fn rebuilds(rebuilds: &[Rebuild]) -> String {
 }
 
 async fn rebuild(engine: &Engine, run: RunId) -> Result<(), Failure> {
-    let due = review!(engine, Changes { run: run.clone(), subtree: true }).rebuilds;
+    let due = engine.send(review::Changes { run: run.clone(), subtree: true }).await?.rebuilds;
     if due.is_empty() {
         output::note("Nothing needs to be rebuilt.");
     }
     for Rebuild { path, command, .. } in due {
         output::print(command)?;
-        review!(engine, Rebuild { run: run.clone(), path });
+        engine.send(review::Rebuild { run: run.clone(), path }).await?;
     }
     Ok(())
 }
@@ -409,7 +399,7 @@ async fn steps(engine: &Engine, run: RunId) -> Result<(), Failure> {
             format!("{tool} {subject}"),
         ]
     };
-    let rows = review!(engine, Steps { run }).into_iter().map(row).collect();
+    let rows = engine.send(review::Steps { run }).await?.into_iter().map(row).collect();
     output::print_table(&["STEP", "TASK", "FILES", "UNDONE", "CALL"], rows)
 }
 
@@ -436,7 +426,7 @@ async fn undo(engine: &Engine, task: RunSummary, step: Option<StepId>, choice: C
     if dry_run {
         return output::print("Its changes would await review again.");
     }
-    review!(engine, Restore { run });
+    engine.send(review::Restore { run }).await?;
     output::print("Its changes await review again.")
 }
 
@@ -446,7 +436,7 @@ async fn revert(
     target: UndoTarget,
     Choice { files, dry_run, force }: Choice,
 ) -> Result<bool, Failure> {
-    let mut preview = review!(engine, PreviewUndo { target: target.clone() });
+    let mut preview = engine.send(review::PreviewUndo { target: target.clone() }).await?;
     let only = among(&preview.files, &files)?;
     let is_doubted = |path: &String| only.is_empty() && !force && preview.shared.contains(path);
     let is_meant = |path: &String| !is_doubted(path) && (only.is_empty() || only.contains(&path.as_str()));
@@ -476,6 +466,6 @@ async fn revert(
         return Err(Failure::new("Nothing was undone."));
     }
     let confirmed = force || meant.iter().any(|file| preview.shared.contains(&file.diff.path));
-    review!(engine, Undo { target, keep: Some(keep), confirmed });
+    engine.send(review::Undo { target, keep: Some(keep), confirmed }).await?;
     output::print(summary(&meant)).map(|()| is_complete)
 }

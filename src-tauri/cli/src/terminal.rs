@@ -5,7 +5,7 @@ use crate::{
     output::{draw, harmless, one_line},
 };
 use banyan_engine::workers::WorkerRun;
-use banyan_protocol::{CallId, Content, Event, EventBody, Failure, Outcome, Sender, Stream, Update};
+use banyan_protocol::{CallId, Content, Event, EventBody, Failure, Outcome, Sender, Stream, Update, commands::session};
 use banyan_workspace::host::signals;
 use console::{style, truncate_str};
 use std::collections::HashMap;
@@ -17,7 +17,10 @@ const MAX_LINE_LENGTH: usize = 200;
 pub async fn show(hosted: WorkerRun) -> Result<(), Failure> {
     let (mut interrupt, mut hang_up) = (signals::interrupt()?, signals::hang_up()?);
     let mut subscription = hosted.engine.subscribe();
-    let earlier = query!(hosted.engine, Transcript { run: hosted.run.clone(), before: None, limit: EARLIER_EVENTS });
+    let earlier = hosted
+        .engine
+        .send(session::Transcript { run: hosted.run.clone(), before: None, limit: EARLIER_EVENTS })
+        .await?;
     let mut view = View::default();
     for event in earlier.events {
         view.event(journal::unclipped(&hosted.engine, event).await?);

@@ -12,22 +12,13 @@ use crate::{
 };
 use banyan_engine::{Engine, Options};
 use banyan_protocol::{
-    Budget, Command, CommandId, Failure, Mode, Reply, RunKind, RunSummary, SessionOptions,
-    workflows::{Workflow, WorkflowOrigin, WorkflowsCommand, WorkflowsReply},
+    Budget, Failure, Mode, RunSummary, SessionOptions,
+    commands::{session, workflows},
+    workflows::{Workflow, WorkflowOrigin},
 };
 use banyan_workspace::host;
 use serde_json::Value;
 use std::{process::ExitCode, time::Instant};
-
-/// Sends a command of the workflows' area and gives the reply of the same name.
-macro_rules! ask {
-    ($engine:expr, $name:ident $fields:tt) => {
-        match execute($engine, WorkflowsCommand::$name $fields).await? {
-            WorkflowsReply::$name(reply) => reply,
-            _ => unreachable!("a reply is named after its command"),
-        }
-    };
-}
 
 #[derive(clap::Subcommand)]
 pub enum WorkflowArguments {
@@ -86,13 +77,14 @@ pub async fn run(options: Options, arguments: WorkflowArguments) -> Result<ExitC
     let project = project()?;
     match arguments {
         WorkflowArguments::List { json } => {
-            let workflows = with_engine(options, async |engine| Ok(ask!(engine, List { project }))).await?;
+            let workflows = with_engine(options, async |engine| engine.send(workflows::List { project }).await).await?;
             if json { output::print_json(&workflows) } else { print_list(workflows) }?;
         }
         WorkflowArguments::Save { session, name, user } => {
             let save = async |engine: &Engine| {
-                let source = ask!(engine, Draft { session: session.as_str().into(), name: name.clone() });
-                Ok(ask!(engine, Save { project, name, source, for_user: user }))
+                let source =
+                    engine.send(workflows::Draft { session: session.as_str().into(), name: name.clone() }).await?;
+                engine.send(workflows::Save { project, name, source, for_user: user }).await
             };
             output::print(with_engine(options, save).await?)?;
         }
@@ -102,7 +94,7 @@ pub async fn run(options: Options, arguments: WorkflowArguments) -> Result<ExitC
                 SessionOptions { model, mode: run_options.permission_mode, budget, ..SessionOptions::default() };
             let args = args.unwrap_or_default();
             return follow(options, &run_options, async |engine| {
-                Ok(ask!(engine, Start { project, name, args, options: start }))
+                engine.send(workflows::Start { project, name, args, options: start }).await
             })
             .await;
         }
@@ -112,13 +104,6 @@ pub async fn run(options: Options, arguments: WorkflowArguments) -> Result<ExitC
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-async fn execute(engine: &Engine, command: WorkflowsCommand) -> Result<WorkflowsReply, Failure> {
-    match engine.execute(CommandId::random(), Command::Workflows(Box::new(command))).await? {
-        Reply::Workflows(reply) => Ok(*reply),
-        _ => unreachable!("a reply is of its command's area"),
-    }
 }
 
 fn print_list(workflows: Vec<Workflow>) -> Result<(), Failure> {
@@ -148,7 +133,7 @@ async fn follow(
         let subscription = engine.subscribe();
         let workflow = launch(engine).await?;
         let _lease = engine.drives(&workflow.session).await?;
-        let opened = query!(engine, Open { session: workflow.session });
+        let opened = engine.send(session::Open { session: workflow.session }).await?;
         let mut follower = Follower::new(engine, opened, run_options.output_format, keyboard);
         follower.workflow = Some(workflow.id);
         follower.follow(subscription, stop).await
@@ -158,21 +143,23 @@ async fn follow(
 
 /// Only this folder's workflows, since `--trust` and `--allowedTools` were meant for this folder.
 async fn resume(engine: &Engine, project: String, id: &str, run_options: &RunOptions) -> Result<RunSummary, Failure> {
-    for summary in query!(engine, List { project }) {
+    for summary in engine.send(session::List { project }).await? {
         let session = || summary.id.clone();
-        let runs = query!(engine, Open { session: session() }).runs;
+        let runs = engine.send(session::Open { session: session() }).await?.runs;
         let is_meant = |run: &&RunSummary| run.id.as_str() == id || run.session.as_str() == id;
-        let Some(workflow) = runs.iter().filter(is_meant).rfind(|run| run.identity.kind == RunKind::Workflow) else {
+        let Some(workflow) = runs.iter().filter(is_meant).rfind(|run| run.policy().drives_children) else {
             continue;
         };
         let _lease = engine.drives(&summary.id).await?;
         if let Some(mode) = run_options.permission_mode {
-            query!(engine, SetMode { session: session(), mode });
+            engine.send(session::SetMode { session: session(), mode }).await?;
         }
         if let Some((usd, lead)) = run_options.max_budget_usd.zip(runs.iter().find(|run| run.id == summary.lead)) {
-            query!(engine, SetBudget { run: lead.id.clone(), budget: Budget { usd: Some(usd), ..lead.budget } });
+            engine
+                .send(session::SetBudget { run: lead.id.clone(), budget: Budget { usd: Some(usd), ..lead.budget } })
+                .await?;
         }
-        query!(engine, Retry { run: workflow.id.clone() });
+        engine.send(session::Retry { run: workflow.id.clone() }).await?;
         return Ok(workflow.clone());
     }
     Err(Failure::new(format!("This folder has no workflow with the task or session id {id}.")))

@@ -2,9 +2,7 @@
 
 use crate::{Shell, window, words::Words};
 use banyan_engine::Engine;
-use banyan_protocol::{
-    Ask, Event, EventBody, Failure, OpenSession, RunSummary, SessionCommand, SessionReply, Status, Update,
-};
+use banyan_protocol::{Ask, Event, EventBody, Failure, OpenSession, RunSummary, Status, Update, commands::session};
 use std::time::Duration;
 use tauri::{AppHandle, Emitter, Manager};
 use tauri_plugin_notification::NotificationExt;
@@ -53,8 +51,7 @@ fn headline(body: &EventBody, words: Words) -> Option<&'static str> {
 }
 
 async fn notify(app: &AppHandle, engine: &Engine, event: &Event, headline: &str) -> Result<(), Failure> {
-    let reply = engine.session(SessionCommand::Open { session: event.session.clone() }).await?;
-    let SessionReply::Open(OpenSession { session, runs }) = reply else { return Ok(()) };
+    let OpenSession { session, runs } = engine.send(session::Open { session: event.session.clone() }).await?;
     // A foreground subagent's result is for its parent, not for the user.
     let concerns_user =
         |run: &RunSummary| run.background || run.id == session.lead || matches!(event.body, EventBody::Asked { .. });

@@ -19,11 +19,12 @@ use api::timeline::Charts;
 use async_trait::async_trait;
 use banyan_agent::{ProjectSession, Registry, ScriptedProject, Services, recorder};
 use banyan_protocol::{
-    Command, CommandId, Failure, ReasonCode, Reply, Report, RunId, RunSummary, SessionCommand, SessionId, SessionReply,
+    Command, CommandId, Failure, ReasonCode, Reply, Report, RunId, RunSummary, SessionCommand, SessionId, TypedCommand,
 };
 use banyan_session::{Change, Ending, Host, RunHandle, Session, State, Transaction, Work, blocking};
 use executors::worker;
 use features::{lifecycle_hooks::OpenedSessions, mcp::Servers, mentions::PathIndex};
+use futures_util::future::BoxFuture;
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 /// What `banyan worker` runs.
@@ -88,25 +89,34 @@ impl Engine {
         Ok(engine)
     }
 
-    /// A command whose id was already taken does nothing the second time.
+    /// For commands that arrive as JSON. One whose id was already taken does nothing the second time.
     pub async fn execute(&self, id: CommandId, command: Command) -> Result<Reply, Failure> {
-        Ok(match command {
-            Command::Session(command) => Reply::Session(api::sessions::execute(self, Some(id), command).await?.into()),
-            Command::Setup(command) => Reply::Setup(api::setup::execute(self, *command).await?.into()),
-            Command::Agents(command) => Reply::Agents(api::agents::execute(self, *command).await?.into()),
-            Command::Workflows(command) => Reply::Workflows(api::workflows::execute(self, id, *command).await?.into()),
-            Command::Extensions(command) => Reply::Extensions(api::extensions::execute(self, *command).await?.into()),
-            Command::Audit(command) => Reply::Audit(api::timeline::execute(self, *command).await?.into()),
-            Command::Servers(command) => Reply::Servers(api::servers::execute(self, *command).await?.into()),
-            Command::History(command) => Reply::History(api::history::execute(self, *command).await?.into()),
-            Command::Workers(command) => Reply::Workers(api::workers::execute(self, *command).await?.into()),
-            Command::Review(command) => Reply::Review(api::review::execute(self, *command).await?.into()),
-        })
+        self.dispatch(Some(id), command).await
     }
 
     /// For callers in this process, which never repeat a command.
-    pub async fn session(&self, command: SessionCommand) -> Result<SessionReply, Failure> {
-        api::sessions::execute(self, None, command).await
+    pub async fn send<C: TypedCommand>(&self, command: C) -> Result<C::Reply, Failure> {
+        let reply = self.dispatch(None, command.into_command()).await?;
+        C::own_reply(reply).ok_or_else(|| Failure::new("Banyan hit a bug: it answered another command."))
+    }
+
+    /// Boxed, because some commands send others.
+    fn dispatch(&self, id: Option<CommandId>, command: Command) -> BoxFuture<'_, Result<Reply, Failure>> {
+        use api::*;
+        Box::pin(async move {
+            Ok(match command {
+                Command::Session(command) => Reply::Session(sessions::execute(self, id, command).await?.into()),
+                Command::Setup(command) => Reply::Setup(setup::execute(self, *command).await?.into()),
+                Command::Agents(command) => Reply::Agents(agents::execute(self, *command).await?.into()),
+                Command::Workflows(command) => Reply::Workflows(workflows::execute(self, id, *command).await?.into()),
+                Command::Extensions(command) => Reply::Extensions(extensions::execute(self, *command).await?.into()),
+                Command::Audit(command) => Reply::Audit(timeline::execute(self, *command).await?.into()),
+                Command::Servers(command) => Reply::Servers(servers::execute(self, *command).await?.into()),
+                Command::History(command) => Reply::History(history::execute(self, *command).await?.into()),
+                Command::Workers(command) => Reply::Workers(workers::execute(self, *command).await?.into()),
+                Command::Review(command) => Reply::Review(review::execute(self, *command).await?.into()),
+            })
+        })
     }
 
     pub fn subscribe(&self) -> Subscription {

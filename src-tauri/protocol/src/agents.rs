@@ -253,7 +253,7 @@ pub struct TrackRecord {
 }
 
 commands! {
-    AgentsCommand -> AgentsReply, AgentsReplies;
+    Agents(AgentsCommand) -> AgentsReply, AgentsReplies;
 
     List { project: String } -> AgentList;
     /// The entry that answers to a name, with its whole description.

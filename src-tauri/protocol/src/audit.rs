@@ -84,7 +84,7 @@ pub struct TeamMessage {
 }
 
 commands! {
-    AuditCommand -> AuditReply, AuditReplies;
+    Audit(AuditCommand) -> AuditReply, AuditReplies;
 
     /// The lanes of `runs` within `period`, or within the whole session, for a chart that is `columns` wide.
     Timeline { session: SessionId, runs: Vec<RunId>, period: Option<Period>, columns: u32 } -> Timeline;

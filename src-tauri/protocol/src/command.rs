@@ -17,11 +17,12 @@ use std::fmt;
 use ts_rs::TS;
 
 /// Declares one area's commands with the type that each answers with. It yields the command enum, a reply enum
-/// with a variant of the same name for each, and a map from command name to reply type for TypeScript.
+/// with a variant of the same name for each, a map from command name to reply type for TypeScript, and the module
+/// `typed` with a [`TypedCommand`] for each.
 #[macro_export]
 macro_rules! commands {
     (
-        $commands:ident -> $reply:ident, $replies:ident;
+        $area:ident($commands:ident) -> $reply:ident, $replies:ident;
         $($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $field:ident: $kind:ty),* $(,)? } -> $answer:ty;)*
     ) => {
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, ts_rs::TS)]
@@ -43,6 +44,54 @@ macro_rules! commands {
         pub struct $replies {
             $(pub $name: $answer,)*
         }
+
+        pub mod typed {
+            $(pub use super::fields::$name::Fields as $name;)*
+        }
+
+        // The structs get their names only in `typed`, since a command can be named like a type that it uses.
+        #[allow(non_snake_case)]
+        mod fields {
+            $(pub mod $name {
+                use super::super::*;
+
+                pub struct Fields {
+                    $(pub $field: $kind),*
+                }
+
+                impl $crate::TypedCommand for Fields {
+                    type Reply = $answer;
+
+                    fn into_command(self) -> $crate::Command {
+                        $crate::Command::$area($commands::$name { $($field: self.$field),* }.into())
+                    }
+
+                    fn own_reply(reply: $crate::Reply) -> Option<$answer> {
+                        let $crate::Reply::$area(reply) = reply else { return None };
+                        if let $reply::$name(answer) = *reply { Some(answer) } else { None }
+                    }
+                }
+            })*
+        }
+    };
+}
+
+/// One command as a type of its own, so that a caller in Rust gets its reply's type.
+pub trait TypedCommand {
+    type Reply;
+
+    fn into_command(self) -> Command;
+
+    /// `None` for the reply of another command.
+    fn own_reply(reply: Reply) -> Option<Self::Reply>;
+}
+
+/// Each [`TypedCommand`], by area.
+pub mod commands {
+    pub use crate::{
+        agents::typed as agents, audit::typed as audit, extensions::typed as extensions, history::typed as history,
+        review::typed as review, servers::typed as servers, session::typed as session, setup::typed as setup,
+        workers::typed as workers, workflows::typed as workflows,
     };
 }
 

@@ -7,6 +7,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+use strum::EnumDiscriminants;
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -21,8 +22,10 @@ pub struct Event {
     pub clipped: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+// `EventKind` has a variant without fields for each, which is written like the `type` tag.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, EnumDiscriminants)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[strum_discriminants(name(EventKind), derive(Serialize), serde(rename_all = "snake_case"))]
 pub enum EventBody {
     /// The instructions, skill summaries and git status that every run of the session shares.
     ContextFrozen {

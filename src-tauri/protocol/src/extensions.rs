@@ -83,7 +83,7 @@ pub struct JobInfo {
 }
 
 commands! {
-    ExtensionsCommand -> ExtensionsReply, ExtensionsReplies;
+    Extensions(ExtensionsCommand) -> ExtensionsReply, ExtensionsReplies;
 
     /// The skills and custom commands that fit `query`, best first. An empty one gives them all.
     Commands { project: String, query: String } -> Vec<Candidate>;

@@ -132,7 +132,7 @@ pub struct CheckupFinding {
 }
 
 commands! {
-    HistoryCommand -> HistoryReply, HistoryReplies;
+    History(HistoryCommand) -> HistoryReply, HistoryReplies;
 
     /// Searches the sessions of every project.
     Search { query: String, limit: u32 } -> SearchResults;

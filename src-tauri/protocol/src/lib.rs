@@ -3,6 +3,7 @@
 //! Events are stored as JSON, so a field added to anything they hold needs `#[serde(default)]`.
 
 mod access;
+mod actions;
 pub mod agents;
 pub mod audit;
 mod command;
@@ -30,6 +31,7 @@ pub mod workers;
 pub mod workflows;
 
 pub use access::*;
+pub use actions::*;
 pub use command::*;
 pub use diff::*;
 pub use event::*;

@@ -28,6 +28,8 @@ pub struct RunPolicy {
     pub shares_board: bool,
     /// Its report has headings even when it works in the foreground.
     pub has_headings: bool,
+    /// It depends only on a prompt and files, so it can be run again from those.
+    pub can_rerun: bool,
 }
 
 /// The limit that a run counts against.
@@ -75,7 +77,7 @@ impl RunPolicy {
         };
         match kind {
             RunKind::Lead => Self { pool: PoolClass::None, ..agent },
-            RunKind::Agent => agent,
+            RunKind::Agent => Self { can_rerun: true, ..agent },
             RunKind::Fork => Self { may_delegate: false, shares_board: true, has_headings: true, ..agent },
             RunKind::Teammate => Self { shares_board: true, ..agent },
             // A dream takes no slot in a pool, so that it never holds up real work.

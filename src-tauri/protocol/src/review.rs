@@ -320,7 +320,7 @@ pub struct DiskUse {
 }
 
 commands! {
-    ReviewCommand -> ReviewReply, ReviewReplies;
+    Review(ReviewCommand) -> ReviewReply, ReviewReplies;
 
     Result { run: RunId } -> TaskResult;
     /// The files of its result as a patch for `git apply`. Binary files are only named.

@@ -1,8 +1,8 @@
 //! A run: the lead, a subagent, a fork, a teammate, a dream, a workflow or a background shell.
 
 use crate::{
-    Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, ResultRoute, RunId, RunPolicy, SessionId, Spend,
-    Suggestion, TeamState, Todo, ToolSpec, review::ReviewState, workers::WorkerState,
+    ActionContext, Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, ResultRoute, RunAction, RunId,
+    RunPolicy, SessionId, Spend, Suggestion, TeamState, Todo, ToolSpec, review::ReviewState, workers::WorkerState,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -225,6 +225,15 @@ pub struct RunSummary {
     pub worker: WorkerState,
     /// For a dream that has ended, or that new input has cancelled.
     pub suggestion: Option<Suggestion>,
+    /// What the user can do to it now.
+    #[serde(default)]
+    pub actions: Vec<RunAction>,
+    /// Its result is unread, or awaits review.
+    #[serde(default)]
+    pub in_inbox: bool,
+    /// It is in the inbox, works in the background, or asks something.
+    #[serde(default)]
+    pub needs_attention: bool,
 }
 
 impl RunSummary {
@@ -262,6 +271,9 @@ impl RunSummary {
             team: TeamState::default(),
             worker: WorkerState::default(),
             suggestion: None,
+            actions: Vec::new(),
+            in_inbox: false,
+            needs_attention: false,
         }
     }
 
@@ -278,6 +290,8 @@ impl RunSummary {
                 policy.result = ResultRoute::NextTurn;
             }
             (self.identity.policy, self.files_count) = (policy, self.files_changed.len() as u32);
+            // No run that was stored in that format is still at work here, so none can move to the background.
+            self.update_actions(ActionContext::default());
         }
         self
     }
@@ -304,10 +318,9 @@ impl RunSummary {
         self.review.isolation.as_ref()?.rerun_of.as_ref()
     }
 
-    /// It belongs in the tray or the inbox.
-    pub fn needs_attention(&self) -> bool {
-        let in_tray = self.background && !self.status.is_finished();
-        in_tray || self.unread || !self.requests.is_empty() || self.review.awaits_review()
+    /// Its parent's call is open and waits for it.
+    pub fn is_awaited(&self) -> bool {
+        !self.identity.is_lead() && !self.background && !self.status.is_finished()
     }
 }
 

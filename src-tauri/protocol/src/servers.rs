@@ -66,7 +66,7 @@ pub enum SearchService {
 }
 
 commands! {
-    ServersCommand -> ServersReply, ServersReplies;
+    Servers(ServersCommand) -> ServersReply, ServersReplies;
 
     /// Starts nothing.
     List { project: String } -> Vec<ServerInfo>;

@@ -59,6 +59,14 @@ pub struct OpenSession {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Continued {
+    /// The session as the command found it. Updates tell what it changed.
+    pub before: OpenSession,
+    /// The prompt cache that the change of model threw away, if it is worth a warning.
+    pub lost_cache_tokens: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct TranscriptPage {
     /// Oldest first.
     pub events: Vec<Event>,
@@ -107,13 +115,26 @@ pub struct Attention {
 }
 
 commands! {
-    SessionCommand -> SessionReply, SessionReplies;
+    Session(SessionCommand) -> SessionReply, SessionReplies;
 
     /// Newest first.
     List { project: String } -> Vec<SessionSummary>;
     /// Starts a session with its first message.
     Start { project: String, content: Vec<Content>, options: SessionOptions } -> SessionSummary;
     Open { session: SessionId } -> OpenSession;
+    /// Opens the folder's latest session, or the one with this id if it belongs to the folder.
+    Find { project: String, session: Option<SessionId> } -> OpenSession;
+    /// Goes on, in this process, with the session that `Find` gives. It changes what is given, sends `content` to the
+    /// lead or else retries a lead that failed or was stopped, and resumes every interrupted run. A refusal changes
+    /// nothing.
+    Continue {
+        project: String,
+        session: Option<SessionId>,
+        content: Option<Vec<Content>>,
+        model: Option<String>,
+        mode: Option<Mode>,
+        max_usd: Option<f64>,
+    } -> Continued;
     /// The `limit` events of a run before the one numbered `before`, or its newest.
     Transcript { run: RunId, before: Option<u64>, limit: u32 } -> TranscriptPage;
     Event { session: SessionId, seq: u64 } -> Event;
@@ -135,6 +156,8 @@ commands! {
     Stop { run: RunId } -> ();
     /// Stops background work too.
     StopEverything { session: SessionId } -> ();
+    /// The user leaves the session for a new one. If it has open requests, its lead and the agents that ask are stopped.
+    Clear { session: SessionId } -> ();
     /// Goes on with a failed or stopped agent from where it ended, or resumes a workflow. It also ends a wait for
     /// the provider, and starts again the agents that the same failure stopped.
     Retry { run: RunId } -> ();
@@ -143,6 +166,8 @@ commands! {
     /// Goes on with every interrupted run.
     Resume { session: SessionId } -> ();
     Compact { run: RunId, focus: String } -> ();
+    /// Compacts the lead's history in this process. It answers once that is done, or fails with the cause.
+    CompactAndWait { session: SessionId, focus: String } -> ();
     /// Reads the instructions, skills and git status anew, for the lead and for runs that start later.
     ReloadContext { session: SessionId } -> ();
     /// Applies a dream's changes, and tells the lead of them.

@@ -295,7 +295,7 @@ pub struct ModelChoice {
 }
 
 commands! {
-    SetupCommand -> SetupReply, SetupReplies;
+    Setup(SetupCommand) -> SetupReply, SetupReplies;
 
     /// Newest first.
     RecentProjects {} -> Vec<RecentProject>;

@@ -45,6 +45,15 @@ impl Spend {
     pub fn of(usage: Usage, usd: Option<f64>) -> Self {
         Self { usage, usd: usd.unwrap_or(0.0), unpriced: usd.is_none() }
     }
+
+    /// The window's `formatUsd` must agree. Both are tested against `ui/src/testing/costs.ts`.
+    pub fn cost(&self) -> String {
+        match self.usd {
+            _ if self.unpriced => "cost unknown".into(),
+            usd if usd > 0.0 && usd < 0.01 => "<$0.01".into(),
+            usd => format!("${:.2}", (usd * 100.0).round() / 100.0),
+        }
+    }
 }
 
 impl AddAssign for Spend {

@@ -104,7 +104,7 @@ pub struct HostProblem {
 }
 
 commands! {
-    WorkersCommand -> WorkersReply, WorkersReplies;
+    Workers(WorkersCommand) -> WorkersReply, WorkersReplies;
 
     /// The runs that go on if Banyan quits now.
     Working {} -> Vec<RunSummary>;

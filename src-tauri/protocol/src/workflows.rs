@@ -47,7 +47,7 @@ pub struct WorkflowArgument {
 }
 
 commands! {
-    WorkflowsCommand -> WorkflowsReply, WorkflowsReplies;
+    Workflows(WorkflowsCommand) -> WorkflowsReply, WorkflowsReplies;
 
     /// As they are on disk now, less those that another of the same name hides.
     List { project: String } -> Vec<Workflow>;

@@ -5,7 +5,7 @@ use crate::{
     schema::{diagnose, path},
 };
 use banyan_protocol::{
-    CommandId, Event, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary,
+    CommandId, Event, EventKind, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary,
 };
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
@@ -46,6 +46,11 @@ pub(crate) fn event(row: &SqliteRow) -> Result<Event> {
         body: decode(row.try_get(4)?)?,
         clipped: false,
     })
+}
+
+/// A JSON array of the values that the `kind` column has for these kinds.
+pub(crate) fn kind_list(kinds: &[EventKind]) -> Result<String> {
+    Ok(serde_json::to_string(kinds)?)
 }
 
 pub(crate) fn signed(number: u64) -> i64 {
@@ -155,12 +160,13 @@ impl Store {
     /// The same, up to and including the one numbered `last`, and without what tools answered.
     pub async fn outline_between(&self, session: &SessionId, cursor: u64, last: u64) -> Result<Vec<Event>> {
         let query = sqlx::query(
-            r#"SELECT session, seq, run, at, iif(kind <> 'tool_finished', body,
-                   '{"type":"tool_finished","call":' || (body -> 'call') ||
+            r#"SELECT session, seq, run, at, iif(kind <> ? ->> 0, body,
+                   '{"type":"' || kind || '","call":' || (body -> 'call') ||
                    ',"output":{"content":[],"outcome":' || (body -> '$.output.outcome') || '}}')
                FROM events WHERE session = ? AND seq > ? AND seq <= ? ORDER BY seq"#,
         );
-        self.rows(query.bind(session.as_str()).bind(signed(cursor)).bind(signed(last)), event).await
+        let query = query.bind(kind_list(&[EventKind::ToolFinished])?).bind(session.as_str());
+        self.rows(query.bind(signed(cursor)).bind(signed(last)), event).await
     }
 
     /// A run's last `limit` events before the one numbered `before`, oldest first.
@@ -178,20 +184,20 @@ impl Store {
     }
 
     /// A run's events before the one numbered `before`, from the last one of this `kind` on, or else from its start.
-    pub async fn events_since_last(&self, run: &RunId, kind: &str, before: u64) -> Result<Vec<Event>> {
+    pub async fn events_since_last(&self, run: &RunId, kind: EventKind, before: u64) -> Result<Vec<Event>> {
         let query = events_where!(
             "run = ?1 AND seq < ?3
-             AND seq >= (SELECT coalesce(max(seq), 0) FROM events WHERE run = ?1 AND kind = ?2 AND seq < ?3)
+             AND seq >= (SELECT coalesce(max(seq), 0) FROM events WHERE run = ?1 AND kind = ?2 ->> 0 AND seq < ?3)
              ORDER BY seq"
         );
-        self.rows(query.bind(run.as_str()).bind(kind).bind(signed(before)), event).await
+        self.rows(query.bind(run.as_str()).bind(kind_list(&[kind])?).bind(signed(before)), event).await
     }
 
-    /// A run's events whose `type` is one of `kinds`, oldest first.
-    pub async fn events_of_kinds(&self, run: &RunId, kinds: &[&str]) -> Result<Vec<Event>> {
+    /// A run's events of these kinds, oldest first.
+    pub async fn events_of_kinds(&self, run: &RunId, kinds: &[EventKind]) -> Result<Vec<Event>> {
         // The `+` keeps SQLite from walking all of the run's events in order to save sorting a few.
         let query = events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY +seq");
-        self.rows(query.bind(run.as_str()).bind(serde_json::to_string(kinds)?), event).await
+        self.rows(query.bind(run.as_str()).bind(kind_list(kinds)?), event).await
     }
 
     pub async fn command_state(&self, id: &CommandId) -> Result<CommandState> {

@@ -68,7 +68,7 @@ impl Batch {
     }
 
     pub fn run(&mut self, run: &RunSummary) {
-        self.runs.push(&(&run.id, &run.session, &run.identity.agent, run.needs_attention(), run));
+        self.runs.push(&(&run.id, &run.session, &run.identity.agent, run.needs_attention, run));
     }
 
     pub fn session(&mut self, session: &SessionSummary) {

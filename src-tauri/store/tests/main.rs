@@ -1,4 +1,6 @@
-use banyan_protocol::{CommandId, Event, EventBody, Failure, SessionCommand, SessionId, SessionState, SessionSummary};
+use banyan_protocol::{
+    CommandId, Event, EventBody, EventKind, Failure, SessionCommand, SessionId, SessionState, SessionSummary,
+};
 use banyan_store::{Batch, CommandState, Store};
 
 fn titled(session: &str, seq: u64, title: &str) -> Event {
@@ -23,7 +25,7 @@ async fn any_text_comes_back_as_it_was() {
     let events = [titled("a", 1, "nul \0, quote \" ', 榕树 🌳, \\u0041 \r\n"), titled("a", 2, "],[")];
     let store = store_with(&folder, &events).await;
     assert_eq!(store.events_after(&"a".into(), 0).await.unwrap(), events);
-    assert_eq!(store.events_of_kinds(&"a".into(), &["renamed"]).await.unwrap(), events);
+    assert_eq!(store.events_of_kinds(&"a".into(), &[EventKind::Renamed]).await.unwrap(), events);
 }
 
 #[tokio::test]

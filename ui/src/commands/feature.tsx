@@ -2,7 +2,7 @@ import { lazy } from "react";
 import { setModel } from "../composer/modelChange";
 import { chooseForNewSession } from "../composer/StartComposer";
 import { extensionsCommand, sessionCommand } from "../engine/client";
-import type { RunSummary, SessionId } from "../protocol";
+import type { RunSummary } from "../protocol";
 import type { Feature, SlashCommand } from "../registry/feature";
 import { focusComposer } from "../state/focus";
 import { route } from "../state/route";
@@ -16,14 +16,6 @@ const Dialogs = lazy(() => import("./Dialogs"));
 function Overlay() {
   const open = useCell(dialog);
   return open && <Dialogs open={open} onClose={() => dialog.set(undefined)} />;
-}
-
-/** Stops the lead first, so that it does not go on when the agent that it waits for stops. */
-async function dropRequests(session: SessionId) {
-  const opened = await sessionCommand("Open", { session });
-  const asking = opened.runs.filter((run) => run.requests.length > 0).map((run) => run.id);
-  if (asking.length === 0) return;
-  for (const run of [opened.session.lead, ...asking]) await sessionCommand("Stop", { run });
 }
 
 type Name = keyof typeof t.commands;
@@ -47,7 +39,7 @@ export default {
   ],
   commands: [
     command("clear", async (_, run) => {
-      if (run) await dropRequests(run.session);
+      if (run) await sessionCommand("Clear", { session: run.session });
       chooseForNewSession({ afterClear: true });
       route.set({ type: "new" });
       focusComposer();

@@ -3,7 +3,7 @@ import { sessionCommand } from "../engine/client";
 import type { RunSummary, SessionSummary } from "../protocol";
 import { openRun, stopRun } from "../runs/actions";
 import { focusComposer, messagesSent } from "../state/focus";
-import { isWorking, nameOf, runsOf, sessionRuns, takesMessages } from "../state/runs";
+import { isWorking, nameOf, runsOf, sessionRuns } from "../state/runs";
 import { showSession } from "../state/sessions";
 import { useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
@@ -18,7 +18,7 @@ const RECENT_AGENTS = 12;
 
 function Addressee({ run }: { run: RunSummary }) {
   const [lead, ...others] = runsOf(useEntry(sessionRuns, run.session));
-  const agents = others.filter(takesMessages).slice(-RECENT_AGENTS);
+  const agents = others.filter((other) => other.actions.includes("message")).slice(-RECENT_AGENTS);
   if (!lead || agents.length === 0) return null;
   const items = [lead, ...agents].map((agent) => ({
     label: nameOf(agent),

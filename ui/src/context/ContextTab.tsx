@@ -22,7 +22,7 @@ const FORMATS = [
 ];
 
 export default function ContextTab({ run }: SessionTabProps) {
-  return run.kind === "shell" || run.kind === "workflow" ? <Placeholder title={t.noModel} /> : <Request run={run.id} />;
+  return run.policy.has_history ? <Request run={run.id} /> : <Placeholder title={t.noModel} />;
 }
 
 function Request({ run }: { run: RunId }) {

@@ -5,7 +5,7 @@ import { useQuery } from "../engine/useQuery";
 import type { RunSummary } from "../protocol";
 import { contributions } from "../registry/features";
 import { RequestCard } from "../requests/RequestCard";
-import { canRetry, openRun, retryRun } from "../runs/actions";
+import { openRun, retryRun } from "../runs/actions";
 import { t as runWords } from "../runs/strings";
 import { useMarkRead } from "../runs/useMarkRead";
 import { nameOf, useRun } from "../state/runs";
@@ -20,7 +20,7 @@ export function InboxDetail({ item: { run: id, request }, onAnswered }: { item: 
   const run = useRun(id);
   const session = useSession(run?.session);
   if (!run) return null;
-  const facts = request ? [] : [formatDuration(run.time.elapsed), run.kind !== "shell" && formatCost(run.total)];
+  const facts = request ? [] : [formatDuration(run.time.elapsed), !run.policy.is_process && formatCost(run.total)];
   return (
     <div className="column grow">
       <header className="bar inbox-header">
@@ -30,7 +30,9 @@ export function InboxDetail({ item: { run: id, request }, onAnswered }: { item: 
           <Button aria-keyshortcuts="o" onClick={() => openRun(run)}>
             {t.openRun}
           </Button>
-          {canRetry(run) && <Button onClick={() => retryRun(run)}>{runWords.retry}</Button>}
+          {run.actions.includes("retry") && run.status !== "completed" && (
+            <Button onClick={() => retryRun(run)}>{runWords.retry}</Button>
+          )}
           {!request && contributions("ResultActions").map(({ key, Part }) => <Part key={key} run={run} />)}
         </div>
       </header>
@@ -59,7 +61,7 @@ function Result({ run }: { run: RunSummary }) {
             </p>
           )}
           {report.data === undefined && <Pending {...report} />}
-          {report.data && <ReportView report={report.data} isOutput={run.kind === "shell"} />}
+          {report.data && <ReportView report={report.data} isOutput={run.policy.is_process} />}
         </section>
         {contributions("ResultEvidence").map(({ key, Part }) => (
           <Part key={key} run={run} />

@@ -7,7 +7,7 @@ import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import type { Ask, RunId, RunSummary } from "../protocol";
 import { pressShortcut } from "../requests/RequestCard";
 import { t as requestWords } from "../requests/strings";
-import { attention, awaitsUser, nameOf, runsOf, useRun } from "../state/runs";
+import { attention, nameOf, runsOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
 import { translateMessage } from "../text/engine";
@@ -96,7 +96,7 @@ function Entry({ item: { run: id, request } }: { item: InboxItem }) {
   const folder = useSession(run?.session)?.project ?? "";
   if (!run) return null;
   return (
-    <div className="item inbox-entry" data-read={!request && !awaitsUser(run)}>
+    <div className="item inbox-entry" data-read={!request && !run.in_inbox}>
       <div className="row">
         <StatusSymbol kind={symbolOf(run)} />
         <b className="grow truncate">{nameOf(run)}</b>

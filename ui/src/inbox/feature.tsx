@@ -1,11 +1,11 @@
 import { lazy } from "react";
 import type { Feature } from "../registry/feature";
-import { attention, awaitsUser } from "../state/runs";
+import { attention } from "../state/runs";
 import { useCell } from "../state/store";
 import { t } from "./strings";
 
 function Badge() {
-  const count = useCell(attention).reduce((sum, run) => sum + run.requests.length + Number(awaitsUser(run)), 0);
+  const count = useCell(attention).reduce((sum, run) => sum + run.requests.length + Number(run.in_inbox), 0);
   return count > 0 && <span className="count">{count}</span>;
 }
 

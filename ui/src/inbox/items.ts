@@ -1,6 +1,6 @@
 import type { PickItem } from "../controls/PickList";
 import type { Request, RunId, RunSummary } from "../protocol";
-import { awaitsUser, callKey } from "../state/runs";
+import { callKey } from "../state/runs";
 import { t } from "./strings";
 
 /** A request, or without one the run's result. */
@@ -28,7 +28,7 @@ export function inboxItems(attention: RunSummary[], seen: RunSummary[], earlier:
       .map(({ id }) => ({ key: id, run: id }));
   return [
     ...section(t.needsYou, requests),
-    ...section(t.toReview, results([...attention.filter(awaitsUser), ...seen])),
+    ...section(t.toReview, results([...attention.filter((run) => run.in_inbox), ...seen])),
     ...section(t.done, results(earlier)),
   ];
 }

@@ -17,7 +17,7 @@ export default {
       id: "rerun",
       label: t.rerun,
       order: 30,
-      isOffered: ({ run }) => run.kind === "agent",
+      isOffered: ({ run }) => run.policy.can_rerun,
       View: lazy(() => import("./RerunTab")),
     },
   ],

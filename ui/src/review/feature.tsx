@@ -11,8 +11,8 @@ import { rewinding } from "./updates";
 function lazyPart(name: "Actions" | "Evidence" | "Detail") {
   const Part = lazy(async () => ({ default: (await import("./result"))[name] }));
   return ({ run }: { run: RunSummary }) =>
-    run.kind !== "shell" &&
-    run.kind !== "dream" && (
+    !run.policy.is_process &&
+    run.policy.result !== "nowhere" && (
       <Suspense>
         <Part run={run} />
       </Suspense>

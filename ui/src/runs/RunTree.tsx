@@ -81,7 +81,7 @@ const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number })
         <StatusSymbol kind={symbolOf(run)} />
         <b className="agent-name truncate">{nameOf(run)}</b>
         <RunTags run={run} />
-        {run.kind !== "shell" && run.kind !== "workflow" && (
+        {run.policy.has_history && (
           <span className="meta" title={t.ownCost}>
             {formatCost(run.own)}
           </span>

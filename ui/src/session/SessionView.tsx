@@ -10,7 +10,7 @@ import { RequestDock } from "../requests/RequestDock";
 import { RunsPanel } from "../runs/RunsPanel";
 import { useMarkRead } from "../runs/useMarkRead";
 import { route } from "../state/route";
-import { takesMessages, useRun } from "../state/runs";
+import { useRun } from "../state/runs";
 import { loadSession, useSession } from "../state/sessions";
 import { ConversationView } from "../transcript/ConversationView";
 import { Tray } from "../tray/Tray";
@@ -83,7 +83,7 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
             <Part key={key} session={session} run={run} />
           ))}
           {!View && <Queue run={run} />}
-          {!View && takesMessages(run) && <RunComposer session={session} run={run} />}
+          {!View && run.actions.includes("message") && <RunComposer session={session} run={run} />}
         </div>
         <Tray />
       </main>

@@ -4,7 +4,7 @@ import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { sessionCommand } from "../engine/client";
 import type { RunSummary, SessionSummary } from "../protocol";
 import { ActivityText } from "../runs/ActivityText";
-import { canRetry, retryRun } from "../runs/actions";
+import { retryRun } from "../runs/actions";
 import { BudgetDialog } from "../runs/BudgetDialog";
 import { t as runWords } from "../runs/strings";
 import { attempt } from "../state/toasts";
@@ -26,7 +26,7 @@ export function StoppedBar({ session, run }: { session: SessionSummary; run: Run
       </div>
     );
   }
-  if (run.kind !== "lead" || !canRetry(run)) return null;
+  if (run.parent !== null || !run.actions.includes("retry")) return null;
   return (
     <div className="stopped-bar card row" role="status">
       <StatusSymbol kind={symbolOf(run)} />

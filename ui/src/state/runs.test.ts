@@ -1,5 +1,5 @@
 import { beforeEach, expect, test, vi } from "vitest";
-import { planRequest, summary } from "../testing/fixtures";
+import { summary } from "../testing/fixtures";
 import { attention, callKey, childOfCall, forgetRuns, isWithin, putRuns, runs, sessionRuns } from "./runs";
 
 beforeEach(() => {
@@ -20,20 +20,15 @@ test("a session lists its runs oldest first, and a call finds the run that it st
   expect([isWithin(runs.get("child"), "lead"), isWithin(runs.get("lead"), "child")]).toEqual([true, false]);
 });
 
-test("requests, unread results and background work need attention, until they are over", () => {
-  putRuns([
-    summary("asking", { status: "in_progress", requests: [planRequest("c")] }),
-    summary("unread", { unread: true }),
-    summary("background", { status: "in_progress", background: true }),
-    summary("foreground", { status: "in_progress" }),
-  ]);
-  expect(attention.get().map(({ id }) => id)).toEqual(["asking", "unread", "background"]);
-  putRuns(["asking", "unread", "background"].map((id) => summary(id, { seq: 2 })));
+test("the runs that need attention are listed, until they no longer do", () => {
+  putRuns([summary("a", { needs_attention: true }), summary("b", { status: "in_progress" })]);
+  expect(attention.get().map(({ id }) => id)).toEqual(["a"]);
+  putRuns([summary("a", { seq: 2, needs_attention: false })]);
   expect(attention.get()).toEqual([]);
 });
 
 test("progress redraws a run's own row and no list", () => {
-  const working = summary("a", { status: "in_progress", background: true });
+  const working = summary("a", { status: "in_progress", needs_attention: true });
   putRuns([working]);
   const [row, list] = [vi.fn(), vi.fn()];
   const stops = [runs.subscribe("a", row), sessionRuns.subscribe("s", list), attention.subscribe(list)];
@@ -47,7 +42,7 @@ test("old sessions are let go, unless they work, need attention or are on screen
   putRuns([
     summary("idle", { session: "idle", parent: "lead", call: "c" }),
     summary("working", { session: "working", status: "in_progress" }),
-    summary("unread", { session: "unread", unread: true }),
+    summary("unread", { session: "unread", needs_attention: true }),
     summary("shown", { session: "shown" }),
   ]);
   for (let index = 0; index < 200; index++) putRuns([summary(`run ${index}`, { session: `session ${index}` })]);

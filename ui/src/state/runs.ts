@@ -18,17 +18,11 @@ export const attention = new Cell<RunSummary[]>([]);
 export const useRun = (id: RunId | undefined) => useEntry(runs, id);
 export const callKey = (run: RunId, call: CallId) => `${run}/${call}`;
 export const isFinished = (run: RunSummary) => run.status !== "pending" && run.status !== "in_progress";
-export const isInterrupted = (run: RunSummary) => run.status === "pending" && run.reason?.code === "interrupted";
+export const isInterrupted = (run: RunSummary) => run.actions.includes("resume");
 export const isWorking = (run: RunSummary) => !isFinished(run) && !isInterrupted(run);
-export const takesMessages = ({ kind }: RunSummary) => kind !== "shell" && kind !== "dream" && kind !== "workflow";
 export const nameOf = (run: RunSummary) => run.name ?? run.agent;
 
 export const awaitsReview = (run: RunSummary) => run.review.offer?.stage.type === "awaiting";
-/** Its result belongs in the inbox. */
-export const awaitsUser = (run: RunSummary) => run.unread || (awaitsReview(run) && isFinished(run));
-
-const needsAttention = (run?: RunSummary) =>
-  run !== undefined && (run.requests.length > 0 || awaitsUser(run) || (run.background && !isFinished(run)));
 
 /** What decides where a run is listed and how it is grouped, unlike its cost or activity. */
 const listingKey = (run: RunSummary) =>
@@ -37,6 +31,8 @@ const listingKey = (run: RunSummary) =>
     run.reason?.code,
     run.background,
     run.unread,
+    run.in_inbox,
+    run.needs_attention,
     run.suggestion,
     awaitsReview(run),
     ...run.requests.map(({ call }) => call),
@@ -50,7 +46,7 @@ export function putRuns(summaries: RunSummary[]) {
     if (known && known.seq > run.seq) continue;
     runs.set(run.id, run);
     if (known && listingKey(known) === listingKey(run)) continue;
-    attentionChanged ||= needsAttention(known) || needsAttention(run);
+    attentionChanged ||= known?.needs_attention || run.needs_attention;
     const ids = changed.get(run.session) ?? [...(sessionRuns.get(run.session) ?? [])];
     changed.set(run.session, ids);
     if (!known) ids.push(run.id);
@@ -67,7 +63,7 @@ export function putRuns(summaries: RunSummary[]) {
 }
 
 function forgetIdleSessions(inUse: Map<SessionId, unknown>) {
-  const isNeeded = (run: RunSummary) => isWorking(run) || needsAttention(run) || runs.isWatched(run.id);
+  const isNeeded = (run: RunSummary) => isWorking(run) || run.needs_attention || runs.isWatched(run.id);
   for (const [session, ids] of [...sessionRuns.entries()].slice(0, -MAX_SESSIONS)) {
     if (!inUse.has(session) && !sessionRuns.isWatched(session) && !runsOf(ids).some(isNeeded)) forgetRuns(session);
   }
@@ -94,5 +90,5 @@ export function forgetRuns(session: SessionId) {
 
 function refreshAttention() {
   const all = Array.from(runs.entries(), ([, run]) => run);
-  attention.set(all.filter(needsAttention).sort((a, b) => a.created_at - b.created_at));
+  attention.set(all.filter((run) => run.needs_attention).sort((a, b) => a.created_at - b.created_at));
 }

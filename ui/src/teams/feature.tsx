@@ -15,7 +15,7 @@ function OpenSuggestion({ session }: SessionTabProps) {
 }
 
 function DreamDetail({ run }: { run: RunSummary }) {
-  return <Suspense>{run.kind === "dream" && <SuggestedChanges dream={run} />}</Suspense>;
+  return <Suspense>{run.suggestion && <SuggestedChanges dream={run} />}</Suspense>;
 }
 
 export default {

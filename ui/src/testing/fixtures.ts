@@ -5,7 +5,16 @@ const usage = { input: 0, cache_read: 0, cache_write: 0, output: 0 };
 /** A finished agent of the session `s`, unless `fields` say otherwise. It has only what the store and the rows read. */
 export function summary(id: RunId, fields: Partial<RunSummary> = {}): RunSummary {
   const defaults: Partial<RunSummary> = { session: "s", seq: 1, kind: "agent", status: "completed", requests: [] };
-  return { id, created_at: 0, tool_calls: 0, review: {}, ...defaults, ...fields } as RunSummary;
+  return {
+    id,
+    created_at: 0,
+    tool_calls: 0,
+    review: {},
+    policy: {},
+    actions: [],
+    ...defaults,
+    ...fields,
+  } as RunSummary;
 }
 
 export const planRequest = (call: string): Request => ({ call, at: 0, ask: { type: "plan", plan: "" } });

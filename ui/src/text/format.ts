@@ -1,8 +1,9 @@
 import type { Clock, Content, Spend } from "../protocol";
 import { common } from "./strings";
 
+/** The engine's `Spend::cost` must agree. Both are tested against `testing/costs.ts`. */
 export function formatUsd(usd: number): string {
-  return usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`;
+  return usd > 0 && usd < 0.01 ? "<$0.01" : `$${(Math.round(usd * 100) / 100).toFixed(2)}`;
 }
 
 export function formatCost(spend: Spend): string {

@@ -123,7 +123,7 @@ function ResultCard({ row, from }: { row: RowOf<"mail">; from: Extract<Sender, {
       {from.status === "failed" && run?.status === "failed" && (
         <p className="bad verbatim">{translateMessage(run.reason?.message ?? "")}</p>
       )}
-      {open && <ReportView report={from.report} isOutput={run?.kind === "shell"} />}
+      {open && <ReportView report={from.report} isOutput={run?.policy.is_process === true} />}
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { RequestCard } from "../requests/RequestCard";
 import { ActivityText } from "../runs/ActivityText";
 import { AgentName } from "../runs/AgentName";
-import { canTryNow, openRun, retryRun, steeringActions } from "../runs/actions";
+import { openRun, retryRun, steeringActions } from "../runs/actions";
 import { Elapsed, SilentMark } from "../runs/RunFacts";
 import { t as runWords } from "../runs/strings";
 import { nameOf, useRun } from "../state/runs";
@@ -28,7 +28,7 @@ export function GroupHeader({ row, onToggle }: { row: RowOf<"group">; onToggle: 
         <SilentMark run={run} />
         <span className="meta">
           {run.background && `${runWords.background} · `}
-          {run.kind !== "shell" && `${t.tools(run.tool_calls)} · `}
+          {!run.policy.is_process && `${t.tools(run.tool_calls)} · `}
           <Elapsed run={run} />
         </span>
         <StatusSymbol kind={symbolOf(run)} />
@@ -57,7 +57,7 @@ export function SummaryRow({ row }: { row: RowOf<"request" | "failure" | "activi
     <div className="activity row" role="status">
       {!shownAbove && <StatusSymbol kind={symbolOf(run)} />}
       {!shownAbove && <ActivityText run={run} className="meta truncate" />}
-      {canTryNow(run) && (
+      {run.actions.includes("try_now") && (
         <Button variant="chip" onClick={() => retryRun(run)}>
           {runWords.tryNow}
         </Button>

@@ -37,7 +37,7 @@ export class EntryList {
     const { entries } = this;
     const { body } = event;
     const key = `${event.run}/${event.seq}`;
-    const isWorkflow = runs.get(event.run)?.kind === "workflow";
+    const isWorkflow = runs.get(event.run)?.policy.drives_children;
     if (isWorkflow && body.type === "tool_started") {
       // A step is drawn as the call that a model would have made.
       entries.push({ key, type: "call", event, call: { id: body.call, name: "Agent", input: {} } });

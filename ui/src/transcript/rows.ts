@@ -108,7 +108,7 @@ export function flatten(root: RunSummary, { asking, transcriptOf, isOpen, isHeld
   // Until the events are here, a request would show in the wrong place and then jump.
   if (rows[0]?.type === "unloaded" && !rows[0].error) return rows;
   for (const id of unplaced.keys()) addRequest(id, 0);
-  if (isWorking(root) && root.kind !== "shell")
+  if (isWorking(root) && !root.policy.is_process)
     rows.push({ type: "activity", key: "activity", depth: 0, run: root.id });
   return rows;
 }

@@ -8,7 +8,7 @@ import { ActivityText } from "../runs/ActivityText";
 import { markRead, openRun, stopRun } from "../runs/actions";
 import { Elapsed, SilentMark } from "../runs/RunFacts";
 import { route } from "../state/route";
-import { isFinished, isInterrupted, nameOf, runsOf, useRun } from "../state/runs";
+import { nameOf, runsOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { settings } from "../state/settings";
 import { useCell } from "../state/store";
@@ -86,12 +86,12 @@ const Line = memo(({ id }: { id: RunId | undefined }) => {
           <Elapsed run={run} format={formatStopwatch} />
         </span>
       </button>
-      {isInterrupted(run) && (
+      {run.actions.includes("resume") && (
         <Button variant="quiet" onClick={() => attempt(sessionCommand("Resume", { session: run.session }))}>
           {t.resume}
         </Button>
       )}
-      {!isFinished(run) && (
+      {run.actions.includes("stop") && (
         <Button variant="quiet" onClick={() => stopRun(run)}>
           {common.stop}
         </Button>

@@ -13,8 +13,8 @@ pub use working_set::{MAX_FILES_KEPT, WorkingSet};
 use crate::services::ProjectSession;
 use banyan_model::{Conversation, Model};
 use banyan_protocol::{
-    Answer, CallId, Content, Effort, Event, EventBody, Failure, Mail, Message, Outcome, Role, RoleSource, RunId,
-    Sender, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn, extensions::ExtensionEvent, rewound_ranges,
+    Answer, CallId, Content, Effort, Event, EventBody, EventKind, Failure, Mail, Message, Outcome, Role, RoleSource,
+    RunId, Sender, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn, extensions::ExtensionEvent, rewound_ranges,
 };
 use banyan_store::Store;
 use banyan_tools::SeenFiles;
@@ -113,7 +113,8 @@ impl Ledger {
     pub async fn load(store: &Store, run: &RunId, end: u64) -> Result<Self, Failure> {
         let mut events: Vec<Event> = Vec::new();
         loop {
-            let earlier = store.events_since_last(run, "compacted", events.first().map_or(end, |it| it.seq)).await?;
+            let earlier =
+                store.events_since_last(run, EventKind::Compacted, events.first().map_or(end, |it| it.seq)).await?;
             let is_start = !matches!(earlier.first(), Some(Event { body: EventBody::Compacted { .. }, .. }));
             events.splice(..0, earlier);
             if is_start {
@@ -213,7 +214,30 @@ impl Ledger {
                 self.user_answers.insert(call, answer);
             }
             EventBody::ToolFinished { call, output } => self.finish_call(call, output),
-            _ => {}
+            // None of these changes what the model is sent.
+            EventBody::ContextFrozen { .. }
+            | EventBody::StatusChanged { .. }
+            | EventBody::MovedToBackground
+            | EventBody::ResultRead
+            | EventBody::MailPosted { .. }
+            | EventBody::MailEdited { .. }
+            | EventBody::MailWithdrawn { .. }
+            | EventBody::Charged { .. }
+            | EventBody::Repriced { .. }
+            | EventBody::RetryScheduled { .. }
+            | EventBody::Asked { .. }
+            | EventBody::Extension { .. }
+            | EventBody::Team { .. }
+            | EventBody::Worker { .. }
+            | EventBody::Suggested { .. }
+            | EventBody::Scripted { .. }
+            | EventBody::HookRan { .. }
+            | EventBody::LoopStopped
+            | EventBody::ModeChanged { .. }
+            | EventBody::RulesAllowed { .. }
+            | EventBody::BudgetSet { .. }
+            | EventBody::Renamed { .. }
+            | EventBody::Notice { .. } => {}
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{ModelLoop, Requests, limits, text_calls, working_set};
 use crate::hooks::Firing;
 use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{Activity, Content, HookEvent, Level, Message, ReasonCode, Stop, TodoStatus};
+use banyan_protocol::{Activity, Content, Failure, HookEvent, Level, Message, ReasonCode, Stop, TodoStatus};
 use banyan_session::Halt;
 use serde_json::json;
 use std::fmt::Write;
@@ -36,11 +36,17 @@ impl ModelLoop {
     /// A compaction that the user asked for never fails the run.
     pub(super) async fn compact_on_request(&self, requests: &mut Requests) {
         let Some(focus) = self.session.live(&self.id, |live| live.compact.take()).flatten() else { return };
-        if !self.ledger().has_replies {
-            self.notice(Level::Info, "There is nothing to compact yet.").await;
-        } else if let Err(Halt(reason)) = self.compact(requests, Trigger::User { focus: &focus }).await {
-            self.notice(Level::Warning, format!("Nothing was compacted. {}", reason.message)).await;
+        let outcome = if self.ledger().has_replies {
+            let outcome = self.compact(requests, Trigger::User { focus: &focus }).await;
+            outcome.map_err(|Halt(reason)| (Level::Warning, format!("Nothing was compacted. {}", reason.message)))
+        } else {
+            Err((Level::Info, "There is nothing to compact yet.".into()))
+        };
+        if let Err((level, text)) = &outcome {
+            self.notice(*level, text).await;
         }
+        let outcome = outcome.map_err(|(_, text)| Failure::new(text));
+        self.session.live(&self.id, |live| drop(live.compacted.send_replace(outcome)));
     }
 
     /// Boxed, so that runs which never compact do not carry its state.

@@ -1,13 +1,13 @@
 //! Prices the requests that were made before their model's price was known.
 
 use crate::services::ProjectSession;
-use banyan_protocol::{Event, EventBody, Failure, Spend, Usage};
+use banyan_protocol::{Event, EventBody, EventKind, Failure, Spend, Usage};
 
 /// A run stays unpriced while any of its requests still has no price.
 pub async fn reprice(session: &ProjectSession) -> Result<(), Failure> {
     for id in session.read(|state| state.ids_where(|node| node.summary.own.unpriced)) {
         session.services.store.flush().await;
-        let kinds = ["started", "model_changed", "replied", "charged"];
+        let kinds = [EventKind::Started, EventKind::ModelChanged, EventKind::Replied, EventKind::Charged];
         let (events, project) = (session.services.store.events_of_kinds(&id, &kinds).await?, session.project()?);
         let cost = |model: &str, usage| session.services.resolve_model(&project, model, None).ok()?.regular_cost(usage);
         let Some(spend) = total(&events, cost) else { continue };

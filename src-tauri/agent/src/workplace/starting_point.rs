@@ -2,11 +2,11 @@
 
 use crate::services::{ProjectSession, Services};
 use banyan_changes::{Moment, StartingPoint};
-use banyan_protocol::{EventBody, Failure, RunId, Status};
+use banyan_protocol::{EventBody, EventKind, Failure, RunId, Status};
 
 pub async fn starting_point(session: &ProjectSession, run: &RunId) -> Result<StartingPoint, Failure> {
     let own = first_at_work(&session.services, run).await?;
-    let reports = session.services.store.events_of_kinds(run, &["reported"]).await?;
+    let reports = session.services.store.events_of_kinds(run, &[EventKind::Reported]).await?;
     let until = reports.first().map_or_else(|| session.read(|state| state.seq), |event| event.seq);
     let owner = session.read(|state| state.copy_owner(run).map(|owner| owner.id.clone()));
     Ok(match owner {
@@ -22,7 +22,7 @@ pub async fn starting_point(session: &ProjectSession, run: &RunId) -> Result<Sta
 /// A run that had to queue saw what those before it had written.
 async fn first_at_work(services: &Services, run: &RunId) -> Result<Moment, Failure> {
     services.store.flush().await;
-    let statuses = services.store.events_of_kinds(run, &["status_changed"]).await?;
+    let statuses = services.store.events_of_kinds(run, &[EventKind::StatusChanged]).await?;
     let first =
         statuses.iter().find(|event| matches!(event.body, EventBody::StatusChanged { status: Status::InProgress, .. }));
     first

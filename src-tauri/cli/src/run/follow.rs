@@ -10,9 +10,9 @@ use super::{
 use crate::{journal, output};
 use banyan_engine::{Engine, Subscription};
 use banyan_protocol::{
-    CallId, Command, CommandId, Event, EventBody, Failure, OpenSession, Reply, RunId, RunSummary, SessionCommand,
-    SessionSummary, ToolCall, Update,
-    setup::{Grant, SetupCommand, SetupReply},
+    CallId, Event, EventBody, Failure, OpenSession, RunId, RunSummary, SessionSummary, ToolCall, Update,
+    commands::{session, setup},
+    setup::Grant,
 };
 use banyan_workspace::log;
 use futures_util::FutureExt;
@@ -66,8 +66,8 @@ impl<'a> Follower<'a> {
         mut subscription: Subscription,
         stop: impl Future<Output = ()>,
     ) -> Result<Outcome, Failure> {
-        self.warn_of_settings().await;
         let (engine, session) = (self.engine, self.session.id.clone());
+        settings_warnings(engine, &self.session.project).await.iter().for_each(|text| self.progress.warn(text));
         let (mut settled, mut stop) = (pin!(engine.settled(&session)), pin!(stop));
         let mut frames = interval(FRAME);
         frames.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -142,20 +142,8 @@ impl<'a> Follower<'a> {
     }
 
     async fn reload(&mut self) -> Result<Vec<RunId>, Failure> {
-        let opened = query!(self.engine, Open { session: self.session.id.clone() });
+        let opened = self.engine.send(session::Open { session: self.session.id.clone() }).await?;
         Ok(opened.runs.iter().filter_map(|run| self.remember(run)).collect())
-    }
-
-    /// Names the project's settings that are not in force.
-    async fn warn_of_settings(&mut self) {
-        let command = Command::Setup(Box::new(SetupCommand::Project { path: self.session.project.clone() }));
-        let Ok(Reply::Setup(reply)) = self.engine.execute(CommandId::random(), command).await else { return };
-        let SetupReply::Project(project) = *reply else { return };
-        project.problems.iter().for_each(|problem| self.progress.warn(problem));
-        if let Some(Grant { file, .. }) = project.waiting.first() {
-            self.progress
-                .warn(&format!("Some of {file} is not trusted, so it is off. See `banyan trust` and --trust."));
-        }
     }
 
     async fn note(&mut self, Event { run, body, .. }: Event) -> Result<(), Failure> {
@@ -210,8 +198,16 @@ impl<'a> Follower<'a> {
         let Some(answer) = self.dialogue.as_mut().and_then(|dialogue| dialogue.hear(line)) else { return };
         let Some(Dialogue { run, call, .. }) = self.dialogue.take() else { return };
         self.answered.insert((run.clone(), call.clone()));
-        if let Err(failure) = self.engine.session(SessionCommand::Answer { run, call, answer }).await {
+        if let Err(failure) = self.engine.send(session::Answer { run, call, answer }).await {
             self.progress.warn(&failure.message);
         }
     }
+}
+
+/// Names the project's settings that are not in force.
+pub async fn settings_warnings(engine: &Engine, project: &str) -> Vec<String> {
+    let Ok(project) = engine.send(setup::Project { path: project.into() }).await else { return Vec::new() };
+    let untrusted =
+        |it: &Grant| format!("Some of {} is not trusted, so it is off. See `banyan trust` and --trust.", it.file);
+    project.problems.into_iter().chain(project.waiting.first().map(untrusted)).collect()
 }

@@ -3,7 +3,9 @@
 use super::arguments::Format;
 use crate::{INTERRUPTED, describe, output, tasks};
 use banyan_engine::Engine;
-use banyan_protocol::{CallId, Failure, ReasonCode, RunId, RunSummary, SessionId, Spend, Status, ToolCall};
+use banyan_protocol::{
+    CallId, Failure, ReasonCode, RunId, RunSummary, SessionId, Spend, Status, ToolCall, commands::session,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::{process::ExitCode, time::Duration};
@@ -60,14 +62,14 @@ impl Outcome {
         turns: u32,
         denials: Vec<Denial>,
     ) -> Result<Self, Failure> {
-        let opened = query!(engine, Open { session: session.clone() });
+        let opened = engine.send(session::Open { session: session.clone() }).await?;
         let workflow = opened.runs.iter().find(|run| Some(&run.id) == workflow.as_ref());
         let lead = workflow.map_or_else(|| super::lead_of(&opened), Ok)?;
         let resume = workflow.map_or(format!("run --resume {session}"), |run| format!("workflow resume {}", run.id));
         let (failure, text) = match &lead.reason {
             _ if interrupted => (Some(ReasonCode::Interrupted), format!("Interrupted. Go on with: banyan {resume}")),
             _ if lead.status == Status::Completed => {
-                (None, query!(engine, Report { run: lead.id.clone() }).unwrap_or_default().result)
+                (None, engine.send(session::Report { run: lead.id.clone() }).await?.unwrap_or_default().result)
             }
             Some(reason) => (Some(reason.code), reason.message.clone()),
             None => (Some(ReasonCode::Internal), format!("The lead ended as {}.", lead.status.name())),
@@ -78,7 +80,7 @@ impl Outcome {
 
     pub fn print(self, format: Format, took: Duration) -> Result<ExitCode, Failure> {
         if let Some(lead) = &self.lead {
-            let (took, cost) = (describe::duration(took.as_millis() as u64), describe::cost(&lead.total));
+            let (took, cost) = (describe::duration(took.as_millis() as u64), lead.total.cost());
             output::note(format!("Session {} · {took} · {cost}", lead.session));
         }
         match format {

@@ -4,7 +4,7 @@ use super::{Task, rebuild, rewind};
 use banyan_agent::Services;
 use banyan_changes::RecordedStep;
 use banyan_protocol::{
-    Event, EventBody, Failure, RunId, ToolCall,
+    Event, EventBody, EventKind, Failure, RunId, ToolCall,
     review::{ChangeStep, RunChanges},
 };
 use std::collections::{HashMap, hash_map::Entry};
@@ -38,9 +38,8 @@ pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeS
         } else {
             let events = match journals.entry(run.clone()) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(slot) => {
-                    slot.insert(services.store.events_of_kinds(&run, &["replied", "tool_started"]).await?)
-                }
+                Entry::Vacant(slot) => slot
+                    .insert(services.store.events_of_kinds(&run, &[EventKind::Replied, EventKind::ToolStarted]).await?),
             };
             match call_after(events, seq) {
                 Some(call) => {

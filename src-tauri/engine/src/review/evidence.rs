@@ -4,7 +4,8 @@ use super::{Task, rebuild};
 use banyan_agent::{Runner, Services, workplace::copy};
 use banyan_changes::Store;
 use banyan_protocol::{
-    Content, EventBody, Failure, Outcome, RunId, RunSummary, Sender, Status, ToolCall, ToolDetail, ToolOutput,
+    Content, EventBody, EventKind, Failure, Outcome, RunId, RunSummary, Sender, Status, ToolCall, ToolDetail,
+    ToolOutput,
     review::{CommandRun, TaskResult},
 };
 use banyan_session::{blocking, report};
@@ -141,14 +142,14 @@ async fn commands(services: &Services, task: &Task) -> Result<Vec<CommandRun>, F
 
 async fn commands_of(services: &Services, agent: &RunId, subtree: &[RunSummary]) -> Result<Vec<CommandRun>, Failure> {
     let mut commands = Vec::new();
-    let mut events = services.store.events_of_kinds(agent, &["replied"]).await?;
+    let mut events = services.store.events_of_kinds(agent, &[EventKind::Replied]).await?;
     let is_command = |call: &ToolCall| call.name.eq_ignore_ascii_case("Bash");
     // Results are most of a run's bytes, and many runs have no command.
     if events
         .iter()
         .any(|event| matches!(&event.body, EventBody::Replied { turn, .. } if turn.calls.iter().any(is_command)))
     {
-        events.extend(services.store.events_of_kinds(agent, &["tool_finished"]).await?);
+        events.extend(services.store.events_of_kinds(agent, &[EventKind::ToolFinished]).await?);
         events.sort_by_key(|event| event.seq);
     }
     for event in events {

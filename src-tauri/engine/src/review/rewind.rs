@@ -2,8 +2,8 @@
 
 use banyan_agent::Services;
 use banyan_protocol::{
-    Content, Event, EventBody, Failure, Mail, RunId, RunSummary, Sender, SessionId, TeamEvent, TeamState, Todo,
-    ToolDetail,
+    Content, Event, EventBody, EventKind, Failure, Mail, RunId, RunSummary, Sender, SessionId, TeamEvent, TeamState,
+    Todo, ToolDetail,
     review::{ReviewEvent, Rewind, RewindPoint},
     rewound_ranges,
 };
@@ -34,7 +34,7 @@ impl Gone {
 pub(crate) async fn points(services: &Services, session: &SessionId) -> Result<Vec<RewindPoint>, Failure> {
     services.store.flush().await;
     let lead = services.sessions.stored_session(session).await?.lead;
-    let events = services.store.events_of_kinds(&lead, &["mail_read", "rewound"]).await?;
+    let events = services.store.events_of_kinds(&lead, &[EventKind::MailRead, EventKind::Rewound]).await?;
     let gone = Gone(rewound_ranges(&events));
     let points = events.into_iter().filter(|event| !gone.has(event.seq)).filter_map(|event| match event.body {
         EventBody::MailRead { mail, .. } if mail.from == Sender::User => {
@@ -49,7 +49,7 @@ pub(crate) async fn points(services: &Services, session: &SessionId) -> Result<V
 /// What `lead.review.rewind` has been, oldest first.
 pub(crate) async fn history(services: &Services, session: &SessionId) -> Result<Vec<Option<Rewind>>, Failure> {
     let lead = services.sessions.run_summary(&services.sessions.stored_session(session).await?.lead).await?;
-    let events = services.store.events_of_kinds(&lead.id, &["review"]).await?;
+    let events = services.store.events_of_kinds(&lead.id, &[EventKind::Review]).await?;
     let rewinds = events.into_iter().filter_map(|event| match event.body {
         EventBody::Review { event: ReviewEvent::Rewound { rewind } } => Some(rewind),
         _ => None,
@@ -60,7 +60,7 @@ pub(crate) async fn history(services: &Services, session: &SessionId) -> Result<
 /// Whether nothing has been said since, so that the conversation before the rewind can return.
 pub(crate) async fn is_last_word(services: &Services, session: &SessionId, rewind: Rewind) -> Result<bool, Failure> {
     let lead = services.sessions.stored_session(session).await?.lead;
-    let gone = Gone(rewound_ranges(&services.store.events_of_kinds(&lead, &["rewound"]).await?));
+    let gone = Gone(rewound_ranges(&services.store.events_of_kinds(&lead, &[EventKind::Rewound]).await?));
     Ok(rewind.seq > 0 && !gone.has(rewind.seq) && points(services, session).await?.iter().all(|it| it.seq < rewind.seq))
 }
 
@@ -73,7 +73,8 @@ struct Life {
 
 impl Life {
     async fn load(services: &Services, run: RunSummary) -> Result<Self, Failure> {
-        let kinds = ["status_changed", "mail_posted", "mail_read", "rewound", "team"];
+        let kinds =
+            [EventKind::StatusChanged, EventKind::MailPosted, EventKind::MailRead, EventKind::Rewound, EventKind::Team];
         let events = services.store.events_of_kinds(&run.id, &kinds).await?;
         let (mut wakes, mut is_idle) = (Vec::new(), true);
         for event in &events {
@@ -209,7 +210,7 @@ fn team(events: &[Event], forgotten: &Gone) -> TeamState {
 }
 
 async fn todos(services: &Services, run: &RunId, forgotten: &Gone) -> Result<Vec<Todo>, Failure> {
-    let results = services.store.events_of_kinds(run, &["tool_finished"]).await?;
+    let results = services.store.events_of_kinds(run, &[EventKind::ToolFinished]).await?;
     let mut remembered = results.into_iter().rev().filter(|event| !forgotten.has(event.seq));
     let latest = remembered.find_map(|event| match event.body {
         EventBody::ToolFinished { output, .. } => match output.detail {

@@ -4,7 +4,7 @@ use super::{Task, changes, intent, rewind};
 use banyan_agent::{ProjectSession, Services, workplace::copy};
 use banyan_changes::Scope;
 use banyan_protocol::{
-    EventBody, Failure, RunId, SessionId,
+    EventBody, EventKind, Failure, RunId, SessionId,
     review::{ReviewEvent, ReviewState, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
 };
 use banyan_session::{State, Transaction};
@@ -206,7 +206,7 @@ async fn relabel(session: &ProjectSession, task: &Task) -> Result<(), Failure> {
     let is_in_effect = |id: UndoId| undos.iter().any(|(undo, _, is_in_effect)| *undo == id && *is_in_effect);
     for run in undos.iter().map(|(_, run, _)| run).collect::<HashSet<_>>() {
         let mut due = ReviewState::default();
-        for event in session.services.store.events_of_kinds(run, &["review"]).await? {
+        for event in session.services.store.events_of_kinds(run, &[EventKind::Review]).await? {
             match &event.body {
                 EventBody::Review { event: ReviewEvent::Undone { id, .. } } if !id.is_some_and(is_in_effect) => {}
                 EventBody::Review { event } => due.apply(event),

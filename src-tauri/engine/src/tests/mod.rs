@@ -7,7 +7,7 @@ mod tool;
 use crate::{Engine, Options};
 use banyan_agent::{Registry, ScriptedProject};
 use banyan_model::ScriptedReply;
-use banyan_protocol::{Content, Message, RunSummary, SessionCommand, SessionOptions, SessionReply};
+use banyan_protocol::{Content, Message, RunSummary, SessionOptions, commands::session};
 use serde_json::Value;
 
 /// What a session came to.
@@ -42,10 +42,7 @@ async fn call(extend: fn(&mut Registry), tool: &str, input: Value) -> Outcome {
 
     let content = vec![Content::text(serde_json::to_string(&(tool, input)).unwrap())];
     let (project, options) = (project.display().to_string(), SessionOptions::default());
-    let Ok(SessionReply::Start(session)) = engine.session(SessionCommand::Start { project, content, options }).await
-    else {
-        panic!("the session did not start");
-    };
+    let session = engine.send(session::Start { project, content, options }).await.unwrap();
     engine.settled(&session.id).await;
     let lead = banyan_agent::Ledger::load(&engine.store, &session.lead, u64::MAX).await.unwrap();
     let result = lead.unsent.iter().find_map(|message| match message {

@@ -13,7 +13,7 @@ use crate::{
     ending::{Ending, Work},
     feed::Feed,
     pool::Pools,
-    state::State,
+    state::{Node, State},
     transaction::Transaction,
 };
 use async_trait::async_trait;
@@ -119,6 +119,11 @@ impl Sessions {
     pub fn apply_settings(&self, settings: Settings) {
         self.pools.resize(&settings.limits);
         *self.settings.lock() = Arc::new(settings);
+        // The settings decide whether these runs can move to the background.
+        for session in self.driven() {
+            let awaited = session.read(|state| state.ids_where(Node::is_awaited));
+            session.change(|transaction| awaited.iter().for_each(|run| transaction.show(run, |_| ())));
+        }
     }
 
     /// For clients that stay open: marks crashed sessions as interrupted, and follows those that others drive.

@@ -6,8 +6,8 @@ use crate::{
     state::{add_files, files_changed_by, passes_changes_up},
 };
 use banyan_protocol::{
-    Attention, EventBody, Failure, OpenSession, Report, RunId, RunSummary, SessionId, SessionSummary, TranscriptPage,
-    rewound_ranges,
+    Attention, EventBody, EventKind, Failure, OpenSession, Report, RunId, RunSummary, SessionId, SessionSummary,
+    TranscriptPage, rewound_ranges,
 };
 use std::{collections::HashMap, sync::Arc};
 
@@ -46,7 +46,7 @@ impl Sessions {
         for run in runs.iter_mut().rev() {
             if is_abridged(run) {
                 let mut files = from_children.remove(&run.id).unwrap_or_default();
-                for event in self.store.events_since_last(&run.id, "reported", u64::MAX).await? {
+                for event in self.store.events_since_last(&run.id, EventKind::Reported, u64::MAX).await? {
                     match &event.body {
                         EventBody::Reported { report } => files.extend_from_slice(&report.files_changed),
                         body => files.extend(files_changed_by(body)),
@@ -104,7 +104,7 @@ impl Sessions {
             }
         }
         let limit = limit.clamp(1, MAX_EVENTS_PER_PAGE) as usize;
-        let rewound = rewound_ranges(&self.store.events_of_kinds(run, &["rewound"]).await?);
+        let rewound = rewound_ranges(&self.store.events_of_kinds(run, &[EventKind::Rewound]).await?);
         let (mut before, mut events) = (before.unwrap_or(u64::MAX), Vec::new());
         while events.len() <= limit {
             let mut page = self.store.events_before(run, before, limit as u32 + 1).await?;
@@ -120,7 +120,7 @@ impl Sessions {
     /// The run's latest conclusion, whole. A later turn that ended without a word, as when it failed, leaves its text.
     pub async fn report(&self, run: &RunId) -> Result<Option<Report>, Failure> {
         self.store.flush().await;
-        let events = self.store.events_of_kinds(run, &["reported"]).await?;
+        let events = self.store.events_of_kinds(run, &[EventKind::Reported]).await?;
         let reports = events.into_iter().filter_map(|event| match event.body {
             EventBody::Reported { report } => Some(report),
             _ => None,

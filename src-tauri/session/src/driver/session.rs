@@ -100,6 +100,7 @@ impl Session {
         done: Option<oneshot::Sender<()>>,
     ) -> T {
         let mut state = self.state.lock();
+        state.background_tasks = self.sessions.settings().features.background_tasks;
         let mut transaction = Transaction::begin(&mut state, self, now());
         let value = change(&mut transaction);
         let (batch, updates) = transaction.finish();

@@ -2,7 +2,7 @@
 
 use super::{LOCK_PAUSE, Session, Sessions};
 use crate::{now, state::State};
-use banyan_protocol::{CommandId, Failure, Mode, RunId, SessionId, SessionState, SessionSummary, Update};
+use banyan_protocol::{CommandId, EventKind, Failure, Mode, RunId, SessionId, SessionState, SessionSummary, Update};
 use banyan_store::DriverLock;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
@@ -80,7 +80,8 @@ impl Sessions {
         self.catch_up(id).await?;
 
         let summary = self.stored_session(id).await?;
-        let settings = self.store.events_of_kinds(&summary.lead, &["context_frozen", "rules_allowed"]).await?;
+        let settings =
+            self.store.events_of_kinds(&summary.lead, &[EventKind::ContextFrozen, EventKind::RulesAllowed]).await?;
         let (seq, last_event_at) = self.store.head(id).await?;
         let mut state = State::new(summary, self.runs(id).await?);
         for event in &settings {

@@ -1,7 +1,7 @@
 //! What is known of a run only while a task works on it. None of it is journalled.
 
 use crate::pool::Ticket;
-use banyan_protocol::{Answer, CallId, Event, EventBody, LiveText, ReasonCode, Stream};
+use banyan_protocol::{Answer, CallId, Event, EventBody, Failure, LiveText, ReasonCode, Stream};
 use std::collections::HashMap;
 use tokio::{
     sync::{oneshot, watch},
@@ -18,6 +18,8 @@ pub struct Live {
     pub relaunch: bool,
     /// The user asked for a compaction, with this focus.
     pub compact: Option<String>,
+    /// Fires with the outcome of that compaction.
+    pub compacted: watch::Sender<Result<(), Failure>>,
     /// Fires on each event of the run, and when a pool serves it.
     pub signal: watch::Sender<()>,
     /// Events that the task has not folded into its ledger yet.
@@ -40,6 +42,7 @@ impl Live {
             only_compacts: false,
             relaunch: false,
             compact: None,
+            compacted: watch::Sender::new(Ok(())),
             signal: watch::Sender::new(()),
             unfolded: Vec::new(),
             awaited_answers: HashMap::new(),

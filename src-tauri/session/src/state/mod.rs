@@ -7,8 +7,9 @@ pub use clocks::budget_owner;
 pub use live::Live;
 
 use banyan_protocol::{
-    Activity, Content, Event, EventBody, FrozenContext, Mail, Millis, Reason, ReasonCode, ResultRoute, RunId,
-    RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Suggestion, ToolDetail, review::ReviewEvent,
+    ActionContext, Activity, Content, Event, EventBody, Failure, FrozenContext, Mail, Millis, Reason, ReasonCode,
+    ResultRoute, RunAction, RunId, RunSummary, Sender, SessionState, SessionSummary, Spend, Status, Stop, Suggestion,
+    ToolDetail, review::ReviewEvent,
 };
 use std::{collections::HashMap, sync::Arc};
 use tokio::sync::watch;
@@ -25,6 +26,8 @@ pub struct State {
     pub contexts: Vec<Arc<FrozenContext>>,
     /// When Banyan was last known to be running, or 0 before the first transaction.
     pub awake_at: Millis,
+    /// The setting of that name, as it was when the latest transaction began.
+    pub(crate) background_tasks: bool,
     /// Fires when any of its runs starts or ends.
     pub(crate) statuses: watch::Sender<()>,
     nodes: Vec<Node>,
@@ -48,7 +51,7 @@ impl Node {
 
     /// Its parent's call is open and waits for it.
     pub fn is_awaited(&self) -> bool {
-        self.summary.identity.parent.is_some() && !self.summary.background && !self.summary.status.is_finished()
+        self.summary.is_awaited()
     }
 }
 
@@ -61,6 +64,7 @@ impl State {
             agent_messages: 0,
             contexts: Vec::new(),
             awake_at: 0,
+            background_tasks: false,
             statuses: watch::Sender::new(()),
             nodes: Vec::new(),
             index: HashMap::new(),
@@ -115,6 +119,15 @@ impl State {
     pub fn is_step(&self, id: &RunId) -> bool {
         let run = self.run(id);
         !run.background && run.identity.parent.as_ref().is_some_and(|parent| self.run(parent).policy().drives_children)
+    }
+
+    /// Refuses an action that the run does not take.
+    pub fn check(&self, id: &RunId, action: RunAction) -> Result<(), Failure> {
+        self.run(id).check(action, self.action_context(id))
+    }
+
+    pub(crate) fn action_context(&self, id: &RunId) -> ActionContext {
+        ActionContext { is_step: self.is_step(id), background_tasks: self.background_tasks }
     }
 
     /// Its result does not wake whoever reads it.

@@ -100,6 +100,10 @@ proptest! {
                 _ => {}
             }
         }
+        for id in replayed.ids_where(|_| true) {
+            let context = replayed.action_context(&id);
+            replayed.node_mut(&id).summary.update_actions(context);
+        }
         prop_assert_eq!(journalled(&replayed), journalled(&tree.state));
         prop_assert_eq!(delivered, reported);
     }

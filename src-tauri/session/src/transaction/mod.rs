@@ -153,8 +153,10 @@ impl<'a> Transaction<'a> {
         }
         let seq = self.state.seq;
         for run in &self.touched {
+            let context = self.state.action_context(run);
             let summary = &mut self.state.node_mut(run).summary;
             summary.seq = seq;
+            summary.update_actions(context);
             let files = std::mem::take(&mut summary.files_changed);
             let brief =
                 RunSummary { files_changed: files.iter().take(MAX_FILES_LISTED).cloned().collect(), ..summary.clone() };

@@ -1,8 +1,11 @@
 //! Brings the index up to date with the journal.
 
 use super::{OpenIndex, passages::Table, terms};
-use crate::{Result, read::decode};
-use banyan_protocol::{EventBody, Spend, Stop};
+use crate::{
+    Result,
+    read::{decode, kind_list},
+};
+use banyan_protocol::{EventBody, EventKind, Spend, Stop};
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use serde_json::{Value, json};
 use sqlx::{Connection, Row, sqlite::SqliteRow};
@@ -33,14 +36,20 @@ const REMOVE: &str = "
 /// Bodies that the index has no use for are not read. A charge does not name its model, so that is looked up.
 const EVENTS: &str = "
     SELECT events.id, events.session, at, coalesce(agent, ''),
-        CASE WHEN kind IN ('mail_read', 'replied', 'tool_finished', 'charged', 'rewound')
-            OR (kind = 'reported' AND summary ->> 'kind' = 'shell') THEN body END,
-        CASE WHEN kind = 'charged' THEN (
+        CASE WHEN kind IN (SELECT value FROM json_each(?2))
+            OR (kind = ?3 ->> 0 AND summary ->> 'kind' = 'shell') THEN body END,
+        CASE WHEN kind = ?4 ->> 0 THEN (
             SELECT body ->> 'model' FROM events AS earlier
-            WHERE run = events.run AND seq < events.seq AND kind IN ('started', 'model_changed')
+            WHERE run = events.run AND seq < events.seq AND kind IN (SELECT value FROM json_each(?5))
             ORDER BY seq DESC LIMIT 1
         ) END
-    FROM events LEFT JOIN runs ON runs.id = events.run WHERE events.id > ? ORDER BY events.id";
+    FROM events LEFT JOIN runs ON runs.id = events.run WHERE events.id > ?1 ORDER BY events.id";
+
+/// Its parameters from `?2` on: the bodies to read, a shell's output, a charge, and what names a model.
+const EVENT_KINDS: [&[EventKind]; 4] = {
+    use EventKind::*;
+    [&[MailRead, Replied, ToolFinished, Charged, Rewound], &[Reported], &[Charged], &[Started, ModelChanged]]
+};
 
 const ADD: &str = "
     INSERT INTO said (rowid, terms) SELECT CAST(key AS INTEGER), value FROM json_each($5);
@@ -154,7 +163,11 @@ impl OpenIndex<'_> {
         let mut cursor: i64 = cursor.fetch_one(&mut *index).await.map_err(unusable)?;
         let end: i64 = sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM events").fetch_one(&mut *journal).await?;
         if cursor < end && !time_limit.is_zero() {
-            let mut rows = sqlx::query(EVENTS).bind(cursor).fetch(&mut *journal).fuse().boxed();
+            let mut query = sqlx::query(EVENTS).bind(cursor);
+            for kinds in EVENT_KINDS {
+                query = query.bind(kind_list(kinds)?);
+            }
+            let mut rows = query.fetch(&mut *journal).fuse().boxed();
             let mut batch = Additions::gather(&mut rows).await?;
             while let Some(last) = batch.last_event() {
                 let add = batch.tables()?.into_iter().fold(sqlx::query(ADD), |query, rows| query.bind(rows));

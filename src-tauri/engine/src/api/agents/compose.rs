@@ -9,7 +9,7 @@ use banyan_catalog::{edit, shorten, slug};
 use banyan_model::Conversation;
 use banyan_project::Project;
 use banyan_protocol::{
-    Content, EventBody, Failure, RunId, Stop,
+    Content, EventBody, EventKind, Failure, RunId, Stop,
     agents::{AgentFields, AgentSeed},
 };
 
@@ -54,7 +54,7 @@ async fn from_run(engine: &Engine, project: &Project, run: &RunId) -> Result<Age
     let identity = engine.sessions.run_summary(run).await?.identity;
     engine.store.flush().await;
     let (mut task, mut tools) = (None, Vec::new());
-    for event in engine.store.events_of_kinds(run, &["mail_read", "replied"]).await? {
+    for event in engine.store.events_of_kinds(run, &[EventKind::MailRead, EventKind::Replied]).await? {
         match event.body {
             EventBody::MailRead { mail, .. } => task = task.or_else(|| Some(Content::joined(&mail.content))),
             EventBody::Replied { turn, .. } => tools.extend(turn.calls.into_iter().map(|call| call.name)),

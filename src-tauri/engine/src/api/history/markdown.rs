@@ -61,12 +61,7 @@ fn title(run: &RunSummary, numbers: &Numbers) -> String {
 fn facts(run: &RunSummary) -> String {
     let mut facts = vec![run.status.name().replace('_', " ")];
     if run.policy().has_history {
-        let cost = match run.total.usd {
-            _ if run.total.unpriced => "cost unknown".into(),
-            usd if usd > 0.0 && usd < 0.005 => "under $0.01".into(),
-            usd => format!("${usd:.2}"),
-        };
-        facts.extend([inline(&run.model), format!("{} tokens", run.total.usage.total()), cost]);
+        facts.extend([inline(&run.model), format!("{} tokens", run.total.usage.total()), run.total.cost()]);
     }
     facts.join(" · ")
 }

@@ -8,8 +8,8 @@ use crate::{
 };
 use banyan_agent::{ProjectSession, Services};
 use banyan_protocol::{
-    AllowScope, Answer, Ask, CallId, Content, EventBody, Failure, Level, MailId, ReasonCode, RunId, Sender,
-    SessionCommand, Status, Suggestion,
+    AllowScope, Answer, Ask, Budget, CallId, Content, EventBody, Failure, Level, MailId, ReasonCode, RunAction, RunId,
+    Sender, SessionCommand, Status, Suggestion,
 };
 use banyan_session::{Change, State, Transaction, stopped};
 
@@ -33,7 +33,7 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
         Command::Send { run, content } => {
             session.project().map_or(Ok(()), |project| skills::check_message(&project, &content))?;
             check_message(&content)?;
-            expect_reader(&session, &run)?;
+            session.read(|state| state.check(&run, RunAction::Message))?;
             always(move |transaction| {
                 dreams::end_dreams(&session, transaction);
                 transaction.resume_all();
@@ -57,30 +57,28 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
         Command::StopEverything { .. } => always(|transaction| {
             transaction.state().ids_where(|_| true).iter().for_each(|run| stop_for_user(transaction, run));
         }),
+        Command::Clear { .. } => always(move |transaction| {
+            let asking = transaction.state().ids_where(|node| !node.summary.requests.is_empty());
+            if !asking.is_empty() {
+                // The lead stops first, so that it does not go on when the agent that it waits for stops.
+                [lead].iter().chain(&asking).for_each(|run| stop_for_user(transaction, run));
+            }
+        }),
         Command::RunWorkflow { script, .. } => always(|transaction| workflow::start_for_user(transaction, script)),
         Command::Retry { run } => {
-            // A workflow can be resumed even after it has completed, for the steps that failed.
-            let drives_steps = session.read(|state| state.run(&run).policy().drives_children);
-            if !drives_steps {
-                expect_reader(&session, &run)?;
-            }
-            retry_provider(&session, &run).await?;
+            session.read(|state| state.check(&run, RunAction::Retry))?;
+            let retry_others = retry_provider(&session, &run).await?;
             change(move |transaction| {
-                if !drives_steps && transaction.state().run(&run).status == Status::Completed {
-                    return Err(Failure::new("This run completed. Send it a message to go on."));
-                }
+                // It may have completed meanwhile.
+                transaction.state().check(&run, RunAction::Retry)?;
+                retry_others(transaction);
                 transaction.resume_all();
                 transaction.launch(&run);
                 Ok(())
             })
         }
-        Command::MoveToBackground { .. } if !session.services.settings().features.background_tasks => {
-            Err(Failure::new("Background tasks are switched off in the settings."))
-        }
         Command::MoveToBackground { run } => change(move |transaction| {
-            if !transaction.state().node(&run).is_awaited() || transaction.state().is_step(&run) {
-                return Err(Failure::new("Only a subagent at work in the foreground can move to the background."));
-            }
+            transaction.state().check(&run, RunAction::MoveToBackground)?;
             transaction.move_to_background(&run);
             Ok(())
         }),
@@ -90,16 +88,26 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
             }
         }),
         Command::Resume { .. } => always(|transaction| transaction.resume_all()),
-        Command::Compact { run, focus } => {
-            expect_reader(&session, &run)?;
-            change(move |transaction| {
-                if transaction.state().node(&run).is_interrupted() {
-                    return Err(Failure::new("This run was interrupted. Resume or stop it before compacting."));
-                }
-                transaction.compact(&run, focus);
-                Ok(())
-            })
+        Command::Continue { content, model, mode, max_usd, .. } => {
+            let (id, lead) = (|| session.id.clone(), session.summary(&lead));
+            let (run, has_stopped) = (|| lead.id.clone(), matches!(lead.status, Status::Failed | Status::Cancelled));
+            let parts = [
+                model.map(|model| Command::SetModel { run: run(), model, effort: lead.effort }),
+                mode.map(|mode| Command::SetMode { session: id(), mode }),
+                max_usd.map(|_| Command::SetBudget { run: run(), budget: Budget { usd: max_usd, ..lead.budget } }),
+                match content {
+                    Some(content) => Some(Command::Send { run: run(), content }),
+                    None => has_stopped.then(|| Command::Retry { run: run() }),
+                },
+                Some(Command::Resume { session: id() }),
+            ];
+            let mut changes = Vec::new();
+            for part in parts.into_iter().flatten() {
+                changes.push(Box::pin(prepare(session.clone(), part)).await?);
+            }
+            change(|transaction| changes.into_iter().try_for_each(|change| change(transaction)))
         }
+        Command::Compact { run, focus } => change(move |transaction| compact(transaction, &run, focus)),
         Command::ReloadContext { .. } => {
             let root = session.root.clone();
             let (context, _) =
@@ -118,7 +126,7 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
         Command::SetModel { run, model, effort } => {
             let current = session.read(|state| state.run(&lead).model.clone());
             let model = session.services.resolve_model(&*session.project()?, &model, Some(&current))?.name().to_owned();
-            expect_reader(&session, &run)?;
+            session.read(|state| state.check(&run, RunAction::Message))?;
             always(move |transaction| {
                 let current = transaction.state().run(&run);
                 if (&current.model, current.effort) != (&model, effort) {
@@ -147,6 +155,8 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
         Command::List { .. }
         | Command::Start { .. }
         | Command::Open { .. }
+        | Command::Find { .. }
+        | Command::CompactAndWait { .. }
         | Command::Transcript { .. }
         | Command::Event { .. }
         | Command::Context { .. }
@@ -202,15 +212,13 @@ fn stop_for_user(transaction: &mut Transaction, id: &RunId) {
     transaction.stop(id, ReasonCode::StoppedByUser);
 }
 
-fn expect_reader(session: &ProjectSession, run: &RunId) -> Result<(), Failure> {
-    let policy = session.read(|state| state.run(run).policy().clone());
-    let refusal = match policy {
-        _ if policy.reads_mail => return Ok(()),
-        _ if policy.is_process => "This task is a shell command, not an agent.",
-        _ if policy.drives_children => "This task is a workflow, not an agent.",
-        _ => "A dream takes no messages. Accept it or dismiss it.",
-    };
-    Err(Failure::new(refusal))
+pub(super) fn compact(transaction: &mut Transaction, run: &RunId, focus: String) -> Result<(), Failure> {
+    transaction.state().check(run, RunAction::Message)?;
+    if transaction.state().node(run).is_interrupted() {
+        return Err(Failure::new("This run was interrupted. Resume or stop it before compacting."));
+    }
+    transaction.compact(run, focus);
+    Ok(())
 }
 
 /// Records an event about a message of the user, unless the agent has read that meanwhile.

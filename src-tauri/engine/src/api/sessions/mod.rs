@@ -12,8 +12,8 @@ use crate::{
 };
 use banyan_agent::Ledger;
 use banyan_protocol::{
-    Activity, CommandId, Event, EventBody, Failure, ReasonCode, RunContext, RunId, SessionCommand, SessionId,
-    SessionReply, SessionSummary,
+    Activity, CommandId, Continued, Event, EventBody, EventKind, Failure, OpenSession, ReasonCode, RunContext, RunId,
+    SessionCommand, SessionId, SessionReply, SessionSummary,
 };
 use banyan_session::{blocking, now};
 use banyan_workspace::files::remove_folder;
@@ -28,6 +28,14 @@ pub(crate) async fn execute(
     let (session, reply) = match &command {
         Command::List { project } => return list(engine, project).await.map(Reply::List),
         Command::Open { session } => return engine.sessions.show(session).await.map(Reply::Open),
+        Command::Find { project, session } => return find(engine, project, session.as_ref()).await.map(Reply::Find),
+        Command::Continue { project, session, .. } => {
+            let found = find(engine, project, session.as_ref()).await?;
+            return continue_session(engine, found, id, command).await.map(Reply::Continue);
+        }
+        Command::CompactAndWait { session, focus } => {
+            return compact_and_wait(engine, session, focus.clone()).await.map(Reply::CompactAndWait);
+        }
         Command::Transcript { run, before, limit } => {
             return engine.sessions.transcript(run, *before, *limit).await.map(Reply::Transcript);
         }
@@ -47,6 +55,7 @@ pub(crate) async fn execute(
 
         Command::Rename { session, .. } => (session.clone(), Reply::Rename(())),
         Command::StopEverything { session } => (session.clone(), Reply::StopEverything(())),
+        Command::Clear { session } => (session.clone(), Reply::Clear(())),
         Command::ReloadContext { session } => (session.clone(), Reply::ReloadContext(())),
         Command::Resume { session } => (session.clone(), Reply::Resume(())),
         Command::RunWorkflow { session, .. } => (session.clone(), Reply::RunWorkflow(())),
@@ -69,9 +78,59 @@ pub(crate) async fn execute(
 }
 
 async fn list(engine: &Engine, project: &str) -> Result<Vec<SessionSummary>, Failure> {
-    // The sessions of a folder that is gone can still be read.
-    let folder = banyan_project::folder(Path::new(project)).unwrap_or_else(|_| project.into());
-    engine.sessions.list(&folder.to_string_lossy()).await
+    engine.sessions.list(&project_key(project)).await
+}
+
+/// The sessions of a folder that is gone can still be read.
+fn project_key(project: &str) -> String {
+    banyan_project::folder(Path::new(project)).map_or_else(|_| project.into(), |it| it.to_string_lossy().into())
+}
+
+/// Only the folder's own sessions, since the trust and the rules that a client passed were meant for that folder.
+async fn find(engine: &Engine, project: &str, id: Option<&SessionId>) -> Result<OpenSession, Failure> {
+    let session = match id {
+        Some(id) => Some(engine.sessions.stored_session(id).await?),
+        None => list(engine, project).await?.into_iter().next(),
+    };
+    let SessionSummary { id, project: folder, .. } =
+        session.ok_or_else(|| Failure::new(format!("No session to continue in {project}.")))?;
+    if folder != project_key(project) {
+        let advice = match tokio::fs::metadata(&folder).await {
+            Ok(_) => "Resume it from there.",
+            Err(_) => "If that has moved, see `banyan sessions move`.",
+        };
+        return Err(Failure::new(format!("Session {id} belongs to {folder}. {advice}")));
+    }
+    engine.sessions.show(&id).await
+}
+
+async fn continue_session(
+    engine: &Engine,
+    before: OpenSession,
+    id: Option<CommandId>,
+    command: SessionCommand,
+) -> Result<Continued, Failure> {
+    let (session, lead) = (engine.drive_here(&before.session.id).await?, &before.session.lead);
+    let names_model = matches!(command, SessionCommand::Continue { model: Some(_), .. });
+    let cached = if names_model { cached_tokens(engine, lead).await? } else { None };
+    let model = || session.read(|state| state.run(lead).model.clone());
+    let old_model = model();
+    engine.sessions.command(&session.id, id, command).await?;
+    Ok(Continued { lost_cache_tokens: cached.filter(|_| model() != old_model), before })
+}
+
+async fn compact_and_wait(engine: &Engine, session: &SessionId, focus: String) -> Result<(), Failure> {
+    let compacted = engine.drive_here(session).await?.change(|transaction| {
+        let lead = transaction.lead();
+        control::compact(transaction, &lead, focus)?;
+        Ok::<_, Failure>(transaction.live(&lead).map(|live| live.compacted.subscribe()))
+    })?;
+    if let Some(mut outcome) = compacted
+        && outcome.changed().await.is_ok()
+    {
+        return outcome.borrow().clone();
+    }
+    Err(Failure::new("Nothing was compacted."))
 }
 
 async fn event(engine: &Engine, session: &SessionId, seq: u64) -> Result<Event, Failure> {
@@ -123,7 +182,7 @@ async fn context(engine: &Engine, id: &RunId) -> Result<RunContext, Failure> {
             || summary
                 .reason
                 .is_some_and(|reason| matches!(reason.code, ReasonCode::Provider | ReasonCode::ContextFull));
-    let latest = engine.store.events_since_last(id, "replied", u64::MAX).await?;
+    let latest = engine.store.events_since_last(id, EventKind::Replied, u64::MAX).await?;
     let reply = latest.first().filter(|event| !awaits_reply && matches!(event.body, EventBody::Replied { .. }));
     let ledger = Ledger::load(&engine.store, id, reply.map_or(u64::MAX, |event| event.seq)).await?;
     let project = engine.open_project(engine.sessions.stored_session(&summary.session).await?.project).await?;

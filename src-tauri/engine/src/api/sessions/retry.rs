@@ -1,21 +1,23 @@
 //! What the user's Retry does besides starting the run that it names.
 
 use banyan_agent::ProjectSession;
-use banyan_protocol::{EventBody, Failure, ReasonCode, RunId, RunSummary, Topic};
+use banyan_protocol::{EventBody, EventKind, Failure, ReasonCode, RunId, RunSummary, Topic};
+use banyan_session::Transaction;
 
-/// Ends any wait for the run's provider, and starts again the other agents that the same provider failed.
-pub(super) async fn retry_provider(session: &ProjectSession, id: &RunId) -> Result<(), Failure> {
+/// Ends any wait for the run's provider. The change that it gives restarts the other agents that the provider failed.
+pub(super) async fn retry_provider(
+    session: &ProjectSession,
+    id: &RunId,
+) -> Result<impl FnOnce(&mut Transaction) + use<>, Failure> {
     let run = session.summary(id);
     if let Ok(model) = session.project().and_then(|project| session.services.resolve_model(&project, &run.model, None))
     {
         model.try_now();
     }
-    if !failed_on_provider(&run) {
-        return Ok(());
-    }
     let others: Vec<RunSummary> = session.read(|state| {
         let failed = state.nodes().map(|node| &node.summary).filter(|other| failed_on_provider(other));
-        let alike = |other: &&RunSummary| other.id != run.id && is_same_failure(other, &run);
+        let alike =
+            |other: &&RunSummary| other.id != run.id && failed_on_provider(&run) && is_same_failure(other, &run);
         failed.filter(alike).filter(|other| !state.is_step(&other.id)).cloned().collect()
     });
     session.services.store.flush().await;
@@ -25,7 +27,7 @@ pub(super) async fn retry_provider(session: &ProjectSession, id: &RunId) -> Resu
             unanswered.push(other);
         }
     }
-    session.change(|transaction| {
+    Ok(move |transaction: &mut Transaction| {
         for RunSummary { id, identity, .. } in &unanswered {
             if let Some(parent) = &identity.parent {
                 let text = format!(
@@ -36,15 +38,14 @@ pub(super) async fn retry_provider(session: &ProjectSession, id: &RunId) -> Resu
             }
             transaction.launch(id);
         }
-    });
-    Ok(())
+    })
 }
 
 /// A parent that has replied since the failure has dealt with it in its own way.
 async fn was_answered(session: &ProjectSession, run: &RunSummary) -> Result<bool, Failure> {
     let (store, Some(parent)) = (&session.services.store, &run.identity.parent) else { return Ok(false) };
-    let failed = store.events_of_kinds(&run.id, &["status_changed"]).await?.pop().map(|event| event.seq);
-    let replied = store.events_of_kinds(parent, &["replied"]).await?.pop().map(|event| event.seq);
+    let failed = store.events_of_kinds(&run.id, &[EventKind::StatusChanged]).await?.pop().map(|event| event.seq);
+    let replied = store.events_of_kinds(parent, &[EventKind::Replied]).await?.pop().map(|event| event.seq);
     Ok(replied > failed)
 }
 

@@ -4,7 +4,7 @@ use super::lane::Lane;
 use crate::Engine;
 
 use banyan_protocol::{
-    Event, EventBody, Failure, Millis, ReasonCode, RunId, SessionId,
+    Event, EventBody, Failure, Millis, ReasonCode, RunId, RunSummary, SessionId,
     audit::{self, Period, SpanKind, Timeline},
 };
 use banyan_session::now;
@@ -57,7 +57,8 @@ impl Chart {
 
     fn apply(&mut self, event: &Event) {
         if let EventBody::Started { identity, background, .. } = &event.body {
-            self.lanes.insert(event.run.clone(), Lane::new(identity.kind, identity.parent.clone()));
+            self.lanes
+                .insert(event.run.clone(), Lane::new(RunSummary::new(event, identity.clone()).upgrade().identity));
             let parent = identity.parent.as_ref().and_then(|parent| self.lanes.get_mut(parent));
             if let (Some(parent), Some(call), false) = (parent, &identity.call, *background) {
                 parent.mark(call, SpanKind::Agents);

@@ -1,7 +1,7 @@
 //! How one run spent its time: a fold of its events into spans that never overlap.
 
 use banyan_protocol::{
-    CallId, Event, EventBody, Millis, RunId, RunKind, Status,
+    CallId, Event, EventBody, Millis, RunId, RunIdentity, Status,
     audit::{Period, Span, SpanKind},
 };
 use std::{collections::BTreeMap, path::Path};
@@ -33,12 +33,9 @@ fn span(kind: SpanKind, from: Millis, seq: u64) -> Span {
 }
 
 impl Lane {
-    pub fn new(kind: RunKind, parent: Option<RunId>) -> Self {
-        let only = match kind {
-            RunKind::Shell => Some(SpanKind::Tool),
-            RunKind::Workflow => Some(SpanKind::Agents),
-            _ => None,
-        };
+    pub fn new(RunIdentity { parent, policy, .. }: RunIdentity) -> Self {
+        let only =
+            (!policy.has_history).then_some(if policy.drives_children { SpanKind::Agents } else { SpanKind::Tool });
         let (calls, spans) = (Vec::new(), Vec::new());
         Self { parent, status: None, unfinished_children: 0, only, calls, awaits_reply: true, spans, open: None }
     }

@@ -4,7 +4,7 @@ use crate::{Engine, review::evidence};
 use banyan_agent::{Dispatch, find_agent, workplace};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
-    Content, EventBody, Failure, Level, Mail, ResultRoute, RoleSource, RunId, RunKind, Sender,
+    Content, EventBody, EventKind, Failure, Level, Mail, ResultRoute, RoleSource, RunId, Sender,
     audit::{Attempt, AttemptStep},
     review::TaskResult,
 };
@@ -19,7 +19,7 @@ pub(super) async fn start(
     let session = engine.drive_run(run).await?;
     let asked = session.summary(run);
     let original = asked.rerun_of().map_or_else(|| asked.clone(), |original| session.summary(original));
-    let (RunKind::Agent, Some(parent)) = (original.identity.kind, &original.identity.parent) else {
+    let Some(parent) = original.identity.parent.as_ref().filter(|_| original.policy().can_rerun) else {
         return Err(Failure::new("Only a subagent can be rerun. Other runs depend on more than a prompt and files."));
     };
     if session.read(|state| state.lineage(parent).any(|run| run.rerun_of().is_some())) {
@@ -32,7 +32,7 @@ pub(super) async fn start(
         return Err(Failure::new(format!("A rule in the settings denies the agent {}.", definition.id)));
     }
 
-    let posted = engine.store.events_of_kinds(&original.id, &["mail_posted"]).await?;
+    let posted = engine.store.events_of_kinds(&original.id, &[EventKind::MailPosted]).await?;
     let prompt = posted.into_iter().find_map(|event| match event.body {
         EventBody::MailPosted { mail: Mail { from: Sender::Task, content, .. } } => Some(Content::joined(&content)),
         _ => None,
@@ -42,10 +42,11 @@ pub(super) async fn start(
     let delegator = session.read(|state| {
         state.lineage(parent).find(|run| !run.policy().drives_children).map_or(parent, |run| &run.id).clone()
     });
-    let modes = match engine.store.events_of_kinds(&delegator, &["started"]).await?.pop().map(|event| event.body) {
-        Some(EventBody::Started { source: RoleSource::Own { role }, .. }) => role.modes,
-        _ => Vec::new(),
-    };
+    let modes =
+        match engine.store.events_of_kinds(&delegator, &[EventKind::Started]).await?.pop().map(|event| event.body) {
+            Some(EventBody::Started { source: RoleSource::Own { role }, .. }) => role.modes,
+            _ => Vec::new(),
+        };
     let model = model.or_else(|| (definition.id == original.identity.agent).then(|| original.model.clone()));
     // Under any other parent, that parent would wait for it, and its cost would count as the original's.
     let lead = session.read(|state| state.summary.lead.clone());
@@ -63,7 +64,9 @@ pub(super) async fn attempt(engine: &Engine, run: &RunId) -> Result<Attempt, Fai
     let TaskResult { report, files, .. } = evidence::result(engine, run).await?;
     let project = engine.sessions.stored_session(&engine.sessions.session_of(run).await?).await?.project;
     let (mut steps, mut warnings, mut step_of_call) = (Vec::new(), Vec::new(), HashMap::new());
-    for event in engine.store.events_of_kinds(run, &["replied", "tool_finished", "notice"]).await? {
+    for event in
+        engine.store.events_of_kinds(run, &[EventKind::Replied, EventKind::ToolFinished, EventKind::Notice]).await?
+    {
         match event.body {
             EventBody::Replied { turn, .. } => {
                 for call in turn.calls {

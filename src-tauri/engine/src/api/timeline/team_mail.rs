@@ -1,7 +1,7 @@
 //! The mail that a session's teammates sent and received.
 
 use crate::Engine;
-use banyan_protocol::{Content, EventBody, Failure, RunKind, Sender, SessionId, audit::TeamMessage};
+use banyan_protocol::{Content, EventBody, EventKind, Failure, RunKind, Sender, SessionId, audit::TeamMessage};
 
 const MAX_LETTERS: usize = 200;
 const MAX_CHARACTERS: usize = 2000;
@@ -11,7 +11,12 @@ pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<
     let teammates = Vec::from_iter(runs.iter().filter(|run| run.identity.kind == RunKind::Teammate).map(|run| &run.id));
     let mut events = Vec::new();
     for run in teammates.iter().copied().chain([&lead]) {
-        events.extend(engine.store.events_of_kinds(run, &["mail_posted", "mail_edited", "mail_withdrawn"]).await?);
+        events.extend(
+            engine
+                .store
+                .events_of_kinds(run, &[EventKind::MailPosted, EventKind::MailEdited, EventKind::MailWithdrawn])
+                .await?,
+        );
     }
     events.sort_by_key(|event| event.seq);
 

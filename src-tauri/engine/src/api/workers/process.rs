@@ -12,8 +12,8 @@ use banyan_agent::{Options, ProjectSession};
 use banyan_changes::Folder;
 use banyan_model::Variables;
 use banyan_protocol::{
-    Content, Event, EventBody, Failure, Mail, MailId, Mode, ReasonCode, RoleSource, RunId, RunIdentity, RunKind,
-    RunPolicy, Sender, SessionId, Settings, Status, Update, workers::WorkerEvent,
+    Content, Event, EventBody, EventKind, Failure, Mail, MailId, Mode, ReasonCode, RoleSource, RunId, RunIdentity,
+    RunKind, RunPolicy, Sender, SessionId, Settings, Status, Update, workers::WorkerEvent,
 };
 use banyan_session::{blocking, stopped};
 use banyan_workspace::files::remove_folder;
@@ -145,7 +145,7 @@ impl Worker {
         let (WorkerRun { session, run, .. }, store) = (&hosted, &hosted.session.services.store);
         let mut changes = hosted.engine.subscribe();
         // The first mark follows the history that came from the session.
-        let seeded = store.events_of_kinds(run, &["worker"]).await?.first().map_or(0, |mark| mark.seq);
+        let seeded = store.events_of_kinds(run, &[EventKind::Worker]).await?.first().map_or(0, |mark| mark.seq);
         let mut reporter =
             Reporter { hosted: &hosted, sent: assignment.cursor.max(seeded), is_remote: self.source.is_some() };
         connection.link.send(&FromWorker::Joined { cursor: session.summary(run).worker.cursor });

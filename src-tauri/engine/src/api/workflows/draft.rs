@@ -2,8 +2,8 @@
 
 use crate::{Engine, executors::workflow::library::check_name};
 use banyan_protocol::{
-    CallId, Content, EventBody, Failure, Mail, Outcome, RunId, RunKind, RunSummary, Sender, SessionId, ToolCall,
-    ToolDetail, rewound_ranges,
+    CallId, Content, EventBody, EventKind, Failure, Mail, Outcome, RunId, RunKind, RunSummary, Sender, SessionId,
+    ToolCall, ToolDetail, rewound_ranges,
 };
 use serde_json::{Value, json};
 use std::{collections::HashMap, fmt::Write};
@@ -55,7 +55,7 @@ pub(super) async fn from_session(engine: &Engine, session: &SessionId, name: &st
     check_name(name)?;
     engine.store.flush().await;
     let (summary, runs) = (engine.sessions.stored_session(session).await?, engine.store.runs(session).await?);
-    let kinds = ["mail_read", "replied", "tool_finished", "rewound"];
+    let kinds = [EventKind::MailRead, EventKind::Replied, EventKind::ToolFinished, EventKind::Rewound];
     let events = engine.store.events_of_kinds(&summary.lead, &kinds).await?;
     let rewound = rewound_ranges(&events);
     let children: Vec<_> = runs.iter().filter(|run| run.identity.parent.as_ref() == Some(&summary.lead)).collect();

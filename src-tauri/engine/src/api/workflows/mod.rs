@@ -15,7 +15,7 @@ use banyan_session::blocking;
 
 pub(crate) async fn execute(
     engine: &Engine,
-    id: CommandId,
+    id: Option<CommandId>,
     command: WorkflowsCommand,
 ) -> Result<WorkflowsReply, Failure> {
     use {WorkflowsCommand as Command, WorkflowsReply as Reply};
@@ -25,7 +25,7 @@ pub(crate) async fn execute(
             let script = library::script(open(engine, project.clone()).await?, &name, args).await?;
             let content = vec![Content::text(format!("Workflow {}: {}", script.name, describe(&script.args)))];
             let opening = Opening { content, options, workflow: Some(script), ..Opening::default() };
-            let session = start_session(engine, Some(id), &project, opening).await?;
+            let session = start_session(engine, id, &project, opening).await?;
             let mut runs = engine.store.runs(&session.id).await?.into_iter();
             let workflow = runs.find(|run| run.policy().executor == RunPolicy::WORKFLOW);
             Reply::Start(workflow.ok_or_else(|| Failure::new("This command's id was used for another session."))?)

@@ -3,7 +3,8 @@
 use super::{files::Files, limits::Limits};
 use banyan_model::Variables;
 use banyan_protocol::{
-    Event, EventBody, Failure, Mail, Reason, RunId, SessionId, Update, setup::ModelSettings, workers::WorkerEvent,
+    Event, EventBody, EventKind, Failure, Mail, Reason, RunId, SessionId, Update, setup::ModelSettings,
+    workers::WorkerEvent,
 };
 use banyan_session::Transaction;
 use futures_util::StreamExt;
@@ -155,27 +156,39 @@ fn is_typed(mail: &Mail) -> bool {
     mail.id.as_str().starts_with(TYPED)
 }
 
-pub(crate) fn is_for_worker(body: &EventBody) -> bool {
-    use EventBody::*;
-    match body {
-        MailPosted { mail } => !is_typed(mail),
-        _ => matches!(body, MailEdited { .. } | MailWithdrawn { .. } | Answered { .. } | ModelChanged { .. }),
+/// Which way an event crosses the link.
+#[derive(PartialEq)]
+enum Direction {
+    ToWorker,
+    /// Nothing that goes this way can change the session's mode, rules or budget, or answer a request.
+    ToSession,
+    Both,
+    /// Another machine's snapshots are not ours, and its user is not ours. Its changes are recorded when they arrive.
+    ToLocalSession,
+    Neither,
+}
+
+fn direction(body: &EventBody) -> Direction {
+    use EventKind::*;
+    match EventKind::from(body) {
+        MailPosted if matches!(body, EventBody::MailPosted { mail } if is_typed(mail)) => Direction::ToLocalSession,
+        Review => Direction::ToLocalSession,
+        MailPosted | MailEdited | Answered | ModelChanged => Direction::ToWorker,
+        MailWithdrawn => Direction::Both,
+        MailRead | Briefed | Notice | Extension | Replied | Charged | RetryScheduled | Compacted | ThinkingDropped
+        | ToolsAdded | ToolStarted | ToolFinished | Asked | HookRan | LoopStopped => Direction::ToSession,
+        ContextFrozen | Started | StatusChanged | Reported | MovedToBackground | ResultRead | Repriced | Rewound
+        | Team | Worker | Suggested | Scripted | ModeChanged | RulesAllowed | BudgetSet | Renamed => Direction::Neither,
     }
 }
 
-/// Nothing here can change the session's mode, rules or budget, or answer a request.
+pub(crate) fn is_for_worker(body: &EventBody) -> bool {
+    matches!(direction(body), Direction::ToWorker | Direction::Both)
+}
+
 pub(crate) fn is_for_session(body: &EventBody, is_remote: bool) -> bool {
-    use EventBody::*;
-    match body {
-        MailPosted { mail } => is_typed(mail) && !is_remote,
-        // Another machine's snapshots are not ours. Its changes are recorded when they arrive.
-        Review { .. } => !is_remote,
-        MailRead { .. } | MailWithdrawn { .. } | Briefed { .. } | Notice { .. } | Extension { .. } => true,
-        Replied { .. } | Charged { .. } | RetryScheduled { .. } | Compacted { .. } | ThinkingDropped => true,
-        ToolsAdded { .. } | ToolStarted { .. } | ToolFinished { .. } | Asked { .. } => true,
-        HookRan { .. } | LoopStopped => true,
-        _ => false,
-    }
+    let direction = direction(body);
+    matches!(direction, Direction::ToSession | Direction::Both) || direction == Direction::ToLocalSession && !is_remote
 }
 
 /// A checkpoint holds a role, which each side must take from its own journal.

@@ -18,7 +18,7 @@ pub(crate) mod tokens;
 use banyan_agent::{Dispatch, Executor, ProjectSession, Registry, Run, Runner, Services, hide_switched_off};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
-    EventBody, Failure, Features, RoleSource, RunSummary,
+    EventBody, EventKind, Failure, Features, RoleSource, RunSummary,
     workers::{Backend, WorkerEvent},
 };
 use banyan_session::{Ending, Halt, RunHandle, Work};
@@ -122,7 +122,7 @@ pub(crate) fn runs_with_workers(services: &Services) -> Vec<RunSummary> {
 pub(crate) async fn idle_folders(session: &ProjectSession) -> Result<Vec<PathBuf>, Failure> {
     let (services, mut folders) = (&session.services, Vec::new());
     for run in session.read(|state| state.ids_where(|node| node.summary.worker.backend.is_some())) {
-        for event in services.store.events_of_kinds(&run, &["worker"]).await? {
+        for event in services.store.events_of_kinds(&run, &[EventKind::Worker]).await? {
             let EventBody::Worker { event: WorkerEvent::Assigned { id } } = event.body else { continue };
             let folder = launch::folder_of(services.home(), &id);
             if launch::is_occupied(&folder) {

@@ -12,8 +12,8 @@ use banyan_agent::{Executor, ProjectSession, Registry, Services};
 use banyan_permissions::{Check, Policy, Verdict};
 use banyan_project::Project;
 use banyan_protocol::{
-    Access, CallId, EventBody, Failure, Level, Mode, ResultRoute, Role, RoleSource, RunId, RunIdentity, RunKind,
-    SessionCommand, extensions::Job, workflows::WorkflowScript,
+    Access, CallId, EventBody, EventKind, Failure, Level, Mode, ResultRoute, Role, RoleSource, RunId, RunIdentity,
+    RunKind, SessionCommand, extensions::Job, workflows::WorkflowScript,
 };
 use banyan_session::{Ending, RunHandle, Transaction, Work, report};
 use serde_json::Value;
@@ -65,14 +65,14 @@ pub(crate) async fn scheduled(services: &Services, job: &Job) -> Option<SessionC
 }
 
 async fn latest_script(services: &Services, run: &RunId) -> Result<Option<WorkflowScript>, Failure> {
-    Ok(match services.store.events_of_kinds(run, &["scripted"]).await?.pop().map(|event| event.body) {
+    Ok(match services.store.events_of_kinds(run, &[EventKind::Scripted]).await?.pop().map(|event| event.body) {
         Some(EventBody::Scripted { script }) => Some(script),
         _ => None,
     })
 }
 
 async fn lead_role(services: &Services, lead: &RunId) -> Result<Role, Failure> {
-    match services.store.events_of_kinds(lead, &["started"]).await?.pop().map(|event| event.body) {
+    match services.store.events_of_kinds(lead, &[EventKind::Started]).await?.pop().map(|event| event.body) {
         Some(EventBody::Started { source: RoleSource::Own { role }, .. }) => Ok(role),
         _ => Err(Failure::new("The journal does not hold the lead's start.")),
     }

@@ -7,7 +7,7 @@ use super::{
 };
 use banyan_agent::{Ledger, ProjectSession, Registry, Run, Runner, Services, not_run};
 use banyan_protocol::{
-    EventBody, Failure, Level, Reason, ReasonCode, Report, RunId, RunSummary, Status, ToolCall,
+    EventBody, EventKind, Failure, Level, Reason, ReasonCode, Report, RunId, RunSummary, Status, ToolCall,
     workflows::WorkflowScript,
 };
 use banyan_script::{Note, Script};
@@ -91,7 +91,7 @@ async fn caller(session: &ProjectSession, handle: &RunHandle) -> Result<Run, Fai
         })
         .await;
     let mut answers = HashMap::new();
-    for event in session.services.store.events_of_kinds(id, &["answered", "reported"]).await? {
+    for event in session.services.store.events_of_kinds(id, &[EventKind::Answered, EventKind::Reported]).await? {
         match event.body {
             EventBody::Answered { call, answer } => drop(answers.insert(call, answer)),
             _ => answers.clear(),
@@ -109,7 +109,7 @@ async fn load(runner: &Runner) -> Result<(WorkflowScript, Vec<String>), Failure>
     let (session, id) = (&runner.session, &runner.id);
     let store = &session.services.store;
     let (mut latest, mut said, mut is_resumed) = (None, Vec::new(), false);
-    for event in store.events_of_kinds(id, &["scripted", "notice", "status_changed"]).await? {
+    for event in store.events_of_kinds(id, &[EventKind::Scripted, EventKind::Notice, EventKind::StatusChanged]).await? {
         match event.body {
             EventBody::Scripted { script } => latest = Some(script),
             EventBody::Notice { text, .. } => said.push(text),

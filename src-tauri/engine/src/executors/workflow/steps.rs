@@ -3,8 +3,8 @@
 use banyan_agent::{Dispatch, ProjectSession, Runner, find_agent};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
-    Access, CallId, Content, EventBody, Failure, Reason, ReasonCode, Report, RoleSource, RunId, RunSummary, Sender,
-    Status, ToolCall, ToolOutput,
+    Access, CallId, Content, EventBody, EventKind, Failure, Reason, ReasonCode, Report, RoleSource, RunId, RunSummary,
+    Sender, Status, ToolCall, ToolOutput,
 };
 use banyan_script::{Fault, Step, schema};
 use banyan_session::{State, Transaction, blocking, report};
@@ -222,8 +222,10 @@ impl<'a> Steps<'a> {
     /// A turn whose calls may have lacked results is left out.
     async fn lead_at_start(&self) -> Result<Answered, Failure> {
         let (store, lead) = (&self.session.services.store, self.session.read(|state| state.summary.lead.clone()));
-        let start = store.events_of_kinds(self.workflow, &["started"]).await?.first().map_or(0, |event| event.seq);
-        let last_turn = store.events_of_kinds(&lead, &["replied"]).await?.into_iter().rfind(|event| event.seq < start);
+        let start =
+            store.events_of_kinds(self.workflow, &[EventKind::Started]).await?.first().map_or(0, |event| event.seq);
+        let last_turn =
+            store.events_of_kinds(&lead, &[EventKind::Replied]).await?.into_iter().rfind(|event| event.seq < start);
         let calling =
             last_turn.filter(|it| matches!(&it.body, EventBody::Replied { turn, .. } if !turn.calls.is_empty()));
         Ok(Answered { run: lead, seq: calling.map_or(start, |event| event.seq) })
@@ -234,7 +236,7 @@ impl<'a> Steps<'a> {
         let store = &self.session.services.store;
         store.flush().await;
         let mut misfits = Vec::new();
-        for pair in store.events_of_kinds(run, &["reported", "status_changed"]).await?.windows(2) {
+        for pair in store.events_of_kinds(run, &[EventKind::Reported, EventKind::StatusChanged]).await?.windows(2) {
             if let (EventBody::Reported { report }, EventBody::StatusChanged { status: Status::Completed, .. }) =
                 (&pair[0].body, &pair[1].body)
             {

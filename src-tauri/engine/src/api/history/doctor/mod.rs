@@ -6,10 +6,10 @@ use crate::Engine;
 use banyan_catalog::{Problem, Severity};
 use banyan_project::Project;
 use banyan_protocol::{
-    Command, CommandId, Failure, Level, Reply,
-    agents::{AgentsCommand, AgentsReply},
+    Failure, Level,
+    commands::{agents, setup},
     history::{Checkup, CheckupFinding, CheckupTopic},
-    setup::{Grant, ModelDetail, ProjectInfo, SetupCommand, SetupReply},
+    setup::{Grant, ModelDetail, ProjectInfo},
 };
 use banyan_session::blocking;
 use banyan_workspace::{git, log, sandbox};
@@ -19,16 +19,8 @@ type Findings = Vec<(Level, String)>;
 pub(super) async fn examine(engine: &Engine, path: String) -> Result<Vec<Checkup>, Failure> {
     let owner = engine.clone();
     let project = blocking(move || owner.reload_project(path)).await?;
-    let ask = |command| Box::pin(engine.execute(CommandId::random(), command));
-    let (Reply::Setup(info), Reply::Agents(agents)) = (
-        ask(Command::Setup(SetupCommand::Project { path: project.key() }.into())).await?,
-        ask(Command::Agents(AgentsCommand::List { project: project.key() }.into())).await?,
-    ) else {
-        unreachable!("a reply is named after its command");
-    };
-    let (SetupReply::Project(info), AgentsReply::List(agents)) = (*info, *agents) else {
-        unreachable!("a reply is named after its command");
-    };
+    let info = engine.send(setup::Project { path: project.key() }).await?;
+    let agents = engine.send(agents::List { project: project.key() }).await?;
     let problems: Vec<_> = agents.entries.into_iter().flat_map(|it| it.problems).chain(agents.other_problems).collect();
     let (storage, engine) = (storage(engine).await?, engine.clone());
     let topics = blocking(move || {

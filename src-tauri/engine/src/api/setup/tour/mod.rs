@@ -5,7 +5,7 @@ mod script;
 
 use crate::{Engine, recent};
 use banyan_agent::ScriptedProject;
-use banyan_protocol::{Failure, SessionCommand, setup::TourTask};
+use banyan_protocol::{Failure, commands::session, setup::TourTask};
 use banyan_workspace::{Environment, files::write_atomic, git};
 use std::{
     fs,
@@ -43,9 +43,9 @@ pub(super) async fn end(engine: &Engine) -> Result<(), Failure> {
     let folder = engine.home().join(SAMPLE.path);
     let key = folder.to_string_lossy().into_owned();
     for session in engine.store.sessions(&key).await? {
-        engine.session(SessionCommand::StopEverything { session: session.id.clone() }).await?;
+        engine.send(session::StopEverything { session: session.id.clone() }).await?;
         engine.settled(&session.id).await;
-        engine.session(SessionCommand::Delete { session: session.id }).await?;
+        engine.send(session::Delete { session: session.id }).await?;
     }
     engine
         .on_disk(move |engine| match fs::remove_dir_all(&folder) {

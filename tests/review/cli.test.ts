@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { expect, test, until } from "../support";
-import { finishedTask, numbered } from "./steps";
+import { expect, test, until, write } from "../support";
+import { BYPASS, containing, finishedTask, numbered } from "./steps";
 
 test("a run lists what awaits review, and the task commands do the rest", async ({ banyan, model, project }) => {
   project.commit({ "a.txt": numbered() });
@@ -65,4 +65,22 @@ test("an accept that is killed halfway is all or nothing at the next start", asy
     [0, files],
     [files, files],
   ]).toContainEqual([written(), waiting.length]);
+});
+
+test("a session is rewound, and the rewind taken back, from the command line", async ({ banyan, model, project }) => {
+  model.on("First wish", write("first.txt", "1"), "Granted.").on("Second wish", write("second.txt", "2"), "Granted.");
+  const client = await banyan.client();
+  const session = await client.complete("First wish", BYPASS);
+  await client.send(session.lead, "Second wish");
+  await client.idle(session);
+  await client.quit();
+  const rewind = (...more: string[]) => banyan.cli(["sessions", "rewind", session.id, ...more]);
+
+  expect((await rewind()).stdout).toMatch(/^1 +First wish\n2 +Second wish$/m);
+  expect(await rewind("3")).toMatchObject({ code: 1, stderr: containing("has no message 3") });
+  expect(await rewind("2")).toMatchObject({ code: 0, stdout: containing("D second.txt") });
+  expect([project.has("first.txt"), project.has("second.txt")]).toEqual([true, false]);
+  expect((await rewind()).stdout).not.toContain("Second wish");
+  await rewind("--take-back");
+  expect([project.has("second.txt"), (await rewind()).stdout]).toEqual([true, containing("Second wish")]);
 });

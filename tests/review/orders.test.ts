@@ -3,50 +3,69 @@
 import { watch } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Mode, SessionSummary, UndoTarget } from "../../ui/src/protocol";
+import type { Mode, RunSummary, SessionSummary, UndoTarget } from "../../ui/src/protocol";
 import {
   agent,
   BACKGROUND,
   type Banyan,
-  bash,
   type Client,
   CommandFailed,
-  edit,
   expect,
+  type Held,
   hold,
   type Project,
-  randomNumbers,
-  read,
   type ScriptedModel,
   type Step,
   test,
-  write,
+  until,
 } from "../support";
 import {
-  added,
   type Change,
   changed,
   type Diff,
   differences,
-  HUNKS,
   hunksOf,
   IGNORED,
-  LENGTH,
-  OPTIONAL,
+  NAMES,
+  nameOf,
+  namesOf,
   PATHS,
+  pathOf,
   pathsOf,
   Reference,
   type Run,
-  removed,
   same,
   TRACKED,
   type Tree,
 } from "./reference";
-import { expectDiffs, expectGit, expectLabels, filesIn, textOf, textsOf } from "./truth";
+import { committed, expectDiffs, expectGit, expectLabels, filesIn, textOf, textsOf } from "./truth";
+import { Chance, commandFor, describe, editsFor } from "./writes";
 
+/** Each order has a seed of its own, counted up from the first. */
+const FIRST_SEED = Number(process.env.BANYAN_SEED ?? 1);
 const ORDERS = Number(process.env.BANYAN_ORDERS ?? 3);
-const SEED = process.env.BANYAN_SEED ?? "1";
 const STEPS = 30;
+const FOLDERS = [...new Set([...PATHS, ...NAMES].map(dirname))];
+
+type Place = "lead" | "subagent" | "copy" | "shell";
+
+/** What one agent or background shell is scripted to do. */
+interface Job {
+  name: string;
+  place: Place;
+  steps: Diff[][];
+  /** What it leaves to review, if it works in a copy. */
+  work?: Diff[];
+  /** Its last command goes on until this file exists. */
+  gate?: string;
+  /** What the lead does for it. */
+  calls: Step[];
+  /** For an agent: its last reply, and the text that its requests are known by. */
+  end: Held;
+  cue: string;
+}
+
+const isLiveShell = ({ kind, status }: RunSummary) => kind === "shell" && ["pending", "in_progress"].includes(status);
 
 /** An undo or a rewind that can be taken back. */
 interface Undone {
@@ -55,42 +74,17 @@ interface Undone {
   changes: Change[];
 }
 
-function describeDiff(diff: Diff): string {
-  if (!diff.after) return `${diff.path} ${diff.before ? "deleted" : "stays absent"}`;
-  return diff.before
-    ? `${diff.path} [${removed(diff)}] to [${added(diff)}]`
-    : `${diff.path} created (${diff.after[0]})`;
-}
-
-const describeAll = (diffs: Diff[]) => diffs.map(describeDiff).join(", ");
-
-function commandFor({ path, before, after }: Diff): string {
-  if (!after) return `rm ${path}`;
-  if (!before) return `mkdir -p ${dirname(path)} && printf '%s\\n' '${after.filter(Boolean).join("' '")}' > ${path}`;
-  const scripts = after.flatMap((line, index) => {
-    if (line === before[index]) return [];
-    if (!before[index]) return `-e '/^${index - 1}:/a ${line}'`;
-    return `-e '/^${index}:/${line ? `c ${line}` : "d"}'`;
-  });
-  return `sed -i ${scripts.join(" ")} ${path}`;
-}
-
-function editsFor({ path, before, after = [] }: Diff): Step[] {
-  return before ? [read(path), edit(path, textOf(before), textOf(after))] : [write(path, textOf(after))];
-}
-
 class Order {
   /** What has been played, in words. */
   readonly story: string[] = [];
   private readonly reference = new Reference();
   private readonly project: Project;
-  private readonly random: (limit: number) => number;
+  private readonly chance: Chance;
   private client!: Client;
   private session!: SessionSummary;
   private undos: Undone[] = [];
   /** With the conversation that each cut, until the user sends something. */
   private readonly rewinds: (Undone & { messages?: Reference["messages"] })[] = [];
-  private tokens = 0;
   private step = 0;
 
   constructor(
@@ -99,13 +93,13 @@ class Order {
     seed: string,
   ) {
     this.project = banyan.project;
-    this.random = randomNumbers(seed);
+    this.chance = new Chance(seed);
   }
 
   async play(): Promise<void> {
     const { reference } = this;
-    this.project.write({ ".gitignore": textOf(IGNORED) });
-    for (const path of PATHS.filter((path) => path !== "new/c.txt")) this.save(this.invent({}, path, "user"));
+    this.project.write({ ".gitignore": IGNORED.join("\n") });
+    for (const path of PATHS.filter((path) => path !== "new/c.txt")) this.save(path);
     this.commitAsUser();
     this.client = await this.banyan.client();
     this.model.on("Hello.", "Hello there.");
@@ -114,7 +108,7 @@ class Order {
     reference.runs.push({ id: this.session.lead, name: "the lead", steps: [] });
 
     for (this.step = 1; this.step <= STEPS; this.step++) {
-      await this.pick(this.actions())();
+      await this.chance.pick(this.actions())();
       expect(filesIn(this.project), "the files").toEqual(textsOf(reference.disk));
       await expectLabels(this.client, this.session.id, reference);
     }
@@ -126,12 +120,12 @@ class Order {
     const { reference } = this;
     const tasks = (stage: string) => reference.runs.filter((run) => run.work && reference.stage(run) === stage);
     const on = <T>(weight: number, items: T[], act: (item: T) => unknown) =>
-      Array(items.length > 0 ? weight : 0).fill(() => act(this.pick(items)));
+      Array(items.length > 0 ? weight : 0).fill(() => act(this.chance.pick(items)));
     const undoable = reference.runs.filter((run) => reference.standing(run).length > 0);
     const redoable = this.undos.filter(({ changes }) => changes.every(reference.stands));
     return [
       ...on(6, ["lead", "subagent", "subagent", "copy", "copy", "copy"] as const, (place) => this.work(place)),
-      ...on(3, PATHS, (path) => this.save(this.invent(reference.disk, path, "user", true))),
+      ...on(3, PATHS, (path) => this.save(path)),
       ...on(5, tasks("awaiting"), (task) => this.accept(task, false)),
       ...on(3, tasks("awaiting"), (task) => this.accept(task, true)),
       ...on(1, tasks("awaiting"), (task) => this.setAside(task, "Discard")),
@@ -149,37 +143,11 @@ class Order {
     this.story.push(`${this.step} ${line}`);
   }
 
-  private pick<T>(items: readonly T[]): T {
-    return items[this.random(items.length)] ?? expect.unreachable();
-  }
-
-  private oneIn(count: number): boolean {
-    return this.random(count) === 0;
-  }
-
-  /** At least one of the items, in their order. */
-  private some<T>(items: T[]): T[] {
-    const sure = this.pick(items);
-    return items.filter((item) => item === sure || this.oneIn(2));
-  }
-
-  /** A write to one file, whose new lines have never been seen. */
-  private invent(tree: Tree, path: string, writer: string, mayDelete = false): Diff {
-    const before = tree[path];
-    if (before && mayDelete && this.oneIn(7)) return { path, before, after: undefined };
-    const lines = before ? this.some(HUNKS).map((hunk) => this.pick(hunk)) : HUNKS.flat();
-    const token = `${writer}${++this.tokens}`;
-    const after = Array.from({ length: LENGTH }, (_, index) => {
-      if (!lines.includes(index)) return before?.[index] ?? `${index}:${path}`;
-      return index === OPTIONAL && before?.[index] ? "" : `${index}:${token}`;
-    });
-    return { path, before, after };
-  }
-
-  private save(diff: Diff): void {
-    this.tell(`The user saves: ${describeDiff(diff)}`);
-    if (diff.after) this.project.write({ [diff.path]: textOf(diff.after) });
-    else this.project.remove(diff.path);
+  private save(path: string): void {
+    const diff = this.chance.write(this.reference.disk, path, "user");
+    this.tell(`The user saves: ${describe([diff])}`);
+    if (diff.after) this.project.write({ [nameOf(path, diff.after)]: textOf(diff.after) });
+    else this.project.remove(path);
     this.reference.disk = changed(this.reference.disk, [diff]);
   }
 
@@ -208,74 +176,115 @@ class Order {
     }
   }
 
-  /** An agent takes a few steps. Before it ends, the user may save a file, or Banyan may be killed. */
-  private async work(place: "lead" | "subagent" | "copy"): Promise<void> {
-    const { reference, session } = this;
-    const mode = this.pick<Mode>(["default", "auto"]);
-    const byCommand = this.oneIn(2);
-    const meanwhile = this.pick(["nothing", "nothing", "nothing", "save", "kill"]);
-    const number = this.step;
-    const name = place === "lead" ? "the lead" : `${place} ${number}`;
+  private plan(place: Place, name: string, mode: Mode, free: string[], lingers: boolean): Job {
+    const { chance, reference } = this;
+    const writer = place === "shell" || chance.oneIn(2) ? "command" : "edit";
     // Copies lack secrets, and the sandbox hides them.
-    const paths = PATHS.filter((path) => path !== ".env" || (mode === "default" && place !== "copy"));
+    const paths = free.filter((path) => path !== ".env" || (mode === "default" && place !== "copy"));
+    const steps = chance.steps(reference.disk, paths, writer).slice(0, place === "shell" ? 1 : undefined);
+    this.tell(`In ${mode}, ${name} works by ${writer}s: ${steps.map(describe).join("; then ")}`);
 
-    let tree = reference.disk;
-    const steps = Array.from({ length: 1 + this.random(2) }, () => {
-      const touched = new Set([this.pick(paths), ...(byCommand ? [this.pick(paths)] : [])]);
-      const diffs = [...touched].map((path) => this.invent(tree, path, "agent", byCommand));
-      tree = changed(tree, diffs);
-      return diffs;
-    });
-    const means = byCommand ? "commands" : "edits";
-    this.tell(`In ${mode}, ${name} works by ${means}: ${steps.map(describeAll).join("; then ")}`);
+    const gate = lingers && writer === "command" && place !== "copy" ? `.git/gate-${this.step}-${place}` : undefined;
+    const input = place === "shell" ? BACKGROUND : {};
+    const command = (diffs: Diff[]) => commandFor(diffs, diffs === steps.at(-1) ? gate : undefined, input);
+    const calls = writer === "command" ? steps.map(command) : steps.flat().flatMap(editsFor);
+    const job = { name, place, steps, gate, calls, end: hold("Finished."), cue: `Do the job of ${name}.` };
+    if (place === "lead" || place === "shell") return job;
 
-    // The last command in place is still running when the user saves or Banyan is killed.
-    const gate = byCommand && place !== "copy" && meanwhile !== "nothing" ? `.git/gate-${number}` : undefined;
-    const commands = steps.map((diffs) => diffs.map(commandFor).join(" && "));
-    if (gate) commands.push(`${commands.pop()} && echo GATE$((1 + 1)) && until [ -e ${gate} ]; do sleep 0.01; done`);
-    const calls = byCommand ? commands.map((command) => bash(command)) : steps.flat().flatMap(editsFor);
-    const [text, cue, end] = [`Message ${number}.`, `Job ${number}.`, hold("Finished.")];
-    if (place === "lead") this.model.always(text, ...calls, end);
-    else {
-      const input = { description: name, ...(place === "copy" && BACKGROUND) };
-      this.model.always(text, agent("coder", cue, input), "Handed over.").on(cue, ...calls, end);
-    }
+    this.model.on(job.cue, ...calls, job.end);
+    if (place === "subagent") return { ...job, calls: [agent("coder", job.cue, { description: name })] };
+    const left = differences(reference.disk, changed(reference.disk, steps.flat()));
+    const work = left.filter(({ path }) => writer === "edit" || !IGNORED.includes(path));
+    return { ...job, work, calls: [agent("coder", job.cue, { description: name, ...BACKGROUND })] };
+  }
+
+  /**
+   * An agent takes a few steps, perhaps while a second one works in a copy, or a background shell in other files. Before
+   * they end, the user may save a file, or Banyan may be killed.
+   */
+  private async work(place: Place): Promise<void> {
+    const { chance, reference, session } = this;
+    const mode = chance.pick<Mode>(["default", "auto"]);
+    const meanwhile = chance.pick(["nothing", "nothing", "nothing", "save", "kill"]);
+    const beside = chance.oneIn(2) ? chance.pick(["copy", "shell"] as const) : undefined;
+    const second = beside && this.plan(beside, `second ${beside} ${this.step}`, mode, PATHS, true);
+    const untouchedBy = (jobs: (Job | undefined)[]) =>
+      PATHS.filter((path) => !jobs.some((job) => job?.gate && pathsOf(job.steps.at(-1) ?? []).includes(path)));
+    const name = place === "lead" ? "the lead" : `${place} ${this.step}`;
+    const first = this.plan(place, name, mode, untouchedBy([second]), meanwhile !== "nothing");
+
+    // A copy is complete by its agent's first request, and nothing is written in place before that.
+    const both = second ? [second, first] : [first];
+    const [copies, inPlace] = [both.filter(({ work }) => work), both.filter(({ work }) => !work)];
+    const afterCopies = (call: Step) => () =>
+      Promise.all(copies.map(({ cue }) => this.model.request(cue, 0))).then(() => call);
+    const calls = [...copies.flatMap(({ calls }) => calls), ...inPlace.flatMap(({ calls }) => calls.map(afterCopies))];
+    const text = `Message ${this.step}.`;
+    this.model.always(text, ...calls, place === "lead" ? first.end : "Handed over.");
 
     reference.messages.push({ text, since: reference.log.length });
     for (const rewind of this.rewinds) rewind.messages = undefined;
     const seen = this.client.updates.length;
-    const hasWritten = () =>
-      this.client.updates.slice(seen).some((update) => update.type === "delta" && update.delta.text.includes("GATE2"));
     await this.client.session("SetMode", { session: session.id, mode });
     await this.client.send(session.lead, text);
-    await this.allowUntil(`the writes of ${name}`, gate ? hasWritten : () => end.requests.length > 0);
+    const hasSaid = (text: string) =>
+      this.client.updates.slice(seen).some((update) => update.type === "delta" && update.delta.text.includes(text));
+    const isUnderWay = ({ place, gate, end }: Job) => {
+      if (place === "shell") return this.client.runs().some(isLiveShell);
+      return gate ? hasSaid(`${gate} 2`) : end.requests.length > 0;
+    };
+    await this.allowUntil(`the writes of ${name}`, () => both.every(isUnderWay));
 
-    const { id } = await this.client.run(place === "lead" ? session.lead : { description: name });
-    const run = reference.runs.find((run) => run.id === id) ?? { id, name, steps: [] };
-    if (!reference.runs.includes(run)) reference.runs.push(run);
-    if (place === "copy") {
-      run.work = differences(reference.disk, tree).filter(({ path }) => !byCommand || !IGNORED.includes(path));
-    } else {
-      for (const diffs of steps) {
-        const doubtful = Boolean(gate) && meanwhile === "kill" && diffs === steps.at(-1);
-        const changes = diffs.map((diff) => ({ ...diff, reverses: [], parts: [], doubtful }));
-        run.steps.push(changes);
-        reference.apply(changes);
-      }
-    }
-
+    for (const job of both) await this.note(job, meanwhile === "kill");
+    const isWritten = ({ path, after }: Diff) => {
+      const name = nameOf(path, after);
+      return after ? this.project.has(name) && this.project.read(name) === textOf(after) : !this.project.has(name);
+    };
+    if (beside === "shell") await until("the shell's writes", () => second?.steps.flat().every(isWritten));
     if (meanwhile !== "nothing") this.tell("Before it ends:");
-    if (meanwhile === "save") {
-      const free = PATHS.filter((path) => !gate || !pathsOf(steps.at(-1) ?? []).includes(path));
-      this.save(this.invent(reference.disk, this.pick(free), "user", true));
-    }
+    if (meanwhile === "save") this.save(chance.pick(untouchedBy(both)));
     if (meanwhile === "kill") {
       await this.restart("kill");
       await this.client.session("StopEverything", { session: session.id });
     }
-    if (gate) this.project.write({ [gate]: "" });
-    end.release();
+    for (const { gate, end } of both) {
+      if (gate) this.project.write({ [gate]: "" });
+      end.release();
+    }
+    await this.client.until("the shell to end", () => !this.client.runs().some(isLiveShell));
     await this.client.idle(session);
+  }
+
+  /** Tells the model what a job has done. */
+  private async note({ name, place, steps, work, gate }: Job, isKilled: boolean): Promise<void> {
+    const { reference } = this;
+    const filters = {
+      lead: this.session.lead,
+      shell: isLiveShell,
+      subagent: { description: name },
+      copy: { description: name },
+    };
+    const { id } = await this.client.run(filters[place]);
+    const run = reference.runs.find((run) => run.id === id) ?? { id, name, steps: [], work };
+    if (!reference.runs.includes(run)) reference.runs.push(run);
+    for (const diffs of work ? [] : steps) {
+      const doubtful = Boolean(gate) && isKilled && diffs === steps.at(-1);
+      const changes = diffs.map((diff) => ({ ...diff, reverses: [], parts: [], doubtful }));
+      run.steps.push(changes);
+      reference.apply(changes);
+    }
+  }
+
+  /** Sends a command, kills Banyan at its first write to one of the folders, and starts it again. */
+  private async interrupt<Reply>(folders: string[], send: () => Promise<Reply>): Promise<Reply | undefined> {
+    const { child } = this.client.process;
+    const present = folders.filter((folder) => this.project.has(folder));
+    const watchers = present.map((folder) => watch(this.project.path(folder), () => child.kill("SIGKILL")));
+    const reply = await send()
+      .catch((error) => (error instanceof CommandFailed || !child.killed ? Promise.reject(error) : undefined))
+      .finally(() => watchers.map((watcher) => watcher.close()));
+    await this.restart("kill");
+    return reply;
   }
 
   /**
@@ -285,16 +294,10 @@ class Order {
   private async decide<Reply>(changes: Change[], send: () => Promise<Reply>): Promise<Reply | undefined> {
     const before = this.reference.disk;
     this.reference.apply(changes);
-    if (!this.oneIn(5) || differences(before, this.reference.disk).length === 0) return send();
+    if (!this.chance.oneIn(5) || differences(before, this.reference.disk).length === 0) return send();
 
     this.tell("At its first write:");
-    const { child } = this.client.process;
-    const folders = [".", ...new Set(PATHS.map(dirname))].filter((folder) => this.project.has(folder));
-    const watchers = folders.map((folder) => watch(this.project.path(folder), () => child.kill("SIGKILL")));
-    const reply = await send()
-      .catch((error) => (error instanceof CommandFailed || !child.killed ? Promise.reject(error) : undefined))
-      .finally(() => watchers.map((watcher) => watcher.close()));
-    await this.restart("kill");
+    const reply = await this.interrupt(FOLDERS, send);
     if (reply !== undefined || !isDeepStrictEqual(filesIn(this.project), textsOf(before))) return reply;
     this.tell("Nothing was done, so it is sent again");
     return send();
@@ -304,12 +307,12 @@ class Order {
     const { reference } = this;
     const rest = reference.rest(task);
     const { files } = await this.client.review("Result", { run: task.id });
-    const whole = this.oneIn(2);
-    const chosen = (whole ? rest : this.some(rest)).map((diff) => {
-      const hunks = hunksOf(diff);
-      const hunk = whole || hunks.length === 1 ? undefined : this.random(hunks.length);
-      const version = files.find((file) => file.diff.path === diff.path)?.version ?? "";
-      const pick = { path: diff.path, version, hunks: hunk === undefined ? null : [hunk] };
+    const whole = this.chance.oneIn(2);
+    const chosen = (whole ? rest : this.chance.some(rest)).map((diff) => {
+      const [path, hunks] = [nameOf(diff.path, diff.after), hunksOf(diff)];
+      const hunk = whole || hunks.length === 1 ? undefined : this.chance.below(hunks.length);
+      const version = files.find((file) => file.diff.path === path)?.version ?? "";
+      const pick = { path, version, hunks: hunk === undefined ? null : [hunk] };
       return { pick, part: hunks[hunk ?? -1] ?? diff };
     });
     const parts = chosen.map(({ part }) => part);
@@ -318,7 +321,7 @@ class Order {
     // What the files already held is accepted, but is nothing to undo.
     const written = changes.filter(({ before, after }) => !same(before, after));
     const asStep = written.length > 0 ? [written] : [];
-    this.tell(`${commits ? "Commit" : "Accept"} ${whole ? "all" : "part"} of ${task.name}: ${describeAll(parts)}`);
+    this.tell(`${commits ? "Commit" : "Accept"} ${whole ? "all" : "part"} of ${task.name}: ${describe(parts)}`);
 
     if (!commits) {
       const reply = await this.decide(conflicts.length > 0 ? [] : changes, () => this.client.review("Accept", fields));
@@ -327,19 +330,47 @@ class Order {
       return;
     }
     const diffs = reference.commit(parts);
-    const reply = await this.client.review("Commit", { ...fields, message: "Take it" }).catch((error) => {
-      if (diffs || !(error instanceof CommandFailed)) throw error;
-    });
+    const send = () => this.client.review("Commit", { ...fields, message: "Take it" });
     if (diffs && conflicts.length === 0) {
+      const reply = await this.commit(changes, changed(reference.head, diffs), send);
       const ignored = pathsOf(parts).filter((path) => IGNORED.includes(path));
-      expect(reply, "the commit").toMatchObject({ type: "done", files: diffs.length, ignored });
+      if (reply) expect(reply, "the commit").toMatchObject({ type: "done", files: diffs.length, ignored });
       task.steps.push(...asStep);
-      reference.apply(changes);
-      reference.head = changed(reference.head, diffs);
-    } else if (reply) {
-      expect(reply.type === "conflicts" ? pathsOf(reply.conflicts) : reply, "the refusal").toEqual(conflicts);
+    } else {
+      const reply = await send().catch((error) => {
+        if (diffs || !(error instanceof CommandFailed)) throw error;
+      });
+      const refusal = reply?.type === "conflicts" ? pathsOf(reply.conflicts) : reply;
+      if (reply) expect(refusal, "the refusal").toEqual(conflicts);
     }
     expectGit(this.project, reference);
+  }
+
+  /** A kill may leave the changes accepted, or accepted and staged, and the user then finishes with git. */
+  private async commit<Reply>(changes: Change[], head: Tree, send: () => Promise<Reply>): Promise<Reply | undefined> {
+    const { project, reference } = this;
+    const [old, next] = [textsOf(reference.head), textsOf(head)];
+    reference.head = head;
+    const interrupt = () => {
+      this.tell("At its first write to git's index:");
+      reference.apply(changes);
+      return this.interrupt([".git"], send);
+    };
+    const reply = await (this.chance.oneIn(3) ? interrupt() : this.decide(changes, send));
+    if (reply !== undefined) return reply;
+
+    const found = { head: committed(project), index: committed(project, project.git("write-tree").trim()) };
+    const allowed = [old, next].map((head) => ({ head, index: next })).concat({ head: old, index: old });
+    expect(allowed, "what a kill may leave in git").toContainEqual(found);
+    if (isDeepStrictEqual(found.head, next)) return;
+    this.tell("The user finishes the commit");
+    for (const name of Object.keys({ ...old, ...next })) {
+      if (name in next) {
+        const id = project.write({ ".git/staged": next[name] ?? "" }).git("hash-object", "-w", ".git/staged");
+        project.git("update-index", "--add", "--cacheinfo", `100644,${id.trim()},${name}`);
+      } else project.git("update-index", "--force-remove", name);
+    }
+    project.git("commit", "--message", "Finish");
   }
 
   private async setAside(task: Run, command: "Discard" | "Restore"): Promise<void> {
@@ -355,18 +386,22 @@ class Order {
     const plan = reference.reverse(targets);
     const preview = await this.client.review("PreviewUndo", { target });
     const doubtful = pathsOf(targets.filter(({ doubtful }) => doubtful));
+    const [shared, listed] = [
+      preview.shared.map(pathOf),
+      differences(reference.disk, changed(reference.disk, plan.changes)),
+    ];
     expect(pathsOf(preview.conflicts), "the preview's conflicts").toEqual(plan.conflicts);
-    expectDiffs(preview.files, differences(reference.disk, changed(reference.disk, plan.changes)), "the preview");
-    expect(doubtful, "the files that may be doubted").toEqual(expect.arrayContaining(preview.shared));
-    if (plan.conflicts.length > 0) {
+    expectDiffs(preview.files, listed, "the preview");
+    expect(doubtful, "the files that may be doubted").toEqual(expect.arrayContaining(shared));
+    if (listed.some(({ path }) => plan.conflicts.includes(path))) {
       await expect(this.client.review("Undo", { target, confirmed: false })).rejects.toThrow(CommandFailed);
     }
 
-    const listed = pathsOf(differences(reference.disk, changed(reference.disk, plan.changes)));
-    const keep = mayKeep && listed.length > 1 && this.oneIn(3) ? [this.pick(listed)] : [];
-    const confirmed = [...plan.conflicts, ...preview.shared].some((path) => !keep.includes(path));
-    const changes = plan.changes.filter(({ path }) => !keep.includes(path));
-    this.tell(`  keeping [${keep}]${confirmed ? ", confirmed" : ""}: ${describeAll(changes)}`);
+    const kept = mayKeep && listed.length > 1 && this.chance.oneIn(3) ? this.chance.pick(listed) : undefined;
+    const keep = kept ? [nameOf(kept.path, kept.after)] : [];
+    const confirmed = [...plan.conflicts, ...shared].some((path) => path !== kept?.path);
+    const changes = plan.changes.filter(({ path }) => path !== kept?.path);
+    this.tell(`  keeping [${keep}]${confirmed ? ", confirmed" : ""}: ${describe(changes)}`);
     const id = await this.decide(changes, () => this.client.review("Undo", { target, keep, confirmed }));
     return { id: id ?? (await this.latestUndo(target)), name, changes };
   }
@@ -382,14 +417,14 @@ class Order {
 
   private async undo(run: Run): Promise<void> {
     const { reference } = this;
-    const scope = this.pick(["run", "run", "run", "step", "step", "session"]);
+    const scope = this.chance.pick(["run", "run", "run", "step", "step", "session"]);
     let target: UndoTarget = { type: "run", run: run.id, subtree: false };
     let [name, targets] = [run.name, reference.standing(run)];
     if (scope === "session") {
       target = { type: "run", run: this.session.lead, subtree: true };
       [name, targets] = ["the lead with its subagents", reference.standing(...reference.runs)];
     } else if (scope === "step") {
-      const step = this.pick(run.steps.filter((changes) => changes.some(reference.stands)));
+      const step = this.chance.pick(run.steps.filter((changes) => changes.some(reference.stands)));
       const index = run.steps.indexOf(step);
       const steps = (await this.client.review("Steps", { run: run.id }))
         .filter((step) => step.run === run.id)
@@ -397,21 +432,32 @@ class Order {
       expect(
         steps.map(({ files, undone }) => [files.toSorted(), undone]),
         `the steps of ${run.name}`,
-      ).toEqual(run.steps.map((changes) => [pathsOf(changes), changes.filter((one) => !reference.stands(one)).length]));
+      ).toEqual(
+        run.steps.map((changes) => {
+          const undone = changes.filter((change) => !reference.stands(change));
+          return [changes.flatMap(namesOf).toSorted(), undone.flatMap(namesOf).length];
+        }),
+      );
       target = { type: "step", run: run.id, step: steps[index]?.id ?? 0 };
       [name, targets] = [`step ${index + 1} of ${run.name}`, step.filter(reference.stands)];
     }
-    if (reference.reverse(targets).changes.length === 0) {
-      await expect(this.client.review("Undo", { target, confirmed: true })).rejects.toThrow("nothing to undo");
-      return;
-    }
+    if (await this.isRefused(target, targets)) return;
     this.undos.push(await this.reverse(`Undo ${this.step} of ${name}`, target, targets, true));
   }
 
-  private async redo({ id, name, changes }: Undone): Promise<void> {
+  /** Whether the undo would do nothing, which Banyan must then say. */
+  private async isRefused(target: UndoTarget, targets: Change[]): Promise<boolean> {
+    if (this.reference.reverse(targets).changes.length > 0) return false;
+    await expect(this.client.review("Undo", { target, confirmed: true })).rejects.toThrow("nothing to undo");
+    return true;
+  }
+
+  private async redo({ id, name, changes }: Undone, isRewind = false): Promise<void> {
     const target = { type: "undo", session: this.session.id, id } as const;
+    const targets = changes.filter(this.reference.stands);
+    if (!isRewind && (await this.isRefused(target, targets))) return;
     this.undos = this.undos.filter((undone) => undone.id !== id);
-    await this.reverse(`Take back: ${name}`, target, changes.filter(this.reference.stands), false);
+    await this.reverse(`Take back: ${name}`, target, targets, false);
   }
 
   private async rewind(message: Reference["messages"][number]): Promise<void> {
@@ -426,18 +472,18 @@ class Order {
   }
 
   private async takeBack(rewind: Order["rewinds"][number]): Promise<void> {
-    await this.redo(rewind);
+    await this.redo(rewind, true);
     this.rewinds.pop();
     this.reference.messages = rewind.messages ?? this.reference.messages;
   }
 }
 
-for (let order = 1; order <= ORDERS; order++) {
-  test(`order ${order} of seed ${SEED} loses no byte and shows no false label`, async ({ banyan, model }) => {
-    const player = new Order(banyan, model, `${SEED} ${order}`);
+for (let seed = FIRST_SEED; seed < FIRST_SEED + ORDERS; seed++) {
+  test(`the order of seed ${seed} loses no byte and shows no false label`, async ({ banyan, model }) => {
+    const player = new Order(banyan, model, String(seed));
     await player.play().catch((error: Error) => {
-      const story = player.story.join("\n");
-      error.message += `\n\nBANYAN_SEED=${SEED}, order ${order}:\n${story}\n`;
+      const replay = `BANYAN_SEED=${seed} BANYAN_ORDERS=1 npx vitest run --root tests review/orders`;
+      error.message += `\n\n${player.story.join("\n")}\n\nTo play it again: ${replay}\n`;
       throw error;
     });
   });

@@ -56,6 +56,31 @@ for (const { way, mode, prefix } of WAYS) {
     expect([project.has("lib"), statSync(project.path("run.sh")).mode & 0o100]).toEqual([false, 0]);
   });
 
+  test(`a ${way} command's changes to folders and attributes are undone`, async ({ banyan, model, project }) => {
+    const python = (code: string) => `python3 -c 'import os; ${code}'`;
+    const shell = (command: string) => execFileSync("sh", ["-ec", command], { cwd: project.root, encoding: "utf8" });
+    const look = () => {
+      const attributes = python(
+        'print([(it, os.getxattr("README.md", it)) for it in sorted(os.listxattr("README.md"))])',
+      );
+      return shell(`find . -name .git -prune -o -printf '%p %m\\n' | sort; ${attributes}`);
+    };
+    shell(`mkdir -p gone/deep moved/empty open; ${python('os.setxattr("README.md", "user.old", b"1")')}`);
+    const before = look();
+    const retag = python('os.removexattr("README.md", "user.old"); os.setxattr("README.md", "user.new", b"2")');
+    const command = `${prefix}rm -r gone; mv moved there; chmod 700 open; mkdir -p new/deep; ${retag}`;
+    const client = await banyan.client();
+    const { id: session, lead: run } = await client.complete(lead(model, bash(command)).prompt, { mode });
+    const after = look();
+    const names = ["README.md", "gone/deep/", "moved/empty/", "new/deep/", "open/", "there/empty/"];
+    expect((await preview(client, run)).names).toEqual(names);
+
+    const id = await undo(client, run);
+    expect(look()).toBe(before);
+    await client.review("Undo", { target: { type: "undo", session, id }, confirmed: false });
+    expect(look()).toBe(after);
+  });
+
   test(`a file that the user saves during a ${way} command is not its work`, async ({ banyan, model, project }) => {
     const client = await banyan.client();
     const turn = lead(model, bash(`${prefix}echo 1 > own.txt; sleep ${prefix ? 1 : 0}; ${WAIT}`));
@@ -166,20 +191,26 @@ test("a killed command's step is closed when its session is taken over", async (
   expect(["README.md", "new.txt", "mine.txt"].map((name) => project.has(name))).toEqual([true, false, true]);
 });
 
-test("what a hook writes is undone", async ({ banyan, model, project }) => {
-  const hooks = (command: string) => [{ matcher: "Edit", hooks: [{ type: "command", command }] }];
-  const settings = { PreToolUse: hooks("echo 1 > before"), PostToolUse: hooks("echo tidy >> README.md; rm .env") };
-  banyan.home.write({ ".claude/settings.json": { hooks: settings } });
-  project.commit({ ".gitignore": ".env\n" }).write({ ".env": "key" });
-  const client = await banyan.client();
-  const session = await client.complete(
-    lead(model, read("README.md"), edit("README.md", "Sample", "X")).prompt,
-    BYPASS,
-  );
-  expect(project.read("README.md")).toBe("# X\ntidy\n");
-  await client.review("Undo", { target: whole(session.lead), confirmed: false });
-  expect([project.git("status", "--short"), project.read(".env")]).toEqual(["", "key"]);
-});
+for (const mode of ["bypassPermissions", "auto"] as const) {
+  test(`in ${mode}, what a hook writes is a step of its own, and is undone`, async ({ banyan, model, project }) => {
+    const [first, last] = ["echo 1 > before", "echo tidy >> README.md; rm local.cfg"];
+    const hooks = (command: string) => [{ matcher: "Edit", hooks: [{ type: "command", command }] }];
+    banyan.home.write({ ".claude/settings.json": { hooks: { PreToolUse: hooks(first), PostToolUse: hooks(last) } } });
+    project.commit({ ".gitignore": "local.cfg\n" }).write({ "local.cfg": "key" });
+    const client = await banyan.client();
+    const session = await client.complete(lead(model, read("README.md"), edit("README.md", "Sample", "X")).prompt, {
+      mode,
+    });
+    expect(project.read("README.md")).toBe("# X\ntidy\n");
+    expect(await client.review("Steps", { run: session.lead })).toMatchObject([
+      { tool: "Hook", subject: last },
+      { tool: "Edit" },
+      { tool: "Hook", subject: first },
+    ]);
+    await client.review("Undo", { target: whole(session.lead), confirmed: false });
+    expect([project.git("status", "--short"), project.read("local.cfg")]).toEqual(["", "key"]);
+  });
+}
 
 for (const ending of ["quit", "kill"] as const) {
   test(`a daemon can still write after Banyan's ${ending}`, async ({ banyan, model, project }) => {

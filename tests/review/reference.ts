@@ -3,11 +3,14 @@
  * same places for lines, and every write puts a new token there, so a merge only has to compare place by place.
  */
 
-/** A file's lines, or nothing if it is absent. */
+/** A file's lines, or nothing if it is absent. A file that gets renamed has its name in one more place, at the end. */
 export type Content = string[] | undefined;
 export type Tree = Record<string, Content>;
 
-export const TRACKED = ["a.txt", "src/b.txt", "new/c.txt"];
+/** Agents move this file between two names, and nobody deletes it. A `path` is always the first. */
+export const RENAMED = "old.txt";
+export const NAMES = [RENAMED, "lib/moved.txt"];
+export const TRACKED = ["a.txt", "src/b.txt", "new/c.txt", RENAMED];
 export const IGNORED = [".env", "local.cfg"];
 export const PATHS = [...TRACKED, ...IGNORED].toSorted();
 /** The lines that get written. Those of a group are neighbours, and the groups are far enough apart to be two hunks. */
@@ -57,14 +60,20 @@ interface Merged {
 }
 
 export const same = (one: Content, other: Content) => one?.join() === other?.join();
-export const pathsOf = (diffs: { path: string }[]) => [...new Set(diffs.map(({ path }) => path))].toSorted();
-export const added = ({ before, after = [] }: Diff) => after.filter((line) => line && !before?.includes(line));
-export const removed = ({ before = [], after }: Diff) => before.filter((line) => line && !after?.includes(line));
+export const linesOf = (content: Content = []) => content.slice(0, LENGTH).filter(Boolean);
+export const nameOf = (path: string, content: Content) => content?.[LENGTH] ?? path;
+export const pathOf = (name: string) => (NAMES.includes(name) ? RENAMED : name);
+export const pathsOf = (diffs: { path: string }[]) => [...new Set(diffs.map(({ path }) => pathOf(path)))].toSorted();
+export const added = ({ before, after }: Diff) => linesOf(after).filter((line) => !before?.includes(line));
+export const removed = ({ before, after }: Diff) => linesOf(before).filter((line) => !after?.includes(line));
+export const isRename = ({ path, before, after }: Diff) => nameOf(path, before) !== nameOf(path, after);
+export const namesOf = ({ path, before, after }: Diff) => [...new Set([nameOf(path, before), nameOf(path, after)])];
+const isWritten = ({ before, after }: Diff) => !same(before, after);
+const isStep = (change: Change) => change.reverses.length === 0 && isWritten(change);
+const isEdit = ({ before, after }: Diff) => Boolean(before && after);
 
 export function differences(before: Tree, after: Tree): Diff[] {
-  return PATHS.map((path) => ({ path, before: before[path], after: after[path] })).filter(
-    ({ before, after }) => !same(before, after),
-  );
+  return PATHS.map((path) => ({ path, before: before[path], after: after[path] })).filter(isWritten);
 }
 
 /** Makes the change from `before` to `after` in `now`. Where the two clash, the change wins. */
@@ -78,11 +87,19 @@ export function merge(now: Content, before: Content, after: Content): Merged {
   };
 }
 
-/** Merges the reverse of each change to one file, newest first. */
-function unwind(now: Content, changes: Diff[]): Merged {
+/** Takes out the lines of an undone step that `content` has and `now` has not. */
+function without(step: Diff, content: Content, now: Content): Content {
+  const isBack = (line: string, index: number) =>
+    index < LENGTH && line === step.after?.[index] && line !== now?.[index];
+  return content?.map((line, index) => (isBack(line, index) ? (step.before?.[index] ?? line) : line));
+}
+
+/** Merges the reverse of each change to one file, newest first. Those that are `undone` are only kept from returning. */
+function unwind(now: Content, changes: Diff[], undone: Diff[] = []): Merged {
   return changes.reduceRight<Merged>(
-    (later, { before, after }) => {
-      const { content, clash } = merge(later.content, after, before);
+    (later, change) => {
+      if (undone.includes(change)) return { content: without(change, later.content, now), clash: later.clash };
+      const { content, clash } = merge(later.content, change.after, change.before);
       return { content, clash: clash || later.clash };
     },
     { content: now, clash: false },
@@ -95,10 +112,10 @@ function withoutPairs(changes: Change[]): Change[] {
   return undo ? withoutPairs(changes.filter((one) => one !== undo && !undo.reverses.includes(one))) : changes;
 }
 
-/** A diff as its hunks. A new or deleted file is one. */
+/** A diff as its hunks. A new, deleted or renamed file is one. */
 export function hunksOf(diff: Diff): Diff[] {
   const { path, before, after } = diff;
-  if (!before || !after) return [diff];
+  if (!before || !after || isRename(diff)) return [diff];
   const only = (lines: number[]) =>
     before.map((line, index) => (lines.includes(index) ? (after[index] ?? line) : line));
   return HUNKS.map((lines) => ({ path, before, after: only(lines) })).filter((hunk) => !same(before, hunk.after));
@@ -133,8 +150,26 @@ export class Reference {
   }
 
   /** A change stands unless one that stands took it back. */
-  readonly stands = (change: Change): boolean =>
-    !this.log.some((later) => later.reverses.includes(change) && this.stands(later));
+  readonly stands = (change: Change): boolean => this.standsAmong(this.log, change);
+
+  private standsAmong(log: Change[], change: Change): boolean {
+    return !log.some((later) => later.reverses.includes(change) && this.standsAmong(log, later));
+  }
+
+  /** The earlier steps in its file that stood when a change was made, and that others than `targets` have undone since. */
+  private undoneSince(change: Change, targets: Change[]): Change[] {
+    const earlier = this.log.slice(0, this.log.indexOf(change));
+    const rest = this.log.filter((other) => earlier.includes(other) || !targets.includes(other));
+    const steps = earlier.filter((step) => step.path === change.path && isStep(step));
+    return steps.filter((step) => this.standsAmong(earlier, step) && !this.standsAmong(rest, step));
+  }
+
+  /** The undone edits whose lines could come back with the reverse of `changes`, or with that of each other. */
+  private undoneEdits(changes: Change[], targets: Change[]): Change[] {
+    const found = new Set(changes);
+    for (const change of found) for (const step of this.undoneSince(change, targets).filter(isEdit)) found.add(step);
+    return this.log.filter((step) => found.has(step) && !changes.includes(step));
+  }
 
   standing(...runs: Run[]): Change[] {
     return this.log.filter((change) => runs.some((run) => run.steps.flat().includes(change))).filter(this.stands);
@@ -149,9 +184,7 @@ export class Reference {
 
   /** What a task has that is not accepted. */
   rest(task: Run): Diff[] {
-    return (task.work ?? [])
-      .map((diff) => ({ ...diff, before: this.accepted(task, diff.path) }))
-      .filter(({ before, after }) => !same(before, after));
+    return (task.work ?? []).map((diff) => ({ ...diff, before: this.accepted(task, diff.path) })).filter(isWritten);
   }
 
   isPartlyAccepted(task: Run): boolean {
@@ -178,10 +211,23 @@ export class Reference {
   reverse(changes: Change[]): Plan {
     const plan: Plan = { changes: [], conflicts: [] };
     for (const path of pathsOf(changes)) {
-      const reverses = changes.filter((change) => change.path === path);
-      const inTurn = unwind(this.disk[path], reverses);
-      const net = unwind(this.disk[path], withoutPairs(reverses));
-      const { content, clash } = inTurn.clash && !net.clash ? net : inTurn;
+      const now = this.disk[path];
+      const meant = changes.filter((change) => change.path === path);
+      // A change waits while the step that created or deleted its file before it is undone.
+      const reverses = meant.filter((change) => this.undoneSince(change, changes).every(isEdit));
+      // What is undone stays undone.
+      const undone = this.undoneEdits(reverses, changes);
+      const unwindBut = (skipped: Change[]) => {
+        const out = [...undone, ...skipped.filter((it) => isStep(it) && isEdit(it))];
+        const all = this.log.filter((it) => out.includes(it) || (reverses.includes(it) && !skipped.includes(it)));
+        const { content, clash } = unwind(now, all, out);
+        // A clash on the way overwrites nothing if the file ends as it began.
+        return { content, clash: clash && !same(content, now) };
+      };
+      const [inTurn, net] = [unwindBut([]), unwindBut(reverses.filter((it) => !withoutPairs(reverses).includes(it)))];
+      const unwound = inTurn.clash && !net.clash ? net : inTurn;
+      const { content } = unwound;
+      const clash = reverses.length < meant.length || unwound.clash;
       const taken = reverses.flatMap(({ parts }) => parts);
       const parts = [...new Set(taken.map(({ task }) => task))].map((task) => {
         const before = this.accepted(task, path);
@@ -190,12 +236,10 @@ export class Reference {
       });
       // Where later work has already left the file as the undo would, there is nothing to take back.
       const later = this.log.slice(this.log.findIndex((change) => reverses.includes(change)));
-      const isStep = (change: Change) => change.reverses.length === 0;
-      const replaces = (other: Change) => other.path === path && !same(other.before, other.after) && isStep(other);
-      const isReplaced =
-        reverses.some(isStep) && later.some((it) => replaces(it) && !reverses.includes(it) && this.stands(it));
-      const isMoot = (clash || isReplaced) && same(content, this.disk[path]);
-      if (!isMoot) plan.changes.push({ path, before: this.disk[path], after: content, reverses, parts });
+      const replaces = (other: Change) => other.path === path && isStep(other) && !reverses.includes(other);
+      const isReplaced = later.some((it) => replaces(it) && this.stands(it));
+      const isMoot = (clash || isReplaced) && same(content, now);
+      if (!isMoot) plan.changes.push({ path, before: now, after: content, reverses, parts });
       if (clash) plan.conflicts.push(path);
     }
     return plan;
@@ -208,6 +252,10 @@ export class Reference {
     const based = tracked.map((part) => (part.after ? part : { ...part, before: this.head[part.path] ?? part.before }));
     const { merged, conflicts } = mergeAll(this.head, based);
     const diffs = differences(this.head, merged);
-    return conflicts.length === 0 && diffs.length > 0 ? diffs : undefined;
+    // A change to a file that HEAD has under another name builds on that rename.
+    const needsRename = ({ path, before, after }: Diff) =>
+      isRename({ path, before, after: this.head[path] }) &&
+      !(isRename({ path, before, after }) && same(after, this.head[path]));
+    return conflicts.length === 0 && !tracked.some(needsRename) && diffs.length > 0 ? diffs : undefined;
   }
 }

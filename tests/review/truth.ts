@@ -4,14 +4,30 @@ import { readdirSync } from "node:fs";
 import { relative } from "node:path";
 import type { ChangedFile, RunSummary } from "../../ui/src/protocol";
 import { type Client, expect, type Project } from "../support";
-import { added, type Diff, PATHS, pathsOf, type Reference, type Run, removed, same, type Tree } from "./reference";
+import {
+  added,
+  type Content,
+  type Diff,
+  isRename,
+  linesOf,
+  nameOf,
+  PATHS,
+  pathOf,
+  pathsOf,
+  type Reference,
+  type Run,
+  removed,
+  same,
+  type Tree,
+} from "./reference";
 
 const FIXED = [".gitignore", "README.md"];
 
-export const textOf = (lines: string[]) => `${lines.filter(Boolean).join("\n")}\n`;
+export const textOf = (content: Content) => `${linesOf(content).join("\n")}\n`;
 
 export function textsOf(tree: Tree): Record<string, string> {
-  return Object.fromEntries(Object.entries(tree).flatMap(([path, lines]) => (lines ? [[path, textOf(lines)]] : [])));
+  const present = Object.entries(tree).filter(([, content]) => content);
+  return Object.fromEntries(present.map(([path, content]) => [nameOf(path, content), textOf(content)]));
 }
 
 function readAll(paths: string[], read: (path: string) => string): Record<string, string> {
@@ -27,22 +43,34 @@ export function filesIn(project: Project): Record<string, string> {
   return readAll(paths, (path) => project.read(path));
 }
 
+export function committed(project: Project, tree = "HEAD"): Record<string, string> {
+  const paths = project.git("ls-tree", "-r", "--name-only", tree).trim().split("\n");
+  return readAll(paths, (path) => project.git("show", `${tree}:${path}`));
+}
+
 export function expectGit(project: Project, { head }: Reference): void {
-  const paths = project.git("ls-tree", "-r", "--name-only", "HEAD").trim().split("\n");
-  const committed = readAll(paths, (path) => project.git("show", `HEAD:${path}`));
-  expect(committed, "HEAD").toEqual(textsOf(head));
+  expect(committed(project), "HEAD").toEqual(textsOf(head));
   expect(project.git("diff", "--cached"), "the index").toBe("");
 }
 
-function shown({ diff }: ChangedFile) {
+function shown({ diff, kind }: ChangedFile) {
   const lines = diff.hunks.flatMap((hunk) => hunk.lines);
   const marked = (sign: string) => lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1));
-  return { path: diff.path, added: marked("+"), removed: marked("-") };
+  return { name: diff.path, renamed: kind.type === "renamed", added: marked("+"), removed: marked("-") };
 }
 
 export function expectDiffs(files: ChangedFile[], diffs: Diff[], what: string): void {
-  const expected = diffs.map((diff) => ({ path: diff.path, added: added(diff), removed: removed(diff) }));
-  const actual = files.map(shown).toSorted((one, other) => (one.path < other.path ? -1 : 1));
+  const expected = diffs.map((diff) => ({
+    name: nameOf(diff.path, diff.after),
+    renamed: isRename(diff),
+    added: added(diff),
+    removed: removed(diff),
+  }));
+  // The model knows no folders.
+  const actual = files
+    .filter(({ form }) => form.type !== "folder")
+    .map(shown)
+    .toSorted((one, other) => (pathOf(one.name) < pathOf(other.name) ? -1 : 1));
   expect(actual, what).toEqual(expected);
 }
 
@@ -65,9 +93,9 @@ async function expectChanges(client: Client, reference: Reference, run: Run): Pr
     .map(({ path, before, after }) => ({ path, before: after, after: before }));
   const unmarked = files.filter(({ diff }) => !overtaken.includes(diff.path));
   expectDiffs(unmarked, held, `the changes of ${run.name}`);
-  expect(conflicts, `what was changed again after ${run.name}`).toEqual(expect.arrayContaining(overtaken));
+  expect(conflicts, `what was changed again after ${run.name}`).toEqual(expect.arrayContaining(overtaken.map(pathOf)));
   const present = onDisk(reference, standing);
-  const listed = files.map(({ diff }) => diff.path);
+  const listed = pathsOf(files.map(({ diff }) => diff));
   expect(listed, `the files that hold lines of ${run.name}`).toEqual(expect.arrayContaining(pathsOf(present)));
   expect(gaps, `the gaps of ${run.name}`).toEqual([]);
 }

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import {
   type AppWindow,
   agent,
@@ -266,12 +267,14 @@ test("the reviewer sees what a copy lacked, and commits with the agent's message
   await window.button(/^Inbox/).click();
   await entry(window, "A job").click();
   await evidence(window).shows("may hold secrets: .env.");
+  project.write({ ".git/hooks/commit-msg": '#!/bin/sh\necho "\nChecked" >> "$1"\n' });
+  chmodSync(project.path(".git/hooks/commit-msg"), 0o755);
   await window.button("Commit…").click();
-  await dialog(window).button("Commit").appears();
+  await dialog(window).shows("Run git's hooks: commit-msg");
   await window.screenshot("review-commit");
   await dialog(window).button("Commit").click();
   await window.shows("Committed 1 file");
-  expect(project.git("log", "-1", "--format=%B").trim()).toBe("A job\n\nAdd the first line");
+  expect(project.git("log", "-1", "--format=%B").trim()).toBe("A job\n\nAdd the first line\n\nChecked");
 });
 
 test("one step is undone without an unticked file, and two rewinds come back with their messages", async ({

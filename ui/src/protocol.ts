@@ -207,11 +207,11 @@ export type CatalogueInfo = { date: string, models: number, };
 export type ChangeKind = { "type": "added" } | { "type": "modified" } | { "type": "deleted" } | { "type": "renamed", from: string, };
 
 /**
- * A call or an accept that changed files.
+ * A call, a hook or an accept that changed files.
  */
 export type ChangeStep = { id: StepId, run: RunId, 
 /**
- * `None` for an accept.
+ * `None` for an accept, and "Hook" for a hook.
  */
 tool: string | null, subject: string, files: Array<string>, 
 /**
@@ -328,7 +328,7 @@ export type Features = { background_tasks: boolean, forks: boolean, teams: boole
 
 export type FileDiff = { path: string, added: number, removed: number, hunks: Array<Hunk>, };
 
-export type FileForm = { "type": "text" } | { "type": "symlink" } | { "type": "binary", before: number, after: number, };
+export type FileForm = { "type": "text" } | { "type": "symlink" } | { "type": "binary", before: number, after: number, } | { "type": "folder" } | { "type": "attributes" };
 
 export type FilePick = { path: string, version: string, 
 /**
@@ -784,11 +784,11 @@ export type Request = { call: CallId, at: number, ask: Ask, };
  */
 export type ResultRoute = "parent" | "next_turn" | "inbox" | "nowhere";
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
 export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
 
-export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
+export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, CommitHooks: Array<string>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
 export type ReviewState = { isolation: Isolation | null, offer: Offer | null, undone: UndoId | null, 
 /**

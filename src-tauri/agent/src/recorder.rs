@@ -40,12 +40,19 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub async fn start(session: &ProjectSession, run: &RunId, command: &str) -> Result<Arc<Self>, Failure> {
+    /// `command` is a hook's if it `is_hook`, and else that of one of the run's calls.
+    pub async fn start(
+        session: &ProjectSession,
+        run: &RunId,
+        command: &str,
+        is_hook: bool,
+    ) -> Result<Arc<Self>, Failure> {
         let (store, folder) = (session.store().await?, session.folder());
         if let Ok(policy) = session.policy() {
             store.withhold(&folder, Arc::new(move |path| policy.unreadable(path)));
         }
-        let (author, is_background) = (session.author(run), session.read(|state| state.run(run).policy().is_process));
+        let author = Author { hook: is_hook.then(|| command.to_owned()), ..session.author(run) };
+        let is_background = session.read(|state| state.run(run).policy().is_process);
         Ok(Arc::new_cyclic(|this| Self {
             this: this.clone(),
             session: session.downgrade(),

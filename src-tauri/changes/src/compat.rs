@@ -19,7 +19,6 @@ macro_rules! forward {
 
 forward! {
     accept => accept, (f: &Folder, a: &Author, p: Option<&[FilePick]>) -> Result<Vec<Conflict>>;
-    commit => commit, (f: &Folder, a: &Author, p: Option<&[FilePick]>, m: &str) -> Result<Committed>;
     branch => branch, (r: &RunId, f: &Folder, n: &str, m: &str) -> Result<Committed>;
     discard => discard, (r: &RunId) -> Result<()>;
     restore => restore, (r: &RunId) -> Result<()>;
@@ -32,7 +31,6 @@ forward! {
     changes_of => changes_of, (f: &Folder, s: &SessionId, r: Vec<RunId>) -> Result<Outcome>;
     steps_of => steps_of, (f: &Folder, s: &SessionId, r: Vec<RunId>) -> Result<Vec<RecordedStep>>;
     forget_generated => forget_generated, (f: &Folder, n: &str) -> Result<()>;
-    undos => undos, (s: &SessionId) -> Result<Vec<(UndoId, RunId, bool)>>;
     begin_edit => begin_edit, (f: &Folder, a: &Author, p: &Path) -> Result<OpenRecord>;
     begin_command => begin_command, (f: &Folder, a: &Author, c: &str, l: bool) -> Result<OpenRecord>;
     finish_abandoned_steps => finish_abandoned_steps, () -> Result<()>;

@@ -40,12 +40,13 @@ pub use pack::{Pack, PackRepository};
 pub use projects::SnapshotStores;
 pub use recording::{Changed, OpenRecord, Recording, SETTLE_DELAY, begin_command, begin_edit, finish_abandoned_steps};
 pub use records::Author;
-pub use review::{Review, accept, branch, commit, discard, mark_conflicts, offer, patch, restore, review};
+pub use review::{Review, RunHooks, accept, branch, commit, discard, mark_conflicts, offer, patch, restore, review};
 pub use scan::Denials;
 pub use store::SnapshotStore;
 pub use undo::{
+    outcome::{Outcome, changes_of, undone},
     preview_undo,
-    scope::{Outcome, RecordedStep, Scope, changes_of, forget_generated, steps_of, undos},
+    scope::{RecordedStep, Scope, forget_generated, steps_of, undos},
     undo,
 };
 pub use {OpenRecord as Step, Pack as Parcel, SnapshotStore as Store, SnapshotStores as Stores};

@@ -1,6 +1,6 @@
 //! `banyan sessions`.
 
-use crate::{describe, history, journal, output};
+use crate::{describe, history, journal, output, tasks};
 use banyan_engine::Engine;
 use banyan_protocol::{
     Content, Event, EventBody, Failure, OpenSession, Sender, SessionId, SessionState, commands::session,
@@ -35,6 +35,8 @@ pub enum SessionsArguments {
         #[arg(default_value = ".")]
         new: String,
     },
+    /// Put the files and the conversation back to just before one of your messages
+    Rewind(tasks::RewindArguments),
     /// Delete a session that is not working
     Delete { id: String },
 }
@@ -59,6 +61,7 @@ pub async fn run(engine: &Engine, project: &str, arguments: SessionsArguments) -
         SessionsArguments::Search(arguments) => history::search(engine, project, arguments).await?,
         SessionsArguments::Export(arguments) => history::export(engine, arguments).await?,
         SessionsArguments::Move { old, new } => history::move_project(engine, old, new).await?,
+        SessionsArguments::Rewind(arguments) => tasks::rewind(engine, arguments).await?,
         SessionsArguments::Delete { id } => engine.send(session::Delete { session: id.as_str().into() }).await?,
     }
     Ok(ExitCode::SUCCESS)

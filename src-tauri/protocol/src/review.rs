@@ -107,8 +107,6 @@ impl ReviewState {
         match event {
             ReviewEvent::Isolated { isolation } => self.isolation = Some(isolation.clone()),
             ReviewEvent::Offered { offer } => {
-                self.undone.take_if(|_| offer.stage == Stage::Accepted);
-                self.partly_undone = offer.partly_accepted;
                 self.offer = Some(offer.clone());
             }
             ReviewEvent::Changed { .. } => self.undone = None,
@@ -155,6 +153,10 @@ pub enum FileForm {
         before: u64,
         after: u64,
     },
+    /// A folder that was made or removed with nothing in it. Its name ends with a slash.
+    Folder,
+    /// Only its owner or extended attributes differ, or a folder's permissions.
+    Attributes,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -261,12 +263,12 @@ pub struct UndoId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct StepId(pub u32);
 
-/// A call or an accept that changed files.
+/// A call, a hook or an accept that changed files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ChangeStep {
     pub id: StepId,
     pub run: RunId,
-    /// `None` for an accept.
+    /// `None` for an accept, and "Hook" for a hook.
     pub tool: Option<String>,
     pub subject: String,
     pub files: Vec<String>,
@@ -327,8 +329,16 @@ commands! {
     Patch { run: RunId } -> String;
     /// Merges the picked changes, or all, into the working tree. With any conflict, nothing is written.
     Accept { run: RunId, picks: Option<Vec<FilePick>> } -> Vec<Conflict>;
-    /// Accepts, and commits just those changes on the current branch.
-    Commit { run: RunId, picks: Option<Vec<FilePick>>, message: String } -> Committed;
+    /// The names of the git hooks that judge a commit in the task's project.
+    CommitHooks { run: RunId } -> Vec<String>;
+    /// Accepts, and commits just those changes on the current branch. If there are hooks, `hooks` must say whether
+    /// they run, which they do outside any sandbox.
+    Commit {
+        run: RunId,
+        picks: Option<Vec<FilePick>>,
+        message: String,
+        #[serde(default)] #[ts(optional)] hooks: Option<bool>
+    } -> Committed;
     /// Puts all of the changes, accepted ones too, on a new branch and leaves the working tree alone.
     Branch { run: RunId, name: String, message: String } -> Committed;
     /// Writes all of the task's copy, with its commits, to a new folder at this absolute path.

@@ -5,17 +5,17 @@ use std::{
     path::Path,
 };
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes {
     /// The user and the group.
     pub owner: Option<(u32, u32)>,
-    /// Names and values.
+    /// Names and values, sorted.
     pub extended: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
 #[cfg(unix)]
 impl Attributes {
-    /// What this user may not read is left out.
+    /// What this user may not read is left out. Of a symlink, only the owner counts.
     pub fn of(path: &Path, metadata: &Metadata) -> Self {
         use rustix::fs::{getxattr, listxattr};
         use std::os::unix::fs::MetadataExt;
@@ -29,16 +29,45 @@ impl Attributes {
                 Some(buffer)
             })
         };
-        let names = sized(&|buffer| listxattr(path, buffer)).unwrap_or_default();
+        let names = if metadata.is_symlink() { None } else { sized(&|buffer| listxattr(path, buffer)) };
+        let names = names.unwrap_or_default();
         let names = names.split(|byte| *byte == 0).filter(|name| !name.is_empty());
         let extended = names.filter_map(|name| Some((name.to_vec(), sized(&|buffer| getxattr(path, name, buffer))?)));
-        Self { owner: Some((metadata.uid(), metadata.gid())), extended: extended.collect() }
+        let mut extended = Vec::from_iter(extended);
+        extended.sort();
+        Self { owner: Some((metadata.uid(), metadata.gid())), extended }
     }
 
-    /// Whether a new file of this user would have the same attributes.
-    pub fn is_ordinary(&self) -> bool {
+    /// Those of a new file of this user.
+    pub fn ordinary() -> Self {
         use rustix::process::{getegid, geteuid};
-        self.extended.is_empty() && self.owner.is_none_or(|owner| owner == (geteuid().as_raw(), getegid().as_raw()))
+        Self { owner: Some((geteuid().as_raw(), getegid().as_raw())), extended: Vec::new() }
+    }
+
+    pub fn is_ordinary(&self) -> bool {
+        self.extended.is_empty() && (self.owner.is_none() || *self == Self::ordinary())
+    }
+
+    /// Only root may change another user's file, or give one away.
+    pub fn may_replace(&self, current: &Self) -> bool {
+        let user = rustix::process::geteuid();
+        user.is_root() || [self.owner, current.owner].iter().flatten().all(|(owner, _)| *owner == user.as_raw())
+    }
+
+    /// Puts these in the place of the `current` ones, as far as this user may. A symlink is not followed.
+    pub fn replace(&self, path: &Path, current: &Self) {
+        use rustix::fs::{XattrFlags, lremovexattr, lsetxattr};
+        use std::os::unix::fs::lchown;
+
+        if let Some((user, group)) = self.owner.filter(|_| self.owner != current.owner) {
+            let _ = lchown(path, Some(user), Some(group)).or_else(|_| lchown(path, None, Some(group)));
+        }
+        for (name, _) in current.extended.iter().filter(|(name, _)| self.extended.iter().all(|own| own.0 != *name)) {
+            let _ = lremovexattr(path, &name[..]);
+        }
+        for (name, value) in &self.extended {
+            let _ = lsetxattr(path, &name[..], value, XattrFlags::empty());
+        }
     }
 
     /// Sets those of the attributes that this user may set.
@@ -64,6 +93,16 @@ impl Attributes {
     pub fn is_ordinary(&self) -> bool {
         true
     }
+
+    pub fn ordinary() -> Self {
+        Self::default()
+    }
+
+    pub fn may_replace(&self, _: &Self) -> bool {
+        true
+    }
+
+    pub fn replace(&self, _: &Path, _: &Self) {}
 
     pub fn apply(&self, _: &File) {}
 }

@@ -1,8 +1,10 @@
 import { useState } from "react";
 import { Button } from "../controls/Button";
-import { Field, Input, TextArea } from "../controls/Field";
+import { Checkbox, Field, Input, TextArea } from "../controls/Field";
 import { FormDialog } from "../controls/FormDialog";
 import { useBusy } from "../controls/useBusy";
+import { reviewCommand } from "../engine/client";
+import { useQuery } from "../engine/useQuery";
 import type { FilePick, RunSummary } from "../protocol";
 import { awaitsReview, isWorking } from "../state/runs";
 import { attempt } from "../state/toasts";
@@ -82,7 +84,12 @@ function KeepDialog({ run, ownMessages, picks, onClose }: KeepProps) {
   const [message, setMessage] = useState(`${run.description}\n\n${ownMessages}`.trim());
   const words = run.description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
   const [name, setName] = useState(`banyan/${words.slice(0, 6).join("-")}`);
-  const keep = () => (picks ? commit(run, picks, message) : branch(run, name, message));
+  const { data: hooks = [] } = useQuery(run.id, async () =>
+    picks ? reviewCommand("CommitHooks", { run: run.id }) : [],
+  );
+  const [runsHooks, setRunsHooks] = useState(true);
+  const keep = () =>
+    picks ? commit(run, picks, message, hooks.length > 0 ? runsHooks : undefined) : branch(run, name, message);
   return (
     <FormDialog
       title={picks ? t.commitTitle(picks.length) : t.branchTitle}
@@ -99,6 +106,14 @@ function KeepDialog({ run, ownMessages, picks, onClose }: KeepProps) {
       <Field label={t.message}>
         <TextArea rows={ownMessages ? 8 : 3} value={message} onChange={(event) => setMessage(event.target.value)} />
       </Field>
+      {hooks.length > 0 && (
+        <>
+          <Checkbox checked={runsHooks} onChange={setRunsHooks}>
+            {t.runHooks(hooks)}
+          </Checkbox>
+          <p className="dim">{t.hooksHelp}</p>
+        </>
+      )}
     </FormDialog>
   );
 }

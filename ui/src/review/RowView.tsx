@@ -75,7 +75,7 @@ export function RowView({ row, picking, commenting, warning, onFold }: RowProps)
           {warning?.paths.includes(file.diff.path) && <Chip tone="ask">{warning.text}</Chip>}
           <span className="grow" />
           <DiffStat added={file.diff.added} removed={file.diff.removed} />
-          {file.kind.type !== "deleted" && <DiffLink diff={file.diff} />}
+          {file.kind.type !== "deleted" && !file.diff.path.endsWith("/") && <DiffLink diff={file.diff} />}
           <IconButton
             icon={row.folded ? ChevronRight : ChevronDown}
             label={t.fold(file.diff.path)}
@@ -118,12 +118,17 @@ export function RowView({ row, picking, commenting, warning, onFold }: RowProps)
         </div>
       );
     case "note":
-      return file.form.type === "binary"
-        ? t.binary(formatBytes(file.form.before), formatBytes(file.form.after))
-        : t.sameContent;
+      return noteOn(file);
     case "end":
       return null;
   }
+}
+
+/** What stands in the place of a diff without lines. */
+function noteOn({ form }: ChangedFile): string {
+  if (form.type === "binary") return t.binary(formatBytes(form.before), formatBytes(form.after));
+  if (form.type === "folder") return t.emptyFolder;
+  return form.type === "attributes" ? t.otherAttributes : t.sameContent;
 }
 
 function FileName({ file }: { file: ChangedFile }) {

@@ -35,8 +35,8 @@ export async function accept(run: RunSummary, picks: FilePick[]) {
   leftOuts.set(run.id, undefined);
 }
 
-export async function commit(run: RunSummary, picks: FilePick[], message: string) {
-  announce(await decide(run, reviewCommand("Commit", { run: run.id, picks, message })));
+export async function commit(run: RunSummary, picks: FilePick[], message: string, hooks?: boolean) {
+  announce(await decide(run, reviewCommand("Commit", { run: run.id, picks, message, hooks })));
   leftOuts.set(run.id, undefined);
 }
 

@@ -52,7 +52,7 @@ impl Origin {
             return Ok(HookSite::Outside);
         }
         let policy = self.policy.clone().map_or_else(|| self.session.policy(), Ok)?;
-        Ok(match self.workplace.enter_for_hook(policy, self.modes.clone()).await? {
+        Ok(match self.workplace.enter_for_hook(&handler.command, policy, self.modes.clone()).await? {
             Some(visit) => HookSite::Sealed(Box::new(visit)),
             None if is_in_copy && scan.project_code.is_some() && !handler.is_guard() => HookSite::Checkout,
             None => HookSite::Unconfined,

@@ -86,6 +86,8 @@ pub struct Bounds {
     pub tracked: Vec<PathBuf>,
     pub policy: Arc<Policy>,
     pub modes: Vec<Mode>,
+    /// The command, if it is a hook's.
+    pub hook: Option<String>,
 }
 
 /// One command's stay in a sandbox.
@@ -220,7 +222,8 @@ impl RunSandbox {
         let visit =
             visit.map_err(|error: std::io::Error| Failure::new(format!("The sandbox could not start: {error}.")))?;
         if let Some(guard) = recording.filter(|_| writes::can_hear()) {
-            guard.record_with(Recorder::start(session, run, "").await?);
+            let hook = visit.bounds.hook.as_deref();
+            guard.record_with(Recorder::start(session, run, hook.unwrap_or_default(), hook.is_some()).await?);
         }
         Ok(visit)
     }

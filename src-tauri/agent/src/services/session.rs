@@ -90,7 +90,7 @@ impl ProjectSession {
 
     /// The run as the author of a change that begins now.
     pub fn author(&self, run: &RunId) -> Author {
-        Author { session: self.id.clone(), run: run.clone(), seq: self.read(|state| state.seq) }
+        Author { session: self.id.clone(), run: run.clone(), seq: self.read(|state| state.seq), hook: None }
     }
 
     /// The user's working tree.

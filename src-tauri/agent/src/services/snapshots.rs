@@ -132,7 +132,7 @@ impl Services {
 }
 
 fn owner(run: &RunSummary) -> Option<Owner> {
-    let author = Author { session: run.session.clone(), run: run.id.clone(), seq: run.seq };
+    let author = Author { session: run.session.clone(), run: run.id.clone(), seq: run.seq, hook: None };
     Some(Owner {
         author,
         throwaway: run.review.isolation.as_ref()?.throwaway,

@@ -133,7 +133,8 @@ impl Workplace {
             None => (Sandboxing::Sealed, None),
         };
         let sealed = sandboxing.is_sealed();
-        let bounds = (sealed || risk.is_some()).then_some(Bounds { sealed, denied, tracked, policy, modes });
+        let bounds =
+            (sealed || risk.is_some()).then_some(Bounds { sealed, denied, tracked, policy, modes, hook: None });
         Ok(Confinement { sandboxing, reason, unprotected: false, bounds, only_reads })
     }
 
@@ -161,9 +162,15 @@ impl Workplace {
     }
 
     /// The run's sealed sandbox, even if its definition's mode keeps its own commands out. `None` where none works.
-    pub async fn enter_for_hook(&self, policy: Arc<Policy>, modes: Vec<Mode>) -> Result<Option<Visit>, Failure> {
+    pub async fn enter_for_hook(
+        &self,
+        command: &str,
+        policy: Arc<Policy>,
+        modes: Vec<Mode>,
+    ) -> Result<Option<Visit>, Failure> {
         let modes = if self.seals(&modes) { modes } else { vec![Mode::Auto] };
-        let confinement = self.confine_command("true", false, policy, modes).await?;
+        let mut confinement = self.confine_command("true", false, policy, modes).await?;
+        confinement.bounds.iter_mut().for_each(|bounds| bounds.hook = Some(command.to_owned()));
         if !confinement.sandboxing.is_sealed() {
             return Ok(None);
         }

@@ -155,7 +155,7 @@ impl Workplace {
                 confined(context).await
             }
             Access::Shell { command } if is_in_place && writes::should_hear(command) => {
-                let recorder = match Recorder::start(&self.session, run, command).await {
+                let recorder = match Recorder::start(&self.session, run, command, false).await {
                     Ok(recorder) => recorder,
                     Err(failure) => return not_started(&failure),
                 };

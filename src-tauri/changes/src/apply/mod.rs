@@ -3,7 +3,9 @@
 //! The intent is on disk before the first file is touched, and the record is closed after the last. Whoever next
 //! finds an open record puts its files back.
 
-pub mod emptied;
+mod nodes;
+
+pub(crate) use nodes::feasible as feasible_nodes;
 
 use crate::{
     content::{
@@ -11,17 +13,19 @@ use crate::{
         draft::{self, Draft},
     },
     database::{Database, Db},
+    diff::Rename,
     error::{At, Result, refuse},
     files::{
-        Change, Hash,
+        Change, Hash, Node, NodeChange,
         disk::{self, lock},
+        folders_around,
     },
-    records::{self, Author, Kind, taken},
+    records::{self, Author, Kind, effect, taken},
     scan::Scanner,
     store::SnapshotStore,
 };
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fs::File,
     path::{Path, PathBuf},
 };
@@ -33,6 +37,15 @@ const DRAFTS_AT_ONCE: usize = 32;
 const BLOCK_BYTES: u64 = 4096;
 /// This room lets the store and the journal note the outcome.
 const SPARE_BYTES: u64 = 1 << 20;
+
+/// What an accept or an undo does to a folder.
+#[derive(Default)]
+pub(crate) struct Writes {
+    pub changes: Vec<Change>,
+    /// Folders come before what is in them. Those that the files need are made anyway.
+    pub nodes: Vec<NodeChange>,
+    pub renames: Vec<Rename>,
+}
 
 /// The right to write to working trees and to remove stored bytes. A store has one at a time, across processes.
 pub(crate) struct Writer<'a> {
@@ -72,13 +85,16 @@ impl<'a> Writer<'a> {
         kind: Kind,
         root: &Path,
         author: &Author,
-        changes: &[Change],
+        writes: &Writes,
         settle: impl FnOnce(&Db, i64) -> Result<()>,
     ) -> Result<i64> {
+        let changes = &writes.changes;
         self.expect_room(root, changes)?;
-        let record = self.announce(kind, root, author, changes)?;
+        let record = self.announce(kind, root, author, writes)?;
         let written = self.database.durably(|db| {
-            write_all(db, root, changes)?;
+            write_all(db, root, writes)?;
+            records::nodes::settle(db, record, root, |_| false)?;
+            writes.renames.iter().try_for_each(|it| records::renames::add(db, record, &it.old, &it.new))?;
             self.scanner.note(db, root, changes.iter().map(|change| change.path.as_path()))?;
             records::close(db, record)?;
             settle(db, record)
@@ -111,23 +127,38 @@ impl<'a> Writer<'a> {
         changes.iter().any(|change| disk::peek(root, &change.path).is_ok_and(|found| found == change.after))
     }
 
-    pub(crate) fn announce(&self, kind: Kind, root: &Path, author: &Author, changes: &[Change]) -> Result<i64> {
+    pub(crate) fn announce(&self, kind: Kind, root: &Path, author: &Author, writes: &Writes) -> Result<i64> {
         self.mark(true)?;
         self.database.durably(|db| {
             let record = records::create(db, kind, root, author)?;
-            records::add_changes(db, record, changes, false).map(|()| record)
+            records::add_changes(db, record, &writes.changes, false)?;
+            writes.nodes.iter().try_for_each(|node| records::nodes::add(db, record, node))?;
+            // Writing may make the folders around a path, or replace one that stands in a file's place.
+            let paths = writes.changes.iter().map(|it| &it.path).chain(writes.nodes.iter().map(|it| &it.path));
+            for folder in BTreeSet::from_iter(paths.flat_map(|path| folders_around(path))) {
+                records::nodes::watch(db, record, folder, Node::read(root, folder).filter(Node::is_folder))?;
+            }
+            for Change { path, .. } in writes.changes.iter().filter(|change| change.before.is_none()) {
+                if let Some(folder) = Node::read(root, path).filter(Node::is_folder) {
+                    records::nodes::watch(db, record, path, Some(folder))?;
+                }
+            }
+            Ok(record)
         })
     }
 
     /// Takes out an accept that was made just now, and leaves no record of it.
     pub fn retract(&self, root: &Path, author: &Author, accept: i64) -> Result<()> {
-        let changes =
-            Vec::from_iter(self.database.transaction(|db| records::changes(db, accept))?.iter().map(Change::reversed));
+        let (changes, nodes) =
+            self.database.transaction(|db| Ok((records::changes(db, accept)?, records::nodes::of(db, accept)?)))?;
+        let changes = Vec::from_iter(changes.iter().map(Change::reversed));
+        let wanted = BTreeMap::from_iter(nodes.iter().map(|node| (node.path.clone(), node.reversed())));
+        let writes = Writes { nodes: feasible_nodes(root, &changes, &wanted), changes, renames: Vec::new() };
         let forget = |db: &Db, undo| {
-            taken::move_offers(db, accept, false, |_| true)?;
+            taken::reverse(db, undo, &effect::paths_of(db, &[accept])?)?;
             [accept, undo].into_iter().try_for_each(|record| records::delete(db, record))
         };
-        self.apply(Kind::Undo, root, author, &changes, forget).map(drop)
+        self.apply(Kind::Undo, root, author, &writes, forget).map(drop)
     }
 
     /// A file that someone has edited since it was written is left alone.
@@ -142,6 +173,11 @@ impl<'a> Writer<'a> {
                         draft::write_file(db, &root, &change.path, change.after)?;
                     }
                 }
+                if root.is_dir() {
+                    let nodes = Vec::from_iter(records::nodes::of(db, record)?.iter().map(NodeChange::reversed));
+                    nodes::make_and_remove_folders(&root, &nodes)?;
+                    nodes::set_attributes(&root, &nodes);
+                }
                 records::delete(db, record)?;
             }
             Ok(())
@@ -155,7 +191,7 @@ impl<'a> Writer<'a> {
 }
 
 /// Each file is checked at the last moment before it is replaced.
-fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
+fn write_all(db: &Db, root: &Path, Writes { changes, nodes, .. }: &Writes) -> Result<()> {
     let expect_unchanged = |change: &Change| {
         if disk::peek(root, &change.path)? != change.before {
             return refuse(format!("{} was edited just now, so nothing was changed", change.path.display()));
@@ -178,9 +214,10 @@ fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
             content::keep_attributes(db, &root.join(&change.path), entry, attributes)?;
         }
     }
-    // A file may take the place of a folder.
-    let files = HashSet::<&Path>::from_iter(writes.iter().map(|(change, _)| change.path.as_path()));
-    emptied::remove(root, changes, |empty, _| empty.ancestors().any(|folder| files.contains(folder)));
+    nodes::make_and_remove_folders(root, nodes)?;
+    for (change, _) in writes.iter().filter(|(change, _)| change.before.is_none()) {
+        nodes::remove_folder_at(&root.join(&change.path));
+    }
     for batch in writes.chunks(DRAFTS_AT_ONCE) {
         let drafts =
             Draft::write_all(db, root, &Vec::from_iter(batch.iter().map(|(change, entry)| (&*change.path, *entry))))?;
@@ -189,6 +226,7 @@ fn write_all(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
             draft.put_in_place()?;
         }
     }
+    nodes::set_attributes(root, nodes);
     Ok(())
 }
 

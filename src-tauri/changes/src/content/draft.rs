@@ -47,6 +47,7 @@ impl<'a> Draft<'a> {
             fs::create_dir_all(beside.parent().unwrap_or(root))
                 .and_then(|()| system::symlink(&link, &beside))
                 .at(&target)?;
+            attributes.inspect(|attributes| attributes.replace(&beside, &Attributes::ordinary()));
             return Ok(draft);
         }
         let fill = |file: &mut File| super::restore(db, &entry, file, &target).map_err(io::Error::other);

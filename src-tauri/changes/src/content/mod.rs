@@ -38,6 +38,11 @@ pub(crate) fn put(db: &Db, bytes: &[u8], mode: u32) -> Result<Entry> {
 /// What the path holds, with its bytes stored.
 pub(crate) fn read(db: &Db, root: &Path, path: &Path) -> Result<Option<Entry>> {
     let loaded = disk::inspect(root, path)?.and_then(|metadata| disk::load(&root.join(path), &metadata));
+    if let Some(Loaded::Small { path, entry, attributes, .. }) = &loaded
+        && attributes.is_ordinary()
+    {
+        forget_attributes(db, path, entry)?;
+    }
     loaded.map(|loaded| store(db, loaded)).transpose()
 }
 
@@ -154,6 +159,11 @@ pub(crate) fn keep_attributes(db: &Db, file: &Path, entry: &Entry, attributes: &
     }
     let json = serde_json::json!([attributes.owner, attributes.extended]).to_string();
     db.queue("INSERT OR REPLACE INTO attributes VALUES ..", (file, entry.hash, json))
+}
+
+/// For a file that may have had unusual attributes with these bytes, and has none now.
+pub(crate) fn forget_attributes(db: &Db, file: &Path, entry: &Entry) -> Result<()> {
+    db.queue("DELETE FROM attributes WHERE (path, hash) IN (SELECT * FROM (VALUES ..))", (file, entry.hash))
 }
 
 /// The unusual attributes that each of these absolute paths had when it held the bytes with that hash.

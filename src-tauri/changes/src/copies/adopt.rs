@@ -2,18 +2,15 @@
 
 use super::{
     layout::{self, Layout},
+    start::{self, fingerprint},
     worktree::refresh_copy,
 };
 use crate::{
     content,
     data_folder::LAYOUT,
     database::Db,
-    error::{At, Result},
-    files::{
-        Change, Folder,
-        disk::{self, TICK},
-        walk,
-    },
+    error::Result,
+    files::{Change, Folder, disk, walk},
     git::Git,
     records::{Author, offers},
     store::SnapshotStore,
@@ -22,11 +19,11 @@ use banyan_protocol::SessionId;
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
 const REBUILT: &str = "The record of this copy was lost, so its changes were found again from its files.";
-const NO_DELETIONS: &str = "Files that its agent deleted are not among them.";
+const NO_START: &str =
+    "What it began with is not known, so it offers each file that differs from yours, and no deletion.";
 
 /// A run that the journal gives a copy.
 pub struct Owner {
@@ -60,19 +57,16 @@ fn adopt_one(store: &SnapshotStore, source: &Folder, Owner { author, throwaway, 
         return store.transaction(|db| offers::register(db, author, None, *throwaway, &root));
     }
     let mut layout = saved.unwrap_or_default();
-    let knows_deletions = is_overlay || layout.filled_at.is_some();
-    layout.notes.push(if knows_deletions { REBUILT.into() } else { format!("{REBUILT} {NO_DELETIONS}") });
+    let start = start::load(&home);
+    layout.notes.push(if is_overlay || start.is_some() { REBUILT.into() } else { format!("{REBUILT} {NO_START}") });
+    let start = start.unwrap_or_default();
 
     let overlay = store.data.mount(&root)?;
     let (listing, others) = match &overlay {
         Some(overlay) => overlay.written(&store.environment)?,
-        None => (
-            walk::unignored(&root, &store.data.path)?,
-            walk::unignored(&source.root, &store.data.path)?.files.into_iter().map(|file| file.0.into()).collect(),
-        ),
+        None => (walk::unignored(&root, &store.data.path)?, start.keys().cloned().collect()),
     };
     let paths = BTreeSet::from_iter(listing.files.into_iter().map(|(path, _)| PathBuf::from(path)).chain(others));
-    let began = home.join("tree").metadata().and_then(|tree| tree.modified()).at(&home)?;
     let base_commit = Git::new(&source.root, &store.environment).head();
     // One transaction, since a copy that seemed unchanged for a moment could be removed.
     store.transaction(|db| {
@@ -83,33 +77,21 @@ fn adopt_one(store: &SnapshotStore, source: &Folder, Owner { author, throwaway, 
             return store.scanner.note(db, &root, paths.iter().map(PathBuf::as_path));
         }
         store.scanner.observe(db, &root, &Vec::from_iter(paths.iter().map(PathBuf::as_path)))?;
-        let since = layout.filled_at.unwrap_or(began) - TICK;
         let mut changes = Vec::new();
-        for path in paths.iter().filter(|path| !layout.omitted.iter().any(|omitted| path.starts_with(omitted))) {
-            changes.extend(guess_change(db, &source.root, &root, path, since)?);
+        for path in &paths {
+            changes.extend(find_change(db, &source.root, &root, path, start.get(path))?);
         }
-        changes.retain(|change| knows_deletions || change.after.is_some());
         offers::extend(db, &root, &changes)
     })?;
     refresh_copy(store, &author.run)
 }
 
-/// A plain copy has no base but the checkout. A file that both changed `since` gets none, and so conflicts.
-fn guess_change(db: &Db, checkout: &Path, copy: &Path, path: &Path, since: SystemTime) -> Result<Option<Change>> {
-    if disk::peek(checkout, path)? == disk::peek(copy, path)? {
+/// The base's bytes are only in the checkout. A file that the user has changed too gets no base, and so conflicts.
+fn find_change(db: &Db, checkout: &Path, copy: &Path, path: &Path, start: Option<&String>) -> Result<Option<Change>> {
+    let (users, agents) = (disk::peek(checkout, path)?, disk::peek(copy, path)?);
+    if agents == users || agents.map(fingerprint).as_ref() == start {
         return Ok(None);
     }
-    let (users, agents) = (disk::inspect(checkout, path)?, disk::inspect(copy, path)?);
-    let by_user = users.as_ref().is_some_and(|file| disk::changed_at(file) >= since);
-    let by_agent = match &agents {
-        // A file that was moved keeps its time.
-        Some(file) if users.is_none() => disk::changed_at(file) >= since,
-        Some(file) => !by_user || file.modified().is_ok_and(|time| time >= since),
-        None => !by_user,
-    };
-    if !by_agent {
-        return Ok(None);
-    }
-    let before = if by_user { None } else { content::read(db, checkout, path)? };
+    let before = if users.map(fingerprint).as_ref() == start { content::read(db, checkout, path)? } else { None };
     Ok(Some(Change { path: path.into(), before, after: content::read(db, copy, path)? }))
 }

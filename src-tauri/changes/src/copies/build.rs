@@ -68,8 +68,7 @@ pub(super) fn fill(
 
     let inventory = Inventory::take(&store.data, request, None, &store.environment)?;
     inventory.survey.manifest.since(&Manifest::default()).write(&inventory.survey, root, |_| false)?;
-    let omitted = inventory.omissions.paths.clone();
-    let mut layout = Layout { omitted, ..complete(&store.environment, inventory, root)? };
+    let mut layout = complete(&store.environment, inventory, root)?;
     let site = site(store, request, home, root, &mut layout)?;
     layout.filled_at = Some(SystemTime::now());
     let listing = walk::unignored(root, &store.data.path)?;

@@ -25,9 +25,6 @@ pub(crate) struct Layout {
     /// For a plain folder. A file that has not changed since then came from the checkout.
     #[serde(default)]
     pub filled_at: Option<SystemTime>,
-    /// What a plain folder was made without.
-    #[serde(default, with = "crate::files::raw_path::list")]
-    pub(super) omitted: Vec<PathBuf>,
     /// Its files name its own path, so it must never be put at the project's.
     #[serde(default)]
     pub(super) is_mended: bool,

@@ -12,6 +12,7 @@ mod moved;
 mod omissions;
 mod repository;
 mod request;
+mod start;
 mod survey;
 mod turn_back;
 mod upgrade;

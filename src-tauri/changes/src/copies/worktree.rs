@@ -4,6 +4,7 @@ use super::{
     build::{Site, fill, site},
     layout::{self, Layout},
     request::WorktreeRequest,
+    start,
 };
 use crate::{
     apply::removals_first,
@@ -36,6 +37,7 @@ pub struct Worktree {
     pub source: Folder,
     /// It was made just now, so the project's set-up command has not run in it.
     pub is_new: bool,
+    run: RunId,
     checkout: PathBuf,
     layout: Layout,
     site: Site,
@@ -63,8 +65,8 @@ impl Worktree {
         })?;
         if let Some(mut layout) = layout.filter(|_| store.is_present(&root)) {
             let site = site(store, request, &home, &root, &mut layout)?;
-            store.transaction(|db| layout::save(db, &root, &layout))?;
-            return Ok(Self::new(folder, source, false, layout, site));
+            mark_finished(store, run, &layout)?;
+            return Ok(Self::new(run, folder, source, false, layout, site));
         }
 
         remove_folder_of(store, &author.run)?;
@@ -86,21 +88,21 @@ impl Worktree {
             db.run("UPDATE copies SET base_commit = ? WHERE run = ?", (base_commit, run))
         })?;
         if !request.has_setup {
-            store.transaction(|db| layout::save(db, &root, &layout))?;
+            mark_finished(store, run, &layout)?;
         }
-        Ok(Self::new(folder, source, true, layout, site))
+        Ok(Self::new(run, folder, source, true, layout, site))
     }
 
     /// Takes what the set-up command wrote as part of the copy's starting point, not as the agent's work.
     pub fn finish_setup(&self, store: &SnapshotStore) -> Result<()> {
         store.scanner.scan(&store.database, &self.folder.root)?;
-        store.transaction(|db| layout::save(db, &self.folder.root, &self.layout))
+        mark_finished(store, &self.run, &self.layout)
     }
 
-    fn new(folder: Folder, source: &Folder, is_new: bool, layout: Layout, site: Site) -> Self {
+    fn new(run: &RunId, folder: Folder, source: &Folder, is_new: bool, layout: Layout, site: Site) -> Self {
         let checkout = site.bound.as_ref().map_or(&source.root, |(_, checkout)| checkout);
         let checkout = checkout.iter().chain(source.inner()).collect();
-        Self { folder, source: source.clone(), is_new, checkout, layout, site }
+        Self { folder, source: source.clone(), is_new, run: run.clone(), checkout, layout, site }
     }
 
     /// Mounts among which the copy also lies at the path of the user's root. Without them, it has only its own path.
@@ -127,6 +129,17 @@ impl Worktree {
     pub fn mend_root(&self) -> Result<()> {
         self.site.overlay.as_ref().map_or(Ok(()), |overlay| overlay.mend_root())
     }
+}
+
+fn mark_finished(store: &SnapshotStore, run: &RunId, layout: &Layout) -> Result<()> {
+    store.transaction(|db| {
+        let copy = offers::get(db, run)?;
+        // An overlay has its start below it.
+        if !copy.throwaway && store.data.overlay_home(&copy.root).is_none() {
+            start::save(db, &store.data.copy_home(run), &copy)?;
+        }
+        layout::save(db, &copy.root, layout)
+    })
 }
 
 fn may_hold_work(store: &SnapshotStore, copy: &CopyRow) -> bool {

@@ -1,10 +1,11 @@
 //! Rust values as SQL values. A tuple or a change stands for several in a row, and a path is its raw bytes.
 
 use crate::files::{
-    Change, Entry, Hash,
+    Change, Entry, Hash, Node, NodeChange,
     disk::{bytes_of, path_of},
 };
 use banyan_protocol::{RunId, SessionId};
+use banyan_workspace::attributes::Attributes;
 use serde::Serialize;
 use sqlx::{
     Arguments, Row as _, ValueRef,
@@ -72,6 +73,7 @@ to_sql! {
     Path: |path| bytes_of(path).into_owned(),
     PathBuf: |path| bytes_of(path).into_owned(),
     Entry: |it| [&it.hash[..], &it.mode.to_le_bytes(), &it.size.to_le_bytes(), &[it.kept.into()]].concat(),
+    Node: |it| serde_json::json!([it.folder_mode, it.attributes.owner, it.attributes.extended]).to_string(),
 }
 
 macro_rules! from_sql {
@@ -95,6 +97,8 @@ from_sql! {
     PathBuf: |row| row.decode().map(path_of),
     Entry: |row| parse_entry(row.decode()?).ok_or_else(|| sqlx::Error::Decode("an entry is too short".into())),
     Change: |row| Ok(Self { path: row.read()?, before: row.read()?, after: row.read()? }),
+    Node: |row| parse_node(row.decode()?).map_err(|error| sqlx::Error::Decode(error.into())),
+    NodeChange: |row| Ok(Self { path: row.read()?, before: row.read()?, after: row.read()? }),
 }
 
 fn parse_entry(bytes: &[u8]) -> Option<Entry> {
@@ -102,6 +106,17 @@ fn parse_entry(bytes: &[u8]) -> Option<Entry> {
     let (mode, bytes) = bytes.split_first_chunk()?;
     let (size, kept) = bytes.split_first_chunk()?;
     Some(Entry { hash: *hash, mode: u32::from_le_bytes(*mode), size: u64::from_le_bytes(*size), kept: kept == [1] })
+}
+
+fn parse_node(json: &str) -> serde_json::Result<Node> {
+    let (folder_mode, owner, extended) = serde_json::from_str(json)?;
+    Ok(Node { folder_mode, attributes: Attributes { owner, extended } })
+}
+
+impl ToSql for NodeChange {
+    fn bind(&self, arguments: &mut SqliteArguments) {
+        (&self.path, &self.before, &self.after).bind(arguments);
+    }
 }
 
 impl ToSql for Change {

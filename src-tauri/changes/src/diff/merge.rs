@@ -1,27 +1,22 @@
-//! Three-way merging, of one file and of many.
+//! Three-way merging, of one file.
 
 use super::{
     interleave::interleave,
-    view::{self, Item, is_binary},
+    view::{self, is_binary},
 };
 use crate::{
     content,
     database::Db,
     error::Result,
-    files::{Change, Entry, Folder, disk},
+    files::{Change, Entry},
 };
-use banyan_protocol::review::Conflict;
 use similar::{MergeResolution, TextMerge};
-use std::{
-    collections::{BTreeMap, btree_map},
-    path::{Path, PathBuf},
-};
 
 /// A merge holds all three versions in memory.
 const MAX_MERGED_BYTES: u64 = 64 << 20;
-const EXCERPT_LINES: usize = 80;
-const OUR_LABEL: &str = "working tree";
-const THEIR_LABEL: &str = "this change";
+pub(super) const OUR_LABEL: &str = "working tree";
+pub(super) const THEIR_LABEL: &str = "this change";
+pub(super) const UNSTORED: &str = "could not be stored, so it is left as it is";
 
 pub(crate) struct Merged {
     /// Where the two sides clash, the change wins.
@@ -43,7 +38,7 @@ pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<
         return clean(current);
     }
     if [current, change.after].iter().flatten().any(|entry| !entry.kept) {
-        return clash(current, "could not be stored, so it is left as it is");
+        return clash(current, UNSTORED);
     }
     if current == change.before {
         return clean(change.after);
@@ -112,103 +107,11 @@ pub(crate) fn adds_line(db: &Db, change: &Change, beginnings: &[&str]) -> Result
     Ok(after > 0 && after > count(change.before)?)
 }
 
-/// Changes merged one after another onto a folder, in memory.
-pub(crate) struct Plan<'a> {
-    db: &'a Db<'a>,
-    folder: &'a Folder,
-    /// From what is on disk to what is planned.
-    files: BTreeMap<PathBuf, Change>,
-    clashes: BTreeMap<PathBuf, Clash>,
-}
-
-impl<'a> Plan<'a> {
-    pub fn new(db: &'a Db<'a>, folder: &'a Folder) -> Self {
-        Self { db, folder, files: BTreeMap::new(), clashes: BTreeMap::new() }
+/// `content` without what is left in it of `change`. What else it holds stays, also in the same lines.
+pub(crate) fn take_out(db: &Db, change: &Change, content: Option<Entry>) -> Result<Option<Entry>> {
+    if [change.before, change.after, content].iter().flatten().any(|entry| !entry.kept) {
+        return Ok(content);
     }
-
-    fn planned(&mut self, path: &Path) -> Result<&mut Option<Entry>> {
-        Ok(match self.files.entry(path.to_owned()) {
-            btree_map::Entry::Occupied(known) => &mut known.into_mut().after,
-            btree_map::Entry::Vacant(slot) => {
-                let current = content::read(self.db, &self.folder.root, path)?;
-                &mut slot.insert(Change { path: path.to_owned(), before: current, after: current }).after
-            }
-        })
-    }
-
-    pub fn add_item(&mut self, Item { change, renamed_from }: &Item) -> Result<()> {
-        match renamed_from {
-            Some(removal) => self.add_rename(removal, change),
-            None => self.add(change),
-        }
-    }
-
-    /// A conflict that was sent back merges cleanly afterwards, whether or not the agent resolved it.
-    pub fn check_resolved(&mut self, change: &Change) -> Result<()> {
-        if adds_line(self.db, change, &[&format!("<<<<<<< {OUR_LABEL}"), &format!(">>>>>>> {THEIR_LABEL}")])? {
-            let clash = Clash { cause: "still has conflict markers", marked: change.after };
-            self.clashes.insert(change.path.clone(), clash);
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, change: &Change) -> Result<()> {
-        let db = self.db;
-        let planned = self.planned(&change.path)?;
-        let merged = merge(db, change, *planned)?;
-        *planned = merged.entry;
-        self.clashes.extend(merged.clash.map(|clash| (change.path.clone(), clash)));
-        Ok(())
-    }
-
-    /// Carries edits that were made under the old name over to the new one.
-    fn add_rename(&mut self, removal: &Change, addition: &Change) -> Result<()> {
-        let current = *self.planned(&removal.path)?;
-        if current.is_some_and(|entry| entry.kept) && self.planned(&addition.path)?.is_none() {
-            *self.planned(&removal.path)? = None;
-            *self.planned(&addition.path)? = current;
-            return self.add(&Change { before: removal.before, ..addition.clone() });
-        }
-        self.add(removal)?;
-        self.add(addition)
-    }
-
-    /// A file that cannot be put in its place is a conflict, and is left out of the changes.
-    pub fn finish(mut self) -> Result<(Vec<Change>, Vec<Conflict>)> {
-        let root = &self.folder.root;
-        let goes = |path: &Path| self.files.get(path).is_some_and(|change| change.after.is_none());
-        let is_blocked = |path: &Path| {
-            let inside = walkdir::WalkDir::new(root.join(path)).follow_root_links(false).min_depth(1);
-            let mut inside = inside.into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-            match disk::obstacle(root, path) {
-                Some(obstacle) => !goes(obstacle),
-                None => inside.any(|entry| !goes(entry.path().strip_prefix(root).unwrap_or(entry.path()))),
-            }
-        };
-        let mut changes = Vec::new();
-        for change in self.files.values().filter(|change| change.before != change.after) {
-            if change.before.is_none() && is_blocked(&change.path) {
-                let clash = Clash { cause: "has another file, folder or link in its way", marked: None };
-                self.clashes.insert(change.path.clone(), clash);
-            } else {
-                changes.push(change.clone());
-            }
-        }
-        let conflicts = self.clashes.iter().map(|(path, clash)| {
-            let marked = clash.marked.map(|marked| content::get(self.db, &marked)).transpose()?.unwrap_or_default();
-            let excerpt = excerpt(&String::from_utf8_lossy(&marked));
-            Ok(Conflict { path: self.folder.name(path), cause: clash.cause.to_owned(), excerpt })
-        });
-        Ok((changes, conflicts.collect::<Result<_>>()?))
-    }
-}
-
-fn excerpt(marked: &str) -> String {
-    let mut inside = false;
-    let clashing = marked.lines().filter(|line| {
-        let shown = inside || line.starts_with("<<<<<<< ");
-        inside = shown && !line.starts_with(">>>>>>> ");
-        shown
-    });
-    clashing.take(EXCERPT_LINES).collect::<Vec<_>>().join("\n")
+    // The side that is given as the change wins a clash.
+    Ok(merge(db, &Change { path: change.path.clone(), before: change.after, after: content }, change.before)?.entry)
 }

@@ -2,6 +2,10 @@
 
 mod interleave;
 mod merge;
+mod plan;
+mod renames;
 pub mod view;
 
-pub(crate) use merge::{Merged, Plan, adds_line, merge};
+pub(crate) use merge::{Merged, adds_line, merge, take_out};
+pub(crate) use plan::{Plan, Planned};
+pub(crate) use renames::{Rename, Renames};

@@ -4,7 +4,7 @@ use crate::{
     content,
     database::Db,
     error::{Result, refuse},
-    files::{Change, Entry, Folder},
+    files::{Change, Entry, Folder, Node, NodeChange},
 };
 use banyan_protocol::{
     FileDiff, Hunk,
@@ -87,6 +87,27 @@ pub(crate) fn describe(db: &Db, folder: &Folder, items: &[Item]) -> Result<Vec<C
 
 pub(crate) fn files(db: &Db, folder: &Folder, changes: &[Change]) -> Result<Vec<ChangedFile>> {
     describe(db, folder, &items(db, changes)?)
+}
+
+/// A folder's name ends with a slash.
+pub(crate) fn name_node(folder: &Folder, node: &NodeChange) -> String {
+    folder.name(&node.path) + if node.is_of_folder() { "/" } else { "" }
+}
+
+/// `files`, and after them these folders, and files of which only the owner or attributes changed.
+pub(crate) fn with_nodes(mut files: Vec<ChangedFile>, folder: &Folder, nodes: &[NodeChange]) -> Vec<ChangedFile> {
+    files.extend(nodes.iter().map(|node| {
+        let (kind, form) = match (&node.before, &node.after) {
+            (None, _) => (ChangeKind::Added, FileForm::Folder),
+            (_, None) => (ChangeKind::Deleted, FileForm::Folder),
+            _ => (ChangeKind::Modified, FileForm::Attributes),
+        };
+        let mode = |node: &Option<Node>| Some(format!("{:o}", node.as_ref()?.folder_mode?));
+        let modes = mode(&node.before).zip(mode(&node.after)).filter(|(old, new)| old != new);
+        let diff = FileDiff { path: name_node(folder, node), ..FileDiff::default() };
+        ChangedFile { diff, kind, form, modes, version: String::new() }
+    }));
+    files
 }
 
 pub(crate) fn items(db: &Db, changes: &[Change]) -> Result<Vec<Item>> {

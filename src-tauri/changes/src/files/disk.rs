@@ -99,7 +99,7 @@ pub(crate) fn load(path: &Path, metadata: &Metadata) -> Option<Loaded> {
         attributes,
     };
     let loaded = if metadata.is_symlink() {
-        fs::read_link(path).map(|target| small(bytes_of(&target).to_vec(), SYMLINK, Attributes::default()))
+        fs::read_link(path).map(|target| small(bytes_of(&target).to_vec(), SYMLINK, Attributes::of(path, metadata)))
     } else if metadata.len() > MAX_CHUNK_BYTES as u64 {
         File::open(path).map(|file| Loaded::Large { path: path.into(), file, metadata: metadata.clone() })
     } else {

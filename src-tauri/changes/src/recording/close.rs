@@ -1,6 +1,13 @@
 //! Closing the record of a step, however its changes were found.
 
-use crate::{database::Db, error::Result, files::Folder, records};
+use crate::{
+    database::Db,
+    diff::view,
+    error::Result,
+    files::Folder,
+    records::{self, nodes, renames},
+};
+use std::path::Path;
 
 const MAX_UNKEPT_NAMED: usize = 5;
 
@@ -12,12 +19,22 @@ pub struct Changed {
     pub gap: Option<String>,
 }
 
-/// A step that did nothing leaves no record.
-pub(super) fn close_step(db: &Db, record: i64, folder: &Folder) -> Result<Changed> {
+/// A step that did nothing leaves no record. A change to a folder, an owner or an attribute that `is_doubtful` may be
+/// someone else's.
+pub(super) fn close_step(
+    db: &Db,
+    record: i64,
+    folder: &Folder,
+    is_doubtful: impl Fn(&Path) -> bool,
+) -> Result<Changed> {
     let gap = db.row("UPDATE records SET process = NULL WHERE id = ? RETURNING gap", record)?.flatten();
-    let changes = records::changes(db, record)?;
-
-    if changes.is_empty() {
+    let (changes, nodes) = (records::changes(db, record)?, nodes::settle(db, record, &folder.root, is_doubtful)?);
+    if changes.iter().any(|change| change.after.is_none()) {
+        for item in view::items(db, &changes)? {
+            item.renamed_from.map_or(Ok(()), |removal| renames::add(db, record, &removal.path, &item.change.path))?;
+        }
+    }
+    if changes.is_empty() && nodes.is_empty() {
         let empty = "DELETE FROM records WHERE id = ?1 AND gap IS NULL
                        AND NOT EXISTS (SELECT 1 FROM generated WHERE record = ?1)";
         db.run(empty, record)?;
@@ -26,5 +43,6 @@ pub(super) fn close_step(db: &Db, record: i64, folder: &Folder) -> Result<Change
     let unkept = Vec::from_iter(unkept.map(|change| &change.path));
     let unkept = (!unkept.is_empty()).then(|| folder.name_some(unkept.into_iter(), MAX_UNKEPT_NAMED));
     let gap = gap.or(unkept.map(|names| format!("The old contents of {names} could not be kept.")));
-    Ok(Changed { files: changes.iter().map(|change| folder.name(&change.path)).collect(), gap })
+    let files = changes.iter().map(|change| folder.name(&change.path));
+    Ok(Changed { files: files.chain(nodes.iter().map(|node| view::name_node(folder, node))).collect(), gap })
 }

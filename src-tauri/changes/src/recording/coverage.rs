@@ -81,7 +81,7 @@ impl Coverage {
         self.tracked.entry(folder.to_owned()).or_insert_with(|| list().unwrap_or_default())
     }
 
-    /// The paths that the files in `folder` have if it lies at `at`.
+    /// The paths that `folder` and all that is in it have if it lies at `at`.
     pub fn files_in(&mut self, store: &SnapshotStore, folder: &Path, at: &Path) -> Vec<PathBuf> {
         if let Some(generated) = self.generated_at(at) {
             let tracked = self.tracked_in(store, &generated).iter().filter(|file| file.starts_with(at));
@@ -89,7 +89,7 @@ impl Coverage {
             self.generated.insert(generated);
             return tracked;
         }
-        let mut files = Vec::new();
+        let mut files = vec![at.to_owned()];
         for entry in disk::entries(folder) {
             let path = at.join(entry.file_name().unwrap_or_default());
             if entry.symlink_metadata().is_ok_and(|found| found.is_dir()) {

@@ -16,10 +16,10 @@ use crate::{
     database::Database,
     error::{At, Result},
     files::{
-        Change, Entry, Folder,
+        Change, Entry, Folder, Node,
         disk::{self, Stamp, bytes_of},
     },
-    records::{self, Author, Kind},
+    records::{self, Author, Kind, nodes},
     store::SnapshotStore,
 };
 use banyan_workspace::{
@@ -29,7 +29,7 @@ use banyan_workspace::{
 use coverage::Coverage;
 use parking_lot::Mutex;
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     ffi::OsString,
     fs::{File, Metadata},
     io::{BufWriter, Write as _},
@@ -57,6 +57,8 @@ struct Open {
     /// Its number, and its list of new paths.
     record: Option<(i64, BufWriter<File>)>,
     files: HashMap<OsString, Heard>,
+    /// The folders that were there before their first change.
+    folders: HashSet<PathBuf>,
     /// Those whose new bytes are yet to be read, and when each was last heard.
     unsettled: HashMap<OsString, Instant>,
     last_write: Instant,
@@ -95,6 +97,10 @@ impl Recording {
         match (&write.act, &write.existing) {
             (Act::Receives(folder), _) => paths.extend(coverage.files_in(store, folder, path)),
             (Act::Moves, Some(found)) if found.is_dir() => paths.extend(coverage.files_in(store, &write.path, path)),
+            (_, Some(found)) if found.is_dir() => {
+                let is_covered = coverage.includes(store, path, false) && coverage.generated_at(path).is_none();
+                paths.extend(is_covered.then(|| path.to_owned()));
+            }
             (_, Some(found)) if !found.is_file() && !found.is_symlink() => {}
             (act, found) if coverage.includes(store, path, found.is_some()) => {
                 if !open.files.contains_key(path.as_os_str()) && found.is_none() {
@@ -133,21 +139,28 @@ impl Recording {
 
     fn keep(&self, store: &SnapshotStore, open: &mut Open, paths: &[PathBuf]) -> Result<()> {
         let (root, now) = (&self.folder.root, Instant::now());
-        let (mut new, mut unknown) = (Vec::new(), Vec::new());
-        for path in paths {
+        let (mut new, mut unknown, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
+        for path in paths.iter().filter(|path| path.file_name().is_some()) {
             if let Some(heard_at) = open.unsettled.get_mut(path.as_os_str()) {
                 *heard_at = now;
                 continue;
             }
             let stamp = disk::inspect(root, path)?.map(|found| disk::stamp(&found));
             match open.files.get(path.as_os_str()) {
-                None if stamp.is_none() => new.push(path.as_path()),
+                None if stamp.is_none() => match Node::read(root, path).filter(Node::is_folder) {
+                    None => new.push(path.as_path()),
+                    folder => nodes.extend((!open.folders.contains(path)).then_some((path, folder))),
+                },
+                None => {
+                    nodes.push((path, Node::at(&root.join(path))));
+                    unknown.push((path, stamp, None));
+                }
                 Some(heard) if heard.stamp == stamp => drop(open.unsettled.insert(path.into(), now)),
                 heard => unknown.push((path, stamp, heard.copied())),
             }
         }
         self.add_new(store, open, &new)?;
-        if unknown.is_empty() {
+        if unknown.is_empty() && nodes.is_empty() {
             return Ok(());
         }
         let record = self.record(store, open)?.0;
@@ -167,8 +180,11 @@ impl Recording {
                 Ok(Heard { before: present, after: present, stamp, ..heard.unwrap_or_default() })
             };
             let kept = unknown.iter().map(keep).collect::<Result<Vec<_>>>()?;
+            nodes.iter().try_for_each(|(path, node)| nodes::watch(db, record, path, node.clone()))?;
             changes.iter().try_for_each(|change| records::set_change(db, record, change)).map(|()| kept)
         })?;
+        let folders = nodes.into_iter().filter(|(_, node)| node.as_ref().is_some_and(Node::is_folder));
+        open.folders.extend(folders.map(|(path, _)| path.clone()));
         for ((path, ..), heard) in unknown.iter().zip(&kept) {
             open.files.insert(path.into(), *heard);
             open.unsettled.insert(path.into(), now);
@@ -210,8 +226,8 @@ impl Recording {
 
 impl Open {
     fn new(root: &Path) -> Self {
-        let (record, files, unsettled, gap) = Default::default();
-        Self { coverage: Coverage::new(root), record, files, unsettled, last_write: Instant::now(), gap }
+        let (record, files, folders, unsettled, gap) = Default::default();
+        Self { coverage: Coverage::new(root), record, files, folders, unsettled, last_write: Instant::now(), gap }
     }
 }
 

@@ -11,17 +11,17 @@ use crate::{
     database::Db,
     error::Result,
     files::{
-        Change, Entry, Folder,
+        Change, Entry, Folder, Node,
         disk::{self, Loaded, MAX_CHUNK_BYTES, Stamp, path_of},
         in_batches,
     },
-    records,
+    records::{self, nodes},
     scan::{self, Scanner},
     store::SnapshotStore,
 };
 use banyan_workspace::writes::is_open_for_writing;
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     fs,
     io::Write,
     path::{Path, PathBuf},
@@ -90,12 +90,16 @@ impl Recording {
         let mut candidates = Vec::from_iter(open.files.keys().filter_map(|path| open.candidate(path.as_ref())));
         let generated = self.take_generated(&mut candidates);
         open.leave_out(generated);
-        self.read(store, record, &candidates, true)?;
+        let read = self.read(store, record, &candidates, true)?;
+        let is_file = HashMap::<&Path, _>::from_iter(read.iter().map(|(it, now)| (&*it.path, now.stamp.is_some())));
+        let others =
+            candidates.iter().filter(|it| !is_file.get(&*it.path).copied().unwrap_or(it.heard.stamp.is_some()));
         let changed = store.transaction(|db| {
             db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (doubted, &open.gap, record))?;
             records::add_generated(db, record, &open.coverage.generated)?;
+            watch_new_folders(db, record, &self.folder.root, others.map(|it| it.path.as_path()))?;
             close_heard(&store.scanner, db, record, &self.folder.root)?;
-            close_step(db, record, &self.folder)
+            close_step(db, record, &self.folder, |_| false)
         })?;
         drop(open);
         let _ = fs::remove_file(list_of_new_paths(&store.database, record));
@@ -199,6 +203,12 @@ impl Open {
     }
 }
 
+/// Making a folder is heard as the making of any other path.
+fn watch_new_folders<'a>(db: &Db, record: i64, root: &Path, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let mut folders = paths.filter(|path| Node::read(root, path).is_some_and(|node| node.is_folder()));
+    folders.try_for_each(|folder| nodes::watch(db, record, folder, None))
+}
+
 /// Makes a recording's record a command's record like any other.
 fn close_heard(scanner: &Scanner, db: &Db, record: i64, root: &Path) -> Result<()> {
     let in_repositories = "SELECT path, before, after FROM changes
@@ -207,9 +217,13 @@ fn close_heard(scanner: &Scanner, db: &Db, record: i64, root: &Path) -> Result<(
     changes.retain(|change| is_in_repository(&change.path));
     let heads = changes.iter().filter(|change| change.path.ends_with(".git/HEAD"));
     let destroyed: HashSet<_> = heads.filter_map(|head| head.path.parent()).collect();
-    let paths = changes.iter().map(|change| &change.path);
+    let nodes =
+        db.rows::<PathBuf>("SELECT path FROM nodes WHERE record = ? AND instr(path, CAST('.git/' AS BLOB))", record)?;
+    let paths = changes.iter().map(|change| &change.path).chain(nodes.iter().filter(|path| is_in_repository(path)));
     let survivors = Vec::from_iter(paths.filter(|path| !path.ancestors().any(|folder| destroyed.contains(folder))));
-    db.rows_for::<()>(&format!("DELETE FROM changes WHERE record = {record} AND path IN (VALUES ..)"), &survivors)?;
+    for table in ["changes", "nodes"] {
+        db.rows_for::<()>(&format!("DELETE FROM {table} WHERE record = {record} AND path IN (VALUES ..)"), &survivors)?;
+    }
     if scan::needs_notes(db, root)? {
         let changes = records::changes_by_path(db, record)?;
         scanner.note(db, root, changes.keys().map(PathBuf::as_path).filter(|path| !is_in_repository(path)))?;
@@ -228,6 +242,7 @@ pub(super) fn recover_recording(store: &SnapshotStore, record: i64, folder: &Fol
     store.transaction(|db| {
         let known = records::changes_by_path(db, record)?;
         files.extend(known.into_values().map(|Change { path, before, after }| (path, (before, after))));
+        watch_new_folders(db, record, root, files.keys().map(PathBuf::as_path))?;
         for (path, (before, after)) in files {
             let present = store.scanner.read_unless_denied(db, root, &path)?;
             if present != after {
@@ -237,7 +252,7 @@ pub(super) fn recover_recording(store: &SnapshotStore, record: i64, folder: &Fol
         }
         records::add_generated(db, record, &coverage.generated)?;
         close_heard(&store.scanner, db, record, root)?;
-        close_step(db, record, folder)
+        close_step(db, record, folder, |_| true)
     })?;
     let _ = fs::remove_file(list);
     Ok(())

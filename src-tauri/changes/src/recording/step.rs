@@ -10,15 +10,18 @@ use crate::{
     database::Db,
     error::{Error, Result},
     files::{
-        Change, Folder,
+        Change, Folder, Node,
         disk::{self, key, lock},
+        folders_around,
+        walk::Listing,
     },
-    records::{self, Author, Kind},
+    records::{self, Author, Kind, nodes},
     scan::Scanner,
     store::SnapshotStore,
 };
 use banyan_workspace::system;
 use std::{
+    collections::HashMap,
     fs::File,
     path::{Path, PathBuf},
     time::{Duration, Instant, SystemTime},
@@ -38,8 +41,37 @@ pub struct OpenRecord {
     edited: Option<PathBuf>,
     /// For a command in the user's folder: its text, and when the scan before it began.
     pub(crate) scanned_command: Option<(String, Instant)>,
+    folders: Option<Folders>,
     /// An edit reads its file and then replaces it, so no other may come between.
     _edit_lock: Option<File>,
+}
+
+/// The folders of the user's tree as the scan before a command found them.
+#[derive(Debug)]
+struct Folders {
+    listed: HashMap<PathBuf, Option<Node>>,
+    generated: Vec<PathBuf>,
+}
+
+impl Folders {
+    /// `None` if the listing leaves out all that is ignored, so that a folder's absence from it says nothing.
+    fn of(root: &Path, listing: &Listing) -> Option<Self> {
+        let generated = listing.generated.clone()?;
+        let folders = listing.folders.iter().filter(|folder| folder.file_name().is_some());
+        Some(Self { listed: folders.map(|folder| (folder.clone(), Node::at(&root.join(folder)))).collect(), generated })
+    }
+
+    /// Notes in the record how each folder was that is not so in `now`.
+    fn watch_changed(mut self, db: &Db, record: i64, now: Self) -> Result<()> {
+        let was_left_out = |path: &Path| self.generated.iter().any(|folder| path.starts_with(folder));
+        for (path, node) in now.listed {
+            let before = self.listed.remove(&path).flatten();
+            if before != node && !was_left_out(&path) {
+                nodes::watch(db, record, &path, before)?;
+            }
+        }
+        self.listed.into_iter().try_for_each(|(path, before)| nodes::watch(db, record, &path, before))
+    }
 }
 
 impl OpenRecord {
@@ -48,7 +80,8 @@ impl OpenRecord {
         let is_doubtful = |path: &Path| {
             command.is_some_and(|(command, time)| time > BRIEF_FOR_NAMED || time > BRIEF && !names(command, path))
         };
-        close(store, self.record, self.edited, folder, command.map(|(_, time)| SystemTime::now() - time), is_doubtful)
+        let began = command.map(|(_, time)| SystemTime::now() - time);
+        close(store, self.record, self.edited, folder, began.map(|time| (time, self.folders)), is_doubtful)
     }
 }
 
@@ -68,7 +101,16 @@ pub fn begin_edit(store: &SnapshotStore, folder: &Folder, author: &Author, file:
         let record = records::create(db, Kind::Edit, root, author)?;
         let before = content::read(db, root, path)?;
         records::set_change(db, record, &Change { path: path.to_owned(), before, after: before })?;
-        Ok(OpenRecord { record, edited: Some(path.to_owned()), scanned_command: None, _edit_lock: edit_lock })
+        for missing in folders_around(path).take_while(|folder| root.join(folder).symlink_metadata().is_err()) {
+            nodes::watch(db, record, missing, None)?;
+        }
+        Ok(OpenRecord {
+            record,
+            edited: Some(path.to_owned()),
+            scanned_command: None,
+            folders: None,
+            _edit_lock: edit_lock,
+        })
     })
 }
 
@@ -82,37 +124,41 @@ pub fn begin_command(
 ) -> Result<OpenRecord> {
     finish_abandoned_steps(store)?;
     let scanned_command = (!store.data.holds(&folder.root)).then(|| (command.to_owned(), Instant::now()));
-    let begin = |db: &Db, gap: Option<String>| {
+    let begin = |db: &Db, listing: Option<&Listing>, gap: Option<String>| {
         let record = records::create(db, Kind::Command, &folder.root, author)?;
         db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (lasting, gap, record))?;
-        Ok(OpenRecord { record, edited: None, scanned_command: scanned_command.clone(), _edit_lock: None })
+        let folders = listing.and_then(|listing| Folders::of(&folder.root, listing));
+        Ok(OpenRecord { record, edited: None, scanned_command: scanned_command.clone(), folders, _edit_lock: None })
     };
     // A folder past the limits does not stop a command. Any other failure does, since it could not be undone.
-    match store.scanner.scan_then(&store.database, &folder.root, |db, _| begin(db, None)) {
-        Err(error @ Error::TooLarge { .. }) => store.transaction(|db| begin(db, Some(gap(&error)))),
+    match store.scanner.scan_then(&store.database, &folder.root, |db, listing| begin(db, Some(listing), None)) {
+        Err(error @ Error::TooLarge { .. }) => store.transaction(|db| begin(db, None, Some(gap(&error)))),
         step => step,
     }
 }
 
-/// A change that `is_doubtful` may be someone else's.
+/// `start` is when a command in the user's tree began, and with which folders. A change that `is_doubtful` may be
+/// someone else's.
 fn close(
     store: &SnapshotStore,
     record: i64,
     edited: Option<PathBuf>,
     folder: &Folder,
-    began: Option<SystemTime>,
+    start: Option<(SystemTime, Option<Folders>)>,
     is_doubtful: impl Fn(&Path) -> bool,
 ) -> Result<Changed> {
     let root = &folder.root;
     let _overlay = store.data.mount(root)?;
-    let list_generated = |db: &Db, generated: &[PathBuf]| {
-        let is_written = |path: &&PathBuf| began.is_some_and(|began| is_written_since(&root.join(path), began));
-        records::add_generated(db, record, generated.iter().filter(is_written))
+    let compare_folders = |db: &Db, listing: &Listing| {
+        let Some((began, folders)) = start else { return Ok(()) };
+        let generated = listing.generated.iter().flatten();
+        records::add_generated(db, record, generated.filter(|path| is_written_since(&root.join(path), began)))?;
+        folders.zip(Folders::of(root, listing)).map_or(Ok(()), |(before, now)| before.watch_changed(db, record, now))
     };
     let gap = match edited {
         // A copy that is gone was removed by Banyan.
         None if root.is_dir() || !store.data.holds(root) => {
-            store.scanner.scan_then(&store.database, root, list_generated).err().map(|error| gap(&error))
+            store.scanner.scan_then(&store.database, root, compare_folders).err().map(|error| gap(&error))
         }
         _ => None,
     };
@@ -129,7 +175,7 @@ fn close(
         let mut doubtful = records::changes(db, record)?;
         doubtful.retain(|change| is_doubtful(&change.path));
         records::add_changes(db, record, &doubtful, true)?;
-        close_step(db, record, folder)
+        close_step(db, record, folder, &is_doubtful)
     })
 }
 

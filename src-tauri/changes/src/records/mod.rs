@@ -1,7 +1,9 @@
 //! Sets of changes, each with one cause.
 
 pub mod effect;
+pub mod nodes;
 pub mod offers;
+pub mod renames;
 pub mod taken;
 
 use crate::{database::Db, error::Result, files::Change};
@@ -10,8 +12,10 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     ffi::OsString,
     path::{Path, PathBuf},
-    time::{Duration, SystemTime, UNIX_EPOCH},
 };
+
+/// Some of the files of some records.
+pub(crate) type Parts = BTreeMap<i64, BTreeSet<PathBuf>>;
 
 /// Who makes a change, and how far the session's journal had come.
 #[derive(Clone, Debug)]
@@ -19,6 +23,8 @@ pub struct Author {
     pub session: SessionId,
     pub run: RunId,
     pub seq: u64,
+    /// The command of the hook that makes it for the run.
+    pub hook: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,9 +59,10 @@ impl Kind {
 /// It stays open, as this process's, until [`close`]. An offer is never open.
 pub(crate) fn create(db: &Db, kind: Kind, root: &Path, author: &Author) -> Result<i64> {
     let process = (!matches!(kind, Kind::Offer | Kind::Inherited)).then(std::process::id);
-    let insert = "INSERT INTO records (kind, root, session, run, seq, process, began_at)
-                  VALUES (?, ?, ?, ?, ?, ?, CAST(unixepoch('subsec') * 1000 AS INTEGER)) RETURNING id";
-    Ok(db.row(insert, (kind.name(), root, &author.session, &author.run, author.seq, process))?.unwrap_or_default())
+    let insert = "INSERT INTO records (kind, root, session, run, seq, hook, process)
+                  VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id";
+    let Author { session, run, seq, hook } = author;
+    Ok(db.row(insert, (kind.name(), root, session, run, seq, hook, process))?.unwrap_or_default())
 }
 
 pub(crate) fn close(db: &Db, record: i64) -> Result<()> {
@@ -75,12 +82,6 @@ pub(crate) fn paths_being_written(db: &Db, root: &Path) -> Result<BTreeSet<OsStr
     let paths = "SELECT path FROM records JOIN changes ON record = id
                  WHERE root = ? AND process IS NOT NULL AND kind <> 'command'";
     Ok(db.rows::<PathBuf>(paths, root)?.into_iter().map(OsString::from).collect())
-}
-
-pub(crate) fn began_at(db: &Db, records: &[i64]) -> Result<HashMap<i64, SystemTime>> {
-    let began = "SELECT id, coalesce(began_at, created_at * 1000) FROM records WHERE id IN (VALUES ..)";
-    let time = |(id, millis): (i64, i64)| (id, UNIX_EPOCH + Duration::from_millis(millis as u64));
-    Ok(db.rows_for(began, records)?.into_iter().map(time).collect())
 }
 
 /// A path that the record already has keeps its first `before`.

@@ -2,7 +2,7 @@
 //!
 //! An offer's `after` follows the copy. Its `before` is the base of the merge, and accepting moves it forward.
 
-use super::{Author, Kind, effect::Effects};
+use super::{Author, Kind, taken};
 use crate::{
     database::{Db, FromSql, Row},
     error::{Result, refuse},
@@ -128,22 +128,10 @@ pub(crate) fn standing(db: &Db, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> 
         Some(DISCARDED) => Stage::Discarded,
         Some(branch) => Stage::Branched { branch: branch.trim_start_matches(BRANCH).to_owned() },
         None if !changes.is_empty() => Stage::Awaiting,
-        None if !accepted(db, copy)?.is_empty() => Stage::Accepted,
+        None if !taken::accepted(db, copy.offer)?.is_empty() => Stage::Accepted,
         None => Stage::Unchanged,
     };
     Ok((stage, changes))
-}
-
-/// How the accepts that are in effect moved the offer's base, newest first.
-pub(crate) fn accepted(db: &Db, copy: &CopyRow) -> Result<Vec<Change>> {
-    let taken = "SELECT path, before, after, accept FROM taken WHERE offer = ? ORDER BY accept DESC";
-    let (effects, mut accepted) = (Effects::load(db)?, Vec::new());
-    for (change, accept) in db.rows::<(Change, i64)>(taken, copy.offer)? {
-        if effects.is_in_effect(accept, &change.path)? {
-            accepted.push(change);
-        }
-    }
-    Ok(accepted)
 }
 
 pub(crate) fn waiting(db: &Db, run: &RunId) -> Result<Vec<Change>> {

@@ -1,5 +1,8 @@
-//! How an accept moves the bases of offers, and how an undo moves them back.
+//! How accepts and undos move the bases of offers.
+//!
+//! A base is treated as one more file that they change: each notes what it did to it, and an undo reverses that.
 
+use super::Parts;
 use crate::{
     database::Db,
     diff::merge,
@@ -7,22 +10,58 @@ use crate::{
     files::{Change, Entry},
     records,
 };
-use std::path::Path;
+use std::{collections::BTreeMap, path::PathBuf};
+
+pub(crate) fn note(db: &Db, record: i64, offer: i64, change: &Change) -> Result<()> {
+    db.queue("INSERT INTO taken VALUES ..", (record, offer, change))
+}
 
 pub(crate) fn move_base(db: &Db, step: &Change, base: Option<Entry>) -> Result<Option<Entry>> {
     Ok(if base == step.before { step.after } else { merge(db, step, base)?.entry })
 }
 
-/// Applies, or takes back, what an accept did to the bases of offers in the files that are `meant`.
-pub(crate) fn move_offers(db: &Db, accept: i64, forward: bool, meant: impl Fn(&Path) -> bool) -> Result<()> {
-    let taken = "SELECT offer, taken.path, taken.before, taken.after,
+/// What these records did to bases, newest first: each record, an offer, the move, and what is offered now.
+fn moves(db: &Db, newest_first: &[i64]) -> Result<Vec<(i64, i64, Change, Change)>> {
+    let moves = "SELECT accept, offer, taken.path, taken.before, taken.after, taken.path,
                         iif(record IS NULL, taken.after, changes.before), iif(record IS NULL, taken.after, changes.after)
-                 FROM taken LEFT JOIN changes ON record = offer AND changes.path = taken.path WHERE accept = ?";
-    for (offer, taken, base, after) in db.rows::<(i64, Change, _, _)>(taken, accept)? {
-        if meant(&taken.path) {
-            let step = if forward { taken } else { taken.reversed() };
-            records::set_change(db, offer, &Change { before: move_base(db, &step, base)?, after, ..step })?;
-        }
+                 FROM taken LEFT JOIN changes ON record = offer AND changes.path = taken.path
+                 WHERE accept IN (VALUES ..) ORDER BY accept DESC, taken.rowid DESC";
+    db.rows_for(moves, newest_first)
+}
+
+/// Moves the bases as the accept has noted.
+pub(crate) fn advance(db: &Db, accept: i64) -> Result<()> {
+    for (_, offer, step, offered) in moves(db, &[accept])? {
+        records::set_change(db, offer, &Change { before: move_base(db, &step, offered.before)?, ..offered })?;
     }
     Ok(())
+}
+
+/// Takes back what the parts did to bases, and notes that as the work of `undo`.
+pub(crate) fn reverse(db: &Db, undo: i64, parts: &Parts) -> Result<()> {
+    let mut bases = BTreeMap::<(i64, PathBuf), (Change, Option<Entry>)>::new();
+    for (record, offer, step, offered) in moves(db, &Vec::from_iter(parts.keys().rev().copied()))? {
+        if parts[&record].contains(&step.path) {
+            let (_, base) = bases.entry((offer, step.path.clone())).or_insert((offered.clone(), offered.before));
+            *base = move_base(db, &step.reversed(), *base)?;
+        }
+    }
+    bases.retain(|_, (offered, base)| offered.before != *base);
+    for ((offer, _), (offered, base)) in &bases {
+        records::set_change(db, *offer, &Change { before: *base, ..offered.clone() })?;
+    }
+    bases
+        .into_iter()
+        .try_for_each(|((offer, _), (offered, base))| note(db, undo, offer, &Change { after: base, ..offered }))
+}
+
+/// What is accepted of an offer: how all accepts and undos together have moved its base.
+pub(crate) fn accepted(db: &Db, offer: i64) -> Result<Vec<Change>> {
+    let steps = "SELECT path, before, after FROM taken WHERE offer = ? ORDER BY accept DESC, rowid DESC";
+    let mut net = BTreeMap::new();
+    for step in db.rows::<Change>(steps, offer)? {
+        let whole = net.entry(step.path.clone()).or_insert(Change { before: step.after, ..step.clone() });
+        whole.before = move_base(db, &step.reversed(), whole.before)?;
+    }
+    Ok(net.into_values().filter(|change| change.before != change.after).collect())
 }

@@ -1,6 +1,10 @@
 //! Turning a task's changes into a commit. This runs the repository's filters, so they must be trusted.
 
-use super::{accept_and, blobs, patch::git_mode};
+use super::{
+    accept_and, blobs,
+    hooks::{self, RunHooks},
+    patch::git_mode,
+};
 use crate::{
     apply::Writer,
     content,
@@ -32,8 +36,10 @@ const OPERATIONS: [(&str, &str); 5] = [
 const MAX_LINES_QUOTED: usize = 20;
 const SHORT_ID_LENGTH: usize = 10;
 
+/// All of a commit but its message.
 struct Commit {
-    id: String,
+    tree: String,
+    parent: Option<String>,
     /// The files of the review that it changes, and the names of those that git ignores.
     files: u32,
     ignored: Vec<String>,
@@ -43,21 +49,36 @@ struct Commit {
 }
 
 impl Commit {
-    fn short_id(&self) -> String {
-        self.id.chars().take(SHORT_ID_LENGTH).collect()
+    /// Gives its id. No ref leads to it yet.
+    fn write(&self, git: &Git, message: &str) -> Result<String> {
+        if message.trim().is_empty() {
+            return refuse("a commit needs a message");
+        }
+        let mut arguments = vec!["commit-tree", &self.tree];
+        arguments.extend(self.parent.iter().flat_map(|parent| ["-p", parent]));
+        if git.text(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|signs| signs == "true") {
+            arguments.push("-S");
+        }
+        let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
+        Ok(String::from_utf8_lossy(&id).trim().to_owned())
     }
 
-    fn describe(self) -> Committed {
-        Committed::Done { id: self.short_id(), files: self.files, ignored: self.ignored }
+    fn describe(self, id: &str) -> Committed {
+        Committed::Done { id: short(id), files: self.files, ignored: self.ignored }
     }
 
-    fn check_in(&self, git: &Git, head: Option<&str>) -> Result<()> {
+    fn check_in(&self, git: &Git, id: &str) -> Result<()> {
         git.feed(&STAGE, &self.entries)?;
-        match git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", &self.id, head.unwrap_or_default()]) {
+        match git.bytes(&["update-ref", "-m", "banyan: commit", "HEAD", id, self.parent.as_deref().unwrap_or_default()])
+        {
             Ok(_) => Ok(()),
             Err(error) => git.feed(&STAGE, &self.replaced).and(Err(error)),
         }
     }
+}
+
+fn short(id: &str) -> String {
+    id.chars().take(SHORT_ID_LENGTH).collect()
 }
 
 /// Accepts, and commits those changes alone. What else the user has edited or staged stays as it is.
@@ -70,6 +91,7 @@ pub fn commit(
     author: &Author,
     picks: Option<&[FilePick]>,
     message: &str,
+    hooks: Option<RunHooks>,
 ) -> Result<Committed> {
     let (git, writer) = (Git::new(&folder.root, &store.environment), Writer::lock(store)?);
     expect_no_operation(&git, folder)?;
@@ -84,16 +106,25 @@ pub fn commit(
         if let Some(change) = items.iter().flat_map(Item::changes).find(|it| staged.contains(&*bytes_of(&it.path))) {
             return refuse(format!("{} has staged changes; commit or unstage them first", folder.name(&change.path)));
         }
-        let commit = write_commit(store, db, folder, head.as_deref(), items, message)?;
-        db.run("UPDATE records SET git_commit = ? WHERE id = ?", (commit.short_id(), accept))?;
-        written = Some((accept, commit));
+        written = Some((accept, write_tree(store, db, folder, head.as_deref(), items)?));
         Ok(())
     })?;
     let Some((accept, commit)) = written else { return Ok(Committed::Conflicts { conflicts }) };
-    if let Err(error) = commit.check_in(&git, head.as_deref()) {
-        return writer.retract(&folder.root, author, accept).and(Err(error));
-    }
-    Ok(commit.describe())
+    let finish = || {
+        let checked = hooks.map(|run| hooks::check(store, folder, &commit.tree, message, run)).transpose()?;
+        let id = commit.write(&git, checked.as_deref().unwrap_or(message))?;
+        commit.check_in(&git, &id).map(|()| id)
+    };
+    let id = finish().or_else(|error: Error| match writer.retract(&folder.root, author, accept) {
+        Ok(()) => Err(error),
+        Err(_) => refuse(format!(
+            "{error}\nThe changes stay accepted, since their files have been edited meanwhile. Commit them with git."
+        )),
+    })?;
+    // The commit has been made, so a failure to note it is not the user's outcome.
+    let noted = store.transaction(|db| db.run("UPDATE records SET git_commit = ? WHERE id = ?", (short(&id), accept)));
+    let _ = noted.inspect_err(|error| tracing::warn!(%error, "a commit could not be noted"));
+    Ok(commit.describe(&id))
 }
 
 /// The branch grows from the commit that the task started on, or from HEAD if that is gone or the changes need more.
@@ -111,28 +142,19 @@ pub fn branch(store: &SnapshotStore, run: &RunId, folder: &Folder, name: &str, m
         if let Some(Conflict { path, cause, .. }) = items.iter().find_map(|item| copy.unstored(folder, &item.change)) {
             return refuse(format!("{path} {cause}"));
         }
-        let write_on = |parent: Option<String>| write_commit(store, db, folder, parent.as_deref(), &items, message);
+        let write_on = |parent: Option<String>| write_tree(store, db, folder, parent.as_deref(), &items);
         let is_gone = |base: &String| git.bytes(&["cat-file", "-e", &format!("{base}^{{tree}}")]).is_err();
         let commit = match (!copy.base_commit.as_ref().is_some_and(is_gone)).then(|| write_on(copy.base_commit)) {
             None | Some(Err(Error::Refused(_))) => write_on(git.head())?,
             Some(commit) => commit?,
         };
-        git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &commit.id, ""])?;
-        offers::set_branched(db, run, name).map(|()| commit.describe())
+        let id = commit.write(&git, message)?;
+        git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &id, ""])?;
+        offers::set_branched(db, run, name).map(|()| commit.describe(&id))
     })
 }
 
-fn write_commit(
-    store: &SnapshotStore,
-    db: &Db,
-    folder: &Folder,
-    parent: Option<&str>,
-    items: &[Item],
-    message: &str,
-) -> Result<Commit> {
-    if message.trim().is_empty() {
-        return refuse("a commit needs a message");
-    }
+fn write_tree(store: &SnapshotStore, db: &Db, folder: &Folder, parent: Option<&str>, items: &[Item]) -> Result<Commit> {
     for item in content::prefetching(db, items, Item::versions) {
         let (change, [before, _]) = (&item.change, item.versions());
         let whole = Change { before, ..change.clone() };
@@ -174,20 +196,8 @@ fn write_commit(
     }
     let files = items.iter().filter(|item| item.changes().any(|change| changed.contains(change.path.as_path())));
     git.feed(&STAGE, &entries)?;
-    let tree = git.text(&["write-tree"])?;
-    let mut arguments = vec!["commit-tree", &tree];
-    arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
-    if git.text(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|signs| signs == "true") {
-        arguments.push("-S");
-    }
-    let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
-    Ok(Commit {
-        id: String::from_utf8_lossy(&id).trim().to_owned(),
-        files: files.count() as u32,
-        ignored,
-        entries,
-        replaced,
-    })
+    let (tree, parent) = (git.text(&["write-tree"])?, parent.map(str::to_owned));
+    Ok(Commit { tree, parent, files: files.count() as u32, ignored, entries, replaced })
 }
 
 fn expect_no_operation(git: &Git, folder: &Folder) -> Result<()> {

@@ -2,23 +2,25 @@
 
 mod blobs;
 mod commit;
+mod hooks;
 mod patch;
 mod take;
 
 pub use commit::{branch, commit};
+pub use hooks::RunHooks;
 pub use patch::patch;
 
 use crate::{
-    apply::{Writer, emptied},
+    apply::{self, Writer, Writes},
     content::{self, draft},
     copies::{Layout, replay_offer},
     database::Db,
     diff::{
-        Plan, merge,
+        Plan, Planned, merge,
         view::{self, Item},
     },
     error::{Result, refuse},
-    files::{Change, Folder},
+    files::{Change, Folder, NodeChange, folders_around},
     records::{self, Author, Kind, offers, taken},
     store::SnapshotStore,
 };
@@ -26,7 +28,10 @@ use banyan_protocol::{
     RunId,
     review::{ChangedFile, Conflict, FilePick, Offer, Stage},
 };
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 pub struct Review {
     pub offer: Offer,
@@ -42,7 +47,7 @@ pub struct Review {
 fn whole_offer(db: &Db, run: &RunId) -> Result<Vec<Item>> {
     let copy = offers::get(db, run)?;
     let mut whole: BTreeMap<_, _> = offers::waiting(db, run)?.into_iter().map(|it| (it.path.clone(), it)).collect();
-    for taken in offers::accepted(db, &copy)? {
+    for taken in taken::accepted(db, copy.offer)? {
         let offered = whole.entry(taken.path.clone()).or_insert(Change { before: taken.after, ..taken.clone() });
         offered.before = taken::move_base(db, &taken.reversed(), offered.before)?;
     }
@@ -56,7 +61,7 @@ fn describe_offer(db: &Db, run: &RunId, folder: &Folder) -> Result<Option<(Revie
     let files = view::describe(db, folder, &items)?;
     let added = files.iter().map(|file| file.diff.added).sum();
     let removed = files.iter().map(|file| file.diff.removed).sum();
-    let partly_accepted = !files.is_empty() && !offers::accepted(db, &copy)?.is_empty();
+    let partly_accepted = !files.is_empty() && !taken::accepted(db, copy.offer)?.is_empty();
     let offer = Offer { stage, files: files.len() as u32, added, removed, partly_accepted };
     let (notes, messages) = (Layout::parse(&copy.layout).unwrap_or_default().notes, copy.messages);
     Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, items)))
@@ -72,19 +77,27 @@ fn pick(db: &Db, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Re
     }
 }
 
-fn plan_accept(db: &Db, run: &RunId, folder: &Folder, items: &[Item]) -> Result<(Vec<Change>, Vec<Conflict>)> {
-    let (copy, mut plan) = (offers::get(db, run)?, Plan::new(db, folder));
+fn plan_accept(db: &Db, run: &RunId, folder: &Folder, items: &[Item]) -> Result<Planned> {
+    let copy = offers::get(db, run)?;
+    let mut plan = Plan::new(db, folder, records::renames::load(db, &folder.root)?);
     for item in content::prefetching(db, items, Item::versions) {
-        plan.add_item(item)?;
+        plan.add_item(copy.offer, item)?;
         plan.check_resolved(&item.change)?;
     }
-    let (changes, mut conflicts) = plan.finish()?;
+    let Planned { changes, mut conflicts, renames } = plan.finish()?;
+    // A conflict is named as the review names its file.
+    for conflict in &mut conflicts {
+        let found_as = renames.iter().find(|rename| folder.name(&rename.new) == conflict.path);
+        if let Some(item) = found_as.and_then(|rename| items.iter().find(|item| item.change.path == rename.old)) {
+            conflict.path = folder.name(&item.change.path);
+        }
+    }
     for refusal in items.iter().filter_map(|item| copy.unstored(folder, &item.change)) {
         if let Some(conflict) = conflicts.iter_mut().find(|conflict| conflict.path == refusal.path) {
             *conflict = refusal;
         }
     }
-    Ok((changes, conflicts))
+    Ok(Planned { changes, conflicts, renames })
 }
 
 /// `None` for a run without a copy.
@@ -100,7 +113,7 @@ pub fn review(store: &SnapshotStore, run: &RunId, folder: &Folder) -> Result<Opt
     }
     store.transaction(|db| match describe_offer(db, run, folder)? {
         Some((review, items)) if review.offer.awaits_review() => {
-            Ok(Some(Review { conflicts: plan_accept(db, run, folder, &items)?.1, ..review }))
+            Ok(Some(Review { conflicts: plan_accept(db, run, folder, &items)?.conflicts, ..review }))
         }
         described => Ok(described.map(|(review, _)| review)),
     })
@@ -126,31 +139,44 @@ fn accept_and(
     also: impl FnOnce(&Db, i64, &[Item]) -> Result<()>,
 ) -> Result<Vec<Conflict>> {
     folder.expect_present()?;
-    let (items, (changes, conflicts)) = store.transaction(|db| {
+    let (items, Planned { changes, conflicts, renames }) = store.transaction(|db| {
         let items = pick(db, &author.run, folder, picks)?;
         plan_accept(db, &author.run, folder, &items).map(|planned| (items, planned))
     })?;
     if conflicts.is_empty() {
-        writer.apply(Kind::Accept, &folder.root, author, &changes, |db, accept| {
+        let nodes = apply::feasible_nodes(&folder.root, &changes, &removed_folders(store, &author.run, &changes)?);
+        writer.apply(Kind::Accept, &folder.root, author, &Writes { changes, nodes, renames }, |db, accept| {
             take::take(db, accept, &author.run, &Vec::from_iter(items.iter().flat_map(Item::changes)))?;
-            taken::move_offers(db, accept, true, |_| true)?;
+            taken::advance(db, accept)?;
             also(db, accept, &items)
         })?;
-        let goes = |empty: &Path, _: &Path| was_removed(store, &author.run, &folder.root, empty).unwrap_or(false);
-        emptied::remove(&folder.root, &changes, goes);
     }
     Ok(conflicts)
 }
 
-/// Whether the run's agent removed this folder. Once its copy is gone, an undo has made such a folder anew.
-fn was_removed(store: &SnapshotStore, run: &RunId, root: &Path, folder: &Path) -> Result<bool> {
-    let copy = store.transaction(|db| offers::get(db, run))?;
-    if !store.is_present(&copy.root) {
-        let began = store.transaction(|db| records::began_at(db, &[copy.offer]))?;
-        return Ok(began.into_values().any(|time| emptied::was_made_since(&root.join(folder), time)));
+/// The folders around removed files that the run's agent removed too. Once its copy is gone, earlier accepts tell.
+fn removed_folders(store: &SnapshotStore, run: &RunId, changes: &[Change]) -> Result<BTreeMap<PathBuf, NodeChange>> {
+    let removals = changes.iter().filter(|change| change.after.is_none());
+    let mut folders = BTreeSet::from_iter(removals.flat_map(|change| folders_around(&change.path)));
+    if folders.is_empty() {
+        return Ok(BTreeMap::new());
     }
-    let overlay = store.data.mount(&copy.root)?;
-    Ok(!overlay.as_ref().map_or(copy.root, |overlay| overlay.view()).join(folder).is_dir())
+    let root = store.transaction(|db| offers::get(db, run))?.root;
+    if store.is_present(&root) {
+        // A copy that cannot be mounted tells nothing, and its changes can still be accepted.
+        let overlay = store.data.mount(&root).ok();
+        let view = overlay.as_ref().map(|overlay| overlay.as_ref().map_or(root.clone(), |overlay| overlay.view()));
+        folders.retain(|folder| view.as_ref().is_some_and(|view| !view.join(folder).is_dir()));
+    } else {
+        let removed =
+            "SELECT path FROM records JOIN nodes ON record = id WHERE kind = 'accept' AND run = ? AND after IS NULL";
+        let removed = BTreeSet::<PathBuf>::from_iter(store.transaction(|db| db.rows(removed, run))?);
+        folders.retain(|folder| removed.contains(*folder));
+    }
+    Ok(folders
+        .into_iter()
+        .map(|path| (path.into(), NodeChange { path: path.into(), before: None, after: None }))
+        .collect())
 }
 
 pub fn discard(store: &SnapshotStore, run: &RunId) -> Result<()> {
@@ -184,10 +210,16 @@ pub fn mark_conflicts(store: &SnapshotStore, run: &RunId, folder: &Folder) -> Re
         let copy = offers::get(db, run)?;
         let _overlay = store.data.mount(&copy.root)?;
         let items = view::items(db, &offers::standing(db, &copy)?.1)?;
-        let conflicts = plan_accept(db, run, folder, &items)?.1;
+        let conflicts = plan_accept(db, run, folder, &items)?.conflicts;
         let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));
-        let on_disk = |change: &Change| content::read(db, &folder.root, &change.path);
+        let renames = records::renames::load(db, &folder.root)?;
         for item in &items {
+            let on_disk = |change: &Change| match content::read(db, &folder.root, &change.path)? {
+                None if item.renamed_from.is_none() => {
+                    content::read(db, &folder.root, renames.follow(copy.offer, &change.path))
+                }
+                found => Ok(found),
+            };
             for change in item.changes().filter(clashes) {
                 // The user's side of a renamed file is under its old name.
                 let base = match &item.renamed_from {

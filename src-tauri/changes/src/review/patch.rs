@@ -8,7 +8,10 @@ use crate::{
     files::{Change, Entry, Folder, SYMLINK},
     records::offers,
     store::SnapshotStore,
-    undo::scope,
+    undo::{
+        outcome,
+        scope::{self, Scope},
+    },
 };
 use banyan_protocol::{RunId, SessionId};
 use similar::TextDiff;
@@ -26,7 +29,8 @@ pub fn patch(
         let copy = runs.first().map(|run| offers::find(db, run)).transpose()?.flatten();
         let mut changes = copy.map(|copy| offers::standing(db, &copy)).transpose()?.map_or(Vec::new(), |it| it.1);
         if changes.is_empty() {
-            changes = scope::changes_of_runs(db, folder, session, runs)?;
+            let scope = Scope::Runs(runs);
+            changes = outcome::held(db, folder, &scope, &scope::select(db, folder, session, &scope)?)?.changes;
         }
         changes.retain(|change| shown(&folder.root.join(&change.path)));
         content::prefetching(db, &changes, |change| [change.before, change.after])

@@ -5,7 +5,7 @@ use crate::{
     diff::merge,
     error::Result,
     files::Change,
-    records::{self, offers},
+    records::{self, offers, taken::note},
 };
 use banyan_protocol::RunId;
 
@@ -51,8 +51,4 @@ fn take_from_followers(db: &Db, accept: i64, run: &RunId, changes: &[&Change]) -
         take_from_followers(db, accept, &follower, &taken)?;
     }
     Ok(())
-}
-
-fn note(db: &Db, accept: i64, offer: i64, change: &Change) -> Result<()> {
-    db.queue("INSERT INTO taken VALUES ..", (accept, offer, change))
 }

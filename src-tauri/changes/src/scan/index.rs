@@ -5,12 +5,13 @@ use crate::{
     database::Db,
     error::Result,
     files::{
-        Change, Entry,
+        Change, Entry, Node, NodeChange,
         disk::{self, Loaded, MAX_CHUNK_BYTES, Stamp},
         in_batches,
         walk::{Listing, MAX_SCANNED_BYTES},
     },
 };
+use banyan_workspace::attributes::Attributes;
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     ffi::OsString,
@@ -78,6 +79,8 @@ pub(super) struct Index {
     pub scanned: Option<(SystemTime, Exclusions)>,
     /// A larger file of the user's tree is known only by its size and time.
     pub max_read_bytes: u64,
+    /// The files in which the latest look found only another owner or other extended attributes.
+    pub adjusted: Vec<NodeChange>,
 }
 
 impl Index {
@@ -91,7 +94,7 @@ impl Index {
         }
         let files = db.rows::<(PathBuf, _)>("SELECT path, stamp, nullif(entry, x'') FROM files WHERE tree = ?", id)?;
         let files = files.into_iter().map(|(path, file)| (path.into(), file)).collect();
-        Ok(Self { id, version, files, scanned: None, max_read_bytes: MAX_SCANNED_BYTES })
+        Ok(Self { id, version, files, scanned: None, max_read_bytes: MAX_SCANNED_BYTES, adjusted: Vec::new() })
     }
 
     /// Brings these paths up to date. Neighbours in a folder should follow each other.
@@ -101,6 +104,9 @@ impl Index {
         let (root, start) =
             (&overlay.as_ref().map_or(root.into(), |it| it.view()), overlay.as_ref().map(|it| it.start()));
         let (mut found, files) = (Vec::new(), &self.files);
+        let stored = |path: &Path| files.get(path.as_os_str())?.1.filter(|entry| entry.kept && !is_copy);
+        let versions = paths.iter().filter_map(|path| Some((root.join(path), stored(path)?.hash)));
+        let mut attributes = content::attributes(db, &Vec::from_iter(versions))?;
         let store = |observations: Vec<(_, Observation)>| {
             for (path, observation) in observations {
                 let (stamp, loaded) = match observation {
@@ -118,6 +124,20 @@ impl Index {
         };
         in_batches(paths, |batch| look(files, root, batch, denials), store)?;
         found.sort_unstable_by_key(|(path, ..)| path.as_os_str());
+
+        self.adjusted.clear();
+        for (path, entry) in found.iter().filter_map(|(path, _, entry)| Some((*path, (*entry)?))) {
+            let (file, is_same) = (root.join(path), stored(path).is_some_and(|stored| stored.hash == entry.hash));
+            let Some(after) = is_same.then(|| Node::at(&file)).flatten() else { continue };
+            let attributes = attributes.remove(&file).unwrap_or_else(Attributes::ordinary);
+            if attributes != after.attributes {
+                if after.attributes.is_ordinary() {
+                    content::forget_attributes(db, &file, &entry)?;
+                }
+                let before = Some(Node { folder_mode: None, attributes });
+                self.adjusted.push(NodeChange { path: path.to_owned(), before, after: Some(after) });
+            }
+        }
 
         let (mut changes, mut written) = (Vec::new(), Vec::new());
         self.files.reserve(found.len());

@@ -112,12 +112,12 @@ impl Scanner {
         self.scan_then(database, root, |_, _| Ok(()))
     }
 
-    /// `next` runs in the scan's transaction, and is given the generated folders that it left out.
+    /// `next` runs in the scan's transaction, and is given what it has listed.
     pub fn scan_then<T>(
         &self,
         database: &Database,
         root: &Path,
-        next: impl FnOnce(&Db, &[PathBuf]) -> Result<T>,
+        next: impl FnOnce(&Db, &walk::Listing) -> Result<T>,
     ) -> Result<T> {
         let (began, is_copy) = (SystemTime::now(), self.data.holds(root));
         let overlay = self.data.mount(root)?;
@@ -141,7 +141,7 @@ impl Scanner {
         let exclusions = (listing.generated.is_some(), exclusions.collect());
         database.transaction(|db| {
             let editing = records::paths_being_written(db, root)?;
-            let changes = self.with_index(db, root, |index| {
+            let (changes, adjusted) = self.with_index(db, root, |index| {
                 index.max_read_bytes = listing.max_read_bytes();
                 let mut candidates = index.candidates(&listing, &extra);
                 candidates.retain(|path| !editing.contains(path));
@@ -159,14 +159,15 @@ impl Scanner {
                     drop_uncovered(root, &mut changes, since);
                 }
                 index.scanned = Some((began, exclusions));
-                Ok(changes)
+                Ok((changes, std::mem::take(&mut index.adjusted)))
             })?;
             let commands = records::scanned_commands(db, root)?;
             for command in &commands {
                 records::add_changes(db, *command, &changes, commands.len() > 1)?;
+                adjusted.iter().try_for_each(|node| records::nodes::add(db, *command, node))?;
             }
             offers::extend(db, root, &changes)?;
-            next(db, listing.generated.as_deref().unwrap_or_default())
+            next(db, &listing)
         })
     }
 }

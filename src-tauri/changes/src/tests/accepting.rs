@@ -85,7 +85,15 @@ fn a_crash_after_any_file_of_an_accept_leaves_none_of_it() {
     for written in 0..=3 {
         let (store, root) = (&project.store, &project.folder.root);
         let changes = store.transaction(|db| records::changes(db, offers::get(db, &"coder".into())?.offer)).unwrap();
-        Writer::lock(store).unwrap().announce(Kind::Accept, root, &project.author("coder"), &changes).unwrap();
+        Writer::lock(store)
+            .unwrap()
+            .announce(
+                Kind::Accept,
+                root,
+                &project.author("coder"),
+                &Writes { changes: changes.clone(), ..Writes::default() },
+            )
+            .unwrap();
         for change in &changes[..written] {
             store.transaction(|db| draft::write_file(db, root, &change.path, change.after)).unwrap();
         }
@@ -108,7 +116,7 @@ fn a_commit_holds_only_the_tasks_changes() {
     let copy = project.task("coder", "rm gone; echo 2 > tool; chmod +x tool");
     project.edit_in(&copy.folder, "coder", "a.txt", numbered(&[(2, "coder"), (20, "user")]));
     project.edit_in(&copy.folder, "coder", ".env", "secret");
-    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Add the tool").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Add the tool", None).unwrap();
 
     assert_eq!(project.sh("git show --format=%s --name-status"), "Add the tool\n\nM\ta.txt\nD\tgone\nA\ttool");
     assert_eq!(project.sh("git show HEAD:a.txt") + "\n", numbered(&[(2, "coder")]));
@@ -126,7 +134,7 @@ fn a_commit_stores_each_file_as_git_add_would() {
                   chmod +x tool; echo 2 >> a.txt; ln -s tool link; echo 3 > ':odd name'; echo 4 > empty; echo 5 > kept.log";
     let copy = project.task("coder", script);
     project.edit_in(&copy.folder, "coder", "new.log", "ignored");
-    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "All kinds").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "All kinds", None).unwrap();
     assert_eq!(project.sh("git show HEAD:old.up"), "OLD\nMORE");
     let by_hand = "git read-tree HEAD~; git add -A; git write-tree";
     assert_eq!(project.sh("git rev-parse 'HEAD^{tree}'"), project.sh(by_hand));
@@ -139,7 +147,7 @@ fn a_failed_commit_accepts_nothing() {
     let (before, index) = (project.state(), project.sh("git ls-files --stage"));
     for lock in [".git/index.lock", ".git/refs/heads/main.lock"] {
         project.write(lock, "");
-        assert!(crate::commit(&project.store, &project.folder, &project.author("coder"), None, "New").is_err());
+        assert!(crate::commit(&project.store, &project.folder, &project.author("coder"), None, "New", None).is_err());
         assert_eq!((&project.state(), &project.sh("git ls-files --stage")), (&before, &index));
         assert_eq!(project.sh(&format!("rm {lock}; git log --format=%s")), "start");
         assert_eq!((project.stage("coder"), project.review("coder").offer.files), (Stage::Awaiting, 3));

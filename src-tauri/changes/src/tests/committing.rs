@@ -5,7 +5,8 @@ use banyan_protocol::review::Committed;
 
 impl Project {
     fn commit(&self, run: &str) -> Result<Committed, String> {
-        crate::commit(&self.store, &self.folder, &self.author(run), None, "Work").map_err(|error| error.to_string())
+        crate::commit(&self.store, &self.folder, &self.author(run), None, "Work", None)
+            .map_err(|error| error.to_string())
     }
 
     fn branch(&self, run: &str) -> Result<Committed, String> {

@@ -2,6 +2,8 @@ mod accepting;
 mod committing;
 mod contents;
 mod copies;
+mod folders;
+mod labels;
 mod layers;
 mod parts;
 mod second_rounds;
@@ -10,7 +12,7 @@ mod undoing;
 
 use crate::{
     Author, Folder, OpenRecord, Review, Scope, SnapshotStore, SnapshotStores, Worktree, WorktreeRequest,
-    apply::Writer,
+    apply::{Writer, Writes},
     files::disk,
     projects::{self, prune::prune_store},
     records::{self, Kind},
@@ -153,7 +155,7 @@ impl Project {
 
     fn author(&self, run: &str) -> Author {
         self.seq.set(self.seq.get() + 1);
-        Author { session: session(), run: run.into(), seq: self.seq.get() }
+        Author { session: session(), run: run.into(), seq: self.seq.get(), hook: None }
     }
 
     fn command_in(&self, folder: &Folder, run: &str, script: &str) -> Vec<String> {

@@ -1,24 +1,15 @@
-//! UndoPlan by line, file and step, and what is shown afterwards.
+//! Undoing by line, file and step, and what is shown afterwards.
 
 use super::*;
 use crate::Outcome;
 
 impl Project {
-    fn outcome(&self, run: &str) -> Outcome {
+    pub(super) fn outcome(&self, run: &str) -> Outcome {
         crate::changes_of(&self.store, &self.folder, &session(), vec![run.into()]).unwrap()
     }
 
-    fn undo_but(&self, scope: &Scope, keep: &str) -> Scope {
+    pub(super) fn undo_but(&self, scope: &Scope, keep: &str) -> Scope {
         Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[keep.into()], false).unwrap())
-    }
-
-    /// Until the folder counts as older than the next step.
-    pub(super) fn age(&self, folder: &str) {
-        // A record's time is rounded down to the millisecond, so one tick is not quite enough.
-        let born = self.folder.root.join(folder).metadata().unwrap().created().unwrap();
-        while born.elapsed().unwrap() <= 2 * disk::TICK {
-            std::thread::yield_now();
-        }
     }
 }
 
@@ -42,8 +33,10 @@ fn a_change_that_left_the_disk_is_no_longer_shown_as_present() {
     project.edit("first", "a.txt", numbered(&[(3, "first")]));
     project.edit("second", "a.txt", numbered(&[(3, "second")]));
     crate::undo(&project.store, &project.folder, &project.author("user"), &runs("first"), &[], true).unwrap();
-    assert_eq!(project.outcome("second").overtaken, ["a.txt"]);
+    assert!(project.outcome("second").files.is_empty());
     project.edit("third", "a.txt", numbered(&[(9, "third")]));
+    project.write("a.txt", numbered(&[(9, "user")]));
+    assert_eq!(project.outcome("third").overtaken, ["a.txt"]);
     project.sh("git checkout -q a.txt");
     assert!(project.outcome("third").files.is_empty());
 }
@@ -109,28 +102,4 @@ fn a_rewind_takes_back_undos_and_redos_too() {
     assert_eq!(standing(), accepted);
     project.undo(&early);
     assert_eq!(standing(), undone);
-}
-
-#[test]
-fn undo_removes_only_the_folders_that_the_step_made() {
-    let project = Project::plain("mkdir -p logs/old");
-    project.age("logs/old");
-    let before = project.state();
-    project.command("coder", "mkdir -p logs/old/new; echo 1 > logs/old/new/x");
-    project.undo(&runs("coder"));
-    assert_eq!(project.state(), before);
-}
-
-#[test]
-fn accept_removes_only_the_folders_that_the_agent_removed() {
-    Project::both_ways("mkdir emptied removed; echo 1 > emptied/x; echo 2 > removed/y", |project| {
-        project.age("removed");
-        project.task("coder", "rm -r emptied/x removed");
-        for _ in 0..2 {
-            project.accept("coder", None);
-            assert_eq!(project.sh("ls"), "a.txt\nemptied");
-            assert!(project.clean_up("coder"));
-            project.undo(&runs("coder"));
-        }
-    });
 }

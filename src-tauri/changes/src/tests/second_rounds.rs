@@ -57,7 +57,7 @@ fn committing_a_rename_keeps_what_was_committed_meanwhile() {
     project.task("coder", "mv a.txt b.txt");
     project.write("a.txt", numbered(&[(5, "user")]));
     project.sh("git commit -qam later");
-    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Rename").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Rename", None).unwrap();
     assert_eq!(project.sh("git status --short; git show --format= --name-status"), "R100\ta.txt\tb.txt");
 }
 
@@ -67,7 +67,7 @@ fn a_commit_holds_only_the_tasks_lines_where_git_converts_endings() {
     let project = Project::new("echo '* text=auto' > .gitattributes");
     project.write("a.txt", crlf(&[(20, "uncommitted")]));
     project.edit_in(&project.copy("coder").folder, "coder", "a.txt", crlf(&[(2, "coder"), (20, "uncommitted")]));
-    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Edit").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Edit", None).unwrap();
     assert_eq!(project.sh("git show HEAD:a.txt") + "\n", numbered(&[(2, "coder")]));
 }
 
@@ -129,7 +129,7 @@ fn an_agent_commits_under_the_users_name_for_that_folder_and_without_a_key() {
 fn a_repository_without_a_commit_is_copied_and_gets_its_first() {
     let project = Project::plain("git init -qb main");
     project.task("coder", "echo 1 > 新; git add -A; git commit -qm mine");
-    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "First").unwrap();
+    crate::commit(&project.store, &project.folder, &project.author("coder"), None, "First", None).unwrap();
     assert_eq!(project.sh("git status --short; git show HEAD:新"), "?? a.txt\n1");
     assert!(project.clean_up("coder"));
 }

@@ -120,7 +120,6 @@ fn the_cap_forgets_the_oldest_history_and_says_so_but_keeps_unreviewed_work() {
 fn a_copy_is_offered_again_when_the_database_is_lost_or_damaged() {
     for harm in ["rm snapshots.db", "printf 'not a database at all' > snapshots.db"] {
         Project::both_ways("echo 1 > gone; echo 1 > users; echo 1 > both", |mut project| {
-            project.age("both");
             project.task("coder", "rm gone; echo 2 > new; echo 2 >> a.txt; echo 2 > both");
             project.sh("echo 3 > users; echo 3 > both; echo 3 > later");
             project.store.database.maintain(database::EMPTY_LOG).unwrap();
@@ -159,7 +158,10 @@ fn a_project_that_is_stuck_stops_no_other() {
     stuck.edit("coder", "a.txt", "lost");
     let (store, root) = (&stuck.store, &stuck.folder.root);
     let changes = store.transaction(|db| records::changes(db, 1)).unwrap();
-    Writer::lock(store).unwrap().announce(Kind::Accept, root, &stuck.author("coder"), &changes).unwrap();
+    Writer::lock(store)
+        .unwrap()
+        .announce(Kind::Accept, root, &stuck.author("coder"), &Writes { changes: changes.clone(), ..Writes::default() })
+        .unwrap();
     stuck.damage_blobs();
     assert!(Writer::lock(store).is_err());
     assert!(stuck.stores().troubles()[0].contains("cannot be put back"));

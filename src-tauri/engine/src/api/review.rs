@@ -2,7 +2,7 @@
 
 use crate::{
     Engine,
-    review::{changes, decide, evidence, rebuild, rewind, storage, undo},
+    review::{changes, decide, evidence, git_hooks, rebuild, rewind, storage, undo},
 };
 use banyan_agent::{Dispatch, find_agent};
 use banyan_protocol::{
@@ -21,7 +21,10 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::Result { run } => Reply::Result(evidence::result(engine, &run).await?),
         Command::Patch { run } => Reply::Patch(evidence::patch(engine, &run, |_| true).await?),
         Command::Accept { run, picks } => Reply::Accept(decide::accept(engine, &run, picks).await?),
-        Command::Commit { run, picks, message } => Reply::Commit(decide::commit(engine, &run, picks, message).await?),
+        Command::CommitHooks { run } => Reply::CommitHooks(git_hooks::names(engine, &run).await?),
+        Command::Commit { run, picks, message, hooks } => {
+            Reply::Commit(decide::commit(engine, &run, picks, message, hooks).await?)
+        }
         Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
         Command::Export { run, folder } => {
             let session = engine.sessions.session_of(&run).await?;

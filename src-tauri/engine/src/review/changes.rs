@@ -31,9 +31,11 @@ pub(crate) async fn recorded_steps(services: &Services, task: &Task) -> Result<V
 pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {
     let task = Task::load(services, id).await?;
     let (mut steps, mut journals) = (Vec::new(), HashMap::new());
-    for RecordedStep { id, run, seq, is_accept, files, undone } in recorded_steps(services, &task).await? {
+    for RecordedStep { id, run, seq, is_accept, hook, files, undone } in recorded_steps(services, &task).await? {
         let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
-        let (tool, subject) = if is_accept || identity.policy.is_process {
+        let (tool, subject) = if let Some(command) = hook {
+            (Some("Hook".to_owned()), command)
+        } else if is_accept || identity.policy.is_process {
             ((!is_accept).then(|| "Bash".to_owned()), identity.description.clone())
         } else {
             let events = match journals.entry(run.clone()) {

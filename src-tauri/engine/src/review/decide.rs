@@ -1,8 +1,8 @@
 //! What the user can do with a task's changes.
 
-use super::intent;
+use super::{git_hooks, intent, labels};
 use banyan_agent::{ProjectSession, Services, workplace::copy};
-use banyan_changes::{Author, Folder, Store};
+use banyan_changes::{Author, Folder, RunHooks, Store};
 use banyan_protocol::{
     Content, EventBody, Failure, Level, RunId, Sender,
     review::{Committed, Conflict, FilePick, LineComment, Stage},
@@ -28,7 +28,7 @@ async fn decide<T: Send + 'static>(
         let outcome = session.changes(move |store| decision(store, &main, &author)).await;
         drop(lock);
         // Also after a refusal, in case the journal was behind the store. A failure here does not undo the decision.
-        if let Err(failure) = copy::follow_decision(session).await {
+        if let Err(failure) = labels::follow_decision(session, None).await {
             let text = format!("What the tasks offer could not be brought up to date: {failure}");
             session.record(task, EventBody::Notice { level: Level::Warning, text }).await;
         }
@@ -62,10 +62,16 @@ pub(crate) async fn commit(
     task: &RunId,
     picks: Option<Vec<FilePick>>,
     message: String,
+    hooks: Option<bool>,
 ) -> Result<Committed, Failure> {
     let session = services.drive_run(task).await?;
     expect_trust(&session).await?;
-    decide(&session, task, move |store, main, author| store.commit(main, author, picks.as_deref(), &message)).await
+    let hooks = git_hooks::runner(&session, task, hooks).await?;
+    decide(&session, task, move |store, main, author| {
+        let hooks = hooks.as_ref().map(|run| run as RunHooks);
+        banyan_changes::commit(store, main, author, picks.as_deref(), &message, hooks)
+    })
+    .await
 }
 
 pub(crate) async fn branch(

@@ -3,7 +3,9 @@
 pub(crate) mod changes;
 pub(crate) mod decide;
 pub(crate) mod evidence;
+pub(crate) mod git_hooks;
 mod intent;
+mod labels;
 pub(crate) mod rebuild;
 pub(crate) mod recovery;
 pub(crate) mod rewind;

@@ -2,9 +2,10 @@
 
 use super::{
     intent::{self, Intent},
+    labels,
     undo::Pending,
 };
-use banyan_agent::{DAY, Services, workplace::copy};
+use banyan_agent::{DAY, Services};
 use banyan_protocol::Failure;
 use banyan_session::blocking;
 use std::{fs, path::Path};
@@ -44,7 +45,7 @@ async fn complete(services: &Services, file: &Path) -> Result<(), Failure> {
         if let Some(undo) = undo {
             undo.complete(&session).await?;
         }
-        copy::follow_decision(&session).await?;
+        labels::follow_decision(&session, None).await?;
     }
     Ok(fs::remove_file(file)?)
 }

@@ -1,15 +1,14 @@
 //! Undoing changes, rewinding a session, and taking either back.
 
-use super::{Task, changes, intent, rewind};
-use banyan_agent::{ProjectSession, Services, workplace::copy};
+use super::{Task, changes, intent, labels, rewind};
+use banyan_agent::{ProjectSession, Services};
 use banyan_changes::Scope;
 use banyan_protocol::{
-    EventBody, EventKind, Failure, RunId, SessionId,
-    review::{ReviewEvent, ReviewState, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
+    EventBody, Failure, RunId, SessionId,
+    review::{ReviewEvent, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
 };
 use banyan_session::{State, Transaction};
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 
 /// What the journal is told once the files are back.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,10 +21,14 @@ struct Entry {
 
 #[derive(Clone, Serialize, Deserialize)]
 enum Action {
-    Undo { partly: bool },
-    Redo,
-    Rewind { message: u64 },
-    TakeRewindBack { earlier: Option<Rewind> },
+    /// An undo or a redo, of which the labels tell.
+    Files,
+    Rewind {
+        message: u64,
+    },
+    TakeRewindBack {
+        earlier: Option<Rewind>,
+    },
 }
 
 struct Undoing {
@@ -45,7 +48,7 @@ impl Undoing {
         match target {
             UndoTarget::Run { run, subtree } => {
                 let task = Task::load(services, run).await?;
-                Ok(Self::new(task.clone(), Scope::Runs(task.ids(*subtree)), Action::Undo { partly: false }))
+                Ok(Self::new(task.clone(), Scope::Runs(task.ids(*subtree)), Action::Files))
             }
             UndoTarget::Step { run, step } => Self::of_step(services, run, *step).await,
             UndoTarget::Rewind { session, seq } => {
@@ -63,24 +66,22 @@ impl Undoing {
         let steps = changes::recorded_steps(services, &Task::load(services, run).await?).await?;
         let step = steps.iter().find(|step| step.id == id);
         let step = step.ok_or_else(|| Failure::new(format!("Task {run} has no step {}.", id.0)))?;
-        let partly =
-            steps.iter().any(|other| other.run == step.run && other.id != id && other.undone < other.files.len());
-        Ok(Self::new(Task::load(services, &step.run).await?, Scope::Step(id), Action::Undo { partly }))
+        Ok(Self::new(Task::load(services, &step.run).await?, Scope::Step(id), Action::Files))
     }
 
     async fn of_undo(services: &Services, session: &SessionId, id: UndoId) -> Result<Self, Failure> {
         let lead = Task::load(services, &services.sessions.stored_session(session).await?.lead).await?;
         let rewinds = rewind::history(services, session).await?;
         let Some(index) = rewinds.iter().position(|rewind| rewind.is_some_and(|rewind| rewind.id == id)) else {
-            let undos = lead.with_store(services, |store, lead| store.undos(lead.session())).await?;
-            let run = undos.into_iter().find(|(undo, ..)| *undo == id).map_or(lead.run.id, |(_, run, _)| run);
-            return Ok(Self::new(Task::load(services, &run).await?, Scope::Undo(id), Action::Redo));
+            let undos = lead.with_store(services, |store, lead| banyan_changes::undos(store, lead.session())).await?;
+            let run = undos.into_iter().find(|(undo, _)| *undo == id).map_or(lead.run.id, |(_, run)| run);
+            return Ok(Self::new(Task::load(services, &run).await?, Scope::Undo(id), Action::Files));
         };
         let Some(rewind) = lead.run.review.rewind.filter(|latest| latest.id == id) else {
             return Err(Failure::new("Only the latest rewind that is still in effect can be taken back."));
         };
         let earlier = rewinds[..index].last().copied().flatten();
-        let undoing = Self::new(lead, Scope::Undo(id), Action::TakeRewindBack { earlier });
+        let undoing = Self::new(lead, Scope::Rewind(id), Action::TakeRewindBack { earlier });
         if rewind::is_last_word(services, session, rewind).await? {
             return undoing.cutting(services, rewind.seq).await;
         }
@@ -88,7 +89,7 @@ impl Undoing {
     }
 
     async fn cutting(mut self, services: &Services, to: u64) -> Result<Self, Failure> {
-        let takes_back = matches!(self.scope, Scope::Undo(_));
+        let takes_back = matches!(self.scope, Scope::Rewind(_));
         let cut = rewind::plan(services, self.task.session(), to, takes_back).await?;
         (self.entry.cut, self.remarks) = (cut.events, cut.remarks);
         Ok(self)
@@ -111,9 +112,6 @@ pub(crate) async fn undo(
     confirmed: bool,
 ) -> Result<UndoId, Failure> {
     let Undoing { task, scope, mut entry, .. } = Undoing::of(services, target).await?;
-    if let Action::Undo { partly } = &mut entry.action {
-        *partly |= !keep.is_empty();
-    }
     let session = services.drive_here(task.session()).await?;
     let (cuts, involved) =
         (!entry.cut.is_empty(), if let Scope::Runs(runs) = &scope { runs.clone() } else { Vec::new() });
@@ -141,8 +139,7 @@ pub(crate) async fn undo(
                 in_time
             })
             .await;
-        relabel(&session, &task).await?;
-        copy::follow_decision(&session).await?;
+        labels::follow_decision(&session, Some(&task.run.id)).await?;
         if !in_time {
             return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));
         }
@@ -162,28 +159,26 @@ pub(super) struct Pending {
 
 async fn latest_undo(session: &ProjectSession, run: &RunId) -> Result<Option<u32>, Failure> {
     let id = session.id.clone();
-    let undos = session.changes(move |store| store.undos(&id)).await?;
-    Ok(undos.into_iter().filter(|(_, author, _)| author == run).map(|(id, ..)| id.0).max())
+    let undos = session.changes(move |store| banyan_changes::undos(store, &id)).await?;
+    Ok(undos.into_iter().filter(|(_, author)| author == run).map(|(id, _)| id.0).max())
 }
 
 impl Pending {
-    /// After a crash, journals the undo if only the store has it.
+    /// After a crash, journals a rewind if only the store has it.
     pub async fn complete(mut self, session: &ProjectSession) -> Result<(), Failure> {
         let (services, run) = (&session.services, self.entry.run.clone());
         let Some(id) = latest_undo(session, &run).await?.filter(|id| Some(*id) > self.latest) else { return Ok(()) };
         let mut later = services.store.events_after(&session.id, self.seq).await?;
         later.retain(|event| event.run == run);
-        let is_undo = |body: &EventBody| {
-            matches!(body, EventBody::Review { event: ReviewEvent::Undone { .. } | ReviewEvent::Rewound { .. } })
-        };
-        if !later.iter().any(|event| is_undo(&event.body)) {
+        let is_rewind = |body: &EventBody| matches!(body, EventBody::Review { event: ReviewEvent::Rewound { .. } });
+        if !later.iter().any(|event| is_rewind(&event.body)) {
             // A window that stayed open may have taken the conversation further.
             if later.iter().any(|event| matches!(event.body, EventBody::MailRead { .. })) {
                 self.entry.cut.clear();
             }
             session.commit(|transaction| record(transaction, self.entry, UndoId(id))).await;
         }
-        relabel(session, &Task::load(services, &run).await?).await
+        Ok(())
     }
 }
 
@@ -192,38 +187,9 @@ fn record(transaction: &mut Transaction, Entry { run, action, cut }: Entry, id: 
     let seq = if cut.is_empty() { 0 } else { transaction.state().seq + 1 };
     cut.into_iter().for_each(|(run, body)| transaction.record(&run, body));
     let event = match action {
-        Action::Undo { partly } => ReviewEvent::Undone { id: Some(id), partly },
-        Action::Redo => ReviewEvent::Undone { id: None, partly: false },
+        Action::Files => return,
         Action::Rewind { message } => ReviewEvent::Rewound { rewind: Some(Rewind { id, seq, message: Some(message) }) },
         Action::TakeRewindBack { earlier } => ReviewEvent::Rewound { rewind: earlier },
     };
     transaction.record(&run, EventBody::Review { event });
-}
-
-/// Labels each run by its latest undo that is in effect now.
-async fn relabel(session: &ProjectSession, task: &Task) -> Result<(), Failure> {
-    let undos = task.with_store(&session.services, |store, task| store.undos(task.session())).await?;
-    let is_in_effect = |id: UndoId| undos.iter().any(|(undo, _, is_in_effect)| *undo == id && *is_in_effect);
-    for run in undos.iter().map(|(_, run, _)| run).collect::<HashSet<_>>() {
-        let mut due = ReviewState::default();
-        for event in session.services.store.events_of_kinds(run, &[EventKind::Review]).await? {
-            match &event.body {
-                EventBody::Review { event: ReviewEvent::Undone { id, .. } } if !id.is_some_and(is_in_effect) => {}
-                EventBody::Review { event } => due.apply(event),
-                _ => {}
-            }
-        }
-        let partly = match due.undone {
-            Some(_) => {
-                !Task::load(&session.services, run).await?.outcome(&session.services, true).await?.files.is_empty()
-            }
-            None => false,
-        };
-        let ReviewState { undone, partly_undone, .. } = session.summary(run).review;
-        if undone != due.undone || (undone.is_some() && partly_undone != partly) {
-            let event = ReviewEvent::Undone { id: due.undone, partly };
-            session.record(run, EventBody::Review { event }).await;
-        }
-    }
-    Ok(())
 }

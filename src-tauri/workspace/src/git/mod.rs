@@ -2,7 +2,7 @@
 
 mod programs;
 
-pub use programs::{NamedProgram, programs};
+pub use programs::{NamedProgram, commit_hooks, programs};
 
 use crate::Environment;
 use std::{

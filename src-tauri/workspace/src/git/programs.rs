@@ -4,6 +4,7 @@ use super::{TIMEOUT, command, root};
 use crate::{Environment, system};
 use std::{
     collections::HashSet,
+    fs::Metadata,
     io::Read,
     path::{Path, PathBuf},
     process::{Child, Stdio},
@@ -34,6 +35,9 @@ const READING_HOOKS: [&str; 1] = ["post-index-change"];
 /// A partial clone fetches the objects that a command misses.
 const FETCHING_HOOKS: [&str; 2] = ["reference-transaction", "pre-auto-gc"];
 
+/// These can refuse a commit, and run in this order.
+const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamedProgram {
     pub file: PathBuf,
@@ -54,6 +58,16 @@ pub fn programs(dir: &Path, environment: &Environment) -> Vec<NamedProgram> {
         }
     }
     found
+}
+
+/// The hooks that would judge a commit in `dir`, in their order. Blocks, and runs none of them.
+pub fn commit_hooks(dir: &Path, environment: &Environment) -> Vec<&'static str> {
+    let mut git = command(dir, environment);
+    let git = git.args(["rev-parse", "--git-path", "hooks"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+    let Some(hooks) = git.ok().and_then(output) else { return Vec::new() };
+    let hooks = dir.join(system::path_of(hooks.trim_ascii_end()));
+    let is_program = |found: Metadata| found.is_file() && (cfg!(windows) || system::mode(&found) & 0o111 != 0);
+    COMMIT_HOOKS.into_iter().filter(|name| hooks.join(name).metadata().is_ok_and(is_program)).collect()
 }
 
 fn inspect(dir: &Path, environment: &Environment, found: &mut Vec<NamedProgram>, submodules: &mut Vec<PathBuf>) {

@@ -18,6 +18,8 @@ const ARCHITECTURE: Option<u32> = cfg_select! {
 const FOREIGN_CALLS: u32 = 0x4000_0000;
 const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
 const FCHMODAT2: c_long = 452;
+const SETXATTRAT: c_long = 463;
+const REMOVEXATTRAT: c_long = 466;
 
 /// What becomes of the ways in which a command could write unheard.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +41,7 @@ pub(super) enum Effect {
     /// Fails unless the name exists.
     Removes,
     Moves,
-    /// Changes the file's mode, or that of a link, as the flags in this argument say.
+    /// Changes the file's mode, owner or attributes, or those of a link, as the flags in this argument say.
     Adjusts {
         flags: usize,
     },
@@ -84,6 +86,16 @@ const CALLS: &[Call] = &[
     Call { number: libc::SYS_fchmodat, operands: &[at(0, Effect::Follows)] },
     Call { number: FCHMODAT2, operands: &[at(0, Effect::Adjusts { flags: 3 })] },
     Call { number: libc::SYS_fchmod, operands: DESCRIPTOR },
+    Call { number: libc::SYS_fchownat, operands: &[at(0, Effect::Adjusts { flags: 4 })] },
+    Call { number: libc::SYS_fchown, operands: DESCRIPTOR },
+    Call { number: libc::SYS_setxattr, operands: &[plain(0, Effect::Follows)] },
+    Call { number: libc::SYS_lsetxattr, operands: &[plain(0, Effect::Replaces)] },
+    Call { number: libc::SYS_fsetxattr, operands: DESCRIPTOR },
+    Call { number: SETXATTRAT, operands: &[at(0, Effect::Adjusts { flags: 2 })] },
+    Call { number: libc::SYS_removexattr, operands: &[plain(0, Effect::Follows)] },
+    Call { number: libc::SYS_lremovexattr, operands: &[plain(0, Effect::Replaces)] },
+    Call { number: libc::SYS_fremovexattr, operands: DESCRIPTOR },
+    Call { number: REMOVEXATTRAT, operands: &[at(0, Effect::Adjusts { flags: 2 })] },
     Call { number: libc::SYS_unlinkat, operands: &[at(0, Effect::Removes)] },
     Call { number: libc::SYS_mkdirat, operands: &[at(0, Effect::Creates)] },
     Call { number: libc::SYS_mknodat, operands: &[at(0, Effect::Creates)] },
@@ -99,6 +111,8 @@ const OLDER_CALLS: &[Call] = &[
     Call { number: libc::SYS_open, operands: &[plain(0, Effect::Opens { flags: 1 })] },
     Call { number: libc::SYS_creat, operands: &[plain(0, Effect::Follows)] },
     Call { number: libc::SYS_chmod, operands: &[plain(0, Effect::Follows)] },
+    Call { number: libc::SYS_chown, operands: &[plain(0, Effect::Follows)] },
+    Call { number: libc::SYS_lchown, operands: &[plain(0, Effect::Replaces)] },
     Call { number: libc::SYS_unlink, operands: &[plain(0, Effect::Removes)] },
     Call { number: libc::SYS_rmdir, operands: &[plain(0, Effect::Removes)] },
     Call { number: libc::SYS_mkdir, operands: &[plain(0, Effect::Creates)] },

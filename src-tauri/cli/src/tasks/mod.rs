@@ -3,7 +3,7 @@
 use crate::{describe, output};
 use banyan_engine::Engine;
 use banyan_protocol::{
-    Failure, Hunk, RunId, RunKind, RunSummary, Status,
+    Failure, RunId, RunKind, RunSummary, Status,
     commands::{review, session},
     review::{
         ChangeKind, ChangeStep, ChangedFile, CommandRun, Committed, Conflict, DiskUse, FileForm, FilePick, Offer,
@@ -12,6 +12,11 @@ use banyan_protocol::{
 };
 use serde::Serialize;
 use std::{path::PathBuf, process::ExitCode};
+
+mod undo;
+
+use undo::{Choice, revert, undo};
+pub use undo::{RewindArguments, rewind};
 
 #[derive(clap::Subcommand)]
 pub enum TasksArguments {
@@ -38,6 +43,12 @@ pub enum TasksArguments {
         /// Also commit them, with this message and then those of the agent's own commits
         #[arg(long, value_name = "MESSAGE")]
         commit: Option<String>,
+        /// Let git's hooks judge the commit. They run outside the sandbox, and may run what an agent wrote
+        #[arg(long, requires = "commit", conflicts_with_all = ["no_verify", "branch"])]
+        run_hooks: bool,
+        /// Commit without git's hooks
+        #[arg(long, requires = "commit")]
+        no_verify: bool,
         /// Put them on this new branch instead of in the working tree
         #[arg(long, value_name = "NAME", conflicts_with = "files")]
         branch: Option<String>,
@@ -46,7 +57,7 @@ pub enum TasksArguments {
     Export { id: String, folder: PathBuf },
     /// Set a task's changes aside; `undo` brings them back
     Discard { id: String },
-    /// List the calls and accepts with which a task changed the working tree, newest first
+    /// List the calls, hooks and accepts with which a task changed the working tree, newest first
     Steps { id: String },
     /// Install what a task's accepted changes need, and rebuild the tools' folders that it changed
     Rebuild { id: String },
@@ -163,7 +174,10 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
             report_commit(engine.send(review::Branch { run: task.id, name: name.clone(), message }).await?)?;
             output::print(format!("The changes are on the branch {name}."))?;
         }
-        Do::Accept { id, files, commit, branch: None } => accept(engine, find(&id).await?.id, &files, commit).await?,
+        Do::Accept { id, files, commit, run_hooks, no_verify, branch: None } => {
+            let hooks = (run_hooks || no_verify).then_some(run_hooks);
+            accept(engine, find(&id).await?.id, &files, commit, hooks).await?
+        }
         Do::Export { id, folder } => {
             let folder = std::path::absolute(folder)?.to_string_lossy().into_owned();
             engine.send(review::Export { run: find(&id).await?.id, folder: folder.clone() }).await?;
@@ -299,15 +313,12 @@ fn summary(files: &[ChangedFile]) -> String {
         };
         match form {
             FileForm::Binary { .. } => format!("{name} (binary)"),
+            FileForm::Folder => format!("{name} (empty folder)"),
+            FileForm::Attributes => format!("{name} (owner or attributes)"),
             FileForm::Text | FileForm::Symlink => format!("{name} (+{} -{})", diff.added, diff.removed),
         }
     };
     files.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-fn with_lines(file: &ChangedFile) -> String {
-    let hunk = |hunk: &Hunk| format!("\n@@ line {}\n{}", hunk.old_start, hunk.lines.join("\n"));
-    summary(std::slice::from_ref(file)) + &file.diff.hunks.iter().map(hunk).collect::<String>()
 }
 
 fn conflicts(conflicts: &[Conflict]) -> String {
@@ -321,7 +332,13 @@ fn with_own_messages(message: String, result: &TaskResult) -> String {
     if message.trim().is_empty() { message } else { format!("{message}\n\n{}", result.commit_messages) }
 }
 
-async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<String>) -> Result<(), Failure> {
+async fn accept(
+    engine: &Engine,
+    run: RunId,
+    only: &[String],
+    message: Option<String>,
+    hooks: Option<bool>,
+) -> Result<(), Failure> {
     let result = engine.send(review::Result { run: run.clone() }).await?;
     let (message, mut files) = (message.map(|message| with_own_messages(message, &result)), result.files);
     let only = among(&files, only)?;
@@ -330,7 +347,7 @@ async fn accept(engine: &Engine, run: RunId, only: &[String], message: Option<St
         |file: &ChangedFile| FilePick { path: file.diff.path.clone(), version: file.version.clone(), hunks: None };
     let picks = (!only.is_empty()).then(|| files.iter().map(whole).collect());
     match message {
-        Some(message) => report_commit(engine.send(review::Commit { run: run.clone(), picks, message }).await?)?,
+        Some(message) => report_commit(engine.send(review::Commit { run: run.clone(), picks, message, hooks }).await?)?,
         None => expect_none(&engine.send(review::Accept { run: run.clone(), picks }).await?)?,
     }
     output::print(summary(&files))?;
@@ -401,71 +418,4 @@ async fn steps(engine: &Engine, run: RunId) -> Result<(), Failure> {
     };
     let rows = engine.send(review::Steps { run }).await?.into_iter().map(row).collect();
     output::print_table(&["STEP", "TASK", "FILES", "UNDONE", "CALL"], rows)
-}
-
-struct Choice {
-    files: Vec<String>,
-    dry_run: bool,
-    force: bool,
-}
-
-async fn undo(engine: &Engine, task: RunSummary, step: Option<StepId>, choice: Choice) -> Result<(), Failure> {
-    let (run, dry_run, is_whole) = (task.id.clone(), choice.dry_run, step.is_none() && choice.files.is_empty());
-    let is_set_aside = |offer: Offer| matches!(offer.stage, Stage::Discarded | Stage::Branched { .. });
-    if !is_whole || !task.review.offer.is_some_and(is_set_aside) {
-        let target = match step {
-            Some(step) => UndoTarget::Step { run, step },
-            None => UndoTarget::Run { run, subtree: true },
-        };
-        let is_complete = revert(engine, target, choice).await?;
-        if !dry_run {
-            output::note(format!("To take that back: banyan tasks redo {}", task.id));
-        }
-        return if is_complete { Ok(()) } else { Err(Failure::new("Not all of its changes were undone.")) };
-    }
-    if dry_run {
-        return output::print("Its changes would await review again.");
-    }
-    engine.send(review::Restore { run }).await?;
-    output::print("Its changes await review again.")
-}
-
-/// Says whether it undid all that was asked for.
-async fn revert(
-    engine: &Engine,
-    target: UndoTarget,
-    Choice { files, dry_run, force }: Choice,
-) -> Result<bool, Failure> {
-    let mut preview = engine.send(review::PreviewUndo { target: target.clone() }).await?;
-    let only = among(&preview.files, &files)?;
-    let is_doubted = |path: &String| only.is_empty() && !force && preview.shared.contains(path);
-    let is_meant = |path: &String| !is_doubted(path) && (only.is_empty() || only.contains(&path.as_str()));
-    let (meant, kept): (Vec<_>, Vec<_>) = preview.files.into_iter().partition(|file| is_meant(&file.diff.path));
-    let keep: Vec<_> = kept.into_iter().map(|file| file.diff.path).collect();
-    preview.conflicts.retain(|conflict| is_meant(&conflict.path));
-
-    let doubted = keep.iter().filter(|path| is_doubted(path));
-    let is_stuck = |conflict: &Conflict| !meant.iter().any(|file| file.diff.path == conflict.path);
-    let is_complete = doubted.clone().next().is_none() && !preview.conflicts.iter().any(is_stuck);
-    let notes = (preview.gaps.into_iter())
-        .chain(preview.commits.iter().map(|id| format!("Commit {id} stays in git's history; only the files change.")))
-        .chain(preview.generated.iter().map(|path| format!("{path} was changed by a tool, and stays as it is.")))
-        .chain(doubted.map(|path| format!("{path} stays, since the change may be yours. Name it, or add --force.")));
-    notes.for_each(output::note);
-    let clashes = conflicts(&preview.conflicts);
-    if !preview.conflicts.iter().all(is_stuck) && !force && !dry_run {
-        return Err(Failure::new(format!("Nothing was undone. To go ahead, add --force.\n{clashes}")));
-    }
-    if !clashes.is_empty() {
-        output::note(clashes);
-    }
-    if dry_run {
-        return output::print(meant.iter().map(with_lines).collect::<Vec<_>>().join("\n")).map(|()| true);
-    }
-    if meant.is_empty() && !keep.is_empty() {
-        return Err(Failure::new("Nothing was undone."));
-    }
-    let confirmed = force || meant.iter().any(|file| preview.shared.contains(&file.diff.path));
-    engine.send(review::Undo { target, keep: Some(keep), confirmed }).await?;
-    output::print(summary(&meant)).map(|()| is_complete)
 }

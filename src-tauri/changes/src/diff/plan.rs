@@ -1,0 +1,185 @@
+//! Merging many changes onto a folder, one after another and in memory.
+
+use super::{
+    merge::{Clash, OUR_LABEL, THEIR_LABEL, UNSTORED, adds_line, merge, take_out},
+    renames::{Rename, Renames},
+    view::Item,
+};
+use crate::{
+    content,
+    database::Db,
+    error::Result,
+    files::{Change, Entry, Folder, disk},
+};
+use banyan_protocol::review::Conflict;
+use std::{
+    collections::{BTreeMap, HashMap, btree_map},
+    path::{Path, PathBuf},
+};
+
+const MAX_EXCERPT_LINES: usize = 80;
+/// The plan's own renames come after those of every record.
+const PLANNED: i64 = i64::MAX;
+
+pub(crate) struct Plan<'a> {
+    db: &'a Db<'a>,
+    folder: &'a Folder,
+    renames: Renames,
+    /// From what is on disk to what is planned.
+    files: BTreeMap<PathBuf, Change>,
+    /// What each file that the plan has renamed holds on disk, by its new name.
+    moved: HashMap<PathBuf, Option<Entry>>,
+    clashes: BTreeMap<PathBuf, Clash>,
+}
+
+#[derive(Default)]
+pub(crate) struct Planned {
+    pub changes: Vec<Change>,
+    pub conflicts: Vec<Conflict>,
+    /// The files that it renames, and those that it found under another name than the one it was given.
+    pub renames: Vec<Rename>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(db: &'a Db<'a>, folder: &'a Folder, renames: Renames) -> Self {
+        Self { db, folder, renames, files: BTreeMap::new(), moved: HashMap::new(), clashes: BTreeMap::new() }
+    }
+
+    fn file(&mut self, path: &Path) -> Result<&mut Change> {
+        Ok(match self.files.entry(path.to_owned()) {
+            btree_map::Entry::Occupied(known) => known.into_mut(),
+            btree_map::Entry::Vacant(slot) => {
+                let current = content::read(self.db, &self.folder.root, path)?;
+                slot.insert(Change { path: path.to_owned(), before: current, after: current })
+            }
+        })
+    }
+
+    /// Where the file is that `record` knew as `path`.
+    fn locate(&mut self, record: i64, path: &Path) -> Result<PathBuf> {
+        let latest = self.renames.follow(record, path).to_owned();
+        if self.file(path)?.after.is_some() || self.file(&latest)?.after.is_none() {
+            return Ok(path.to_owned());
+        }
+        if self.renames.follow(PLANNED, path) != latest {
+            self.renames.push(Rename { record: PLANNED, old: path.to_owned(), new: latest.clone() });
+        }
+        Ok(latest)
+    }
+
+    /// The item names its files as `record` knew them.
+    pub fn add_item(&mut self, record: i64, Item { change, renamed_from }: &Item) -> Result<()> {
+        match renamed_from {
+            Some(removal) => self.add_rename(record, removal, change),
+            None if change.before.is_some() => self.locate(record, &change.path).and_then(|at| self.add(&at, change)),
+            None => self.add(&change.path, change),
+        }
+    }
+
+    fn add(&mut self, path: &Path, change: &Change) -> Result<()> {
+        let db = self.db;
+        let file = self.file(path)?;
+        let merged = merge(db, change, file.after)?;
+        file.after = merged.entry;
+        self.clashes.extend(merged.clash.map(|clash| (path.to_owned(), clash)));
+        Ok(())
+    }
+
+    /// Carries edits that were made under the old name over to the new one.
+    fn add_rename(&mut self, record: i64, removal: &Change, addition: &Change) -> Result<()> {
+        let (old, new) = (self.locate(record, &removal.path)?, &addition.path);
+        let Change { before: on_disk, after: planned, .. } = *self.file(&old)?;
+        if planned.is_none_or(|entry| !entry.kept) || old != *new && self.file(new)?.after.is_some() {
+            self.add(&old, removal)?;
+            return self.add(new, addition);
+        }
+        if old != *new {
+            self.file(&old)?.after = None;
+            self.file(new)?.after = planned;
+            let (on_disk, clash) = (self.moved.remove(&old).unwrap_or(on_disk), self.clashes.remove(&old));
+            self.moved.insert(new.clone(), on_disk);
+            self.clashes.extend(clash.map(|clash| (new.clone(), clash)));
+            self.renames.push(Rename { record: PLANNED, old, new: new.clone() });
+        }
+        self.add(new, &Change { before: removal.before, ..addition.clone() })
+    }
+
+    /// Takes out those lines of an undone `edit` that the plan has brought back so far.
+    pub fn keep_out(&mut self, record: i64, edit: &Change) -> Result<()> {
+        let (db, path) = (self.db, self.locate(record, &edit.path)?);
+        let moved = self.moved.get(&path).copied();
+        let file = self.file(&path)?;
+        let on_disk = moved.unwrap_or(file.before);
+        let without = if file.after == on_disk { on_disk } else { take_out(db, edit, file.after)? };
+        if without != file.after {
+            // Lines that are on disk as well were written anew since, so they are put back.
+            let to_disk = |before| merge(db, &Change { path: path.clone(), before, after: on_disk }, without);
+            file.after = to_disk(to_disk(file.after)?.entry)?.entry;
+        }
+        Ok(())
+    }
+
+    /// A conflict that was sent back merges cleanly afterwards, whether or not the agent resolved it.
+    pub fn check_resolved(&mut self, change: &Change) -> Result<()> {
+        if adds_line(self.db, change, &[&format!("<<<<<<< {OUR_LABEL}"), &format!(">>>>>>> {THEIR_LABEL}")])? {
+            let clash = Clash { cause: "still has conflict markers", marked: change.after };
+            self.clashes.insert(change.path.clone(), clash);
+        }
+        Ok(())
+    }
+
+    /// A clash on the way overwrites nothing if the file ends as it began.
+    pub fn forget_harmless_clashes(&mut self) {
+        let is_changed = |path: &PathBuf| self.files.get(path).is_some_and(|file| file.before != file.after);
+        self.clashes.retain(|path, clash| is_changed(path) || clash.cause == UNSTORED);
+    }
+
+    pub fn add_conflict(&mut self, record: i64, path: &Path, cause: &'static str) -> Result<()> {
+        let path = self.locate(record, path)?;
+        self.clashes.entry(path).or_insert(Clash { cause, marked: None });
+        Ok(())
+    }
+
+    /// A file that cannot be put in its place is a conflict, and is left out of the changes.
+    pub fn finish(mut self) -> Result<Planned> {
+        let root = &self.folder.root;
+        let goes = |path: &Path| self.files.get(path).is_some_and(|change| change.after.is_none());
+        let is_blocked = |path: &Path| {
+            let inside = walkdir::WalkDir::new(root.join(path)).follow_root_links(false).min_depth(1);
+            let mut inside = inside.into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+            match disk::obstacle(root, path) {
+                Some(obstacle) => !goes(obstacle),
+                None => inside.any(|entry| !goes(entry.path().strip_prefix(root).unwrap_or(entry.path()))),
+            }
+        };
+        let mut changes = Vec::new();
+        for change in self.files.values().filter(|change| change.before != change.after) {
+            if change.before.is_none() && is_blocked(&change.path) {
+                let clash = Clash { cause: "has another file, folder or link in its way", marked: None };
+                self.clashes.insert(change.path.clone(), clash);
+            } else {
+                changes.push(change.clone());
+            }
+        }
+        let conflicts = self.clashes.iter().map(|(path, clash)| {
+            let marked = clash.marked.map(|marked| content::get(self.db, &marked)).transpose()?.unwrap_or_default();
+            let excerpt = excerpt(&String::from_utf8_lossy(&marked));
+            Ok(Conflict { path: self.folder.name(path), cause: clash.cause.to_owned(), excerpt })
+        });
+        Ok(Planned {
+            changes,
+            conflicts: conflicts.collect::<Result<_>>()?,
+            renames: self.renames.since(PLANNED).into(),
+        })
+    }
+}
+
+fn excerpt(marked: &str) -> String {
+    let mut inside = false;
+    let clashing = marked.lines().filter(|line| {
+        let shown = inside || line.starts_with("<<<<<<< ");
+        inside = shown && !line.starts_with(">>>>>>> ");
+        shown
+    });
+    clashing.take(MAX_EXCERPT_LINES).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,83 @@
+//! Folders, owners and attributes come and go as the records say.
+
+use super::*;
+
+#[test]
+fn undo_removes_only_the_folders_that_the_step_made() {
+    let project = Project::plain("mkdir -p logs/old");
+    let before = project.state();
+    project.command("coder", "mkdir -p logs/old/new; echo 1 > logs/old/new/x");
+    project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+}
+
+#[test]
+fn accept_removes_only_the_folders_that_the_agent_removed() {
+    Project::both_ways("mkdir emptied removed; echo 1 > emptied/x; echo 2 > removed/y", |project| {
+        project.task("coder", "rm -r emptied/x removed");
+        for _ in 0..2 {
+            project.accept("coder", None);
+            assert_eq!(project.sh("ls"), "a.txt\nemptied");
+            assert!(project.clean_up("coder"));
+            project.undo(&runs("coder"));
+        }
+    });
+}
+
+#[test]
+fn empty_folders_and_their_modes_are_listed_undone_and_redone() {
+    let project = Project::plain("mkdir -p gone/deep moved locked private; chmod 700 private; echo 1 > private/key");
+    let before = project.state();
+    let changed = project.command("coder", "rm -r gone private; mv moved there; chmod 500 locked; mkdir -p new/deep");
+    assert_eq!(changed, ["private/key", "gone/deep/", "locked/", "moved/", "new/deep/", "there/"]);
+    assert_eq!(names(&project.outcome("coder").files), changed);
+    let after = project.state();
+
+    let undo = project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+    project.undo(&undo);
+    assert_eq!(project.state(), after);
+    project.undo_but(&runs("coder"), "new/deep/");
+    assert_eq!(names(&project.outcome("coder").files), ["new/deep/"]);
+}
+
+#[test]
+fn a_new_folder_stays_while_it_holds_a_file_of_the_users() {
+    let project = Project::plain("");
+    project.command("coder", "mkdir out; echo 1 > own");
+    project.write("out/mine", "1");
+    project.undo(&runs("coder"));
+    assert_eq!(project.sh("ls; rm out/mine"), "a.txt\nout");
+    project.undo(&runs("coder"));
+    assert_eq!(project.sh("ls"), "a.txt");
+}
+
+#[test]
+fn the_folders_that_an_edit_or_an_accept_made_go_with_their_files() {
+    let project = Project::new("mkdir old");
+    let before = project.state();
+    let file = project.folder.root.join("old/new/x");
+    let step = crate::begin_edit(&project.store, &project.folder, &project.author("coder"), &file).unwrap();
+    project.sh("mkdir old/new; echo 1 > old/new/x");
+    step.finish(&project.store, &project.folder).unwrap();
+    project.task("coder", "mkdir -p old/other/deep; echo 2 > old/other/deep/y");
+    project.accept("coder", None);
+    project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+}
+
+#[test]
+fn a_change_of_only_an_owner_or_an_attribute_is_undone() {
+    let project = Project::plain("ln -s a.txt link");
+    let look = || project.sh("stat -c %u:%g a.txt link; python3 -c 'import os; print(os.listxattr(\"a.txt\"))'");
+    let before = look();
+    // Only root may give a file away.
+    let script =
+        "python3 -c 'import os; os.setxattr(\"a.txt\", \"user.new\", b\"1\")'; chown -h 1:1 a.txt link || true";
+    assert_eq!(project.command("coder", script)[0], "a.txt");
+    let after = look();
+    let undo = project.undo(&runs("coder"));
+    assert_eq!(look(), before);
+    project.undo(&undo);
+    assert_eq!(look(), after);
+}

@@ -1,0 +1,172 @@
+//! What runs have left in a folder, and how much of it is undone. Nothing of this is stored: it follows from the records
+//! and the files.
+
+use super::{
+    plan::plan,
+    scope::{self, Record, Scope},
+};
+use crate::{
+    content,
+    database::Db,
+    diff::{merge, take_out, view},
+    error::Result,
+    files::{Change, Entry, Folder, NodeChange},
+    records::{
+        self,
+        effect::{self, Effects},
+        nodes,
+    },
+    store::SnapshotStore,
+};
+use banyan_protocol::{
+    RunId, SessionId,
+    review::{ChangedFile, UndoId},
+};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    path::{Path, PathBuf},
+};
+
+/// What some runs have left in a folder.
+pub struct Outcome {
+    pub files: Vec<ChangedFile>,
+    /// Those of them whose lines have been changed again. They are shown as the runs left them.
+    pub overtaken: Vec<String>,
+    /// Those that are in effect, oldest first.
+    pub undos: Vec<UndoId>,
+    /// Ignored folders that tools made or changed.
+    pub generated: Vec<String>,
+    pub gaps: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Held {
+    pub changes: Vec<Change>,
+    nodes: Vec<NodeChange>,
+    overtaken: BTreeSet<String>,
+}
+
+/// What `folder` holds of the runs' changes, without what others did to the same files.
+pub fn changes_of(store: &SnapshotStore, folder: &Folder, session: &SessionId, runs: Vec<RunId>) -> Result<Outcome> {
+    store.transaction(|db| {
+        let scope = Scope::Runs(runs);
+        let records = scope::select(db, folder, session, &scope)?;
+        let Held { changes, nodes, overtaken } = held(db, folder, &scope, &records)?;
+        let files = view::with_nodes(view::files(db, folder, &changes)?, folder, &nodes);
+        let undos = BTreeSet::from_iter(undos_of(db, &records)?.into_iter().filter_map(|(_, undo)| undo));
+        Ok(Outcome {
+            overtaken: files.iter().map(|file| file.diff.path.clone()).filter(|it| overtaken.contains(it)).collect(),
+            files,
+            undos: undos.into_iter().map(|id| UndoId(id as u32)).collect(),
+            generated: scope::generated(db, folder, &records)?,
+            gaps: scope::gaps(&records),
+        })
+    })
+}
+
+/// It is what an undo of the records would take out, except for the files where that would not be their work alone.
+pub(crate) fn held(db: &Db, folder: &Folder, scope: &Scope, records: &[Record]) -> Result<Held> {
+    let (effects, mut in_effect) = (Effects::load(db)?, Vec::new());
+    let mut changes = records::changes_by_record(db, &scope::ids(records))?;
+    for Record { id, .. } in records {
+        for change in changes.remove(id).unwrap_or_default() {
+            in_effect.extend(effects.is_in_effect(*id, &change.path)?.then_some(change));
+        }
+    }
+    // The folder of a copy is removed when its work ends, which undoes nothing.
+    if db.data.holds(&folder.root) {
+        return Ok(Held { changes: net(db, in_effect.iter())?, ..Held::default() });
+    }
+    // Large files are not read just to be listed.
+    let is_large = |change: &&Change| ![change.before, change.after].into_iter().flatten().all(view::is_shown);
+    let large = Vec::from_iter(in_effect.iter().filter(is_large).map(|change| folder.name(&change.path)));
+    let plan = plan(db, folder, scope, records, &large)?;
+    let overtaken = plan.clashing();
+    let as_left = &plan.aliases.around(large) | &overtaken;
+    let mut changes = net(db, in_effect.iter().filter(|change| as_left.contains(&folder.name(&change.path))))?;
+
+    let shown = plan.aliases.around(changes.iter().map(|change| folder.name(&change.path)));
+    let latest = HashMap::<&PathBuf, _>::from_iter(in_effect.iter().rev().map(|change| (&change.path, change.after)));
+    let renamed = plan.aliases.all();
+    for change in &plan.writes.changes {
+        let name = folder.name(&change.path);
+        let was_left = latest.get(&change.path).is_some_and(Option::is_some) && !renamed.contains(&name);
+        let is_deleted_by_others = change.before.is_none() && was_left && !overtaken.contains(&name);
+        changes.extend((!shown.contains(&name) && !is_deleted_by_others).then(|| change.reversed()));
+    }
+    changes.sort_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
+    let nodes = nodes::standing_alone(&plan.writes.nodes, &plan.writes.changes);
+    Ok(Held { changes, nodes: nodes.iter().map(NodeChange::reversed).collect(), overtaken })
+}
+
+/// Each file from before the first of its changes to after the last. They are given newest first.
+fn net<'a>(db: &Db, changes: impl Iterator<Item = &'a Change>) -> Result<Vec<Change>> {
+    let mut net = BTreeMap::new();
+    for change in changes {
+        let whole = net.entry(&change.path).or_insert(Change { before: change.after, ..change.clone() });
+        let is_next = whole.before == change.after;
+        whole.before = if is_next { change.before } else { merge(db, &change.reversed(), whole.before)?.entry };
+    }
+    Ok(net.into_values().filter(|change| change.before != change.after).collect())
+}
+
+/// For each path that a record wrote: that record, and the undo that keeps the change out of effect.
+fn undos_of(db: &Db, records: &[Record]) -> Result<Vec<(i64, Option<i64>)>> {
+    let (effects, mut undos) = (Effects::load(db)?, Vec::new());
+    for (record, paths) in effect::written_paths(db, &scope::ids(records))? {
+        for path in paths {
+            undos.push((record, effects.undone_by(record, &path, &|_| false)?));
+        }
+    }
+    Ok(undos)
+}
+
+/// The label of a run: the latest undo of it, and whether that has left a change in effect. `runs` are that run and then
+/// its descendants. There is none once it has changed something new, and `rewinds` do not count.
+pub fn undone(
+    store: &SnapshotStore,
+    folder: &Folder,
+    session: &SessionId,
+    runs: Vec<RunId>,
+    rewinds: &[UndoId],
+) -> Result<Option<(UndoId, bool)>> {
+    let Some(run) = runs.first().cloned() else { return Ok(None) };
+    store.transaction(|db| {
+        let mut records = scope::select(db, folder, session, &Scope::Runs(runs))?;
+        let own = "SELECT id FROM records WHERE session = ? AND run = ? AND kind = 'undo'";
+        let mut own = HashSet::<i64>::from_iter(db.rows(own, (session, &run))?);
+        own.retain(|undo| !rewinds.contains(&UndoId(*undo as u32)));
+        let undos = undos_of(db, &records)?;
+        let Some(latest) = undos.iter().filter_map(|(_, undo)| *undo).filter(|undo| own.contains(undo)).max() else {
+            return Ok(None);
+        };
+        let later = Vec::from_iter(records.iter().filter(|it| it.id > latest && it.run == run).map(|it| it.id));
+        records.retain(|record| record.id < latest);
+        let partly = undos.iter().any(|(record, undo)| *record < latest && undo.is_none());
+        let is_outdated = !effect::paths_of(db, &later)?.is_empty() || !partly && are_back(db, &folder.root, &records)?;
+        Ok((!is_outdated).then_some((UndoId(latest as u32), partly)))
+    })
+}
+
+/// Whether the files hold a line of these undone records all the same, as when someone has written it again.
+fn are_back(db: &Db, root: &Path, records: &[Record]) -> Result<bool> {
+    let (renames, mut on_disk) = (records::renames::load(db, root)?, HashMap::new());
+    let lines = |entry: Option<Entry>| -> Result<HashSet<Vec<u8>>> {
+        Ok(view::lines(&view::text(db, entry)?.unwrap_or_default()).into_iter().map(<[u8]>::to_vec).collect())
+    };
+    for (record, changes) in records::changes_by_record(db, &scope::ids(records))? {
+        for change in changes.iter().filter(|change| change.after.is_some_and(view::is_shown)) {
+            let file = renames.follow(record, &change.path).to_owned();
+            let current = on_disk.get(&file).copied().map_or_else(|| content::read(db, root, &file), Ok)?;
+            on_disk.insert(file, current);
+            let without = take_out(db, change, current)?;
+            if without != current {
+                let added = &lines(change.after)? - &lines(change.before)?;
+                if !added.is_disjoint(&(&lines(current)? - &lines(without)?)) {
+                    return Ok(true);
+                }
+            }
+        }
+    }
+    Ok(false)
+}

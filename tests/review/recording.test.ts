@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { linkSync, statSync, truncateSync } from "node:fs";
+import { existsSync, linkSync, readdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { lead } from "../sandbox/steps";
 import { BACKGROUND, bash, type Client, edit, expect, type Project, read, test, until } from "../support";
 import { BYPASS, containing, delegate, numbered, script } from "./steps";
@@ -269,4 +269,30 @@ test("a writer waits for one in another process", async ({ banyan, model, projec
   go(project);
   await Promise.all([slow, second.idle(session)]);
   expect(project.read("log")).toBe("1\n2\n3\n");
+});
+
+test("in a copy, a command is charged only with its own writes, and all that is there is offered", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ ".gitignore": "*.log\n", "src/a": "a", "b.txt": "b" });
+  const started = "touch first; until [ -e saved ]; do sleep 0.02; done";
+  const rest = "mv src lib; echo more >> b.txt; echo x > run.log; mkdir out; echo x > out/x; echo out >> .gitignore";
+  const job = script(model, "coder", [bash(started), bash(rest)]);
+  const client = await banyan.client();
+  const finished = delegate(client, job.prompt);
+  const copies = banyan.data.path("changes/copies");
+  const copy = await until("the command to start", () =>
+    (existsSync(copies) ? readdirSync(copies) : [])
+      .map((run) => `${copies}/${run}/tree/project`)
+      .find((root) => existsSync(`${root}/first`)),
+  );
+  writeFileSync(`${copy}/saved`, "by the user");
+  const task = await finished;
+
+  expect(task.files_changed.toSorted()).toEqual([".gitignore", "b.txt", "first", "lib/a", "src/a"]);
+  await client.review("Accept", { run: task.id, picks: null });
+  expect(["saved", "lib/a", "b.txt"].map((name) => project.read(name))).toEqual(["by the user", "a", "bmore\n"]);
+  expect(["src/a", "run.log", "out"].filter((name) => project.has(name))).toEqual([]);
 });

@@ -1,7 +1,7 @@
-//! Records what one command or hook changes in the user's tree, as its writes are heard.
+//! Records what one command or hook changes, as its writes are heard.
 
 use crate::services::{ProjectSession, WeakSession};
-use banyan_changes::{Author, Changed, Folder, Recording, SETTLE_DELAY, Step, Store, Stores};
+use banyan_changes::{Author, Changed, Folder, Recording, SETTLE_DELAY, Step, Store, Stores, Worktree};
 use banyan_protocol::{EventBody, Failure, Level, RunId, review::ReviewEvent};
 use banyan_session::blocking;
 use banyan_workspace::writes::{Write, WriteGuard};
@@ -12,7 +12,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 use tokio::runtime::Handle;
 
@@ -29,6 +29,7 @@ pub struct Recorder {
     author: Author,
     command: String,
     is_background: bool,
+    is_in_copy: bool,
     recording: Recording,
     /// Begun when the command could write unheard.
     scan: Mutex<Option<Step>>,
@@ -40,12 +41,14 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// `command` is a hook's if it `is_hook`, and else that of one of the run's calls.
+    /// `command` is a hook's if it `is_hook`, and else that of one of the run's calls. It works in the user's tree
+    /// unless it has a `copy`.
     pub async fn start(
         session: &ProjectSession,
         run: &RunId,
         command: &str,
         is_hook: bool,
+        copy: Option<&Worktree>,
     ) -> Result<Arc<Self>, Failure> {
         let (store, folder) = (session.store().await?, session.folder());
         if let Ok(policy) = session.policy() {
@@ -57,7 +60,11 @@ impl Recorder {
             this: this.clone(),
             session: session.downgrade(),
             runtime: Handle::current(),
-            recording: Recording::new(folder.clone(), author.clone()),
+            recording: copy.map_or_else(
+                || Recording::new(folder.clone(), author.clone()),
+                |copy| Recording::in_copy(copy, author.clone()),
+            ),
+            is_in_copy: copy.is_some(),
             store,
             folder,
             author,
@@ -72,26 +79,30 @@ impl Recorder {
 
     /// Blocks. The error says why the write could not be undone.
     pub fn keep(&self, write: &Write) -> Result<(), String> {
-        if !write.path.starts_with(&self.folder.root) {
+        // A copy may be removed once its command has ended, and is scanned before that.
+        if self.is_in_copy && self.has_ended.load(Ordering::SeqCst) {
             return Ok(());
         }
         let heard = self.recording.hear(&self.store, write);
-        if !std::mem::replace(&mut *self.is_settling.lock(), true)
+        if self.recording.is_open()
+            && !std::mem::replace(&mut *self.is_settling.lock(), true)
             && let Some(this) = self.this.upgrade()
         {
             thread::spawn(move || this.settle());
         }
         match heard {
-            Ok(true) => Ok(()),
-            Ok(false) => Err("it is unreadable or denied to Read".into()),
+            Ok(is_kept) if is_kept || self.is_in_copy => Ok(()),
+            Ok(_) => Err("it is unreadable or denied to Read".into()),
             Err(error) => Err(error.to_string()),
         }
     }
 
     /// Goes on until nothing is left to record.
     fn settle(&self) {
+        let mut round = Instant::now();
         loop {
-            thread::sleep(SETTLE_DELAY);
+            thread::sleep(SETTLE_DELAY.saturating_sub(round.elapsed()));
+            round = Instant::now();
             // A failure comes again when the record is closed, and is told then.
             let _ = self.recording.settle(&self.store);
             let has_ended = self.has_ended.load(Ordering::SeqCst);
@@ -143,7 +154,7 @@ impl WriteGuard for Recorder {
     fn allows(&self, write: &Write) -> bool {
         if let Err(cause) = self.keep(write) {
             let name = write.path.strip_prefix(&self.folder.project).unwrap_or(&write.path).display();
-            self.recording.note_gap(format!("A command's change to {name} cannot be undone: {cause}."));
+            self.recording.note_gap(&self.store, format!("A command's change to {name} cannot be undone: {cause}."));
         }
         true
     }
@@ -157,7 +168,9 @@ impl WriteGuard for Recorder {
         self.announce_later(self.recording.finish(&self.store, false));
         match self.store.begin_command(&self.folder, &self.author, &self.command, self.is_background) {
             Ok(step) => *scan = Some(step),
-            Err(error) => self.recording.note_gap(format!("Not all that a command changed was recorded: {error}.")),
+            Err(error) => {
+                self.recording.note_gap(&self.store, format!("Not all that a command changed was recorded: {error}."))
+            }
         }
     }
 }

@@ -120,7 +120,7 @@ async fn recorder(handler: &Arc<Handler>, origin: &Origin, is_sealed: bool, is_h
     if is_sealed && (is_heard || origin.workplace.workdir.copy.is_some()) || !is_heard && !may_rewrite {
         return None;
     }
-    let started = Recorder::start(&origin.session, &origin.run, &handler.command, true).await;
+    let started = Recorder::start(&origin.session, &origin.run, &handler.command, true, None).await;
     let recorder =
         started.inspect_err(|failure| tracing::error!("What a hook changes cannot be undone: {failure}")).ok()?;
     if !is_heard {

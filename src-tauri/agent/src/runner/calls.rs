@@ -167,7 +167,7 @@ impl Runner {
                 // No command runs twice unannounced, but one that only reads is not worth a sync.
                 self.session.record(&self.id, EventBody::ToolStarted { call: call.id.clone() }).await;
             }
-            self.workplace.run_confined(&self.id, &confinement, context, |context| tool.run(context)).await
+            self.workplace.run_confined(&self.id, &confinement, None, context, |context| tool.run(context)).await
         } else {
             let run = |context| async {
                 self.mark_started(call).await;

@@ -15,7 +15,7 @@ const MAX_REFUSALS_TOLD: usize = 5;
 pub(super) struct Guard {
     policy: Arc<Policy>,
     tree: Tree,
-    /// There is one if the command writes to the user's own tree.
+    /// There is one unless a scan records the command.
     recorder: OnceLock<Arc<Recorder>>,
     refused: Mutex<BTreeMap<PathBuf, String>>,
 }

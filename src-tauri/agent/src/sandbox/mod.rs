@@ -223,7 +223,7 @@ impl RunSandbox {
             visit.map_err(|error: std::io::Error| Failure::new(format!("The sandbox could not start: {error}.")))?;
         if let Some(guard) = recording.filter(|_| writes::can_hear()) {
             let hook = visit.bounds.hook.as_deref();
-            guard.record_with(Recorder::start(session, run, hook.unwrap_or_default(), hook.is_some()).await?);
+            guard.record_with(Recorder::start(session, run, hook.unwrap_or_default(), hook.is_some(), None).await?);
         }
         Ok(visit)
     }
@@ -256,6 +256,10 @@ impl RunSandbox {
 }
 
 impl Visit {
+    pub fn record_with(&self, recorder: Arc<Recorder>) {
+        self.guard.iter().for_each(|guard| guard.record_with(recorder.clone()));
+    }
+
     /// Closes the command's record. Returns what the model should know about the sandbox, given what
     /// the command `printed`.
     pub async fn end(self, printed: &str, failed: bool) -> Vec<String> {

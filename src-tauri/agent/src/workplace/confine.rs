@@ -2,7 +2,10 @@
 //! checkout, and no command reads what is denied to Read.
 
 use super::{Workplace, copy, site::site_in};
-use crate::sandbox::{Bounds, Site, Visit, Writes, tracked_among};
+use crate::{
+    recorder::Recorder,
+    sandbox::{Bounds, Site, Visit, Writes, tracked_among},
+};
 use banyan_changes::Worktree;
 use banyan_permissions::{Policy, Sandboxing, Tree, is_read_only_command};
 use banyan_protocol::{Access, Content, Failure, Mode, Outcome, RunId, ToolOutput, review::Isolation};
@@ -139,11 +142,12 @@ impl Workplace {
     }
 
     /// Runs a call as it is confined, and adds to its result what the sandbox stopped. `run` is this run, or a
-    /// background shell that it started.
+    /// background shell that it started. A sandbox in a copy records only if it is given a `recorder`.
     pub async fn run_confined<F: Future<Output = ToolOutput>>(
         &self,
         run: &RunId,
         confinement: &Confinement,
+        recorder: Option<Arc<Recorder>>,
         context: Context,
         call: impl FnOnce(Context) -> F,
     ) -> ToolOutput {
@@ -152,6 +156,7 @@ impl Workplace {
             Ok(None) => return call(context).await,
             Err(failure) => return ToolOutput::failed(failure.message),
         };
+        recorder.into_iter().for_each(|recorder| visit.record_with(recorder));
         let mut output = call(Context { sandbox: Some(visit.entry.clone()), ..context }).await;
         let printed = Content::joined(&output.content);
         let notes = visit.end(&printed, output.outcome == Outcome::Failed).await;

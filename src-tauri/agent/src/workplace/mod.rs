@@ -147,22 +147,29 @@ impl Workplace {
         context: Context,
         call: impl FnOnce(Context) -> F,
     ) -> ToolOutput {
-        let confined = |context| Box::pin(self.run_confined(run, confinement, context, call));
+        let confined = |recorder, context| Box::pin(self.run_confined(run, confinement, recorder, context, call));
+        let is_guarded = confinement.sandboxing.is_sealed() && writes::can_hear();
+        // A background shell in a copy is scanned, since it may have to offer its changes itself.
+        let overlay = self.worktree.get().filter(|copy| copy.is_overlay() && !self.read_only && *run == self.run);
         let is_in_place = self.owner.is_none() && !self.read_only;
         match access {
             // The sandbox's guard records.
-            Access::Shell { .. } if is_in_place && confinement.sandboxing.is_sealed() && writes::can_hear() => {
-                confined(context).await
+            Access::Shell { .. } if is_in_place && is_guarded => confined(None, context).await,
+            Access::Shell { command } if overlay.is_some() && is_guarded => {
+                match Recorder::start(&self.session, run, command, false, overlay).await {
+                    Ok(recorder) => confined(Some(recorder), context).await,
+                    Err(failure) => not_started(&failure),
+                }
             }
             Access::Shell { command } if is_in_place && writes::should_hear(command) => {
-                let recorder = match Recorder::start(&self.session, run, command, false).await {
+                let recorder = match Recorder::start(&self.session, run, command, false, None).await {
                     Ok(recorder) => recorder,
                     Err(failure) => return not_started(&failure),
                 };
-                let output = confined(Context { guard: Some(recorder.clone()), ..context }).await;
+                let output = confined(None, Context { guard: Some(recorder.clone()), ..context }).await;
                 with_gap(output, recorder.end().await)
             }
-            _ => self.track(run, access, confined(context)).await,
+            _ => self.track(run, access, confined(None, context)).await,
         }
     }
 

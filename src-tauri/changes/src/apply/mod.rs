@@ -93,7 +93,7 @@ impl<'a> Writer<'a> {
         let record = self.announce(kind, root, author, writes)?;
         let written = self.database.durably(|db| {
             write_all(db, root, writes)?;
-            records::nodes::settle(db, record, root, |_| false)?;
+            records::nodes::settle(db, record, root, changes, |_| false)?;
             writes.renames.iter().try_for_each(|it| records::renames::add(db, record, &it.old, &it.new))?;
             self.scanner.note(db, root, changes.iter().map(|change| change.path.as_path()))?;
             records::close(db, record)?;

@@ -110,6 +110,10 @@ impl Worktree {
         self.site.bound.as_ref().map(|(mounts, _)| mounts.clone())
     }
 
+    pub fn is_overlay(&self) -> bool {
+        self.site.overlay.is_some()
+    }
+
     /// Where the folder that the user opened can be read, among [`Self::mounts`] if there are any.
     pub fn checkout(&self) -> &Path {
         &self.checkout
@@ -159,7 +163,7 @@ pub fn refresh_copy(store: &SnapshotStore, run: &RunId) -> Result<()> {
         top.and_then(|top| top.messages(&git_in(&store.environment, &copy.root, overlay.as_deref(), &top.path)).ok());
     let messages = format!("{earlier_messages}\n\n{}", own.unwrap_or_default().join("\n\n"));
     let save = "UPDATE copies SET messages = ? WHERE run = ? AND NOT afresh";
-    store.transaction(|db| db.run(save, (messages.trim(), run)).map(drop))
+    store.transaction(|db| db.run(save, (messages.trim(), run)))
 }
 
 /// Removes a copy's folder unless it holds work that exists nowhere else. Says whether it is gone.

@@ -20,6 +20,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Weak,
 };
+pub(crate) use upper::ReviewFilter;
 
 /// The file in a finished copy's home that describes it.
 pub(crate) const LAYOUT: &str = "layout.json";

@@ -18,12 +18,17 @@ use std::{
     sync::Arc,
 };
 
-struct Search<'a> {
-    mounted: &'a Overlay,
-    environment: &'a Environment,
-    upper: PathBuf,
+/// Which paths of an overlay count for review: those that git does not ignore now, or did not at the start.
+pub(crate) struct ReviewFilter {
+    overlay: Arc<Overlay>,
+    environment: Environment,
     now: Side,
     start: Side,
+}
+
+struct Search {
+    filter: ReviewFilter,
+    upper: PathBuf,
     present: Listing,
     gone: Vec<PathBuf>,
 }
@@ -41,10 +46,9 @@ impl Side {
 
 impl Overlay {
     /// The covered files that were written, and those that were removed. Either may have been so before.
-    pub fn written(&self, environment: &Environment) -> Result<(Listing, Vec<PathBuf>)> {
-        let (now, start) = (Side::new(self.view()), Side::new(self.start()));
+    pub fn written(self: &Arc<Self>, environment: &Environment) -> Result<(Listing, Vec<PathBuf>)> {
         let (present, gone) = Default::default();
-        let mut search = Search { mounted: self, environment, upper: self.upper(), now, start, present, gone };
+        let mut search = Search { filter: ReviewFilter::new(self, environment), upper: self.upper(), present, gone };
         search.visit("".as_ref(), true, true)?;
         Ok((search.present, search.gone))
     }
@@ -61,11 +65,15 @@ fn list(root: &Path, folder: &Path, is_there: bool) -> io::Result<BTreeMap<OsStr
     }
 }
 
-impl Search<'_> {
+impl Search {
     /// Comparing the listings finds removals however the overlay has noted them.
     fn visit(&mut self, folder: &Path, is_there: bool, was_there: bool) -> Result<()> {
         let listings = list(&self.upper, folder, is_there).and_then(|written| {
-            Ok((written, list(&self.now.root, folder, is_there)?, list(&self.start.root, folder, was_there)?))
+            Ok((
+                written,
+                list(&self.filter.now.root, folder, is_there)?,
+                list(&self.filter.start.root, folder, was_there)?,
+            ))
         });
         let (written, now, start) = match listings {
             // What cannot be looked at has not thereby been deleted.
@@ -76,17 +84,34 @@ impl Search<'_> {
         for name in names.into_iter().filter(|name| *name != ".git" && !is_draft(name)) {
             let path = folder.join(name);
             let [is_folder, was_folder] = [&now, &start].map(|side| side.get(name).map(FileType::is_dir));
-            if self.is_covered(&path, false, is_folder, was_folder) {
-                match self.now.root.join(&path).symlink_metadata().ok().filter(|_| is_folder == Some(false)) {
+            if self.filter.is_covered(&path, false, is_folder, was_folder) {
+                match self.filter.now.root.join(&path).symlink_metadata().ok().filter(|_| is_folder == Some(false)) {
                     Some(metadata) if metadata.is_file() || metadata.is_symlink() => self.present.add(&path, &metadata),
                     _ => self.gone.push(path.clone()),
                 }
             }
-            if self.is_covered(&path, true, is_folder, was_folder) {
+            if self.filter.is_covered(&path, true, is_folder, was_folder) {
                 self.visit(&path, is_folder == Some(true), was_folder == Some(true))?;
             }
         }
         self.present.exceeded().map_or(Ok(()), |limit| Err(Error::TooLarge { root: self.upper.clone(), limit }))
+    }
+}
+
+impl ReviewFilter {
+    pub fn new(overlay: &Arc<Overlay>, environment: &Environment) -> Self {
+        let (now, start) = (Side::new(overlay.view()), Side::new(overlay.start()));
+        Self { overlay: overlay.clone(), environment: environment.clone(), now, start }
+    }
+
+    pub fn includes(&mut self, file: &Path) -> bool {
+        if file.iter().any(|name| name == ".git" || is_draft(name)) {
+            return false;
+        }
+        self.is_covered(file, false, Some(false), None) || {
+            let was_folder = self.start.root.join(file).symlink_metadata().ok().map(|found| found.is_dir());
+            self.is_covered(file, false, None, was_folder)
+        }
     }
 
     /// Whether `path` counts as a file, or else as a `folder`. A new ignore rule hides no change to what counted before.
@@ -101,10 +126,10 @@ impl Search<'_> {
             return false;
         };
         let list = || {
-            let files = self.mounted.git_at_start(repository, self.environment).tracked(&[]);
+            let files = self.overlay.git_at_start(repository, &self.environment).tracked(&[]);
             Arc::new(files.iter().map(|file| repository.join(file)).filter(|it| rules.excludes(it, false)).collect())
         };
-        let tracked = self.mounted.tracked.lock().entry(repository.to_owned()).or_insert_with(list).clone();
+        let tracked = self.overlay.tracked.lock().entry(repository.to_owned()).or_insert_with(list).clone();
         tracked.range(path.to_owned()..).next().is_some_and(|file| file.starts_with(path))
     }
 }

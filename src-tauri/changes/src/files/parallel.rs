@@ -11,7 +11,7 @@ use std::{
 };
 
 /// Starting a thread costs more than handling this many files.
-const BATCH: usize = 128;
+pub(crate) const BATCH: usize = 128;
 /// File systems gain little from more.
 const MAX_THREADS: usize = 8;
 

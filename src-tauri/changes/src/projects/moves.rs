@@ -68,5 +68,5 @@ fn move_records(db: &Db, session: &SessionId, old: &Path, new: &Path) -> Result<
     db.run(records, (new, old, session))?;
     let attributes = "UPDATE OR REPLACE attributes SET path = CAST(?1 || substr(path, length(?2) + 1) AS BLOB)
                       WHERE substr(path, 1, length(?2)) = ?2";
-    db.run(attributes, (new.join(""), old.join(""))).map(drop)
+    db.run(attributes, (new.join(""), old.join("")))
 }

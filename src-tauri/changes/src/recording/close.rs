@@ -28,7 +28,8 @@ pub(super) fn close_step(
     is_doubtful: impl Fn(&Path) -> bool,
 ) -> Result<Changed> {
     let gap = db.row("UPDATE records SET process = NULL WHERE id = ? RETURNING gap", record)?.flatten();
-    let (changes, nodes) = (records::changes(db, record)?, nodes::settle(db, record, &folder.root, is_doubtful)?);
+    let changes = records::changes(db, record)?;
+    let nodes = nodes::settle(db, record, &folder.root, &changes, is_doubtful)?;
     if changes.iter().any(|change| change.after.is_none()) {
         for item in view::items(db, &changes)? {
             item.renamed_from.map_or(Ok(()), |removal| renames::add(db, record, &removal.path, &item.change.path))?;

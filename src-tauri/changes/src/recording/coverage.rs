@@ -1,6 +1,8 @@
-//! Which files a recording keeps: all but those in ignored folders that a tool makes.
+//! Which files a recording keeps: all but those in ignored folders that a tool makes. In a copy, it keeps those
+//! that count for review.
 
 use crate::{
+    data_folder::ReviewFilter,
     files::{
         disk,
         walk::{self, Rules},
@@ -19,6 +21,9 @@ use std::{
 /// Paths are relative to the root.
 pub(super) struct Coverage {
     root: PathBuf,
+    /// Banyan's own folder, if that lies in the root.
+    own: Option<PathBuf>,
+    copy: Option<ReviewFilter>,
     /// They are read once, since the command may be about to delete them.
     rules: Rules,
     /// For each folder, the outermost generated one at or above it.
@@ -31,16 +36,20 @@ pub(super) struct Coverage {
 }
 
 impl Coverage {
-    pub fn new(root: &Path) -> Self {
+    pub fn new(store: &SnapshotStore, root: &Path) -> Self {
         let (mut rules, (verdicts, tracked, names_by_number, generated)) = (Rules::new(root), Default::default());
         rules.is_ignored(".gitignore".as_ref(), false);
-        Self { root: root.to_owned(), rules, verdicts, tracked, names_by_number, generated }
+        let own = walk::own_folder_in(root, &store.data.path).strip_prefix(root).ok().map(Path::to_owned);
+        let copy = store.data.mount(root).ok().flatten().map(|overlay| ReviewFilter::new(&overlay, &store.environment));
+        Self { root: root.to_owned(), own, copy, rules, verdicts, tracked, names_by_number, generated }
     }
 
     /// Also notes a generated folder as written to.
     pub fn includes(&mut self, store: &SnapshotStore, file: &Path, exists: bool) -> bool {
-        let own = walk::own_folder_in(&self.root, &store.data.path).strip_prefix(&self.root);
-        if own.is_ok_and(|own| file.starts_with(own)) {
+        if let Some(copy) = &mut self.copy {
+            return copy.includes(file);
+        }
+        if self.own.as_ref().is_some_and(|own| file.starts_with(own)) {
             return false;
         }
         let Some(folder) = self.generated_at(file.parent().unwrap_or(file)) else { return true };
@@ -71,6 +80,8 @@ impl Coverage {
 
     fn tracked_in(&mut self, store: &SnapshotStore, folder: &Path) -> &HashSet<PathBuf> {
         let list = || {
+            // A copy's repositories are its agent's to configure, so git is not run on them.
+            self.copy.is_none().then_some(())?;
             let repository = folder.ancestors().find(|above| self.root.join(above).join(".git").exists());
             // There is one of these in every package, and a call of git for each would be felt.
             let repository = repository.filter(|_| !folder.ends_with("__pycache__"))?;

@@ -1,4 +1,4 @@
-//! Recording what a command changes in the user's tree from its own writes, each of which is heard before it happens.
+//! Recording what a command changes from its own writes, each of which is heard before it happens.
 //!
 //! Old bytes are stored at once. New ones are read soon after the file is closed, so that what anyone else does to it
 //! later can be told apart. A new path costs only a line in a list, from which a crash is recovered.
@@ -13,6 +13,7 @@ pub(crate) use step::finish_steps_of;
 pub use step::{OpenRecord, begin_command, begin_edit, finish_abandoned_steps};
 
 use crate::{
+    copies::Worktree,
     database::Database,
     error::{At, Result},
     files::{
@@ -46,6 +47,8 @@ const MAX_PATHS_LISTED_SINGLY: usize = 256;
 /// Costs nothing until something is written. After [`Self::finish`], later writes make a new record.
 pub struct Recording {
     folder: Folder,
+    /// Where the command finds the root.
+    seen_root: PathBuf,
     author: Author,
     state: Mutex<Option<Open>>,
     /// Held while new bytes are read, which the command does not wait for.
@@ -78,25 +81,32 @@ struct Heard {
 
 impl Recording {
     pub fn new(folder: Folder, author: Author) -> Self {
-        Self { folder, author, state: Mutex::default(), settling: Mutex::default() }
+        Self { seen_root: folder.root.clone(), folder, author, state: Mutex::default(), settling: Mutex::default() }
+    }
+
+    /// For a copy that [`Worktree::is_overlay`]. A scan there would look at all that was changed so far.
+    pub fn in_copy(copy: &Worktree, author: Author) -> Self {
+        Self { seen_root: copy.source.root.clone(), ..Self::new(copy.folder.clone(), author) }
     }
 
     /// Keeps what the write would destroy. False if some of that may not or cannot be read.
     pub fn hear(&self, store: &SnapshotStore, write: &Write) -> Result<bool> {
-        let Ok(path) = write.path.strip_prefix(&self.folder.root) else { return Ok(true) };
+        let Ok(path) = write.path.strip_prefix(&self.seen_root) else { return Ok(true) };
         // A repository is kept only against being destroyed. Its own work is git's to undo.
         let removes = matches!(write.act, Act::Removes | Act::Moves);
         if is_in_repository(path) && (!removes || write.is_by_git()) {
             return Ok(true);
         }
         let mut state = self.state.lock();
-        let open = state.get_or_insert_with(|| Open::new(&self.folder.root));
+        let open = state.get_or_insert_with(|| Open::new(store, &self.folder.root));
         open.last_write = Instant::now();
         let coverage = &mut open.coverage;
         let mut paths = Vec::new();
         match (&write.act, &write.existing) {
             (Act::Receives(folder), _) => paths.extend(coverage.files_in(store, folder, path)),
-            (Act::Moves, Some(found)) if found.is_dir() => paths.extend(coverage.files_in(store, &write.path, path)),
+            (Act::Moves, Some(found)) if found.is_dir() => {
+                paths.extend(coverage.files_in(store, &self.folder.root.join(path), path))
+            }
             (_, Some(found)) if found.is_dir() => {
                 let is_covered = coverage.includes(store, path, false) && coverage.generated_at(path).is_none();
                 paths.extend(is_covered.then(|| path.to_owned()));
@@ -127,8 +137,8 @@ impl Recording {
     }
 
     /// For a write that goes ahead although it could not be kept.
-    pub fn note_gap(&self, gap: String) {
-        self.state.lock().get_or_insert_with(|| Open::new(&self.folder.root)).gap.get_or_insert(gap);
+    pub fn note_gap(&self, store: &SnapshotStore, gap: String) {
+        self.state.lock().get_or_insert_with(|| Open::new(store, &self.folder.root)).gap.get_or_insert(gap);
     }
 
     /// For how long nothing was written, once all that was has been read.
@@ -165,11 +175,8 @@ impl Recording {
         }
         let record = self.record(store, open)?.0;
         let kept = store.transaction(|db| {
-            store.scanner.charge_scans_with(
-                db,
-                root,
-                &Vec::from_iter(unknown.iter().map(|(path, ..)| path.as_path())),
-            )?;
+            let paths = Vec::from_iter(unknown.iter().map(|(path, ..)| path.as_path()));
+            store.scanner.charge_scans_with(db, root, &paths)?;
             let mut changes = Vec::new();
             let keep = |&(path, stamp, heard): &(&PathBuf, _, Option<Heard>)| {
                 let present = store.scanner.read_unless_denied(db, root, path)?;
@@ -196,14 +203,12 @@ impl Recording {
         if paths.is_empty() {
             return Ok(());
         }
-        let mut lines = Vec::new();
-        for path in paths {
-            lines.extend_from_slice(&bytes_of(path));
-            lines.push(0);
-        }
+
         let is_few = open.files.len() < MAX_PATHS_LISTED_SINGLY;
         let list = &mut self.record(store, open)?.1;
-        list.write_all(&lines).and_then(|()| if is_few { list.flush() } else { Ok(()) }).at(&store.database.home)?;
+        let listed =
+            paths.iter().try_for_each(|path| list.write_all(&bytes_of(path)).and_then(|()| list.write_all(&[0])));
+        listed.and_then(|()| if is_few { list.flush() } else { Ok(()) }).at(&store.database.home)?;
         for path in paths {
             open.files.insert(path.into(), Heard::default());
             open.unsettled.insert(path.into(), open.last_write);
@@ -225,9 +230,17 @@ impl Recording {
 }
 
 impl Open {
-    fn new(root: &Path) -> Self {
+    fn new(store: &SnapshotStore, root: &Path) -> Self {
         let (record, files, folders, unsettled, gap) = Default::default();
-        Self { coverage: Coverage::new(root), record, files, folders, unsettled, last_write: Instant::now(), gap }
+        Self {
+            coverage: Coverage::new(store, root),
+            record,
+            files,
+            folders,
+            unsettled,
+            last_write: Instant::now(),
+            gap,
+        }
     }
 }
 

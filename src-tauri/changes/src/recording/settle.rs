@@ -8,20 +8,22 @@ use super::{
 };
 use crate::{
     content,
+    data_folder::ReviewFilter,
     database::Db,
     error::Result,
     files::{
-        Change, Entry, Folder, Node,
+        BATCH, Change, Entry, Folder,
         disk::{self, Loaded, MAX_CHUNK_BYTES, Stamp, path_of},
         in_batches,
     },
     records::{self, nodes},
-    scan::{self, Scanner},
+    scan,
     store::SnapshotStore,
 };
 use banyan_workspace::writes::is_open_for_writing;
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
+    ffi::OsString,
     fs,
     io::Write,
     path::{Path, PathBuf},
@@ -30,7 +32,7 @@ use std::{
 
 /// A call that was heard may not have been made yet, so a file that is still as it was gets this long.
 const UNCHANGED_DELAY: Duration = Duration::from_secs(1);
-/// The command waits for the store meanwhile, if it has old bytes to keep.
+/// Files are stored in transactions of this size. The command waits for one to end, if it has old bytes to keep.
 const MAX_FILES_AT_ONCE: usize = 2048;
 
 /// A heard file as it was known when a look at it began.
@@ -61,7 +63,7 @@ impl Recording {
             Some((open.record.as_ref()?.0, Vec::from_iter(unsettled.filter(is_due))))
         });
         let Some((record, mut due)) = due.filter(|(_, due)| !due.is_empty()) else { return Ok(()) };
-        let generated = self.take_generated(&mut due);
+        let generated = self.take_generated(store, &mut due);
         if let Some(open) = &mut *self.state.lock() {
             open.leave_out(generated);
         }
@@ -87,8 +89,8 @@ impl Recording {
             return Ok(Changed::default());
         }
         let record = self.record(store, &mut open)?.0;
-        let mut candidates = Vec::from_iter(open.files.keys().filter_map(|path| open.candidate(path.as_ref())));
-        let generated = self.take_generated(&mut candidates);
+        let mut candidates = open.unfinished(&self.folder.root)?;
+        let generated = self.take_generated(store, &mut candidates);
         open.leave_out(generated);
         let read = self.read(store, record, &candidates, true)?;
         let is_file = HashMap::<&Path, _>::from_iter(read.iter().map(|(it, now)| (&*it.path, now.stamp.is_some())));
@@ -97,8 +99,8 @@ impl Recording {
         let changed = store.transaction(|db| {
             db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (doubted, &open.gap, record))?;
             records::add_generated(db, record, &open.coverage.generated)?;
-            watch_new_folders(db, record, &self.folder.root, others.map(|it| it.path.as_path()))?;
-            close_heard(&store.scanner, db, record, &self.folder.root)?;
+            watch_new_folders(db, record, others.map(|it| it.path.as_path()))?;
+            close_heard(store, db, record, &self.folder.root)?;
             close_step(db, record, &self.folder, |_| false)
         })?;
         drop(open);
@@ -107,8 +109,8 @@ impl Recording {
     }
 
     /// Takes out the unread new files whose folder has since turned out to be generated, each with that folder.
-    fn take_generated(&self, candidates: &mut Vec<Candidate>) -> Vec<(PathBuf, PathBuf)> {
-        let (mut coverage, mut generated) = (Coverage::new(&self.folder.root), Vec::new());
+    fn take_generated(&self, store: &SnapshotStore, candidates: &mut Vec<Candidate>) -> Vec<(PathBuf, PathBuf)> {
+        let (mut coverage, mut generated) = (Coverage::new(store, &self.folder.root), Vec::new());
         candidates.retain(|Candidate { path, heard, .. }| {
             let folder = path.parent().filter(|_| heard.before.is_none() && heard.after.is_none());
             let folder = folder.and_then(|folder| coverage.generated_at(folder));
@@ -136,9 +138,12 @@ impl Recording {
             }
             let stamp = found.as_ref().map(disk::stamp);
             let is_unchanged = stamp == candidate.heard.stamp;
+            let is_new_folder = || stamp.is_none() && file.is_dir();
             match candidate.heard_at {
                 None if is_unchanged && !candidate.heard.is_shared => return None,
-                Some(at) if is_unchanged && !is_end && at.elapsed() < UNCHANGED_DELAY => return None,
+                Some(at) if is_unchanged && !is_end && at.elapsed() < UNCHANGED_DELAY && !is_new_folder() => {
+                    return None;
+                }
                 _ => {}
             }
             let is_read_ahead = |found: &fs::Metadata| {
@@ -177,9 +182,15 @@ impl Recording {
                 }
                 Ok((candidate, heard))
             };
-            in_batches(candidates, look, |observations| {
-                observations.into_iter().try_for_each(|observation| keep(observation).map(|kept| settled.push(kept)))
-            })?;
+            let take = |observations: Vec<_>| {
+                observations.into_iter().try_for_each(|it| keep(it).map(|kept| settled.push(kept)))
+            };
+            // While the command runs, more threads would take its processor.
+            if is_end {
+                in_batches(candidates, look, take)
+            } else {
+                candidates.chunks(BATCH).map(look).try_for_each(take)
+            }?;
             changes
                 .into_iter()
                 .try_for_each(|(change, is_shared)| records::add_changes(db, record, &[change], is_shared))
@@ -189,6 +200,25 @@ impl Recording {
 }
 
 impl Open {
+    /// All but the files that have been read and are still the same.
+    fn unfinished(&self, root: &Path) -> Result<Vec<Candidate>> {
+        let (files, unsettled) = (Vec::from_iter(&self.files), &self.unsettled);
+        let is_finished = |path: &OsString, heard: &Heard| {
+            let is_same = || root.join(path).symlink_metadata().is_ok_and(|it| Some(disk::stamp(&it)) == heard.stamp);
+            !heard.is_shared && !unsettled.contains_key(path) && is_same()
+        };
+        let mut candidates = Vec::new();
+        in_batches(
+            &files,
+            |batch| Vec::from_iter(batch.iter().filter(|(path, heard)| !is_finished(path, heard))),
+            |rest| {
+                candidates.extend(rest.into_iter().filter_map(|(path, _)| self.candidate(path.as_ref())));
+                Ok(())
+            },
+        )?;
+        Ok(candidates)
+    }
+
     fn candidate(&self, path: &Path) -> Option<Candidate> {
         let heard_at = self.unsettled.get(path.as_os_str()).copied();
         Some(Candidate { path: path.to_owned(), heard: *self.files.get(path.as_os_str())?, heard_at })
@@ -203,14 +233,13 @@ impl Open {
     }
 }
 
-/// Making a folder is heard as the making of any other path.
-fn watch_new_folders<'a>(db: &Db, record: i64, root: &Path, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
-    let mut folders = paths.filter(|path| Node::read(root, path).is_some_and(|node| node.is_folder()));
-    folders.try_for_each(|folder| nodes::watch(db, record, folder, None))
+/// Making a folder is heard as the making of any other path. Closing the step drops those that are not folders.
+fn watch_new_folders<'a>(db: &Db, record: i64, mut paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+    paths.try_for_each(|path| nodes::watch(db, record, path, None))
 }
 
 /// Makes a recording's record a command's record like any other.
-fn close_heard(scanner: &Scanner, db: &Db, record: i64, root: &Path) -> Result<()> {
+fn close_heard(store: &SnapshotStore, db: &Db, record: i64, root: &Path) -> Result<()> {
     let in_repositories = "SELECT path, before, after FROM changes
                            WHERE record = ? AND instr(path, CAST('.git/' AS BLOB))";
     let mut changes = db.rows::<Change>(in_repositories, record)?;
@@ -220,29 +249,40 @@ fn close_heard(scanner: &Scanner, db: &Db, record: i64, root: &Path) -> Result<(
     let nodes =
         db.rows::<PathBuf>("SELECT path FROM nodes WHERE record = ? AND instr(path, CAST('.git/' AS BLOB))", record)?;
     let paths = changes.iter().map(|change| &change.path).chain(nodes.iter().filter(|path| is_in_repository(path)));
-    let survivors = Vec::from_iter(paths.filter(|path| !path.ancestors().any(|folder| destroyed.contains(folder))));
-    for table in ["changes", "nodes"] {
-        db.rows_for::<()>(&format!("DELETE FROM {table} WHERE record = {record} AND path IN (VALUES ..)"), &survivors)?;
-    }
+    let survivors =
+        Vec::from_iter(paths.filter(|path| !path.ancestors().any(|folder| destroyed.contains(folder))).cloned());
+    let forget = |table: &str, paths: &[PathBuf]| {
+        db.rows_for::<()>(&format!("DELETE FROM {table} WHERE record = {record} AND path IN (VALUES ..)"), paths)
+            .map(drop)
+    };
+    ["changes", "nodes"].into_iter().try_for_each(|table| forget(table, &survivors))?;
     if scan::needs_notes(db, root)? {
-        let changes = records::changes_by_path(db, record)?;
-        scanner.note(db, root, changes.keys().map(PathBuf::as_path).filter(|path| !is_in_repository(path)))?;
+        let mut paths = db.rows::<PathBuf>("SELECT path FROM changes WHERE record = ?", record)?;
+        if let Some(overlay) = store.data.mount(root)? {
+            // The command may have added ignore rules. A copy offers only files, so its steps hold nothing else.
+            let mut filter = ReviewFilter::new(&overlay, &store.environment);
+            forget("changes", &Vec::from_iter(paths.extract_if(.., |path| !filter.includes(path))))?;
+            db.run("DELETE FROM nodes WHERE record = ?", record)?;
+            db.run("DELETE FROM generated WHERE record = ?", record)?;
+        }
+        store.scanner.note(db, root, paths.iter().map(PathBuf::as_path).filter(|path| !is_in_repository(path)))?;
     }
-    db.run("UPDATE records SET kind = 'command' WHERE id = ?", record).map(drop)
+    db.run("UPDATE records SET kind = 'command' WHERE id = ?", record)
 }
 
 /// Anyone may have written since the crash, so only what was read before it, and is still so, is beyond doubt.
 pub(super) fn recover_recording(store: &SnapshotStore, record: i64, folder: &Folder) -> Result<()> {
     let (list, root) = (list_of_new_paths(&store.database, record), &folder.root);
+    let _overlay = store.data.mount(root)?;
     let listed = fs::read(&list).unwrap_or_default();
     let new = listed.split_inclusive(|byte| *byte == 0).filter_map(|line| line.strip_suffix(&[0])).map(path_of);
-    let mut coverage = Coverage::new(root);
+    let mut coverage = Coverage::new(store, root);
     let new = new.filter(|path| coverage.includes(store, path, false));
     let mut files: BTreeMap<_, (Option<Entry>, _)> = new.map(|path| (path, (None, None))).collect();
     store.transaction(|db| {
         let known = records::changes_by_path(db, record)?;
         files.extend(known.into_values().map(|Change { path, before, after }| (path, (before, after))));
-        watch_new_folders(db, record, root, files.keys().map(PathBuf::as_path))?;
+        watch_new_folders(db, record, files.keys().map(PathBuf::as_path))?;
         for (path, (before, after)) in files {
             let present = store.scanner.read_unless_denied(db, root, &path)?;
             if present != after {
@@ -251,7 +291,7 @@ pub(super) fn recover_recording(store: &SnapshotStore, record: i64, folder: &Fol
             }
         }
         records::add_generated(db, record, &coverage.generated)?;
-        close_heard(&store.scanner, db, record, root)?;
+        close_heard(store, db, record, root)?;
         close_step(db, record, folder, |_| true)
     })?;
     let _ = fs::remove_file(list);

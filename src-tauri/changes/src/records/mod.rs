@@ -66,11 +66,11 @@ pub(crate) fn create(db: &Db, kind: Kind, root: &Path, author: &Author) -> Resul
 }
 
 pub(crate) fn close(db: &Db, record: i64) -> Result<()> {
-    db.run("UPDATE records SET process = NULL WHERE id = ?", record).map(drop)
+    db.run("UPDATE records SET process = NULL WHERE id = ?", record)
 }
 
 pub(crate) fn delete(db: &Db, record: i64) -> Result<()> {
-    db.run("DELETE FROM records WHERE id = ?", record).map(drop)
+    db.run("DELETE FROM records WHERE id = ?", record)
 }
 
 /// The commands that are running in `root` under a scan.

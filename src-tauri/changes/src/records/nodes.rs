@@ -7,7 +7,6 @@ use crate::{
     database::Db,
     error::Result,
     files::{Change, Node, NodeChange, disk, folders_around},
-    records,
 };
 use std::{
     collections::{BTreeMap, HashSet},
@@ -44,6 +43,7 @@ pub(crate) fn settle(
     db: &Db,
     record: i64,
     root: &Path,
+    files: &[Change],
     is_doubtful: impl Fn(&Path) -> bool,
 ) -> Result<Vec<NodeChange>> {
     let mut changes = of(db, record)?;
@@ -60,8 +60,7 @@ pub(crate) fn settle(
         }
         change.before != change.after
     });
-    let files = if changes.is_empty() { Vec::new() } else { records::changes(db, record)? };
-    let mut listed = standing_alone(&changes, &files);
+    let mut listed = standing_alone(&changes, files);
     // A new folder may hold what is not recorded, such as a repository.
     listed.retain(|change| change.before.is_some() || disk::entries(&root.join(&change.path)).is_empty());
     let paths = HashSet::<&PathBuf>::from_iter(listed.iter().map(|change| &change.path));
@@ -76,7 +75,15 @@ pub(crate) fn settle(
 pub(crate) fn standing_alone(nodes: &[NodeChange], files: &[Change]) -> Vec<NodeChange> {
     let files = HashSet::<&Path>::from_iter(files.iter().map(|file| file.path.as_path()));
     let paths = files.iter().copied().chain(nodes.iter().map(|node| node.path.as_path()));
-    let around = HashSet::<&Path>::from_iter(paths.flat_map(folders_around));
+    let mut around = HashSet::new();
+    for path in paths {
+        for folder in folders_around(path) {
+            // The folders above a known one are known too.
+            if !around.insert(folder) {
+                break;
+            }
+        }
+    }
     let is_implied = |node: &NodeChange| {
         let comes_or_goes = node.before.is_none() || node.after.is_none();
         files.contains(node.path.as_path()) || comes_or_goes && around.contains(node.path.as_path())

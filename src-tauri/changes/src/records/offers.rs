@@ -98,8 +98,7 @@ pub(crate) fn register(
     }
     let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway, messages)
                   VALUES (?, ?, ?, ?, ?, ?, ?)";
-
-    db.run(insert, (&author.run, root, offer, from_task, inherited, throwaway, messages)).map(drop)
+    db.run(insert, (&author.run, root, offer, from_task, inherited, throwaway, messages))
 }
 
 /// Does nothing unless `root` is a finished copy.
@@ -144,7 +143,7 @@ pub(crate) fn waiting(db: &Db, run: &RunId) -> Result<Vec<Change>> {
 }
 
 pub(crate) fn set_aside(db: &Db, run: &RunId, how: Option<&str>) -> Result<()> {
-    db.run("UPDATE copies SET set_aside = ?, used_at = unixepoch() WHERE run = ?", (how, run)).map(drop)
+    db.run("UPDATE copies SET set_aside = ?, used_at = unixepoch() WHERE run = ?", (how, run))
 }
 
 pub(crate) fn set_branched(db: &Db, run: &RunId, branch: &str) -> Result<()> {

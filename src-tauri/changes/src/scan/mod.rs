@@ -94,7 +94,7 @@ impl Scanner {
 
     pub fn forget_tree(&self, db: &Db, root: &Path) -> Result<()> {
         self.release(root);
-        db.run("DELETE FROM trees WHERE root = ?", root).map(drop)
+        db.run("DELETE FROM trees WHERE root = ?", root)
     }
 
     /// Forgets the indexes of working trees that were last used by this second.

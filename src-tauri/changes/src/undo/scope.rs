@@ -123,7 +123,7 @@ pub fn forget_generated(store: &SnapshotStore, folder: &Folder, name: &str) -> R
         let listed = format!("SELECT DISTINCT path FROM generated WHERE {in_root}");
         let paths = db.rows::<PathBuf>(&listed, root)?;
         let Some(path) = paths.iter().find(|path| folder.name(path) == name) else { return Ok(()) };
-        db.run(&format!("DELETE FROM generated WHERE {in_root} AND path = ?2"), (root, path)).map(drop)
+        db.run(&format!("DELETE FROM generated WHERE {in_root} AND path = ?2"), (root, path))
     })
 }
 

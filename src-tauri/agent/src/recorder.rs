@@ -1,7 +1,9 @@
 //! Records what one command or hook changes, as its writes are heard.
 
 use crate::services::{ProjectSession, WeakSession};
-use banyan_changes::{Author, Changed, Folder, Recording, SETTLE_DELAY, Step, Store, Stores, Worktree};
+use banyan_changes::{
+    Author, Changed, Folder, OpenRecord, Recording, SETTLE_DELAY, SnapshotStore, SnapshotStores, Worktree,
+};
 use banyan_protocol::{EventBody, Failure, Level, RunId, review::ReviewEvent};
 use banyan_session::blocking;
 use banyan_workspace::writes::{Write, WriteGuard};
@@ -24,7 +26,7 @@ pub struct Recorder {
     /// A daemon can keep the recorder for longer than the session lives.
     session: WeakSession,
     runtime: Handle,
-    store: Arc<Store>,
+    store: Arc<SnapshotStore>,
     folder: Folder,
     author: Author,
     command: String,
@@ -32,7 +34,7 @@ pub struct Recorder {
     is_in_copy: bool,
     recording: Recording,
     /// Begun when the command could write unheard.
-    scan: Mutex<Option<Step>>,
+    scan: Mutex<Option<OpenRecord>>,
     /// A thread is reading what was written.
     is_settling: Mutex<bool>,
     /// Only what the command left running still writes, and anyone may have set that to work.
@@ -124,7 +126,7 @@ impl Recorder {
             let heard = this.recording.finish(&this.store, false);
             let mut scan = this.scan.lock();
             this.has_ended.store(true, Ordering::SeqCst);
-            [Some(heard), scan.take().map(|scan| this.store.finish(&this.folder, scan))]
+            [Some(heard), scan.take().map(|scan| scan.finish(&this.store, &this.folder))]
         };
         let outcomes = blocking(finish).await;
         let session = self.session.upgrade()?;
@@ -166,7 +168,8 @@ impl WriteGuard for Recorder {
         }
         // Records are undone in the order of their numbers.
         self.announce_later(self.recording.finish(&self.store, false));
-        match self.store.begin_command(&self.folder, &self.author, &self.command, self.is_background) {
+        match banyan_changes::begin_command(&self.store, &self.folder, &self.author, &self.command, self.is_background)
+        {
             Ok(step) => *scan = Some(step),
             Err(error) => {
                 self.recording.note_gap(&self.store, format!("Not all that a command changed was recorded: {error}."))
@@ -183,10 +186,10 @@ pub async fn finish_abandoned_steps(session: &ProjectSession) {
         return;
     }
     let this = session.clone();
-    let finish = move |stores: &Stores| {
+    let finish = move |stores: &SnapshotStores| {
         let Some(store) = stores.find(&this.id)? else { return Ok(Vec::new()) };
-        store.finish_abandoned_steps()?;
-        store.steps_of(&this.folder(), &this.id, cut_short)
+        banyan_changes::finish_abandoned_steps(&store)?;
+        banyan_changes::steps_of(&store, &this.folder(), &this.id, cut_short)
     };
     let steps = session.services.with_stores(finish).await;
     let steps =

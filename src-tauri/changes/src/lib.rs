@@ -7,7 +7,6 @@
 //! `records`, `scan`, `store`, `apply`, `copies`, `pack`, `recording`, `undo`, `review`, `projects`.
 
 mod apply;
-mod compat;
 mod content;
 mod copies;
 mod data_folder;
@@ -49,4 +48,3 @@ pub use undo::{
     scope::{RecordedStep, Scope, forget_generated, steps_of, undos},
     undo,
 };
-pub use {OpenRecord as Step, Pack as Parcel, SnapshotStore as Store, SnapshotStores as Stores};

@@ -1,7 +1,7 @@
 //! A driven session, together with its project and its folders.
 
 use super::{Services, WeakServices};
-use banyan_changes::{Author, Folder, Store};
+use banyan_changes::{Author, Folder, SnapshotStore};
 use banyan_permissions::{Policy, reads_with_git};
 use banyan_project::Project;
 use banyan_protocol::{
@@ -98,13 +98,13 @@ impl ProjectSession {
         self.services.stores().folder(&self.id, &self.root)
     }
 
-    pub async fn store(&self) -> Result<Arc<Store>, Failure> {
+    pub async fn store(&self) -> Result<Arc<SnapshotStore>, Failure> {
         self.services.snapshot_store(&self.id).await
     }
 
     pub async fn changes<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
+        work: impl FnOnce(&SnapshotStore) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         self.services.changes(&self.id, work).await
     }

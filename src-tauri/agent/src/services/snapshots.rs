@@ -1,7 +1,7 @@
 //! The snapshot stores, which are opened only when something is about to change.
 
 use super::{Options, Services};
-use banyan_changes::{Author, Folder, Owner, Store, Stores, is_older};
+use banyan_changes::{Author, Folder, Owner, SnapshotStore, SnapshotStores, is_older};
 use banyan_protocol::{Failure, RunId, RunSummary, SessionId};
 use banyan_session::blocking;
 use banyan_workspace::files::remove_folder;
@@ -22,7 +22,7 @@ const SCRATCH_KEPT: Duration = DAY.saturating_mul(2);
 
 #[derive(Default)]
 pub(super) struct Snapshots {
-    stores: OnceLock<Arc<Stores>>,
+    stores: OnceLock<Arc<SnapshotStores>>,
     /// Held while old history is forgotten in the background.
     tidying: Arc<tokio::sync::Mutex<()>>,
     copy_locks: Mutex<HashMap<RunId, Weak<tokio::sync::Mutex<()>>>>,
@@ -38,8 +38,8 @@ impl Services {
         self.changes_folder().join("scratch")
     }
 
-    pub fn stores(&self) -> &Arc<Stores> {
-        self.snapshots.stores.get_or_init(|| Arc::new(Stores::new(self.changes_folder(), self.environment())))
+    pub fn stores(&self) -> &Arc<SnapshotStores> {
+        self.snapshots.stores.get_or_init(|| Arc::new(SnapshotStores::new(self.changes_folder(), self.environment())))
     }
 
     pub fn copy_folder(&self, main: &Folder, run: &RunId) -> Folder {
@@ -60,7 +60,7 @@ impl Services {
 
     pub async fn with_stores<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Stores) -> banyan_changes::Result<T> + Send + 'static,
+        work: impl FnOnce(&SnapshotStores) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let stores = self.stores().clone();
         Ok(blocking(move || work(&stores)).await?)
@@ -70,7 +70,7 @@ impl Services {
     pub async fn changes<T: Send + 'static>(
         &self,
         session: &SessionId,
-        work: impl FnOnce(&Store) -> banyan_changes::Result<T> + Send + 'static,
+        work: impl FnOnce(&SnapshotStore) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let store = self.store_of(session).await?;
         let outcome = blocking({
@@ -82,7 +82,7 @@ impl Services {
         Ok(outcome?)
     }
 
-    fn tidy_if_grown(&self, store: &Store) {
+    fn tidy_if_grown(&self, store: &SnapshotStore) {
         // A worker's journal does not show which sessions are in use.
         if self.options.journal.is_none()
             && let Ok(tidying) = self.snapshots.tidying.clone().try_lock_owned()
@@ -98,19 +98,19 @@ impl Services {
         }
     }
 
-    pub(super) async fn snapshot_store(&self, session: &SessionId) -> Result<Arc<Store>, Failure> {
+    pub(super) async fn snapshot_store(&self, session: &SessionId) -> Result<Arc<SnapshotStore>, Failure> {
         self.store_of(session).await.inspect(|store| self.tidy_if_grown(store))
     }
 
     /// The store is told of the session's copies first, since it may have been lost.
-    async fn store_of(&self, id: &SessionId) -> Result<Arc<Store>, Failure> {
+    async fn store_of(&self, id: &SessionId) -> Result<Arc<SnapshotStore>, Failure> {
         let driven = self.sessions.get(id);
         let project = match &driven {
             Some(session) => session.root.clone(),
             None => self.sessions.stored_session(id).await?.project.into(),
         };
         let session = id.clone();
-        let open = move |stores: &Stores| {
+        let open = move |stores: &SnapshotStores| {
             let folder = stores.folder(&session, &project);
             stores.open(&session, &folder).map(|store| (store.has_adopted(&session), store, folder))
         };
@@ -124,7 +124,7 @@ impl Services {
         };
         let session = id.clone();
         Ok(blocking(move || {
-            store.adopt(&session, &folder, &owners);
+            banyan_changes::adopt_copies(&store, &session, &folder, &owners);
             store
         })
         .await)
@@ -143,7 +143,7 @@ fn owner(run: &RunSummary) -> Option<Owner> {
 impl Options {
     /// Frees a little room, so that an engine can open on a full disk in order to prune.
     pub fn release_reserve(&self) -> Result<(), Failure> {
-        Stores::release_reserve(&self.home()?.join(CHANGES));
+        SnapshotStores::release_reserve(&self.home()?.join(CHANGES));
         Ok(())
     }
 }
@@ -153,7 +153,7 @@ impl Services {
     async fn tidy(&self) -> Result<(), Failure> {
         let mark = self.changes_folder().join("pruned");
         let cap = u64::from(self.settings().limits.snapshot_megabytes) * 1_000_000;
-        let look = move |stores: &Stores| {
+        let look = move |stores: &SnapshotStores| {
             let is_due = is_older(&mark, DAY);
             if is_due || !mark.exists() {
                 let _ = fs::write(&mark, "");

@@ -2,7 +2,7 @@
 
 use super::{site, starting_point};
 use crate::services::ProjectSession;
-use banyan_changes::{Store, Worktree, WorktreeRequest};
+use banyan_changes::{SnapshotStore, Worktree, WorktreeRequest};
 use banyan_protocol::{
     Activity, EventBody, Failure, Level, RunId,
     review::{Isolation, Offer, ReviewEvent},
@@ -49,7 +49,7 @@ pub async fn open(
     };
     let data = services.changes_folder();
     // The lock goes along, because this work outlives a caller that is stopped.
-    let make = move |store: &Store| {
+    let make = move |store: &SnapshotStore| {
         let setup = store.setup_command(&source.project)?;
         let hidden = policy.unreadable_paths(&source.project);
         let (sandboxed, has_setup) = (sandbox::available().is_ok(), !setup.is_empty() || start.is_some());
@@ -68,16 +68,16 @@ pub async fn open(
             has_setup,
             on_readable,
         };
-        let (worktree, mut doubts) = (store.worktree(&request), Vec::new());
+        let (worktree, mut doubts) = (Worktree::open(store, &request), Vec::new());
         if let Some(head_start) = head_start {
             let _ = worktree.as_ref().map(|worktree| head_start.made.set(worktree.clone()));
             head_start.is_readable.send_replace(false);
         }
         let worktree = worktree?;
         if let Some(start) = start.filter(|_| worktree.is_new) {
-            doubts = store.turn_back(&request, &worktree, &start)?;
+            doubts = banyan_changes::turn_back(store, &request, &worktree, &start)?;
             if setup.is_empty() {
-                store.finish_setup(&worktree)?;
+                worktree.finish_setup(store)?;
             }
         }
         Ok((worktree, doubts, setup, lock))
@@ -94,7 +94,7 @@ pub async fn open(
             session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
         }
         let worktree = worktree.clone();
-        session.changes(move |store| store.finish_setup(&worktree).map(|()| drop(lock))).await?;
+        session.changes(move |store| worktree.finish_setup(store).map(|()| drop(lock))).await?;
     }
     Ok(worktree)
 }
@@ -155,12 +155,12 @@ pub async fn settle(session: &ProjectSession, owner: &RunId, leaving: Option<&Ru
     let is_idle = session.read(|state| !is_in_use(state, owner, leaving) && !is_left(state));
     let (run, main) = (owner.clone(), session.folder());
     let has_worked = leaving.is_some();
-    let judge = move |store: &Store| {
+    let judge = move |store: &SnapshotStore| {
         if has_worked {
-            store.refresh(&run)?;
+            banyan_changes::refresh_copy(store, &run)?;
         }
-        let is_gone = is_idle && store.clean_up(&run)?;
-        Ok(Settled { offer: store.offer(&run, &main)?, folder_remains: !is_gone })
+        let is_gone = is_idle && banyan_changes::clean_up_copy(store, &run)?;
+        Ok(Settled { offer: banyan_changes::offer(store, &run, &main)?, folder_remains: !is_gone })
     };
     let settled = session.changes(judge).await?;
     announce(session, owner, settled.offer.clone()).await;
@@ -194,7 +194,7 @@ pub async fn follow_decision(session: &ProjectSession) -> Result<(), Failure> {
     for task in idle_tasks(session) {
         let _lock = session.services.lock_copy(&task).await;
         let (run, main) = (task.clone(), session.folder());
-        let offer = session.changes(move |store| store.offer(&run, &main)).await?;
+        let offer = session.changes(move |store| banyan_changes::offer(store, &run, &main)).await?;
         decided.extend(offer.as_ref().is_none_or(|offer| !offer.awaits_review()).then(|| task.clone()));
         announce(session, &task, offer).await;
     }

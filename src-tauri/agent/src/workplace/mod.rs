@@ -15,7 +15,7 @@ use crate::{
     sandbox::{NOTE, RunSandbox},
     services::ProjectSession,
 };
-use banyan_changes::{Folder, Store, Worktree};
+use banyan_changes::{Folder, SnapshotStore, Worktree};
 use banyan_protocol::{
     Access, Content, EventBody, Failure, Level, ResultRoute, RunId, RunSummary, ToolOutput,
     review::{Isolation, Stage},
@@ -185,14 +185,14 @@ impl Workplace {
         let (access, before) = (access.clone(), folder.clone());
         // A copy has no denied files but those that its agent wrote.
         let policy = self.session.policy().ok().filter(|_| self.owner.is_none());
-        let begin = move |store: &Store| {
+        let begin = move |store: &SnapshotStore| {
             if let Some(policy) = policy {
                 store.withhold(&before, Arc::new(move |path| policy.unreadable(path)));
             }
             match access {
-                Access::Write { path } => store.begin_edit(&before, &author, &resolve(&path)),
-                Access::Shell { command } => store.begin_command(&before, &author, &command, lasting),
-                _ => store.begin_command(&before, &author, "", lasting),
+                Access::Write { path } => banyan_changes::begin_edit(store, &before, &author, &resolve(&path)),
+                Access::Shell { command } => banyan_changes::begin_command(store, &before, &author, &command, lasting),
+                _ => banyan_changes::begin_command(store, &before, &author, "", lasting),
             }
         };
         let step = match self.session.changes(begin).await {
@@ -200,7 +200,7 @@ impl Workplace {
             Err(failure) => return not_started(&failure),
         };
         let output = call.await;
-        let changed = self.session.changes(move |store| store.finish(&folder, step)).await;
+        let changed = self.session.changes(move |store| step.finish(store, &folder)).await;
         let is_unchanged = changed.as_ref().is_ok_and(|changed| changed.files.is_empty());
         let output = with_gap(output, announce(&self.session, run, changed));
         // A background shell can outlast the agent that would have offered its changes.
@@ -229,7 +229,7 @@ impl Workplace {
         }
         if self.scratch_copy.initialized() {
             let run = self.run.clone();
-            self.session.changes(move |store| store.clean_up(&run)).await?;
+            self.session.changes(move |store| banyan_changes::clean_up_copy(store, &run)).await?;
         }
         let Some((owner, isolation)) = &self.owner else { return Ok(None) };
         let settled = copy::settle(&self.session, owner, Some(&self.run)).await?;

@@ -5,6 +5,9 @@ mod session_link;
 mod trash;
 mod upper;
 
+pub(crate) use session_link::SessionLink;
+pub(crate) use upper::ReviewFilter;
+
 use crate::{
     error::{At, Result},
     files::{COPIES, disk::key},
@@ -13,14 +16,12 @@ use banyan_protocol::RunId;
 use banyan_workspace::{files::write_private, system};
 use overlay::Overlay;
 use parking_lot::Mutex;
-pub(crate) use session_link::SessionLink;
 use std::{
     collections::HashMap,
     fs, io,
     path::{Path, PathBuf},
     sync::Weak,
 };
-pub(crate) use upper::ReviewFilter;
 
 /// The file in a finished copy's home that describes it.
 pub(crate) const LAYOUT: &str = "layout.json";

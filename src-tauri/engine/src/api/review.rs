@@ -28,7 +28,11 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
         Command::Export { run, folder } => {
             let session = engine.sessions.session_of(&run).await?;
-            Reply::Export(engine.changes(&session, move |store| store.export(&run, folder.as_ref())).await?)
+            Reply::Export(
+                engine
+                    .changes(&session, move |store| banyan_changes::export_copy(store, &run, folder.as_ref()))
+                    .await?,
+            )
         }
         Command::Discard { run } => Reply::Discard(decide::discard(engine, &run).await?),
         Command::Restore { run } => Reply::Restore(decide::restore(engine, &run).await?),

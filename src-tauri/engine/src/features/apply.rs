@@ -51,8 +51,10 @@ impl Action for Apply {
         let (services, task) = (&runner.session.services, self.0);
         decide::expect_idle(&runner.session, &task).map_err(failed)?;
         let (run, main) = (task.clone(), runner.workplace.folder());
-        let review =
-            services.changes(&runner.session.id, move |store| store.review(&run, &main)).await.map_err(failed)?;
+        let review = services
+            .changes(&runner.session.id, move |store| banyan_changes::review(store, &run, &main))
+            .await
+            .map_err(failed)?;
         let Some(files) = review.filter(|review| review.offer.awaits_review()).map(|review| review.files) else {
             return Err(ToolOutput::failed(format!("Task {task} has no changes that await review.")));
         };

@@ -25,7 +25,10 @@ pub(crate) async fn lines(services: &Services, id: &RunId) -> Result<(u32, u32),
 }
 
 pub(crate) async fn recorded_steps(services: &Services, task: &Task) -> Result<Vec<RecordedStep>, Failure> {
-    task.with_store(services, |store, task| store.steps_of(&task.target, task.session(), task.ids(true))).await
+    task.with_store(services, |store, task| {
+        banyan_changes::steps_of(store, &task.target, task.session(), task.ids(true))
+    })
+    .await
 }
 
 pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {

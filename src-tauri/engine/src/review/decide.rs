@@ -2,7 +2,7 @@
 
 use super::{git_hooks, intent, labels};
 use banyan_agent::{ProjectSession, Services, workplace::copy};
-use banyan_changes::{Author, Folder, RunHooks, Store};
+use banyan_changes::{Author, Folder, RunHooks, SnapshotStore};
 use banyan_protocol::{
     Content, EventBody, Failure, Level, RunId, Sender,
     review::{Committed, Conflict, FilePick, LineComment, Stage},
@@ -18,7 +18,7 @@ pub(crate) fn expect_idle(session: &ProjectSession, task: &RunId) -> Result<(), 
 async fn decide<T: Send + 'static>(
     session: &ProjectSession,
     task: &RunId,
-    decision: impl FnOnce(&Store, &Folder, &Author) -> banyan_changes::Result<T> + Send + 'static,
+    decision: impl FnOnce(&SnapshotStore, &Folder, &Author) -> banyan_changes::Result<T> + Send + 'static,
 ) -> Result<T, Failure> {
     let services = &session.services;
     let lock = services.lock_copy(task).await;
@@ -54,7 +54,8 @@ pub(crate) async fn accept(
     picks: Option<Vec<FilePick>>,
 ) -> Result<Vec<Conflict>, Failure> {
     let session = services.drive_run(task).await?;
-    decide(&session, task, move |store, main, author| store.accept(main, author, picks.as_deref())).await
+    decide(&session, task, move |store, main, author| banyan_changes::accept(store, main, author, picks.as_deref()))
+        .await
 }
 
 pub(crate) async fn commit(
@@ -82,15 +83,18 @@ pub(crate) async fn branch(
 ) -> Result<Committed, Failure> {
     let session = services.drive_run(task).await?;
     expect_trust(&session).await?;
-    decide(&session, task, move |store, main, author| store.branch(&author.run, main, name.trim(), &message)).await
+    decide(&session, task, move |store, main, author| {
+        banyan_changes::branch(store, &author.run, main, name.trim(), &message)
+    })
+    .await
 }
 
 pub(crate) async fn discard(services: &Services, task: &RunId) -> Result<(), Failure> {
-    decide(&services.drive_run(task).await?, task, |store, _, author| store.discard(&author.run)).await
+    decide(&services.drive_run(task).await?, task, |store, _, author| banyan_changes::discard(store, &author.run)).await
 }
 
 pub(crate) async fn restore(services: &Services, task: &RunId) -> Result<(), Failure> {
-    decide(&services.drive_run(task).await?, task, |store, _, author| store.restore(&author.run)).await
+    decide(&services.drive_run(task).await?, task, |store, _, author| banyan_changes::restore(store, &author.run)).await
 }
 
 pub(crate) async fn send_back(
@@ -112,7 +116,9 @@ pub(crate) async fn send_back(
     if let Some(isolation) = summary.review.isolation.as_ref().filter(|_| summary.review.awaits_review()) {
         expect_idle(&session, task)?;
         copy::open(&session, task, isolation, None).await?;
-        conflicts = decide(&session, task, |store, main, author| store.mark_conflicts(&author.run, main)).await?;
+        conflicts =
+            decide(&session, task, |store, main, author| banyan_changes::mark_conflicts(store, &author.run, main))
+                .await?;
     }
     let mut parts = Vec::from_iter(Some(note.trim().to_owned()).filter(|note| !note.is_empty()));
     for LineComment { path, line, quote, text } in comments {

@@ -2,7 +2,7 @@
 
 use super::{Task, rebuild};
 use banyan_agent::{Runner, Services, workplace::copy};
-use banyan_changes::Store;
+use banyan_changes::SnapshotStore;
 use banyan_protocol::{
     Content, EventBody, EventKind, Failure, Outcome, RunId, RunSummary, Sender, Status, ToolCall, ToolDetail,
     ToolOutput,
@@ -24,9 +24,10 @@ const MAX_DIFF_BYTES: usize = 6_000;
 pub(crate) async fn result(services: &Services, id: &RunId) -> Result<TaskResult, Failure> {
     let task = Task::load(services, id).await?;
     let (run, known) = (&task.run, task.clone());
-    let look = move |store: &Store| {
-        let review = if known.run.is_isolated() { store.review(&known.run.id, &known.main)? } else { None };
-        Ok((review, store.changes_of(&known.target, known.session(), known.ids(true))?))
+    let look = move |store: &SnapshotStore| {
+        let review =
+            if known.run.is_isolated() { banyan_changes::review(store, &known.run.id, &known.main)? } else { None };
+        Ok((review, banyan_changes::changes_of(store, &known.target, known.session(), known.ids(true))?))
     };
     let (review, in_effect) = services.changes(task.session(), look).await?;
     // A crash can fall between a decision and its event.
@@ -84,7 +85,9 @@ pub(crate) async fn patch(
 ) -> Result<String, Failure> {
     let task = Task::load(services, id).await?;
     services
-        .changes(&task.session().clone(), move |store| store.patch(&task.target, task.session(), task.ids(true), shown))
+        .changes(&task.session().clone(), move |store| {
+            banyan_changes::patch(store, &task.target, task.session(), task.ids(true), shown)
+        })
         .await
 }
 

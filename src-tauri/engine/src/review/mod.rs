@@ -13,7 +13,7 @@ pub(crate) mod storage;
 pub(crate) mod undo;
 
 use banyan_agent::Services;
-use banyan_changes::{Folder, Outcome, Store};
+use banyan_changes::{Folder, Outcome, SnapshotStore};
 use banyan_protocol::{Failure, RunId, RunSummary, SessionId};
 use std::path::Path;
 
@@ -60,14 +60,16 @@ impl Task {
     async fn with_store<T: Send + 'static>(
         &self,
         services: &Services,
-        work: impl FnOnce(&Store, &Self) -> banyan_changes::Result<T> + Send + 'static,
+        work: impl FnOnce(&SnapshotStore, &Self) -> banyan_changes::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let task = self.clone();
         services.changes(self.session(), move |store| work(store, &task)).await
     }
 
     async fn outcome(&self, services: &Services, subtree: bool) -> Result<Outcome, Failure> {
-        self.with_store(services, move |store, task| store.changes_of(&task.target, task.session(), task.ids(subtree)))
-            .await
+        self.with_store(services, move |store, task| {
+            banyan_changes::changes_of(store, &task.target, task.session(), task.ids(subtree))
+        })
+        .await
     }
 }

@@ -98,7 +98,7 @@ pub(crate) async fn run(services: &Services, id: &RunId, path: String) -> Result
     let ended = copy::run_for_user(&session, &command, &task.main.project.join(folder), Default::default()).await;
     ended.map_err(|failure| Failure::new(format!("{command} failed: {failure}")))?;
     let name = path.clone();
-    task.with_store(services, move |store, task| store.forget_generated(&task.main, &name)).await?;
+    task.with_store(services, move |store, task| banyan_changes::forget_generated(store, &task.main, &name)).await?;
     session
         .commit(|transaction| {
             for run in authors(&task, &path).filter(|run| run.id != *id).chain([&task.run]) {

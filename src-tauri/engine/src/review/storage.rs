@@ -1,7 +1,7 @@
 //! What sessions keep on disk for review and undo.
 
 use banyan_agent::{ProjectSession, Services, workplace::copy};
-use banyan_changes::{Stores, folder_size};
+use banyan_changes::{SnapshotStores, folder_size};
 use banyan_protocol::{Failure, review::DiskUse};
 use banyan_session::blocking;
 use banyan_workspace::files::remove_folder;
@@ -23,7 +23,7 @@ pub(crate) async fn forget_session(session: &ProjectSession) -> Result<(), Failu
 
 pub(crate) async fn disk_use(services: &Services) -> Result<DiskUse, Failure> {
     let (outputs, scratch) = (services.home().join("outputs"), services.scratch_folder());
-    let measure = move |stores: &Stores| {
+    let measure = move |stores: &SnapshotStores| {
         let DiskUse { snapshots, copies, .. } = stores.disk_use();
         Ok(DiskUse { snapshots, copies: copies + folder_size(&scratch), outputs: folder_size(&outputs) })
     };

@@ -98,8 +98,9 @@ impl Undoing {
 
 pub(crate) async fn preview(services: &Services, target: &UndoTarget) -> Result<UndoPreview, Failure> {
     let Undoing { task, scope, remarks, .. } = Undoing::of(services, target).await?;
-    let preview =
-        task.with_store(services, move |store, task| store.preview_undo(&task.target, task.session(), &scope));
+    let preview = task.with_store(services, move |store, task| {
+        banyan_changes::preview_undo(store, &task.target, task.session(), &scope)
+    });
     let mut preview = preview.await?;
     preview.gaps.extend(remarks);
     Ok(preview)
@@ -128,8 +129,9 @@ pub(crate) async fn undo(
     let author = session.author(&task.run.id);
     let pending = Pending { entry: entry.clone(), seq: author.seq, latest: latest_undo(&session, &entry.run).await? };
     let work = async {
-        let id =
-            task.with_store(services, move |store, task| store.undo(&task.target, &author, &scope, &keep, confirmed));
+        let id = task.with_store(services, move |store, task| {
+            banyan_changes::undo(store, &task.target, &author, &scope, &keep, confirmed)
+        });
         let id = id.await?;
         let in_time = session
             .commit(|transaction| {

@@ -2,7 +2,7 @@
 
 use super::{guards::rules_may_be_missing, launch, limits::rules_file};
 use banyan_agent::{ProjectSession, Runner, Services};
-use banyan_changes::{Folder, Parcel, Store, Stores};
+use banyan_changes::{Folder, Pack, PackRepository, SnapshotStore, SnapshotStores};
 use banyan_protocol::{Access, Content, Failure, Outcome, RunId, SessionId, ToolOutput};
 use banyan_session::blocking;
 use banyan_workspace::files::{remove_folder, resolve};
@@ -19,15 +19,15 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    fn of(Parcel { tree, pack }: Parcel) -> Result<Self, Failure> {
+    fn of(Pack { tree, pack }: Pack) -> Result<Self, Failure> {
         if pack.len() > MAX_PACKED_BYTES {
             return Err(Failure::new("The files are over 256 MB when packed, too much to send between machines."));
         }
         Ok(Self { tree, pack: BASE64_STANDARD.encode(pack) })
     }
 
-    fn parcel(self) -> Result<Parcel, Failure> {
-        Ok(Parcel { tree: self.tree, pack: BASE64_STANDARD.decode(self.pack)? })
+    fn decode(self) -> Result<Pack, Failure> {
+        Ok(Pack { tree: self.tree, pack: BASE64_STANDARD.decode(self.pack)? })
     }
 }
 
@@ -45,17 +45,17 @@ pub(crate) async fn send(runner: &Runner, worker: &str) -> Result<(Files, String
     if policy.hides_tool("Read") {
         return Err(Failure::new("A rule denies Read for every file, so none can be sent to another machine."));
     }
-    let (depot, project) = (pack_folder(&session.services, worker), session.root.clone());
+    let (repository, project) = (pack_folder(&session.services, worker), session.root.clone());
     let copy = session.services.copy_folder(&main, &runner.id);
-    let pack = move |store: &Store| {
+    let pack = move |store: &SnapshotStore| {
         // The copy lacks only what the session's rules denied when it was made.
         let is_unreadable = |path: &Path| policy.unreadable(&main.root.join(path));
         let is_denied = |path: &Path| path.strip_prefix(&copy.root).map_or(true, is_unreadable);
-        let parcel = store.depot(&depot, &copy.root)?.pack(None, is_denied)?;
-        Ok((parcel, store.setup_command(&project)?))
+        let packed = PackRepository::open(store, &repository, &copy.root)?.pack(None, is_denied)?;
+        Ok((packed, store.setup_command(&project)?))
     };
-    let (parcel, setup) = session.changes(pack).await?;
-    Ok((Files::of(parcel)?, setup))
+    let (packed, setup) = session.changes(pack).await?;
+    Ok((Files::of(packed)?, setup))
 }
 
 /// On the worker: makes the repository that stands for the user's.
@@ -66,14 +66,14 @@ pub(crate) async fn receive(
     files: Files,
     setup: String,
 ) -> Result<(), Failure> {
-    let (parcel, Folder { root, project }) = (files.parcel()?, folder.clone());
+    let (packed, Folder { root, project }) = (files.decode()?, folder.clone());
     let earlier = root.clone();
     blocking(move || remove_folder(&earlier)).await?;
-    let unpack = move |stores: &Stores| {
+    let unpack = move |stores: &SnapshotStores| {
         let store = stores.open(&session, &folder)?;
-        let depot = store.depot(&folder.root.join(".git"), &folder.root)?;
-        depot.unpack(&parcel)?;
-        depot.commit(&parcel.tree)?;
+        let repository = PackRepository::open(&store, &folder.root.join(".git"), &folder.root)?;
+        repository.unpack(&packed)?;
+        repository.commit(&packed.tree)?;
         stores.save_setup_command(&folder.project, &setup)
     };
     services.with_stores(unpack).await?;
@@ -90,23 +90,27 @@ pub(crate) async fn send_back(
     run: &RunId,
 ) -> Result<Option<Files>, Failure> {
     let (git_folder, copy) = (source.root.join(".git"), session.services.copy_folder(source, run));
-    let pack = move |store: &Store| {
+    let pack = move |store: &SnapshotStore| {
         if !store.is_present(&copy.root) {
             return Ok(None);
         }
-        let (depot, rules) = (store.depot(&git_folder, &copy.root)?, rules_file(&copy.project));
-        depot.pack(Some(&depot.committed()?), |path| path == rules).map(Some)
+        let (repository, rules) = (PackRepository::open(store, &git_folder, &copy.root)?, rules_file(&copy.project));
+        repository.pack(Some(&repository.committed()?), |path| path == rules).map(Some)
     };
     session.changes(pack).await?.map(Files::of).transpose()
 }
 
 /// Writes the changes into the run's local copy, which offers them for review like any other.
 pub(crate) async fn take_back(runner: &Runner, worker: &str, files: Files) -> Result<(), Failure> {
-    let (services, parcel) = (&runner.session.services, files.parcel()?);
-    let (depot, copy) = (pack_folder(services, worker), services.copy_folder(&runner.session.folder(), &runner.id));
+    let (services, packed) = (&runner.session.services, files.decode()?);
+    let (repository, copy) =
+        (pack_folder(services, worker), services.copy_folder(&runner.session.folder(), &runner.id));
     runner.workplace.worktree().await?;
     let unpack = async {
-        let unpacked = runner.session.changes(move |store| store.depot(&depot, &copy.root)?.unpack(&parcel)).await;
+        let unpacked = runner
+            .session
+            .changes(move |store| PackRepository::open(store, &repository, &copy.root)?.unpack(&packed))
+            .await;
         unpacked.map_or_else(|failure| ToolOutput::failed(failure.message), |()| ToolOutput::done(""))
     };
     match runner.workplace.track(&runner.id, &Access::Opaque, unpack).await {

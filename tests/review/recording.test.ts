@@ -214,7 +214,10 @@ for (const mode of ["bypassPermissions", "auto"] as const) {
 
 for (const ending of ["quit", "kill"] as const) {
   test(`a daemon can still write after Banyan's ${ending}`, async ({ banyan, model, project }) => {
-    const daemon = `setsid -f sh -c '${WAIT}; echo alive > daemon.txt' > /dev/null 2>&1`;
+    // It writes without a pause, so Banyan is likely to end in the middle of one of its calls.
+    const writing = "until [ -e .git/go ]; do : > /dev/null; done";
+    const daemon = `setsid -f sh -c 'touch .git/detached; ${writing}; echo alive > daemon.txt' > /dev/null 2>&1
+      until [ -e .git/detached ]; do sleep 0.02; done`;
     const client = await banyan.client();
     await client.complete(lead(model, bash(daemon)).prompt, BYPASS);
     await client[ending]();

@@ -1,6 +1,6 @@
 //! Goes on answering a command's filter after Banyan has ended. Without a listener, its daemons could write nothing.
 
-use super::notifications::{Answer, serve};
+use super::notifications::{Answer, send, serve};
 use std::{
     env,
     io::{self, Write},
@@ -14,40 +14,66 @@ use std::{
 };
 
 const FLAG: &str = "--keep-answering";
-/// The keeper's shell exits when it reads a line. If its input closes first, Banyan has ended, so the shell starts
-/// Banyan again for this one job.
-const WAIT_SCRIPT: &str = r#"trap '' HUP; read -r _ || exec "$0" "$1""#;
+/// The keeper's shell remembers the last id that it has read, and exits at an empty line. If its input closes first,
+/// Banyan has ended, so the shell starts Banyan again for this one job.
+const WAIT_SCRIPT: &str =
+    r#"trap '' HUP; id=$2; while read -r next; do id=$next; [ "$id" ] || exit; done; exec "$0" "$1" "$id""#;
+/// The keeper is told the id of a call once in this many.
+const REPORT_INTERVAL: u64 = 1024;
 
 /// Banyan's own path is looked up early, since it changes when an upgrade replaces the file.
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| env::current_exe().unwrap_or_default());
 
 /// A process that holds the listener as its stdout. Dropping this value ends the process.
-pub(super) struct Keeper(Child);
+pub(super) struct Keeper {
+    shell: Child,
+    reported: u64,
+}
 
 impl Keeper {
-    pub fn start(listener: &OwnedFd) -> Option<Self> {
+    pub fn start(listener: &OwnedFd, id: u64) -> Option<Self> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WAIT_SCRIPT]).arg(&*PROGRAM).arg(FLAG).env_clear().current_dir("/").process_group(0);
+        shell
+            .args(["-c", WAIT_SCRIPT])
+            .arg(&*PROGRAM)
+            .args([FLAG, &id.to_string()])
+            .env_clear()
+            .current_dir("/")
+            .process_group(0);
         shell.stdin(Stdio::piped()).stderr(Stdio::null());
         let started = listener.try_clone().and_then(|listener| shell.stdout(listener).spawn());
         started
             .inspect_err(|error| tracing::warn!(%error, "this command's daemons cannot outlive Banyan"))
             .ok()
-            .map(Self)
+            .map(|shell| Self { shell, reported: id })
+    }
+
+    /// Takes the id of each call that was answered.
+    pub fn follow(&mut self, id: u64) {
+        if id.wrapping_sub(self.reported) >= REPORT_INTERVAL {
+            self.reported = id;
+            let _ = self.shell.stdin.as_mut().map(|input| input.write_all(format!("{id}\n").as_bytes()));
+        }
     }
 }
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        let _ = self.0.stdin.take().map(|mut input| input.write_all(b"\n"));
-        let _ = self.0.wait();
+        let _ = self.shell.stdin.take().map(|mut input| input.write_all(b"\n"));
+        let _ = self.shell.wait();
     }
 }
 
 /// `Some` in a process that a keeper started, once the last daemon has ended.
 pub(crate) fn keep() -> Option<ExitCode> {
     (env::args_os().nth(1)? == FLAG).then(|| {
-        serve(io::stdout().as_fd(), |_, reply| reply(Answer::Proceed), || {});
+        let (listener, reported) = (io::stdout(), env::args().nth(2).and_then(|id| id.parse::<u64>().ok()));
+        // A call that Banyan received and did not answer is never delivered again. Ids count up, so its own is near.
+        for id in reported.into_iter().flat_map(|id| (0..2 * REPORT_INTERVAL).map(move |later| id.wrapping_add(later)))
+        {
+            send(listener.as_fd(), id, Answer::Proceed);
+        }
+        serve(listener.as_fd(), |_, reply| reply(Answer::Proceed), |_| {});
         ExitCode::SUCCESS
     })
 }

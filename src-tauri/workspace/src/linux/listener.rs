@@ -51,9 +51,11 @@ pub(crate) fn listen(command: &mut Command, guard: Arc<dyn WriteGuard>, reach: R
         let mut hearing = Hearing { guard, has_started: false, confines_itself: false };
         // A sealed command ends with Banyan, daemons and all.
         let mut keeper = None;
-        let after_answer = || {
-            if reach == Reach::Host {
-                keeper.get_or_insert_with(|| Keeper::start(&listener));
+        let after_answer = |id| {
+            if reach == Reach::Host
+                && let Some(keeper) = keeper.get_or_insert_with(|| Keeper::start(&listener, id))
+            {
+                keeper.follow(id);
             }
         };
         serve(listener.as_fd(), |caller, reply| hearing.answer(caller, reply), after_answer);

@@ -16,11 +16,12 @@ pub(super) enum Answer {
     Fail(i32),
 }
 
-/// Returns when no process is left under the filter. `answer` must call the function that it is given.
+/// Returns when no process is left under the filter. `answer` must call the function that it is given, and
+/// `after_answer` is given the id of the call.
 pub(super) fn serve(
     listener: BorrowedFd,
     mut answer: impl FnMut(&Caller, &dyn Fn(Answer)),
-    mut after_answer: impl FnMut(),
+    mut after_answer: impl FnMut(u64),
 ) {
     let (number, handles) = (listener.as_raw_fd(), &RefCell::default());
     // SAFETY: The call takes no memory. Older kernels refuse it, which only costs time.
@@ -41,16 +42,19 @@ pub(super) fn serve(
                 _ => return,
             }
         }
-        let reply = |answer| {
-            let (error, flags) = match answer {
-                Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Answer::Fail(code) => (-code, 0),
-            };
-            let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
-            // SAFETY: The structure is the one that the request reads.
-            unsafe { libc::ioctl(number, libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
-        };
+        let reply = |answer| send(listener, call.id, answer);
         answer(&Caller { thread: call.pid, number: call.data.nr.into(), arguments: call.data.args, handles }, &reply);
-        after_answer();
+        after_answer(call.id);
     }
+}
+
+/// Does nothing unless the call with this id was received and still waits.
+pub(super) fn send(listener: BorrowedFd, id: u64, answer: Answer) {
+    let (error, flags) = match answer {
+        Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Answer::Fail(code) => (-code, 0),
+    };
+    let answer = libc::seccomp_notif_resp { id, val: 0, error, flags };
+    // SAFETY: The structure is the one that the request reads.
+    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
 }

@@ -1,10 +1,9 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { zh } from "../../ui/src/text/engineZh";
+import { cpSync } from "node:fs";
 import { systemTray, windowState } from "../desktop/steps";
 import { pick } from "../setup/steps";
+import { sqlite } from "../storage/steps";
 import { type AppWindow, agent, type Banyan, bash, expect, hold, test, until } from "../support";
-import { request, send, transcript, treeRow } from "./steps";
+import { request, send, sessionRow, transcript, treeRow } from "./steps";
 
 const pageLanguage = (window: AppWindow) => window.driver.evaluate<string>("return document.documentElement.lang");
 
@@ -58,17 +57,55 @@ test("the engine's notes and reasons are in the window's language, with their va
   await transcript(window).shows("已被用户停止。");
 });
 
-test("each translated message is one that the engine writes, and keeps all of its values", () => {
-  const crates = join(import.meta.dirname, "../../src-tauri");
-  const files = readdirSync(crates, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".rs"));
-  const sources = files.map((file) => readFileSync(join(crates, file), "utf8")).join("");
-  const literals = sources.replace(/\\\n\s*/g, "").replace(/\{\w*\}/g, "{}");
-  const translations = Object.entries({ ...zh.messages, ...zh.phrases });
-  expect(translations.filter(([english]) => !literals.includes(JSON.stringify(english)))).toEqual([]);
-  for (const [english, chinese] of translations) {
-    const values = (english.match(/\{\}/g) ?? []).map((_, index) => `{${index}}`);
-    expect((chinese.match(/\{\d\}/g) ?? []).sort(), english).toEqual(values);
+test("a value that holds markup or another message's words stays text", async ({ banyan, model }) => {
+  speakChinese(banyan);
+  const path = banyan.scratch.path("<b>Stopped by the user.</b>");
+  model.on("读一下", bash(`cat '${path}'`));
+  const window = await banyan.window();
+  await send(window, "读一下");
+  await request(window).shows(`${path} 在项目之外。`);
+
+  await send(window, "/ini 这个项目");
+  await window.shows("没有 /ini 这条命令。你是指 /init 吗？");
+  await window.screenshot("chinese-failure");
+});
+
+test("a provider's failure is translated around the system's own words", async ({ banyan, model }) => {
+  speakChinese(banyan);
+  await model.stop();
+  const window = await banyan.window();
+  await send(window, "有人吗");
+  await transcript(window).shows(/Anthropic: 无法连接 http:\S+：.*\(os error 111\)。Check the URL/);
+});
+
+test("a stored message without a template, or with an unknown code, shows its English", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ "old.txt": "1", "new.txt": "2", "kept.txt": "3" });
+  model.on("看看", "看过了。");
+  const client = await banyan.client();
+  const session = await client.complete("看看 @old.txt");
+  for (const name of ["new.txt", "kept.txt"]) {
+    await client.send(session.lead, `看看 @${name}`);
+    await client.event("notice", ({ body }) => body.text === `Attached ${name}`);
+    await client.idle(session);
   }
+  await client.quit();
+  const edits = {
+    "old.txt": "json_remove(body, '$.template')",
+    "new.txt": "json_set(body, '$.template.code', 'retired')",
+  };
+  for (const [name, body] of Object.entries(edits)) {
+    const statement = `UPDATE events SET body = ${body} WHERE body ->> 'text' = 'Attached ${name}'`;
+    await (await sqlite(banyan, banyan.data.path("journal.db"), statement)).close();
+  }
+
+  speakChinese(banyan);
+  const window = await banyan.window();
+  await sessionRow(window, "看看").click();
+  for (const text of ["Attached old.txt", "Attached new.txt", "已附上 kept.txt"]) await transcript(window).shows(text);
 });
 
 test("dialogs, notifications and the tray icon's menu follow the window's language", async ({ banyan, model }) => {

@@ -1,6 +1,6 @@
 // Generated from src-tauri/protocol by scripts/generate-types. Do not edit.
 
-export type Activity = { "type": "queued" } | { "type": "thinking" } | { "type": "tool", name: string, subject: string, } | { "type": "waiting_for_user" } | { "type": "waiting_for_tasks", agent: string, count: number, } | { "type": "retrying", until: number, cause: string, } | { "type": "offline", cause: string, } | { "type": "compacting" };
+export type Activity = { "type": "queued" } | { "type": "thinking" } | { "type": "tool", name: string, subject: string, } | { "type": "waiting_for_user" } | { "type": "waiting_for_tasks", agent: string, count: number, } | { "type": "retrying", until: number, cause: string, template?: Template | null, } | { "type": "offline", cause: string, template?: Template | null, } | { "type": "compacting" };
 
 /**
  * A definition's text, saved or not. Texts in this area have line feeds only; a file keeps its own line endings.
@@ -121,7 +121,7 @@ subject: string,
 /**
  * Why this is asked, when that is more than the mode.
  */
-reason: string | null, diff: FileDiff | null, 
+reason: string | null, template?: Template | null, diff: FileDiff | null, 
 /**
  * In place of `diff`, for a call that changes several files.
  */
@@ -299,7 +299,7 @@ export type EventBody = { "type": "context_frozen", context: FrozenContext, } | 
 /**
  * What hooks, mentions and slash commands added for the model.
  */
-additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "repriced", usd: number, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "worker", event: WorkerEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "scripted", script: WorkflowScript, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, };
+additions: Array<Content>, } | { "type": "briefed", topic: Topic, text: string, } | { "type": "replied", turn: Turn, began: number, context_window: number | null, } | { "type": "charged", spend: Spend, } | { "type": "repriced", usd: number, } | { "type": "retry_scheduled", attempt: number, until: number, cause: string, template?: Template | null, } | { "type": "compacted", summary: string, kept: Array<Content>, } | { "type": "thinking_dropped" } | { "type": "rewound", to: number, } | { "type": "tool_started", call: CallId, } | { "type": "tool_finished", call: CallId, output: ToolOutput, } | { "type": "asked", request: Request, } | { "type": "answered", call: CallId, answer: Answer, } | { "type": "review", event: ReviewEvent, } | { "type": "extension", event: ExtensionEvent, } | { "type": "team", event: TeamEvent, } | { "type": "worker", event: WorkerEvent, } | { "type": "suggested", suggestion: Suggestion, } | { "type": "scripted", script: WorkflowScript, } | { "type": "hook_ran", hook: HookRun, } | { "type": "loop_stopped" } | { "type": "tools_added", tools: Array<ToolSpec>, } | { "type": "model_changed", model: string, effort: Effort | null, } | { "type": "mode_changed", mode: Mode, } | { "type": "rules_allowed", rules: Array<string>, } | { "type": "budget_set", budget: Budget, } | { "type": "renamed", title: string, } | { "type": "notice", level: Level, text: string, template?: Template | null, };
 
 export type ExcerptPiece = { text: string, matched: boolean, };
 
@@ -317,7 +317,7 @@ export type ExtensionsCommand = { "type": "Commands", project: string, query: st
 
 export type ExtensionsReplies = { Commands: Array<Candidate>, Mentions: Array<Candidate>, Jobs: Array<JobInfo>, RemoveJob: null, };
 
-export type Failure = { code: FailureCode, message: string, };
+export type Failure = { code: FailureCode, message: string, template?: Template | null, };
 
 /**
  * A code exists only where a client branches on it.
@@ -741,7 +741,7 @@ export type Question = { question: string, header: string, multi_select: boolean
 
 export type QuestionOption = { label: string, description: string, };
 
-export type Reason = { code: ReasonCode, message: string, };
+export type Reason = { code: ReasonCode, message: string, template?: Template | null, };
 
 export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "no_progress" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "script" | "internal";
 
@@ -1316,6 +1316,23 @@ members: Array<RunId>,
  */
 board: Array<BoardTask>, };
 
+/**
+ * What the English beside it was made from. The code is a string, so that a journal with an unknown one still opens.
+ */
+export type Template = { code: string, values: { [key in string]: Text }, };
+
+/**
+ * Exists for TypeScript, where it is the type that a translation must cover.
+ */
+export type TemplateValues = { "code": "stopped_by_user", } | { "code": "stopped_by_parent", } | { "code": "stopped_by_hook", } | { "code": "stopped_with_session", } | { "code": "stopped_at_message_limit", } | { "code": "stopped_at_time_budget", } | { "code": "interrupted", } | { "code": "crashed", } | { "code": "turn_limit", limit: string, } | { "code": "no_progress", turns: string, tool: string, } | { "code": "timed_out", } | { "code": "exit_code", status: string, } | { "code": "no_exit_code", } | { "code": "every_step_failed", cause: string, } | { "code": "calls_as_text", } | { "code": "empty_replies", } | { "code": "keeps_pausing", } | { "code": "keeps_hitting_output_limit", } | { "code": "model_declined", reply: string, } | { "code": "context_full", cause: string, } | { "code": "summary_failed", cause: string, } | { "code": "needs_consent", } | { "code": "spent_dollars", owner: string, usd: string, } | { "code": "spent_tokens", owner: string, tokens: string, } | { "code": "spent_seconds", owner: string, seconds: string, } | { "code": "unpriced_budget", owner: string, usd: string, model: string, } | { "code": "owner_session", } | { "code": "owner_agent", agent: string, } | { "code": "no_model", } | { "code": "disconnected", provider: string, } | { "code": "unknown_provider", provider: string, name: string, } | { "code": "from_provider", provider: string, cause: string, } | { "code": "with_advice", cause: string, advice: string, } | { "code": "rate_limited", provider: string, } | { "code": "unreachable", url: string, cause: string, } | { "code": "no_answer", url: string, cause: string, } | { "code": "answer_broke_off", cause: string, } | { "code": "answer_incomplete", } | { "code": "answer_ended_with", reason: string, } | { "code": "only_pings", seconds: string, } | { "code": "sign_in_refused", cause: string, } | { "code": "sign_in_timed_out", } | { "code": "sign_in_lacks_plan", } | { "code": "falling_back", model: string, fallback: string, cause: string, } | { "code": "attached", paths: string, } | { "code": "not_attached", path: string, cause: string, } | { "code": "no_room_to_attach", paths: string, } | { "code": "instructions_loaded", paths: string, } | { "code": "skill_used", skill: string, } | { "code": "context_reloaded", } | { "code": "not_sent", cause: string, message: string, } | { "code": "hit_output_limit", } | { "code": "repeating", } | { "code": "history_refused", cause: string, } | { "code": "nothing_to_compact", } | { "code": "not_compacted", cause: string, } | { "code": "text_set_aside", files: string, } | { "code": "setup_failed", cause: string, } | { "code": "no_trusted_server", names: string, } | { "code": "workflow_started", workflow: string, task: string, } | { "code": "phase", name: string, } | { "code": "rule_asks", rule: string, } | { "code": "hook_asks", reason: string, } | { "code": "rules_unreadable", cause: string, } | { "code": "hides_commands", } | { "code": "names_restricted_file", path: string, } | { "code": "unknown_file", word: string, } | { "code": "unsafe_listing", path: string, } | { "code": "outside_project", path: string, } | { "code": "protected_path", path: string, } | { "code": "may_hold_links", path: string, } | { "code": "holds_project", path: string, } | { "code": "may_hold_restricted", path: string, } | { "code": "private_host", host: string, } | { "code": "registry_host", } | { "code": "untrusted_repository", } | { "code": "writes_repository", } | { "code": "untrusted_script", } | { "code": "script_by_lead", } | { "code": "no_sandbox", risk: string, cause: string, } | { "code": "risk_to_checkout", } | { "code": "risk_to_project", } | { "code": "risk_to_denied_files", } | { "code": "risk_beyond_project", } | { "code": "uncheckable", doubt: string, } | { "code": "shell_syntax", } | { "code": "shell_nesting", } | { "code": "shell_length", } | { "code": "shell_parts", } | { "code": "shell_control_characters", } | { "code": "shell_expansion", } | { "code": "shell_arithmetic", } | { "code": "shell_function", } | { "code": "shell_folder_in_loop", } | { "code": "shell_variable", } | { "code": "shell_unknown_program", } | { "code": "shell_here_document", } | { "code": "shell_descriptor", } | { "code": "shell_network", } | { "code": "no_such_command", name: string, } | { "code": "misspelt_command", name: string, nearest: string, } | { "code": "already_read", } | { "code": "request_closed", } | { "code": "compacting_interrupted", } | { "code": "only_files_return", } | { "code": "keeps_copy", agent: string, task: string, } | { "code": "no_login_path", shell: string, } | { "code": "not_watching", cause: string, } | { "code": "text_remains", cause: string, } | { "code": "keys_exposed", cause: string, } | { "code": "half_written", cause: string, } | { "code": "step_not_recorded", cause: string, } | { "code": "copy_not_offered", cause: string, } | { "code": "hook_not_recorded", cause: string, } | { "code": "settings_not_reloaded", cause: string, } | { "code": "jobs_cannot_run", cause: string, } | { "code": "job_not_started", cause: string, } | { "code": "decision_incomplete", cause: string, } | { "code": "peers_unheard", cause: string, } | { "code": "not_recovered", session: string, cause: string, };
+
+/**
+ * A message from [`crate::texts`], or words that have no translation, such as an OS error.
+ *
+ * It is not `Display`, so that formatting cannot drop its template unnoticed.
+ */
+export type Text = { english: string, template?: Template | null, };
+
 export type Theme = "system" | "light" | "dark";
 
 export type Timeline = { 
@@ -1427,7 +1444,11 @@ generated: Array<string>,
 /**
  * Sentences on what else cannot be put back.
  */
-gaps: Array<string>, };
+gaps: Array<string>, 
+/**
+ * For those of `gaps` that have one, by the sentence.
+ */
+templates: { [key in string]: Template }, };
 
 export type UndoTarget = { "type": "run", run: RunId, subtree: boolean, } | { "type": "step", run: RunId, step: StepId, } | { "type": "rewind", session: SessionId, seq: number, } | { "type": "undo", session: SessionId, id: UndoId, };
 
@@ -1435,7 +1456,7 @@ export type Update = { "type": "event", event: Event, } | { "type": "delta", run
 /**
  * The work will not go on.
  */
-damaged: boolean, } | { "type": "warning", text: string, } | { "type": "lagged" };
+damaged: boolean, } | { "type": "warning", text: string, template?: Template | null, } | { "type": "lagged" };
 
 /**
  * Token counts in one convention for every provider: `input` excludes both cache counts.

@@ -7,7 +7,7 @@ use crate::{
 };
 use banyan_permissions::{Sandboxing, Verdict};
 use banyan_protocol::{
-    Access, AllowScope, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, ToolCall, ToolOutput,
+    Access, AllowScope, Answer, Ask, EventBody, HookEvent, Mode, Outcome, Request, Text, ToolCall, ToolOutput, texts,
 };
 use banyan_session::{Transaction, blocking, now};
 use banyan_tools::Call;
@@ -154,7 +154,7 @@ impl Gate<'_> {
     async fn ask_for_approval(
         self,
         admitted: &Admitted,
-        reason: Option<String>,
+        reason: Option<Text>,
         rules: Vec<String>,
     ) -> Result<(), ToolOutput> {
         let (run, Admitted { call, access, confinement }) = (self.run, admitted);
@@ -174,7 +174,8 @@ impl Gate<'_> {
             Access::Session | Access::WebSearch | Access::Opaque => call.input.to_string(),
         };
         let (tool, leaves_sandbox) = (call.name.clone(), confinement.sandboxing == Sandboxing::Leaving);
-        let ask = Ask::Approval { tool, subject, reason, diff, diffs: Vec::new(), rules, leaves_sandbox };
+        let (reason, template) = Text::unzip(reason);
+        let ask = Ask::Approval { tool, subject, reason, template, diff, diffs: Vec::new(), rules, leaves_sandbox };
         match self.ask(call, ask).await? {
             answer @ Answer::Deny { .. } => Err(declined("The user denied this call.", answer)),
             // The mode or the rules may have tightened while the question was open.
@@ -251,7 +252,7 @@ fn after_hooks(verdict: Verdict, decision: Decision, reason: &str) -> Verdict {
     match (decision, verdict) {
         (Decision::Allow, Verdict::Ask { forced: false, .. }) => Verdict::Allow,
         (Decision::Ask, _) => {
-            let reason = Some(format!("A hook asks about this. {reason}").trim_end().to_owned());
+            let reason = Some(texts::hook_asks(reason).map(&|text| text.trim_end().into()));
             Verdict::Ask { reason, rules: Vec::new(), forced: true }
         }
         (_, verdict) => verdict,

@@ -4,9 +4,12 @@ use crate::services::{ProjectSession, WeakSession};
 use banyan_changes::{
     Author, Changed, Folder, OpenRecord, Recording, SETTLE_DELAY, SnapshotStore, SnapshotStores, Worktree,
 };
-use banyan_protocol::{EventBody, Failure, Level, RunId, review::ReviewEvent};
+use banyan_protocol::{EventBody, Failure, Level, RunId, review::ReviewEvent, texts};
 use banyan_session::blocking;
-use banyan_workspace::writes::{Write, WriteGuard};
+use banyan_workspace::{
+    log,
+    writes::{Write, WriteGuard},
+};
 use parking_lot::Mutex;
 use std::{
     sync::{
@@ -192,8 +195,7 @@ pub async fn finish_abandoned_steps(session: &ProjectSession) {
         banyan_changes::steps_of(&store, &this.folder(), &this.id, cut_short)
     };
     let steps = session.services.with_stores(finish).await;
-    let steps =
-        steps.inspect_err(|failure| tracing::error!("What an interrupted step changed cannot be undone: {failure}"));
+    let steps = steps.inspect_err(|failure| log::alert(texts::step_not_recorded(failure)));
     for step in steps.into_iter().flatten().filter(|step| step.undone == 0 && !step.is_accept) {
         let run = session.summary(&step.run);
         let is_news = match run.review.undone {
@@ -212,7 +214,7 @@ pub(crate) fn announce(session: &ProjectSession, run: &RunId, outcome: Result<Ch
     let Changed { files, gap } =
         outcome.unwrap_or_else(|failure| Changed { files: Vec::new(), gap: unrecorded(failure) });
     let changed = (!files.is_empty()).then_some(EventBody::Review { event: ReviewEvent::Changed { files } });
-    let warning = gap.clone().map(|text| EventBody::Notice { level: Level::Warning, text });
+    let warning = gap.clone().map(|text| EventBody::notice(Level::Warning, text));
     for event in changed.into_iter().chain(warning) {
         session.change(|transaction| transaction.state().contains(run).then(|| transaction.record(run, event)));
     }

@@ -8,7 +8,8 @@ use crate::{
     disk::{self, Tree},
     plugins,
 };
-use banyan_workspace::system::canonical;
+use banyan_protocol::texts;
+use banyan_workspace::{log, system::canonical};
 use notify::{Config, Error, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use std::{
     collections::BTreeSet,
@@ -65,7 +66,7 @@ impl Drop for Watcher {
 }
 
 fn report(error: impl std::fmt::Display) {
-    tracing::error!("Changes to agents, skills and settings may go unnoticed until Banyan restarts: {error}");
+    log::alert(texts::not_watching(error));
 }
 
 /// Replaces the watches, the new ones before the old go, until no folder has appeared in the meantime.

@@ -31,8 +31,10 @@ fn activity(activity: &Activity, now: Millis) -> String {
         Activity::WaitingForUser => "waiting for you".to_owned(),
         Activity::WaitingForTasks { agent, count: 1 } => format!("waiting for {agent}"),
         Activity::WaitingForTasks { count, .. } => format!("waiting for {count} tasks"),
-        Activity::Retrying { until, cause } => format!("retrying in {}: {cause}", duration(until.saturating_sub(now))),
-        Activity::Offline { cause } => format!("offline: {cause}"),
+        Activity::Retrying { until, cause, .. } => {
+            format!("retrying in {}: {cause}", duration(until.saturating_sub(now)))
+        }
+        Activity::Offline { cause, .. } => format!("offline: {cause}"),
         Activity::Compacting => "compacting".to_owned(),
     }
 }

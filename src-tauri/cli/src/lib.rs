@@ -89,7 +89,7 @@ pub fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    log::take_warnings().into_iter().for_each(output::note);
+    log::take_warnings().into_iter().for_each(|warning| output::note(warning.english));
     outcome.unwrap_or_else(|failure| {
         output::error(failure);
         ExitCode::FAILURE

@@ -98,7 +98,7 @@ async fn exchange(engine: &Engine) -> Result<(), Failure> {
             },
             updates = subscription.next() => write(&mut stdout, Outgoing::Updates { updates }).await?,
             warnings = log::next_warnings() => {
-                let updates = warnings.into_iter().map(|text| Update::Warning { text }).collect();
+                let updates = warnings.into_iter().map(Update::warning).collect();
                 write(&mut stdout, Outgoing::Updates { updates }).await?;
             }
             Some(answer) = pending.next() => {

@@ -41,7 +41,7 @@ async fn subscribe(shell: State<'_, Shell>, channel: Channel<Vec<Update>>) -> Re
         loop {
             let updates = tokio::select! {
                 updates = subscription.next() => updates,
-                warnings = log::next_warnings() => warnings.into_iter().map(|text| Update::Warning { text }).collect(),
+                warnings = log::next_warnings() => warnings.into_iter().map(Update::warning).collect(),
             };
             if channel.send(updates).is_err() {
                 return;

@@ -111,7 +111,7 @@ pub(crate) async fn start_session(
             transaction.record(&lead, EventBody::Started { identity, source, model, effort, background: false });
             transaction.record(&lead, EventBody::ContextFrozen { context: frozen });
             for problem in problems {
-                transaction.record(&lead, EventBody::Notice { level: Level::Warning, text: problem.message });
+                transaction.record(&lead, EventBody::notice(Level::Warning, problem.message));
             }
             if budget != Budget::default() {
                 transaction.record(&lead, EventBody::BudgetSet { budget });

@@ -3,17 +3,17 @@
 use crate::{
     ModelError,
     endpoint::{Endpoint, Issuer, Key},
-    fault::{Fault, Kind},
+    fault::{Fault, Kind, advised},
     presets::{ANTHROPIC, CHATGPT, GLM, OPENAI},
 };
-use banyan_protocol::setup::Wire;
+use banyan_protocol::{setup::Wire, texts};
 
 pub const CHATGPT_USAGE_URL: &str = "https://chatgpt.com/settings/usage";
 
 pub(crate) fn explain(endpoint: &Endpoint, fault: &Fault) -> ModelError {
-    let message = format!("{}: {}", endpoint.label(), fault.message);
+    let message = texts::from_provider(endpoint.label(), fault.message.clone());
     let message = match advice(endpoint, fault) {
-        Some(advice) => format!("{}. {advice}", message.trim_end_matches('.')),
+        Some(advice) => advised(message, &advice),
         None => message,
     };
     match fault.kind {

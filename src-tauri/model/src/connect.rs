@@ -81,7 +81,7 @@ impl Providers {
         conversation.push(&Message::User { content: vec![request] });
         let turn = timeout(TRIAL_TIMEOUT, conversation.send(&mut |_| {}))
             .await
-            .map_err(|_| ModelError::Other(format!("{} gave no answer in five minutes.", model.name())))??;
+            .map_err(|_| ModelError::other(format!("{} gave no answer in five minutes.", model.name())))??;
         let context_window = match (model.served_context().await, model.listed()) {
             // The catalogue also knows where longer prompts begin to cost more.
             (Some(served), Some(listed)) if served >= listed.context => model.context_window(),
@@ -109,8 +109,9 @@ impl Providers {
             (self.stored_account(&draft.id), self.shared.credentials.keychain.account(&draft.id, &endpoint.url));
         if let Key::Typed(key) = &endpoint.key {
             let names = key_variables(&draft.id, endpoint.preset).join(" or ");
-            let advise =
-                |fault: Fault| ModelError::Other(format!("{} You can also give the key in {names}.", fault.message));
+            let advise = |fault: Fault| {
+                ModelError::other(format!("{} You can also give the key in {names}.", fault.message.english))
+            };
             self.shared.credentials.keychain.write(&account, key).await.map_err(advise)?;
             stored.keychain = true;
         }
@@ -174,9 +175,9 @@ impl Providers {
         let mut stored = stored.clone();
         stored.keychain &= stored_url(id, &settings) == stored_url(id, &before);
         settings.providers.insert(id.into(), stored.clone());
-        validate(&settings).map_err(ModelError::Other)?;
+        validate(&settings).map_err(ModelError::other)?;
         let mut endpoint = Endpoint::find(id, &settings, variables)
-            .ok_or_else(|| ModelError::Other(format!("The provider {id} needs a URL.")))?;
+            .ok_or_else(|| ModelError::other(format!("The provider {id} needs a URL.")))?;
         if let Some(key) = typed.filter(|_| endpoint.kind() != ProviderKind::Plan) {
             // The fields that variables put into the URL are stored too, since the key is tied to that URL.
             let fields = endpoint
@@ -188,9 +189,9 @@ impl Providers {
             endpoint.key = Key::Typed(key.into());
         }
         match (endpoint.kind(), &endpoint.key) {
-            (ProviderKind::Plan, Key::None) => Err(ModelError::Other("Sign in first: `banyan models login`.".into())),
+            (ProviderKind::Plan, Key::None) => Err(ModelError::other("Sign in first: `banyan models login`.")),
             (_, Key::None) if endpoint.is_official() => {
-                Err(ModelError::Other(format!("{} needs an API key.", endpoint.label())))
+                Err(ModelError::other(format!("{} needs an API key.", endpoint.label())))
             }
             _ => Ok((endpoint, stored)),
         }
@@ -199,7 +200,7 @@ impl Providers {
     /// It shares no state with other models, so that a server which has gone away fails the trial instead of being waited for.
     fn trial_model(&self, endpoint: Endpoint, id: &str) -> Result<Model, ModelError> {
         match id.trim() {
-            "" => Err(ModelError::Other("Choose a model.".into())),
+            "" => Err(ModelError::other("Choose a model.")),
             id => Ok(self.model(endpoint, id, Arc::default())),
         }
     }

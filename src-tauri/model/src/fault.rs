@@ -1,28 +1,45 @@
 //! Why a request failed, and what can be done about it.
 
+use banyan_protocol::{Failure, Text, texts};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 use std::time::{Duration, SystemTime};
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ModelError {
     /// The history must shrink before it is sent again.
-    #[error("{0}")]
-    ContextOverflow(String),
+    ContextOverflow(Text),
     /// The history is accepted only without its earlier thinking.
-    #[error("{0}")]
-    ThinkingRejected(String),
+    ThinkingRejected(Text),
     /// The provider is overloaded or used up, and the caller has a fallback.
-    #[error("{0}")]
-    Unavailable(String),
+    Unavailable(Text),
     /// The cause is the key, the account or the way to the server, so no shorter history would help.
-    #[error("{0}")]
-    Final(String),
+    Final(Text),
     /// The caller gave the request up, to send it to another model or server.
-    #[error("The model was changed meanwhile.")]
     Superseded,
-    #[error("{0}")]
-    Other(String),
+    Other(Text),
+}
+
+impl ModelError {
+    pub(crate) fn other(message: impl Into<Text>) -> Self {
+        Self::Other(message.into())
+    }
+}
+
+impl From<ModelError> for Text {
+    fn from(error: ModelError) -> Self {
+        use ModelError::*;
+        match error {
+            ContextOverflow(text) | ThinkingRejected(text) | Unavailable(text) | Final(text) | Other(text) => text,
+            Superseded => "The model was changed meanwhile.".into(),
+        }
+    }
+}
+
+impl From<ModelError> for Failure {
+    fn from(error: ModelError) -> Self {
+        Text::from(error).into()
+    }
 }
 
 impl From<Fault> for ModelError {
@@ -54,7 +71,7 @@ pub(crate) enum Kind {
 #[derive(Debug)]
 pub(crate) struct Fault {
     pub kind: Kind,
-    pub message: String,
+    pub message: Text,
     pub retry_after: Option<Duration>,
     pub status: Option<u16>,
     /// The whole error in lower case, with its code and type.
@@ -127,18 +144,18 @@ const MAX_MESSAGE_BYTES: usize = 2000;
 const MAX_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 impl Fault {
-    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+    pub fn new(kind: Kind, message: impl Into<Text>) -> Self {
         Self { kind, message: message.into(), retry_after: None, status: None, details: String::new() }
     }
 
-    pub fn fatal(message: impl Into<String>) -> Self {
+    pub fn fatal(message: impl Into<Text>) -> Self {
         Self::new(Kind::Fatal, message)
     }
 
     pub fn of_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
         let payload = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body.trim()));
         let mut fault = Self::of_payload(Some(status), &payload);
-        fault.message = format!("HTTP {status}: {}", fault.message).trim_end_matches([':', ' ']).into();
+        fault.message = format!("HTTP {status}: {}", fault.message.english).trim_end_matches([':', ' ']).into();
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
         fault.kind = match (header("x-should-retry"), fault.kind) {
             (Some("false"), Kind::Transient | Kind::RateLimited) => Kind::Fatal,
@@ -189,7 +206,7 @@ impl Fault {
             _ => Kind::Fatal,
         };
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
-        Self { kind, message, retry_after: None, status, details }
+        Self { kind, message: message.into(), retry_after: None, status, details }
     }
 
     pub fn mentions(&self, needles: &[&str]) -> bool {
@@ -201,10 +218,14 @@ impl Fault {
     pub fn without_secrets(mut self, headers: &HeaderMap) -> Self {
         let secrets = headers.values().filter(|value| value.is_sensitive()).filter_map(|value| value.to_str().ok());
         for secret in secrets.map(|value| value.trim_start_matches("Bearer ")).filter(|secret| secret.len() >= 8) {
-            self.message = self.message.replace(secret, "[hidden]");
+            self.message = self.message.map(&|text| text.replace(secret, "[hidden]"));
         }
         self
     }
+}
+
+pub(crate) fn advised(cause: Text, advice: &str) -> Text {
+    texts::with_advice(cause.map(&|text| text.trim_end().trim_end_matches('.').into()), advice)
 }
 
 fn words(error: &Value) -> Option<&str> {

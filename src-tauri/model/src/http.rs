@@ -1,6 +1,7 @@
 //! Requests to providers, and their failures.
 
 use crate::fault::{Fault, Kind};
+use banyan_protocol::texts;
 use banyan_workspace::http::{Proxies, client_builder, root_cause};
 use bytes::BytesMut;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -59,9 +60,9 @@ pub(crate) async fn json(mut request: Request, proxies: &Proxies, timeout: Durat
 pub(crate) fn of_transport(url: &str, error: &reqwest::Error) -> Fault {
     let cause = root_cause(error);
     if error.is_connect() {
-        Fault::new(Kind::Unreachable, format!("Cannot reach {url}: {cause}"))
+        Fault::new(Kind::Unreachable, texts::unreachable(url, cause))
     } else {
-        Fault::new(Kind::Transient, format!("No answer from {url}: {cause}"))
+        Fault::new(Kind::Transient, texts::no_answer(url, cause))
     }
 }
 

@@ -38,7 +38,6 @@ pub use conversation::Conversation;
 pub use endpoint::KEY_HELPER;
 pub use fault::ModelError;
 pub use model::Model;
-pub use naming::ResolveError;
 pub use presets::CHATGPT;
 pub use providers::Providers;
 pub use reply::Progress;

@@ -116,7 +116,7 @@ impl Model {
         let key = match &endpoint.key {
             Key::Variable(name, key) => Some((name.clone(), key.clone())),
             Key::Issued(..) => {
-                return Err(ModelError::Other(format!(
+                return Err(ModelError::other(format!(
                     "The credentials for {} stay on this machine. Stop forwarding keys to that host, and connect the \
                      provider there.",
                     endpoint.label()

@@ -8,7 +8,11 @@ use crate::{
     presets::{ANTHROPIC, PRESETS, Preset, TIERS},
     variable,
 };
-use banyan_protocol::setup::{ModelSettings, ProviderKind};
+use banyan_protocol::{
+    Failure, FailureCode,
+    setup::{ModelSettings, ProviderKind},
+    texts,
+};
 
 pub(crate) const LONG_CONTEXT: &str = "[1m]";
 /// Stands in for the session's model where a tier must resolve on Claude Code's provider.
@@ -16,26 +20,7 @@ const ANY_CLAUDE_MODEL: &str = "claude-sonnet-5-6";
 /// Claude Code's variables that hold a model's id as a gateway spells it.
 const MODEL_VARIABLES: [&str; 2] = ["ANTHROPIC_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL"];
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum ResolveError {
-    #[error("No model is connected. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or connect one in Banyan's window.")]
-    NoProvider,
-    #[error("{provider} is not connected. {remedy}, or connect it in Banyan's settings.")]
-    NotConnected { provider: &'static str, remedy: String },
-    #[error(
-        "{0} is not connected, so nothing was sent. Connect it in Banyan's settings, or name another model as provider/id."
-    )]
-    Disconnected(String),
-    #[error(
-        "{provider} is not connected, so nothing was sent. If `{name}` is a gateway's own name for a model, put the \
-         gateway's provider before it, as in anthropic/{name}."
-    )]
-    UnknownProvider { provider: String, name: String },
-    #[error("{provider} has no model for `{name}`. Name one as provider/id.")]
-    NoModel { provider: String, name: String },
-}
-
-type Resolution = Result<(Endpoint, String), ResolveError>;
+type Resolution = Result<(Endpoint, String), Failure>;
 
 pub(crate) struct Resolver<'a> {
     pub settings: &'a ModelSettings,
@@ -91,7 +76,7 @@ impl Resolver<'_> {
         let name = name.trim();
         if inherits(name) {
             let inherited = inherit.map(String::from).or_else(|| self.default_model(None));
-            return self.exact(&inherited.ok_or(ResolveError::NoProvider)?);
+            return self.exact(&inherited.ok_or_else(no_provider)?);
         }
         // A session whose provider is gone must not drift to whichever other one is connected.
         if let Some(session) = inherit.filter(|_| self.split(name).is_none()) {
@@ -103,7 +88,7 @@ impl Resolver<'_> {
     /// `name` is known to be `provider/id`, so it means that provider or none.
     pub fn exact(&self, name: &str) -> Resolution {
         let provider = name.split('/').next().unwrap_or(name);
-        self.qualified(name).unwrap_or_else(|| Err(ResolveError::Disconnected(provider.into())))
+        self.qualified(name).unwrap_or_else(|| Err(texts::disconnected(provider).into()))
     }
 
     fn tier_or_id(&self, name: &str, inherit: Option<&str>) -> Resolution {
@@ -133,7 +118,7 @@ impl Resolver<'_> {
         let usual = endpoint.preset.filter(|_| has_usual_models).and_then(|preset| preset.model_for(tier));
         match usual.map(String::from).or(session_id).or_else(|| self.stored_models(&endpoint.id).first().cloned()) {
             Some(id) => Ok((endpoint, id)),
-            None => Err(ResolveError::NoModel { provider: endpoint.label().into(), name: tier.into() }),
+            None => Err(no_such_model(&endpoint, tier)),
         }
     }
 
@@ -147,8 +132,7 @@ impl Resolver<'_> {
             && MODEL_VARIABLES.iter().all(|it| variable(self.variables, it) != Some(name))
         {
             let owner = lists_it.and_then(|(owner, _)| self.connected(owner));
-            let unknown = || ResolveError::UnknownProvider { provider: provider.into(), name: name.into() };
-            return Ok((owner.ok_or_else(unknown)?, name.into()));
+            return Ok((owner.ok_or_else(|| texts::unknown_provider(provider, name))?, name.into()));
         }
         let made_by = maker(name).map(|maker| if maker == ANTHROPIC { self.claude_provider() } else { maker });
         let owners = lists_it.map(|(provider, _)| provider.as_str()).into_iter().chain(made_by);
@@ -191,7 +175,7 @@ impl Resolver<'_> {
         let (endpoint, id) = self.split(name)?;
         Some(match endpoint.preset {
             _ if self.settings.providers.get(&endpoint.id).is_some_and(|stored| stored.disconnected) => {
-                Err(ResolveError::Disconnected(endpoint.label().into()))
+                Err(texts::disconnected(endpoint.label()).into())
             }
             Some(preset) if preset.kind != ProviderKind::Local && !endpoint.connected => {
                 let remedy = match (preset.switch, preset.key_variables.last(), preset.url_variable) {
@@ -200,9 +184,12 @@ impl Resolver<'_> {
                     (_, Some(key), _) => format!("Set {key}"),
                     _ => "Run `banyan models login`".into(),
                 };
-                Err(ResolveError::NotConnected { provider: preset.label, remedy })
+                Err(Failure::new(format!(
+                    "{} is not connected. {remedy}, or connect it in Banyan's settings.",
+                    preset.label
+                )))
             }
-            _ if id.is_empty() => Err(ResolveError::NoModel { provider: endpoint.label().into(), name: name.into() }),
+            _ if id.is_empty() => Err(no_such_model(&endpoint, name)),
             _ => Ok((endpoint, id.into())),
         })
     }
@@ -212,15 +199,15 @@ impl Resolver<'_> {
         Some((self.endpoint(provider)?, id))
     }
 
-    fn default_provider(&self) -> Result<Endpoint, ResolveError> {
+    fn default_provider(&self) -> Result<Endpoint, Failure> {
         let chosen = self.settings.default_model.as_deref().and_then(|name| self.qualified(name)?.ok());
         chosen.map_or_else(|| self.first_connected(), |(endpoint, _)| Ok(endpoint))
     }
 
-    fn first_connected(&self) -> Result<Endpoint, ResolveError> {
+    fn first_connected(&self) -> Result<Endpoint, Failure> {
         match self.claude_provider() {
-            ANTHROPIC => self.endpoints().find(|endpoint| endpoint.connected).ok_or(ResolveError::NoProvider),
-            cloud => self.connected(cloud).ok_or_else(|| ResolveError::Disconnected(cloud.into())),
+            ANTHROPIC => self.endpoints().find(|endpoint| endpoint.connected).ok_or_else(no_provider),
+            cloud => self.connected(cloud).ok_or_else(|| texts::disconnected(cloud).into()),
         }
     }
 
@@ -231,6 +218,15 @@ impl Resolver<'_> {
     fn endpoint(&self, provider: &str) -> Option<Endpoint> {
         Endpoint::find(provider, self.settings, self.variables)
     }
+}
+
+fn no_provider() -> Failure {
+    let message = "No model is connected. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or connect one in Banyan's window.";
+    Failure { code: FailureCode::NoModel, ..Failure::new(message) }
+}
+
+fn no_such_model(endpoint: &Endpoint, name: &str) -> Failure {
+    Failure::new(format!("{} has no model for `{name}`. Name one as provider/id.", endpoint.label()))
 }
 
 /// What stands before the first slash, if a provider could have that name. The start of an ARN could not be one.

@@ -1,7 +1,7 @@
 //! The providers of one process, and the models on them.
 
 use crate::{
-    Model, ModelError, ResolveError, Script, Variables,
+    Model, ModelError, Script, Variables,
     endpoint::Endpoint,
     model::Resolved,
     naming::{LONG_CONTEXT, Resolver},
@@ -9,7 +9,10 @@ use crate::{
     provider_state::ProviderState,
     shared::Shared,
 };
-use banyan_protocol::setup::{CatalogueInfo, ModelChoice, ModelSettings, ProviderInfo, SignedIn};
+use banyan_protocol::{
+    Failure,
+    setup::{CatalogueInfo, ModelChoice, ModelSettings, ProviderInfo, SignedIn},
+};
 use banyan_workspace::http::Proxies;
 use parking_lot::Mutex;
 use std::{
@@ -53,14 +56,14 @@ impl Providers {
     }
 
     /// `name` is a tier, an id or `provider/id`. `inherit` is the session's `provider/id`.
-    pub fn resolve(&self, name: &str, inherit: Option<&str>, variables: &Variables) -> Result<Model, ResolveError> {
+    pub fn resolve(&self, name: &str, inherit: Option<&str>, variables: &Variables) -> Result<Model, Failure> {
         let (endpoint, id) = Resolver { settings: &self.settings(), variables }.resolve(name, inherit)?;
         let state = self.state(&endpoint);
         Ok(self.model(endpoint, &id, state))
     }
 
     /// The model of a run that has begun, by its [`Model::name`]. It is never on another provider.
-    pub fn exact(&self, name: &str, variables: &Variables) -> Result<Model, ResolveError> {
+    pub fn exact(&self, name: &str, variables: &Variables) -> Result<Model, Failure> {
         let (endpoint, id) = Resolver { settings: &self.settings(), variables }.exact(name)?;
         let state = self.state(&endpoint);
         Ok(self.model(endpoint, &id, state))

@@ -1,7 +1,7 @@
 //! An answer as it streams in, the same for every wire, and the turn that it becomes.
 
 use crate::fault::{Fault, Kind};
-use banyan_protocol::{Stop, Usage};
+use banyan_protocol::{Stop, Text, Usage, texts};
 use serde_json::{Value, json};
 use std::time::Duration;
 
@@ -23,11 +23,11 @@ pub enum Progress<'a> {
     Retrying {
         attempt: u32,
         wait: Duration,
-        cause: &'a str,
+        cause: &'a Text,
     },
     /// Discards the text and thinking so far. Tries go on without limit.
     Offline {
-        cause: &'a str,
+        cause: &'a Text,
     },
 }
 
@@ -115,7 +115,7 @@ impl Reply {
         };
         let reason =
             self.reason.as_ref().filter(|reason| self.stop() == Stop::Cut && !self.hit_limit && !is_limit(reason))?;
-        Some(Fault::new(Kind::Garbled, format!("The answer ended with `{reason}`")))
+        Some(Fault::new(Kind::Garbled, texts::answer_ended_with(reason)))
     }
 
     /// The input of each call, or `None` for one that must not run. A cut call can look whole, as when it was cut

@@ -6,7 +6,7 @@ use crate::{
     text_of,
 };
 use banyan_protocol::{
-    Content, Message, Spend, Stop, Turn,
+    Content, Message, Spend, Stop, Text, Turn,
     setup::{ProviderKind, Wire},
 };
 use serde_json::{Value, json};
@@ -65,7 +65,7 @@ impl Model {
         let (mut spend, mut findings) = (Spend::default(), Findings::default());
         let exchange = async {
             for _ in 0..MAX_REQUESTS {
-                let turn = conversation.send(&mut |_| {}).await.map_err(|error| error.to_string())?;
+                let turn = conversation.send(&mut |_| {}).await.map_err(|error| Text::from(error).english)?;
                 spend += Spend::of(turn.usage, turn.usd);
                 findings.read(&turn);
                 if turn.stop != Stop::Paused {

@@ -12,7 +12,7 @@ use crate::{
     reply::Reply,
     scripted, stream,
 };
-use banyan_protocol::{Turn, setup::Wire};
+use banyan_protocol::{Turn, setup::Wire, texts};
 use futures_util::{FutureExt, StreamExt};
 use parking_lot::Mutex;
 use reqwest::{Client, Request, Response, header::HeaderValue};
@@ -79,7 +79,7 @@ impl Conversation {
                 Ok(reply) => return Ok(self.turn_of(reply)),
                 Err(fault) => fault,
             };
-            let cause = format!("{}: {}", endpoint.label(), fault.message);
+            let cause = texts::from_provider(endpoint.label(), fault.message.clone());
             let is_lost = fault.kind == Kind::Unreachable && (self.was_answered || state.was_reached());
             if is_lost || (fault.kind == Kind::Transient && has_slept(started)) {
                 attempts.unreachable += 1;
@@ -92,7 +92,7 @@ impl Conversation {
                 let error = explain(endpoint, &fault);
                 let is_unavailable =
                     has_fallback && matches!(fault.kind, Kind::Transient | Kind::RateLimited | Kind::Spent);
-                return Err(if is_unavailable { ModelError::Unavailable(error.to_string()) } else { error });
+                return Err(if is_unavailable { ModelError::Unavailable(error.into()) } else { error });
             };
             let _pause = (fault.kind == Kind::RateLimited).then(|| state.pause(self.model.id(), wait));
             let waiting = state.wait(wait);
@@ -105,12 +105,13 @@ impl Conversation {
     fn check_fit(&self) -> Result<(), ModelError> {
         let (id, tokens) = (self.model.id(), self.estimated_tokens());
         match self.model.0.state.served_context(id) {
-            Some(context) if tokens > context && self.model.0.endpoint.is(OLLAMA) => {
-                Err(ModelError::ContextOverflow(format!(
+            Some(context) if tokens > context && self.model.0.endpoint.is(OLLAMA) => Err(ModelError::ContextOverflow(
+                format!(
                     "Ollama gives {id} a context of {context} tokens, and the prompt has about {tokens}. Start Ollama \
                      with a larger OLLAMA_CONTEXT_LENGTH, such as 64000"
-                )))
-            }
+                )
+                .into(),
+            )),
             _ => Ok(()),
         }
     }
@@ -178,8 +179,7 @@ impl Conversation {
             drop(slot);
             // Spread out, so that the runs do not all return in the same instant.
             let wait = left.mul_f64(1.0 + fastrand::f64() / 5.0);
-            let (waiting, cause) =
-                (state.wait(wait), format!("{} is limiting requests", self.model.0.endpoint.label()));
+            let (waiting, cause) = (state.wait(wait), texts::rate_limited(self.model.0.endpoint.label()));
             progress(Progress::Retrying { attempt: retries.max(1), wait, cause: &cause });
             waiting.await;
         }
@@ -210,7 +210,7 @@ impl Conversation {
         tokio::select! {
             () = stream::decode(self.model.0.endpoint.format(), &mut bytes, max_output, &mut unfinished.reply, &mut report) => {}
             () = only_pings => {
-                return Err(Fault::new(Kind::Transient, format!("It sent nothing but pings for {} seconds", limit.as_secs())));
+                return Err(Fault::new(Kind::Transient, texts::only_pings( limit.as_secs())));
             }
         }
         if let Some(fault) = unfinished.reply.fault.take().or_else(|| unfinished.reply.unknown_ending()) {

@@ -7,7 +7,7 @@ use crate::{
     reply::Reply,
     text_of,
 };
-use banyan_protocol::Turn;
+use banyan_protocol::{Turn, texts};
 use banyan_workspace::http::root_cause;
 use bytes::Bytes;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
@@ -27,7 +27,7 @@ impl Conversation {
         let decoding = decode(self.model.0.endpoint.format(), stream::iter(chunks), max_output, &mut reply, report);
         decoding.now_or_never().ok_or("The decoder stalled")?;
         match reply.fault.take() {
-            Some(fault) => Err(fault.message),
+            Some(fault) => Err(fault.message.english),
             None => Ok(self.turn_of(reply)),
         }
     }
@@ -87,12 +87,12 @@ pub(crate) async fn decode<E: Error + 'static>(
     // A stream that closes properly may leave out its last event; one that breaks may have lost its usage or an error.
     if reply.fault.is_none() && !reply.ended && (broken.is_some() || reply.reason.is_none()) {
         reply.fault = Some(match (broken, serde_json::from_slice::<Value>(&prefix)) {
-            (Some(cause), _) => Fault::new(Kind::Transient, format!("The answer broke off: {cause}")),
+            (Some(cause), _) => Fault::new(Kind::Transient, texts::answer_broke_off(cause)),
             (None, Ok(payload)) if !payload["error"].is_null() => Fault::of_payload(None, &payload),
             _ if !is_event_stream && matches!(prefix.trim_ascii_start().first(), Some(b'<' | b'{')) => {
                 Fault::fatal("The answer is not an event stream. Check the provider's URL and API format.")
             }
-            _ => Fault::new(Kind::Transient, "The answer broke off before its end"),
+            _ => Fault::new(Kind::Transient, texts::answer_incomplete()),
         });
     }
 }

@@ -4,6 +4,7 @@ use crate::pattern::PathPattern;
 use crate::rule::Rule;
 use crate::shell::{Effect, Operand, Script, Step, Word, WorkingDirs, git_subcommand};
 use crate::{Policy, paths};
+use banyan_protocol::{Text, texts};
 use banyan_workspace::generated::is_generated;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -112,7 +113,7 @@ impl Policy {
     }
 
     /// What the command's text shows that it cannot do sealed. Asking first saves it from failing halfway.
-    pub fn need_to_leave(&self, command: &str, tree: &Tree) -> Option<String> {
+    pub fn need_to_leave(&self, command: &str, tree: &Tree) -> Option<Text> {
         let folders = &self.rules.folders;
         let script = Script::parse(command, &folders.project, &folders.home);
         let located = |word: &Word, dirs: &WorkingDirs| word.paths(dirs, &folders.home).unwrap_or_default();
@@ -125,13 +126,13 @@ impl Policy {
                 && !only_lists
         };
         if !tree.owns_git && tree.root.join(".git").exists() && script.steps.iter().any(writes_repository) {
-            return Some("It writes to your repository, which is read-only in the sandbox.".into());
+            return Some(texts::writes_repository());
         }
         let of_steps = script.steps.iter().flat_map(|step| step.effect.operands().iter().map(|one| (one, &step.dirs)));
         let operands = of_steps.chain(script.redirects.iter().map(|(operand, dirs)| (operand, dirs)));
         let written = operands.filter(|(operand, _): &(&Operand, _)| operand.writes);
         let mut written = written.flat_map(|(operand, dirs)| located(&operand.word, dirs));
         let protected = written.find(|path| tree.protects(&paths::normalize(path)))?;
-        Some(format!("{} is protected: it configures tools that run programs.", paths::normalize(&protected).display()))
+        Some(texts::protected_path(paths::normalize(&protected).display()))
     }
 }

@@ -3,7 +3,7 @@
 use banyan_protocol::{
     Command, Failure, SessionReplies, Update, agents::AgentsReplies, audit::AuditReplies,
     extensions::ExtensionsReplies, history::HistoryReplies, review::ReviewReplies, servers::ServersReplies,
-    setup::SetupReplies, workers::WorkersReplies, workflows::WorkflowsReplies,
+    setup::SetupReplies, texts::TemplateValues, workers::WorkersReplies, workflows::WorkflowsReplies,
 };
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -32,6 +32,7 @@ fn main() {
     declarations.visit::<Command>();
     declarations.visit::<Failure>();
     declarations.visit::<Update>();
+    declarations.visit::<TemplateValues>();
     declarations.visit::<SessionReplies>();
     declarations.visit::<SetupReplies>();
     declarations.visit::<AgentsReplies>();

@@ -1,7 +1,7 @@
 //! The envelope of every command, and its failure.
 
 use crate::{
-    SessionCommand, SessionReply,
+    SessionCommand, SessionReply, Template, Text,
     agents::{AgentsCommand, AgentsReply},
     audit::{AuditCommand, AuditReply},
     extensions::{ExtensionsCommand, ExtensionsReply},
@@ -129,6 +129,8 @@ pub enum Reply {
 pub struct Failure {
     pub code: FailureCode,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<Box<Template>>,
 }
 
 /// A code exists only where a client branches on it.
@@ -142,7 +144,17 @@ pub enum FailureCode {
 
 impl Failure {
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { code: FailureCode::Other, message: message.to_string() }
+        Text::from(message).into()
+    }
+
+    pub fn into_text(self) -> Text {
+        Text { english: self.message, template: self.template }
+    }
+}
+
+impl From<Text> for Failure {
+    fn from(text: Text) -> Self {
+        Self { code: FailureCode::Other, message: text.english, template: text.template }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     Answer, Budget, CallId, Content, Effort, HookRun, MailId, Millis, Mode, Reason, Report, Request, Role, RunId,
-    RunIdentity, SessionId, Spend, Status, Suggestion, TeamEvent, ToolOutput, ToolSpec, Turn,
+    RunIdentity, SessionId, Spend, Status, Suggestion, TeamEvent, Template, Text, ToolOutput, ToolSpec, Turn,
     extensions::ExtensionEvent, review::ReviewEvent, workers::WorkerEvent, workflows::WorkflowScript,
 };
 use serde::{Deserialize, Serialize};
@@ -89,6 +89,8 @@ pub enum EventBody {
         attempt: u32,
         until: Millis,
         cause: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        template: Option<Box<Template>>,
     },
     /// The history so far is replaced by `summary`, and by `kept`: what the run works from, or had not answered yet.
     Compacted {
@@ -173,7 +175,16 @@ pub enum EventBody {
     Notice {
         level: Level,
         text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        template: Option<Box<Template>>,
     },
+}
+
+impl EventBody {
+    pub fn notice(level: Level, text: impl Into<Text>) -> Self {
+        let Text { english, template } = text.into();
+        Self::Notice { level, text: english, template }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]

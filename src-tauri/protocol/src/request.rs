@@ -1,6 +1,6 @@
 //! What a run asks of the user, and the answers.
 
-use crate::{CallId, FileDiff, Millis, Mode};
+use crate::{CallId, FileDiff, Millis, Mode, Template};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -23,6 +23,8 @@ pub enum Ask {
         subject: String,
         /// Why this is asked, when that is more than the mode.
         reason: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        template: Option<Box<Template>>,
         diff: Option<FileDiff>,
         /// In place of `diff`, for a call that changes several files.
         #[serde(default)]

@@ -1,7 +1,8 @@
 //! Where runs work, what they changed, and accepting or undoing it.
 
-use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, Todo, commands};
+use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, Template, Todo, commands};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -303,6 +304,8 @@ pub struct UndoPreview {
     pub generated: Vec<String>,
     /// Sentences on what else cannot be put back.
     pub gaps: Vec<String>,
+    /// For those of `gaps` that have one, by the sentence.
+    pub templates: BTreeMap<String, Template>,
 }
 
 /// A message of the user that the session can be rewound to.

@@ -2,7 +2,8 @@
 
 use crate::{
     ActionContext, Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, ResultRoute, RunAction, RunId,
-    RunPolicy, SessionId, Spend, Suggestion, TeamState, Todo, ToolSpec, review::ReviewState, workers::WorkerState,
+    RunPolicy, SessionId, Spend, Suggestion, TeamState, Template, Text, Todo, ToolSpec, review::ReviewState,
+    workers::WorkerState,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -54,6 +55,19 @@ impl Status {
 pub struct Reason {
     pub code: ReasonCode,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<Box<Template>>,
+}
+
+impl Reason {
+    pub fn new(code: ReasonCode, text: impl Into<Text>) -> Self {
+        let Text { english, template } = text.into();
+        Self { code, message: english, template }
+    }
+
+    pub fn into_text(self) -> Text {
+        Text { english: self.message, template: self.template }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -157,10 +171,14 @@ pub enum Activity {
     Retrying {
         until: Millis,
         cause: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        template: Option<Box<Template>>,
     },
     /// The provider cannot be reached. The run goes on by itself when it can.
     Offline {
         cause: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        template: Option<Box<Template>>,
     },
     Compacting,
 }

@@ -1,6 +1,6 @@
 //! What the engine pushes to its clients.
 
-use crate::{Event, LiveText, RunId, RunSummary, SessionId, SessionSummary};
+use crate::{Event, LiveText, RunId, RunSummary, SessionId, SessionSummary, Template, Text};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -43,7 +43,15 @@ pub enum Update {
     /// Something failed that belongs to no run, and the user must know.
     Warning {
         text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        template: Option<Box<Template>>,
     },
     /// This client fell behind and updates were dropped. It must ask again for what it shows.
     Lagged,
+}
+
+impl Update {
+    pub fn warning(text: Text) -> Self {
+        Self::Warning { text: text.english, template: text.template }
+    }
 }

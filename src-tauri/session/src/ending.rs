@@ -1,6 +1,6 @@
 //! How the work on a run ends.
 
-use banyan_protocol::{Failure, Reason, ReasonCode, Report, Status};
+use banyan_protocol::{Failure, Reason, ReasonCode, Report, Status, Text, texts};
 use futures_util::future::BoxFuture;
 
 /// The task of a run.
@@ -27,8 +27,8 @@ impl Ending {
         Self { status, reason, report, postscript: None }
     }
 
-    pub fn failed(code: ReasonCode, message: impl ToString) -> Self {
-        Self::new(Some(Reason { code, message: message.to_string() }), Report::default())
+    pub fn failed(code: ReasonCode, message: impl Into<Text>) -> Self {
+        Self::new(Some(Reason::new(code, message)), Report::default())
     }
 }
 
@@ -36,8 +36,8 @@ impl Ending {
 pub struct Halt(pub Reason);
 
 impl Halt {
-    pub fn new(code: ReasonCode, message: impl ToString) -> Self {
-        Self(Reason { code, message: message.to_string() })
+    pub fn new(code: ReasonCode, message: impl Into<Text>) -> Self {
+        Self(Reason::new(code, message))
     }
 }
 
@@ -49,18 +49,18 @@ impl From<Halt> for Ending {
 
 impl From<Failure> for Halt {
     fn from(failure: Failure) -> Self {
-        Self::new(ReasonCode::Internal, failure)
+        Self::new(ReasonCode::Internal, failure.into_text())
     }
 }
 
 pub fn stopped(code: ReasonCode) -> Reason {
     let message = match code {
-        ReasonCode::StoppedByUser => "Stopped by the user.",
-        ReasonCode::SessionEnded => "Stopped because the session ended.",
-        ReasonCode::Blocked => "Stopped by a hook.",
-        ReasonCode::MessageLimit => "Stopped, because agents were only answering each other.",
-        ReasonCode::Budget => "Stopped, because the time budget is used up.",
-        _ => "Stopped by its parent.",
+        ReasonCode::StoppedByUser => texts::stopped_by_user(),
+        ReasonCode::SessionEnded => texts::stopped_with_session(),
+        ReasonCode::Blocked => texts::stopped_by_hook(),
+        ReasonCode::MessageLimit => texts::stopped_at_message_limit(),
+        ReasonCode::Budget => texts::stopped_at_time_budget(),
+        _ => texts::stopped_by_parent(),
     };
-    Reason { code, message: message.into() }
+    Reason::new(code, message)
 }

@@ -10,6 +10,8 @@ pub use lock::DriverLock;
 pub use read::CommandState;
 pub use write::{Batch, Pause};
 
+use banyan_protocol::texts;
+use banyan_workspace::log;
 use sqlx::{SqlitePool, sqlite::SqlitePoolOptions};
 use std::path::{Path, PathBuf};
 
@@ -69,5 +71,5 @@ impl Store {
 }
 
 fn report_remains(error: &impl std::fmt::Display) {
-    tracing::error!("The session is deleted, but some of its text may remain in Banyan's files: {error}");
+    log::alert(texts::text_remains(error));
 }

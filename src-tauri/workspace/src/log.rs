@@ -1,9 +1,10 @@
 //! The log file that all of Banyan's processes share, and the warnings that the user must see.
 //!
-//! `tracing::warn!` writes a line to the file. `tracing::error!` also reaches the window or the terminal, so its
-//! message is a whole sentence for the user. Other crates' events are dropped, since they can quote requests.
+//! `tracing::warn!` writes a line to the file. [`alert`] also reaches the window or the terminal. Other crates' events
+//! are dropped, since they can quote requests.
 
 use crate::{secrets, system};
+use banyan_protocol::Text;
 use parking_lot::Mutex;
 use std::{
     collections::BTreeSet,
@@ -15,7 +16,7 @@ use std::{
 };
 use tokio::sync::Notify;
 use tracing::Level;
-use tracing_subscriber::{filter::Targets, fmt, fmt::writer::MakeWriterExt, layer::SubscriberExt};
+use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt};
 
 /// The name of the log in Banyan's data folder.
 pub const FILE: &str = "banyan.log";
@@ -25,7 +26,7 @@ const MAX_LINE_BYTES: usize = 4000;
 
 /// Each warning is shown once in a process's life.
 static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-static WAITING: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static WAITING: Mutex<Vec<Text>> = Mutex::new(Vec::new());
 static ARRIVED: Notify = Notify::const_new();
 
 /// Logs Banyan's warnings and panics from now on. Nothing is opened, and `folder` is not called, before the first one.
@@ -34,11 +35,9 @@ pub fn install(folder: impl Fn() -> Option<PathBuf> + Send + Sync + 'static) {
         // There is nowhere to report that the log cannot be written.
         let _ = folder().map(|folder| append(&folder, &line));
     });
-    let to_user = Arc::new(Sink(announce)).with_max_level(Level::ERROR);
     let subscriber = tracing_subscriber::registry()
         .with(Targets::new().with_target("banyan", Level::WARN))
-        .with(fmt::layer().with_writer(Arc::new(to_file)))
-        .with(fmt::layer().without_time().with_level(false).with_target(false).with_writer(to_user));
+        .with(fmt::layer().with_writer(Arc::new(to_file)));
     if tracing::subscriber::set_global_default(subscriber).is_ok() {
         let print = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
@@ -49,12 +48,12 @@ pub fn install(folder: impl Fn() -> Option<PathBuf> + Send + Sync + 'static) {
 }
 
 /// The warnings for the user that have gathered, without waiting for any.
-pub fn take_warnings() -> Vec<String> {
+pub fn take_warnings() -> Vec<Text> {
     std::mem::take(&mut *WAITING.lock())
 }
 
 /// The same, as soon as there is one. Safe to cancel.
-pub async fn next_warnings() -> Vec<String> {
+pub async fn next_warnings() -> Vec<Text> {
     loop {
         let warnings = take_warnings();
         if !warnings.is_empty() {
@@ -64,8 +63,11 @@ pub async fn next_warnings() -> Vec<String> {
     }
 }
 
-fn announce(warning: String) {
-    if SHOWN.lock().insert(warning.clone()) {
+/// Logs a whole sentence for the user, and shows it.
+pub fn alert(warning: Text) {
+    tracing::error!("{}", warning.english);
+    let warning = warning.map(&safe_line);
+    if SHOWN.lock().insert(warning.english.clone()) {
         WAITING.lock().push(warning);
         ARRIVED.notify_one();
     }
@@ -83,14 +85,18 @@ fn append(folder: &Path, line: &str) -> io::Result<()> {
     Ok(())
 }
 
+fn safe_line(text: &str) -> String {
+    let mut line = secrets::redact(text.trim()).replace(char::is_control, " ");
+    line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
+    line
+}
+
 /// Hands on each event as one line without secrets. A formatting layer writes an event in one call.
 struct Sink<F>(F);
 
 impl<F: Fn(String)> Write for &Sink<F> {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        let mut line = secrets::redact(String::from_utf8_lossy(event).trim()).replace(char::is_control, " ");
-        line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
-        self.0(line);
+        self.0(safe_line(&String::from_utf8_lossy(event)));
         Ok(event.len())
     }
 

@@ -99,7 +99,7 @@ pub(crate) fn conceal(names: &[String]) {
     if erase(names).is_none()
         && let Err(error) = set_dumpable_behavior(DumpableBehavior::NotDumpable)
     {
-        tracing::error!("Commands can read the API keys in Banyan's environment, which could not be hidden: {error}");
+        crate::log::alert(banyan_protocol::texts::keys_exposed(error));
     }
 }
 

@@ -1,3 +1,4 @@
+use banyan_protocol::texts;
 use banyan_workspace::{Environment, log, secrets};
 use std::{fs, thread};
 
@@ -16,7 +17,7 @@ fn the_log_holds_warnings_and_panics_without_secrets_and_stays_small() {
     tracing::warn!(target: "banyan", "no answer from https://ann:pa@ss@example.test/v1?key=abc in time");
     tracing::error!(target: "hyper", "a library's request");
     for _ in 0..2 {
-        tracing::error!(target: "banyan", "The key key-from-the-keychain is exposed.");
+        log::alert(texts::keys_exposed("key-from-the-keychain"));
     }
     thread::spawn(|| panic!("bad token-of-a-variable")).join().unwrap_err();
 
@@ -25,8 +26,8 @@ fn the_log_holds_warnings_and_panics_without_secrets_and_stays_small() {
     assert!(text.contains("from https://[hidden]@example.test/v1?[hidden] in time"), "{text}");
     assert!(text.lines().any(|line| line.contains("log.rs:") && line.contains("bad [hidden]")), "{text}");
     assert!(!text.contains("library"), "{text}");
-    let warnings = log::take_warnings().into_iter().filter(|warning| warning.contains("[hidden]"));
-    assert_eq!(warnings.collect::<Vec<_>>(), ["The key [hidden] is exposed."]);
+    let warnings = log::take_warnings().into_iter().filter(|warning| warning.english.contains("[hidden]"));
+    assert_eq!(warnings.collect::<Vec<_>>(), [texts::keys_exposed("[hidden]")]);
 
     // Each line opens the file anew, so these threads share it as processes do.
     let filler = "x".repeat(3000);

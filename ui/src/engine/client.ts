@@ -13,7 +13,7 @@ import type {
   WorkersReplies,
   WorkflowsReplies,
 } from "../protocol";
-import { translateMessage } from "../text/engine";
+import { translate } from "../text/engine";
 
 type CommandOf<Area> = Extract<Command, { area: Area }>["command"];
 type FieldsOf<Area, Name> = Omit<Extract<CommandOf<Area>, { type: Name }>, "type">;
@@ -40,5 +40,6 @@ export const workflowsCommand = area<"workflows", WorkflowsReplies>("workflows")
 
 /** The words of a `Failure`, an `Error` or whatever else was thrown. */
 export function messageOf(error: unknown): string {
-  return translateMessage((error as Partial<Failure> | null)?.message ?? String(error));
+  const failure = error as Partial<Failure> | null;
+  return translate(failure?.message ?? String(error), failure?.template);
 }

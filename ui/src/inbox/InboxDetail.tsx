@@ -10,7 +10,7 @@ import { t as runWords } from "../runs/strings";
 import { useMarkRead } from "../runs/useMarkRead";
 import { nameOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
-import { translateMessage } from "../text/engine";
+import { translateReason } from "../text/engine";
 import { folderName, formatCost, formatDuration } from "../text/format";
 import { ReportView } from "../transcript/ReportView";
 import type { InboxItem } from "./items";
@@ -56,9 +56,7 @@ function Result({ run }: { run: RunSummary }) {
       <div className="inbox-summary">
         <section className="card stack" aria-label={t.report}>
           {run.reason && (
-            <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>
-              {translateMessage(run.reason.message)}
-            </p>
+            <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>{translateReason(run.reason)}</p>
           )}
           {report.data === undefined && <Pending {...report} />}
           {report.data && <ReportView report={report.data} isOutput={run.policy.is_process} />}

@@ -10,7 +10,7 @@ import { t as requestWords } from "../requests/strings";
 import { attention, nameOf, runsOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
-import { translateMessage } from "../text/engine";
+import { translateReason } from "../text/engine";
 import { firstLine, formatAge, relativePath } from "../text/format";
 import { InboxDetail } from "./InboxDetail";
 import { type InboxItem, inboxItems } from "./items";
@@ -106,7 +106,7 @@ function Entry({ item: { run: id, request } }: { item: InboxItem }) {
         {request ? (
           <AskText ask={request.ask} folder={folder} />
         ) : (
-          (run.status === "failed" && translateMessage(run.reason?.message ?? "")) || run.description
+          (run.status === "failed" && translateReason(run.reason)) || run.description
         )}
       </div>
     </div>

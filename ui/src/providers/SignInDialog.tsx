@@ -7,7 +7,6 @@ import { messageOf, setupCommand } from "../engine/client";
 import { shell } from "../engine/shell";
 import type { SignedIn } from "../protocol";
 import { attempt } from "../state/toasts";
-import { translateMessage } from "../text/engine";
 import { common } from "../text/strings";
 import { t } from "./strings";
 
@@ -37,7 +36,7 @@ export function SignInDialog({ onDone, onClose }: { onDone: () => void; onClose:
       if (signedIn.is_first) setStep({ signedIn });
       else onDone();
     } catch (failure) {
-      if (latest.current === started) setStep({ error: translateMessage(messageOf(failure)) });
+      if (latest.current === started) setStep({ error: messageOf(failure) });
     }
   }
 

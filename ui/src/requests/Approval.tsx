@@ -5,7 +5,7 @@ import { DiffStat } from "../controls/DiffStat";
 import type { AllowScope, Ask } from "../protocol";
 import { nameOf } from "../state/runs";
 import { useSession } from "../state/sessions";
-import { translateMessage } from "../text/engine";
+import { translate } from "../text/engine";
 import { relativePath } from "../text/format";
 import { Answers, type CardProps } from "./Answers";
 import { t } from "./strings";
@@ -33,7 +33,7 @@ export function Approval({ id, run, ask, answer }: CardProps<Extract<Ask, { type
           {t.outsideSandboxMeans}
         </p>
       )}
-      {ask.reason && <p className="dim verbatim">{translateMessage(ask.reason)}</p>}
+      {ask.reason && <p className="dim verbatim">{translate(ask.reason, ask.template)}</p>}
       {ask.diff && ask.diff.hunks.length > 0 && <DiffView diff={ask.diff} maxLines={14} />}
       {ask.diffs.length > 0 && (
         <div className="request-diffs stack scroll">

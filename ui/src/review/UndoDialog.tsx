@@ -7,7 +7,7 @@ import { useWindowFocus } from "../controls/useWindowFocus";
 import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
 import type { UndoTarget } from "../protocol";
-import { translateMessage } from "../text/engine";
+import { translate } from "../text/engine";
 import { FileList } from "./FileList";
 import { type LeftOut, pickKey } from "./state";
 import { t } from "./strings";
@@ -57,7 +57,7 @@ export function UndoDialog({ title, target, onDone, onClose, children }: UndoDia
   const picked = shown.difference(new Set(keep));
   const overwrites = conflicts?.some(({ path }) => picked.has(path)) ?? false;
   const remarks = [
-    ...(preview?.gaps.map(translateMessage) ?? []),
+    ...(preview?.gaps.map((gap) => translate(gap, preview.templates[gap])) ?? []),
     ...(preview?.commits.map(t.commitStays) ?? []),
     ...(preview?.generated.length ? [t.generatedStays(preview.generated)] : []),
     ...(conflicts?.filter(({ path }) => !shown.has(path)).map(({ path, cause }) => `${path} ${cause}.`) ?? []),

@@ -2,7 +2,7 @@ import type { RunSummary } from "../protocol";
 import { useNow } from "../state/clock";
 import { awaitsReview, isFinished, isInterrupted } from "../state/runs";
 import { sessions } from "../state/sessions";
-import { translateMessage } from "../text/engine";
+import { translate, translateReason } from "../text/engine";
 import { firstLine, formatDuration, relativePath } from "../text/format";
 import { t } from "./strings";
 
@@ -13,7 +13,7 @@ function describe(run: RunSummary, now: number): Description {
   const [request] = run.requests;
   if (isInterrupted(run)) return [t.interrupted, "ask"];
   if (request) return [t.needs[request.ask.type], "ask"];
-  if (run.status === "failed") return [translateMessage(run.reason?.message ?? t.failed), "bad"];
+  if (run.status === "failed") return [translateReason(run.reason) ?? t.failed, "bad"];
   if (awaitsReview(run) && isFinished(run)) return [t.awaitReview(run.review.offer?.files ?? 0)];
   if (run.status === "cancelled") return [t.stopped];
   if (run.status === "completed") return [run.kind === "lead" || run.kind === "teammate" ? t.idle : run.description];
@@ -30,11 +30,14 @@ function describe(run: RunSummary, now: number): Description {
       return [t.waitingFor(activity.agent, activity.count)];
     case "retrying":
       return [
-        t.retryingIn(formatDuration(Math.max(0, activity.until - now) + 999), translateMessage(activity.cause)),
+        t.retryingIn(
+          formatDuration(Math.max(0, activity.until - now) + 999),
+          translate(activity.cause, activity.template),
+        ),
         "ask",
       ];
     case "offline":
-      return [t.offline(translateMessage(activity.cause)), "ask"];
+      return [t.offline(translate(activity.cause, activity.template)), "ask"];
     default:
       return [run.status === "pending" ? t.queued : run.description];
   }

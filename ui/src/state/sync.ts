@@ -2,7 +2,7 @@ import { setupCommand } from "../engine/client";
 import { onUpdate, subscribe } from "../engine/feed";
 import { shell } from "../engine/shell";
 import type { Update } from "../protocol";
-import { translateMessage } from "../text/engine";
+import { translate } from "../text/engine";
 import { language } from "../text/language";
 import { openProject, project, refreshProject } from "./project";
 import { viewBeforeReload } from "./reload";
@@ -38,7 +38,7 @@ function apply(update: Update) {
   else if (update.type === "session_deleted") forgetSession(update.session);
   else if (update.type === "storage_paused") storagePause.set(update);
   else if (update.type === "setup_changed") void attempt(reloadSetup());
-  else if (update.type === "warning") notify({ text: translateMessage(update.text), isError: true });
+  else if (update.type === "warning") notify({ text: translate(update.text, update.template), isError: true });
   else if (update.type === "lagged") void attempt(reloadEverything());
 }
 

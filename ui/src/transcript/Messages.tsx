@@ -11,7 +11,7 @@ import { showScreen } from "../state/route";
 import { useRun } from "../state/runs";
 import { useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
-import { translateMessage } from "../text/engine";
+import { translateReason } from "../text/engine";
 import { firstLine, textOf } from "../text/format";
 import type { Prose } from "./entries";
 import { ReportView } from "./ReportView";
@@ -121,7 +121,7 @@ function ResultCard({ row, from }: { row: RowOf<"mail">; from: Extract<Sender, {
         <Button onClick={() => showScreen("inbox", from.run)}>{files > 0 ? t.review : t.open}</Button>
       </div>
       {from.status === "failed" && run?.status === "failed" && (
-        <p className="bad verbatim">{translateMessage(run.reason?.message ?? "")}</p>
+        <p className="bad verbatim">{translateReason(run.reason)}</p>
       )}
       {open && <ReportView report={from.report} isOutput={run?.policy.is_process === true} />}
     </div>

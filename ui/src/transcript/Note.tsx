@@ -2,7 +2,7 @@ import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
 import type { EventBody } from "../protocol";
-import { translateMessage } from "../text/engine";
+import { translate, translateReason } from "../text/engine";
 import { modelId } from "../text/format";
 import { common } from "../text/strings";
 import { Aside } from "./Messages";
@@ -14,13 +14,13 @@ const LEVELS = { info: undefined, warning: "warning", error: "failed" } as const
 function describe(body: EventBody): { text: string; symbol?: SymbolKind } | undefined {
   switch (body.type) {
     case "notice":
-      return { text: translateMessage(body.text), symbol: LEVELS[body.level] };
+      return { text: translate(body.text, body.template), symbol: LEVELS[body.level] };
     case "retry_scheduled":
       return {
         text:
           body.attempt === 0
-            ? t.wentOffline(translateMessage(body.cause))
-            : t.retried(body.attempt, translateMessage(body.cause)),
+            ? t.wentOffline(translate(body.cause, body.template))
+            : t.retried(body.attempt, translate(body.cause, body.template)),
         symbol: "warning",
       };
     case "hook_ran": {
@@ -36,7 +36,7 @@ function describe(body: EventBody): { text: string; symbol?: SymbolKind } | unde
       return { text: t.modelChanged(modelId(body.model), body.effort ? common.efforts[body.effort] : undefined) };
     case "status_changed": {
       const symbol = body.status === "failed" ? "failed" : body.status === "cancelled" ? "stopped" : "paused";
-      return { text: translateMessage(body.reason?.message ?? ""), symbol };
+      return { text: translateReason(body.reason) ?? "", symbol };
     }
   }
 }

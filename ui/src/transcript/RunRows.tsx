@@ -10,7 +10,7 @@ import { openRun, retryRun, steeringActions } from "../runs/actions";
 import { Elapsed, SilentMark } from "../runs/RunFacts";
 import { t as runWords } from "../runs/strings";
 import { nameOf, useRun } from "../state/runs";
-import { translateMessage } from "../text/engine";
+import { translateReason } from "../text/engine";
 import { NoteLine } from "./Note";
 import type { RowOf } from "./rows";
 import { t } from "./strings";
@@ -49,8 +49,7 @@ export function SummaryRow({ row }: { row: RowOf<"request" | "failure" | "activi
   const run = useRun(row.run);
   if (!run) return null;
   if (row.type === "request") return <RequestCard run={run} request={row.request} />;
-  if (row.type === "failure")
-    return <NoteLine symbol="failed" text={translateMessage(run.reason?.message ?? runWords.failed)} />;
+  if (row.type === "failure") return <NoteLine symbol="failed" text={translateReason(run.reason) ?? runWords.failed} />;
   // Tools, subagents and requests show their own progress. The line keeps its height, so the list does not jump.
   const shownAbove = ["tool", "waiting_for_tasks", "waiting_for_user"].includes(run.activity?.type ?? "tool");
   return (

@@ -7,9 +7,10 @@ use super::{
 use crate::{recorder::Recorder, run::env_file};
 use banyan_permissions::HookStatus;
 use banyan_project::{Project, hooks::Handler};
-use banyan_protocol::{HookEvent, HookOutcome, HookRun};
+use banyan_protocol::{HookEvent, HookOutcome, HookRun, texts};
 use banyan_session::{blocking, now};
 use banyan_workspace::{
+    log,
     process::{self, Channel, Ending, Options},
     writes::{self, WriteGuard},
 };
@@ -121,8 +122,7 @@ async fn recorder(handler: &Arc<Handler>, origin: &Origin, is_sealed: bool, is_h
         return None;
     }
     let started = Recorder::start(&origin.session, &origin.run, &handler.command, true, None).await;
-    let recorder =
-        started.inspect_err(|failure| tracing::error!("What a hook changes cannot be undone: {failure}")).ok()?;
+    let recorder = started.inspect_err(|failure| log::alert(texts::hook_not_recorded(failure))).ok()?;
     if !is_heard {
         let scanning = recorder.clone();
         blocking(move || scanning.loses_track()).await;

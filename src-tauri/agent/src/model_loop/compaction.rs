@@ -3,7 +3,9 @@
 use super::{ModelLoop, Requests, limits, text_calls, working_set};
 use crate::hooks::Firing;
 use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{Activity, Content, Failure, HookEvent, Level, Message, ReasonCode, Stop, TodoStatus};
+use banyan_protocol::{
+    Activity, Content, Failure, HookEvent, Level, Message, ReasonCode, Stop, Text, TodoStatus, texts,
+};
 use banyan_session::Halt;
 use serde_json::json;
 use std::fmt::Write;
@@ -38,14 +40,14 @@ impl ModelLoop {
         let Some(focus) = self.session.live(&self.id, |live| live.compact.take()).flatten() else { return };
         let outcome = if self.ledger().has_replies {
             let outcome = self.compact(requests, Trigger::User { focus: &focus }).await;
-            outcome.map_err(|Halt(reason)| (Level::Warning, format!("Nothing was compacted. {}", reason.message)))
+            outcome.map_err(|Halt(reason)| (Level::Warning, texts::not_compacted(reason.into_text())))
         } else {
-            Err((Level::Info, "There is nothing to compact yet.".into()))
+            Err((Level::Info, texts::nothing_to_compact()))
         };
         if let Err((level, text)) = &outcome {
-            self.notice(*level, text).await;
+            self.notice(*level, text.clone()).await;
         }
-        let outcome = outcome.map_err(|(_, text)| Failure::new(text));
+        let outcome = outcome.map_err(|(_, text)| Failure::from(text));
         self.session.live(&self.id, |live| drop(live.compacted.send_replace(outcome)));
     }
 
@@ -113,13 +115,7 @@ impl ModelLoop {
             match self.ask_for_summary(&conversation, &model).await? {
                 Ok(summary) => return Ok(summary),
                 Err(_) if room / 3 >= MIN_COPY_BYTES => room /= 3,
-                Err(cause) => {
-                    let message = format!(
-                        "The model could not summarise the history ({cause}), which is unchanged. Choose a model with \
-                         a larger context, or start a new session."
-                    );
-                    return Err(Halt::new(ReasonCode::ContextFull, message));
-                }
+                Err(cause) => return Err(Halt::new(ReasonCode::ContextFull, texts::summary_failed(cause))),
             }
         }
     }
@@ -132,11 +128,7 @@ impl ModelLoop {
     }
 
     /// The inner error is one that a shorter or plainer request might avoid. Providers word those in any way.
-    async fn ask_for_summary(
-        &self,
-        conversation: &Conversation,
-        model: &Model,
-    ) -> Result<Result<String, String>, Halt> {
+    async fn ask_for_summary(&self, conversation: &Conversation, model: &Model) -> Result<Result<String, Text>, Halt> {
         limits::check_budgets(self, model)?;
         let outcome = self.unless_stopped(self.send(conversation, false)).await;
         match outcome.inspect_err(|_| self.charge_unfinished(conversation))? {

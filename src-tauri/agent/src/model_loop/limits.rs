@@ -2,7 +2,7 @@
 
 use crate::{ledger::Standstill, run::Run};
 use banyan_model::Model;
-use banyan_protocol::{EventBody, Level, ReasonCode, RunSummary, Topic};
+use banyan_protocol::{EventBody, Level, ReasonCode, RunSummary, Text, Topic, texts};
 use banyan_session::{Halt, budget_owner};
 
 /// Checks the run's own budget, and those of all its ancestors.
@@ -17,7 +17,7 @@ pub(super) fn check_turns(run: &Run) -> Result<(), Halt> {
     let asked = run.session.services.options.max_turns.filter(|_| run.identity.is_lead());
     match asked.unwrap_or(ledger.role.max_turns) {
         limit if ledger.turns < limit => Ok(()),
-        limit => Err(Halt::new(ReasonCode::TurnLimit, format!("It reached its limit of {limit} turns."))),
+        limit => Err(Halt::new(ReasonCode::TurnLimit, texts::turn_limit(limit))),
     }
 }
 
@@ -28,8 +28,7 @@ pub(super) fn check_progress(run: &Run) -> Result<(), Halt> {
     let standstill = standstill.filter(|_| run.read(|state| state.run(&run.id).mailbox.is_empty()));
     let Some(Standstill { turns, last_tool, was_warned }) = standstill else { return Ok(()) };
     if was_warned {
-        let message = format!("It made no progress: {turns} turns in a row repeated earlier calls to {last_tool}.");
-        return Err(Halt::new(ReasonCode::NoProgress, message));
+        return Err(Halt::new(ReasonCode::NoProgress, texts::no_progress(turns, last_tool)));
     }
     let text = format!(
         "Your last {turns} turns brought nothing new: you had each of those results before. Work out why, and take \
@@ -38,27 +37,21 @@ pub(super) fn check_progress(run: &Run) -> Result<(), Halt> {
     );
     run.session.change(|transaction| {
         transaction.record(&run.id, EventBody::Briefed { topic: Topic::Progress, text });
-        let text = "The agent is repeating itself, and was told so.".into();
-        transaction.record(&run.id, EventBody::Notice { level: Level::Warning, text });
+        transaction.record(&run.id, EventBody::notice(Level::Warning, texts::repeating()));
     });
     Ok(())
 }
 
-fn exceeded(run: &RunSummary, model: &Model) -> Option<String> {
+fn exceeded(run: &RunSummary, model: &Model) -> Option<Text> {
     let budget = run.budget;
     if let Some(usd) = budget.usd {
         if !model.is_priced() {
-            return Some(format!(
-                "{} has a budget of ${usd}, which cannot hold while the price of {} is unknown. Enter its price in \
-                 the settings, or use a budget in tokens.",
-                budget_owner(run),
-                model.name()
-            ));
+            return Some(texts::unpriced_budget(budget_owner(run), usd, model.name()));
         }
         if run.total.usd >= usd {
-            return Some(format!("{} has used its budget of ${usd}.", budget_owner(run)));
+            return Some(texts::spent_dollars(budget_owner(run), usd));
         }
     }
     let tokens = budget.tokens.filter(|tokens| run.total.usage.total() >= *tokens)?;
-    Some(format!("{} has used its budget of {tokens} tokens.", budget_owner(run)))
+    Some(texts::spent_tokens(budget_owner(run), tokens))
 }

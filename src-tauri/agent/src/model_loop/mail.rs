@@ -6,7 +6,7 @@ use crate::{
     ledger::reminder,
     runner::{Expansion, Runner},
 };
-use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Mail, ReasonCode, Sender, Topic};
+use banyan_protocol::{Activity, Content, EventBody, HookEvent, Level, Mail, ReasonCode, Sender, Text, Topic, texts};
 use banyan_session::Halt;
 use serde_json::json;
 use std::sync::Arc;
@@ -18,10 +18,10 @@ pub(super) async fn brief_and_read_mail(runner: &Runner, requests: &mut Requests
         match runner.unless_stopped(Box::pin(accept(runner, &mail))).await? {
             Ok(expansion) => accepted.push((mail, expansion)),
             Err(cause) => {
-                let text = format!("This message was not sent: {cause}\n\n{}", Content::joined(&mail.content));
+                let text = texts::not_sent(cause.clone(), Content::joined(&mail.content));
                 runner.session.change(|transaction| {
                     transaction.record(&runner.id, EventBody::MailWithdrawn { id: mail.id });
-                    transaction.record(&runner.id, EventBody::Notice { level: Level::Warning, text });
+                    transaction.record(&runner.id, EventBody::notice(Level::Warning, text));
                 });
                 refusal = Some(cause);
             }
@@ -54,7 +54,7 @@ pub(super) async fn brief_and_read_mail(runner: &Runner, requests: &mut Requests
 }
 
 /// Passes a user's message through the hooks and the middleware. Returns what they add to it.
-async fn accept(runner: &Runner, mail: &Mail) -> Result<Expansion, String> {
+async fn accept(runner: &Runner, mail: &Mail) -> Result<Expansion, Text> {
     if mail.from != Sender::User {
         return Ok(Expansion::default());
     }
@@ -63,7 +63,7 @@ async fn accept(runner: &Runner, mail: &Mail) -> Result<Expansion, String> {
         let prompt = || json!({ "prompt": Content::joined(&mail.content) });
         let effects = runner.fire(Firing::new(HookEvent::UserPromptSubmit, None), prompt).await;
         if let Some(reason) = effects.blocked() {
-            return Err(format!("A hook blocked it. {reason}"));
+            return Err(format!("A hook blocked it. {reason}").into());
         }
         context = effects.context;
     }

@@ -15,7 +15,6 @@ mod working_set;
 
 pub use briefing::Briefing;
 pub use pricing::reprice;
-pub use request::NEEDS_CONSENT;
 
 use crate::{
     ledger::Ledger,

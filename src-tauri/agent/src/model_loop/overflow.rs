@@ -6,7 +6,7 @@ use super::{
     reply::{count_failure, is_empty},
 };
 use banyan_model::ModelError;
-use banyan_protocol::{Content, Failure, Level, MailId, ReasonCode};
+use banyan_protocol::{Content, Failure, Level, MailId, ReasonCode, Text, texts};
 use banyan_session::{Halt, blocking};
 use banyan_workspace::files::write_atomic;
 
@@ -17,12 +17,12 @@ const SHORTEST_SET_ASIDE: usize = 16_000;
 impl ModelLoop {
     /// For an error that names no known cause.
     pub(super) async fn recover(&self, requests: &mut Requests, error: ModelError) -> Result<(), Halt> {
-        let is_shortened = self.shorten_if_too_long(requests, &error.to_string()).await?;
+        let is_shortened = self.shorten_if_too_long(requests, error.clone().into()).await?;
         if is_shortened { Ok(()) } else { Err(Halt::new(ReasonCode::Provider, error)) }
     }
 
     /// If the provider answers the same request without the history, then the history is the cause.
-    pub(super) async fn shorten_if_too_long(&self, requests: &mut Requests, cause: &str) -> Result<bool, Halt> {
+    pub(super) async fn shorten_if_too_long(&self, requests: &mut Requests, cause: Text) -> Result<bool, Halt> {
         self.reload(requests).await?;
         let is_suspect = {
             let ledger = self.ledger();
@@ -33,8 +33,7 @@ impl ModelLoop {
             if let Ok(turn) = self.unless_stopped(Box::pin(self.send(&probe, false))).await? {
                 self.charge(&turn).await;
                 if !is_empty(&turn) {
-                    let text = format!("The provider refused the history ({cause}), so it is shortened.");
-                    self.notice(Level::Warning, text).await;
+                    self.notice(Level::Warning, texts::history_refused(cause.clone())).await;
                     return self.make_room(requests, cause).await.map(|()| true);
                 }
             }
@@ -42,12 +41,9 @@ impl ModelLoop {
         Ok(false)
     }
 
-    pub(super) async fn make_room(&self, requests: &mut Requests, cause: &str) -> Result<(), Halt> {
-        let message = format!(
-            "The context is full, and compacting does not free enough ({cause}). Choose a model with a larger \
-             context, or start a new session."
-        );
-        count_failure(requests, ReasonCode::ContextFull, &message)?;
+    pub(super) async fn make_room(&self, requests: &mut Requests, cause: Text) -> Result<(), Halt> {
+        let message = texts::context_full(cause);
+        count_failure(requests, ReasonCode::ContextFull, message.clone())?;
         if self.ledger().has_replies {
             self.compact(requests, Trigger::Overflow).await
         } else if Box::pin(self.set_long_text_aside(requests)).await? {
@@ -78,12 +74,7 @@ impl ModelLoop {
         if !files.is_empty() {
             let summary = "Some text did not fit your context. Read or Grep its file for what is left out.".to_owned();
             self.record_compaction(summary, kept, Vec::new()).await;
-            let files = files.join(", ");
-            self.notice(
-                Level::Warning,
-                format!("A text was too long for the model, which got an excerpt and can read the rest in {files}"),
-            )
-            .await;
+            self.notice(Level::Warning, texts::text_set_aside(files.join(", "))).await;
         }
         Ok(!files.is_empty())
     }

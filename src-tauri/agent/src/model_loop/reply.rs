@@ -2,7 +2,7 @@
 
 use super::{ModelLoop, Requests, text_calls};
 use banyan_model::Model;
-use banyan_protocol::{EventBody, Level, Millis, ReasonCode, Spend, Stop, Topic, Turn};
+use banyan_protocol::{EventBody, Level, Millis, ReasonCode, Spend, Stop, Text, Topic, Turn, texts};
 use banyan_session::Halt;
 
 const MAX_FAILURES: u32 = 5;
@@ -28,7 +28,7 @@ impl ModelLoop {
         };
         if may_be_overflow && is_empty(&turn) && requests.failures == PROBE_AFTER_FAILURES {
             self.charge(&turn).await;
-            if !Box::pin(self.shorten_if_too_long(requests, "its replies are empty")).await? {
+            if !Box::pin(self.shorten_if_too_long(requests, "its replies are empty".into())).await? {
                 requests.failures += 1;
             }
             return Ok(());
@@ -36,15 +36,13 @@ impl ModelLoop {
         match turn.stop {
             Stop::Done if turn.calls.is_empty() && turn.text.trim().is_empty() && self.ledger().owes_answer => {
                 let note = "Your reply was empty. Go on with the work, or give your answer if it is done.";
-                self.ask_again(requests, &turn, note, "The model keeps returning nothing.").await
+                self.ask_again(requests, &turn, note, texts::empty_replies()).await
             }
             Stop::Done if has_stray_call => {
                 let note = "Your reply held a tool call as text, so nothing ran and the reply was dropped. If you \
                             meant to make the call, make a real tool call, with no words or code block around it. \
                             If you only quoted it, answer again, with the quotation in backticks within your words.";
-                let failure = "The model writes its tool calls as text that Banyan cannot run. Check that its \
-                               server has tool calling switched on for it, or choose another model.";
-                self.ask_again(requests, &turn, note, failure).await
+                self.ask_again(requests, &turn, note, texts::calls_as_text()).await
             }
             Stop::Done => {
                 requests.failures = 0;
@@ -53,7 +51,7 @@ impl ModelLoop {
             }
             Stop::Paused => {
                 self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
-                count_failure(requests, ReasonCode::Provider, "The provider keeps pausing this turn.")
+                count_failure(requests, ReasonCode::Provider, texts::keeps_pausing())
             }
             Stop::Cut | Stop::Interrupted => {
                 // A cut turn's calls never run, and its thinking may be unsigned.
@@ -64,18 +62,18 @@ impl ModelLoop {
                     transaction.record(&self.id, EventBody::Replied { turn, began, context_window });
                     transaction.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: text.into() });
                 });
-                self.notice(Level::Warning, "The reply hit the model's output limit.").await;
-                count_failure(requests, ReasonCode::Provider, "Its replies keep hitting the model's output limit.")
+                self.notice(Level::Warning, texts::hit_output_limit()).await;
+                count_failure(requests, ReasonCode::Provider, texts::keeps_hitting_output_limit())
             }
             Stop::ContextFull => {
                 self.charge(&turn).await;
-                self.make_room(requests, "the reply did not fit").await
+                self.make_room(requests, "the reply did not fit".into()).await
             }
             Stop::Refused => {
                 self.charge(&turn).await;
                 Err(Halt::new(
                     ReasonCode::Refused,
-                    format!("The model declined this request. {}", turn.text).trim_end(),
+                    texts::model_declined(turn.text).map(&|text| text.trim_end().into()),
                 ))
             }
         }
@@ -86,7 +84,7 @@ impl ModelLoop {
     }
 
     /// The reply stays out of the history, where the model would take it as an example.
-    async fn ask_again(&self, requests: &mut Requests, turn: &Turn, note: &str, failure: &str) -> Result<(), Halt> {
+    async fn ask_again(&self, requests: &mut Requests, turn: &Turn, note: &str, failure: Text) -> Result<(), Halt> {
         self.charge(turn).await;
         count_failure(requests, ReasonCode::Provider, failure)?;
         self.session.record(&self.id, EventBody::Briefed { topic: Topic::Other, text: note.into() }).await;
@@ -99,7 +97,7 @@ pub(super) fn is_empty(turn: &Turn) -> bool {
 }
 
 /// Counts a request that brought no whole reply, and fails when there were too many in a row.
-pub(super) fn count_failure(requests: &mut Requests, code: ReasonCode, message: &str) -> Result<(), Halt> {
+pub(super) fn count_failure(requests: &mut Requests, code: ReasonCode, message: Text) -> Result<(), Halt> {
     requests.failures += 1;
     if requests.failures < MAX_FAILURES { Ok(()) } else { Err(Halt::new(code, message)) }
 }

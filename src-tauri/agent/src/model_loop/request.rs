@@ -2,11 +2,8 @@
 
 use super::{ModelLoop, Requests, compaction::Trigger, limits, mail, reply::count_failure, reprice};
 use banyan_model::{Conversation, Model, ModelError};
-use banyan_protocol::{Activity, EventBody, Failure, Millis, ReasonCode, Stop, Stream, Topic, Turn};
+use banyan_protocol::{Activity, EventBody, Failure, Millis, ReasonCode, Stop, Stream, Topic, Turn, texts};
 use banyan_session::{Halt, now};
-
-pub const NEEDS_CONSENT: &str = "Your ChatGPT plan is used in the background only with your consent. Give it in \
-                                        Settings, or with `banyan models login --background`.";
 
 impl ModelLoop {
     pub(super) async fn request(&self, requests: &mut Requests) -> Result<(), Halt> {
@@ -41,10 +38,10 @@ impl ModelLoop {
         match self.unless_stopped(self.send(conversation, true)).await {
             Ok(Ok(turn)) => self.record_reply(requests, turn, began, &model).await,
             Ok(Err(ModelError::ContextOverflow(cause))) => {
-                self.unless_superseded(&model, self.make_room(requests, &cause).await)
+                self.unless_superseded(&model, self.make_room(requests, cause).await)
             }
             Ok(Err(ModelError::ThinkingRejected(cause))) => {
-                count_failure(requests, ReasonCode::Provider, &cause)?;
+                count_failure(requests, ReasonCode::Provider, cause)?;
                 self.session.record(&self.id, EventBody::ThinkingDropped).await;
                 Ok(())
             }
@@ -79,7 +76,7 @@ impl ModelLoop {
         self.session
             .services
             .resolve_model(&*self.session.project()?, &name, None)
-            .map_err(|failure| Halt::new(ReasonCode::Provider, failure))
+            .map_err(|failure| Halt::new(ReasonCode::Provider, failure.into_text()))
     }
 
     /// The conversation, brought up to date with the ledger.
@@ -123,7 +120,7 @@ impl ModelLoop {
         if model.may_work_in_background() || !self.read(|state| state.lineage(&self.id).any(|run| run.background)) {
             return Ok(());
         }
-        Err(Halt::new(ReasonCode::Blocked, NEEDS_CONSENT))
+        Err(Halt::new(ReasonCode::Blocked, texts::needs_consent()))
     }
 
     fn keep_partial_reply(&self, began: Millis, conversation: &Conversation) {

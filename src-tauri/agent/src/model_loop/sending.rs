@@ -2,7 +2,7 @@
 
 use super::ModelLoop;
 use banyan_model::{Conversation, Model, ModelError, Progress};
-use banyan_protocol::{Activity, EventBody, Level, Millis, Spend, Stream, Turn};
+use banyan_protocol::{Activity, EventBody, Level, Millis, Spend, Stream, Text, Turn, texts};
 use banyan_session::now;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -30,11 +30,11 @@ impl ModelLoop {
             }
         };
         let is_failing = AtomicBool::new(false);
-        let retry = |attempt, until, cause: &str, activity| {
+        let retry = |attempt, until, Text { english: cause, template }, activity| {
             is_failing.store(true, Ordering::Relaxed);
             self.charge_unfinished(conversation);
             session.change(|transaction| {
-                transaction.record(id, EventBody::RetryScheduled { attempt, until, cause: cause.into() });
+                transaction.record(id, EventBody::RetryScheduled { attempt, until, cause, template });
                 transaction.set_activity(id, activity);
             });
         };
@@ -46,12 +46,15 @@ impl ModelLoop {
             Progress::Offline { .. } if is_offline => {}
             Progress::Offline { cause } => {
                 is_offline = true;
-                retry(0, now(), cause, Activity::Offline { cause: cause.into() });
+                let activity = Activity::Offline { cause: cause.english.clone(), template: cause.template.clone() };
+                retry(0, now(), cause.clone(), activity);
             }
             Progress::Retrying { attempt, wait, cause } => {
                 let until = now() + wait.as_millis() as Millis;
                 is_offline = false;
-                retry(attempt, until, cause, Activity::Retrying { until, cause: cause.into() });
+                let activity =
+                    Activity::Retrying { until, cause: cause.english.clone(), template: cause.template.clone() };
+                retry(attempt, until, cause.clone(), activity);
             }
             progress => {
                 is_offline = false;
@@ -74,7 +77,7 @@ impl ModelLoop {
         self.charge_unfinished(conversation);
         match (outcome, fallback) {
             (Err(ModelError::Unavailable(cause)), Some(fallback)) => {
-                self.fall_back(model, &fallback, &cause);
+                self.fall_back(model, &fallback, cause);
                 Err(ModelError::Superseded)
             }
             (outcome, _) => outcome,
@@ -119,12 +122,12 @@ impl ModelLoop {
         (fallback.name() != model.name() && !is_given_up).then_some(fallback)
     }
 
-    fn fall_back(&self, model: &Model, fallback: &Model, cause: &str) {
+    fn fall_back(&self, model: &Model, fallback: &Model, cause: Text) {
         self.session.live(&self.id, |live| live.given_up.push(model.name().into()));
-        let text = format!("Falling back from {} to {}. {cause}", model.name(), fallback.name());
+        let text = texts::falling_back(model.name(), fallback.name(), cause);
         self.session.change(|transaction| {
             let (model, effort) = (fallback.name().into(), transaction.state().run(&self.id).effort);
-            transaction.record(&self.id, EventBody::Notice { level: Level::Warning, text });
+            transaction.record(&self.id, EventBody::notice(Level::Warning, text));
             transaction.record(&self.id, EventBody::ModelChanged { model, effort });
         });
     }

@@ -3,7 +3,7 @@
 use super::{Offer, Runner};
 use crate::{services::ProjectSession, workplace::Confinement};
 use async_trait::async_trait;
-use banyan_protocol::{Access, Content, EventBody, Mail, Report, Role, RunId, ToolCall, ToolOutput};
+use banyan_protocol::{Access, Content, EventBody, Mail, Report, Role, RunId, Text, ToolCall, ToolOutput};
 use banyan_session::Transaction;
 use std::path::PathBuf;
 
@@ -32,7 +32,7 @@ pub trait Middleware: Send + Sync {
     async fn before_request(&self, _runner: &Runner) {}
 
     /// Adds to a message of the user. An error drops the message, and tells the user why.
-    async fn on_message(&self, _runner: &Runner, _mail: &Mail, _expansion: &mut Expansion) -> Result<(), String> {
+    async fn on_message(&self, _runner: &Runner, _mail: &Mail, _expansion: &mut Expansion) -> Result<(), Text> {
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use crate::services::{ProjectSession, WeakSession};
 use banyan_permissions::HostVerdict;
-use banyan_protocol::{Answer, Ask, CallId, EventBody, Mode, NETWORK_TOOL, Request, RunId};
+use banyan_protocol::{Answer, Ask, CallId, EventBody, Mode, NETWORK_TOOL, Request, RunId, Text, texts};
 use banyan_session::{Transaction, now};
 use banyan_workspace::sandbox::{Admission, Destination, Gatekeeper};
 use futures_util::future::BoxFuture;
@@ -12,8 +12,6 @@ use std::{
     sync::{Arc, Weak},
 };
 use tokio::sync::oneshot;
-
-const REGISTRY: &str = "It is a package registry, or your mirror of one. One rule allows them all.";
 
 /// The user's answers, by the rule that was offered, or by the host if none was.
 type Answers = HashMap<String, Admission>;
@@ -124,10 +122,12 @@ async fn ask(session: &ProjectSession, run: &RunId, destination: &Destination, r
         live.awaited_answers.insert(call.clone(), sender);
         live.cancel.clone()
     })?;
+    let (reason, template) = Text::unzip(destination.is_registry.then(texts::registry_host));
     let ask = Ask::Approval {
         tool: NETWORK_TOOL.into(),
         subject: destination.to_string(),
-        reason: destination.is_registry.then(|| REGISTRY.into()),
+        reason,
+        template,
         diff: None,
         diffs: Vec::new(),
         rules: rule.into_iter().collect(),

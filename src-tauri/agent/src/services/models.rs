@@ -1,9 +1,9 @@
 //! Which model a name means in a project.
 
 use super::Services;
-use banyan_model::{Model, ResolveError};
+use banyan_model::Model;
 use banyan_project::Project;
-use banyan_protocol::{Failure, FailureCode};
+use banyan_protocol::{Failure, FailureCode, texts};
 use std::path::Path;
 
 impl Services {
@@ -24,16 +24,11 @@ impl Services {
         if let Some(scripted) = self.scripted_model(&project.path) {
             return Ok(scripted);
         }
-        let resolved = if name.contains('/') && inherit.is_none_or(|session| session == name) {
+        if name.contains('/') && inherit.is_none_or(|session| session == name) {
             self.providers.exact(name, &project.variables)
         } else {
             self.providers.resolve(name, inherit, &project.variables)
-        };
-        resolved.map_err(|error| {
-            let code =
-                if matches!(error, ResolveError::NoProvider) { FailureCode::NoModel } else { FailureCode::Other };
-            Failure { code, message: error.to_string() }
-        })
+        }
     }
 
     pub fn default_model(&self, project: &Project) -> Result<Model, Failure> {
@@ -41,8 +36,7 @@ impl Services {
             return Ok(scripted);
         }
         let name = self.providers.default_model(&project.variables, project.claude.model.as_deref());
-        let message = "No model is connected. Connect one in the app, or set ANTHROPIC_API_KEY or OPENAI_API_KEY.";
-        let name = name.ok_or_else(|| Failure { code: FailureCode::NoModel, message: message.into() })?;
+        let name = name.ok_or_else(|| Failure { code: FailureCode::NoModel, ..texts::no_model().into() })?;
         self.resolve_model(project, &name, None)
     }
 }

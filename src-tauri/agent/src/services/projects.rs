@@ -4,7 +4,8 @@ use super::Services;
 use banyan_catalog::{Sources, Watcher};
 use banyan_permissions::Folders;
 use banyan_project::{Inputs, Project};
-use banyan_protocol::{Failure, SessionId, Update};
+use banyan_protocol::{Failure, SessionId, Update, texts};
+use banyan_workspace::log;
 use parking_lot::Mutex;
 use std::{
     collections::HashMap,
@@ -102,7 +103,7 @@ impl Services {
     pub fn announce_reload(&self, path: &Path) {
         match self.reload_project(path) {
             Ok(project) => self.feed.publish([Update::AgentsChanged { project: project.key() }, Update::SetupChanged]),
-            Err(failure) if path.is_dir() => tracing::error!("The project's settings could not be reloaded: {failure}"),
+            Err(failure) if path.is_dir() => log::alert(texts::settings_not_reloaded(failure)),
             // The window says by itself that a folder is gone.
             Err(failure) => tracing::warn!("cannot reload {}: {failure}", path.display()),
         }

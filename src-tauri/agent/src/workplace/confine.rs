@@ -8,7 +8,7 @@ use crate::{
 };
 use banyan_changes::Worktree;
 use banyan_permissions::{Policy, Sandboxing, Tree, is_read_only_command};
-use banyan_protocol::{Access, Content, Failure, Mode, Outcome, RunId, ToolOutput, review::Isolation};
+use banyan_protocol::{Access, Content, Failure, Mode, Outcome, RunId, Text, ToolOutput, review::Isolation, texts};
 use banyan_session::blocking;
 use banyan_tools::{Context, Mapping, Workdir};
 use banyan_workspace::{Environment, files::resolve, sandbox};
@@ -23,7 +23,7 @@ use std::{
 pub struct Confinement {
     pub sandboxing: Sandboxing,
     /// Why it is asked about, if it is.
-    pub reason: Option<String>,
+    pub reason: Option<Text>,
     /// A promise cannot be kept for this call, so the user is asked in every mode.
     pub unprotected: bool,
     bounds: Option<Bounds>,
@@ -112,16 +112,14 @@ impl Workplace {
         let (denied, tracked, need, problem, only_reads) = blocking(inspect).await;
 
         let risk = match (self.read_only, &self.owner) {
-            (_, Some(_)) => Some("changing the main checkout"),
-            (true, None) => Some("changing the project"),
-            (false, None) => (!denied.is_empty()).then_some("reading files that are denied to Read"),
+            (_, Some(_)) => Some(texts::risk_to_checkout()),
+            (true, None) => Some(texts::risk_to_project()),
+            (false, None) => (!denied.is_empty()).then(texts::risk_to_denied_files),
         };
         if let Some(problem) = problem {
-            let reason = Some(format!(
-                "Nothing keeps this command from {}: {problem}",
-                risk.unwrap_or("reaching beyond the project")
-            ));
-            return Ok(Confinement { reason, unprotected: risk.is_some(), ..Confinement::default() });
+            let unprotected = risk.is_some();
+            let reason = Some(texts::no_sandbox(risk.unwrap_or_else(texts::risk_beyond_project), problem));
+            return Ok(Confinement { reason, unprotected, ..Confinement::default() });
         }
         let holds_home = project.folders.home.starts_with(self.session.folder().root);
         let (sandboxing, reason) = match need {

@@ -6,6 +6,7 @@ use banyan_changes::{SnapshotStore, Worktree, WorktreeRequest};
 use banyan_protocol::{
     Activity, EventBody, Failure, Level, RunId,
     review::{Isolation, Offer, ReviewEvent},
+    texts,
 };
 use banyan_session::{State, blocking};
 use banyan_workspace::{
@@ -86,12 +87,12 @@ pub async fn open(
         Failure::new(format!("Its copy could not be made: {failure}. With isolation none, an agent works in place."))
     })?;
     for text in doubts {
-        session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
+        session.record(owner, EventBody::notice(Level::Warning, text)).await;
     }
     if worktree.is_new && !setup.is_empty() {
         if let Err(failure) = set_up(session, owner, &worktree, &setup).await {
-            let text = format!("The project's set-up command failed in this copy: {failure}");
-            session.record(owner, EventBody::Notice { level: Level::Warning, text }).await;
+            let text = texts::setup_failed(failure);
+            session.record(owner, EventBody::notice(Level::Warning, text)).await;
         }
         let worktree = worktree.clone();
         session.changes(move |store| worktree.finish_setup(store).map(|()| drop(lock))).await?;

@@ -260,7 +260,7 @@ fn with_gap(mut output: ToolOutput, gap: Option<String>) -> ToolOutput {
 }
 
 fn warning(what: &str, failure: &Failure) -> EventBody {
-    EventBody::Notice { level: Level::Warning, text: format!("{what} {failure}") }
+    EventBody::notice(Level::Warning, format!("{what} {failure}"))
 }
 
 /// What the user has made of a run's changes.

@@ -15,7 +15,8 @@ use crate::{
     records::{Author, offers},
     store::SnapshotStore,
 };
-use banyan_protocol::SessionId;
+use banyan_protocol::{SessionId, texts};
+use banyan_workspace::log;
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -37,7 +38,7 @@ pub fn adopt_copies(store: &SnapshotStore, session: &SessionId, source: &Folder,
     let mut adopted = store.adopted.lock();
     for owner in owners {
         if let Err(error) = adopt_one(store, source, owner) {
-            tracing::error!("The changes in an agent's copy cannot be offered for review again: {error}");
+            log::alert(texts::copy_not_offered(error));
         }
     }
     adopted.insert(session.clone());

@@ -16,8 +16,8 @@ use crate::{
     recording::finish_steps_of,
     store::SnapshotStore,
 };
-use banyan_protocol::SessionId;
-use banyan_workspace::{Environment, system};
+use banyan_protocol::{SessionId, texts};
+use banyan_workspace::{Environment, log, system};
 use parking_lot::Mutex;
 use std::{
     collections::{BTreeSet, HashMap},
@@ -156,7 +156,7 @@ impl SnapshotStores {
 }
 
 fn report_half_written(error: &impl std::fmt::Display) {
-    tracing::error!("An interrupted accept or undo could not be taken back, so files may be half changed: {error}");
+    log::alert(texts::half_written(error));
 }
 
 /// Also completes whatever a crashed process left half done.

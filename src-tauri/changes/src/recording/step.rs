@@ -19,7 +19,8 @@ use crate::{
     scan::Scanner,
     store::SnapshotStore,
 };
-use banyan_workspace::system;
+use banyan_protocol::texts;
+use banyan_workspace::{log, system};
 use std::{
     collections::HashMap,
     fs::File,
@@ -196,8 +197,7 @@ pub(crate) fn finish_steps_of(store: &SnapshotStore, has_ended: impl Fn(u32) -> 
             true => recover_recording(store, record, &folder),
             false => close(store, record, edited, &folder, None, |_| true).map(drop),
         };
-        let _ =
-            closed.inspect_err(|error| tracing::error!("What an interrupted step changed cannot be undone: {error}"));
+        let _ = closed.inspect_err(|error| log::alert(texts::step_not_recorded(error)));
     }
     Ok(())
 }

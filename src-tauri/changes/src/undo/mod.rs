@@ -35,6 +35,7 @@ pub fn preview_undo(store: &SnapshotStore, folder: &Folder, session: &SessionId,
             commits: reverted.filter_map(|record| record.git_commit.clone()).collect(),
             generated: scope::generated(db, folder, &records)?,
             gaps: gaps(&records),
+            templates: Default::default(),
         })
     })
 }

@@ -77,7 +77,7 @@ impl<'a> Follower<'a> {
                 () = &mut stop => break true,
                 _ = &mut settled => break false,
                 updates = subscription.next() => self.take(updates).await?,
-                warnings = log::next_warnings() => warnings.iter().for_each(|text| self.progress.warn(text)),
+                warnings = log::next_warnings() => warnings.iter().for_each(|text| self.progress.warn(&text.english)),
                 line = Keyboard::line(&mut self.keyboard), if self.dialogue.is_some() => self.answer(line).await,
                 _ = frames.tick(), if live && self.dialogue.is_none() => self.progress.draw(self.runs.values()),
             }

@@ -112,7 +112,7 @@ impl Progress {
                     hook.event, hook.command, hook.text
                 )));
             }
-            EventBody::Notice { level: Level::Info, text } => self.say(&harmless(text)),
+            EventBody::Notice { level: Level::Info, text, .. } => self.say(&harmless(text)),
             EventBody::Notice { text, .. } => self.warn(text),
             _ => {}
         }

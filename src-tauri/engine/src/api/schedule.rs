@@ -4,12 +4,14 @@ use crate::{
     executors::workflow,
     features::cron::{CHANGED, FILE, change, folder, list, local, next_after},
 };
-use banyan_agent::{NEEDS_CONSENT, Services};
+use banyan_agent::Services;
 use banyan_protocol::{
     Content, EventBody, Failure, Level, Millis, RunSummary, SessionCommand, Update,
     extensions::{Job, JobInfo},
+    texts,
 };
 use banyan_session::now;
+use banyan_workspace::log;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::time::Duration;
 
@@ -22,7 +24,7 @@ pub(crate) async fn keep_schedule(services: Services) {
     let keep = async {
         loop {
             let wait = fire_due(&services).await.unwrap_or_else(|failure| {
-                tracing::error!("Scheduled jobs cannot run: {failure}");
+                log::alert(texts::jobs_cannot_run(failure));
                 Some(MAX_WAIT)
             });
             tokio::select! {
@@ -53,7 +55,7 @@ async fn fire_due(services: &Services) -> Result<Option<Millis>, Failure> {
             return Ok(Some(job.next_at.saturating_sub(now()).min(MAX_WAIT)));
         }
         if let Err(failure) = fire(services, job).await {
-            tracing::error!("A scheduled job could not be started: {failure}");
+            log::alert(texts::job_not_started(failure));
         }
         wait = Some(MAX_WAIT);
     }
@@ -68,8 +70,8 @@ async fn fire(services: &Services, job: Job) -> Result<(), Failure> {
     let model =
         services.open_project(&job.project).await.and_then(|project| services.resolve_model(&project, &model, None));
     if model.is_ok_and(|model| !model.may_work_in_background()) {
-        let text = format!("Scheduled job {} was skipped. {}", job.id, NEEDS_CONSENT);
-        services.drive_here(&job.session).await?.record(&lead, EventBody::Notice { level: Level::Warning, text }).await;
+        let text = format!("Scheduled job {} was skipped. {}", job.id, texts::needs_consent().english);
+        services.drive_here(&job.session).await?.record(&lead, EventBody::notice(Level::Warning, text)).await;
     } else if mailbox.iter().all(|mail| mail.content != content) {
         // The id is the same in every process, and after a crash just below.
         let id = format!("job-{}-{}", job.id, job.next_at);

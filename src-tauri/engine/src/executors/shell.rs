@@ -7,7 +7,7 @@ use banyan_agent::{
 };
 use banyan_protocol::{
     Access, Activity, Content, EventBody, Outcome, Reason, ReasonCode, Report, RoleSource, RunId, RunIdentity, RunKind,
-    RunPolicy, Status, ToolCall, ToolDetail, ToolOutput,
+    RunPolicy, Status, ToolCall, ToolDetail, ToolOutput, texts,
 };
 use banyan_session::{Ending, RunHandle, Work, blocking, stopped};
 use parking_lot::Mutex;
@@ -152,13 +152,13 @@ fn check_shell_limit(runner: &Runner) -> Result<(), ToolOutput> {
 }
 
 fn ending(output: ToolOutput, stopped_by: Option<ReasonCode>) -> Ending {
-    let failure = |message: String| Some(Reason { code: ReasonCode::ExitCode, message });
+    let failure = |text| Some(Reason::new(ReasonCode::ExitCode, text));
     let reason = match (output.outcome, &output.detail) {
         (Outcome::Cancelled, _) => Some(stopped(stopped_by.unwrap_or(ReasonCode::StoppedByParent))),
-        (_, Some(ToolDetail::Command { timed_out: true, .. })) => failure("It timed out.".into()),
+        (_, Some(ToolDetail::Command { timed_out: true, .. })) => failure(texts::timed_out()),
         (_, Some(ToolDetail::Command { exit_code: Some(0), .. })) => None,
-        (_, Some(ToolDetail::Command { exit_code: Some(code), .. })) => failure(format!("Exit code {code}.")),
-        _ => failure("It ended without an exit code.".into()),
+        (_, Some(ToolDetail::Command { exit_code: Some(code), .. })) => failure(texts::exit_code(code)),
+        _ => failure(texts::no_exit_code()),
     };
     Ending::new(reason, Report { result: Content::joined(&output.content), ..Report::default() })
 }

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use banyan_agent::{Action, CallContext, Offer, Prepared, Runner, Tool, Writes, declined};
 use banyan_permissions::{Check, Verdict};
 use banyan_protocol::{
-    Access, Answer, Ask, EventBody, Failure, Outcome, RunId, ToolCall, ToolDetail, ToolOutput,
+    Access, Answer, Ask, EventBody, Failure, Outcome, RunId, Text, ToolCall, ToolDetail, ToolOutput,
     review::{ChangeKind, ChangedFile, FilePick, ReviewEvent},
 };
 use banyan_session::report;
@@ -60,11 +60,13 @@ impl Action for Apply {
         };
         let paths: Vec<_> = files.iter().flat_map(paths_of).cloned().collect();
         if let Some(reason) = check_writes(runner, call, &paths)? {
+            let (reason, template) = Text::unzip(reason);
             let ask = Ask::Approval {
                 leaves_sandbox: false,
                 tool: call.name.clone(),
                 subject: paths.join(", "),
                 reason,
+                template,
                 diff: None,
                 diffs: files.iter().map(|file| file.diff.clone()).collect(),
                 rules: Vec::new(),
@@ -100,7 +102,7 @@ fn paths_of(file: &ChangedFile) -> impl Iterator<Item = &String> {
 }
 
 /// Judges each file as an edit, since a sealed command could write any of them unasked. `Some` means "ask, and why".
-fn check_writes(runner: &Runner, call: &ToolCall, paths: &[String]) -> Result<Option<Option<String>>, ToolOutput> {
+fn check_writes(runner: &Runner, call: &ToolCall, paths: &[String]) -> Result<Option<Option<Text>>, ToolOutput> {
     let (policy, modes, root) = (runner.policy()?, runner.modes(), &runner.workplace.workdir.root);
     let mut asks = None;
     for path in paths {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use banyan_agent::{Expansion, Middleware, Runner};
 use banyan_catalog::instructions::Section;
 use banyan_protocol::{
-    Access, EventBody, Level, Mail, Outcome, ToolCall, ToolOutput, Topic, extensions::ExtensionEvent,
+    Access, EventBody, Level, Mail, Outcome, Text, ToolCall, ToolOutput, Topic, extensions::ExtensionEvent, texts,
 };
 use banyan_session::blocking;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ pub(crate) struct NestedInstructions;
 
 #[async_trait]
 impl Middleware for NestedInstructions {
-    async fn on_message(&self, runner: &Runner, _: &Mail, expansion: &mut Expansion) -> Result<(), String> {
+    async fn on_message(&self, runner: &Runner, _: &Mail, expansion: &mut Expansion) -> Result<(), Text> {
         expansion.events.extend(briefings_for(runner, &expansion.files).await);
         Ok(())
     }
@@ -75,6 +75,6 @@ async fn briefings_for(runner: &Runner, files: &[PathBuf]) -> Vec<EventBody> {
     vec![
         EventBody::Extension { event: ExtensionEvent::InstructionsLoaded { paths } },
         EventBody::Briefed { topic: Topic::Instructions, text },
-        EventBody::Notice { level: Level::Info, text: format!("Loaded {names}") },
+        EventBody::notice(Level::Info, texts::instructions_loaded(names)),
     ]
 }

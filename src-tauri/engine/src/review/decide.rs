@@ -30,7 +30,7 @@ async fn decide<T: Send + 'static>(
         // Also after a refusal, in case the journal was behind the store. A failure here does not undo the decision.
         if let Err(failure) = labels::follow_decision(session, None).await {
             let text = format!("What the tasks offer could not be brought up to date: {failure}");
-            session.record(task, EventBody::Notice { level: Level::Warning, text }).await;
+            session.record(task, EventBody::notice(Level::Warning, text)).await;
         }
         outcome
     };

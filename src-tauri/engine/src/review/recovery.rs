@@ -6,8 +6,9 @@ use super::{
     undo::Pending,
 };
 use banyan_agent::{DAY, Services};
-use banyan_protocol::Failure;
+use banyan_protocol::{Failure, texts};
 use banyan_session::blocking;
+use banyan_workspace::log;
 use std::{fs, path::Path};
 
 /// Puts back the files of an accept or undo that a crash cut short, and journals one that it did not.
@@ -29,7 +30,7 @@ pub(crate) async fn recover(services: &Services) {
 async fn catch_up(services: &Services) {
     for file in fs::read_dir(intent::folder(services)).into_iter().flatten().flatten().map(|entry| entry.path()) {
         if let Err(failure) = complete(services, &file).await {
-            tracing::error!("A review decision from before a crash could not be completed: {failure}");
+            log::alert(texts::decision_incomplete(failure));
         }
     }
 }

@@ -3,9 +3,9 @@
 use banyan_agent::Services;
 use banyan_protocol::{
     Content, Event, EventBody, EventKind, Failure, Mail, RunId, RunSummary, Sender, SessionId, TeamEvent, TeamState,
-    Todo, ToolDetail,
+    Text, Todo, ToolDetail,
     review::{ReviewEvent, Rewind, RewindPoint},
-    rewound_ranges,
+    rewound_ranges, texts,
 };
 use std::{
     collections::{HashMap, HashSet},
@@ -153,7 +153,7 @@ pub(crate) struct Cut {
     /// The lead's `rewound` event is the first.
     pub events: Vec<(RunId, EventBody)>,
     /// Sentences on what stays as it is.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Text>,
 }
 
 /// `to` is a message of the user, or with `takes_back` the event of a rewind.
@@ -182,8 +182,7 @@ pub(crate) async fn plan(services: &Services, session: &SessionId, to: u64, take
         // A run that began after that point is no longer known to the lead.
         let is_new = run.id != lead && wakes.first() == Some(&own_cut);
         if run.is_isolated() && run.id != lead {
-            let name = run.name();
-            let remark = format!("{name} ({}) keeps its conversation and its copy, which you can discard.", run.id);
+            let remark = texts::keeps_copy(run.name(), &run.id);
             cut.remarks.extend((!is_new || run.review.awaits_review()).then_some(remark));
         } else if !is_new {
             let forgotten = Gone::after(events, own_cut);

@@ -4,8 +4,9 @@ use super::{Task, changes, intent, labels, rewind};
 use banyan_agent::{ProjectSession, Services};
 use banyan_changes::Scope;
 use banyan_protocol::{
-    EventBody, Failure, RunId, SessionId,
+    EventBody, Failure, RunId, SessionId, Text,
     review::{ReviewEvent, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
+    texts,
 };
 use banyan_session::{State, Transaction};
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ struct Undoing {
     task: Task,
     scope: Scope,
     entry: Entry,
-    remarks: Vec<String>,
+    remarks: Vec<Text>,
 }
 
 impl Undoing {
@@ -85,7 +86,7 @@ impl Undoing {
         if rewind::is_last_word(services, session, rewind).await? {
             return undoing.cutting(services, rewind.seq).await;
         }
-        Ok(Self { remarks: vec!["The conversation has gone on since, so only the files come back.".into()], ..undoing })
+        Ok(Self { remarks: vec![texts::only_files_return()], ..undoing })
     }
 
     async fn cutting(mut self, services: &Services, to: u64) -> Result<Self, Failure> {
@@ -102,7 +103,10 @@ pub(crate) async fn preview(services: &Services, target: &UndoTarget) -> Result<
         banyan_changes::preview_undo(store, &task.target, task.session(), &scope)
     });
     let mut preview = preview.await?;
-    preview.gaps.extend(remarks);
+    for Text { english, template } in remarks {
+        preview.templates.extend(template.map(|template| (english.clone(), *template)));
+        preview.gaps.push(english);
+    }
     Ok(preview)
 }
 

@@ -48,7 +48,7 @@ pub(super) async fn keys(profile: &str, variables: &Variables, programs: &Progra
                     serde_json::from_str(&output).map_err(|_| Fault::fatal(format!("{source} printed none.")))
                 });
                 keys.map_err(|mut fault| {
-                    fault.message = format!("{}. {ADVICE}", fault.message.trim_end().trim_end_matches('.'));
+                    fault.message = crate::fault::advised(fault.message, ADVICE);
                     fault
                 })?
             }

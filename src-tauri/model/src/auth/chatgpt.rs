@@ -151,7 +151,10 @@ impl Credentials {
         self.keychain.delete(&account.entry("access")).await?;
         self.keychain.delete(&account.entry("refresh")).await?;
         revoked.map_err(|fault| {
-            Fault::fatal(format!("OpenAI did not confirm it ({}). Remove Banyan in ChatGPT's settings.", fault.message))
+            Fault::fatal(format!(
+                "OpenAI did not confirm it ({}). Remove Banyan in ChatGPT's settings.",
+                fault.message.english
+            ))
         })
     }
 }

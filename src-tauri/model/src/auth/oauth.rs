@@ -27,7 +27,10 @@ impl Tokens {
     pub async fn request(url: Url, form: &[(&str, &str)], proxies: &Proxies, advice: &str) -> Result<Self, Fault> {
         let answer = post(url, form, proxies).await.map_err(|fault| match fault.kind {
             Kind::Unreachable | Kind::Transient | Kind::RateLimited => fault,
-            _ => Fault::fatal(format!("The sign-in was refused: {}. {advice}", fault.message.trim_end_matches('.'))),
+            _ => Fault::fatal(format!(
+                "The sign-in was refused: {}. {advice}",
+                fault.message.english.trim_end_matches('.')
+            )),
         })?;
         ["access_token", "refresh_token", "id_token"].iter().for_each(|name| secrets::remember(text_of(&answer[name])));
         Self::deserialize(answer).map_err(|_| Fault::fatal("The sign-in service answered without a token."))

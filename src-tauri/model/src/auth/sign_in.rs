@@ -6,7 +6,7 @@ use super::{
     oauth::{base64url, from_base64url},
 };
 use crate::{ModelError, Variables, endpoint::Endpoint, fault::Fault, http, list_of, presets::CHATGPT, text_of};
-use banyan_protocol::setup::SignedIn;
+use banyan_protocol::{setup::SignedIn, texts};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -92,7 +92,7 @@ impl Credentials {
             answer = tokio::time::timeout(TIMEOUT, attempt.answer()) => answer,
             () = cancelled => return Err(Fault::fatal("The sign-in was cancelled.").into()),
         };
-        let answer = answer.map_err(|_| Fault::fatal("The browser did not answer within ten minutes."))?;
+        let answer = answer.map_err(|_| Fault::fatal(texts::sign_in_timed_out()))?;
         Ok(attempt.redeem(&answer?).await?)
     }
 
@@ -160,7 +160,7 @@ impl Attempt {
     async fn redeem(&self, answer: &Parameters) -> Result<SignedIn, Fault> {
         let (account, home) = (&self.account, &self.account.credentials.home);
         if let Some(error) = answer.get("error_description").or(answer.get("error")) {
-            return Err(Fault::fatal(format!("ChatGPT did not sign you in: {error}")));
+            return Err(Fault::fatal(texts::sign_in_refused(error)));
         }
         let client_id = self.client_id.as_ref().or(answer.get("client_id"));
         let client_id = client_id.filter(|known| answer.get("client_id").is_none_or(|given| given == *known));
@@ -189,7 +189,7 @@ impl Attempt {
         let claims =
             claims.ok_or_else(|| Fault::fatal("ChatGPT's proof of identity is not valid for this sign-in."))?;
         if !tokens.scope.split(' ').any(|scope| scope == PLAN_SCOPE) || tokens.refresh_token.is_none() {
-            return Err(Fault::fatal("You signed in, but Banyan was not allowed to use your ChatGPT plan."));
+            return Err(Fault::fatal(texts::sign_in_lacks_plan()));
         }
         account.store(&tokens).await?;
         account.credentials.leases.lock().clear();

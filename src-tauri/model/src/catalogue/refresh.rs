@@ -24,8 +24,9 @@ impl Catalogue {
         let public = sources::URLS.map(String::from);
         let mut models = BTreeMap::new();
         for source in if tables.is_empty() { &public } else { tables } {
-            let unusable = |cause: &str| ModelError::Other(format!("Cannot refresh from {source}: {cause}"));
-            let entries = sources::trim(&table(source, proxies).await.map_err(|fault| unusable(&fault.message))?);
+            let unusable = |cause: &str| ModelError::other(format!("Cannot refresh from {source}: {cause}"));
+            let entries =
+                sources::trim(&table(source, proxies).await.map_err(|fault| unusable(&fault.message.english))?);
             if entries.is_empty() {
                 return Err(unusable("it is no table of LiteLLM or genai-prices with a model that Banyan knows."));
             }
@@ -37,7 +38,7 @@ impl Catalogue {
         catalogue.models.extend(models);
         let file = home.join(FILE);
         write_atomic(&file, catalogue.text().as_bytes())
-            .map_err(|error| ModelError::Other(format!("Cannot write {}: {error}", file.display())))?;
+            .map_err(|error| ModelError::other(format!("Cannot write {}: {error}", file.display())))?;
         Ok(catalogue)
     }
 

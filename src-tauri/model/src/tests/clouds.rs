@@ -6,7 +6,13 @@ use serde_json::json;
 /// Where a request would go. None is sent.
 fn url(pairs: &[(&str, &str)], name: &str) -> Result<String, String> {
     let model = providers(json!({})).resolve(name, None, &variables(pairs)).map_err(|error| error.to_string())?;
-    model.0.endpoint.format().url(&model.0.endpoint, model.id()).map(String::from).map_err(|fault| fault.message)
+    model
+        .0
+        .endpoint
+        .format()
+        .url(&model.0.endpoint, model.id())
+        .map(String::from)
+        .map_err(|fault| fault.message.english)
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::*;
-use crate::ResolveError;
+use banyan_protocol::FailureCode;
 use serde_json::json;
 
 const ANTHROPIC_KEY: (&str, &str) = ("ANTHROPIC_API_KEY", "k");
@@ -15,7 +15,7 @@ fn nothing_resolves_until_a_provider_is_connected() {
     let (providers, none) =
         (providers(json!({ "default_model": "inherit" })), variables(&[("ANTHROPIC_API_KEY", " ")]));
     assert_eq!(providers.default_model(&none, Some("opus")), None);
-    assert_eq!(providers.resolve("sonnet", None, &none).unwrap_err(), ResolveError::NoProvider);
+    assert_eq!(providers.resolve("sonnet", None, &none).unwrap_err().code, FailureCode::NoModel);
     assert!(resolve(json!({}), &[ANTHROPIC_KEY], GPT, None).contains("Set OPENAI_API_KEY"));
 }
 

@@ -5,6 +5,7 @@ use super::{
     *,
 };
 use crate::{ModelError, fault::Fault, provider_state::ProviderState};
+use banyan_protocol::Text;
 use serde_json::json;
 use std::time::{Duration, SystemTime};
 use tokio::{
@@ -37,7 +38,7 @@ impl Sending {
     }
 
     async fn outcome(self) -> Result<String, String> {
-        self.task.await.unwrap().map(|turn| turn.text).map_err(|error| error.to_string())
+        self.task.await.unwrap().map(|turn| turn.text).map_err(|error| Text::from(error).english)
     }
 }
 
@@ -268,7 +269,7 @@ fn a_failure_comes_with_its_likely_remedy() {
     ] {
         let model = providers(settings).resolve(name, None, &keys).unwrap();
         let fault = Fault::of_response(status, &Default::default(), &error(words));
-        let message = crate::advice::explain(&model.0.endpoint, &fault).to_string();
+        let message = Text::from(crate::advice::explain(&model.0.endpoint, &fault)).english;
         assert!(message.contains(remedy), "{message}");
     }
 }

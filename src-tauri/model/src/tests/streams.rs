@@ -207,7 +207,7 @@ fn errors_inside_a_stream_are_classified_by_their_payload() {
         assert_eq!(fault(Wire::Responses, &sse(&[failed])).kind, kind, "{code}");
     }
     assert_eq!(fault(Wire::Chat, &sse(&[json!({ "error": "Context size has been exceeded." })])).kind, Kind::Overflow);
-    assert!(fault(Wire::Chat, "<!doctype html>\n<p>Hello</p>").message.contains("not an event stream"));
+    assert!(fault(Wire::Chat, "<!doctype html>\n<p>Hello</p>").message.english.contains("not an event stream"));
 }
 
 #[test]

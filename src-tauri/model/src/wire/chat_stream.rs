@@ -6,6 +6,7 @@ use crate::{
     fault::{Fault, Kind},
     reply::{Call, Reply},
 };
+use banyan_protocol::texts;
 use serde_json::{Map, Value, json};
 
 pub(super) const NATIVE: &str = "chat";
@@ -50,7 +51,7 @@ impl Decoder for Chunks {
             "" => {}
             _ if choice["error"].is_object() => reply.fault = Some(Fault::of_payload(None, choice)),
             reason @ ("error" | "network_error" | "insufficient_system_resource") => {
-                reply.fault = Some(Fault::new(Kind::Transient, format!("The answer ended with `{reason}`")));
+                reply.fault = Some(Fault::new(Kind::Transient, texts::answer_ended_with(reason)));
             }
             reason => reply.reason = Some(reason.into()),
         }

@@ -6,7 +6,7 @@ use super::{Judge, Sandboxing, Verdict, suggest};
 use crate::pattern::matches_words;
 use crate::rule::Rule;
 use crate::shell::{Effect, Operand, Reach, Script, Step, Word, WorkingDirs, listing::Listing};
-use banyan_protocol::Mode;
+use banyan_protocol::{Mode, texts};
 
 pub fn restricts(rule: &Rule, script: &Script) -> bool {
     rule.command().is_some_and(|pattern| script.spellings.iter().any(|text| matches_words(pattern, text)))
@@ -45,11 +45,11 @@ impl Judge<'_> {
             || self.allow_rules().any(|rule| {
                 rule.matches_call(self.call.tool, self.call.input) || rule.command() == Some(&script.source)
             });
-        let doubt = match script.doubt {
+        let doubt = match &script.doubt {
             _ if script.hides_commands && self.restricting_rules().any(|rule| rule.command().is_some()) => {
-                Verdict::forced("Part of this command cannot be checked against the deny and ask rules.".into())
+                Verdict::forced(texts::hides_commands())
             }
-            Some(doubt) if !approved => Verdict::ask(Some(format!("This command cannot be checked: {doubt}.")), None),
+            Some(doubt) if !approved => Verdict::ask(Some(texts::uncheckable(doubt.clone())), None),
             _ => Verdict::Allow,
         };
         let steps = script.steps.iter().map(|step| self.step(step, mode, approved));
@@ -76,9 +76,7 @@ impl Judge<'_> {
         limits.and(match &step.effect {
             Effect::Unknown | Effect::Escapes => ask(None),
             _ if step.changes_environment => ask(None),
-            Effect::Git(_) if !self.trusts_repository(&step.dirs) => ask(Some(
-                "git runs programs that a repository's configuration names, and this one is not trusted.".into(),
-            )),
+            Effect::Git(_) if !self.trusts_repository(&step.dirs) => ask(Some(texts::untrusted_repository())),
             Effect::Touches(_) | Effect::Git(_) => {
                 let verdicts = operands.iter().map(|operand| self.operand(operand, &step.dirs, mode));
                 match verdicts.fold(Verdict::Allow, Verdict::and) {
@@ -129,9 +127,7 @@ impl Judge<'_> {
         let named = targets.find(|target| {
             target.real.exists() && rules.clone().any(|rule| self.restricts_file(rule, Action::Read, target))
         });
-        named.map_or(Verdict::Allow, |target| {
-            Verdict::forced(format!("The command names {}, which a Read rule restricts.", target.real.display()))
-        })
+        named.map_or(Verdict::Allow, |target| Verdict::forced(texts::names_restricted_file(target.real.display())))
     }
 
     fn may_read_all(&self, listing: &Listing, folder: &Target) -> bool {
@@ -141,25 +137,23 @@ impl Judge<'_> {
     }
 
     fn operand(&self, operand: &Operand, dirs: &WorkingDirs, mode: Mode) -> Verdict {
-        let ask = |reason: String| Verdict::ask(Some(reason), None);
+        let ask = |reason| Verdict::ask(Some(reason), None);
         let Some(targets) = self.targets(&operand.word, dirs) else {
-            return ask(format!("Which file `{}` means is not known before the command runs.", operand.word.text));
+            return ask(texts::unknown_file(&operand.word.text));
         };
         let verdicts = targets.iter().map(|target| {
             let shown = target.real.display();
             let beyond = match operand.reach {
                 _ if operand.listing.as_ref().is_some_and(|listing| !self.may_read_all(listing, target)) => {
-                    ask(format!("{shown} holds files that a rule covers, links that lead elsewhere, or odd names."))
+                    ask(texts::unsafe_listing(shown))
                 }
                 Reach::Itself => Verdict::Allow,
                 _ if !target.real.is_dir() => Verdict::Allow,
-                Reach::Linked => ask(format!("{shown} is a folder, and may hold links that lead elsewhere.")),
+                Reach::Linked => ask(texts::may_hold_links(shown)),
                 Reach::Tree if operand.writes && self.root.starts_with(&target.real) => {
-                    ask(format!("{shown} holds the whole project."))
+                    ask(texts::holds_project(shown))
                 }
-                Reach::Tree if self.holds_restricted(action(operand), target) => {
-                    ask(format!("{shown} may hold files that a deny or ask rule covers."))
-                }
+                Reach::Tree if self.holds_restricted(action(operand), target) => ask(texts::may_hold_restricted(shown)),
                 Reach::Tree => Verdict::Allow,
             };
             self.file(action(operand), target, mode).and(beyond)

@@ -4,7 +4,7 @@ use super::{Action, Judge, Sandboxing, Verdict, suggest};
 use crate::paths;
 use crate::rule::Rule;
 use crate::sealed::PROTECTED_SCRIPT;
-use banyan_protocol::Mode;
+use banyan_protocol::{Mode, texts};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -21,7 +21,7 @@ pub struct Target {
 
 impl Target {
     fn unknown(&self) -> Verdict {
-        Verdict::forced(format!("Which file {} means cannot be told.", self.real.display()))
+        Verdict::forced(format!("Which file {} means cannot be told.", self.real.display()).into())
     }
 }
 
@@ -148,12 +148,9 @@ impl Judge<'_> {
             || target.views.iter().any(protected_name)
             || [".claude/settings.json", ".claude/settings.local.json", ".mcp.json"].into_iter().any(is_linked);
         if self.policy.scripts.iter().any(|name| target.views[1] == folders.project.join(name)) {
-            Verdict::forced(format!("{} is protected: {PROTECTED_SCRIPT}.", target.views[1].display()))
+            Verdict::forced(format!("{} is protected: {PROTECTED_SCRIPT}.", target.views[1].display()).into())
         } else if protected {
-            Verdict::forced(format!(
-                "{} is protected: it configures tools that run programs.",
-                target.views[1].display()
-            ))
+            Verdict::forced(texts::protected_path(target.views[1].display()))
         } else {
             Verdict::Allow
         }
@@ -182,7 +179,7 @@ impl Judge<'_> {
         if target.is_unclear {
             return target.unknown();
         }
-        let reason = (!inside).then(|| format!("{} is outside the project.", target.real.display()));
+        let reason = (!inside).then(|| texts::outside_project(target.real.display()));
         // No single rule matches both a link and its target, so none is suggested.
         let [written, real] = &target.views;
         let rule = (written == real).then(|| suggest::for_path(action, real, &self.policy.rules.folders));

@@ -8,7 +8,7 @@ mod web;
 use crate::rule::{Rule, Scope};
 use crate::shell::Script;
 use crate::{Policy, paths, role};
-use banyan_protocol::{Access, Mode};
+use banyan_protocol::{Access, Mode, Text, texts};
 use files::Target;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -59,7 +59,7 @@ impl Sandboxing {
 pub enum Verdict {
     Allow,
     Ask {
-        reason: Option<String>,
+        reason: Option<Text>,
         /// Narrow rules that together would allow this next time. Empty when no rule can or should.
         rules: Vec<String>,
         /// A hook that allows the call cannot lift this question.
@@ -72,11 +72,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    fn ask(reason: Option<String>, rule: Option<String>) -> Self {
+    fn ask(reason: Option<Text>, rule: Option<String>) -> Self {
         Self::Ask { reason, rules: rule.into_iter().collect(), forced: false }
     }
 
-    fn forced(reason: String) -> Self {
+    fn forced(reason: Text) -> Self {
         Self::Ask { reason: Some(reason), rules: Vec::new(), forced: true }
     }
 
@@ -147,7 +147,9 @@ impl Policy {
         match by_mode.fold(judge.by_role(&subject).and(judge.by_restrictions(&subject)), Verdict::and) {
             Verdict::Ask { reason, .. } if modes.contains(&Mode::DontAsk) => {
                 let refusal = "This call needs approval, which dontAsk mode never asks for.";
-                Verdict::Deny { reason: reason.map_or_else(|| refusal.into(), |reason| format!("{refusal} {reason}")) }
+                Verdict::Deny {
+                    reason: reason.map_or_else(|| refusal.into(), |reason| format!("{refusal} {}", reason.english)),
+                }
             }
             verdict => verdict,
         }
@@ -196,7 +198,7 @@ impl<'a> Judge<'a> {
             };
         }
         let asking = rules.ask.iter().find(|rule| applies(rule));
-        asking.map_or(Verdict::Allow, |rule| Verdict::forced(format!("The rule {} asks about this.", rule.text)))
+        asking.map_or(Verdict::Allow, |rule| Verdict::forced(texts::rule_asks(&rule.text)))
     }
 
     fn by_restrictions(&self, subject: &Subject) -> Verdict {
@@ -216,7 +218,7 @@ impl<'a> Judge<'a> {
         };
         match &self.policy.rules.damage {
             Some(damage) if !matches!(subject, Subject::Session | Subject::Agent(_)) => {
-                verdict.and(Verdict::forced(format!("Settings that may hold deny rules cannot be read. {damage}.")))
+                verdict.and(Verdict::forced(texts::rules_unreadable(damage)))
             }
             _ => verdict,
         }
@@ -279,7 +281,7 @@ impl<'a> Judge<'a> {
                 if self.allow_rules().any(|rule| matches!(&rule.scope, Scope::Domain(host) if *host == site.host)) {
                     return Verdict::Allow;
                 }
-                let reason = Some(format!("{} is on this computer or a private network.", site.host));
+                let reason = Some(texts::private_host(&site.host));
                 Verdict::Ask { reason, rules: site.rule().into_iter().collect(), forced: true }
             }
             Subject::Opaque if mode == Mode::Plan => Verdict::planning(),

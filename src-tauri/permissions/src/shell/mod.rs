@@ -12,6 +12,7 @@ mod wrappers;
 pub use git::git_subcommand;
 pub use word::Word;
 
+use banyan_protocol::Text;
 use std::path::{Path, PathBuf};
 
 /// Every folder that a step may start in, or `None` if that is not known.
@@ -26,7 +27,7 @@ pub struct Script {
     /// Each way to spell anything that may run, for deny and ask rules to match.
     pub spellings: Vec<String>,
     /// Why the steps are not the whole story.
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<Text>,
     /// The part that was not understood can conceal a command.
     pub hides_commands: bool,
 }

@@ -2,6 +2,7 @@
 
 use super::{Effect, Operand, Reach, Script, Step, Word, WorkingDirs, git, listing, programs, versions, wrappers};
 use crate::paths;
+use banyan_protocol::{Text, texts};
 use brush_parser::ast::{
     self, AndOr, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand,
     CompoundList, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
@@ -44,27 +45,26 @@ struct Reader<'a> {
     by_disk: Vec<(usize, Effect)>,
 }
 
-fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
-    const INVALID: &str = "its syntax is not understood";
-    const NESTED: &str = "it has too many nested parts";
+fn syntax_tree(text: &str) -> Result<ast::Program, Text> {
     if text.len() > MAX_BYTES {
-        return Err("it is over 100,000 bytes long");
+        return Err(texts::shell_length());
     }
     if text.contains(|c: char| c.is_control() && c != '\n' && c != '\t') {
-        return Err("it holds control characters");
+        return Err(texts::shell_control_characters());
     }
     if EXPANSION_OPENERS.iter().map(|opener| text.matches(opener).count()).sum::<usize>() > MAX_EXPANSIONS {
-        return Err(NESTED);
+        return Err(texts::shell_nesting());
     }
     // The tokenizer takes the second half of `$$` for the start of an expansion.
     let joined = text.replace("\\\n", "");
     if ["$${", "$$(", "$$[", "$$'"].iter().any(|mark| joined.contains(mark)) || may_have_empty_delimiter(&joined) {
-        return Err(INVALID);
+        return Err(texts::shell_syntax());
     }
     let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
     // The parser panics on some input, such as a descriptor number that overflows.
     let parse = || {
-        let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options()).map_err(|_| INVALID)?;
+        let tokens = brush_parser::uncached_tokenize_str(text, &options.tokenizer_options())
+            .map_err(|_| texts::shell_syntax())?;
         let count = |openers: &[&str]| tokens.iter().map(Token::to_str).filter(|token| openers.contains(token)).count();
         let doubled = tokens.windows(2).filter(|pair| pair.iter().all(|token| token.to_str() == "(")).count();
         if count(BLOCK_OPENERS) > MAX_BLOCKS
@@ -72,15 +72,15 @@ fn syntax_tree(text: &str) -> Result<ast::Program, &'static str> {
             || (tokens.len() as u64) << (doubled + count(&["case"])) > MAX_TOKEN_READS
             || (0..tokens.len()).any(|at| !is_here_document(&tokens, at) && has_nesting_subscript(tokens[at].to_str()))
         {
-            return Err(NESTED);
+            return Err(texts::shell_nesting());
         }
         // Within `[[ ]]`, each of these nests the syntax tree one level deeper.
         if count(&["&&", "||"]) > MAX_STEPS {
-            return Err("it has over 200 parts");
+            return Err(texts::shell_parts());
         }
-        brush_parser::parse_tokens(&tokens, &options).map_err(|_| INVALID)
+        brush_parser::parse_tokens(&tokens, &options).map_err(|_| texts::shell_syntax())
     };
-    std::panic::catch_unwind(parse).unwrap_or(Err(INVALID))
+    std::panic::catch_unwind(parse).unwrap_or_else(|_| Err(texts::shell_syntax()))
 }
 
 /// The body is one token, after the operator and the delimiter.
@@ -147,28 +147,27 @@ impl Reader<'_> {
         script
     }
 
-    fn doubt(&mut self, why: &'static str) {
+    fn doubt(&mut self, why: Text) {
         self.script.doubt.get_or_insert(why);
     }
 
     /// Gives up on a piece of text, keeping what deny rules can still see of it.
-    fn skip(&mut self, text: &str, why: &'static str) {
+    fn skip(&mut self, text: &str, why: Text) {
         self.doubt(why);
         self.script.hides_commands = true;
         wrappers::spell_roughly(text, &mut self.script.spellings);
     }
 
     fn skip_expression(&mut self, text: &str) {
-        const WHY: &str = "it uses an expansion or a test that is not followed";
         let text = text.replace("\\\n", "");
         let runs = text.replace("$((", "").contains("$(")
             || ["`", "${ ", "${|", "<(", ">("].iter().any(|mark| text.contains(mark));
-        if runs { self.skip(&text, WHY) } else { self.doubt(WHY) }
+        if runs { self.skip(&text, texts::shell_expansion()) } else { self.doubt(texts::shell_expansion()) }
     }
 
     /// Text that runs in a shell of its own.
     fn text(&mut self, text: &str) {
-        let tree = if self.depth > MAX_DEPTH { Err("it has too many nested parts") } else { syntax_tree(text) };
+        let tree = if self.depth > MAX_DEPTH { Err(texts::shell_nesting()) } else { syntax_tree(text) };
         match tree {
             Ok(program) => {
                 self.depth += 1;
@@ -241,7 +240,7 @@ impl Reader<'_> {
         match command {
             Command::Compound(compound, _) => self.compound(compound),
             Command::Function(function) => {
-                self.doubt("it defines a function");
+                self.doubt(texts::shell_function());
                 self.compound(&function.body.0);
             }
             other => self.skip_expression(&other.to_string()),
@@ -275,7 +274,7 @@ impl Reader<'_> {
             CompoundCommand::Arithmetic(_)
             | CompoundCommand::ArithmeticForClause(_)
             | CompoundCommand::Coprocess(_) => {
-                self.skip(&compound.to_string(), "it uses arithmetic or a coprocess");
+                self.skip(&compound.to_string(), texts::shell_arithmetic());
             }
         }
     }
@@ -284,13 +283,13 @@ impl Reader<'_> {
         let before = self.dirs.clone();
         lists.iter().for_each(|list| self.list(list));
         if self.dirs != before {
-            self.doubt("it changes folder in a loop");
+            self.doubt(texts::shell_folder_in_loop());
         }
     }
 
     fn assign(&mut self, name: &str) {
         if !wrappers::is_scratch_variable(name) {
-            self.doubt("it sets a variable that programs may read");
+            self.doubt(texts::shell_variable());
         }
     }
 
@@ -309,7 +308,7 @@ impl Reader<'_> {
 
     fn simple(&mut self, command: &ast::SimpleCommand) {
         if self.script.steps.len() >= MAX_STEPS {
-            return self.skip(&command.to_string(), "it has over 200 parts");
+            return self.skip(&command.to_string(), texts::shell_parts());
         }
         let mut variables = Vec::new();
         let mut words = Vec::new();
@@ -368,7 +367,7 @@ impl Reader<'_> {
             wrappers::handed_scripts(&words).iter().for_each(|script| self.spell_script(script));
         }
         if wrappers::runs_unknown_text(&words) {
-            self.skip(&source, "what it runs is only known once it starts");
+            self.skip(&source, texts::shell_unknown_program());
         }
 
         let mut spellings = vec![source.clone()];
@@ -404,7 +403,7 @@ impl Reader<'_> {
             IoRedirect::HereDocument(_, document) => {
                 // A joined line can spell the delimiter.
                 if document.doc.value.contains("\\\n") {
-                    self.skip(&document.doc.value, "a here-document joins lines");
+                    self.skip(&document.doc.value, texts::shell_here_document());
                 }
                 return drop(self.expand(&document.doc.value, true));
             }
@@ -421,7 +420,7 @@ impl Reader<'_> {
                 IoFileRedirectTarget::Duplicate(word) => {
                     // Bash expands this word twice.
                     if word.value.contains(['$', '`']) {
-                        self.skip(&word.value, "it redirects to a computed descriptor");
+                        self.skip(&word.value, texts::shell_descriptor());
                     }
                     (word, true)
                 }
@@ -430,7 +429,7 @@ impl Reader<'_> {
         };
         let word = self.word(&target.value);
         if word.text.starts_with("/dev/tcp/") || word.text.starts_with("/dev/udp/") {
-            self.doubt("it opens a network connection");
+            self.doubt(texts::shell_network());
         }
         if !word.literal().is_some_and(|path| STREAMS.contains(&path)) {
             self.script

@@ -7,7 +7,7 @@ use crate::{
     state::State,
     transaction::Transaction,
 };
-use banyan_protocol::{Activity, EventBody, Level, ReasonCode, RunId, Status, ToolCall, ToolOutput};
+use banyan_protocol::{Activity, EventBody, Level, ReasonCode, RunId, Status, Text, ToolCall, ToolOutput};
 use std::sync::Arc;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -56,8 +56,8 @@ impl RunHandle {
         }
     }
 
-    pub async fn notice(&self, level: Level, text: impl ToString) {
-        self.session.record(&self.id, EventBody::Notice { level, text: text.to_string() }).await;
+    pub async fn notice(&self, level: Level, text: impl Into<Text>) {
+        self.session.record(&self.id, EventBody::notice(level, text)).await;
     }
 
     /// Waits for the run's turn in its pools.

@@ -2,7 +2,8 @@
 
 use super::Sessions;
 use crate::clip;
-use banyan_protocol::{Failure, SessionId, SessionState, Update};
+use banyan_protocol::{Failure, SessionId, SessionState, Update, texts};
+use banyan_workspace::log;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use std::{
@@ -36,11 +37,9 @@ impl Peers {
 
 impl Sessions {
     pub(super) fn listen_to_other_processes(self: &Arc<Self>) {
-        self.peers.listener.get_or_init(|| {
-            self.listener()
-                .inspect_err(|error| tracing::error!("What other Banyan processes do will not show here: {error}"))
-                .ok()
-        });
+        self.peers
+            .listener
+            .get_or_init(|| self.listener().inspect_err(|error| log::alert(texts::peers_unheard(error))).ok());
     }
 
     fn listener(self: &Arc<Self>) -> notify::Result<RecommendedWatcher> {
@@ -76,7 +75,7 @@ impl Sessions {
                 match self.drive(&session.id).await {
                     Ok(None) => drop(tokio::spawn(self.clone().on_signal(session.id))),
                     Ok(Some(_)) => self.store.flush().await,
-                    Err(failure) => tracing::error!("Session {} could not be recovered: {failure}", session.id),
+                    Err(failure) => log::alert(texts::not_recovered(&session.id, failure)),
                 }
             }
         }

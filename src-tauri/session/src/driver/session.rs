@@ -8,7 +8,9 @@ use crate::{
     state::{Live, State},
     transaction::{Scheduler, Transaction},
 };
-use banyan_protocol::{Activity, Event, EventBody, LiveText, ReasonCode, Report, RunId, RunSummary, Stream, Update};
+use banyan_protocol::{
+    Activity, Event, EventBody, LiveText, ReasonCode, Report, RunId, RunSummary, Stream, Update, texts,
+};
 use futures_util::FutureExt;
 use std::{
     convert::Infallible,
@@ -179,7 +181,7 @@ impl Scheduler for Arc<Session> {
                 ending = AssertUnwindSafe(work).catch_unwind() => ending,
                 never = session.watch(&id) => match never {},
             };
-            let crashed = |_| Ending::failed(ReasonCode::Internal, "Banyan hit a bug in this run. Its log says where.");
+            let crashed = |_| Ending::failed(ReasonCode::Internal, texts::crashed());
             session.change(|transaction| transaction.end_task(&id, ending.unwrap_or_else(crashed)));
         });
     }

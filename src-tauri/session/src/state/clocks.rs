@@ -1,7 +1,7 @@
 //! The runs' clocks, which stay true when the machine sleeps or its clock is set.
 
 use super::State;
-use banyan_protocol::{Activity, Millis, RunId, RunSummary, Status};
+use banyan_protocol::{Activity, Millis, RunId, RunSummary, Status, Text, texts};
 
 /// Every working run looks at the time once a tick, so a longer gap is time in which Banyan did not run. Monotonic
 /// clocks cannot tell that: on some systems they count sleep.
@@ -62,18 +62,18 @@ impl State {
     }
 
     /// Says whose time budget is used up, if that of the run or of an ancestor is.
-    pub fn spent_time(&self, id: &RunId) -> Option<String> {
+    pub fn spent_time(&self, id: &RunId) -> Option<Text> {
         self.lineage(id).find_map(|run| {
             let seconds = run.budget.seconds.filter(|seconds| run.tree_time.read(self.awake_at) / 1000 >= *seconds)?;
-            Some(format!("{} has used its budget of {seconds} seconds.", budget_owner(run)))
+            Some(texts::spent_seconds(budget_owner(run), seconds))
         })
     }
 }
 
-pub fn budget_owner(run: &RunSummary) -> String {
+pub fn budget_owner(run: &RunSummary) -> Text {
     match run.identity.parent {
-        None => "The session".to_owned(),
-        Some(_) => format!("Agent {}", run.identity.agent),
+        None => texts::owner_session(),
+        Some(_) => texts::owner_agent(&run.identity.agent),
     }
 }
 

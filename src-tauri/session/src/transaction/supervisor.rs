@@ -9,7 +9,7 @@ use crate::{
 };
 use banyan_protocol::{
     Activity, Content, EventBody, Mail, MailId, Outcome, PoolClass, Reason, ReasonCode, Report, RunId, RunPolicy,
-    RunSummary, Sender, Status, ToolDetail, ToolOutput,
+    RunSummary, Sender, Status, ToolDetail, ToolOutput, texts,
 };
 
 impl Transaction<'_> {
@@ -145,7 +145,7 @@ impl Transaction<'_> {
             let node = self.state.node_mut(&id);
             node.live = None;
             if !node.summary.status.is_finished() && node.summary.reason.is_none() {
-                let reason = Reason { code: ReasonCode::Interrupted, message: "Banyan ended while it worked.".into() };
+                let reason = Reason::new(ReasonCode::Interrupted, texts::interrupted());
                 self.record(&id, EventBody::StatusChanged { status: Status::Pending, reason: Some(reason) });
             }
         }

@@ -2,6 +2,7 @@
 
 use super::Environment;
 use crate::child::{Channel, Pipes, supervise};
+use banyan_protocol::texts;
 use parking_lot::Mutex;
 use std::{collections::BTreeMap, fs::File, sync::Arc, time::Duration};
 use tokio::sync::OnceCell;
@@ -47,7 +48,7 @@ async fn ask(shell: &str, home: &str, environment: &Environment) -> Option<Strin
     let path = printed.lines().skip_while(|line| !line.ends_with(MARK)).nth(1);
     if path.is_none() {
         tracing::warn!(?ending, "the login shell failed");
-        tracing::error!("The login shell {shell} did not give its PATH, so commands may not find your tools.");
+        crate::log::alert(texts::no_login_path(shell));
     }
     path.map(str::to_owned)
 }

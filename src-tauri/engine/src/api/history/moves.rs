@@ -45,7 +45,7 @@ pub(super) async fn move_project(engine: &Engine, from: &Path, to: &Path) -> Res
             .commit(|transaction| {
                 transaction.set_project(new.to_string_lossy().into());
                 let lead = transaction.lead();
-                transaction.record(&lead, EventBody::Notice { level: Level::Info, text });
+                transaction.record(&lead, EventBody::notice(Level::Info, text));
             })
             .await;
     }

@@ -9,7 +9,7 @@ use crate::{
 use banyan_agent::{ProjectSession, Services};
 use banyan_protocol::{
     AllowScope, Answer, Ask, Budget, CallId, Content, EventBody, Failure, Level, MailId, ReasonCode, RunAction, RunId,
-    Sender, SessionCommand, Status, Suggestion,
+    Sender, SessionCommand, Status, Suggestion, texts,
 };
 use banyan_session::{Change, State, Transaction, stopped};
 
@@ -114,8 +114,7 @@ pub(crate) async fn prepare(session: ProjectSession, command: SessionCommand) ->
                 session.services.blocking(|services| services.reload_project(root).map(|it| it.freeze())).await?;
             always(move |transaction| {
                 transaction.record(&lead, EventBody::ContextFrozen { context });
-                let text = "The instructions, skills and git status were reloaded.".into();
-                transaction.record(&lead, EventBody::Notice { level: Level::Info, text });
+                transaction.record(&lead, EventBody::notice(Level::Info, texts::context_reloaded()));
             })
         }
         Command::MarkRead { run } => always(move |transaction| {
@@ -215,7 +214,7 @@ fn stop_for_user(transaction: &mut Transaction, id: &RunId) {
 pub(super) fn compact(transaction: &mut Transaction, run: &RunId, focus: String) -> Result<(), Failure> {
     transaction.state().check(run, RunAction::Message)?;
     if transaction.state().node(run).is_interrupted() {
-        return Err(Failure::new("This run was interrupted. Resume or stop it before compacting."));
+        return Err(texts::compacting_interrupted().into());
     }
     transaction.compact(run, focus);
     Ok(())
@@ -224,7 +223,7 @@ pub(super) fn compact(transaction: &mut Transaction, run: &RunId, focus: String)
 /// Records an event about a message of the user, unless the agent has read that meanwhile.
 fn change_queued(transaction: &mut Transaction, run: &RunId, id: &MailId, event: EventBody) -> Result<(), Failure> {
     if !transaction.state().run(run).mailbox.iter().any(|mail| mail.id == *id && mail.from == Sender::User) {
-        return Err(Failure::new("The agent has already read this message."));
+        return Err(texts::already_read().into());
     }
     transaction.record(run, event);
     Ok(())
@@ -232,5 +231,5 @@ fn change_queued(transaction: &mut Transaction, run: &RunId, id: &MailId, event:
 
 fn pending<'a>(state: &'a State, run: &RunId, call: &CallId) -> Result<&'a Ask, Failure> {
     let request = state.run(run).requests.iter().find(|request| request.call == *call);
-    request.map(|request| &request.ask).ok_or_else(|| Failure::new("This request is no longer waiting for an answer."))
+    request.map(|request| &request.ask).ok_or_else(|| texts::request_closed().into())
 }

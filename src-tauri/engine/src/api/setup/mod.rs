@@ -79,8 +79,8 @@ pub(crate) async fn execute(engine: &Engine, command: SetupCommand) -> Result<Se
             // A keychain that is gone must not keep the provider in the settings for ever.
             let forgotten = providers.forget_key(&provider, &variables().await).await;
             change_settings(engine, move |settings| banyan_model::disconnect(&mut settings.models, &provider)).await?;
-            let leftover = |error| Failure::new(format!("Disconnected, but its key may still work. {error}"));
-            Reply::Disconnect(forgotten.map_err(leftover)?)
+            let leftover = |error: Failure| Failure::new(format!("Disconnected, but its key may still work. {error}"));
+            Reply::Disconnect(forgotten.map_err(Failure::from).map_err(leftover)?)
         }
         Command::BeginSignIn { another_account } => {
             Reply::BeginSignIn(providers.begin_sign_in(another_account, &variables().await).await?)

@@ -80,7 +80,7 @@ pub(super) async fn attempt(engine: &Engine, run: &RunId) -> Result<Attempt, Fai
                     steps[index].outcome = Some(output.outcome);
                 }
             }
-            EventBody::Notice { level: Level::Warning, text } => warnings.push(text),
+            EventBody::Notice { level: Level::Warning, text, .. } => warnings.push(text),
             _ => {}
         }
     }

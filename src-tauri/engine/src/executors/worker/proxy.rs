@@ -34,7 +34,7 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
         return Some(halt.0);
     }
     if !has_joined && let Err(failure) = guards::check(runner, &backend) {
-        return Some(Reason { code: ReasonCode::Blocked, message: failure.message });
+        return Some(Reason::new(ReasonCode::Blocked, failure.into_text()));
     }
     let id = worker.id.unwrap_or_else(|| RunId::random().to_string());
     let mut proxy = Proxy { runner, backend, id, has_joined, blocked_by: None };
@@ -48,7 +48,7 @@ pub(crate) async fn supervise(runner: &Runner) -> Option<Reason> {
         () = stop_timeout => Err(Failure::new("It does not answer.")),
     };
     match outcome {
-        Ok(reason) => proxy.blocked_by.map(|message| Reason { code: ReasonCode::Blocked, message }).or(reason),
+        Ok(reason) => proxy.blocked_by.map(|message| Reason::new(ReasonCode::Blocked, message)).or(reason),
         Err(failure) => Some(proxy.give_up(failure).await),
     }
 }
@@ -104,19 +104,19 @@ impl Proxy<'_> {
 
     fn opening_notes(&self) -> Vec<EventBody> {
         let session = &self.runner.session;
-        let notice = |level, text: String| EventBody::Notice { level, text };
         match &self.backend {
-            Backend::Tmux => vec![notice(Level::Info, launch::where_in_tmux(&self.services().options.variables))],
+            Backend::Tmux => {
+                vec![EventBody::notice(Level::Info, launch::where_in_tmux(&self.services().options.variables))]
+            }
             Backend::Remote { host } => {
                 let text = format!(
                     "You work on another machine, in a snapshot without git history or ignored files. Where your \
                      task or instructions name a path under {}, use the same path under your folder.",
                     session.root.display()
                 );
-                let left_behind = guards::left_behind(self.runner)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .map(|origin| notice(Level::Warning, format!("The hooks in {origin} do not run on {host}.")));
+                let left_behind = guards::left_behind(self.runner).unwrap_or_default().into_iter().map(|origin| {
+                    EventBody::notice(Level::Warning, format!("The hooks in {origin} do not run on {host}."))
+                });
                 left_behind.chain([EventBody::Briefed { topic: Topic::Other, text }]).collect()
             }
             Backend::Process | Backend::Iterm2 => Vec::new(),
@@ -154,7 +154,7 @@ impl Proxy<'_> {
                     cause
                 }
             };
-            self.show(Activity::Offline { cause });
+            self.show(Activity::Offline { cause, template: None });
             self.runner.cancel.run_until_cancelled(sleep(pause)).await;
             pause = (pause * 2).min(MAX_PAUSE);
         }
@@ -380,7 +380,7 @@ impl Proxy<'_> {
                 self.runner.notice(Level::Warning, message).await;
                 stopped(by)
             }
-            None => Reason { code: ReasonCode::Internal, message },
+            None => Reason::new(ReasonCode::Internal, message),
         }
     }
 }

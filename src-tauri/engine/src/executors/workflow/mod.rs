@@ -13,7 +13,7 @@ use banyan_permissions::{Check, Policy, Verdict};
 use banyan_project::Project;
 use banyan_protocol::{
     Access, CallId, EventBody, EventKind, Failure, Level, Mode, ResultRoute, Role, RoleSource, RunId, RunIdentity,
-    RunKind, SessionCommand, extensions::Job, workflows::WorkflowScript,
+    RunKind, SessionCommand, extensions::Job, texts, workflows::WorkflowScript,
 };
 use banyan_session::{Ending, RunHandle, Transaction, Work, report};
 use serde_json::Value;
@@ -119,7 +119,7 @@ fn start_workflow(transaction: &mut Transaction, script: WorkflowScript, call: O
 
 pub(crate) fn start_for_user(transaction: &mut Transaction, script: WorkflowScript) {
     let (lead, name) = (transaction.lead(), script.name.clone());
-    let text = format!("The workflow {name} started as task {}.", start_workflow(transaction, script, None));
-    transaction.record(&lead, EventBody::Notice { level: Level::Info, text });
+    let text = texts::workflow_started(name, start_workflow(transaction, script, None));
+    transaction.record(&lead, EventBody::notice(Level::Info, text));
     transaction.resume_all();
 }

@@ -7,7 +7,7 @@ use super::{
 };
 use banyan_agent::{Ledger, ProjectSession, Registry, Run, Runner, Services, not_run};
 use banyan_protocol::{
-    EventBody, EventKind, Failure, Level, Reason, ReasonCode, Report, RunId, RunSummary, Status, ToolCall,
+    EventBody, EventKind, Failure, Level, Reason, ReasonCode, Report, RunId, RunSummary, Status, Text, ToolCall, texts,
     workflows::WorkflowScript,
 };
 use banyan_script::{Note, Script};
@@ -25,8 +25,8 @@ pub(super) async fn work(services: Services, registry: Arc<Registry>, handle: Ru
     let steps: Vec<_> = played.runs.iter().map(|step| session.summary(step)).collect();
     let (reason, result) = match outcome {
         Ok(Ok(value)) => (shortfall(&steps, &played.refusals), shown(value)),
-        Ok(Err(Failure { message, .. })) if !handle.cancel.is_cancelled() => {
-            (Some(Reason { code: ReasonCode::Script, message }), String::new())
+        Ok(Err(failure)) if !handle.cancel.is_cancelled() => {
+            (Some(Reason::new(ReasonCode::Script, failure.into_text())), String::new())
         }
         Ok(Err(_)) | Err(_) => (Some(handle.stop_reason().0), String::new()),
     };
@@ -35,7 +35,7 @@ pub(super) async fn work(services: Services, registry: Arc<Registry>, handle: Ru
     let offered = lines(&steps, |step| step.review.awaits_review());
     let offers = listed("These steps' changes are in their own copies, and await review:", offered);
     if let Some(text) = failures.clone().filter(|_| reason.is_none()) {
-        session.record(&id, EventBody::Notice { level: Level::Warning, text }).await;
+        session.record(&id, EventBody::notice(Level::Warning, text)).await;
     }
     let completed = lines(&steps, |step| reason.is_some() && step.status == Status::Completed);
     let kept = listed("These steps completed. TaskOutput gives their results:", completed);
@@ -49,7 +49,7 @@ async fn play(
     handle: &RunHandle,
     played: &mut Played,
 ) -> Result<Value, Failure> {
-    handle.wait_for_slot().await.map_err(|Halt(reason)| Failure::new(reason.message))?;
+    handle.wait_for_slot().await.map_err(|Halt(reason)| reason.into_text())?;
     let (id, runner) = (&handle.id, Runner { run: caller(session, handle).await?, registry });
     let (script, mut said) = load(&runner).await?;
     let mut steps = Steps::new(&runner, played);
@@ -58,13 +58,13 @@ async fn play(
         let turn = script.turn().await;
         for note in turn.notes {
             let (level, text) = match note {
-                Note::Log(text) => (Level::Info, text),
-                Note::Phase(name) => (Level::Info, format!("Phase: {name}")),
-                Note::Dropped(fault) => (Level::Warning, fault.to_string()),
+                Note::Log(text) => (Level::Info, text.into()),
+                Note::Phase(name) => (Level::Info, texts::phase(name)),
+                Note::Dropped(fault) => (Level::Warning, fault.into()),
             };
-            match said.iter().position(|earlier| *earlier == text) {
+            match said.iter().position(|earlier| *earlier == text.english) {
                 Some(index) => drop(said.swap_remove(index)),
-                None => session.change(|transaction| transaction.record(id, EventBody::Notice { level, text })),
+                None => session.change(|transaction| transaction.record(id, EventBody::notice(level, text))),
             }
         }
         if let Some(outcome) = turn.outcome {
@@ -130,7 +130,7 @@ async fn load(runner: &Runner) -> Result<(WorkflowScript, Vec<String>), Failure>
             }
             None => {
                 let text = format!("No file defines {} any more, so it goes on as it was.", script.name);
-                session.record(id, EventBody::Notice { level: Level::Warning, text }).await;
+                session.record(id, EventBody::notice(Level::Warning, text)).await;
             }
         }
     }
@@ -164,9 +164,9 @@ async fn stop_steps(session: &ProjectSession, id: &RunId) {
 fn shortfall(steps: &[RunSummary], refusals: &[String]) -> Option<Reason> {
     let mut reasons = steps.iter().filter_map(|step| step.reason.as_ref());
     let all_failed = steps.iter().all(|step| step.status != Status::Completed);
-    let first = reasons.clone().map(|reason| &reason.message).chain(refusals).next().filter(|_| all_failed);
+    let first = reasons.clone().cloned().map(Reason::into_text).chain(refusals.iter().map(Text::from)).next();
     reasons.find(|reason| reason.code == ReasonCode::Budget).cloned().or_else(|| {
-        first.map(|first| Reason { code: ReasonCode::Script, message: format!("Every step failed. {first}") })
+        first.filter(|_| all_failed).map(|first| Reason::new(ReasonCode::Script, texts::every_step_failed(first)))
     })
 }
 

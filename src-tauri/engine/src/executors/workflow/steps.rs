@@ -304,7 +304,7 @@ impl<'a> Steps<'a> {
             let Some(misfit) = misfits.last().filter(|_| status == Status::Completed) else { return false };
             let message = format!("The answer does not fit the schema. {misfit}");
             if misfits.len() >= MAX_ANSWERS {
-                let reason = Some(Reason { code: ReasonCode::Script, message });
+                let reason = Some(Reason::new(ReasonCode::Script, message));
                 transaction.record(&run, EventBody::StatusChanged { status: Status::Failed, reason });
                 return false;
             }

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use banyan_agent::{Action, CallContext, Offer, Runner, Tool, Writes, declined, not_run};
 use banyan_permissions::{Sandboxing, Verdict};
 use banyan_protocol::{
-    Access, Answer, Ask, EventBody, Failure, RunId, ToolCall, ToolDetail, ToolOutput, workflows::WorkflowScript,
+    Access, Answer, Ask, EventBody, Failure, RunId, ToolCall, ToolDetail, ToolOutput, texts, workflows::WorkflowScript,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -101,13 +101,12 @@ async fn resumable(runner: &Runner, task: &str) -> Result<(RunId, WorkflowScript
 pub(super) async fn seek_approval(runner: &Runner, call: &ToolCall, script: &WorkflowScript) -> Result<(), ToolOutput> {
     let judge = || runner.gate().check_rules(call, &Access::Opaque, Sandboxing::None);
     let Verdict::Ask { rules, .. } = judge().await? else { return Ok(()) };
-    let author =
-        if script.origin.is_some() { "is from a folder that is not trusted" } else { "was written by the lead" };
-    let reason = Some(format!("This script {author}, and can start up to 1,000 agents."));
+    let reason = if script.origin.is_some() { texts::untrusted_script() } else { texts::script_by_lead() };
     let ask = Ask::Approval {
         tool: call.name.clone(),
         subject: script.source.clone(),
-        reason,
+        reason: Some(reason.english),
+        template: reason.template,
         diff: None,
         diffs: Vec::new(),
         rules,

@@ -86,7 +86,8 @@ impl Middleware for Mcp {
         confinement: &mut Confinement,
     ) -> Result<(), String> {
         if let Some(reason) = leaving::reason_to_ask(&self.0, runner, call) {
-            (confinement.sandboxing, confinement.reason) = (banyan_permissions::Sandboxing::Leaving, Some(reason));
+            (confinement.sandboxing, confinement.reason) =
+                (banyan_permissions::Sandboxing::Leaving, Some(reason.into()));
         }
         Ok(())
     }

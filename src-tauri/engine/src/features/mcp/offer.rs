@@ -11,7 +11,7 @@ use super::{
 use banyan_agent::{Runner, names_servers};
 use banyan_permissions::Policy;
 use banyan_project::Project;
-use banyan_protocol::{Level, Role, ToolSpec};
+use banyan_protocol::{Level, Role, ToolSpec, texts};
 use banyan_tools::{clip, spec_of};
 use futures_util::future::join_all;
 
@@ -50,7 +50,7 @@ pub(super) async fn named_specs(servers: &Servers, runner: &Runner) -> Vec<ToolS
     let Ok(reach) = Reach::of(servers, runner) else { return Vec::new() };
     let missing = reach.missing();
     if !missing.is_empty() {
-        runner.notice(Level::Warning, format!("No trusted server is configured for {}.", missing.join(", "))).await;
+        runner.notice(Level::Warning, texts::no_trusted_server(missing.join(", "))).await;
     }
     let named = reach.usable().filter(|server| is_named(&role, &server.name));
     // Only a call can be asked about, so these wait for a search.

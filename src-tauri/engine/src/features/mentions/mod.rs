@@ -7,7 +7,7 @@ pub(crate) use completion::{PathIndex, complete};
 use async_trait::async_trait;
 use banyan_agent::{Expansion, Middleware, Runner, reminder};
 use banyan_project::Project;
-use banyan_protocol::{Content, EventBody, Level, Mail, Outcome, extensions::ExtensionEvent};
+use banyan_protocol::{Content, EventBody, Level, Mail, Outcome, Text, extensions::ExtensionEvent, texts};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -30,8 +30,8 @@ pub(crate) struct Mentions;
 
 #[async_trait]
 impl Middleware for Mentions {
-    async fn on_message(&self, runner: &Runner, _: &Mail, expansion: &mut Expansion) -> Result<(), String> {
-        let project = runner.session.project().map_err(|failure| failure.message)?;
+    async fn on_message(&self, runner: &Runner, _: &Mail, expansion: &mut Expansion) -> Result<(), Text> {
+        let project = runner.session.project()?;
         expand(runner, &project, &expansion.prose.clone(), expansion).await;
         Ok(())
     }
@@ -64,23 +64,21 @@ async fn expand(runner: &Runner, project: &Project, text: &str, expansion: &mut 
                 attached.push(written);
                 expansion.files.extend(path.is_file().then_some(path));
             }
-            Err(cause) => warn(expansion, format!("@{written} was not attached. {cause}")),
+            Err(cause) => warn(expansion, texts::not_attached(written, cause)),
         }
     }
     if !surplus.is_empty() {
-        warn(expansion, format!("The message had no room to attach {}.", surplus.join(", ")));
+        warn(expansion, texts::no_room_to_attach(surplus.join(", ")));
     }
     if !attached.is_empty() {
-        expansion
-            .events
-            .push(EventBody::Notice { level: Level::Info, text: format!("Attached {}", attached.join(", ")) });
+        expansion.events.push(EventBody::notice(Level::Info, texts::attached(attached.join(", "))));
     }
 }
 
 /// Tells both the user and the model.
-fn warn(expansion: &mut Expansion, text: String) {
-    expansion.additions.push(reminder(&text));
-    expansion.events.push(EventBody::Notice { level: Level::Warning, text });
+fn warn(expansion: &mut Expansion, text: Text) {
+    expansion.additions.push(reminder(&text.english));
+    expansion.events.push(EventBody::notice(Level::Warning, text));
 }
 
 /// Reads as the lead itself would, so the same rules and hooks apply. The text may have been pasted or piped in, so

@@ -13,6 +13,7 @@ use banyan_project::Project;
 use banyan_protocol::{
     Access, CallId, Content, EventBody, HookEvent, Level, MailId, Outcome, RunId, ToolCall, ToolDetail, ToolOutput,
     extensions::{ExtensionEvent, SkillEffects},
+    texts,
 };
 use banyan_session::blocking;
 use schemars::JsonSchema;
@@ -216,7 +217,7 @@ impl Invocation {
     }
 
     pub fn notice(&self) -> EventBody {
-        EventBody::Notice { level: Level::Info, text: format!("Used the skill {}", self.skill.name) }
+        EventBody::notice(Level::Info, texts::skill_used(&self.skill.name))
     }
 }
 

@@ -8,7 +8,7 @@ pub(crate) use slash::{check_message, complete};
 
 use async_trait::async_trait;
 use banyan_agent::{Expansion, Middleware, Offer, Runner, Tool};
-use banyan_protocol::{EventBody, Mail};
+use banyan_protocol::{EventBody, Mail, Text};
 
 pub(crate) fn tool() -> Tool {
     // The lead always has it, since a reload can bring skills.
@@ -24,8 +24,8 @@ pub(crate) struct Skills;
 
 #[async_trait]
 impl Middleware for Skills {
-    async fn on_message(&self, runner: &Runner, mail: &Mail, expansion: &mut Expansion) -> Result<(), String> {
-        let (project, text) = (runner.session.project().map_err(|failure| failure.message)?, expansion.prose.clone());
+    async fn on_message(&self, runner: &Runner, mail: &Mail, expansion: &mut Expansion) -> Result<(), Text> {
+        let (project, text) = (runner.session.project()?, expansion.prose.clone());
         if let Some((skill, arguments)) = slash::find(&project, &text)? {
             expansion.prose = slash::expand(runner, &mail.id, skill, arguments, expansion).await?;
         }

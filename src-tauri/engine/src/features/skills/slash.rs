@@ -5,7 +5,7 @@ use crate::fuzzy::ranked;
 use banyan_agent::{COMMAND_NOTE, Expansion, Runner, reminder};
 use banyan_catalog::{Scope, Skill};
 use banyan_project::Project;
-use banyan_protocol::{CallId, Content, Failure, MailId, extensions::Candidate};
+use banyan_protocol::{CallId, Content, Failure, MailId, Text, extensions::Candidate, texts};
 use banyan_session::report;
 use std::{path::Path, sync::Arc};
 
@@ -22,25 +22,24 @@ fn init() -> Arc<Skill> {
 }
 
 /// The skill that the text names, and its arguments. A path at its start is ordinary text.
-pub(super) fn find<'a>(project: &Project, text: &'a str) -> Result<Option<(Arc<Skill>, &'a str)>, String> {
+pub(super) fn find<'a>(project: &Project, text: &'a str) -> Result<Option<(Arc<Skill>, &'a str)>, Text> {
     let Some(command) = text.strip_prefix('/') else { return Ok(None) };
     let (name, arguments) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
     let is_name = !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_:.".contains(letter));
     match project.catalog.skill(name).cloned().or_else(|| (name == "init").then(init)) {
         Some(skill) if skill.user_invocable => Ok(Some((skill, arguments.trim()))),
-        Some(skill) => Err(format!("/{} is a skill that only the model can use.", skill.name)),
+        Some(skill) => Err(format!("/{} is a skill that only the model can use.", skill.name).into()),
         None if !is_name || Path::new("/").join(name).exists() => Ok(None),
-        None => {
-            let nearest = complete(project, name).into_iter().next();
-            let guess = nearest.map(|nearest| format!(" Did you mean {}?", nearest.text)).unwrap_or_default();
-            Err(format!("There is no command /{name}.{guess} To send this as text, put a space before the slash."))
-        }
+        None => Err(match complete(project, name).into_iter().next() {
+            Some(nearest) => texts::misspelt_command(name, nearest.text),
+            None => texts::no_such_command(name),
+        }),
     }
 }
 
 /// Refuses an unknown command while its sender still has the text.
 pub(crate) fn check_message(project: &Project, content: &[Content]) -> Result<(), Failure> {
-    find(project, &Content::joined(content)).map(drop).map_err(Failure::new)
+    find(project, &Content::joined(content)).map(drop).map_err(Failure::from)
 }
 
 /// Returns the text in which to look for mentions.

@@ -1,5 +1,6 @@
 //! The variables that child processes get.
 
+mod conceal;
 mod login;
 
 use crate::{http::Proxies, secrets, system};
@@ -68,7 +69,7 @@ impl Environment {
 
     pub(crate) fn for_children(&self) -> BTreeMap<String, String> {
         let Inner { variables, secrets, concealed, .. } = &*self.0;
-        concealed.call_once(|| secrets::conceal(secrets));
+        concealed.call_once(|| conceal::conceal(secrets));
         let is_left_out =
             |name: &str| secrets.iter().map(String::as_str).chain(["PATH"]).any(|it| system::same_variable(it, name));
         let passed =

@@ -109,11 +109,11 @@ impl Gate<'_> {
     ) -> Result<Verdict, ToolOutput> {
         let mut rules = self.run.rules(access)?;
         rules.allowed.take_if(|_| self.tools.is_implied(&call.name));
-        let verdict = if matches!(access, Access::Shell { .. } | Access::Read { .. } | Access::Write { .. }) {
+        let verdict = if matches!(access, Access::Shell { .. }) {
             let (call, access) = (call.clone(), access.clone());
             blocking(move || rules.verdict(&call, &access, sandboxing)).await
         } else {
-            // Without a wait, the agents that one reply starts join their pool in the order of its calls.
+            // This takes less time than a change of thread, and lets the agents of one reply queue in its order.
             rules.verdict(call, access, sandboxing)
         };
         match verdict {

@@ -61,6 +61,13 @@ fn encode_members(object: &Value) -> Vec<Member> {
     object.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), encode(value))).collect()
 }
 
+fn first_options(model: &Model, effort: Option<Effort>, has_tools: bool) -> Options {
+    // Many servers count the output limit against the window.
+    let room = model.context_window().and_then(|window| u32::try_from(window / 4).ok()).unwrap_or(u32::MAX);
+    let max_output = model.0.endpoint.max_output.unwrap_or(Family::of(model.id()).max_output().min(room.max(1)));
+    Options { max_output, effort, reasoning: true, refused_images: 0, alternates: false, has_tools, searches: false }
+}
+
 impl Conversation {
     /// `cache_key` should be the same for conversations that share a prefix.
     pub fn new(model: Model, system: &str, tools: &[ToolSpec], effort: Option<Effort>, cache_key: &str) -> Self {
@@ -70,18 +77,7 @@ impl Conversation {
             format.encoding().open(&RequestStart { model: &model, system, tools, cache_key }, &mut head, &mut history);
         format.adapt(&model, &mut head);
         let head = encode_members(&head);
-        // Many servers count the output limit against the window.
-        let room = model.context_window().and_then(|window| u32::try_from(window / 4).ok()).unwrap_or(u32::MAX);
-        let max_output = model.0.endpoint.max_output.unwrap_or(Family::of(model.id()).max_output().min(room.max(1)));
-        let options = Options {
-            max_output,
-            effort,
-            reasoning: true,
-            refused_images: 0,
-            alternates: false,
-            has_tools: !tools.is_empty(),
-            searches: false,
-        };
+        let options = first_options(&model, effort, !tools.is_empty());
         Self {
             model,
             measured: (estimate_tokens(head.iter().map(|(_, value)| value.get().len()).sum()), 0),
@@ -94,6 +90,13 @@ impl Conversation {
             was_answered: false,
             script_history: Vec::new(),
         }
+    }
+
+    /// Forgets what the server has refused, and takes the same model's present figures, as a new conversation would.
+    pub fn renew(&mut self, model: Model) {
+        let options = self.options.get_mut();
+        *options = first_options(&model, options.effort, options.has_tools);
+        self.model = model;
     }
 
     pub fn model(&self) -> &Model {

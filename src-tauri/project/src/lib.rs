@@ -40,6 +40,8 @@ pub struct Inputs<'a> {
     pub trust_all: bool,
     /// Rules from the command line.
     pub allowed_tools: &'a [String],
+    /// Takes what the repository has git run from the previous reading, which saves starting git.
+    pub skips_git: bool,
 }
 
 /// A project never changes: a reload makes a new one.
@@ -81,7 +83,11 @@ impl Project {
         add_plugin_programs(&catalog, &mut variables);
         let environment = Environment::new(variables.clone(), inputs.secret_variables);
         // The settings decide which plugins load, so what the rest of the folder asks for is known only now.
-        let grants = [trust::grants_of(&catalog, settings), trust::git_grants(path, &environment)].concat();
+        let of_git = match previous.filter(|_| inputs.skips_git) {
+            Some(previous) => previous.known_git_grants().cloned().collect(),
+            None => trust::git_grants(path, &environment),
+        };
+        let grants = [trust::grants_of(&catalog, settings), of_git].concat();
         if !grants.is_empty() {
             claude = ClaudeSettings::load_with(&folders, trust_all, &grants);
         }

@@ -114,8 +114,11 @@ impl Project {
 
     /// Whether git's configuration names other programs than when the project was loaded. Blocking.
     pub fn has_other_git_programs(&self) -> bool {
-        let known = self.claude.grants.iter().filter(|grant| grant.kind == GrantKind::Git);
-        !git_grants(&self.path, &self.environment).iter().eq(known)
+        !git_grants(&self.path, &self.environment).iter().eq(self.known_git_grants())
+    }
+
+    pub(crate) fn known_git_grants(&self) -> impl Iterator<Item = &Grant> {
+        self.claude.grants.iter().filter(|grant| grant.kind == GrantKind::Git)
     }
 
     /// Another machine takes a folder's trust whole or not at all.

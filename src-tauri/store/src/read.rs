@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Result, Store,
-    schema::{diagnose, path},
+    schema::{COMMON_KINDS, diagnose, is_rare, path},
 };
 use banyan_protocol::{
     CommandId, Event, EventKind, Failure, Millis, RunId, RunSummary, SessionCommand, SessionId, SessionSummary,
@@ -18,8 +18,8 @@ use sqlx::{
 type Select<'q> = Query<'q, Sqlite, SqliteArguments>;
 
 macro_rules! events_where {
-    ($condition:literal) => {
-        sqlx::query(concat!("SELECT session, seq, run, at, body FROM events WHERE ", $condition))
+    ($($condition:expr),+) => {
+        sqlx::query(concat!("SELECT session, seq, run, at, body FROM events WHERE ", $($condition),+))
     };
 }
 
@@ -185,18 +185,29 @@ impl Store {
 
     /// A run's events before the one numbered `before`, from the last one of this `kind` on, or else from its start.
     pub async fn events_since_last(&self, run: &RunId, kind: EventKind, before: u64) -> Result<Vec<Event>> {
-        let query = events_where!(
-            "run = ?1 AND seq < ?3
-             AND seq >= (SELECT coalesce(max(seq), 0) FROM events WHERE run = ?1 AND kind = ?2 ->> 0 AND seq < ?3)
-             ORDER BY seq"
-        );
+        macro_rules! since_last_where {
+            ($condition:expr) => {
+                events_where!(
+                    "run = ?1 AND seq < ?3 AND seq >= (
+                        SELECT coalesce(max(seq), 0) FROM events WHERE run = ?1 AND kind = ?2 ->> 0 AND seq < ?3 AND ",
+                    $condition,
+                    ") ORDER BY seq"
+                )
+            };
+        }
+        let query =
+            if COMMON_KINDS.contains(&kind) { since_last_where!("true") } else { since_last_where!(is_rare!()) };
         self.rows(query.bind(run.as_str()).bind(kind_list(&[kind])?).bind(signed(before)), event).await
     }
 
     /// A run's events of these kinds, oldest first.
     pub async fn events_of_kinds(&self, run: &RunId, kinds: &[EventKind]) -> Result<Vec<Event>> {
-        // The `+` keeps SQLite from walking all of the run's events in order to save sorting a few.
-        let query = events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY +seq");
+        let query = if kinds.iter().any(|kind| COMMON_KINDS.contains(kind)) {
+            events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY seq")
+        } else {
+            // The `+` keeps SQLite from walking all of the run's events in order to save sorting a few.
+            events_where!("run = ? AND kind IN (SELECT value FROM json_each(?)) AND ", is_rare!(), " ORDER BY +seq")
+        };
         self.rows(query.bind(run.as_str()).bind(kind_list(kinds)?), event).await
     }
 

@@ -1,6 +1,7 @@
 //! Opening the database: recognising it, creating it and upgrading it.
 
 use crate::{Error, Result, lock::open_lock_file};
+use banyan_protocol::EventKind;
 use sqlx::{
     AssertSqlSafe, Connection, SqliteConnection,
     sqlite::{SqliteConnectOptions, SqliteSynchronous},
@@ -91,9 +92,20 @@ async fn prepare(folder: &Path, migrations: &[&'static str], presence: &File) ->
     Ok(connection)
 }
 
+/// Leaves out the events of an ordinary step, which then writes one page less. A query must repeat these very words to
+/// use the index.
+macro_rules! is_rare {
+    () => {
+        "kind NOT IN ('replied', 'tool_started', 'tool_finished')"
+    };
+}
+pub(crate) use is_rare;
+pub(crate) const COMMON_KINDS: [EventKind; 3] = [EventKind::Replied, EventKind::ToolStarted, EventKind::ToolFinished];
+
 /// An index changes no data and every version keeps it current, so adding one needs no new format.
 pub(crate) async fn add_indexes(connection: &mut SqliteConnection) {
-    let added = sqlx::raw_sql("CREATE INDEX IF NOT EXISTS events_of_kind ON events (run, kind, seq)");
+    let added =
+        sqlx::raw_sql(concat!("CREATE INDEX IF NOT EXISTS rare_events ON events (run, kind, seq) WHERE ", is_rare!()));
     // Without it, as on a full disk, the same queries are only slower.
     if let Err(error) = added.execute(connection).await {
         tracing::warn!("cannot index the journal: {error}");

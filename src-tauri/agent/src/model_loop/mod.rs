@@ -98,6 +98,11 @@ struct Requests {
 
 impl ModelLoop {
     async fn work(&self, requests: &mut Requests) -> Ending {
+        // A history that was kept in memory may have been rewound since.
+        let is_stale = self.ledger().new_epoch;
+        if is_stale && let Err(halt) = self.reload(requests).await {
+            return halt.into();
+        }
         if self.session.live(&self.id, |live| live.only_compacts) == Some(true) {
             self.compact_on_request(requests).await;
             return Ending::new(None, Report::default());
@@ -112,10 +117,6 @@ impl ModelLoop {
     }
 
     async fn steps(&self, requests: &mut Requests) -> Result<(), Halt> {
-        // A history that was kept in memory may have been rewound since.
-        if self.ledger().new_epoch {
-            self.reload(requests).await?;
-        }
         for middleware in self.middleware() {
             middleware.on_start(self).await;
         }

@@ -14,6 +14,7 @@ impl ModelLoop {
         }
         if !std::mem::replace(&mut requests.has_model_facts, true) {
             self.unless_stopped(Box::pin(self.look_up_model(&model))).await??;
+            requests.conversation.iter_mut().for_each(|kept| kept.renew(model.clone()));
         }
         limits::check_budgets(self, &model)?;
         for middleware in self.middleware() {

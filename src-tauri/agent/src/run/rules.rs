@@ -18,7 +18,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Blocks for a command or a file, since it resolves their paths.
+    /// Blocks for a command, which it parses, and whose paths it resolves.
     pub fn verdict(&self, call: &ToolCall, access: &Access, sandboxing: Sandboxing) -> Verdict {
         self.policy.check(&Check {
             tool: &call.name,

@@ -49,12 +49,16 @@ impl Services {
 
     /// Reads the project from disk. Blocking.
     pub fn reload_project(&self, path: impl AsRef<Path>) -> Result<Arc<Project>, Failure> {
-        let path = banyan_project::folder(path.as_ref())?;
+        self.reload(path.as_ref(), false)
+    }
+
+    fn reload(&self, path: &Path, skips_git: bool) -> Result<Arc<Project>, Failure> {
+        let path = banyan_project::folder(path)?;
         let mut watchers = self.projects.watchers.lock();
         let previous = self.projects.loaded.lock().get(&path).cloned();
-        let project = Arc::new(self.load(&path, previous.as_deref())?);
-        self.projects.loaded.lock().insert(path.clone(), project.clone());
+        let project = Arc::new(self.load(&path, previous.as_deref(), skips_git)?);
         (self.projects.on_load)(self, &project);
+        self.projects.loaded.lock().insert(path.clone(), project.clone());
         if watchers.get(&path).is_none_or(|(sources, _)| *sources != project.sources) {
             let replaced = watchers.insert(path, (project.sources.clone(), self.watcher(&project)));
             // This may be the old watcher's own thread, which cannot wait for itself to end.
@@ -63,7 +67,7 @@ impl Services {
         Ok(project)
     }
 
-    fn load(&self, path: &Path, previous: Option<&Project>) -> Result<Project, Failure> {
+    fn load(&self, path: &Path, previous: Option<&Project>, skips_git: bool) -> Result<Project, Failure> {
         let user = if self.is_scripted(path) {
             self.home().join(self.scripted.claude_folder)
         } else {
@@ -78,6 +82,7 @@ impl Services {
             key_helper_variable: banyan_model::KEY_HELPER,
             trust_all: self.options.trust,
             allowed_tools: &self.options.allowed_tools,
+            skips_git,
         };
         Project::load(inputs, previous)
     }
@@ -95,13 +100,18 @@ impl Services {
         // Without its folder, the watch would be on the data folder, and wake at each write to the journal.
         let _ = record.parent().map(std::fs::create_dir_all);
         Watcher::start(&project.sources, vec![record], move || {
-            services.upgrade().inspect(|services| services.announce_reload(&path));
+            // Git's files are not watched. They are read again before git runs.
+            services.upgrade().inspect(|services| services.announce(&path, services.reload(&path, true)));
         })
     }
 
     /// Reloads the project, and tells the clients. Blocking.
     pub fn announce_reload(&self, path: &Path) {
-        match self.reload_project(path) {
+        self.announce(path, self.reload_project(path));
+    }
+
+    fn announce(&self, path: &Path, reloaded: Result<Arc<Project>, Failure>) {
+        match reloaded {
             Ok(project) => self.feed.publish([Update::AgentsChanged { project: project.key() }, Update::SetupChanged]),
             Err(failure) if path.is_dir() => log::alert(texts::settings_not_reloaded(failure)),
             // The window says by itself that a folder is gone.

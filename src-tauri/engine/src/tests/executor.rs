@@ -18,14 +18,22 @@ impl Executor for Shout {
 
     fn work(&self, _: Services, _: Arc<Registry>, run: RunHandle) -> Result<Work, Ending> {
         Ok(Box::pin(async move {
-            let mut result = String::new();
-            for mail in run.session.summary(&run.id).mailbox {
-                result += &Content::joined(&mail.content).to_uppercase();
-                run.session.record(&run.id, EventBody::MailRead { mail, additions: Vec::new() }).await;
-            }
-            Ending::new(None, Report { result, ..Report::default() })
+            let work = async {
+                run.wait_for_slot().await?;
+                run.unless_stopped(shout(&run)).await
+            };
+            work.await.map_or_else(Ending::from, |result| Ending::new(None, Report { result, ..Report::default() }))
         }))
     }
+}
+
+async fn shout(run: &RunHandle) -> String {
+    let mut result = String::new();
+    for mail in run.session.summary(&run.id).mailbox {
+        result += &Content::joined(&mail.content).to_uppercase();
+        run.session.record(&run.id, EventBody::MailRead { mail, additions: Vec::new() }).await;
+    }
+    result
 }
 
 fn register(registry: &mut Registry) {

@@ -1,7 +1,7 @@
 //! The tokens of direct connections. They are kept in Banyan's folder, which sandboxes hide.
 
 use banyan_protocol::{CommandId, Failure};
-use banyan_workspace::{files::write_private, system::create_private};
+use banyan_workspace::{files::write_private, secrets, system::create_private};
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{SHA256, digest};
 use std::{
@@ -24,7 +24,7 @@ fn file_for(home: &Path, address: &str) -> PathBuf {
 }
 
 pub(crate) fn read(home: &Path, address: &str) -> Option<String> {
-    fs::read_to_string(file_for(home, address)).ok()
+    fs::read_to_string(file_for(home, address)).ok().inspect(|token| secrets::remember(token))
 }
 
 pub(crate) fn save(home: &Path, address: &str, token: &str) -> Result<(), Failure> {
@@ -47,5 +47,6 @@ pub(crate) fn own(home: &Path) -> Result<(PathBuf, String), Failure> {
         create_private(&home.join("tokens"))?;
         write_private(&file, token.as_bytes())?;
     }
+    secrets::remember(&token);
     Ok((file, token))
 }

@@ -109,7 +109,12 @@ export type Timed = [name: string, step: Step, news: string];
  * Times `banyan run` from each reply to the next request, whichever agent sends that. Steps of one name give one row,
  * their median.
  */
-export async function steps(banyan: Banyan, model: ScriptedModel, timed: Timed[]): Promise<Map<string, Cost>> {
+export async function steps(
+  banyan: Banyan,
+  model: ScriptedModel,
+  timed: Timed[],
+  mode = "bypassPermissions",
+): Promise<Map<string, Cost>> {
   const [costs, left] = [new Map<string, Cost[]>(), [...timed]];
   let finishStep = (_: ModelRequest) => {};
   model.always(ANYTHING, (request) => {
@@ -123,7 +128,7 @@ export async function steps(banyan: Banyan, model: ScriptedModel, timed: Timed[]
     };
     return step;
   });
-  const run = banyan.spawn(["run", "Take the steps.", ...BYPASS]);
+  const run = banyan.spawn(["run", "Take the steps.", "--permission-mode", mode]);
   const { code, stderr } = await run.ended();
   expect(code, stderr.slice(-2000)).toBe(0);
   const medians = new Map([...costs].map(([name, all]) => [name, median(all)]));

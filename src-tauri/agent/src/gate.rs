@@ -90,7 +90,7 @@ impl Gate<'_> {
         let run = self.run;
         run.workplace.keep_in_copy(&access).await?;
         let confinement = run.workplace.confine(&access, &call.input, run.policy()?, run.modes()).await;
-        let mut confinement = confinement.map_err(|failure| ToolOutput::failed(failure.message))?;
+        let mut confinement = confinement?;
         self.tools.check(&call, &access, &mut confinement).map_err(denied)?;
         if !confinement.sandboxing.is_sealed() {
             run.session.refresh_trust(&access).await;

@@ -6,7 +6,7 @@ use crate::{
     features::{delegation::teams, skills},
 };
 use banyan_agent::{
-    RoleBuilder, Services, find_agent, lead_definition,
+    RoleBuilder, Services, find_agent, lead_definition, survey_ahead,
     workplace::{self, Placement},
 };
 use banyan_catalog::Definition;
@@ -44,16 +44,22 @@ pub(crate) async fn start_session(
     {
         return Ok(started);
     }
-    let (folder, new_id) = (folder.to_owned(), id.clone());
+    let lead = RunId::random();
+    let (folder, new_id, new_lead) = (folder.to_owned(), id.clone(), lead.clone());
     let load = move |services: &Services| {
         let project = services.reload_project(folder)?;
-        services.prepare_session(&new_id, &project.path).map(|()| (project.freeze(), project))
+        services.prepare_session(&new_id, &project.path)?;
+        let mode = options.mode.or(project.claude.mode).unwrap_or_default();
+        // The survey and `git status` both list the whole tree, so they run side by side.
+        if mode == Mode::Auto {
+            survey_ahead(new_lead, services.stores().folder(&new_id, &project.path), project.environment.clone());
+        }
+        Ok::<_, Failure>((project.freeze(), project, mode))
     };
-    let ((frozen, problems), project) = engine.blocking(load).await?;
+    let ((frozen, problems), project, mode) = engine.blocking(load).await?;
 
     skills::check_message(&project, &content)?;
     let settings = engine.settings();
-    let mode = options.mode.or(project.claude.mode).unwrap_or_default();
     check_mode(mode, project.claude.bypass_disabled)?;
     let budget = or_default_budget(options.budget.unwrap_or_default(), settings.limits.session_budget);
     check_budget(&budget)?;
@@ -98,7 +104,6 @@ pub(crate) async fn start_session(
     let identity = RunIdentity::new(RunKind::Lead, None, &definition.id, title.clone());
     let identity = RunIdentity { color: definition.color.clone(), read_only: registry.is_read_only(&role), ..identity };
     let placement = Placement { throwaway: draft.is_some(), read_only: identity.read_only, ..Placement::default() };
-    let lead = RunId::random();
     let session = engine.sessions.create(id.clone(), lead.clone(), project.key(), title, mode)?;
     let placed = session.read(|state| workplace::plan(state, None, &placement)).map_err(Failure::new)?;
     if options.after_clear == Some(true) {

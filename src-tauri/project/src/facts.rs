@@ -1,5 +1,6 @@
 //! What an agent would spend its first turns finding out about a project. It is read from files: nothing is run.
 
+use banyan_workspace::json;
 use serde_json::Value;
 use std::{fs, io::Read, path::Path};
 
@@ -86,7 +87,7 @@ fn rust(folder: &Folder) -> Vec<String> {
 }
 
 fn node(folder: &Folder) -> Vec<String> {
-    let Some(package) = folder.read("package.json").and_then(|text| serde_json::from_str::<Value>(&text).ok()) else {
+    let Some(package) = folder.read("package.json").and_then(|text| json::parse::<Value>(&text).ok()) else {
         return Vec::new();
     };
     let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];

@@ -11,8 +11,7 @@ pub fn lock(file: &Path) -> Result<File, Failure> {
 }
 
 pub fn write_json(file: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
-    let text = serde_json::to_string_pretty(value)? + "\n";
-    banyan_workspace::files::write_atomic(file, text.as_bytes()).map_err(|error| cannot_write(file, error))
+    banyan_workspace::json::write(file, value, "").map_err(|error| cannot_write(file, error))
 }
 
 fn cannot_write(file: &Path, error: std::io::Error) -> Failure {

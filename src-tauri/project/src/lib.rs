@@ -85,7 +85,7 @@ impl Project {
         // The settings decide which plugins load, so what the rest of the folder asks for is known only now.
         let of_git = match previous.filter(|_| inputs.skips_git) {
             Some(previous) => previous.known_git_grants().cloned().collect(),
-            None => trust::git_grants(path, &environment),
+            None => trust::git_grants(path, &claude.trust, &environment),
         };
         let grants = [trust::grants_of(&catalog, settings), of_git].concat();
         if !grants.is_empty() {

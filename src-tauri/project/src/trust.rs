@@ -2,7 +2,7 @@
 
 use crate::Project;
 use banyan_catalog::{Catalog, Definition, MemoryScope, Scope, Skill};
-use banyan_permissions::{decide_grants, describe_hooks, describe_server};
+use banyan_permissions::{Trust, decide_grants, describe_hooks, describe_server};
 use banyan_protocol::{
     Failure, Settings,
     setup::{Grant, GrantKind},
@@ -53,8 +53,11 @@ fn describe_notes(catalog: &Catalog, agent: &Definition) -> Option<String> {
     Some(format!("{} (for {})", folder.display(), agent.id))
 }
 
-/// The programs that the repository has git run. Blocking.
-pub(crate) fn git_grants(folder: &Path, environment: &Environment) -> Vec<Grant> {
+/// The programs that the repository has git run. Git is not asked when any answer would be trusted. Blocking.
+pub(crate) fn git_grants(folder: &Path, trust: &Trust, environment: &Environment) -> Vec<Grant> {
+    if trust.covers_all() {
+        return Vec::new();
+    }
     let grant =
         |git::NamedProgram { file, text }| Grant { kind: GrantKind::Git, text, file: file.display().to_string() };
     git::programs(folder, environment).into_iter().map(grant).collect()
@@ -108,13 +111,13 @@ impl Project {
 
     /// A program that git would run and the user has not trusted, as the repository is now. Blocking.
     pub fn untrusted_git_program(&self) -> Option<Grant> {
-        let mut grants = git_grants(&self.path, &self.environment).into_iter();
+        let mut grants = git_grants(&self.path, &self.claude.trust, &self.environment).into_iter();
         grants.find(|grant| !self.claude.trust.covers(grant.kind, &grant.text))
     }
 
     /// Whether git's configuration names other programs than when the project was loaded. Blocking.
     pub fn has_other_git_programs(&self) -> bool {
-        !git_grants(&self.path, &self.environment).iter().eq(self.known_git_grants())
+        !git_grants(&self.path, &self.claude.trust, &self.environment).iter().eq(self.known_git_grants())
     }
 
     pub(crate) fn known_git_grants(&self) -> impl Iterator<Item = &Grant> {

@@ -1,6 +1,6 @@
 //! The outcome of a tool call: text for the model, and details for its card.
 
-use crate::{Content, FileDiff, Report, RunId};
+use crate::{Content, Failure, FileDiff, Report, RunId};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -26,6 +26,12 @@ pub struct ToolOutput {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub coloured: Option<String>,
+}
+
+impl From<Failure> for ToolOutput {
+    fn from(failure: Failure) -> Self {
+        Self::failed(failure.message)
+    }
 }
 
 impl ToolOutput {

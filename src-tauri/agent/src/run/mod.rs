@@ -117,12 +117,12 @@ impl Run {
     }
 
     pub fn project(&self) -> Result<Arc<Project>, ToolOutput> {
-        self.session.project().map_err(failed)
+        Ok(self.session.project()?)
     }
 
     /// The session's policy, without the files that the role or a skill denies to Read.
     pub fn policy(&self) -> Result<Arc<Policy>, ToolOutput> {
-        let (policy, disallowed) = (self.session.policy().map_err(failed)?, self.disallowed());
+        let (policy, disallowed) = (self.session.policy()?, self.disallowed());
         let withholds = disallowed.iter().any(|entry| entry.starts_with("Read("));
         Ok(if withholds { Arc::new(policy.withholding(&disallowed)) } else { policy })
     }
@@ -149,7 +149,7 @@ impl Run {
         let (mut policy, modes, disallowed) = (self.policy()?, self.modes(), self.disallowed());
         let ledger = self.ledger();
         if !ledger.skills.allowed.is_empty() {
-            policy = Arc::new(policy.allowing(&ledger.skills.allowed).map_err(|error| failed(error.into()))?);
+            policy = Arc::new(policy.allowing(&ledger.skills.allowed).map_err(Failure::from)?);
         }
         if let Some(folder) = &ledger.role.memory {
             policy = Arc::new(policy.with_notes(folder.as_ref()));
@@ -209,10 +209,6 @@ impl Run {
 
 pub fn env_file(session: &ProjectSession) -> PathBuf {
     session.outputs().join("environment.sh")
-}
-
-fn failed(failure: Failure) -> ToolOutput {
-    ToolOutput::failed(failure.message)
 }
 
 pub fn not_run() -> ToolOutput {

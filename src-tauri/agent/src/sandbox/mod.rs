@@ -3,10 +3,9 @@
 mod explain;
 mod guard;
 mod hosts;
-
 mod survey;
 
-pub use survey::tracked_among;
+pub use survey::{survey_ahead, tracked_among};
 
 use crate::{recorder::Recorder, services::ProjectSession};
 use banyan_changes::Folder;
@@ -28,15 +27,11 @@ use std::{
     collections::BTreeMap,
     path::PathBuf,
     sync::{Arc, OnceLock, Weak},
-    time::{Duration, Instant},
 };
-use survey::Survey;
+use survey::LazySurvey;
 
 /// What a run whose commands are sealed is told.
 pub const NOTE: &str = include_str!("../prompts/sandbox.md").trim_ascii_end();
-
-/// After a longer wait for the first command, the user may have saved a new secret.
-const MAX_UNUSED_SURVEY_AGE: Duration = Duration::from_secs(10);
 
 /// A background shell keeps the sandbox of the run that started it, and that run's next turn must find the same one.
 static SANDBOXES: Mutex<BTreeMap<RunId, Weak<RunSandbox>>> = Mutex::new(BTreeMap::new());
@@ -48,9 +43,7 @@ pub struct RunSandbox {
     data: PathBuf,
     hosts: Arc<Hosts>,
     layered: OnceLock<Option<Arc<Mounts>>>,
-    survey: Mutex<Option<Arc<Survey>>>,
-    /// Set while it was started early and no command has come.
-    unused_since: Mutex<Option<Instant>>,
+    survey: Arc<LazySurvey>,
     sealed: Mutex<Option<Arc<Sandbox>>>,
 }
 
@@ -105,17 +98,9 @@ impl RunSandbox {
         let mut all = SANDBOXES.lock();
         all.retain(|_, sandbox| sandbox.strong_count() > 0);
         let sandbox = all.get(run).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (layered, survey, unused_since, sealed) = Default::default();
+            let (survey, (layered, sealed)) = (LazySurvey::of(run), Default::default());
             let (scratch, data) = (session.scratch(run), session.services.changes_folder());
-            Arc::new(Self {
-                scratch,
-                data,
-                hosts: Arc::new(Hosts::new(session)),
-                layered,
-                survey,
-                unused_since,
-                sealed,
-            })
+            Arc::new(Self { scratch, data, hosts: Arc::new(Hosts::new(session)), layered, survey, sealed })
         });
         all.insert(run.clone(), Arc::downgrade(&sandbox));
         sandbox
@@ -179,17 +164,14 @@ impl RunSandbox {
         let (this, environment) = (self.clone(), environment.clone());
         let visit = blocking(move || {
             std::fs::create_dir_all(outputs)?;
-            if this.unused_since.lock().take().is_some_and(|since| since.elapsed() > MAX_UNUSED_SURVEY_AGE) {
-                *this.survey.lock() = None;
-            }
-            let take = || Arc::new(Survey::take(&site.folder, &tree, &environment));
-            let survey = || this.survey.lock().get_or_insert_with(take).clone();
+            this.survey.forget_if_stale();
+            let survey = || this.survey.get(&site.folder, &environment);
             // No command enters before the masks are on, so it can start while the tree is surveyed.
             let sandbox = std::thread::scope(|scope| {
                 if !bounds.sealed {
                     return Sandbox::open(plan, site.mounts.as_deref()).map(Arc::new);
                 }
-                if site.has_secrets && this.survey.try_lock().is_some_and(|survey| survey.is_none()) {
+                if site.has_secrets && this.survey.is_missing() {
                     scope.spawn(survey);
                 }
                 plan.overlays = mounts::has_overlays(&this.data);
@@ -229,7 +211,7 @@ impl RunSandbox {
     }
 
     pub fn mark_unused(&self) {
-        *self.unused_since.lock() = Some(Instant::now());
+        self.survey.mark_unused();
     }
 
     /// Blocks. The sandbox is started anew when what it shows has changed.

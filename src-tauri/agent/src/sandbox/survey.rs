@@ -2,21 +2,75 @@
 
 use banyan_changes::Folder;
 use banyan_permissions::{Tree, is_protected_name};
+use banyan_protocol::RunId;
 use banyan_workspace::{Environment, generated::is_generated, git, secrets::is_secret_name, system, writes};
 use ignore::{IncrementalIgnore, WalkBuilder, gitignore::Gitignore};
+use parking_lot::Mutex;
 use std::{
     collections::BTreeSet,
     fs,
     num::NonZero,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
     thread,
+    time::{Duration, Instant},
 };
 
 /// How deep secrets are sought in an ignored folder, which may hold a great deal of data.
 const IGNORED_DEPTH: usize = 2;
 /// Starting threads costs more than listing fewer folders than this.
 const FOLDERS_PER_THREAD: usize = 32;
+/// After a longer wait for the first command, the user may have saved a new secret.
+const MAX_UNUSED_AGE: Duration = Duration::from_secs(10);
+
+/// The survey that was last begun ahead of its run.
+static AHEAD: Mutex<Option<(RunId, Arc<LazySurvey>)>> = Mutex::new(None);
+
+/// Surveys `folder` in the background, for a run that is about to start and to be sealed there.
+pub fn survey_ahead(run: RunId, folder: Folder, environment: Environment) {
+    let survey = Arc::<LazySurvey>::default();
+    survey.mark_unused();
+    *AHEAD.lock() = Some((run, survey.clone()));
+    // Without the thread, the run's sandbox takes the survey.
+    let _ = thread::Builder::new().spawn(move || drop(survey.get(&folder, &environment)));
+}
+
+#[derive(Default)]
+pub(super) struct LazySurvey {
+    taken: Mutex<Option<Arc<Survey>>>,
+    /// Set while it was taken early and no command has come.
+    unused_since: Mutex<Option<Instant>>,
+}
+
+impl LazySurvey {
+    pub fn of(run: &RunId) -> Arc<Self> {
+        AHEAD.lock().take_if(|(owner, _)| owner == run).map(|(_, survey)| survey).unwrap_or_default()
+    }
+
+    /// Blocks.
+    pub fn get(&self, folder: &Folder, environment: &Environment) -> Arc<Survey> {
+        self.taken.lock().get_or_insert_with(|| Arc::new(Survey::take(folder, environment))).clone()
+    }
+
+    /// False while it is being taken.
+    pub fn is_missing(&self) -> bool {
+        self.taken.try_lock().is_some_and(|survey| survey.is_none())
+    }
+
+    pub fn mark_unused(&self) {
+        *self.unused_since.lock() = Some(Instant::now());
+    }
+
+    /// Blocks.
+    pub fn forget_if_stale(&self) {
+        if self.unused_since.lock().take().is_some_and(|since| since.elapsed() > MAX_UNUSED_AGE) {
+            *self.taken.lock() = None;
+        }
+    }
+}
 
 /// Taken once for each sandbox. It lists every folder, but asks the ignore rules only about the few names that matter.
 #[derive(Default)]
@@ -77,7 +131,8 @@ impl Surveyor<'_> {
 }
 
 impl Survey {
-    pub fn take(folder: &Folder, tree: &Tree, environment: &Environment) -> Self {
+    fn take(folder: &Folder, environment: &Environment) -> Self {
+        let tree = &Tree { root: folder.root.clone(), owns_git: false };
         let (mut survey, mut level) = (Self::default(), vec![(folder.root.clone(), 0)]);
         let (is_repository, cores) = (folder.is_repository(), thread::available_parallelism().map_or(1, NonZero::get));
         while !level.is_empty() {

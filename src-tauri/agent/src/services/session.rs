@@ -132,7 +132,7 @@ impl ProjectSession {
 
     /// Nothing watches git's configuration, so it is read again before git runs outside the sandbox.
     async fn reread_git(&self) {
-        let Some(project) = self.project().ok().filter(|_| !self.services.options.trust) else { return };
+        let Ok(project) = self.project() else { return };
         let reread = move |services: &Services| {
             if project.has_other_git_programs() {
                 services.announce_reload(&project.path);

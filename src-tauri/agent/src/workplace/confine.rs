@@ -51,7 +51,7 @@ impl Workplace {
     /// Paths of the main checkout were mapped into the copy, but a link can lead back out.
     pub async fn keep_in_copy(&self, access: &Access) -> Result<(), ToolOutput> {
         let Access::Write { path } = access else { return Ok(()) };
-        let worktree = self.worktree().await.map_err(|failure| ToolOutput::failed(failure.message))?;
+        let worktree = self.worktree().await?;
         let Some(Worktree { folder, source, .. }) = worktree else { return Ok(()) };
         let real = resolve(path);
         if real.starts_with(&folder.root) || !real.starts_with(&source.root) {
@@ -152,7 +152,7 @@ impl Workplace {
         let visit = match Box::pin(self.enter(run, confinement, &context.environment)).await {
             Ok(Some(visit)) => visit,
             Ok(None) => return call(context).await,
-            Err(failure) => return ToolOutput::failed(failure.message),
+            Err(failure) => return failure.into(),
         };
         recorder.into_iter().for_each(|recorder| visit.record_with(recorder));
         let mut output = call(Context { sandbox: Some(visit.entry.clone()), ..context }).await;

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use banyan_agent::{Action, CallContext, Offer, Prepared, Runner, Tool, Writes, declined};
 use banyan_permissions::{Check, Verdict};
 use banyan_protocol::{
-    Access, Answer, Ask, EventBody, Failure, Outcome, RunId, Text, ToolCall, ToolDetail, ToolOutput,
+    Access, Answer, Ask, EventBody, Outcome, RunId, Text, ToolCall, ToolDetail, ToolOutput,
     review::{ChangeKind, ChangedFile, FilePick, ReviewEvent},
 };
 use banyan_session::report;
@@ -37,10 +37,6 @@ fn prepare(runner: &Runner, call: &ToolCall) -> Result<Prepared, String> {
     Ok(Prepared::action(Apply(task)))
 }
 
-fn failed(failure: Failure) -> ToolOutput {
-    ToolOutput::failed(failure.message)
-}
-
 #[async_trait]
 impl Action for Apply {
     fn is_safe(&self) -> bool {
@@ -49,12 +45,10 @@ impl Action for Apply {
 
     async fn run(self: Box<Self>, CallContext { runner, call, .. }: CallContext<'_>) -> Result<(), ToolOutput> {
         let (services, task) = (&runner.session.services, self.0);
-        decide::expect_idle(&runner.session, &task).map_err(failed)?;
+        decide::expect_idle(&runner.session, &task)?;
         let (run, main) = (task.clone(), runner.workplace.folder());
-        let review = services
-            .changes(&runner.session.id, move |store| banyan_changes::review(store, &run, &main))
-            .await
-            .map_err(failed)?;
+        let review =
+            services.changes(&runner.session.id, move |store| banyan_changes::review(store, &run, &main)).await?;
         let Some(files) = review.filter(|review| review.offer.awaits_review()).map(|review| review.files) else {
             return Err(ToolOutput::failed(format!("Task {task} has no changes that await review.")));
         };
@@ -81,7 +75,7 @@ impl Action for Apply {
         runner.mark_started(call).await;
         let whole = |file: ChangedFile| FilePick { path: file.diff.path, version: file.version, hunks: None };
         let picks = files.into_iter().map(whole).collect();
-        let conflicts = decide::accept(services, &task, Some(picks)).await.map_err(failed)?;
+        let conflicts = decide::accept(services, &task, Some(picks)).await?;
         if !conflicts.is_empty() {
             let listed: String =
                 conflicts.iter().map(|it| format!("\n{} {}\n{}", it.path, it.cause, it.excerpt)).collect();

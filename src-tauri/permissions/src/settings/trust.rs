@@ -114,6 +114,10 @@ impl Trust {
         self.for_now || self.record.trusted
     }
 
+    pub fn covers_all(&self) -> bool {
+        self.for_now
+    }
+
     /// The user agreed to this very thing.
     pub fn covers(&self, kind: GrantKind, text: &str) -> bool {
         self.for_now || self.record.covers(kind, text)

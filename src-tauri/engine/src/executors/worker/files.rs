@@ -111,7 +111,7 @@ pub(crate) async fn take_back(runner: &Runner, worker: &str, files: Files) -> Re
             .session
             .changes(move |store| PackRepository::open(store, &repository, &copy.root)?.unpack(&packed))
             .await;
-        unpacked.map_or_else(|failure| ToolOutput::failed(failure.message), |()| ToolOutput::done(""))
+        unpacked.map_or_else(ToolOutput::from, |()| ToolOutput::done(""))
     };
     match runner.workplace.track(&runner.id, &Access::Opaque, unpack).await {
         ToolOutput { outcome: Outcome::Done, .. } => Ok(()),

@@ -31,10 +31,6 @@ struct Workflow {
     resume_from_run_id: Option<String>,
 }
 
-fn failed(failure: Failure) -> ToolOutput {
-    ToolOutput::failed(failure.message)
-}
-
 #[async_trait]
 impl Action for Workflow {
     async fn run(self: Box<Self>, CallContext { runner, call, .. }: CallContext<'_>) -> Result<(), ToolOutput> {
@@ -44,7 +40,7 @@ impl Action for Workflow {
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let project = runner.project()?;
         let earlier = match given(self.resume_from_run_id) {
-            Some(task) => Some(resumable(runner, &task).await.map_err(failed)?),
+            Some(task) => Some(resumable(runner, &task).await?),
             None => None,
         };
         let (resumed, earlier) = earlier.unzip();
@@ -61,7 +57,7 @@ impl Action for Workflow {
                 return Ok(());
             }
         };
-        let script = script.map_err(failed)?;
+        let script = script?;
         if !library::is_trusted(&project, &script) {
             seek_approval(runner, call, &script).await?;
         }

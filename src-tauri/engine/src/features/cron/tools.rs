@@ -59,7 +59,7 @@ async fn answer(
     if !runner.identity.is_lead() {
         return Err(ToolOutput::failed("Only the lead can use scheduled jobs."));
     }
-    runner.finish(call, work.await.map_or_else(|failure| ToolOutput::failed(failure.message), ToolOutput::done));
+    runner.finish(call, work.await.map_or_else(ToolOutput::from, ToolOutput::done));
     Ok(())
 }
 

@@ -109,13 +109,7 @@ async fn answer_with_task(runner: &Runner, call: &ToolCall, task: &RunId) -> Res
         return Ok(());
     }
     let output = if summary.status.is_finished() {
-        let report = runner
-            .session
-            .services
-            .sessions
-            .report(task)
-            .await
-            .map_err(|failure| ToolOutput::failed(failure.message))?;
+        let report = runner.session.services.sessions.report(task).await?;
         let report = report.unwrap_or_default();
         ToolOutput::done(report::for_parent(&summary, &report, None))
             .with(ToolDetail::Report { run: task.clone(), report })

@@ -73,18 +73,25 @@ test("the host's loopback is closed, even in bypass mode, unless a rule names th
   expect(other.urls).toEqual([]);
 });
 
-test("a yes that comes after the program gave up holds for its next try", async ({ banyan, model, project }) => {
-  banyan.env.HTTP_PROXY = (await serve()).url;
-  const impatient = bash("mkfifo quit; curl -s http://slow.test/ & cat quit; kill $!; wait; touch gone");
-  const turn = lead(model, impatient, get("http://slow.test/"));
-  const client = await banyan.client();
-  const session = await client.start(turn.prompt, AUTO);
-  const request = await client.asked({ session: session.id });
-  await banyan.program("sh", ["-c", "echo > quit"]).ended();
-  await expect.poll(() => project.has("gone")).toBe(true);
-  await request.allow();
-  expect((await turn.results())[1]).toContain("served");
-});
+test.for([
+  ["its command has ended", "true"],
+  ["its command goes on", "cat quit"],
+])(
+  "a yes that comes after the program gave up holds for its next try, if %s",
+  async ([, rest], { banyan, model, project }) => {
+    banyan.env.HTTP_PROXY = (await serve()).url;
+    const impatient = bash(`mkfifo quit; curl -s http://slow.test/ & cat quit; kill $!; wait; touch gone; ${rest}`);
+    const turn = lead(model, impatient, get("http://slow.test/"));
+    const client = await banyan.client();
+    const session = await client.start(turn.prompt, AUTO);
+    const request = await client.asked({ session: session.id });
+    await banyan.program("sh", ["-c", "echo > quit"]).ended();
+    await expect.poll(() => project.has("gone")).toBe(true);
+    await request.allow();
+    if (rest !== "true") await banyan.program("sh", ["-c", "echo > quit"]).ended();
+    expect((await turn.results())[1]).toContain("served");
+  },
+);
 
 test("a question about a host ends with its command, on a stop or a crash", async ({ banyan, model }) => {
   let client = await banyan.client();

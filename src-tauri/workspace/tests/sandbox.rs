@@ -14,12 +14,17 @@ use std::{
     sync::Arc,
     time::Duration,
 };
+use tokio_util::sync::CancellationToken;
 
 /// Gives every host the same answer, and remembers who was asked for.
 struct Fixed(Admission, Mutex<Vec<Destination>>);
 
 impl Gatekeeper for Fixed {
-    fn admit(self: Arc<Self>, destination: Destination) -> Pin<Box<dyn Future<Output = Admission> + Send>> {
+    fn admit(
+        self: Arc<Self>,
+        destination: Destination,
+        _: CancellationToken,
+    ) -> Pin<Box<dyn Future<Output = Admission> + Send>> {
         self.1.lock().push(destination);
         Box::pin(async move { self.0.clone() })
     }
@@ -282,7 +287,11 @@ async fn the_users_own_proxy_carries_only_the_request_that_was_admitted() {
 async fn waiting_for_the_user_does_not_use_up_a_time_out() {
     struct Slow;
     impl Gatekeeper for Slow {
-        fn admit(self: Arc<Self>, _: Destination) -> Pin<Box<dyn Future<Output = Admission> + Send>> {
+        fn admit(
+            self: Arc<Self>,
+            _: Destination,
+            _: CancellationToken,
+        ) -> Pin<Box<dyn Future<Output = Admission> + Send>> {
             Box::pin(async {
                 tokio::time::sleep(2 * TIMEOUT).await;
                 Admission::Refused("No.".into())

@@ -12,6 +12,7 @@ use std::{
     sync::{Arc, Weak},
 };
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 /// The user's answers, by the rule that was offered, or by the host if none was.
 type Answers = HashMap<String, Admission>;
@@ -20,7 +21,7 @@ pub(super) struct Hosts {
     session: WeakSession,
     /// The commands that run now, the newest last.
     visitors: Mutex<Vec<Weak<Visitor>>>,
-    /// A yes that came after its command had given up holds for the next one.
+    /// A yes that came after its program had given up holds for the next command.
     carried: Mutex<Answers>,
     /// Held for each question, so that many connections to one host make only one.
     asking: tokio::sync::Mutex<()>,
@@ -62,7 +63,12 @@ impl Hosts {
         Some("The user has only now allowed the host that it waited for. Run it again.".into())
     }
 
-    async fn decide(&self, session: &ProjectSession, destination: &Destination) -> Admission {
+    async fn decide(
+        &self,
+        session: &ProjectSession,
+        destination: &Destination,
+        gave_up: &CancellationToken,
+    ) -> Admission {
         let mut turn = None;
         loop {
             let visitors: Vec<_> = self.visitors.lock().iter().filter_map(Weak::upgrade).collect();
@@ -97,6 +103,9 @@ impl Hosts {
                 }
                 _ => Admission::Refused(format!("The user denied a connection to {destination}.")),
             };
+            if gave_up.is_cancelled() && !matches!(admission, Admission::Refused(_)) {
+                self.carried.lock().insert(key.clone(), admission.clone());
+            }
             visitor.answers.lock().insert(key, admission.clone());
             *visitor.asks.lock() = None;
             return admission;
@@ -105,10 +114,10 @@ impl Hosts {
 }
 
 impl Gatekeeper for Hosts {
-    fn admit(self: Arc<Self>, destination: Destination) -> BoxFuture<'static, Admission> {
+    fn admit(self: Arc<Self>, destination: Destination, gave_up: CancellationToken) -> BoxFuture<'static, Admission> {
         Box::pin(async move {
             match self.session.upgrade() {
-                Some(session) => self.decide(&session, &destination).await,
+                Some(session) => self.decide(&session, &destination, &gave_up).await,
                 None => Admission::Refused("The session has ended.".into()),
             }
         })

@@ -6,6 +6,7 @@ use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use parking_lot::Mutex;
 use std::{
     collections::{BTreeMap, BTreeSet},
+    convert::Infallible,
     fmt::{self, Write},
     io,
     net::SocketAddr,
@@ -18,7 +19,7 @@ use tokio::{
     net::{TcpListener, TcpStream},
     task::JoinSet,
 };
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use url::{Position, Url};
 
 const MAX_HEAD_BYTES: u64 = 64 << 10;
@@ -54,8 +55,12 @@ pub enum Admission {
 }
 
 pub trait Gatekeeper: Send + Sync {
-    /// The connection waits until this resolves.
-    fn admit(self: Arc<Self>, destination: Destination) -> Pin<Box<dyn Future<Output = Admission> + Send>>;
+    /// The connection waits until this resolves. `gave_up` is cancelled if the program closes it first.
+    fn admit(
+        self: Arc<Self>,
+        destination: Destination,
+        gave_up: CancellationToken,
+    ) -> Pin<Box<dyn Future<Output = Admission> + Send>>;
 }
 
 pub(super) struct Proxy {
@@ -155,7 +160,7 @@ fn serve<F: Future<Output = io::Result<()>> + Send + 'static>(
 
 impl Shared {
     async fn pass_on(self: Arc<Self>, mut client: TcpStream) -> io::Result<()> {
-        let mut server = self.connect("localhost", client.local_addr()?.port(), None).await?;
+        let mut server = self.connect("localhost", client.local_addr()?.port(), None, Default::default()).await?;
         copy_bidirectional(&mut client, &mut server).await.map(drop)
     }
 
@@ -180,7 +185,13 @@ impl Shared {
         let origin = format!("{}://{host}:{port}", url.scheme()).parse().map_err(io::Error::other)?;
         let upstream = self.upstream.intercept(&origin);
 
-        let mut server = match self.connect(host.trim_end_matches('.'), port, upstream.as_ref()).await {
+        let gave_up = CancellationToken::new();
+        let connected = tokio::select! {
+            biased;
+            never = cancel_when_closed(client, &gave_up) => match never {},
+            connected = self.connect(host.trim_end_matches('.'), port, upstream.as_ref(), gave_up.clone()) => connected,
+        };
+        let mut server = match connected {
             Ok(server) => server,
             Err(error) => {
                 let is_refusal = error.kind() == io::ErrorKind::PermissionDenied;
@@ -215,11 +226,17 @@ impl Shared {
     }
 
     /// Connects to the very address that was checked, so that a name cannot change its answer in between.
-    async fn connect(&self, host: &str, port: u16, upstream: Option<&Intercept>) -> io::Result<TcpStream> {
+    async fn connect(
+        &self,
+        host: &str,
+        port: u16,
+        upstream: Option<&Intercept>,
+        gave_up: CancellationToken,
+    ) -> io::Result<TcpStream> {
         let is_mirror = |(known, at): &(String, u16)| *at == port && addresses::is_same_host(known, host);
         let is_registry = registries::is_public(host, port) || self.mirrors.iter().any(is_mirror);
         let destination = Destination { host: host.to_owned(), port, is_registry };
-        let admission = self.admit(destination.clone()).await;
+        let admission = self.admit(destination.clone(), gave_up).await;
         if let Admission::Refused(reason) = admission {
             return Err(self.refuse(reason));
         }
@@ -249,13 +266,13 @@ impl Shared {
         server.set_nodelay(true).map(|()| server)
     }
 
-    async fn admit(&self, destination: Destination) -> Admission {
+    async fn admit(&self, destination: Destination, gave_up: CancellationToken) -> Admission {
         {
             let mut waiting = self.waiting.lock();
             waiting.connections += 1;
             waiting.since.get_or_insert_with(Instant::now);
         }
-        let admission = self.gatekeeper.clone().admit(destination).await;
+        let admission = self.gatekeeper.clone().admit(destination, gave_up).await;
         let mut waiting = self.waiting.lock();
         waiting.connections -= 1;
         if waiting.connections == 0 {
@@ -269,6 +286,13 @@ impl Shared {
         self.refusals.lock().insert(reason.clone());
         io::Error::new(io::ErrorKind::PermissionDenied, reason)
     }
+}
+
+async fn cancel_when_closed(client: &mut BufReader<TcpStream>, token: &CancellationToken) -> Infallible {
+    if !client.fill_buf().await.is_ok_and(|bytes| !bytes.is_empty()) {
+        token.cancel();
+    }
+    std::future::pending().await
 }
 
 async fn read_head(source: &mut BufReader<TcpStream>) -> io::Result<Vec<u8>> {

@@ -47,17 +47,32 @@ test("a task's result holds its commands and its diff", async ({ banyan, model, 
   expect(user).not.toContain("own account");
 });
 
+test("a task's diff leaves out the user's secrets, but not tracked code of such a name", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ ".gitignore": ".env\n", "secrets/load.py": "old\n" }).write({ "app/.env": "TOKEN=hunter2\n" });
+  model.on("Begin", agent("coder", "Tidy up"), "Ok.");
+  model.on("Tidy up", bash("rm app/.env .gitignore; echo renewed > secrets/load.py"), "Tidied.");
+  await (await banyan.client()).complete("Begin", BYPASS);
+  const { lastResult } = await model.request("Begin", 1);
+  expect(lastResult).toContain("app/.env");
+  expect(lastResult).toContain("-old\n+renewed");
+  expect(lastResult).not.toContain("hunter2");
+});
+
 test("a long diff can be read whole, without what a rule hides, and a false account is marked", async ({
   banyan,
   model,
 }) => {
-  banyan.home.write({ ".claude/settings.json": { permissions: { deny: ["Read(*.key)"] } } });
+  banyan.home.write({ ".claude/settings.json": { permissions: { deny: ["Read(*.pin)"] } } });
   const diffFile = ({ lastResult = "" }) => read(/are all in (.*):\n/.exec(lastResult)?.[1] ?? "no file was named");
   model.on("Begin", agent("coder", "Fill it"), diffFile, agent("coder", "Claim it", BACKGROUND), "Ok.", "Ok.");
   model.on(
     "Fill it",
     write("long.txt", `${"a line\n".repeat(1500)}the end\n`),
-    bash("sh -c 'echo hun$0 > a.k$1' ter2 ey"),
+    bash("sh -c 'echo hun$0 > a.p$1' ter2 in"),
     "Filled.",
   );
   model.on("Claim it", "## Files changed\n- other.txt");
@@ -65,7 +80,7 @@ test("a long diff can be read whole, without what a rule hides, and a false acco
   await client.complete("Begin", BYPASS);
   const { results, raw, user } = model.requestsTo("Begin").at(-1) ?? { results: [] };
   expect(results.slice(0, 2).map((result) => result.includes("+the end"))).toEqual([false, true]);
-  expect(results[0]).toContain("Files changed: a.key, long.txt");
+  expect(results[0]).toContain("Files changed: a.pin, long.txt");
   expect(raw).not.toContain("hunter2");
   expect(user).toContain("Files changed: none\n\nIts own account of its changes differs: - other.txt");
 });

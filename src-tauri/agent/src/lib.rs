@@ -22,5 +22,5 @@ pub use runner::{
     Runner, Tool, Writes, find_agent, first_notes, hide_switched_off, lead_definition, names_servers, only_reads,
     subagent_model,
 };
-pub use sandbox::survey_ahead;
+pub use sandbox::{survey_ahead, tracked_among};
 pub use services::{DAY, Options, ProjectSession, ScriptedProject, Services};

@@ -77,7 +77,7 @@ async fn examine(engine: &Engine, task: &RunId, agent: &str) -> Result<RunId, Fa
     if policy.hides_agent(&definition.id) {
         return Err(Failure::new(format!("A rule in the settings denies the agent {}.", definition.id)));
     }
-    let patch = evidence::patch(engine, task, move |path| !policy.unreadable(path)).await?;
+    let patch = evidence::patch_for_model(&session, task).await?;
     if patch.is_empty() {
         return Err(Failure::new(format!("Task {task} has no changes to look at.")));
     }

@@ -1,7 +1,7 @@
 //! A task's report beside what the journal and the snapshots say happened.
 
 use super::{Task, rebuild};
-use banyan_agent::{Runner, Services, workplace::copy};
+use banyan_agent::{ProjectSession, Runner, Services, tracked_among, workplace::copy};
 use banyan_changes::SnapshotStore;
 use banyan_protocol::{
     Content, EventBody, EventKind, Failure, Outcome, RunId, RunSummary, Sender, Status, ToolCall, ToolDetail,
@@ -10,7 +10,7 @@ use banyan_protocol::{
 };
 use banyan_session::{blocking, report};
 use banyan_tools::clip;
-use banyan_workspace::files::write_private;
+use banyan_workspace::{files::write_private, secrets::is_secret_name};
 use serde_json::Value;
 use std::path::Path;
 
@@ -91,6 +91,21 @@ pub(crate) async fn patch(
         .await
 }
 
+/// The patch without what is denied to Read, and without files that are named like secrets, unless git tracks them.
+pub(crate) async fn patch_for_model(session: &ProjectSession, id: &RunId) -> Result<String, Failure> {
+    let (policy, project, root) = (session.policy()?, session.project()?, session.folder().root);
+    let is_named_secret = |path: &Path| path.iter().any(is_secret_name);
+    let changed = session.summary(id).files_changed;
+    let named = changed.iter().map(Path::new).filter(|path| is_named_secret(path));
+    let named = Vec::from_iter(named.map(|path| project.path.join(path)));
+    let in_root = root.clone();
+    let tracked = blocking(move || tracked_among(&in_root, &named, &project.environment)).await;
+    let is_secret = move |path: &Path| {
+        is_named_secret(path.strip_prefix(&root).unwrap_or(path)) && !tracked.iter().any(|file| file == path)
+    };
+    patch(&session.services, id, move |path| !policy.unreadable(path) && !is_secret(path)).await
+}
+
 /// What a run's parent can check its report against: the commands that did more than read, and its diff.
 pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> {
     let (session, id) = (&runner.session, &runner.id);
@@ -114,12 +129,7 @@ pub(crate) async fn for_parent(runner: &Runner) -> Result<Vec<String>, Failure> 
         _ => vec![format!("Its last commands, after {earlier} others:{lines}")],
     };
 
-    let policy = session.policy()?;
-    let diff = if has_changes {
-        patch(&session.services, id, move |path| !policy.unreadable(path)).await?
-    } else {
-        String::new()
-    };
+    let diff = if has_changes { patch_for_model(session, id).await? } else { String::new() };
     if diff.len() > MAX_DIFF_BYTES {
         let start = diff[..diff.floor_char_boundary(MAX_DIFF_BYTES)].rsplit_once('\n').map_or("", |(lines, _)| lines);
         let file = session.outputs().join(format!("{id}.diff"));

@@ -12,6 +12,7 @@ test("other programs' parameters are translated, or named as ignored", async ({ 
       call("Grep", { pattern: "two", include: "*.rst" }),
       call("Read", { file_path: "my docs/a.rst", start_line: "2", end_line: 3 }),
       call("Read", { file_path: "b.txt", tail: 1 }),
+      call("MultiEdit", { file_path: "b.txt", edits: [] }),
     ],
     "Done.",
   );
@@ -24,6 +25,7 @@ test("other programs' parameters are translated, or named as ignored", async ({ 
     "my docs/a.rst",
     expect.stringMatching(/^2\ttwo\n3\tthree(?!\n4)/),
     expect.stringContaining("[Ignored: tail. Read takes file_path, offset"),
+    "You have no tool named MultiEdit. Use Edit.",
   ]);
   expect(project.has("astray")).toBe(false);
 });

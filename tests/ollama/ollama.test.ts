@@ -22,7 +22,9 @@ test.skipIf(!ollama)(
       OPENAI_BASE_URL: `${url}/v1`,
       CLAUDE_CODE_MAX_OUTPUT_TOKENS: "100",
     });
-    cpSync(weights, banyan.scratch.path("weights"), { recursive: true, dereference: true });
+    // The downloader's own records there can be read only by whoever ran it.
+    const filter = (path: string) => path !== join(weights, ".cache");
+    cpSync(weights, banyan.scratch.path("weights"), { recursive: true, dereference: true, filter });
     cpSync(join(import.meta.dirname, "Modelfile"), banyan.scratch.path("Modelfile"));
     banyan.program(ollama, ["serve"]);
     await until("Ollama", () => fetch(url).catch(() => false));

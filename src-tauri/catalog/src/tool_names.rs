@@ -77,12 +77,17 @@ fn is_known(entry: &str) -> bool {
     TOOL_NAMES.contains(&name) || ABSENT.contains(&name) || name.starts_with("mcp__") || name == "*"
 }
 
+/// The tool that has taken the place of an earlier one of Claude Code's.
+pub fn successor(name: &str) -> Option<&'static str> {
+    RENAMED.iter().find(|(old, _)| *old == name).map(|(_, new)| *new)
+}
+
 /// Today's spelling of each entry, without repeats.
 pub(crate) fn modernize(entries: &[String]) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     let modern = entries.iter().map(|entry| {
         let (name, pattern) = parts(entry);
-        format!("{}{pattern}", RENAMED.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| new))
+        format!("{}{pattern}", successor(name).unwrap_or(name))
     });
     modern.filter(|entry| seen.insert(entry.clone())).collect()
 }

@@ -149,7 +149,7 @@ async fn a_miss_quotes_the_real_lines_and_names_the_difference() {
         (
             "fn area() {\n\tlet width = 12;",
             "y",
-            "Line 3 goes on with \"0;\" where yours has \"2;\".\n2\tfn area() {\n3\t\tlet width = 10;",
+            "Line 3 has \"0;\" where yours has \"2;\".\n2\tfn area() {\n3\t\tlet width = 10;",
         ),
         ("    let width = 10;", "    if a {\n      b", "Line 3 is indented with 1 tabs, and yours with 4 spaces"),
         ("\tlet width = 10;\n\twidth * 2", "y", "Line 4 is blank, unlike yours"),

@@ -31,17 +31,21 @@ async fn a_notebook_is_read_as_cells_with_its_plots_as_images() {
     let output = run.call("Read", json!({"file_path": "a.ipynb", "limit": 1})).await;
     let expected = "<cell id=\"plot\" type=\"code\">\nimport os\nplot()\n<output>\ndone\n</output>\n<output>\n\
                     [Image 1, attached]\n</output>\n<output>\nKeyError: 'x'\nline 2\n</output>\n</cell>\n\
-                    [1 more cells. Go on with offset 2.]";
+                    [1 more cells. Go on with offset 39.]";
     assert_eq!(text(&output), expected);
     assert!(matches!(&output.content[1..], [Content::Image { data, .. }] if data == PIXEL));
-    let rest = run.done("Read", json!({"file_path": "a.ipynb", "offset": 2})).await;
+    let rest = run.done("Read", json!({"file_path": "a.ipynb", "offset": 39})).await;
     assert_eq!(rest, "<cell id=\"cell-1\" type=\"markdown\">\n# Title\n</cell>");
 
     let line =
         String::from_utf8(run.get("a.ipynb")).unwrap().lines().position(|line| line.contains("# Title")).unwrap();
     assert_eq!(run.done("Read", json!({"file_path": "a.ipynb", "offset": line + 1})).await, rest);
+    assert_eq!(run.done("Read", json!({"file_path": "a.ipynb", "offset": 4, "limit": 2})).await, expected);
     let raw = json!({"file_path": "a.ipynb", "old_string": "# Title", "new_string": "# Title\nMore"});
     run.fails("Edit", raw, "invalid as JSON. Use NotebookEdit").await;
+
+    run.put("line.ipynb", json!({"cells": [plotting(), {"cell_type": "markdown", "source": "# Title"}]}).to_string());
+    assert_eq!(run.done("Read", json!({"file_path": "line.ipynb", "offset": 2})).await, rest);
 
     run.put("broken.ipynb", "{\n<<<<<<< HEAD");
     assert_eq!(run.done("Read", json!({"file_path": "broken.ipynb"})).await, "1\t{\n2\t<<<<<<< HEAD");

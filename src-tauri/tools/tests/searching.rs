@@ -62,6 +62,14 @@ async fn a_bad_search_says_what_to_change() {
 }
 
 #[tokio::test]
+async fn a_search_that_finds_nothing_names_a_pdf_that_it_could_not_search() {
+    let run = Run::new();
+    run.put("docs/guide.pdf", "%PDF-1.7\0");
+    let found = run.done("Grep", json!({"pattern": "needle"})).await;
+    assert_eq!(found, "No matches. Grep does not see the text of PDFs. Read docs/guide.pdf for that.");
+}
+
+#[tokio::test]
 async fn pages_of_a_large_result_follow_path_order() {
     let run = Run::new();
     let names: Vec<_> = (0..300).map(|number| format!("{:02}/{number:03}", number / 10)).collect();

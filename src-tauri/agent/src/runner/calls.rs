@@ -99,7 +99,11 @@ impl Runner {
         let exact = role.tools.iter().find(|tool| tool.name == call.name);
         let Some(tool) = exact.or_else(|| role.tools.iter().find(|tool| tool.name.eq_ignore_ascii_case(name))) else {
             let names: Vec<_> = role.tools.iter().map(|tool| tool.name.as_str()).collect();
-            let text = format!("You have no tool named {}. Your tools: {}.", call.name, names.join(", "));
+            let advice = match banyan_catalog::successor(name).filter(|successor| names.contains(successor)) {
+                Some(successor) => format!("Use {successor}."),
+                None => format!("Your tools: {}.", names.join(", ")),
+            };
+            let text = format!("You have no tool named {}. {advice}", call.name);
             return Err(ToolOutput::new(Outcome::Denied, text));
         };
         let mut call = ToolCall { name: tool.name.clone(), ..call.clone() };

@@ -181,6 +181,8 @@ fn difference(real: &str, written: &str) -> String {
     } else {
         let same = real.chars().zip(written.chars()).take_while(|(real, written)| real == written);
         let at: usize = same.map(|(letter, _)| letter.len_utf8()).sum();
-        format!("goes on with {:?} where yours has {:?}", clip(&real[at..], 30), clip(&written[at..], 30))
+        let rest =
+            |line: &str| if at == line.len() { "ends".into() } else { format!("has {:?}", clip(&line[at..], 30)) };
+        format!("{} where yours {}", rest(real), rest(written))
     }
 }

@@ -17,6 +17,7 @@ pub(crate) use edit::Edit;
 pub(crate) use near::missing;
 pub(crate) use notebook::NotebookEdit;
 pub use patch::{Patch, PatchInput, PatchPlan};
+pub(crate) use pdf::is_named_like_one as is_pdf;
 pub use pdf::print_pdf;
 pub(crate) use read::Read;
 

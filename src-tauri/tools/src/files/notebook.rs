@@ -19,16 +19,15 @@ pub(super) fn is_valid(json: &[u8]) -> bool {
     serde_json::from_slice::<serde::de::IgnoredAny>(json).is_ok()
 }
 
-/// Up to `limit` cells and about `room` bytes, from the cell numbered `first`. `None` if this is no notebook.
+/// The cells in `limit` lines of the JSON from line `first`, up to about `room` bytes. `None` if this is no notebook.
 pub(super) fn read(document: &Document, first: usize, limit: usize, room: usize) -> Option<ToolOutput> {
     let notebook: Value = serde_json::from_slice(&document.body).ok()?;
     let cells = notebook["cells"].as_array()?;
-    // Grep gives lines of the JSON, so an offset beyond the last cell is taken for one of those.
-    let cell_at_line = || document.text().lines().take(first).filter(|line| line.contains("\"cell_type\":")).count();
-    let first = if first > cells.len() { cell_at_line().max(1) } else { first };
-    let (mut text, mut images, mut next) = (String::new(), Vec::new(), first);
-    for (index, cell) in cells.iter().enumerate().skip(first - 1).take(limit) {
-        if text.len() >= room {
+    let starts = first_lines(&document.text())?;
+    let skipped = starts.partition_point(|start| *start <= first).saturating_sub(1);
+    let (mut text, mut images, mut next) = (String::new(), Vec::new(), skipped);
+    for (index, cell) in cells.iter().enumerate().skip(skipped) {
+        if text.len() >= room || index > skipped && starts[index] - first >= limit {
             break;
         }
         let (kind, source) = (cell["cell_type"].as_str().unwrap_or_default(), joined(&cell["source"]));
@@ -40,15 +39,27 @@ pub(super) fn read(document: &Document, first: usize, limit: usize, room: usize)
         text += "</cell>\n";
         next += 1;
     }
-    match cells.len().saturating_sub(next - 1) {
-        0 if next == first => text = "[The notebook has no cells.]".into(),
+    match cells.len() - next {
+        0 if cells.is_empty() => text = "[The notebook has no cells.]".into(),
         0 => drop(text.pop()),
-        left => text += &format!("[{left} more cells. Go on with offset {next}.]"),
+        left => text += &format!("[{left} more cells. Go on with offset {}.]", starts[next]),
     }
     let lines = text.lines().count() as u32;
     let mut output = ToolOutput::done(text).with(ToolDetail::Read { lines });
     output.content.append(&mut images);
     Some(output)
+}
+
+/// The line on which each cell starts. Cells that share a line are counted as one line each, so that each has an offset.
+fn first_lines(json: &str) -> Option<Vec<usize>> {
+    let list = serde_json::from_str::<Members>(json).ok()?.get("cells")?.get();
+    let (mut starts, mut line, mut counted) = (Vec::<usize>::new(), 1, 0);
+    for cell in serde_json::from_str::<Vec<&RawValue>>(list).ok()? {
+        let start = cell.get().as_ptr().addr() - json.as_ptr().addr();
+        (line, counted) = (line + json[counted..start].matches('\n').count(), start);
+        starts.push(starts.last().map_or(line, |previous| line.max(previous + 1)));
+    }
+    Some(starts)
 }
 
 fn output_text(output: &Value, images: &mut Vec<Content>) -> String {

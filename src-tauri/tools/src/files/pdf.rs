@@ -19,7 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_MEMORY_KB: u32 = 2 << 20;
 const MAX_TEXT_BYTES: usize = 60_000;
 
-pub(super) fn is_named_like_one(path: &Path) -> bool {
+pub(crate) fn is_named_like_one(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pdf"))
 }
 

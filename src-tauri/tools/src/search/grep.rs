@@ -4,7 +4,7 @@ use super::{
     Walk,
     results::{Results, Tally},
 };
-use crate::{Call, Context, Input, Workdir, blocking, output::clip};
+use crate::{Call, Context, Input, Workdir, blocking, files::is_pdf, output::clip};
 use banyan_protocol::{Access, ToolOutput};
 use futures_util::future::BoxFuture;
 use grep_matcher::{LineTerminator, Matcher};
@@ -21,6 +21,7 @@ use serde::Deserialize;
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 const DEFAULT_RESULTS: usize = 250;
@@ -119,8 +120,9 @@ impl Search {
         let results = Results::new(self.input.offset.unwrap_or(0), limit);
         // Why the one file that `path` names was not searched.
         let failure = Mutex::new(None);
+        let unsearched_pdf = OnceLock::new();
 
-        let (walk, globs, page, skipped) = (&walk, &globs, &results, &failure);
+        let (walk, globs, page, skipped, pdf) = (&walk, &globs, &results, &failure, &unsearched_pdf);
         let visitor = || {
             let (matcher, mut searcher) = (matcher.clone(), self.searcher());
             move |entry: &DirEntry| {
@@ -133,6 +135,8 @@ impl Search {
                 let outcome = searcher.search_path(&matcher, path, &mut file);
                 if file.tally.matches > 0 && !walk.is_denied(path) {
                     file.deliver();
+                } else if is_pdf(path) && !walk.is_denied(path) {
+                    pdf.get_or_init(|| context.workdir.show(path).into_owned());
                 } else if is_named {
                     let binary = file.is_binary.then(|| "it is a binary file".into());
                     *skipped.lock() = outcome.err().map(|error| error.to_string()).or(binary);
@@ -145,7 +149,10 @@ impl Search {
             return Err(format!("Cannot search {}: {cause}.", context.workdir.show(&self.base)));
         }
         let advice = |end| format!("Narrow the search, or go on with offset {end}.");
-        Ok(results.finish(context, self.mode != Mode::FilesWithMatches, "No matches.", advice))
+        let note =
+            unsearched_pdf.get().map(|name| format!(" Grep does not see the text of PDFs. Read {name} for that."));
+        let nothing = format!("No matches.{}", note.unwrap_or_default());
+        Ok(results.finish(context, self.mode != Mode::FilesWithMatches, &nothing, advice))
     }
 
     fn matcher(&self) -> Result<RegexMatcher, String> {

@@ -83,7 +83,9 @@ impl Environment {
 
     /// Whether a command would not find `program`. Outside a terminal, that is unknown until the login PATH is.
     pub fn lacks(&self, program: &str) -> bool {
-        (self.0.merged_path.initialized() || self.get("TERM").is_some()) && self.which(program.as_ref()).is_none()
+        let is_path_known =
+            self.0.merged_path.initialized() || self.get("TERM").is_some() || self.get("SHELL").is_none();
+        is_path_known && self.which(program.as_ref()).is_none()
     }
 
     /// Relative entries of PATH are passed over: they would let a project supply its own `git` or `bash`.

@@ -31,6 +31,8 @@ test("a dream stays in its copy, and out of the history until it is accepted", a
     [],
   ]);
 
+  const sendBack = client.review("SendBack", { run: dream.id, comments: [], note: "Once more" });
+  await expect(sendBack).rejects.toThrow("A dream takes no messages");
   await client.session("AcceptSuggestion", { run: dream.id });
   expect(project.read("next.txt")).toBe("dreamt\n");
   await client.send(session.lead, "Next");

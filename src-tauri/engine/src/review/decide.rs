@@ -4,7 +4,7 @@ use super::{git_hooks, intent, labels};
 use banyan_agent::{ProjectSession, Services, workplace::copy};
 use banyan_changes::{Author, Folder, RunHooks, SnapshotStore};
 use banyan_protocol::{
-    Content, EventBody, Failure, Level, RunId, Sender,
+    Content, EventBody, Failure, Level, RunAction, RunId, Sender,
     review::{Committed, Conflict, FilePick, LineComment, Stage},
 };
 
@@ -104,14 +104,12 @@ pub(crate) async fn send_back(
     note: &str,
 ) -> Result<(), Failure> {
     let session = services.drive_run(task).await?;
+    session.read(|state| state.check(task, RunAction::Message))?;
     // Comments are about the changes, which the agent would otherwise find gone.
     if !comments.is_empty() && session.summary(task).review.offer.is_some_and(|it| it.stage == Stage::Discarded) {
         restore(services, task).await?;
     }
     let summary = session.summary(task);
-    if !summary.policy().reads_mail {
-        return Err(Failure::new("This task is a shell command or a workflow, not an agent."));
-    }
     let mut conflicts = Vec::new();
     if let Some(isolation) = summary.review.isolation.as_ref().filter(|_| summary.review.awaits_review()) {
         expect_idle(&session, task)?;

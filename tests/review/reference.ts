@@ -87,29 +87,42 @@ export function merge(now: Content, before: Content, after: Content): Merged {
   };
 }
 
-/** Takes out the lines of an undone step that `content` has and `now` has not. */
-function without(step: Diff, content: Content, now: Content): Content {
-  const isBack = (line: string, index: number) =>
-    index < LENGTH && line === step.after?.[index] && line !== now?.[index];
-  return content?.map((line, index) => (isBack(line, index) ? (step.before?.[index] ?? line) : line));
+/** Takes the lines of undone steps out of `content`, newest first, except for those that `spared` has too. */
+function without(steps: Diff[], content: Content, spared: Content): Content {
+  const replace = (line: string, index: number) => (now: string, step: Diff) =>
+    now === step.after?.[index] ? (step.before?.[index] ?? line) : now;
+  return content?.map((line, index) =>
+    index >= LENGTH || line === spared?.[index] ? line : steps.reduceRight(replace(line, index), line),
+  );
 }
 
-/** Merges the reverse of each change to one file, newest first. Those that are `undone` are only kept from returning. */
-function unwind(now: Content, changes: Diff[], undone: Diff[] = []): Merged {
+type Mend<T> = (change: T, found: Content, merged: Content) => Content;
+
+/** Merges the reverse of each change to one file, newest first. `mend` follows each of them. */
+function unwind<T extends Diff>(now: Content, changes: T[], mend?: Mend<T>): Merged {
   return changes.reduceRight<Merged>(
     (later, change) => {
-      if (undone.includes(change)) return { content: without(change, later.content, now), clash: later.clash };
       const { content, clash } = merge(later.content, change.after, change.before);
-      return { content, clash: clash || later.clash };
+      return { content: mend ? mend(change, later.content, content) : content, clash: clash || later.clash };
     },
     { content: now, clash: false },
   );
 }
 
-/** A change and its undo amount to nothing, so later work is in the way of neither. */
-function withoutPairs(changes: Change[]): Change[] {
-  const undo = changes.findLast(({ reverses }) => reverses[0] && reverses.every((one) => changes.includes(one)));
-  return undo ? withoutPairs(changes.filter((one) => one !== undo && !undo.reverses.includes(one))) : changes;
+/** Whether a change stands once `reversed` are taken back. The oldest that had switched it leaves it as it found it. */
+function standsWithout(switches: Change[], reversed: Change[]): boolean {
+  const first = switches.findIndex((undo) => reversed.includes(undo));
+  return (first < 0 ? switches.length : first) % 2 === 0;
+}
+
+/** The undos that have switched a change off, on, off and so on. */
+function switchesOf(log: Change[], change: Change): Change[] {
+  const switches: Change[] = [];
+  for (const undo of log) {
+    const stands = !undo.reverses.includes(change) && standsWithout(switches, undo.reverses);
+    if (stands !== standsWithout(switches, [])) switches.push(undo);
+  }
+  return switches;
 }
 
 /** A diff as its hunks. A new, deleted or renamed file is one. */
@@ -149,26 +162,62 @@ export class Reference {
     this.disk = changed(this.disk, changes);
   }
 
-  /** A change stands unless one that stands took it back. */
-  readonly stands = (change: Change): boolean => this.standsAmong(this.log, change);
+  readonly stands = (change: Change): boolean => standsWithout(switchesOf(this.log, change), []);
 
-  private standsAmong(log: Change[], change: Change): boolean {
-    return !log.some((later) => later.reverses.includes(change) && this.standsAmong(log, later));
-  }
-
-  /** The earlier steps in its file that stood when a change was made, and that others than `targets` have undone since. */
-  private undoneSince(change: Change, targets: Change[]): Change[] {
+  /** The earlier steps in its file that stood when a change was made, and do not once later `reversed` are taken back. */
+  private undoneSince(change: Change, reversed: Change[]): Change[] {
     const earlier = this.log.slice(0, this.log.indexOf(change));
-    const rest = this.log.filter((other) => earlier.includes(other) || !targets.includes(other));
+    const later = reversed.filter((other) => !earlier.includes(other));
     const steps = earlier.filter((step) => step.path === change.path && isStep(step));
-    return steps.filter((step) => this.standsAmong(earlier, step) && !this.standsAmong(rest, step));
+    const stood = steps.filter((step) => standsWithout(switchesOf(earlier, step), []));
+    return stood.filter((step) => !standsWithout(switchesOf(this.log, step), later));
   }
 
   /** The undone edits whose lines could come back with the reverse of `changes`, or with that of each other. */
-  private undoneEdits(changes: Change[], targets: Change[]): Change[] {
-    const found = new Set(changes);
-    for (const change of found) for (const step of this.undoneSince(change, targets).filter(isEdit)) found.add(step);
-    return this.log.filter((step) => found.has(step) && !changes.includes(step));
+  private undoneEdits(changes: Change[], reversed: Change[]): Change[] {
+    const found = new Set<Change>();
+    const visit = (change: Change) => {
+      for (const step of this.undoneSince(change, reversed).filter(isEdit)) {
+        // An edit to a file whose creation is undone has no part in a file that has its name now.
+        if (!found.has(step) && this.undoneSince(step, reversed).every(({ before }) => before)) visit(step);
+      }
+      found.add(change);
+    };
+    for (const change of changes) visit(change);
+    return this.log.filter((step) => found.has(step));
+  }
+
+  /** The edits that an undo switched on. */
+  private redoneBy(undo: Change): Change[] {
+    return this.log.filter((it) => isStep(it) && isEdit(it) && switchesOf(this.log, it).indexOf(undo) % 2 === 1);
+  }
+
+  /** Takes back changes to one file, newest first. If they are `netted`, an undo and what it took back cancel out. */
+  private reverseFile(now: Content, meant: Change[], netted: boolean): Merged & { reverses: Change[] } {
+    const reverses: Change[] = [];
+    let waits = false;
+    for (const change of meant.toReversed()) {
+      const cancelsOut = netted && change.reverses.length > 0 && change.reverses.every((it) => meant.includes(it));
+      if (cancelsOut || !standsWithout(switchesOf(this.log, change), reverses)) continue;
+      // A change waits while the step that created or deleted its file before it is undone.
+      if (this.undoneSince(change, [change, ...reverses]).every(isEdit)) reverses.unshift(change);
+      else waits = true;
+    }
+    // What is undone stays undone, and what was redone goes with its redo.
+    const undone = this.undoneEdits(reverses, reverses).filter((step) => !reverses.includes(step));
+    const first = reverses.findLast((change) => this.undoneSince(change, reverses).length > 0);
+    let anew: Content;
+    const { content, clash } = unwind(now, reverses, (change, found, merged) => {
+      if (change === first) anew = found;
+      const place = reverses.indexOf(change);
+      const redone = change.before && isWritten(change) ? this.redoneBy(change) : [];
+      const older = reverses[place - 1];
+      const between = this.log.slice(older ? this.log.indexOf(older) : 0, this.log.indexOf(change));
+      const below = undone.filter((step) => between.includes(step));
+      return without(below, without(this.undoneEdits(redone, reverses.slice(place)), merged, change.before), anew);
+    });
+    // A clash on the way overwrites nothing if the file ends as it began.
+    return { content, clash: waits || (clash && !same(content, now)), reverses };
   }
 
   standing(...runs: Run[]): Change[] {
@@ -213,33 +262,30 @@ export class Reference {
     for (const path of pathsOf(changes)) {
       const now = this.disk[path];
       const meant = changes.filter((change) => change.path === path);
-      // A change waits while the step that created or deleted its file before it is undone.
-      const reverses = meant.filter((change) => this.undoneSince(change, changes).every(isEdit));
-      // What is undone stays undone.
-      const undone = this.undoneEdits(reverses, changes);
-      const unwindBut = (skipped: Change[]) => {
-        const out = [...undone, ...skipped.filter((it) => isStep(it) && isEdit(it))];
-        const all = this.log.filter((it) => out.includes(it) || (reverses.includes(it) && !skipped.includes(it)));
-        const { content, clash } = unwind(now, all, out);
-        // A clash on the way overwrites nothing if the file ends as it began.
-        return { content, clash: clash && !same(content, now) };
-      };
-      const [inTurn, net] = [unwindBut([]), unwindBut(reverses.filter((it) => !withoutPairs(reverses).includes(it)))];
-      const unwound = inTurn.clash && !net.clash ? net : inTurn;
-      const { content } = unwound;
-      const clash = reverses.length < meant.length || unwound.clash;
+      const [inTurn, net] = [this.reverseFile(now, meant, false), this.reverseFile(now, meant, true)];
+      const { content, clash, reverses } = inTurn.clash && !net.clash ? net : inTurn;
       const taken = reverses.flatMap(({ parts }) => parts);
       const parts = [...new Set(taken.map(({ task }) => task))].map((task) => {
         const before = this.accepted(task, path);
         const own = taken.filter((part) => part.task === task);
         return { task, path, before, after: unwind(before, own).content };
       });
+      // An accept that stands is not offered once its lines are written again.
+      const written = added({ path, before: now, after: content });
+      const stays = (it: Change) => !reverses.includes(it) && standsWithout(switchesOf(this.log, it), reverses);
+      for (const accept of this.log.filter((it) => it.path === path && isStep(it) && stays(it))) {
+        for (const part of accept.parts.filter((it) => added(it).some((line) => written.includes(line)))) {
+          const base = parts.findLast(({ task }) => task === part.task) ?? { after: this.accepted(part.task, path) };
+          parts.push({ ...part, before: base.after, after: merge(base.after, part.before, part.after).content });
+        }
+      }
       // Where later work has already left the file as the undo would, there is nothing to take back.
       const later = this.log.slice(this.log.findIndex((change) => reverses.includes(change)));
-      const replaces = (other: Change) => other.path === path && isStep(other) && !reverses.includes(other);
+      const counts = reverses[0]?.reverses.length ? isWritten : isStep;
+      const replaces = (other: Change) => other.path === path && counts(other) && !reverses.includes(other);
       const isReplaced = later.some((it) => replaces(it) && this.stands(it));
       const isMoot = (clash || isReplaced) && same(content, now);
-      if (!isMoot) plan.changes.push({ path, before: now, after: content, reverses, parts });
+      if (!isMoot && reverses.length > 0) plan.changes.push({ path, before: now, after: content, reverses, parts });
       if (clash) plan.conflicts.push(path);
     }
     return plan;

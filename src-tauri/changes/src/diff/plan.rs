@@ -13,7 +13,7 @@ use crate::{
 };
 use banyan_protocol::review::Conflict;
 use std::{
-    collections::{BTreeMap, HashMap, btree_map},
+    collections::{BTreeMap, btree_map},
     path::{Path, PathBuf},
 };
 
@@ -27,8 +27,6 @@ pub(crate) struct Plan<'a> {
     renames: Renames,
     /// From what is on disk to what is planned.
     files: BTreeMap<PathBuf, Change>,
-    /// What each file that the plan has renamed holds on disk, by its new name.
-    moved: HashMap<PathBuf, Option<Entry>>,
     clashes: BTreeMap<PathBuf, Clash>,
 }
 
@@ -42,7 +40,7 @@ pub(crate) struct Planned {
 
 impl<'a> Plan<'a> {
     pub fn new(db: &'a Db<'a>, folder: &'a Folder, renames: Renames) -> Self {
-        Self { db, folder, renames, files: BTreeMap::new(), moved: HashMap::new(), clashes: BTreeMap::new() }
+        Self { db, folder, renames, files: BTreeMap::new(), clashes: BTreeMap::new() }
     }
 
     fn file(&mut self, path: &Path) -> Result<&mut Change> {
@@ -88,7 +86,7 @@ impl<'a> Plan<'a> {
     /// Carries edits that were made under the old name over to the new one.
     fn add_rename(&mut self, record: i64, removal: &Change, addition: &Change) -> Result<()> {
         let (old, new) = (self.locate(record, &removal.path)?, &addition.path);
-        let Change { before: on_disk, after: planned, .. } = *self.file(&old)?;
+        let planned = self.file(&old)?.after;
         if planned.is_none_or(|entry| !entry.kept) || old != *new && self.file(new)?.after.is_some() {
             self.add(&old, removal)?;
             return self.add(new, addition);
@@ -96,25 +94,32 @@ impl<'a> Plan<'a> {
         if old != *new {
             self.file(&old)?.after = None;
             self.file(new)?.after = planned;
-            let (on_disk, clash) = (self.moved.remove(&old).unwrap_or(on_disk), self.clashes.remove(&old));
-            self.moved.insert(new.clone(), on_disk);
+            let clash = self.clashes.remove(&old);
             self.clashes.extend(clash.map(|clash| (new.clone(), clash)));
             self.renames.push(Rename { record: PLANNED, old, new: new.clone() });
         }
         self.add(new, &Change { before: removal.before, ..addition.clone() })
     }
 
-    /// Takes out those lines of an undone `edit` that the plan has brought back so far.
-    pub fn keep_out(&mut self, record: i64, edit: &Change) -> Result<()> {
-        let (db, path) = (self.db, self.locate(record, &edit.path)?);
-        let moved = self.moved.get(&path).copied();
+    /// What the plan holds so far of the file that `record` knew as `path`.
+    pub fn holds(&mut self, record: i64, path: &Path) -> Result<Option<Entry>> {
+        let latest = self.renames.follow(record, path).to_owned();
+        Ok(self.file(path)?.after.or(self.file(&latest)?.after))
+    }
+
+    /// Takes the lines of undone edits, by record, out of their file. `undone` is a version from when they were undone.
+    /// Any such lines in it were written anew, and stay.
+    pub fn keep_out(&mut self, edits: &BTreeMap<i64, &Change>, undone: Option<Entry>) -> Result<()> {
+        let Some((record, latest)) = edits.last_key_value() else { return Ok(()) };
+        let (db, path) = (self.db, self.locate(*record, &latest.path)?);
         let file = self.file(&path)?;
-        let on_disk = moved.unwrap_or(file.before);
-        let without = if file.after == on_disk { on_disk } else { take_out(db, edit, file.after)? };
+        if file.after == undone {
+            return Ok(());
+        }
+        let without = edits.values().rev().try_fold(file.after, |content, edit| take_out(db, edit, content))?;
         if without != file.after {
-            // Lines that are on disk as well were written anew since, so they are put back.
-            let to_disk = |before| merge(db, &Change { path: path.clone(), before, after: on_disk }, without);
-            file.after = to_disk(to_disk(file.after)?.entry)?.entry;
+            let put_back = |before| merge(db, &Change { path: path.clone(), before, after: undone }, without);
+            file.after = put_back(put_back(file.after)?.entry)?.entry;
         }
         Ok(())
     }

@@ -81,6 +81,15 @@ pub(crate) fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
+pub(crate) fn line_set(db: &Db, entry: Option<Entry>) -> Result<HashSet<Vec<u8>>> {
+    Ok(lines(&text(db, entry)?.unwrap_or_default()).into_iter().map(<[u8]>::to_vec).collect())
+}
+
+/// The lines that the file had nowhere before.
+pub(crate) fn new_lines(db: &Db, change: &Change) -> Result<HashSet<Vec<u8>>> {
+    Ok(&line_set(db, change.after)? - &line_set(db, change.before)?)
+}
+
 pub(crate) fn describe(db: &Db, folder: &Folder, items: &[Item]) -> Result<Vec<ChangedFile>> {
     content::prefetching(db, items, Item::versions).map(|item| item.describe(db, folder)).collect()
 }
@@ -126,12 +135,10 @@ pub(crate) fn items(db: &Db, changes: &[Change]) -> Result<Vec<Item>> {
     removed.retain(|(old, _)| !moved.contains(old));
 
     if (1..=MAX_COMPARED).contains(&removed.len()) && added.len() <= MAX_COMPARED {
-        let line_set = |entry: Entry| -> Result<HashSet<Vec<u8>>> {
-            Ok(lines(&text(db, Some(entry))?.unwrap_or_default()).into_iter().map(<[u8]>::to_vec).collect())
-        };
-        let old_sets = removed.iter().map(|(old, entry)| Ok((*old, line_set(*entry)?))).collect::<Result<Vec<_>>>()?;
+        let old_sets =
+            removed.iter().map(|(old, entry)| Ok((*old, line_set(db, Some(*entry))?))).collect::<Result<Vec<_>>>()?;
         for (new, entry) in added {
-            let new_set = line_set(entry)?;
+            let new_set = line_set(db, Some(entry))?;
             let free = old_sets.iter().filter(|(old, _)| !moved.contains(old));
             let scores = free.map(|(old, set)| {
                 (100 * set.intersection(&new_set).count() / set.len().max(new_set.len()).max(1), *old)

@@ -1,4 +1,7 @@
-//! Which recorded changes are in effect. One is, unless an undo that is itself in effect has reverted it.
+//! Which recorded changes are in effect.
+//!
+//! That is treated as one more line of the file. An undo switches it off, and taking any undo back reverses the switches
+//! that it made, as it reverses the lines that it wrote. So an undo that had nothing to write has nothing to switch.
 
 use super::{Parts, taken};
 use crate::{database::Db, error::Result};
@@ -16,6 +19,25 @@ pub(crate) struct Effects<'a> {
     db: &'a Db<'a>,
     undos_of: HashMap<i64, BTreeSet<i64>>,
     reverted: HashMap<i64, OnceCell<Reverted>>,
+}
+
+/// The undos that have switched one change off, on, off and so on.
+pub(crate) struct Switches(Vec<i64>);
+
+impl Switches {
+    pub fn is_on(&self) -> bool {
+        self.0.len().is_multiple_of(2)
+    }
+
+    /// As they were when `record` was made.
+    pub fn before(&self, record: i64) -> Self {
+        Self(self.0.iter().copied().take_while(|undo| *undo < record).collect())
+    }
+
+    /// Once some undos are `taken_back`, the change is as the oldest of those that switched it had found it.
+    pub fn is_on_without(&self, taken_back: impl Fn(i64) -> bool) -> bool {
+        self.0.iter().take_while(|undo| !taken_back(**undo)).count().is_multiple_of(2)
+    }
 }
 
 impl<'a> Effects<'a> {
@@ -41,21 +63,39 @@ impl<'a> Effects<'a> {
         Ok(cell.get_or_init(|| reverted).get(path).unwrap_or(&NONE))
     }
 
-    /// The undo that keeps this change out of effect, as if the undos that it `ignores` had not been made.
-    pub fn undone_by(&self, record: i64, path: &Path, ignores: &dyn Fn(i64) -> bool) -> Result<Option<i64>> {
-        for &undo in self.undos_of.get(&record).into_iter().flatten().rev() {
-            if !ignores(undo)
-                && self.reverted_by(undo, path)?.contains(&record)
-                && self.undone_by(undo, path, ignores)?.is_none()
-            {
-                return Ok(Some(undo));
+    fn undos_of(&self, record: i64) -> impl DoubleEndedIterator<Item = i64> {
+        self.undos_of.get(&record).into_iter().flatten().copied()
+    }
+
+    pub fn switches(&self, record: i64, path: &Path) -> Result<Switches> {
+        let (mut switches, mut undos) = (Switches(Vec::new()), BTreeSet::from_iter(self.undos_of(record)));
+        while let Some(undo) = undos.pop_first() {
+            let reverted = self.reverted_by(undo, path)?;
+            let is_on = !reverted.contains(&record) && switches.is_on_without(|earlier| reverted.contains(&earlier));
+            if is_on != switches.is_on() {
+                switches.0.push(undo);
+                undos.extend(self.undos_of(undo));
             }
         }
-        Ok(None)
+        Ok(switches)
     }
 
     pub fn is_in_effect(&self, record: i64, path: &Path) -> Result<bool> {
-        Ok(self.undone_by(record, path, &|_| false)?.is_none())
+        Ok(self.switches(record, path)?.is_on())
+    }
+
+    /// The undo that keeps this change out of effect. One that was aimed at it counts before one that only switched it.
+    pub fn undone_by(&self, record: i64, path: &Path) -> Result<Option<i64>> {
+        let switches = self.switches(record, path)?;
+        if switches.is_on() {
+            return Ok(None);
+        }
+        for undo in self.undos_of(record).rev() {
+            if self.reverted_by(undo, path)?.contains(&record) && self.is_in_effect(undo, path)? {
+                return Ok(Some(undo));
+            }
+        }
+        Ok(switches.0.last().copied())
     }
 
     pub fn has_undos(&self) -> bool {
@@ -63,12 +103,14 @@ impl<'a> Effects<'a> {
     }
 }
 
-/// The steps that changed each of these paths after the record beside it.
+/// The steps that changed each of these paths after the record beside it. After an undo, other undos count too, since
+/// they may have written the lines that it had no need to.
 pub(crate) fn later_steps(db: &Db, paths: &[(i64, &Path)]) -> Result<Vec<(i64, PathBuf)>> {
     let later = "SELECT later.id, path FROM (VALUES ..) CROSS JOIN records AS own ON own.id = column1
                  CROSS JOIN records AS later ON later.id > own.id AND later.root = own.root
                  CROSS JOIN changes ON record = later.id AND path = column2
-                 WHERE before IS NOT after AND later.kind NOT IN ('offer', 'inherited', 'undo')";
+                 WHERE before IS NOT after AND later.kind NOT IN ('offer', 'inherited')
+                   AND (later.kind <> 'undo' OR own.kind = 'undo')";
     db.rows_for(later, paths)
 }
 

@@ -2,15 +2,18 @@
 //!
 //! A base is treated as one more file that they change: each notes what it did to it, and an undo reverses that.
 
-use super::Parts;
+use super::{Parts, effect::Effects};
 use crate::{
     database::Db,
-    diff::merge,
+    diff::{merge, view},
     error::Result,
     files::{Change, Entry},
     records,
 };
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    path::{Path, PathBuf},
+};
 
 pub(crate) fn note(db: &Db, record: i64, offer: i64, change: &Change) -> Result<()> {
     db.queue("INSERT INTO taken VALUES ..", (record, offer, change))
@@ -53,6 +56,35 @@ pub(crate) fn reverse(db: &Db, undo: i64, parts: &Parts) -> Result<()> {
     bases
         .into_iter()
         .try_for_each(|((offer, _), (offered, base))| note(db, undo, offer, &Change { after: base, ..offered }))
+}
+
+/// Moves bases forward for the accepts in effect whose lines `undo` has written. They may be offered, since a task can be
+/// accepted twice, and undoing one of those accepts moves its base back.
+pub(crate) fn follow_lines(db: &Db, undo: i64, root: &Path, writes: &[Change]) -> Result<()> {
+    let (effects, renames) = (Effects::load(db)?, records::renames::load(db, root)?);
+    let writes = HashMap::<&Path, &Change>::from_iter(writes.iter().map(|write| (write.path.as_path(), write)));
+    let names = writes.keys().flat_map(|file| renames.names_of(file)).map(|name| (name, root));
+    let accepts =
+        "SELECT id, path FROM records CROSS JOIN (VALUES ..) CROSS JOIN changes ON record = id AND path = column1
+                   WHERE kind = 'accept' AND root = column2";
+    let mut in_effect = BTreeSet::<(i64, PathBuf)>::new();
+    for (accept, path) in db.rows_for::<(i64, PathBuf)>(accepts, &Vec::from_iter(names))? {
+        in_effect.extend(effects.is_in_effect(accept, &path)?.then_some((accept, path)));
+    }
+    for accept in BTreeSet::from_iter(in_effect.iter().map(|(accept, _)| *accept)) {
+        for (_, offer, step, offered) in moves(db, &[accept])? {
+            let Some(write) = writes.get(renames.follow(accept, &step.path)) else { continue };
+            if offered.before == offered.after || !in_effect.contains(&(accept, step.path.clone())) {
+                continue;
+            }
+            let base = move_base(db, &step, offered.before)?;
+            if base != offered.before && !view::new_lines(db, &step)?.is_disjoint(&view::new_lines(db, write)?) {
+                records::set_change(db, offer, &Change { before: base, ..offered.clone() })?;
+                note(db, undo, offer, &Change { after: base, ..offered })?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// What is accepted of an offer: how all accepts and undos together have moved its base.

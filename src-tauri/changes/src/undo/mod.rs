@@ -10,7 +10,7 @@ use crate::{
     diff::view,
     error::{At, Result, refuse},
     files::Folder,
-    records::{Author, Kind, effect, nodes},
+    records::{Author, Kind, effect, nodes, taken},
     store::SnapshotStore,
 };
 use banyan_protocol::{
@@ -72,6 +72,9 @@ pub fn undo(
         fs::create_dir_all(root).at(root)?;
     }
     folder.expect_present()?;
-    let undo = writer.apply(Kind::Undo, root, author, &writes, |db, undo| effect::revert(db, undo, &parts))?;
+    let undo = writer.apply(Kind::Undo, root, author, &writes, |db, undo| {
+        effect::revert(db, undo, &parts)?;
+        taken::follow_lines(db, undo, root, changes)
+    })?;
     Ok(UndoId(undo as u32))
 }

@@ -10,7 +10,7 @@ use crate::{
     database::Db,
     diff::{merge, take_out, view},
     error::Result,
-    files::{Change, Entry, Folder, NodeChange},
+    files::{Change, Folder, NodeChange},
     records::{
         self,
         effect::{self, Effects},
@@ -30,7 +30,7 @@ use std::{
 /// What some runs have left in a folder.
 pub struct Outcome {
     pub files: Vec<ChangedFile>,
-    /// Those of them whose lines have been changed again. They are shown as the runs left them.
+    /// Those of them whose lines have been changed again. They are shown as the runs left them, if that hides no line.
     pub overtaken: Vec<String>,
     /// Those that are in effect, oldest first.
     pub undos: Vec<UndoId>,
@@ -82,8 +82,18 @@ pub(crate) fn held(db: &Db, folder: &Folder, scope: &Scope, records: &[Record]) 
     let large = Vec::from_iter(in_effect.iter().filter(is_large).map(|change| folder.name(&change.path)));
     let plan = plan(db, folder, scope, records, &large)?;
     let overtaken = plan.clashing();
-    let as_left = &plan.aliases.around(large) | &overtaken;
-    let mut changes = net(db, in_effect.iter().filter(|change| as_left.contains(&folder.name(&change.path))))?;
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    in_effect.iter().for_each(|change| by_name.entry(folder.name(&change.path)).or_default().push(change));
+    let changes_to =
+        |names: &BTreeSet<String>| Vec::from_iter(names.iter().filter_map(|name| by_name.get(name)).flatten().copied());
+    let mut as_left = &plan.aliases.around(large) | &overtaken;
+    for write in plan.writes.changes.iter().filter(|write| overtaken.contains(&folder.name(&write.path))) {
+        let names = plan.aliases.around([folder.name(&write.path)]);
+        if has_earlier_line(db, &changes_to(&names), write)? {
+            as_left.retain(|name| !names.contains(name));
+        }
+    }
+    let mut changes = net(db, changes_to(&as_left).into_iter())?;
 
     let shown = plan.aliases.around(changes.iter().map(|change| folder.name(&change.path)));
     let latest = HashMap::<&PathBuf, _>::from_iter(in_effect.iter().rev().map(|change| (&change.path, change.after)));
@@ -110,12 +120,27 @@ fn net<'a>(db: &Db, changes: impl Iterator<Item = &'a Change>) -> Result<Vec<Cha
     Ok(net.into_values().filter(|change| change.before != change.after).collect())
 }
 
+/// Whether the `write` of an undo takes out a line that one of the `changes` added, and the last of them did not leave.
+/// A redo or a confirmed undo can put such a line on disk.
+fn has_earlier_line(db: &Db, changes: &[&Change], write: &Change) -> Result<bool> {
+    let mut hidden = view::new_lines(db, &write.reversed())?;
+    for left in net(db, changes.iter().copied())? {
+        hidden = &hidden - &view::line_set(db, left.after)?;
+    }
+    for change in changes.iter().take_while(|_| !hidden.is_empty()) {
+        if !view::new_lines(db, change)?.is_disjoint(&hidden) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// For each path that a record wrote: that record, and the undo that keeps the change out of effect.
 fn undos_of(db: &Db, records: &[Record]) -> Result<Vec<(i64, Option<i64>)>> {
     let (effects, mut undos) = (Effects::load(db)?, Vec::new());
     for (record, paths) in effect::written_paths(db, &scope::ids(records))? {
         for path in paths {
-            undos.push((record, effects.undone_by(record, &path, &|_| false)?));
+            undos.push((record, effects.undone_by(record, &path)?));
         }
     }
     Ok(undos)
@@ -151,20 +176,15 @@ pub fn undone(
 /// Whether the files hold a line of these undone records all the same, as when someone has written it again.
 fn are_back(db: &Db, root: &Path, records: &[Record]) -> Result<bool> {
     let (renames, mut on_disk) = (records::renames::load(db, root)?, HashMap::new());
-    let lines = |entry: Option<Entry>| -> Result<HashSet<Vec<u8>>> {
-        Ok(view::lines(&view::text(db, entry)?.unwrap_or_default()).into_iter().map(<[u8]>::to_vec).collect())
-    };
     for (record, changes) in records::changes_by_record(db, &scope::ids(records))? {
         for change in changes.iter().filter(|change| change.after.is_some_and(view::is_shown)) {
             let file = renames.follow(record, &change.path).to_owned();
             let current = on_disk.get(&file).copied().map_or_else(|| content::read(db, root, &file), Ok)?;
             on_disk.insert(file, current);
             let without = take_out(db, change, current)?;
-            if without != current {
-                let added = &lines(change.after)? - &lines(change.before)?;
-                if !added.is_disjoint(&(&lines(current)? - &lines(without)?)) {
-                    return Ok(true);
-                }
+            let left = Change { before: without, after: current, ..change.clone() };
+            if without != current && !view::new_lines(db, change)?.is_disjoint(&view::new_lines(db, &left)?) {
+                return Ok(true);
             }
         }
     }

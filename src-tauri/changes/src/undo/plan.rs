@@ -2,7 +2,7 @@
 
 use super::{
     scope::{self, Record, Scope},
-    undone::Undone,
+    undone::{Guard, Reverting, Undone},
 };
 use crate::{
     apply::{self, Writes},
@@ -70,12 +70,12 @@ impl Aliases {
 }
 
 /// What one record did to one file.
-struct Part {
-    record: i64,
+pub(super) struct Part {
+    pub record: i64,
     /// The file's latest name.
-    file: PathBuf,
+    pub file: PathBuf,
     /// The names that the record has for it, which are two for a rename.
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
 }
 
 fn paths_of(parts: &[Part]) -> Parts {
@@ -127,10 +127,10 @@ pub(super) fn plan(db: &Db, folder: &Folder, scope: &Scope, records: &[Record], 
 }
 
 impl Planner<'_> {
-    /// What is in effect of the records, newest first. Taking an undo back may put an older one into effect again. In the
-    /// files that are `netted`, an undo and what it reverted cancel out.
-    fn parts(&self, netted: &BTreeSet<String>) -> Result<Vec<Part>> {
-        let (mut parts, mut reverting) = (Vec::new(), HashSet::<(i64, &PathBuf)>::new());
+    /// What is in effect of the records, newest first, and apart from it what has to wait. Taking an undo back may put an
+    /// older record into effect again. In the files that are `netted`, an undo and what it reverted cancel out.
+    fn parts(&self, undone: &Undone, netted: &BTreeSet<String>) -> Result<(Vec<Part>, Vec<Part>)> {
+        let (mut parts, mut waiting, mut reverting) = (Vec::new(), Vec::new(), Reverting::new());
         let (ids, all_paths) = (HashSet::<&i64>::from_iter(&self.ids), effect::paths_of(self.db, &self.ids)?);
         for (&record, meant) in self.paths.iter().rev() {
             let mut files = BTreeMap::<_, Vec<_>>::new();
@@ -141,31 +141,35 @@ impl Planner<'_> {
                 let (mut reverted, mut is_in_effect) = (BTreeSet::<&i64>::new(), false);
                 for &path in &paths {
                     reverted.extend(self.effects.reverted_by(record, path)?);
-                    let undo = self.effects.undone_by(record, path, &|undo| reverting.contains(&(undo, path)))?;
-                    is_in_effect |= undo.is_none();
+                    let switches = self.effects.switches(record, path)?;
+                    is_in_effect |= switches.is_on_without(|undo| reverting.contains(&(undo, path.as_path())));
                 }
                 let cancels_out = !reverted.is_empty()
                     && reverted.iter().all(|record| ids.contains(record))
                     && netted.contains(&self.folder.name(file));
-                if is_in_effect && !cancels_out {
-                    reverting.extend(paths.iter().map(|path| (record, *path)));
-                    parts.push(Part { record, file: file.to_owned(), paths: paths.into_iter().cloned().collect() });
+                if !is_in_effect || cancels_out {
+                    continue;
+                }
+                let part = Part { record, file: file.to_owned(), paths: paths.iter().copied().cloned().collect() };
+                reverting.extend(paths.iter().map(|path| (record, path.as_path())));
+                if undone.has_replaced(record, file, &reverting)? {
+                    for path in paths {
+                        reverting.remove(&(record, path.as_path()));
+                    }
+                    waiting.push(part);
+                } else {
+                    parts.push(part);
                 }
             }
         }
-        Ok(parts)
+        Ok((parts, waiting))
     }
 
     fn plan(&self, keep: &[String], netted: &BTreeSet<String>) -> Result<UndoPlan> {
-        let (db, folder, mut parts) = (self.db, self.folder, self.parts(netted)?);
-        let files = parts.iter().map(|part| part.file.as_path()).collect();
-        let scope = self.ids.iter().copied().collect();
-        let undone = Undone::load(db, &self.effects, &self.renames, &folder.root, scope, files)?;
-        let mut waiting = Vec::new();
-        for part in std::mem::take(&mut parts) {
-            let list = if undone.has_replaced(part.record, &part.file)? { &mut waiting } else { &mut parts };
-            list.push(part);
-        }
+        let (db, folder) = (self.db, self.folder);
+        let files = self.paths.iter().flat_map(|(id, paths)| paths.iter().map(|path| self.renames.follow(*id, path)));
+        let undone = Undone::load(db, &self.effects, &self.renames, &folder.root, files.collect())?;
+        let (mut parts, mut waiting) = self.parts(&undone, netted)?;
 
         let reversals = self.reversals(&parts)?;
         let aliases = self.aliases(parts.iter().chain(&waiting), &reversals);
@@ -174,11 +178,17 @@ impl Planner<'_> {
         [&mut parts, &mut waiting].into_iter().for_each(|parts| parts.retain(|part| !is_kept(&part.file)));
 
         let mut plan = Plan::new(db, folder, self.renames.clone());
-        let edits = self.undone_edits(&undone, &parts, netted)?;
-        for &record in BTreeSet::from_iter(reversals.keys().chain(edits.keys())).into_iter().rev() {
-            let items = reversals.get(&record).into_iter().flatten();
-            items.filter(|item| !is_kept(&item.change.path)).try_for_each(|item| plan.add_item(record, item))?;
-            edits.get(&record).into_iter().flatten().try_for_each(|edit| plan.keep_out(record, edit))?;
+        let (guards, mut found) = (undone.guards(&parts, &self.changes)?, HashMap::new());
+        for (&record, items) in reversals.iter().rev() {
+            let guards = guards.get(&record).map_or(&[][..], Vec::as_slice);
+            for Guard { part, .. } in guards.iter().filter(|guard| guard.is_first) {
+                found.insert(&part.file, plan.holds(record, &part.paths[0])?);
+            }
+            items.iter().filter(|item| !is_kept(&item.change.path)).try_for_each(|item| plan.add_item(record, item))?;
+            for Guard { part, redone, before, below, .. } in guards {
+                plan.keep_out(redone, *before)?;
+                plan.keep_out(below, found.get(&part.file).copied().flatten())?;
+            }
         }
         plan.forget_harmless_clashes();
         for Part { record, paths, .. } in &waiting {
@@ -218,25 +228,6 @@ impl Planner<'_> {
         let renamed = |item: &Item| Some(name([&item.renamed_from.as_ref()?.path, &item.change.path]));
         let followed = followed.filter(|[path, file]| path != file).map(name);
         Aliases(followed.chain(reversals.values().flatten().filter_map(renamed)).collect())
-    }
-
-    /// By record, the edits that are undone and must not come back with the reverse of the parts.
-    fn undone_edits<'u>(
-        &self,
-        undone: &'u Undone,
-        parts: &[Part],
-        netted: &BTreeSet<String>,
-    ) -> Result<BTreeMap<i64, Vec<&'u Change>>> {
-        let (mut records_of, mut edits) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
-        parts.iter().for_each(|part| records_of.entry(&part.file).or_default().push(part.record));
-        for (file, records) in records_of {
-            let mut below = undone.edits_below(records.clone(), file)?;
-            if netted.contains(&self.folder.name(file)) {
-                below.extend(undone.edits_in_scope(file).filter(|(step, _)| !records.contains(step)));
-            }
-            below.into_iter().for_each(|(step, edit)| edits.entry(step).or_default().push(edit));
-        }
-        Ok(edits)
     }
 
     /// The names of those `unwritten` files of the parts that a later step changed, if that step stays in effect.

@@ -5,6 +5,7 @@ mod copies;
 mod folders;
 mod labels;
 mod layers;
+mod orders;
 mod parts;
 mod second_rounds;
 mod storing;
@@ -76,18 +77,22 @@ fn runs(run: &str) -> Scope {
 }
 
 impl Project {
-    /// `script` fills the folder, which is not a repository.
-    fn plain(script: &str) -> Self {
+    fn empty() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let home = scratch.path().canonicalize().unwrap();
         let root = home.join("project");
         fs::create_dir(&root).unwrap();
         fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n").unwrap();
-        fs::write(root.join("a.txt"), numbered(&[])).unwrap();
         let store = open_store(&home.join("data/changes"), &home);
         let folder = Folder { project: root.clone(), root };
-        let overlays = banyan_workspace::mounts::has_overlays(&store.data.path);
-        let project = Self { store, folder, home, seq: Cell::new(0), overlays, _scratch: scratch };
+        Self { store, folder, home, seq: Cell::new(0), overlays: false, _scratch: scratch }
+    }
+
+    /// `script` fills the folder, which is not a repository.
+    fn plain(script: &str) -> Self {
+        let mut project = Self::empty();
+        project.overlays = banyan_workspace::mounts::has_overlays(&project.store.data.path);
+        project.write("a.txt", numbered(&[]));
         project.sh(script);
         project
     }

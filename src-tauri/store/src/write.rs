@@ -4,7 +4,7 @@ use crate::{
     Error, Store, report_remains,
     schema::{diagnose, is_transient},
 };
-use banyan_protocol::{CommandId, Event, Failure, RunSummary, SessionCommand, SessionId, SessionSummary};
+use banyan_protocol::{CommandId, Event, EventKind, Failure, RunSummary, SessionCommand, SessionId, SessionSummary};
 use serde::Serialize;
 use sqlx::SqliteConnection;
 use std::{
@@ -23,23 +23,26 @@ const MAX_REWRITTEN_BYTES: i64 = 256 << 20;
 const MAX_BATCHES_PER_COMMIT: usize = 256;
 
 /// Every table's rows travel as one JSON array, so any commit is a single prepared round trip to SQLite's thread.
+/// A row begins with the place of its record in `$5`, which saves SQLite from parsing the records and writing them anew.
 const APPEND: &str = "
     BEGIN IMMEDIATE;
     INSERT INTO events (session, seq, run, at, kind, body)
-        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> '$[4].type', value -> 4 FROM json_each(?);
+        SELECT value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
+            CAST(substr($5, value ->> 0, value ->> 1) AS TEXT) FROM json_each($1);
     INSERT INTO runs (id, session, agent, attention, summary)
-        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value -> 4 FROM json_each(?) WHERE true
+        SELECT value ->> 2, value ->> 3, value ->> 4, value ->> 5,
+            CAST(substr($5, value ->> 0, value ->> 1) AS TEXT) FROM json_each($2) WHERE true
         ON CONFLICT (id) DO UPDATE SET attention = excluded.attention, summary = excluded.summary;
     INSERT OR REPLACE INTO sessions (id, project, state, updated_at, summary)
         -- The column only orders sessions, so it grows with each use even when the clock was set back.
-        SELECT value ->> 'id', value ->> 'project', value ->> 'state', coalesce(
-            (SELECT updated_at FROM sessions
-                WHERE id = value ->> 'id' AND summary ->> 'updated_at' = value ->> 'updated_at'),
-            (SELECT max(max(updated_at) + 1, value ->> 'updated_at') FROM sessions WHERE project = value ->> 'project'),
-            value ->> 'updated_at'
-        ), value FROM json_each(?);
+        SELECT value ->> 2, value ->> 3, value ->> 4, coalesce(
+            (SELECT updated_at FROM sessions WHERE id = value ->> 2 AND summary ->> 'updated_at' = value ->> 5),
+            (SELECT max(max(updated_at) + 1, value ->> 5) FROM sessions WHERE project = value ->> 3),
+            value ->> 5
+        ), CAST(substr($5, value ->> 0, value ->> 1) AS TEXT) FROM json_each($3);
     INSERT INTO commands (id, session, body, failure)
-        SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?) WHERE true
+        SELECT value ->> 2, value ->> 3, nullif(CAST(substr($5, value ->> 0, value ->> 1) AS TEXT), 'null'), value ->> 4
+            FROM json_each($4) WHERE true
         ON CONFLICT (id) DO UPDATE SET body = NULL, failure = excluded.failure WHERE excluded.body IS NULL;
     COMMIT;";
 
@@ -54,49 +57,54 @@ const DELETE: &str = "
 /// What one transaction adds. Records are encoded as they come in, so the caller keeps its own.
 #[derive(Default)]
 pub struct Batch {
-    events: Rows,
-    runs: Rows,
-    sessions: Rows,
-    commands: Rows,
+    events: Vec<Row>,
+    runs: Vec<Row>,
+    sessions: Vec<Row>,
+    commands: Vec<Row>,
     /// Survive a power cut too. This costs a sync, so it is for what precedes a side effect.
     pub durable: bool,
 }
 
 impl Batch {
     pub fn event(&mut self, event: &Event) {
-        self.events.push(&(&event.session, event.seq, &event.run, event.at, &event.body));
+        let kind = EventKind::from(&event.body);
+        self.events.push(Row::new((&event.session, event.seq, &event.run, event.at, kind), &event.body));
     }
 
     pub fn run(&mut self, run: &RunSummary) {
-        self.runs.push(&(&run.id, &run.session, &run.identity.agent, run.needs_attention, run));
+        self.runs.push(Row::new((&run.id, &run.session, &run.identity.agent, run.needs_attention), run));
     }
 
     pub fn session(&mut self, session: &SessionSummary) {
-        self.sessions.push(session);
+        self.sessions.push(Row::new((&session.id, &session.project, session.state, session.updated_at), session));
     }
 
     /// Leaves a command for the process that drives the session.
     pub fn queue_command(&mut self, id: &CommandId, session: &SessionId, command: &SessionCommand) {
-        self.commands.push(&(id, session, command, ()));
+        self.commands.push(Row::new((id, session, ()), command));
     }
 
     pub fn command_taken(&mut self, id: &CommandId, session: &SessionId, failure: Option<&Failure>) {
-        self.commands.push(&(id, session, (), failure));
+        self.commands.push(Row::new((id, session, failure), ()));
     }
 
-    fn tables(&self) -> [&Rows; 4] {
+    fn tables(&self) -> [&[Row]; 4] {
         [&self.events, &self.runs, &self.sessions, &self.commands]
     }
 }
 
-/// JSON values, each followed by a comma.
-#[derive(Default)]
-struct Rows(String);
+/// Both parts are JSON.
+struct Row {
+    /// An array of the columns that queries need.
+    columns: String,
+    record: String,
+}
 
-impl Rows {
-    fn push(&mut self, row: &impl Serialize) {
-        self.0 += &serde_json::to_string(row).expect("protocol types have only string keys");
-        self.0.push(',');
+impl Row {
+    fn new(columns: impl Serialize, record: impl Serialize) -> Self {
+        let [columns, record] = [serde_json::to_string(&columns), serde_json::to_string(&record)]
+            .map(|json| json.expect("protocol types have only string keys"));
+        Self { columns, record }
     }
 }
 
@@ -107,7 +115,7 @@ enum Work {
 
 impl Work {
     fn is_empty(&self) -> bool {
-        matches!(self, Self::Append(batch) if batch.tables().iter().all(|rows| rows.0.is_empty()))
+        matches!(self, Self::Append(batch) if batch.tables().iter().all(|rows| rows.is_empty()))
     }
 }
 
@@ -232,16 +240,21 @@ async fn write_until_closed(
 /// Safe to repeat after a failure, since it empties the batches that it has stored.
 async fn commit(connection: &mut SqliteConnection, jobs: &mut [Job]) -> sqlx::Result<()> {
     let mut tables = [const { String::new() }; 4];
-    let mut durable = false;
+    let (mut records, mut durable) = (Vec::new(), false);
     for job in &*jobs {
         if let Work::Append(batch) = &job.work {
             durable |= batch.durable;
-            tables.iter_mut().zip(batch.tables()).for_each(|(table, rows)| *table += &rows.0);
+            for (table, rows) in tables.iter_mut().zip(batch.tables()) {
+                for Row { columns, record } in rows {
+                    *table += &format!("[{},{},{},", records.len() + 1, record.len(), &columns[1..]);
+                    records.extend(record.as_bytes());
+                }
+            }
         }
     }
     if tables.iter().any(|table| !table.is_empty()) {
         let arrays = tables.map(|rows| format!("[{}]", rows.trim_end_matches(',')));
-        let append = arrays.into_iter().fold(sqlx::query(APPEND), |query, array| query.bind(array));
+        let append = arrays.into_iter().fold(sqlx::query(APPEND), |query, array| query.bind(array)).bind(records);
         if durable {
             sqlx::raw_sql("PRAGMA synchronous = FULL").execute(&mut *connection).await?;
         }

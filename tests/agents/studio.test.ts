@@ -57,7 +57,8 @@ test("an agent with a folder of its own is renamed, moved, deleted and restored 
   const at = { project: project.root };
   await agents("SaveSamples", { ...at, agent: "audit", samples: ["Is this safe?"] });
   let key = await agents("Rename", { ...at, key: project.path(".claude/agents/audit/agent.md"), name: "sql" });
-  key = await agents("Move", { ...at, key, scope: "user" });
+  await agents("Move", { ...at, key, scope: "user" });
+  key = banyan.home.path(".claude/agents/sql/agent.md");
   const receipt = await agents("Delete", { ...at, key });
   expect([project.has(".claude/agents/sql"), banyan.home.has(".claude/agents/sql")]).toEqual([false, false]);
 
@@ -80,6 +81,21 @@ test("the preview is the first request that a dispatch sends, to the byte", asyn
   const { raw } = await model.request("Look closely", 0);
   expect(preview.request).toMatchObject({ body: raw, bytes: Buffer.byteLength(raw) });
   expect(preview).toMatchObject({ tools: ["Read", "Bash"], only: ["Bash(git diff:*)"], mode: "plan", read_only: true });
+});
+
+test("the preview lists only the patterns that the gate enforces", async ({ banyan, project }) => {
+  const { agents } = await banyan.client();
+  const preview = (tools: string) =>
+    agents("Preview", {
+      project: project.root,
+      draft: fresh(AUDIT.replace("Read, Bash(git diff:*)", tools)),
+      prompt: "Go",
+    });
+  expect(await preview("Read, Bash, Bash(git diff:*)")).toMatchObject({ tools: ["Read", "Bash"], only: [] });
+  expect(await preview("Bash(*), Bash(git diff:*)")).toMatchObject({ only: [] });
+  expect(await preview("Read, Bash(git diff:*)\ndisallowedTools: Bash")).toMatchObject({ tools: ["Read"], only: [] });
+  expect(await preview("WebFetch(example.com)")).toMatchObject({ only: [], never: ["WebFetch"] });
+  expect(await preview("Bash\ndisallowedTools: Bash(rm:*)")).toMatchObject({ only: [], never: ["Bash(rm:*)"] });
 });
 
 test("a trial works on a copy, saves nothing and stays out of the track record", async ({ banyan, model, project }) => {

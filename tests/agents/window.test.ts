@@ -1,5 +1,8 @@
+import { renameSync, writeFileSync } from "node:fs";
+import { hooks } from "../permissions/steps";
 import { type AppWindow, agent, type Banyan, expect, read, test, until, write } from "../support";
 import { send, transcript } from "../window/steps";
+import { script } from "../workflows/steps";
 
 const FILE = ".claude/agents/audit.md";
 const AUDIT =
@@ -88,6 +91,7 @@ test("an outside edit shows live, and is offered as a merge while the user edits
   await window.role("alert").shows("tools: Grep");
   await window.screenshot("agents-merge");
   await window.button("Save").click();
+  await window.shows("Nothing was saved");
   await window.button("Merge").click();
   await window.role("alert").disappears();
   expect(project.read(FILE)).toBe(outside);
@@ -303,4 +307,71 @@ test("typing goes on through the first save of a new agent", async ({ banyan, pr
   await window.shows(FILE);
   await window.press(..."three", "Control+s");
   await expect.poll(() => project.read(FILE)).toContain("onetwothree");
+});
+
+test("an edit follows its file through a rename on disk, and a pattern replaces its whole tool", async ({
+  banyan,
+  project,
+}) => {
+  project.write({ [FILE]: AUDIT.replace("Read", "Read, Bash") }).defineAgent("abacus");
+  const window = await openAgents(banyan);
+  await row(window, "audit").click();
+  await window.shows(FILE);
+  await window.button("Add…").click();
+  await window.role("textbox", "Tool").type("Bash(git diff:*)");
+  await window.press("Enter");
+  await window.role("region", "What it gets").shows("Only Bash(git diff:*)");
+  await window.role("textbox", "System prompt").focus();
+  await window.press("Control+End", ..."one");
+
+  const renamed = ".claude/agents/sql.md";
+  renameSync(project.path(FILE), project.path(renamed));
+  await window.shows(renamed);
+  await window.press(..."two", "Control+s");
+  const expected = AUDIT.replace("Read", "Read, Bash(git diff:*)").replace("Audit.", "Audit.onetwo");
+  await until("the save", () => project.read(renamed) === expected);
+  expect(project.has(FILE)).toBe(false);
+});
+
+test("a rename shows who uses the name, a move what it switches on, and a deletion stays listed", async ({
+  banyan,
+  project,
+}) => {
+  project.defineAgent("audit", { hooks: JSON.stringify(hooks("Stop", "", "./report.sh")) });
+  project.write(script("nightly", 'await agent("Look", { agentType: "audit" })'));
+  const window = await banyan.window();
+  await window.button("Keep restricted").click();
+  await window.button(/^Agents/).click();
+  await pick(window, "More actions", "Rename…");
+  await window.role("dialog").shows(".claude/workflows/nightly.js");
+  await window.screenshot("agents-rename");
+  await window.button("Cancel").click();
+
+  await pick(window, "More actions", "Move to your own agents");
+  await window.role("dialog").shows("./report.sh");
+  await window.screenshot("agents-move");
+  expect(project.has(FILE)).toBe(true);
+  await window.button("Trust and move").click();
+  await window.shows(banyan.home.path(FILE));
+
+  await pick(window, "More actions", "Delete");
+  await window.button("Deleted (1)").click();
+  await window.button("Restore audit").appears();
+  await window.screenshot("agents-deleted");
+  await window.button("Restore audit").click();
+  await row(window, "audit").appears();
+  await window.button("Deleted (1)").disappears();
+});
+
+test("a Latin-1 file opens, and Save converts it", async ({ banyan, project }) => {
+  const text = AUDIT.replace("Audit.", "Vérifie.");
+  project.write({ [FILE]: "" });
+  writeFileSync(project.path(FILE), text, "latin1");
+  const window = await openAgents(banyan);
+  await window.role("textbox", "System prompt").shows("Vérifie.");
+  await window.shows("shown as Latin-1");
+  await window.screenshot("agents-latin1");
+  await save(window);
+  await window.hides("shown as Latin-1");
+  expect(project.read(FILE)).toBe(text);
 });

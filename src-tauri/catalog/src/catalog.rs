@@ -1,7 +1,7 @@
 //! Every definition that a project can see, and which of them wins each name.
 
 use crate::{
-    Definition, Origin, Plugin, Problem, Reading, Scope, Skill, Sources, built_in,
+    Definition, Origin, Plugin, Problem, Reading, Scope, Skill, SourceFile, Sources, built_in,
     definition::fold_id,
     disk::{self, Tree, slug},
     plugins,
@@ -43,7 +43,19 @@ impl Entry {
     /// The text as it is on disk now.
     pub fn text(&self) -> Result<String, Refusal> {
         let built_in = built_in::FILES.iter().find(|(file, _)| self.origin.path == Path::new(file));
-        built_in.map_or_else(|| disk::read_strictly(&self.origin.path), |(_, text)| Ok((*text).to_owned()))
+        let on_disk = || SourceFile::read(&self.origin.path).map(|file| file.text());
+        built_in.map_or_else(on_disk, |(_, text)| Ok((*text).to_owned()))
+    }
+
+    /// Whether `origin` lies in the same `agents` folder.
+    pub fn is_beside(&self, origin: &Origin) -> bool {
+        self.origin.scope == origin.scope && origin.path.starts_with(&self.root)
+    }
+
+    /// The folders between its `agents` folder and its file, or its own folder if it has one.
+    pub fn subfolder(&self) -> &Path {
+        let parent = self.origin.path.ancestors().nth(if self.origin.has_own_folder() { 2 } else { 1 });
+        parent.and_then(|parent| parent.strip_prefix(&self.root).ok()).unwrap_or(Path::new(""))
     }
 }
 
@@ -217,10 +229,7 @@ impl Catalog {
 
     /// The entry, other than the file `own`, that would clash with a definition called `name` at `origin`.
     pub fn clashing_entry(&self, name: &str, origin: &Origin, own: Option<&Path>) -> Option<&Entry> {
-        let beside = self
-            .entries
-            .iter()
-            .filter(|entry| entry.origin.scope == origin.scope && origin.path.starts_with(&entry.root));
+        let beside = self.entries.iter().filter(|entry| entry.is_beside(origin));
         beside
             .filter(|entry| entry.definition.is_some() && Some(entry.origin.path.as_path()) != own)
             .find(|entry| fold_id(&entry.name()) == fold_id(name))

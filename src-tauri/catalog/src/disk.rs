@@ -56,7 +56,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Refusal> {
     Ok(with_line_feeds(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned()))
 }
 
-/// For definitions, which the editor must be able to save again without loss.
+/// For definitions, which must not run on a guess at their encoding.
 pub(crate) fn read_strictly(path: &Path) -> Result<String, Refusal> {
     decode(&read_bytes(path)?).map(with_line_feeds)
 }

@@ -1,6 +1,7 @@
 //! A file that is being edited. Editors see plain text; its byte-order mark and line endings are put back here.
 
 use crate::{Refusal, disk};
+use encoding_rs::WINDOWS_1252;
 use similar::{Algorithm, DiffOp, DiffableStr, capture_diff_slices_deadline};
 use std::{
     path::Path,
@@ -14,6 +15,7 @@ const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 pub struct SourceFile {
     bytes: Vec<u8>,
     decoded: String,
+    is_latin1: bool,
 }
 
 impl SourceFile {
@@ -25,7 +27,17 @@ impl SourceFile {
         if bytes.len() > disk::MAX_FILE_BYTES {
             return Err(disk::too_large());
         }
-        Ok(Self { decoded: disk::decode(&bytes)?, bytes })
+        let (decoded, is_latin1) = match disk::decode(&bytes) {
+            Ok(decoded) => (decoded, false),
+            Err(refusal) if bytes.contains(&0) => return Err(refusal),
+            Err(_) => (WINDOWS_1252.decode(&bytes).0.into_owned(), true),
+        };
+        Ok(Self { bytes, decoded, is_latin1 })
+    }
+
+    /// Its encoding is a guess, so it does not load until the user has seen the text and saved it as UTF-8.
+    pub fn is_latin1(&self) -> bool {
+        self.is_latin1
     }
 
     /// With line feeds only.
@@ -35,7 +47,7 @@ impl SourceFile {
 
     /// The file's bytes once it holds `text`. Lines that stay keep their endings, and new ones get the commonest.
     pub fn bytes_for(&self, text: &str) -> Vec<u8> {
-        if text == self.text() {
+        if text == self.text() && !self.is_latin1 {
             return self.bytes.clone();
         }
         let ((old_lines, old_endings), (lines, mut endings)) = (split(&self.decoded), split(text));

@@ -26,7 +26,7 @@ impl Sources {
     }
 
     /// The `.claude` folders from the project up to the repository's root, nearest first. They need not exist.
-    pub(crate) fn project_folders(&self) -> Vec<PathBuf> {
+    pub fn project_folders(&self) -> Vec<PathBuf> {
         let repository = self.repository();
         let inside = self.project.ancestors().take_while(|folder| folder.starts_with(repository));
         inside.map(|folder| folder.join(".claude")).filter(|folder| *folder != self.user).collect()

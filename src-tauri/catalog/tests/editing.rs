@@ -46,6 +46,52 @@ fn a_bare_prompt_gains_frontmatter() {
 }
 
 #[test]
+fn a_bare_prompt_gains_no_empty_name_and_no_frontmatter_that_it_does_not_need() {
+    let text = revised("You review.\n", |fields| fields.description = "Reviews".into());
+    assert_eq!(text, "---\ndescription: Reviews\n---\n\nYou review.\n");
+    assert_eq!(revised("You review.\n", |fields| fields.prompt = "You audit.".into()), "You audit.\n");
+}
+
+fn file(lines: &str) -> String {
+    format!("---\nname: a\n{lines}\n---\n")
+}
+
+#[test]
+fn a_field_that_is_changed_or_cleared_keeps_its_comments() {
+    let check = |old: &str, new: &str, change: fn(&mut AgentFields)| assert_eq!(revised(&file(old), change), file(new));
+    check("model: opus #dear", "model: haiku #dear", |fields| fields.model = "haiku".into());
+    check("model: opus\t# dear #2", "# dear #2", |fields| fields.model.clear());
+    check("model: opus\n  # dear", "# dear\nmodel: haiku", |fields| fields.model = "haiku".into());
+    check("model: a # one\nmodel: b", "# one\nmodel: c", |fields| fields.model = "c".into());
+    check("maxTurns: 9 #few", "maxTurns: 10 #few", |fields| fields.max_turns = fields.max_turns.map(|turns| turns + 1));
+    check("background: true #slow", "#slow", |fields| fields.background = !fields.background);
+    check("description: 'Old' #ours", "#ours\ndescription: New", |fields| fields.description = "New".into());
+
+    let list = "tools: # few\n  # reading\n  - Read #always\n  - Bash # risky";
+    check(list, "# few\n# reading\n#always\n# risky", |fields| fields.tools = None);
+    let shorter = "# risky\ntools: # few\n  # reading\n  - Read #always";
+    check(list, shorter, |fields| fields.tools = Some(strings(&["Read"])));
+    check("tools: [\n  Read, # always\n  ]", "# always\ntools: []", |fields| fields.tools = Some(Vec::new()));
+}
+
+#[test]
+fn a_sign_within_a_value_is_not_kept_as_a_comment() {
+    let check = |old: &str, new: &str, change: fn(&mut AgentFields)| assert_eq!(revised(&file(old), change), file(new));
+    check("color: #12AB34", "color: red", |fields| fields.color = "red".into());
+    check("description: Fixes #12", "description: New", |fields| fields.description = "New".into());
+    check("description: |\n  Old\n  # Title", "description: |-\n  New", |fields| fields.description = "New".into());
+    check("tools: Bash(gh close #*)", "tools: Read", |fields| fields.tools = Some(strings(&["Read"])));
+}
+
+#[test]
+fn a_latin1_file_is_opened_and_saved_as_utf8() {
+    let file = SourceFile::new(b"caf\xe9\r\n".into()).unwrap();
+    assert_eq!((file.text().as_str(), file.is_latin1()), ("café\n", true));
+    assert_eq!(file.bytes_for(&file.text()), "café\r\n".as_bytes());
+    assert!(SourceFile::new(b"\x89PNG\0".into()).is_err());
+}
+
+#[test]
 fn a_change_that_would_not_read_back_is_refused() {
     let text = "---\ndescription: Oops\n  tools: Read\n---\n";
     let fields = AgentFields { tools: None, ..edit::fields(text).unwrap() };
@@ -66,6 +112,40 @@ fn changes_to_neighbouring_fields_merge_and_those_to_one_field_are_marked() {
     assert_eq!(edit::merge(base, &mine, &theirs), (mine.replace("Read", "Grep"), 0));
     let (text, conflicts) = edit::merge(base, &mine, &base.replace("opus", "sonnet"));
     assert_eq!((conflicts, edit::unsettled_conflict(&text)), (1, Some(2)));
+}
+
+#[test]
+fn a_comment_that_changed_on_disk_survives_the_forms_change_to_its_field() {
+    let (base, disk) = (file("model: opus # old"), file("model: opus #new"));
+    let merged = |change: fn(&mut AgentFields)| edit::merge(&base, &revised(&base, change), &disk);
+    assert_eq!(merged(|fields| fields.model = "haiku".into()), (file("model: haiku #new"), 0));
+    assert_eq!(merged(|fields| fields.model.clear()), (file("#new"), 0));
+}
+
+#[test]
+fn a_key_that_both_sides_add_clashes_wherever_they_put_it() {
+    let others = "color: red\neffort: low";
+    let merged = |own: &str, other: &str| {
+        edit::merge(&file(others), &file(&format!("{others}\n{own}")), &file(&format!("{other}\n{others}")))
+    };
+    for (own, other) in [
+        ("model: haiku", "model: opus"),
+        ("maxTurns: 3", "max_turns: 9"),
+        ("tools: Read", "allowed-tools:\n  - Bash"),
+        ("background: true", "background: false"),
+        ("owner: me", "owner: you"),
+    ] {
+        let marked = format!("<<<<<<< your edit\n{own}\n=======\n{other}\n>>>>>>> on disk\n{others}");
+        assert_eq!(merged(own, other), (file(&marked), 1));
+    }
+    assert_eq!(merged("model: opus", "model: opus"), (file(&format!("model: opus\n{others}")), 0));
+}
+
+#[test]
+fn a_key_that_both_sides_add_joins_a_clash_beside_it() {
+    let merged = edit::merge(&file("color: red"), &file("color: blue\nmodel: a"), &file("color: pink\nmodel: b"));
+    let marked = "<<<<<<< your edit\nmodel: a\ncolor: blue\n=======\ncolor: pink\nmodel: b\n>>>>>>> on disk";
+    assert_eq!(merged, (file(marked), 1));
 }
 
 const AWKWARD: [&str; 30] = [
@@ -142,7 +222,7 @@ proptest! {
         for fields in series {
             text = edit::revise(&text, &fields).unwrap();
             prop_assert_eq!(edit::fields(&text), Some(fields));
-            let kept = ["\n# ours\n", "\nowner: {team: db}\n", "\n-----\n"];
+            let kept = ["\n# ours\n", "# worth it\n", "# reading\n", "# always\n", "\nowner: {team: db}\n", "\n-----\n"];
             prop_assert!(kept.iter().all(|line| text.contains(line)));
         }
     }

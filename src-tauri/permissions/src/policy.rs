@@ -97,6 +97,16 @@ impl Policy {
         damage.clone().map_or_else(|| Ok([texts(&[allow, &self.approvals]), texts(&[ask]), texts(&[deny])]), Err)
     }
 
+    /// The patterns that the gate holds a role's calls of `tool` to, or `None` if the role has all of the tool.
+    pub fn limits_of(&self, tool: &str, allowed: Option<&[String]>) -> Option<Vec<String>> {
+        Some(role::limits(tool, allowed, self.origin(false))?.into_iter().map(|rule| rule.text).collect())
+    }
+
+    /// The rules by which the gate enforces the patterns among a role's `disallowedTools`.
+    pub fn exclusions_of(&self, disallowed: &[String]) -> Vec<String> {
+        role::exclusions(disallowed, self.origin(true)).into_iter().map(|rule| rule.text).collect()
+    }
+
     /// Whether every call of the tool is denied, so that the model need not be told of it.
     pub fn hides_tool(&self, name: &str) -> bool {
         let family = match name {

@@ -97,6 +97,13 @@ impl Project {
         Some(field)
     }
 
+    /// What the definition asks for and the user has not agreed to in this folder, whatever its scope.
+    pub fn unagreed_grants(&self, settings: &Settings, agent: &Definition) -> Vec<Grant> {
+        let mut grants = of_agent(&self.catalog, settings, agent);
+        grants.retain(|grant| !self.claude.trust.covers(grant.kind, &grant.text));
+        grants
+    }
+
     /// Whether the agent may read and write its notes unasked.
     pub fn admits_notes(&self, agent: &Definition) -> bool {
         match describe_notes(&self.catalog, agent) {

@@ -1,6 +1,6 @@
 //! Agent definitions and their editor.
 
-use crate::{Effort, FileDiff, Millis, Mode, RunId, RunSummary, SessionSummary, Spend, commands};
+use crate::{Effort, FileDiff, Millis, Mode, RunId, RunSummary, SessionSummary, Spend, commands, setup::Grant};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use ts_rs::TS;
@@ -83,6 +83,8 @@ pub struct AgentEntry {
     pub plugin: Option<String>,
     pub problems: Vec<Problem>,
     pub state: EntryState,
+    /// The file is not UTF-8. Its text is a reading as Latin-1, and saving that converts it.
+    pub is_latin1: bool,
     /// The key of the entry that has its name instead.
     pub overridden_by: Option<String>,
 }
@@ -163,6 +165,20 @@ pub enum AgentSave {
     },
     /// The file is no longer what the edit began from, so nothing was written.
     ChangedOnDisk,
+    /// It would switch on what came from a file that the user has not trusted, so nothing was written.
+    NeedsTrust {
+        grants: Vec<Grant>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct DeletedAgent {
+    /// For `Restore`.
+    pub receipt: String,
+    pub name: String,
+    /// Where its file was.
+    pub path: String,
+    pub deleted_at: Millis,
 }
 
 /// What a new definition starts from.
@@ -260,20 +276,37 @@ commands! {
     Find { project: String, name: String } -> AgentEntry;
     /// The text on disk now, or `None` when there is no such entry.
     Source { project: String, key: String } -> Option<String>;
+    /// The key of the file that a draft's own has become, if that was renamed. `base` is as for `Save`.
+    FindRenamed { project: String, draft: AgentDraft, base: String } -> Option<String>;
     /// Reads a draft, after changing those of its fields that differ from `fields`.
     Revise { project: String, draft: AgentDraft, fields: Option<AgentFields> } -> AgentRevision;
     Merge { base: String, draft: String, disk: String } -> AgentMerge;
-    /// `base` is the text that the edit began from.
-    Save { project: String, draft: AgentDraft, base: String } -> AgentSave;
+    /// `base` is the text that the edit began from. `trusted` is what the user agreed to after a `NeedsTrust`.
+    Save {
+        project: String,
+        draft: AgentDraft,
+        base: String,
+        #[serde(default)] #[ts(optional)] trusted: Option<Vec<Grant>>
+    } -> AgentSave;
     /// The text of a new definition. Nothing is saved.
     Compose { project: String, seed: AgentSeed } -> String;
     /// Finished runs to compose from, newest first.
     PastRuns { project: String } -> Vec<RunSummary>;
-    /// Renames the file too, if it was named after the agent. Answers with the new key, as `Move` does.
+    /// Renames the file too, if it was named after the agent. Answers with the new key.
     Rename { project: String, key: String, name: String } -> String;
-    Move { project: String, key: String, scope: Scope } -> String;
+    /// The files that call the agent by its name, and would not follow a rename.
+    NameUsers { project: String, key: String } -> Vec<String>;
+    /// `trusted` is as for `Save`.
+    Move {
+        project: String,
+        key: String,
+        scope: Scope,
+        #[serde(default)] #[ts(optional)] trusted: Option<Vec<Grant>>
+    } -> AgentSave;
     /// Answers with a receipt for `Restore`.
     Delete { project: String, key: String } -> String;
+    /// This project's and the user's own, newest first.
+    Deleted { project: String } -> Vec<DeletedAgent>;
     Restore { project: String, receipt: String } -> String;
 
     Preview { project: String, draft: AgentDraft, prompt: String } -> AgentPreview;

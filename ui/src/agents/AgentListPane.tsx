@@ -6,6 +6,7 @@ import { Placeholder } from "../controls/Placeholder";
 import type { AgentEntry } from "../protocol";
 import { shortModel } from "../text/format";
 import { showAgent } from "./client";
+import { DeletedAgents } from "./DeletedAgents";
 import type { KeptDraft } from "./drafts";
 import { NewAgentMenu } from "./NewAgentMenu";
 import { t } from "./strings";
@@ -78,6 +79,7 @@ export function AgentListPane({ entries, unsaved, selected }: Props) {
           </div>
         )}
       </PickList>
+      <DeletedAgents />
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { Ellipsis } from "lucide-react";
 import { useState } from "react";
 import { Menu, type MenuItem } from "../controls/Menu";
 import { agentsCommand, sessionCommand } from "../engine/client";
-import type { AgentEntry } from "../protocol";
+import type { AgentEntry, Grant } from "../protocol";
 import { showSession } from "../state/sessions";
 import { useCell } from "../state/store";
 import { attempt, notify } from "../state/toasts";
@@ -10,8 +10,10 @@ import { AskDialog } from "./AskDialog";
 import { isInUse, showAgent } from "./client";
 import { dropDraft, findDraft, keepDraft } from "./drafts";
 import { type Edit, isDirty } from "./Edit";
+import { NameUsers } from "./NameUsers";
 import { startDraft } from "./NewAgentMenu";
 import { t } from "./strings";
+import { useTrustQuestion } from "./useTrustQuestion";
 
 export function discardChanges(edit: Edit) {
   const { project, item } = edit;
@@ -37,6 +39,7 @@ export function AgentMenu({ edit, entry, locked }: { edit: Edit; entry: AgentEnt
   const dirty = isDirty(useCell(edit.state));
   const [asking, setAsking] = useState<"task" | "name">();
   const close = () => setAsking(undefined);
+  const question = useTrustQuestion(t.trustAndMove);
   const whenSaved = (act: () => unknown) => () => (dirty ? notify({ text: t.saveFirst }) : act());
 
   async function remove(name: string) {
@@ -60,10 +63,14 @@ export function AgentMenu({ edit, entry, locked }: { edit: Edit; entry: AgentEnt
     });
   if (entry && !locked) {
     const scope = entry.scope === "project" ? "user" : "project";
-    const move = () => attempt(agentsCommand("Move", { project, key, scope }).then(showAgent));
+    const move = async (trusted: Grant[]) => {
+      const outcome = await agentsCommand("Move", { project, key, scope, trusted });
+      if (outcome.type === "saved") showAgent(outcome.key);
+      return outcome;
+    };
     items.push(
       { label: t.renameItem, onSelect: whenSaved(() => setAsking("name")) },
-      { label: t.moveTo[scope], onSelect: whenSaved(move) },
+      { label: t.moveTo[scope], onSelect: whenSaved(() => attempt(question.run(move))) },
       { label: t.remove, danger: true, separated: true, onSelect: whenSaved(() => attempt(remove(entry.id))) },
     );
   }
@@ -93,8 +100,11 @@ export function AgentMenu({ edit, entry, locked }: { edit: Edit; entry: AgentEnt
           action={t.rename}
           onSubmit={(name) => agentsCommand("Rename", { project, key, name }).then(showAgent)}
           onClose={close}
-        />
+        >
+          <NameUsers entry={entry} />
+        </AskDialog>
       )}
+      {question.dialog}
     </>
   );
 }

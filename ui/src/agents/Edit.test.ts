@@ -1,6 +1,6 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import type { AgentsCommand } from "../protocol";
-import { drafts, findDraft, newDraft } from "./drafts";
+import { drafts, editorId, findDraft, handOverEditor, newDraft } from "./drafts";
 import { Edit, isDirty } from "./Edit";
 
 // The real window cannot be made to type between a command and its answer, so the engine's end is scripted here.
@@ -10,6 +10,7 @@ const invoke = vi.hoisted(() => {
 });
 vi.mock("@tauri-apps/api/core", () => ({ invoke }));
 
+let path: string;
 let disk: string | null;
 let edit: Edit;
 /** What happens once, while the next command of that type is under way. */
@@ -19,7 +20,9 @@ let during: Partial<Record<AgentsCommand["type"], () => void>>;
 function answer(command: AgentsCommand) {
   switch (command.type) {
     case "Source":
-      return disk;
+      return command.key === path ? disk : null;
+    case "FindRenamed":
+      return disk === null ? null : path;
     case "Revise": {
       const text = command.fields?.prompt.trim() ?? command.draft.text;
       if (text === "refused") throw new Error("It cannot be written.");
@@ -28,9 +31,10 @@ function answer(command: AgentsCommand) {
     case "Merge":
       return { text: `${command.draft} + ${command.disk}`, conflicts: 0 };
     case "Save":
-      if (command.draft.key !== null && command.base !== disk) return { type: "changed_on_disk" };
+      if (command.draft.key !== null && (command.draft.key !== path || command.base !== disk))
+        return { type: "changed_on_disk" };
       disk = command.draft.text;
-      return { type: "saved", key: "a.md" };
+      return { type: "saved", key: path };
   }
 }
 
@@ -48,6 +52,7 @@ async function open(item = "a.md") {
 }
 
 beforeEach(() => {
+  path = "a.md";
   disk = "saved";
   during = {};
   drafts.set([]);
@@ -117,4 +122,36 @@ test("a save takes in a field that the engine has yet to read, and writes nothin
   edit.setFields({ prompt: "mine" });
   await edit.save();
   expect(disk).toBe("mine");
+});
+
+test("a save follows a file that was renamed on disk", async () => {
+  edit.setText("mine");
+  path = "b.md";
+  expect(await edit.save()).toEqual({ type: "saved", key: "b.md" });
+  expect([disk, drafts.get()]).toEqual(["mine", []]);
+});
+
+test("a file that was renamed and changed is offered as a merge", async () => {
+  edit.setText("mine");
+  [path, disk] = ["b.md", "theirs"];
+  expect(await edit.save()).toEqual({ type: "changed_on_disk" });
+  expect(edit.state.get()).toMatchObject({ key: "b.md", text: "mine", disk: "theirs" });
+  expect(drafts.get()).toMatchObject([{ item: "b.md", text: "mine" }]);
+});
+
+test("following a renamed file never replaces other unsaved work on it", async () => {
+  edit.setText("first");
+  path = "b.md";
+  await open("b.md");
+  edit.setText("second");
+  await open("a.md");
+  expect(edit.state.get()).toMatchObject({ key: "a.md", disk: null });
+  expect(drafts.get().map(({ text }) => text)).toEqual(["first", "second"]);
+});
+
+test("a renamed file keeps its editor, and a new file at its old path gets another", () => {
+  const before = editorId("old.md");
+  handOverEditor("old.md", "new.md");
+  expect(editorId("new.md")).toBe(before);
+  expect(editorId("old.md")).not.toBe(before);
 });

@@ -1,5 +1,5 @@
 import { agentsCommand, messageOf } from "../engine/client";
-import type { AgentDraft, AgentFields, AgentRevision, Scope } from "../protocol";
+import type { AgentDraft, AgentFields, AgentRevision, AgentSave, Grant, Scope } from "../protocol";
 import { Cell } from "../state/store";
 import { dropDraft, findDraft, keepDraft } from "./drafts";
 
@@ -84,16 +84,21 @@ export class Edit {
     return this.#enqueue(async () => draftOf(await this.#read()));
   }
 
-  /** Gives the saved file's key, or nothing when there was nothing to save or the file changed meanwhile. */
-  save(): Promise<string | undefined> {
+  /** Gives nothing when there was nothing to save. `converts` writes even a text that is unchanged, as UTF-8. */
+  save({ trusted, converts }: { trusted?: Grant[]; converts?: boolean } = {}): Promise<AgentSave | undefined> {
     return this.#enqueue(async () => {
-      const state = await this.#read();
-      if (!isDirty(state)) return undefined;
-      const outcome = await agentsCommand("Save", { project: this.project, draft: draftOf(state), base: state.base });
-      if (outcome.type === "changed_on_disk") return void (await this.#compareWithDisk());
-      dropDraft(this.project, this.item);
-      this.#update({ key: outcome.key, base: state.text, disk: undefined });
-      return outcome.key;
+      for (;;) {
+        const state = await this.#read();
+        if (!isDirty(state) && !converts) return undefined;
+        const { project } = this;
+        const outcome = await agentsCommand("Save", { project, draft: draftOf(state), base: state.base, trusted });
+        if (outcome.type === "saved") this.#moveTo(outcome.key, { base: state.text, disk: undefined });
+        if (outcome.type !== "changed_on_disk") return outcome;
+        await this.#compareWithDisk();
+        const { key, disk } = this.state.get();
+        // A file that was only renamed is saved under its new name.
+        if (key === state.key || disk !== undefined) return outcome;
+      }
     });
   }
 
@@ -131,6 +136,11 @@ export class Edit {
     keepDraft({ project, item, name: state.fields?.name ?? "", base: state.base, ...draftOf(state) });
   }
 
+  #moveTo(key: string, change: Partial<EditState> = {}) {
+    dropDraft(this.project, this.item);
+    this.#update({ ...change, key });
+  }
+
   async #read(): Promise<EditState> {
     while (this.#unread) {
       this.#unread = false;
@@ -150,9 +160,22 @@ export class Edit {
     return this.state.get();
   }
 
+  /** What the file holds, after following it if it was renamed. */
+  async #readDisk(): Promise<string | null | undefined> {
+    const { project } = this;
+    const state = this.state.get();
+    if (state.key === null) return undefined;
+    const disk = await agentsCommand("Source", { project, key: state.key });
+    if (disk !== null) return disk;
+    const key = await agentsCommand("FindRenamed", { project, draft: draftOf(state), base: state.base });
+    // Unsaved work on that file must not be replaced by this.
+    if (key === null || findDraft(project, key)) return null;
+    this.#moveTo(key);
+    return agentsCommand("Source", { project, key });
+  }
+
   async #compareWithDisk() {
-    const { key } = this.state.get();
-    const disk = key === null ? undefined : await agentsCommand("Source", { project: this.project, key });
+    const disk = await this.#readDisk();
     const state = this.state.get().ready ? await this.#read() : this.state.get();
     if (disk === undefined || disk === state.base) this.#change({ disk: undefined });
     else if (disk === state.text) this.#change({ base: disk, disk: undefined });

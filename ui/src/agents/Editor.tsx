@@ -5,25 +5,26 @@ import { Pending, Placeholder } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
 import { useShortcut } from "../controls/useShortcut";
 import { onUpdate } from "../engine/feed";
-import type { AgentList } from "../protocol";
+import type { AgentList, Grant } from "../protocol";
 import { keptState } from "../state/kept";
 import { useProject } from "../state/project";
-import { route } from "../state/route";
 import { useCell } from "../state/store";
-import { attempt } from "../state/toasts";
+import { attempt, notify } from "../state/toasts";
 import { relativePath } from "../text/format";
 import { common } from "../text/strings";
 import { AgentMenu } from "./AgentMenu";
 import { CodeEditor } from "./CodeEditor";
 import { changesAgents, showAgent } from "./client";
-import { editorId, markSaved } from "./drafts";
+import { editorId, handOverEditor } from "./drafts";
 import { Edit, isDirty } from "./Edit";
 import { Form } from "./Form";
+import { NameUsers } from "./NameUsers";
 import { startDraft } from "./NewAgentMenu";
 import { DiskChange, EntryNotices, Problems } from "./Notices";
 import { t } from "./strings";
 import { type Trial, Trials } from "./Trials";
 import { TryPanel } from "./TryPanel";
+import { useTrustQuestion } from "./useTrustQuestion";
 
 type View = "form" | "source" | "trial";
 
@@ -45,15 +46,27 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
     return onUpdate((update) => (update.type === "lagged" || changesAgents(update, project)) && edit.refresh());
   }, [edit, project]);
 
+  // This cannot wait for a render, in which the screen would no longer find the item and would close its editor.
+  useEffect(() => {
+    let shown = item;
+    return edit.state.subscribe(() => {
+      if (edit.item === shown) return;
+      handOverEditor(shown, edit.item);
+      shown = edit.item;
+      showAgent(shown);
+    });
+  }, [edit, item]);
+
   const locked = entry?.scope === "built-in" || entry?.scope === "plugin";
-  async function save() {
-    const key = await edit.save();
-    if (!key || key === item) return;
-    markSaved(editorId(item), key);
-    const shown = route.get();
-    if (shown.type === "screen" && shown.item === item) showAgent(key);
+  const converts = !locked && entry?.is_latin1;
+  const question = useTrustQuestion(t.trustAndSave);
+  async function write(trusted: Grant[]) {
+    const outcome = await edit.save({ trusted, converts });
+    if (outcome?.type === "changed_on_disk") notify({ text: t.notSaved });
+    return outcome;
   }
-  useShortcut("s", () => attempt(save()));
+  const save = () => attempt(question.run(write));
+  useShortcut("s", save);
 
   if (state.disk === null && !isDirty(state)) return <Placeholder title={t.gone} />;
   const views: View[] = trials.length > 0 ? ["form", "source", "trial"] : ["form", "source"];
@@ -114,17 +127,15 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
               {t.customize}
             </Button>
           ) : (
-            <Button
-              variant="primary"
-              title={shortcutLabel("s")}
-              disabled={!isDirty(state)}
-              onClick={() => attempt(save())}
-            >
+            <Button variant="primary" title={shortcutLabel("s")} disabled={!isDirty(state) && !converts} onClick={save}>
               {common.save}
             </Button>
           )}
         </header>
         {entry && <EntryNotices entry={entry} entries={list.entries} />}
+        {entry && !locked && isDirty(state) && state.id !== null && state.id !== entry.id && (
+          <NameUsers entry={entry} className="agents-notice" />
+        )}
         {state.disk !== undefined && (
           <DiskChange edit={edit} state={state} disk={state.disk} onConflict={() => setView("source")} />
         )}
@@ -140,6 +151,7 @@ export function Editor({ item, list }: { item: string; list: AgentList }) {
           setView("trial");
         }}
       />
+      {question.dialog}
     </div>
   );
 }

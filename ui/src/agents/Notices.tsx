@@ -22,7 +22,7 @@ export function EntryNotices({ entry, entries }: { entry: AgentEntry; entries: A
     <>
       {entry.state !== "loaded" && (
         <p className="agents-notice bad" role="status">
-          {t[entry.state]}
+          {t[entry.state]} {entry.is_latin1 && t.latin1}
         </p>
       )}
       {others.length > 0 && (

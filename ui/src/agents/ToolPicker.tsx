@@ -39,9 +39,11 @@ export function ToolPicker({ fields, set, tools }: FieldsProps & { tools: string
   function put(entry: string, state: ToolState) {
     const without = (entries: string[]) => entries.filter((other) => other !== entry);
     // Naming one entry ends "all tools", so the others are written out.
-    const spelledOut = listed ?? (state === "allowed" ? offered.filter((tool) => tool !== toolOf(entry)) : null);
+    const spelledOut = listed ?? (state === "allowed" ? offered : null);
+    // A pattern limits nothing beside its whole tool, so it takes that one's place.
+    const allowing = (entries: string[]) => [...without(entries).filter((other) => other !== toolOf(entry)), entry];
     set({
-      tools: spelledOut ? [...without(spelledOut), ...(state === "allowed" ? [entry] : [])] : fields.tools,
+      tools: spelledOut ? (state === "allowed" ? allowing : without)(spelledOut) : fields.tools,
       disallowed_tools: [...without(denied), ...(state === "denied" ? [entry] : [])],
     });
   }

@@ -41,9 +41,14 @@ export function newDraft(project: string, text: string): string {
   return item;
 }
 
-const draftIds = new Map<string, string>();
+const editorIds = new Map<string, string>();
 
-export const markSaved = (draftId: string, key: string) => draftIds.set(key, draftId);
+/** Names an item's editor. */
+export const editorId = (item: string) => editorIds.get(item) ?? item;
 
-/** Names an item's editor. A new agent keeps its draft's id here once it is saved, so that the editor stays as it is. */
-export const editorId = (item: string) => draftIds.get(item) ?? item;
+/** Keeps an editor as it is when its new agent is saved, or its file is renamed. */
+export function handOverEditor(item: string, key: string) {
+  editorIds.set(key, editorId(item));
+  // Another file may come to have the old path.
+  editorIds.set(item, crypto.randomUUID());
+}

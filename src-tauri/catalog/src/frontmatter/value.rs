@@ -28,6 +28,9 @@ impl Field<'_> {
             Some(Value::String(text)) => text.trim().to_owned(),
             // `color: #12AB34` is a comment to YAML.
             Some(Value::Null) if !starts_with_hash_word(self.raw) => String::new(),
+            Some(Value::Number(_) | Value::Bool(_)) if !self.raw.trim().contains('\n') => {
+                before_hash(self.raw).trim().to_owned()
+            }
             _ => unquoted(without_comment(self.raw.trim().lines().next().unwrap_or_default())).to_owned(),
         }
     }

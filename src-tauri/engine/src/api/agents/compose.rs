@@ -5,7 +5,7 @@ use super::{
     preview::{one_turn, user_message},
 };
 use crate::Engine;
-use banyan_catalog::{edit, shorten, slug};
+use banyan_catalog::{Entry, edit, shorten, slug};
 use banyan_model::Conversation;
 use banyan_project::Project;
 use banyan_protocol::{
@@ -21,9 +21,9 @@ pub(super) async fn compose(engine: &Engine, project: &Project, seed: AgentSeed)
         AgentSeed::Blank => {
             AgentFields { tools: Some(["Read", "Grep", "Glob"].map(String::from).into()), ..AgentFields::default() }
         }
-        AgentSeed::Customize { key } => return text_to_copy(project, &key),
+        AgentSeed::Customize { key } => return text_to_copy(by_key(project, &key)?),
         AgentSeed::Duplicate { key } => {
-            let text = text_to_copy(project, &key)?;
+            let text = text_to_copy(by_key(project, &key)?)?;
             let fields = edit::fields(&text).ok_or_else(|| Failure::new("Mend the file before you duplicate it."))?;
             let name = free_name(project, &format!("{}-copy", by_key(project, &key)?.name()));
             return Ok(edit::revise(&text, &AgentFields { name, ..fields })?);
@@ -35,8 +35,7 @@ pub(super) async fn compose(engine: &Engine, project: &Project, seed: AgentSeed)
 }
 
 /// A copy of a plugin's agent is no longer that plugin's, so its variables are filled in and its name is written out.
-fn text_to_copy(project: &Project, key: &str) -> Result<String, Failure> {
-    let entry = by_key(project, key)?;
+pub(super) fn text_to_copy(entry: &Entry) -> Result<String, Failure> {
     let text = entry.text()?;
     let text = entry.origin.plugin.as_ref().map(|plugin| plugin.expand(&text)).unwrap_or(text);
     match edit::fields(&text) {

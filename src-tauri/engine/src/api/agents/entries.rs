@@ -2,7 +2,7 @@
 
 use crate::Engine;
 use banyan_agent::{RoleBuilder, find_agent};
-use banyan_catalog::{Definition, Entry, Origin, Reading, edit, no_frontmatter, shorten, slug};
+use banyan_catalog::{Definition, Entry, Origin, Reading, SourceFile, edit, no_frontmatter, shorten, slug};
 use banyan_project::Project;
 use banyan_protocol::{
     Failure,
@@ -93,6 +93,7 @@ fn describe(engine: &Engine, project: &Project, entry: &Entry) -> AgentEntry {
             Some(_) if entry.stale => EntryState::Stale,
             Some(_) => EntryState::Loaded,
         },
+        is_latin1: current.is_none() && SourceFile::read(&origin.path).is_ok_and(|file| file.is_latin1()),
         overridden_by: winner.map(|winner| key_of(&winner.origin.path)),
     }
 }
@@ -113,6 +114,16 @@ fn unknown_model(
         message: format!("Unknown model `{}`.", shorten(model, 80)),
         fix: "Write haiku, sonnet, opus, inherit or provider/id, or add the model in the settings.".into(),
     })
+}
+
+/// The file that has taken the place of a draft's own: the one beside it with the same name or the same text.
+pub(super) fn find_renamed(project: &Project, draft: &AgentDraft, base: &str) -> Option<String> {
+    let key = draft.key.as_ref().filter(|key| by_key(project, key).is_err())?;
+    let origin = Origin { scope: draft.scope, path: key.into(), plugin: None };
+    let named = || project.catalog.clashing_entry(&Reading::of(base, &origin).definition?.id, &origin, None);
+    let mut beside = project.catalog.entries().iter().filter(|entry| entry.is_beside(&origin));
+    let renamed = named().or_else(|| beside.find(|entry| entry.text().is_ok_and(|text| text == base)))?;
+    Some(key_of(&renamed.origin.path))
 }
 
 /// Where a draft lives, or would live once saved.

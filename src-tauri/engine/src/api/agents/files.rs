@@ -1,36 +1,24 @@
-//! Saving, renaming, moving and deleting definition files. None of these overwrites what the user has not seen.
+//! Saving, renaming and moving definition files. None of these overwrites what the user has not seen.
 
 use super::{
+    disk::{check_free, failed, relocate},
     entries::{by_key, folder_of, key_of, origin_of},
-    samples,
+    renaming::Renaming,
+    trust,
 };
 use crate::Engine;
 use banyan_catalog::{Entry, Origin, SourceFile, edit, slug};
 use banyan_project::Project;
 use banyan_protocol::{
-    CommandId, Failure,
+    Failure,
     agents::{AgentDraft, AgentFields, AgentSave, Scope},
+    setup::Grant,
 };
 use banyan_workspace::{files::write_atomic, system};
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
 };
-
-/// In Banyan's folder. Each deletion is a folder with the deleted `content`, and its `place` and `key` as text.
-const DELETED: &str = "deleted-agents";
-
-fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Failure {
-    let start = format!("Cannot {action} {}", path.display());
-    move |error| Failure::new(format!("{start}: {error}"))
-}
-
-fn check_free(path: &Path) -> Result<(), Failure> {
-    match fs::symlink_metadata(path) {
-        Ok(_) => Err(Failure::new(format!("{} already exists.", path.display()))),
-        Err(_) => Ok(()),
-    }
-}
 
 fn check_name(project: &Project, name: &str, origin: &Origin, own: Option<&Path>) -> Result<(), Failure> {
     if slug(name).is_empty() {
@@ -42,47 +30,58 @@ fn check_name(project: &Project, name: &str, origin: &Origin, own: Option<&Path>
     }
 }
 
-fn editable<'a>(project: &'a Project, key: &str) -> Result<&'a Entry, Failure> {
+pub(super) fn editable<'a>(project: &'a Project, key: &str) -> Result<&'a Entry, Failure> {
     let entry = by_key(project, key)?;
     folder_of(project, entry.origin.scope).map(|_| entry)
 }
 
-pub(super) fn save(project: &Project, draft: &AgentDraft, base: &str) -> Result<AgentSave, Failure> {
+pub(super) fn save(
+    engine: &Engine,
+    project: &Project,
+    draft: &AgentDraft,
+    base: &str,
+    trusted: &[Grant],
+) -> Result<AgentSave, Failure> {
     if let Some(line) = edit::unsettled_conflict(&draft.text) {
         return Err(Failure::new(format!("Settle the conflict on line {line} first.")));
     }
     let origin = origin_of(project, draft)?;
-    let bytes = match &draft.key {
+    let (bytes, renaming) = match &draft.key {
         Some(key) if by_key(project, key).is_err() => return Ok(AgentSave::ChangedOnDisk),
         Some(key) => {
-            let file = SourceFile::read(&editable(project, key)?.origin.path)?;
-            if file.text() == draft.text {
+            let entry = editable(project, key)?;
+            let file = SourceFile::read(&origin.path)?;
+            if file.text() == draft.text && !file.is_latin1() {
                 return Ok(AgentSave::Saved { key: key.clone() });
             } else if file.text() != base {
                 return Ok(AgentSave::ChangedOnDisk);
             }
-            file.bytes_for(&draft.text)
+            (file.bytes_for(&draft.text), Renaming::by(project, entry, &draft.text)?)
         }
         None => {
             check_name(project, &edit::fields(&draft.text).unwrap_or_default().name, &origin, None)?;
             check_free(&origin.path)?;
-            draft.text.clone().into_bytes()
+            if let Some(question) = trust::question(trust::of_copy(engine, project, draft)?, trusted) {
+                return Ok(question);
+            }
+            (draft.text.clone().into_bytes(), None)
         }
     };
     // A file past the limit could not be opened again.
     SourceFile::new(bytes.clone())?;
     write_atomic(&origin.path, &bytes).map_err(failed("write", &origin.path))?;
+    renaming.map_or(Ok(()), |renaming| renaming.finish(engine))?;
     Ok(AgentSave::Saved { key: key_of(&origin.path) })
 }
 
 /// What travels when a definition does: its file, or the folder of a `NAME/agent.md` that holds no other agent.
-struct Unit<'a> {
-    path: &'a Path,
+pub(super) struct Unit<'a> {
+    pub path: &'a Path,
     is_folder: bool,
 }
 
 impl<'a> Unit<'a> {
-    fn of(project: &Project, entry: &'a Entry) -> Self {
+    pub fn of(project: &Project, entry: &'a Entry) -> Self {
         let file = entry.origin.path.as_path();
         let inside = |folder: &Path| {
             project.catalog.entries().iter().filter(|other| other.origin.path.starts_with(folder)).count()
@@ -109,9 +108,10 @@ pub(super) fn rename(engine: &Engine, project: &Project, key: &str, name: &str) 
     let origin = &entry.origin;
     check_name(project, name, origin, Some(&origin.path))?;
     let file = SourceFile::read(&origin.path)?;
-    let fields =
-        edit::fields(&file.text()).ok_or_else(|| Failure::new("Mend the file before you rename the agent."))?;
+    let fields = edit::fields(&file.text()).filter(|_| !file.is_latin1());
+    let fields = fields.ok_or_else(|| Failure::new("Mend the file before you rename the agent."))?;
     let text = edit::revise(&file.text(), &AgentFields { name: name.into(), ..fields })?;
+    let renaming = Renaming::by(project, entry, &text)?;
 
     let (unit, mut path) = (Unit::of(project, entry), origin.path.clone());
     let follows_name = slug(&origin.stem()) == slug(&entry.name()) && unit.is_folder == origin.has_own_folder();
@@ -121,18 +121,27 @@ pub(super) fn rename(engine: &Engine, project: &Project, key: &str, name: &str) 
         path = renamed;
     }
     write_atomic(&path, &file.bytes_for(&text)).map_err(failed("write", &path))?;
-    samples::follow_rename(engine, project, &entry.name(), name)?;
+    renaming.map_or(Ok(()), |renaming| renaming.finish(engine))?;
     Ok(key_of(&path))
 }
 
-pub(super) fn move_to(project: &Project, key: &str, scope: Scope) -> Result<String, Failure> {
+pub(super) fn move_to(
+    engine: &Engine,
+    project: &Project,
+    key: &str,
+    scope: Scope,
+    trusted: &[Grant],
+) -> Result<AgentSave, Failure> {
     let entry = editable(project, key)?;
     let unit = Unit::of(project, entry);
-    let (target, path) = unit.placed(entry, &folder_of(project, scope)?, &entry.origin.stem());
+    let (target, path) = unit.placed(entry, &folder_of(project, scope)?.join(entry.subfolder()), &entry.origin.stem());
     check_name(project, &entry.name(), &Origin { scope, path: path.clone(), plugin: None }, Some(&entry.origin.path))?;
+    check_free(&target)?;
+    if let Some(question) = trust::question(trust::of_move(engine, project, entry, scope)?, trusted) {
+        return Ok(question);
+    }
     if unit.path.is_symlink() {
         // A relative link would lead nowhere from its new folder.
-        check_free(&target)?;
         let relink = || {
             fs::create_dir_all(target.parent().unwrap_or(&target))?;
             system::symlink(&system::canonical(unit.path)?, &target)?;
@@ -142,53 +151,5 @@ pub(super) fn move_to(project: &Project, key: &str, scope: Scope) -> Result<Stri
     } else {
         relocate(unit.path, &target)?;
     }
-    Ok(key_of(&path))
-}
-
-pub(super) fn delete(engine: &Engine, project: &Project, key: &str) -> Result<String, Failure> {
-    let unit = Unit::of(project, editable(project, key)?);
-    let receipt = CommandId::random().to_string();
-    let folder = engine.home().join(DELETED).join(&receipt);
-    for (file, text) in [("place", key_of(unit.path).as_str()), ("key", key)] {
-        write_atomic(&folder.join(file), text.as_bytes()).map_err(failed("write to", &folder))?;
-    }
-    relocate(unit.path, &folder.join("content"))?;
-    Ok(receipt)
-}
-
-pub(super) fn restore(engine: &Engine, receipt: &str) -> Result<String, Failure> {
-    let folder = engine.home().join(DELETED).join(slug(receipt));
-    let read =
-        |file| fs::read_to_string(folder.join(file)).map_err(|_| Failure::new("There is no such deletion to undo."));
-    let (place, key) = (read("place")?, read("key")?);
-    relocate(&folder.join("content"), Path::new(&place))?;
-    fs::remove_dir_all(&folder).map_err(failed("remove", &folder))?;
-    Ok(key)
-}
-
-/// Moves a file, link or folder to a free place, on any file system.
-fn relocate(from: &Path, to: &Path) -> Result<(), Failure> {
-    check_free(to)?;
-    let moved = fs::create_dir_all(to.parent().unwrap_or(to)).and_then(|()| match fs::rename(from, to) {
-        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
-            copy(from, to)?;
-            if fs::symlink_metadata(from)?.is_dir() { fs::remove_dir_all(from) } else { fs::remove_file(from) }
-        }
-        outcome => outcome,
-    });
-    moved.map_err(failed("move", from))
-}
-
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    if from.is_symlink() {
-        system::symlink(&fs::read_link(from)?, to)
-    } else if from.is_dir() {
-        fs::create_dir(to)?;
-        fs::read_dir(from)?
-            .try_for_each(|entry| entry.and_then(|entry| copy(&entry.path(), &to.join(entry.file_name()))))
-    } else {
-        fs::copy(from, to)?;
-        // Windows syncs only a file that is open for writing.
-        fs::File::options().read(true).write(cfg!(windows)).open(to)?.sync_all()
-    }
+    Ok(AgentSave::Saved { key: key_of(&path) })
 }

@@ -1,11 +1,17 @@
 //! The engine's side of the agent editor.
 
 mod compose;
+mod deleted;
+mod disk;
 mod entries;
 mod files;
+mod former_names;
+mod name_users;
 mod preview;
 mod record;
+mod renaming;
 mod samples;
+mod trust;
 
 use crate::{
     Engine,
@@ -39,13 +45,17 @@ pub(crate) async fn execute(engine: &Engine, command: AgentsCommand) -> Result<A
             };
             Reply::Source(look(engine, project, source).await?)
         }
+        Command::FindRenamed { project, draft, base } => {
+            let find = move |_: &Engine, project: &Project| Ok(entries::find_renamed(project, &draft, &base));
+            Reply::FindRenamed(look(engine, project, find).await?)
+        }
         Command::Revise { project, draft, fields } => Reply::Revise(
             look(engine, project, |engine, project| entries::revise(engine, project, draft, fields)).await?,
         ),
         Command::Merge { base, draft, disk } => Reply::Merge(blocking(move || merge(&base, &draft, &disk)).await),
-        Command::Save { project, draft, base } => {
+        Command::Save { project, draft, base, trusted } => {
             let save = move |engine: &Engine, project: &Project| {
-                let saved = files::save(project, &draft, &base)?;
+                let saved = files::save(engine, project, &draft, &base, &trusted.unwrap_or_default())?;
                 if let AgentSave::Saved { key } = &saved {
                     accept_edit(engine, project, draft.key.as_deref(), key)?;
                 }
@@ -66,25 +76,37 @@ pub(crate) async fn execute(engine: &Engine, command: AgentsCommand) -> Result<A
             };
             Reply::Rename(change(engine, project, rename).await?)
         }
-        Command::Move { project, key, scope } => {
+        Command::NameUsers { project, key } => {
+            Reply::NameUsers(name_users::files(engine.open_project(project).await?, &key).await?)
+        }
+        Command::Move { project, key, scope, trusted } => {
             let relocate = move |engine: &Engine, project: &Project| {
-                let moved = files::move_to(project, &key, scope)?;
-                accept_edit(engine, project, Some(&key), &moved).map(|()| moved)
+                let moved = files::move_to(engine, project, &key, scope, &trusted.unwrap_or_default())?;
+                if let AgentSave::Saved { key: new_key } = &moved {
+                    accept_edit(engine, project, Some(&key), new_key)?;
+                }
+                Ok(moved)
             };
             Reply::Move(change(engine, project, relocate).await?)
         }
         Command::Delete { project, key } => {
-            Reply::Delete(change(engine, project, move |engine, project| files::delete(engine, project, &key)).await?)
+            Reply::Delete(change(engine, project, move |engine, project| deleted::delete(engine, project, &key)).await?)
+        }
+        Command::Deleted { project } => {
+            Reply::Deleted(look(engine, project, |engine, project| Ok(deleted::list(engine, project))).await?)
         }
         Command::Restore { project, receipt } => {
-            Reply::Restore(change(engine, project, move |engine, _| files::restore(engine, &receipt)).await?)
+            Reply::Restore(change(engine, project, move |engine, _| deleted::restore(engine, &receipt)).await?)
         }
         Command::Preview { project, draft, prompt } => {
             let preview = move |engine: &Engine, project: &Project| preview::preview(engine, project, &draft, &prompt);
             Reply::Preview(look(engine, project, preview).await?)
         }
         Command::Try { project, draft, prompt } => {
-            let read = move |engine: &Engine, project: &Project| entries::definition_of(engine, project, &draft);
+            let read = move |engine: &Engine, project: &Project| {
+                trust::check_trial(engine, project, &draft)?;
+                entries::definition_of(engine, project, &draft)
+            };
             let (_, definition) = look(engine, project.clone(), read).await?;
             let opening =
                 Opening { content: vec![Content::text(prompt)], draft: Some(definition.into()), ..Opening::default() };

@@ -73,13 +73,13 @@ pub(super) fn preview(
     };
     let request = first_request().unwrap_or_else(|failure: Failure| FirstRequest::NoModel { cause: failure.message });
     let role = role(engine, project, &definition, None, 1);
-    let patterns = |entries: &[String]| entries.iter().filter(|entry| entry.contains('(')).cloned().collect();
+    let (only, never) = patterns(engine, project, &role);
     let tools: Vec<_> = role.tools.iter().map(|tool| tool.name.clone()).collect();
     let has_shell = tools.iter().any(|tool| tool == "Bash");
     Ok(AgentPreview {
         tools,
-        only: patterns(role.allowed.as_deref().unwrap_or_default()),
-        never: patterns(&role.disallowed),
+        only,
+        never,
         mode: briefing(engine, project, &role).mode(),
         max_turns: role.max_turns,
         read_only: engine.registry.is_read_only(&role),
@@ -89,6 +89,20 @@ pub(super) fn preview(
         awaits_trust: role.hooks != definition.hooks || role.servers != definition.mcp_servers,
         request,
     })
+}
+
+/// What the gate holds the role's calls to, and what it refuses.
+fn patterns(engine: &Engine, project: &Project, role: &Role) -> (Vec<String>, Vec<String>) {
+    let (mut only, mut never) = (Vec::new(), project.policy.exclusions_of(&role.disallowed));
+    let is_listed = |name: &&str| engine.registry.tool(name).is_none_or(|tool| !tool.is_implied);
+    for name in role.tools.iter().map(|tool| tool.name.as_str()).filter(is_listed) {
+        match project.policy.limits_of(name, role.allowed.as_deref()) {
+            // None of its patterns can be read, so no call keeps to one.
+            Some(limits) if limits.is_empty() => never.push(name.to_owned()),
+            limits => only.extend(limits.into_iter().flatten()),
+        }
+    }
+    (only, never)
 }
 
 /// A new session's first request, had the draft been saved.

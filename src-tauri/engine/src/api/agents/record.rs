@@ -1,5 +1,6 @@
 //! What the journal says about agents' past runs.
 
+use super::former_names::Renames;
 use crate::Engine;
 use banyan_project::Project;
 use banyan_protocol::{Failure, RunSummary, Status, agents::TrackRecord, review::Stage};
@@ -24,8 +25,18 @@ pub(super) async fn past_runs(engine: &Engine, project: &Project) -> Result<Vec<
     Ok(runs.into_iter().filter(|run| run.status == Status::Completed).map(clip::summary).collect())
 }
 
+async fn runs_by_any_name(engine: &Engine, project: &Project, agent: &str) -> Result<Vec<RunSummary>, Failure> {
+    let renames = Renames::load(engine, project)?;
+    let mut all = Vec::new();
+    for name in renames.names_of(agent) {
+        let found = runs(engine, project, Some(name), MAX_RUNS_COUNTED).await?;
+        all.extend(found.into_iter().filter(|run| renames.present_name(name, run.created_at) == agent));
+    }
+    Ok(all)
+}
+
 pub(super) async fn track_record(engine: &Engine, project: &Project, agent: &str) -> Result<TrackRecord, Failure> {
-    let runs = runs(engine, project, Some(agent), MAX_RUNS_COUNTED).await?;
+    let runs = runs_by_any_name(engine, project, agent).await?;
     let finished = || runs.iter().filter(|run| run.status.is_finished());
     let with_status = |status| runs.iter().filter(|run| run.status == status).count() as u32;
     let stages = || runs.iter().filter_map(|run| Some(&run.review.offer.as_ref()?.stage));

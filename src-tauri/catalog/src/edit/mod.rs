@@ -3,6 +3,11 @@
 //! Each change has several possible spellings, the file's own style first. The first that reads back as wanted, with
 //! all other fields unchanged, is taken, so an edit can be refused but never misread.
 
+mod comments;
+mod merge;
+
+pub use merge::{merge, unsettled_conflict};
+
 use crate::{
     Origin, Reading, Refusal,
     frontmatter::{Document, Field, fold_key},
@@ -10,8 +15,8 @@ use crate::{
     reader::mend_keys,
 };
 use banyan_protocol::agents::AgentFields;
+use comments::{comments_in, on_own_lines};
 use serde_json::{Map, Value};
-use similar::TextMerge;
 use std::path::Path;
 
 /// The form's fields with their keys in a new file, spelled so that Claude Code reads them too.
@@ -31,8 +36,7 @@ const KEYS: [(&str, &str); 14] = [
     ("memory", "memory"),
     ("omit_claude_md", "omitClaudeMd"),
 ];
-const OWN_SIDE: &str = "your edit";
-const EMPTY_FRONTMATTER: &str = "---\nname: \"\"\ndescription: \"\"\n---\n\n";
+const NEW_FILE: &str = "---\nname: \"\"\ndescription: \"\"\n---\n\n";
 
 /// `None` when the text is too broken to have fields. Text without frontmatter is all prompt.
 pub fn fields(text: &str) -> Option<AgentFields> {
@@ -73,6 +77,13 @@ fn values(fields: &AgentFields) -> Map<String, Value> {
     values
 }
 
+/// With each key as the reader takes it.
+fn document_of(text: &str) -> Result<Option<Document<'_>>, Refusal> {
+    let mut document = Document::parse(text)?;
+    document.iter_mut().for_each(|document| mend_keys(document, &mut Problems::of(Path::new(""))));
+    Ok(document)
+}
+
 /// The text with those fields changed that differ from `wanted`.
 pub fn revise(text: &str, wanted: &AgentFields) -> Result<String, Refusal> {
     let read = |text: &str| fields(text).as_ref().map(values);
@@ -82,14 +93,18 @@ pub fn revise(text: &str, wanted: &AgentFields) -> Result<String, Refusal> {
     let mut present = read(text).ok_or_else(|| refusal("a broken file"))?;
     let mut text = text.to_owned();
     if present != wanted && Document::parse(&text)?.is_none() {
-        text.insert_str(0, EMPTY_FRONTMATTER);
+        let bare = with_body(&text, wanted["prompt"].as_str().unwrap_or_default());
+        if read(&bare).as_ref() == Some(&wanted) {
+            return Ok(bare);
+        }
+        // Frontmatter needs a field. The name is left out, since the file's own name stands in for it.
+        text.insert_str(0, "---\ndescription: \"\"\n---\n\n");
     }
     for (name, key) in KEYS.into_iter().chain([("prompt", "prompt")]) {
         if present[name] == wanted[name] {
             continue;
         }
-        let mut document = Document::parse(&text)?.ok_or_else(|| refusal(key))?;
-        mend_keys(&mut document, &mut Problems::of(Path::new("")));
+        let document = document_of(&text)?.ok_or_else(|| refusal(key))?;
         let candidates = match (name, &wanted[name]) {
             ("prompt", Value::String(prompt)) => vec![with_prompt(&text, &document, prompt)],
             (_, value) => with_field(&text, &document, key, value),
@@ -106,7 +121,7 @@ pub fn revise(text: &str, wanted: &AgentFields) -> Result<String, Refusal> {
 
 /// A new definition's text.
 pub fn compose(fields: &AgentFields) -> Result<String, Refusal> {
-    revise(EMPTY_FRONTMATTER, fields)
+    revise(NEW_FILE, fields)
 }
 
 fn with_prompt(text: &str, document: &Document, prompt: &str) -> String {
@@ -114,11 +129,16 @@ fn with_prompt(text: &str, document: &Document, prompt: &str) -> String {
     if body.trim().is_empty() {
         return format!("{}\n\n{prompt}\n", head.trim_end_matches('\n'));
     }
-    let (before, after) = (&body[..body.len() - body.trim_start().len()], &body[body.trim_end().len()..]);
-    [head, before, prompt, after].concat()
+    [head, &with_body(body, prompt)].concat()
 }
 
-/// Whole documents, one for each way of writing the value.
+/// Keeps the white space around the prompt.
+fn with_body(body: &str, prompt: &str) -> String {
+    let (before, rest) = body.split_at(body.len() - body.trim_start().len());
+    [before, prompt, &rest[rest.trim_end().len()..]].concat()
+}
+
+/// Whole documents, one for each way of writing the value and of keeping its comments.
 fn with_field(text: &str, document: &Document, key: &str, value: &Value) -> Vec<String> {
     let folded = fold_key(key);
     let mut existing: Vec<_> = document.all(&folded).filter(|field| !field.buried && !field.span.is_empty()).collect();
@@ -126,7 +146,7 @@ fn with_field(text: &str, document: &Document, key: &str, value: &Value) -> Vec<
     let first_line = document.fields.first().map_or("", |field| &text[field.span.clone()]);
     let margin = &first_line[..first_line.len() - first_line.trim_start().len()];
     let written_key = last.map_or(key, |field| field.written_key);
-    let comment = last.map_or("", trailing_comment);
+    let comments = last.map(|field| comments_in(&text[field.span.clone()])).unwrap_or_default();
 
     let is_absent = match value {
         Value::Null | Value::Bool(false) => true,
@@ -134,29 +154,35 @@ fn with_field(text: &str, document: &Document, key: &str, value: &Value) -> Vec<
         Value::Array(items) => items.is_empty() && key != "tools",
         _ => false,
     };
-    let mut replacements = Vec::from_iter(is_absent.then(String::new));
+    // Each is the field's new lines, and the comments that have no place in them.
+    let mut layouts = Vec::from_iter(is_absent.then(|| (String::new(), on_own_lines(&comments, margin))));
+    let trailing = comments.first().filter(|comment| comment.ends_first_line);
     for spelling in spellings(value, last, margin, key) {
         let (first, rest) = spelling.split_at(spelling.find('\n').unwrap_or(spelling.len()));
-        replacements.push(format!("{margin}{written_key}:{first}{comment}{rest}\n"));
+        for ending in trailing.map(|comment| comment.text).into_iter().chain([""]) {
+            let homeless = comments.iter().filter(|comment| match comment.ends_first_line {
+                true => ending.is_empty(),
+                false => !rest.lines().any(|line| line.ends_with(comment.text)),
+            });
+            layouts.push((format!("{margin}{written_key}:{first}{ending}{rest}\n"), on_own_lines(homeless, margin)));
+        }
     }
     let at = if key == "name" { document.block.start } else { document.block.end };
-    let replace = |replacement: String| {
-        let mut text = text.to_owned();
-        text.replace_range(last.map_or(at..at, |field| field.span.clone()), &replacement);
-        existing.iter().rev().for_each(|earlier| text.replace_range(earlier.span.clone(), ""));
-        text
+    let replace = |lines: &str, at_top: &str| {
+        let mut revised = text.to_owned();
+        revised.replace_range(last.map_or(at..at, |field| field.span.clone()), lines);
+        for span in existing.iter().rev().map(|earlier| earlier.span.clone()) {
+            revised.replace_range(span.clone(), &on_own_lines(&comments_in(&text[span]), margin));
+        }
+        revised.insert_str(document.block.start, at_top);
+        revised
     };
-    replacements.into_iter().map(replace).collect()
-}
-
-/// The comment that ends a field's first line, with the space before it.
-fn trailing_comment<'a>(field: &Field<'a>) -> &'a str {
-    let line = field.raw.lines().next().unwrap_or_default();
-    let parse = |value: &str| serde_yaml::from_str::<serde_yaml::Value>(&format!("key: {value}")).ok();
-    let whole = parse(line);
-    let start =
-        line.match_indices(" # ").take(8).map(|(at, _)| at).find(|at| whole.is_some() && parse(&line[..*at]) == whole);
-    start.map_or("", |at| &line[line[..at].trim_end().len()..])
+    // Above the field, a comment could become part of a description that runs on.
+    let documents = layouts.iter().flat_map(|(lines, homeless)| {
+        let apart = (!homeless.is_empty()).then(|| replace(lines, homeless));
+        [replace(&format!("{homeless}{lines}"), "")].into_iter().chain(apart)
+    });
+    documents.collect()
 }
 
 /// What may follow the colon.
@@ -226,38 +252,4 @@ fn scalar(text: &str) -> String {
         && !text.ends_with(':')
         && !["true", "false", "yes", "no", "on", "off", "null"].contains(&text.to_lowercase().as_str());
     if is_bare { text.to_owned() } else { quoted(text) }
-}
-
-/// Both descendants of `base` as one text, and the number of places where they clash and are marked.
-pub fn merge(base: &str, draft: &str, disk: &str) -> (String, usize) {
-    let mut merge = TextMerge::from_lines(base, draft, disk);
-    merge.labels(OWN_SIDE, OWN_SIDE, "on disk");
-    let by_field = || carry_over(base, draft, disk).or_else(|| carry_over(base, disk, draft));
-    match merge.is_conflicted().then(by_field).flatten() {
-        Some(text) => (text, 0),
-        None => (merge.to_string(), merge.conflict_count()),
-    }
-}
-
-/// Changes to neighbouring lines clash as text, but not as fields. This repeats `changed`'s on `other`, provided that
-/// they are all changes to fields and that `other` changed none of the same.
-fn carry_over(base: &str, changed: &str, other: &str) -> Option<String> {
-    let changed_fields = fields(changed).filter(|fields| revise(base, fields).is_ok_and(|text| text == changed))?;
-    let (before, mut merged) = (values(&fields(base)?), values(&fields(other)?));
-    for (name, value) in values(&changed_fields).into_iter().filter(|(name, value)| before[name] != *value) {
-        match (&before[&name], &value, &merged[&name]) {
-            (before, _, present) if present == before || *present == value => merged[&name] = value,
-            (Value::String(before), Value::String(value), Value::String(present)) => {
-                let merge = TextMerge::from_lines(before, value, present);
-                merged[&name] = (!merge.is_conflicted()).then(|| merge.to_string())?.into();
-            }
-            _ => return None,
-        }
-    }
-    revise(other, &serde_json::from_value(merged.into()).ok()?).ok()
-}
-
-/// The line of the first clash that [`merge`] marked and nobody has settled.
-pub fn unsettled_conflict(text: &str) -> Option<u32> {
-    text.lines().zip(1..).find(|(line, _)| line.strip_prefix("<<<<<<< ") == Some(OWN_SIDE)).map(|(_, number)| number)
 }

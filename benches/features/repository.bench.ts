@@ -85,7 +85,7 @@ inRepositories("snapshots", async ({ files, changed, banyan, model, project }) =
   const [point] = await client.review("RewindPoints", { session: id });
   const target = { type: "rewind", session: id, seq: point?.seq ?? 0 } as const;
   await command(client, "Previewing a rewind", () => client.review("PreviewUndo", { target }));
-  await command(client, "Rewinding", () => client.review("Undo", { target, confirmed: true }));
+  await command(client, "Rewinding", () => client.forceUndo(target));
   expect(project.git("status", "--short")).toBe(" M README.md\n");
   await cli(banyan, "tasks prune", "tasks", "prune");
 });
@@ -123,6 +123,6 @@ inRepositories("copies", async ({ files, changed, banyan, model, project }) => {
   await command(client, "Accepting them", () => client.review("Accept", { run, picks: null }));
   await until("its copy to go", async () => !(await client.review("Result", { run })).folder);
   const target = { type: "run", run, subtree: true } as const;
-  await command(client, "Undoing them", () => client.review("Undo", { target, confirmed: false }));
+  await command(client, "Undoing them", () => client.review("Undo", { target }));
   await cli(banyan, "tasks prune, which deletes what is left of the copies", "tasks", "prune");
 });

@@ -1,5 +1,4 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { bash, expect, test } from "../../tests/support";
 import { pathOf, source } from "./inputs";
 import { cli, counted, heading, median, program, row, steps, times } from "./measure";
@@ -14,7 +13,7 @@ test.for(["bypassPermissions", "auto"])("unpack, %s", async (mode, { banyan, mod
   heading(banyan, `Unpacking ${counted(FILES, "files")} in ${mode}`);
 
   const outside = [];
-  for (const folder of times(ROUNDS, (round) => join(banyan.home, `outside-${round}`))) {
+  for (const folder of times(ROUNDS, (round) => banyan.home.path(`outside-${round}`))) {
     mkdirSync(folder);
     outside.push(await program(banyan, "tar", ["xf", archive, "-C", folder]));
   }

@@ -48,7 +48,7 @@ test("a rerun can replace the original's work once that is undone", async ({ ban
   const original = await delegate(client, prompt, BYPASS);
   const again = await rerun(client, original.id, { agent: "general-purpose" });
   expect(await client.review("Accept", { run: again.id, picks: null })).toMatchObject([{ path: "a.txt" }]);
-  await client.review("Undo", { target: { type: "run", run: original.id, subtree: true }, confirmed: false });
+  await client.review("Undo", { target: { type: "run", run: original.id, subtree: true } });
   await client.review("Accept", { run: again.id, picks: null });
   expect([again.agent, project.read("a.txt")]).toEqual(["general-purpose", "second\n"]);
 });

@@ -45,7 +45,7 @@ test("a history that was rewound to its start has nothing to compact", async ({ 
   const client = await banyan.client();
   const session = await client.complete("Begin");
   const [{ seq = 0 } = {}] = await client.review("RewindPoints", { session: session.id });
-  await client.review("Undo", { target: { type: "rewind", session: session.id, seq }, confirmed: true });
+  await client.forceUndo({ type: "rewind", session: session.id, seq });
   await client.session("Compact", { run: session.lead, focus: "" });
   await client.idle(session);
   expect([model.requests.length, client.events("compacted")]).toEqual([1, []]);

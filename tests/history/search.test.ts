@@ -71,7 +71,7 @@ test("a hit that was rewound says so, and the export leaves it out", async ({ ba
   await client.send(session.lead, "Drop this");
   await client.idle(session);
   const seq = client.events("mail_read").at(-1)?.seq ?? 0;
-  await client.review("Undo", { target: { type: "rewind", session: session.id, seq }, confirmed: true });
+  await client.forceUndo({ type: "rewind", session: session.id, seq });
 
   const { hits } = await client.history("Search", { query: "heron", limit: 5 });
   expect(hits.map((hit) => [marked(hit), hit.rewound])).toEqual([

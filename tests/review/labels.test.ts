@@ -64,6 +64,22 @@ test("the command line undoes one step or one file, and says what is left", asyn
   expect((await banyan.cli(["tasks", "list"])).stdout).not.toContain("undone");
 });
 
+test("lines that a forced redo overwrote come back by undoing that step", async ({ banyan, model, project }) => {
+  project.commit({ "a.txt": numbered() });
+  const job = script(model, "coder", [bash("sed -i '3s/.*/agent/' a.txt")], {});
+  await banyan.run(job.prompt, "--permission-mode", "bypassPermissions");
+  const [{ id = "" } = {}] = await banyan.json<{ id: string }[]>("tasks", "list");
+  const tasks = (verb: string, ...more: string[]) => banyan.cli(["tasks", verb, id, ...more]);
+  await tasks("undo");
+  project.write({ "a.txt": numbered({ 3: "mine" }) });
+  await tasks("redo", "--force");
+  expect(project.read("a.txt")).toBe(numbered({ 3: "agent" }));
+
+  const [, redo = ""] = /^(\d+) .*Undo a.txt/m.exec((await tasks("steps")).stdout) ?? [];
+  await tasks("undo", "--step", redo);
+  expect(project.read("a.txt")).toBe(numbered({ 3: "mine" }));
+});
+
 test("a file that the user may have written during a command stays unless it is named", async ({
   banyan,
   model,

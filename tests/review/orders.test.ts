@@ -8,6 +8,7 @@ import {
   agent,
   BACKGROUND,
   type Banyan,
+  bash,
   type Client,
   CommandFailed,
   expect,
@@ -188,6 +189,8 @@ class Order {
     const input = place === "shell" ? BACKGROUND : {};
     const command = (diffs: Diff[]) => commandFor(diffs, diffs === steps.at(-1) ? gate : undefined, input);
     const calls = writer === "command" ? steps.map(command) : steps.flat().flatMap(editsFor);
+    // The model knows no folders, and a copy would offer a new one that is left empty.
+    if (place === "copy" && writer === "command") calls.push(bash("find * -type d -empty -delete"));
     const job = { name, place, steps, gate, calls, end: hold("Finished."), cue: `Do the job of ${name}.` };
     if (place === "lead" || place === "shell") return job;
 
@@ -394,15 +397,15 @@ class Order {
     expectDiffs(preview.files, listed, "the preview");
     expect(doubtful, "the files that may be doubted").toEqual(expect.arrayContaining(shared));
     if (listed.some(({ path }) => plan.conflicts.includes(path))) {
-      await expect(this.client.review("Undo", { target, confirmed: false })).rejects.toThrow(CommandFailed);
+      await expect(this.client.review("Undo", { target })).rejects.toThrow(CommandFailed);
     }
 
     const kept = mayKeep && listed.length > 1 && this.chance.oneIn(3) ? this.chance.pick(listed) : undefined;
     const keep = kept ? [nameOf(kept.path, kept.after)] : [];
-    const confirmed = [...plan.conflicts, ...shared].some((path) => path !== kept?.path);
+    const confirmed = [...preview.conflicts.map(({ path }) => path), ...preview.shared];
     const changes = plan.changes.filter(({ path }) => path !== kept?.path);
-    this.tell(`  keeping [${keep}]${confirmed ? ", confirmed" : ""}: ${describe(changes)}`);
-    const id = await this.decide(changes, () => this.client.review("Undo", { target, keep, confirmed }));
+    this.tell(`  keeping [${keep}], confirming [${confirmed}]: ${describe(changes)}`);
+    const id = await this.decide(changes, () => this.client.review("Undo", { target, keep, confirmed_files: confirmed }));
     return { id: id ?? (await this.latestUndo(target)), name, changes };
   }
 
@@ -427,7 +430,7 @@ class Order {
       const step = this.chance.pick(run.steps.filter((changes) => changes.some(reference.stands)));
       const index = run.steps.indexOf(step);
       const steps = (await this.client.review("Steps", { run: run.id }))
-        .filter((step) => step.run === run.id)
+        .filter((step) => step.run === run.id && step.kind !== "undo")
         .reverse();
       expect(
         steps.map(({ files, undone }) => [files.toSorted(), undone]),
@@ -448,7 +451,7 @@ class Order {
   /** Whether the undo would do nothing, which Banyan must then say. */
   private async isRefused(target: UndoTarget, targets: Change[]): Promise<boolean> {
     if (this.reference.reverse(targets).changes.length > 0) return false;
-    await expect(this.client.review("Undo", { target, confirmed: true })).rejects.toThrow("nothing to undo");
+    await expect(this.client.forceUndo(target)).rejects.toThrow("nothing to undo");
     return true;
   }
 

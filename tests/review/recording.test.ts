@@ -8,7 +8,7 @@ import { BYPASS, containing, delegate, numbered, script } from "./steps";
 const WAIT = "until [ -e .git/go ]; do sleep 0.02; done";
 const go = (project: Project) => project.write({ ".git/go": "" });
 const whole = (run: string) => ({ type: "run", run, subtree: true }) as const;
-const undo = (client: Client, run: string) => client.review("Undo", { target: whole(run), confirmed: true });
+const undo = (client: Client, run: string) => client.forceUndo(whole(run));
 
 async function preview(client: Client, run: string) {
   const { files, shared } = await client.review("PreviewUndo", { target: whole(run) });
@@ -77,7 +77,7 @@ for (const { way, mode, prefix } of WAYS) {
 
     const id = await undo(client, run);
     expect(look()).toBe(before);
-    await client.review("Undo", { target: { type: "undo", session, id }, confirmed: false });
+    await client.review("Undo", { target: { type: "undo", session, id } });
     expect(look()).toBe(after);
   });
 
@@ -207,7 +207,7 @@ for (const mode of ["bypassPermissions", "auto"] as const) {
       { tool: "Edit" },
       { tool: "Hook", subject: first },
     ]);
-    await client.review("Undo", { target: whole(session.lead), confirmed: false });
+    await client.review("Undo", { target: whole(session.lead) });
     expect([project.git("status", "--short"), project.read("local.cfg")]).toEqual(["", "key"]);
   });
 }

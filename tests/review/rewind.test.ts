@@ -9,8 +9,8 @@ async function rewindTo(client: Client, { id }: SessionSummary, text: string) {
   const points = await client.review("RewindPoints", { session: id });
   const target = { type: "rewind", session: id, seq: points.find((point) => point.text === text)?.seq ?? 0 } as const;
   const preview = await client.review("PreviewUndo", { target });
-  const undo = await client.review("Undo", { target, confirmed: false });
-  const takeBack = () => client.review("Undo", { target: { type: "undo", session: id, id: undo }, confirmed: false });
+  const undo = await client.review("Undo", { target });
+  const takeBack = () => client.review("Undo", { target: { type: "undo", session: id, id: undo } });
   return { preview, takeBack };
 }
 
@@ -102,7 +102,7 @@ test("a rewind to before an undo brings the files back, and the label follows", 
   const session = await client.complete("Make it", BYPASS);
   await say(client, session, "Thanks");
   const { id: run } = await client.run("coder");
-  const undo = await client.review("Undo", { target: { type: "run", run, subtree: true }, confirmed: false });
+  const undo = await client.review("Undo", { target: { type: "run", run, subtree: true } });
 
   const { preview, takeBack } = await rewindTo(client, session, "Thanks");
   expect([preview.files.map(({ diff }) => diff.path), project.has("new.txt")]).toEqual([["new.txt"], true]);
@@ -140,7 +140,7 @@ test("a rewind past an undo that overwrote later work gives the files as they we
   const session = await client.complete("First", BYPASS);
   await say(client, session, "Second");
   const { id: run } = await client.run("coder");
-  await client.review("Undo", { target: { type: "run", run, subtree: true }, confirmed: true });
+  await client.forceUndo({ type: "run", run, subtree: true });
   const { preview } = await rewindTo(client, session, "First");
   expect([preview.conflicts, project.read("f")]).toEqual([[], "x\n"]);
 });

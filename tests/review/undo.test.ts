@@ -10,7 +10,7 @@ test("an LF edit to a CRLF file with a BOM keeps both, and undo is exact", async
   const task = await delegate(client, job.prompt, BYPASS);
   expect(project.read("a.txt")).toBe("\ufeff1\r\n2\r\nthree\r\n");
 
-  await client.review("Undo", { target: { type: "run", run: task.id, subtree: true }, confirmed: false });
+  await client.review("Undo", { target: { type: "run", run: task.id, subtree: true } });
   expect(readFileSync(project.path("a.txt"))).toEqual(original);
 });
 
@@ -30,14 +30,14 @@ test("a rewind lists and restores a subagent's edits, and can be taken back", as
   const target = { type: "rewind", session: session.id, seq: points[1]?.seq ?? 0 } as const;
   const preview = await client.review("PreviewUndo", { target });
   expect(preview.files.map(({ diff }) => diff.path)).toEqual(["README.md", "a.txt"]);
-  const id = await client.review("Undo", { target, confirmed: false });
+  const id = await client.review("Undo", { target });
   expect([project.read("a.txt"), project.has("README.md")]).toEqual([numbered({ 20: "user" }), true]);
 
-  await client.review("Undo", { target: { type: "undo", session: session.id, id }, confirmed: false });
+  await client.review("Undo", { target: { type: "undo", session: session.id, id } });
   expect([project.read("a.txt"), project.has("README.md")]).toEqual([numbered({ 2: "agent", 20: "user" }), false]);
   expect(await client.review("RewindPoints", { session: session.id })).toEqual(points);
 
-  await client.review("Undo", { target, confirmed: false });
+  await client.review("Undo", { target });
   await client.send(session.lead, "Third wish");
   const { raw } = await model.request("Third wish", 0);
   expect([raw.includes("First wish"), raw.includes("Second wish"), project.has("early.txt")]).toEqual([
@@ -55,7 +55,7 @@ test("a session cannot be rewound while it works", async ({ banyan, model }) => 
   await reply.reached();
   const [point] = await client.review("RewindPoints", { session: session.id });
   const target = { type: "rewind", session: session.id, seq: point?.seq ?? 0 } as const;
-  await expect(client.review("Undo", { target, confirmed: true })).rejects.toThrow("still working");
+  await expect(client.forceUndo(target)).rejects.toThrow("still working");
 });
 
 test("outside git, agents work in place and undo keeps later work", async ({ banyan, model, project }) => {
@@ -68,7 +68,7 @@ test("outside git, agents work in place and undo keeps later work", async ({ ban
   const changesOfLead = async (subtree: boolean) =>
     (await client.review("Changes", { run: first.parent ?? "", subtree })).files.length;
   expect([await changesOfLead(true), await changesOfLead(false)]).toEqual([1, 0]);
-  await client.review("Undo", { target: { type: "run", run: first.id, subtree: true }, confirmed: false });
+  await client.review("Undo", { target: { type: "run", run: first.id, subtree: true } });
   expect(project.read("a.txt")).toBe(numbered({ 20: "2nd" }));
 
   model.on("What now", "Noted.");
@@ -87,6 +87,6 @@ test("a parent is told of a hundred changed files, and all of them are undone", 
   const job = script(model, "coder", [bash("seq -w 250 | xargs touch")], {});
   const task = await delegate(client, job.prompt, BYPASS);
   expect((await model.request(job.prompt, 1)).lastResult).toContain("099, 100, and 150 more");
-  await client.review("Undo", { target: { type: "run", run: task.id, subtree: true }, confirmed: true });
+  await client.forceUndo({ type: "run", run: task.id, subtree: true });
   expect(project.git("status", "--short")).toBe("");
 });

@@ -182,7 +182,7 @@ test("the Changes tab undoes a subagent's commands and rewinds the session", asy
   await window.button("Undo…").click();
   await dialog(window).shows("# Sample");
   await dialog(window).button("Undo").click();
-  await window.shows("No changes in the working tree");
+  await window.shows("None of its changes is in your files");
   await changesTab(window).hides("−1");
   expect([project.has("README.md"), project.has("notes.txt")]).toEqual([true, true]);
   await window.button("Take the undo back…").click();
@@ -197,7 +197,7 @@ test("the Changes tab undoes a subagent's commands and rewinds the session", asy
   await dialog(window).shows("notes.txt");
   await photograph(window, "rewind");
   await dialog(window).button("Rewind").click();
-  await window.shows("No changes in the working tree");
+  await window.shows("None of its changes is in your files");
   expect(project.git("status", "--short")).toBe("");
 
   await window.button("Copies and disk use…").click();

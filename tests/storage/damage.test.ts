@@ -81,7 +81,7 @@ test("a rewind that a kill kept from the journal cuts the conversation too", asy
   const client = await banyan.client();
   const seq = (await client.review("RewindPoints", { session }))[1]?.seq ?? 0;
   const rewind = () => {
-    client.review("Undo", { target: { type: "rewind", session, seq }, keep: [], confirmed: true }).catch(() => {});
+    client.forceUndo({ type: "rewind", session, seq }).catch(() => {});
     return client;
   };
   await killBeforeJournal(banyan, rewind, () => !project.has("new.txt"));

@@ -74,6 +74,12 @@ export class Client {
     return (type, ...[fields]) => this.execute({ area, command: { type, ...fields } } as Protocol.Command);
   }
 
+  /** Confirms all that the preview warns of. */
+  async forceUndo(target: Protocol.UndoTarget) {
+    const { conflicts, shared } = await this.review("PreviewUndo", { target });
+    return this.review("Undo", { target, confirmed_files: [...conflicts.map(({ path }) => path), ...shared] });
+  }
+
   /** Rejects with `CommandFailed` when the engine refuses. */
   async execute<Reply>(command: Protocol.Command, id: string = randomUUID()): Promise<Reply> {
     this.answers.delete(id);

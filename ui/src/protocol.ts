@@ -28,6 +28,10 @@ description: string,
  */
 tools: Array<string> | null, model: string | null, scope: Scope, path: string | null, plugin: string | null, problems: Array<Problem>, state: EntryState, 
 /**
+ * The file is not UTF-8. Its text is a reading as Latin-1, and saving that converts it.
+ */
+is_latin1: boolean, 
+/**
  * The key of the entry that has its name instead.
  */
 overridden_by: string | null, };
@@ -98,16 +102,16 @@ fields: AgentFields | null,
  */
 id: string | null, problems: Array<Problem>, };
 
-export type AgentSave = { "type": "saved", key: string, } | { "type": "changed_on_disk" };
+export type AgentSave = { "type": "saved", key: string, } | { "type": "changed_on_disk" } | { "type": "needs_trust", grants: Array<Grant>, };
 
 /**
  * What a new definition starts from.
  */
 export type AgentSeed = { "type": "blank" } | { "type": "duplicate", key: string, } | { "type": "customize", key: string, } | { "type": "run", run: RunId, } | { "type": "description", text: string, };
 
-export type AgentsCommand = { "type": "List", project: string, } | { "type": "Find", project: string, name: string, } | { "type": "Source", project: string, key: string, } | { "type": "Revise", project: string, draft: AgentDraft, fields: AgentFields | null, } | { "type": "Merge", base: string, draft: string, disk: string, } | { "type": "Save", project: string, draft: AgentDraft, base: string, } | { "type": "Compose", project: string, seed: AgentSeed, } | { "type": "PastRuns", project: string, } | { "type": "Rename", project: string, key: string, name: string, } | { "type": "Move", project: string, key: string, scope: Scope, } | { "type": "Delete", project: string, key: string, } | { "type": "Restore", project: string, receipt: string, } | { "type": "Preview", project: string, draft: AgentDraft, prompt: string, } | { "type": "Try", project: string, draft: AgentDraft, prompt: string, } | { "type": "Samples", project: string, agent: string, } | { "type": "SaveSamples", project: string, agent: string, samples: Array<string>, } | { "type": "AskLead", project: string, draft: AgentDraft, request: string, } | { "type": "TrackRecord", project: string, agent: string, };
+export type AgentsCommand = { "type": "List", project: string, } | { "type": "Find", project: string, name: string, } | { "type": "Source", project: string, key: string, } | { "type": "FindRenamed", project: string, draft: AgentDraft, base: string, } | { "type": "Revise", project: string, draft: AgentDraft, fields: AgentFields | null, } | { "type": "Merge", base: string, draft: string, disk: string, } | { "type": "Save", project: string, draft: AgentDraft, base: string, trusted?: Array<Grant>, } | { "type": "Compose", project: string, seed: AgentSeed, } | { "type": "PastRuns", project: string, } | { "type": "Rename", project: string, key: string, name: string, } | { "type": "NameUsers", project: string, key: string, } | { "type": "Move", project: string, key: string, scope: Scope, trusted?: Array<Grant>, } | { "type": "Delete", project: string, key: string, } | { "type": "Deleted", project: string, } | { "type": "Restore", project: string, receipt: string, } | { "type": "Preview", project: string, draft: AgentDraft, prompt: string, } | { "type": "Try", project: string, draft: AgentDraft, prompt: string, } | { "type": "Samples", project: string, agent: string, } | { "type": "SaveSamples", project: string, agent: string, samples: Array<string>, } | { "type": "AskLead", project: string, draft: AgentDraft, request: string, } | { "type": "TrackRecord", project: string, agent: string, };
 
-export type AgentsReplies = { List: AgentList, Find: AgentEntry, Source: string | null, Revise: AgentRevision, Merge: AgentMerge, Save: AgentSave, Compose: string, PastRuns: Array<RunSummary>, Rename: string, Move: string, Delete: string, Restore: string, Preview: AgentPreview, Try: SessionSummary, Samples: Array<string>, SaveSamples: null, AskLead: LeadChoice, TrackRecord: TrackRecord, };
+export type AgentsReplies = { List: AgentList, Find: AgentEntry, Source: string | null, FindRenamed: string | null, Revise: AgentRevision, Merge: AgentMerge, Save: AgentSave, Compose: string, PastRuns: Array<RunSummary>, Rename: string, NameUsers: Array<string>, Move: AgentSave, Delete: string, Deleted: Array<DeletedAgent>, Restore: string, Preview: AgentPreview, Try: SessionSummary, Samples: Array<string>, SaveSamples: null, AskLead: LeadChoice, TrackRecord: TrackRecord, };
 
 export type AllowScope = "once" | "session" | "always";
 
@@ -207,11 +211,11 @@ export type CatalogueInfo = { date: string, models: number, };
 export type ChangeKind = { "type": "added" } | { "type": "modified" } | { "type": "deleted" } | { "type": "renamed", from: string, };
 
 /**
- * A call, a hook or an accept that changed files.
+ * Something that changed files, and can be taken back alone.
  */
-export type ChangeStep = { id: StepId, run: RunId, 
+export type ChangeStep = { id: StepId, run: RunId, kind: StepKind, 
 /**
- * `None` for an accept, and "Hook" for a hook.
+ * Only for a call. It is "Hook" for a hook.
  */
 tool: string | null, subject: string, files: Array<string>, 
 /**
@@ -275,6 +279,16 @@ before: OpenSession,
  * The prompt cache that the change of model threw away, if it is worth a warning.
  */
 lost_cache_tokens: number | null, };
+
+export type DeletedAgent = { 
+/**
+ * For `Restore`.
+ */
+receipt: string, name: string, 
+/**
+ * Where its file was.
+ */
+path: string, deleted_at: number, };
 
 /**
  * In bytes.
@@ -784,7 +798,7 @@ export type Request = { call: CallId, at: number, ask: Ask, };
  */
 export type ResultRoute = "parent" | "next_turn" | "inbox" | "nowhere";
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed: boolean, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed?: boolean, confirmed_files?: Array<string>, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
 export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
 
@@ -1219,6 +1233,8 @@ export type Stage = { "type": "unchanged" } | { "type": "awaiting" } | { "type":
 export type Status = "pending" | "in_progress" | "completed" | "failed" | "cancelled";
 
 export type StepId = number;
+
+export type StepKind = "call" | "accept" | "undo";
 
 export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "interrupted";
 

@@ -4,7 +4,11 @@ use crate::services::{ProjectSession, WeakSession};
 use banyan_changes::{
     Author, Changed, Folder, OpenRecord, Recording, SETTLE_DELAY, SnapshotStore, SnapshotStores, Worktree,
 };
-use banyan_protocol::{EventBody, Failure, Level, RunId, review::ReviewEvent, texts};
+use banyan_protocol::{
+    EventBody, Failure, Level, RunId,
+    review::{ReviewEvent, StepKind},
+    texts,
+};
 use banyan_session::blocking;
 use banyan_workspace::{
     log,
@@ -196,7 +200,7 @@ pub async fn finish_abandoned_steps(session: &ProjectSession) {
     };
     let steps = session.services.with_stores(finish).await;
     let steps = steps.inspect_err(|failure| log::alert(texts::step_not_recorded(failure)));
-    for step in steps.into_iter().flatten().filter(|step| step.undone == 0 && !step.is_accept) {
+    for step in steps.into_iter().flatten().filter(|step| step.undone == 0 && step.kind == StepKind::Call) {
         let run = session.summary(&step.run);
         let is_news = match run.review.undone {
             Some(undo) => step.id.0 > undo.0,

@@ -264,12 +264,23 @@ pub struct UndoId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct StepId(pub u32);
 
-/// A call, a hook or an accept that changed files.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    /// A tool call or a hook.
+    Call,
+    Accept,
+    /// The user's undo, or the taking back of an undo or a rewind.
+    Undo,
+}
+
+/// Something that changed files, and can be taken back alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ChangeStep {
     pub id: StepId,
     pub run: RunId,
-    /// `None` for an accept, and "Hook" for a hook.
+    pub kind: StepKind,
+    /// Only for a call. It is "Hook" for a hook.
     pub tool: Option<String>,
     pub subject: String,
     pub files: Vec<String>,
@@ -363,8 +374,14 @@ commands! {
     Rebuild { run: RunId, path: String } -> ();
     RewindPoints { session: SessionId } -> Vec<RewindPoint>;
     PreviewUndo { target: UndoTarget } -> UndoPreview;
-    /// Leaves out the files named in `keep`. Refused unless `confirmed` when any other is a conflict or shared.
-    Undo { target: UndoTarget, #[serde(default)] #[ts(optional)] keep: Option<Vec<String>>, confirmed: bool } -> UndoId;
+    /// Leaves out the files named in `keep`. Refused when any other is a conflict or shared, unless it is among the
+    /// `confirmed_files`, or all is `confirmed`.
+    Undo {
+        target: UndoTarget,
+        #[serde(default)] #[ts(optional)] keep: Option<Vec<String>>,
+        #[serde(default)] #[ts(optional)] confirmed: Option<bool>,
+        #[serde(default)] #[ts(optional)] confirmed_files: Option<Vec<String>>
+    } -> UndoId;
 
     /// Why commands cannot be sandboxed here, if they cannot.
     SandboxProblem {} -> Option<String>;

@@ -2,12 +2,13 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useCallback, useLayoutEffect, useMemo, useState } from "react";
 import { LINE_HEIGHT } from "../controls/Diff";
 import { DiffStat } from "../controls/DiffStat";
+import { Checkbox } from "../controls/Field";
 import { Tabs } from "../controls/Tabs";
 import type { ChangedFile, Conflict, LineComment } from "../protocol";
 import { useCell } from "../state/store";
 import { type Commenting, type Picking, RowView, type Warning } from "./RowView";
 import { type Row, rowsOf } from "./rows";
-import { type Layout, layout } from "./state";
+import { type Layout, layout, partsOf, pickKey } from "./state";
 import { t } from "./strings";
 import "./review.css";
 
@@ -29,6 +30,18 @@ interface FileListProps {
   heading?: string;
   /** Further controls for the bar above the files. */
   children?: ReactNode;
+}
+
+function AllFiles({ files, picking: { leftOut, onChange, wholeFiles } }: { files: ChangedFile[]; picking: Picking }) {
+  const partsOut = (file: ChangedFile, checked: boolean) => (checked ? [] : wholeFiles ? [0] : partsOf(file));
+  return (
+    <Checkbox
+      checked={files.every((file) => !leftOut[pickKey(file)]?.length)}
+      onChange={(checked) => onChange(Object.fromEntries(files.map((it) => [pickKey(it), partsOut(it, checked)])))}
+    >
+      {t.allFiles}
+    </Checkbox>
+  );
 }
 
 /** Draws only the rows in view of the nearest `.scroll` around it, so the files may be of any number and length. */
@@ -65,6 +78,7 @@ export function FileList(props: FileListProps) {
     <section className="review-files" aria-label={heading ?? t.changes}>
       <div className="row wrap">
         {heading && <h3>{heading}</h3>}
+        {picking && files.length > 1 && <AllFiles files={files} picking={picking} />}
         <Tabs label={t.layout} tabs={LAYOUTS} selected={chosen} onSelect={(id) => layout.set(id)} />
         <span className="meta">{t.files(files.length)}</span>
         <DiffStat added={total("added")} removed={total("removed")} />

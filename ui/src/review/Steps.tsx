@@ -9,7 +9,7 @@ import { t } from "./strings";
 import { UndoButton } from "./UndoDialog";
 import { concernsReview } from "./updates";
 
-/** The calls and accepts that changed files, newest first. Each can be undone alone. */
+/** The calls, accepts and undos that changed files, newest first. Each can be undone alone. */
 export function Steps({ run }: { run: RunSummary }) {
   const query = useQuery(
     run.id,
@@ -27,12 +27,12 @@ export function Steps({ run }: { run: RunSummary }) {
   );
 }
 
-function Step({ step: { id, run, tool, subject, files, undone } }: { step: ChangeStep }) {
+function Step({ step: { id, run, kind, tool, subject, files, undone } }: { step: ChangeStep }) {
   const author = useRun(run);
   return (
     <li className="row">
       {author && <AgentName run={author} />}
-      <b>{tool ?? t.acceptStep}</b>
+      <b>{kind === "call" ? tool : t.stepKinds[kind]}</b>
       <code className="grow truncate dim" title={subject}>
         {subject}
       </code>

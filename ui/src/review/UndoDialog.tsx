@@ -55,7 +55,10 @@ export function UndoDialog({ title, target, onDone, onClose, children }: UndoDia
   const keep = files.filter((file) => leftOut[pickKey(file)]?.length).map((file) => file.diff.path);
   const shown = new Set(files.map((file) => file.diff.path));
   const picked = shown.difference(new Set(keep));
-  const overwrites = conflicts?.some(({ path }) => picked.has(path)) ?? false;
+  const overwritten = conflicts?.map(({ path }) => path).filter((path) => picked.has(path)) ?? [];
+  const overwrites = overwritten.length > 0;
+  // A conflict that appears later is not one that the user has agreed to.
+  const agreement = JSON.stringify([target, overwritten]);
   const remarks = [
     ...(preview?.gaps.map((gap) => translate(gap, preview.templates[gap])) ?? []),
     ...(preview?.commits.map(t.commitStays) ?? []),
@@ -64,14 +67,14 @@ export function UndoDialog({ title, target, onDone, onClose, children }: UndoDia
   ];
 
   async function undo() {
-    const undoing = reviewCommand("Undo", { target, keep, confirmed: overwrites || !picked.isDisjointFrom(doubted) });
+    const undoing = reviewCommand("Undo", { target, keep, confirmed_files: [...overwritten, ...shared] });
     undoing.catch(query.reload);
     await undoing;
     await onDone?.();
   }
 
   const hasEffect = picked.size > 0 || keep.length === 0 || target.type === "rewind";
-  const isReady = preview && hasEffect && (!overwrites || understood === key);
+  const isReady = preview && hasEffect && (!overwrites || understood === agreement);
   const action = ACTIONS[target.type];
   return (
     <FormDialog
@@ -89,7 +92,10 @@ export function UndoDialog({ title, target, onDone, onClose, children }: UndoDia
         </p>
       ))}
       {overwrites && (
-        <Checkbox checked={understood === key} onChange={(checked) => setUnderstood(checked ? key : undefined)}>
+        <Checkbox
+          checked={understood === agreement}
+          onChange={(checked) => setUnderstood(checked ? agreement : undefined)}
+        >
           <span className="ask">{t.overwrites}</span>
         </Checkbox>
       )}

@@ -5,7 +5,7 @@
 
 mod nodes;
 
-pub(crate) use nodes::feasible as feasible_nodes;
+pub(crate) use nodes::{feasible as feasible_nodes, make_and_remove_folders};
 
 use crate::{
     content::{
@@ -175,7 +175,7 @@ impl<'a> Writer<'a> {
                 }
                 if root.is_dir() {
                     let nodes = Vec::from_iter(records::nodes::of(db, record)?.iter().map(NodeChange::reversed));
-                    nodes::make_and_remove_folders(&root, &nodes)?;
+                    make_and_remove_folders(&root, &nodes)?;
                     nodes::set_attributes(&root, &nodes);
                 }
                 records::delete(db, record)?;
@@ -214,7 +214,7 @@ fn write_all(db: &Db, root: &Path, Writes { changes, nodes, .. }: &Writes) -> Re
             content::keep_attributes(db, &root.join(&change.path), entry, attributes)?;
         }
     }
-    nodes::make_and_remove_folders(root, nodes)?;
+    make_and_remove_folders(root, nodes)?;
     for (change, _) in writes.iter().filter(|(change, _)| change.before.is_none()) {
         nodes::remove_folder_at(&root.join(&change.path));
     }

@@ -49,7 +49,7 @@ pub(crate) fn feasible(root: &Path, files: &[Change], wanted: &BTreeMap<PathBuf,
 }
 
 /// Called once files are removed, and before any is written. A folder that has been filled since stays.
-pub(super) fn make_and_remove_folders(root: &Path, changes: &[NodeChange]) -> Result<()> {
+pub(crate) fn make_and_remove_folders(root: &Path, changes: &[NodeChange]) -> Result<()> {
     let reachable = || changes.iter().filter(|change| disk::obstacle(root, &change.path).is_none());
     for change in reachable().rev().filter(|change| change.after.is_none()) {
         let _ = fs::remove_dir(root.join(&change.path));
@@ -65,7 +65,9 @@ pub(super) fn set_attributes(root: &Path, changes: &[NodeChange]) {
         let Some((target, current)) = change.after.as_ref().zip(Node::read(root, &change.path)) else { continue };
         if target.is_folder() == current.is_folder() && *target != current {
             let path = root.join(&change.path);
-            target.attributes.replace(&path, &current.attributes);
+            if target.attributes.owner.is_some() {
+                target.attributes.replace(&path, &current.attributes);
+            }
             let _ = target
                 .folder_mode
                 .filter(|mode| Some(*mode) != current.folder_mode)

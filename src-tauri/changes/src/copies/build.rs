@@ -10,6 +10,7 @@ use crate::{
     },
     error::{At, Result},
     files::walk,
+    records::{empty_folders, offers},
     store::SnapshotStore,
 };
 use banyan_workspace::{Environment, files::remove_folder, mounts::Mounts};
@@ -82,6 +83,9 @@ pub(super) fn fill(
     for files in files.chunks(10_000) {
         store.transaction(|db| store.scanner.note(db, root, files.iter().map(PathBuf::as_path)))?;
     }
+    store.transaction(|db| {
+        empty_folders::note_start(db, offers::get(db, &request.author.run)?.offer, &listing.folders)
+    })?;
     Ok((layout, site))
 }
 

@@ -7,7 +7,7 @@ use super::{
     start,
 };
 use crate::{
-    apply::removals_first,
+    apply::{feasible_nodes, make_and_remove_folders, removals_first},
     content::{self, draft},
     data_folder::overlay::git_in,
     database::Db,
@@ -16,7 +16,7 @@ use crate::{
     files::{Change, Folder, copy_tree, disk},
     git::Git,
     records::{
-        self,
+        self, empty_folders,
         offers::{self, CopyRow},
     },
     scan::Scanner,
@@ -222,6 +222,8 @@ pub(crate) fn replay_offer(scanner: &Scanner, db: &Db, offer: i64, root: &Path) 
             )?;
         }
     }
+    let folders = empty_folders::of(db, offer)?.waiting.into_iter().map(|folder| (folder.path.clone(), folder));
+    make_and_remove_folders(root, &feasible_nodes(root, &[], &folders.collect()))?;
     scanner.note(db, root, changes.iter().map(|change| change.path.as_path()))
 }
 

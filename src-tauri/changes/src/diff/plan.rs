@@ -17,6 +17,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) const BLOCKED: &str = "has another file, folder or link in its way";
 const MAX_EXCERPT_LINES: usize = 80;
 /// The plan's own renames come after those of every record.
 const PLANNED: i64 = i64::MAX;
@@ -160,7 +161,7 @@ impl<'a> Plan<'a> {
         let mut changes = Vec::new();
         for change in self.files.values().filter(|change| change.before != change.after) {
             if change.before.is_none() && is_blocked(&change.path) {
-                let clash = Clash { cause: "has another file, folder or link in its way", marked: None };
+                let clash = Clash { cause: BLOCKED, marked: None };
                 self.clashes.insert(change.path.clone(), clash);
             } else {
                 changes.push(change.clone());

@@ -21,6 +21,14 @@ pub(crate) struct Renames {
     by_new: HashMap<PathBuf, Vec<usize>>,
 }
 
+impl FromIterator<Rename> for Renames {
+    fn from_iter<I: IntoIterator<Item = Rename>>(log: I) -> Self {
+        let mut renames = Self::default();
+        log.into_iter().for_each(|rename| renames.push(rename));
+        renames
+    }
+}
+
 impl Renames {
     /// Records must come in the order of their numbers.
     pub fn push(&mut self, rename: Rename) {

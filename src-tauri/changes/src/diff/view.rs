@@ -1,5 +1,6 @@
 //! Changes as people see them: with renames found, and as hunks that can be picked.
 
+use super::renames::{Rename, Renames};
 use crate::{
     content,
     database::Db,
@@ -94,8 +95,10 @@ pub(crate) fn describe(db: &Db, folder: &Folder, items: &[Item]) -> Result<Vec<C
     content::prefetching(db, items, Item::versions).map(|item| item.describe(db, folder)).collect()
 }
 
-pub(crate) fn files(db: &Db, folder: &Folder, changes: &[Change]) -> Result<Vec<ChangedFile>> {
-    describe(db, folder, &items(db, changes)?)
+/// The `renames` are those of the plan that made these changes, or their reverse.
+pub(crate) fn files(db: &Db, folder: &Folder, changes: &[Change], renames: &[Rename]) -> Result<Vec<ChangedFile>> {
+    let renames = Renames::from_iter(renames.iter().cloned());
+    describe(db, folder, &items_following(db, changes, &renames, 0)?)
 }
 
 /// A folder's name ends with a slash.
@@ -119,16 +122,30 @@ pub(crate) fn with_nodes(mut files: Vec<ChangedFile>, folder: &Folder, nodes: &[
     files
 }
 
+/// Renames are guessed from the contents.
 pub(crate) fn items(db: &Db, changes: &[Change]) -> Result<Vec<Item>> {
+    items_following(db, changes, &Renames::default(), 0)
+}
+
+/// Two names that the renames since `record` lead to the same file are a rename, however much the file was edited.
+pub(crate) fn items_following(db: &Db, changes: &[Change], renames: &Renames, record: i64) -> Result<Vec<Item>> {
+    let file = |index: usize| renames.follow(record, &changes[index].path);
+    let removals =
+        (0..changes.len()).filter(|index| changes[*index].before.is_some() && changes[*index].after.is_none());
+    let additions =
+        (0..changes.len()).filter(|index| changes[*index].before.is_none() && changes[*index].after.is_some());
+    let mut by_file = HashMap::<_, _>::from_iter(removals.map(|old| (file(old), old)));
+    let mut origins = HashMap::<_, _>::from_iter(additions.filter_map(|new| Some((new, by_file.remove(file(new))?))));
+    let known = HashSet::<usize>::from_iter(origins.iter().flat_map(|(new, old)| [*new, *old]));
+
     let (mut removed, mut added) = (Vec::new(), Vec::new());
-    for (index, change) in changes.iter().enumerate() {
+    for (index, change) in changes.iter().enumerate().filter(|(index, _)| !known.contains(index)) {
         match (change.before, change.after) {
             (Some(entry), None) if entry.size > 0 && !entry.is_symlink() => removed.push((index, entry)),
             (None, Some(entry)) if entry.size > 0 && !entry.is_symlink() => added.push((index, entry)),
             _ => {}
         }
     }
-    let mut origins = HashMap::new();
     let mut by_content: HashMap<_, _> = removed.iter().map(|(index, entry)| (entry.hash, *index)).collect();
     added.retain(|(new, entry)| by_content.remove(&entry.hash).map(|old| origins.insert(*new, old)).is_none());
     let mut moved: HashSet<_> = origins.values().copied().collect();

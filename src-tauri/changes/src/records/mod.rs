@@ -1,6 +1,7 @@
 //! Sets of changes, each with one cause.
 
 pub mod effect;
+pub mod empty_folders;
 pub mod nodes;
 pub mod offers;
 pub mod renames;

@@ -2,7 +2,7 @@
 //!
 //! An offer's `after` follows the copy. Its `before` is the base of the merge, and accepting moves it forward.
 
-use super::{Author, Kind, taken};
+use super::{Author, Kind, empty_folders, taken};
 use crate::{
     database::{Db, FromSql, Row},
     error::{Result, refuse},
@@ -94,6 +94,7 @@ pub(crate) fn register(
         let record = records::create(db, Kind::Inherited, root, author)?;
         records::add_changes(db, record, &changes, false)?;
         records::add_changes(db, offer, &changes, false)?;
+        empty_folders::of(db, earlier.offer)?.waiting.iter().try_for_each(|it| empty_folders::add(db, offer, it))?;
         (inherited, messages) = (Some(record), earlier.messages);
     }
     let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway, messages)
@@ -108,14 +109,18 @@ pub(crate) fn extend(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
     if changes.is_empty() {
         return Ok(());
     }
-    let discarded = "DELETE FROM changes WHERE record IN
-                     (SELECT offer FROM copies WHERE root = ? AND layout IS NOT NULL AND afresh)";
-    db.run(discarded, root)?;
+    touch(db, root)?.map_or(Ok(()), |offer| records::add_changes(db, offer, &changes, false))
+}
+
+/// Notes that the agent of a finished copy has changed something, and gives its offer.
+pub(super) fn touch(db: &Db, root: &Path) -> Result<Option<i64>> {
+    let discarded = "record IN (SELECT offer FROM copies WHERE root = ? AND layout IS NOT NULL AND afresh)";
+    db.run(&format!("DELETE FROM changes WHERE {discarded}"), root)?;
+    db.run(&format!("DELETE FROM nodes WHERE listed AND {discarded}"), root)?;
     let touch = "UPDATE copies SET touched = 1, set_aside = NULL, afresh = 0,
                                    inherited = iif(afresh, NULL, inherited), used_at = unixepoch()
                  WHERE root = ? AND layout IS NOT NULL RETURNING offer";
-    let offer = db.row(touch, root)?;
-    offer.map_or(Ok(()), |offer| records::add_changes(db, offer, &changes, false))
+    db.row(touch, root)
 }
 
 pub(crate) fn standing(db: &Db, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> {
@@ -123,14 +128,19 @@ pub(crate) fn standing(db: &Db, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> 
         return Ok((Stage::Unchanged, Vec::new()));
     }
     let changes = records::changes(db, copy.offer)?;
-    let stage = match copy.set_aside.as_deref().filter(|_| !changes.is_empty()) {
+    let has_rest = !changes.is_empty() || !empty_folders::of(db, copy.offer)?.waiting.is_empty();
+    let stage = match copy.set_aside.as_deref().filter(|_| has_rest) {
         Some(DISCARDED) => Stage::Discarded,
         Some(branch) => Stage::Branched { branch: branch.trim_start_matches(BRANCH).to_owned() },
-        None if !changes.is_empty() => Stage::Awaiting,
-        None if !taken::accepted(db, copy.offer)?.is_empty() => Stage::Accepted,
+        None if has_rest => Stage::Awaiting,
+        None if is_any_accepted(db, copy.offer)? => Stage::Accepted,
         None => Stage::Unchanged,
     };
     Ok((stage, changes))
+}
+
+pub(crate) fn is_any_accepted(db: &Db, offer: i64) -> Result<bool> {
+    Ok(!taken::accepted(db, offer)?.is_empty() || empty_folders::of(db, offer)?.any_accepted)
 }
 
 pub(crate) fn waiting(db: &Db, run: &RunId) -> Result<Vec<Change>> {

@@ -14,7 +14,5 @@ pub(crate) fn add(db: &Db, record: i64, old: &Path, new: &Path) -> Result<()> {
 pub(crate) fn load(db: &Db, root: &Path) -> Result<Renames> {
     let all = "SELECT record, old, new FROM renames JOIN records ON id = record WHERE root = ?
                ORDER BY record, renames.rowid";
-    let mut renames = Renames::default();
-    db.rows(all, root)?.into_iter().for_each(|(record, old, new)| renames.push(Rename { record, old, new }));
-    Ok(renames)
+    Ok(db.rows(all, root)?.into_iter().map(|(record, old, new)| Rename { record, old, new }).collect())
 }

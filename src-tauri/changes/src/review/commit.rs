@@ -190,8 +190,11 @@ fn write_tree(store: &SnapshotStore, db: &Db, folder: &Folder, parent: Option<&s
         }
     }
     if changed.is_empty() {
-        let cause =
-            if ignored.is_empty() { "has these changes already" } else { "ignores what is new in these changes" };
+        let cause = match (items, &ignored[..]) {
+            ([], _) => "keeps no empty folders",
+            (_, []) => "has these changes already",
+            _ => "ignores what is new in these changes",
+        };
         return refuse(format!("git {cause}, so there is nothing to commit; accept them instead"));
     }
     let files = items.iter().filter(|item| item.changes().any(|change| changed.contains(change.path.as_path())));

@@ -16,12 +16,12 @@ use crate::{
     copies::{Layout, replay_offer},
     database::Db,
     diff::{
-        Plan, Planned, merge,
+        BLOCKED, Plan, Planned, merge,
         view::{self, Item},
     },
     error::{Result, refuse},
-    files::{Change, Folder, NodeChange, folders_around},
-    records::{self, Author, Kind, offers, taken},
+    files::{Change, Folder, Node, NodeChange, folders_around},
+    records::{self, Author, Kind, empty_folders, offers, taken},
     store::SnapshotStore,
 };
 use banyan_protocol::{
@@ -43,6 +43,12 @@ pub struct Review {
     pub messages: String,
 }
 
+/// Some or all of what a task offers.
+struct Picked {
+    items: Vec<Item>,
+    folders: Vec<NodeChange>,
+}
+
 /// All of a waiting task's changes, with those that were accepted already.
 fn whole_offer(db: &Db, run: &RunId) -> Result<Vec<Item>> {
     let copy = offers::get(db, run)?;
@@ -54,30 +60,54 @@ fn whole_offer(db: &Db, run: &RunId) -> Result<Vec<Item>> {
     view::items(db, &Vec::from_iter(whole.into_values().filter(|change| change.before != change.after)))
 }
 
-fn describe_offer(db: &Db, run: &RunId, folder: &Folder) -> Result<Option<(Review, Vec<Item>)>> {
+fn describe_offer(db: &Db, run: &RunId, folder: &Folder) -> Result<Option<(Review, Picked)>> {
     let Some(copy) = offers::find(db, run)? else { return Ok(None) };
     let (stage, changes) = offers::standing(db, &copy)?;
     let items = view::items(db, &changes)?;
-    let files = view::describe(db, folder, &items)?;
+    let mut folders = empty_folders::of(db, copy.offer)?.waiting;
+    folders.retain(|_| stage != Stage::Unchanged);
+    let files = view::with_nodes(view::describe(db, folder, &items)?, folder, &folders);
     let added = files.iter().map(|file| file.diff.added).sum();
     let removed = files.iter().map(|file| file.diff.removed).sum();
-    let partly_accepted = !files.is_empty() && !taken::accepted(db, copy.offer)?.is_empty();
+    let partly_accepted = !files.is_empty() && offers::is_any_accepted(db, copy.offer)?;
     let offer = Offer { stage, files: files.len() as u32, added, removed, partly_accepted };
     let (notes, messages) = (Layout::parse(&copy.layout).unwrap_or_default().notes, copy.messages);
-    Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, items)))
+    Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, Picked { items, folders })))
 }
 
-/// The items that are picked, each cut down to its picked hunks.
-fn pick(db: &Db, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Vec<Item>> {
+/// Each item is cut down to its picked hunks.
+fn pick(db: &Db, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Picked> {
     let items = view::items(db, &offers::waiting(db, run)?)?;
-    match picks {
-        None => Ok(items),
-        Some([]) => refuse("no change is selected"),
-        Some(picks) => view::pick(db, folder, items, picks),
-    }
+    let mut folders = empty_folders::of(db, offers::get(db, run)?.offer)?.waiting;
+    let mut picks = match picks {
+        None => return Ok(Picked { items, folders }),
+        Some([]) => return refuse("no change is selected"),
+        Some(picks) => picks.to_vec(),
+    };
+    folders.retain(|node| {
+        let name = view::name_node(folder, node);
+        picks.extract_if(.., |pick| pick.path == name).count() > 0
+    });
+    Ok(Picked { items: view::pick(db, folder, items, &picks)?, folders })
 }
 
-fn plan_accept(db: &Db, run: &RunId, folder: &Folder, items: &[Item]) -> Result<Planned> {
+/// The offered folders that are left to make, and a conflict for each that cannot be made.
+fn plan_folders(folder: &Folder, changes: &[Change], offered: &[NodeChange]) -> (Vec<NodeChange>, Vec<Conflict>) {
+    let is_missing = |node: &&NodeChange| !Node::read(&folder.root, &node.path).is_some_and(|it| it.is_folder());
+    let mut missing = BTreeMap::from_iter(offered.iter().filter(is_missing).map(|it| (it.path.clone(), it.clone())));
+    let made = apply::feasible_nodes(&folder.root, changes, &missing);
+    made.iter().for_each(|node| drop(missing.remove(&node.path)));
+    let blocked =
+        |node| Conflict { path: view::name_node(folder, node), cause: BLOCKED.into(), excerpt: String::new() };
+    (made, missing.values().map(blocked).collect())
+}
+
+fn plan_accept(
+    db: &Db,
+    run: &RunId,
+    folder: &Folder,
+    Picked { items, folders }: &Picked,
+) -> Result<(Writes, Vec<Conflict>)> {
     let copy = offers::get(db, run)?;
     let mut plan = Plan::new(db, folder, records::renames::load(db, &folder.root)?);
     for item in content::prefetching(db, items, Item::versions) {
@@ -97,7 +127,9 @@ fn plan_accept(db: &Db, run: &RunId, folder: &Folder, items: &[Item]) -> Result<
             *conflict = refusal;
         }
     }
-    Ok(Planned { changes, conflicts, renames })
+    let (nodes, blocked) = plan_folders(folder, &changes, folders);
+    conflicts.extend(blocked);
+    Ok((Writes { changes, nodes, renames }, conflicts))
 }
 
 /// `None` for a run without a copy.
@@ -112,8 +144,8 @@ pub fn review(store: &SnapshotStore, run: &RunId, folder: &Folder) -> Result<Opt
         let _ = store.data.mount(&copy.root);
     }
     store.transaction(|db| match describe_offer(db, run, folder)? {
-        Some((review, items)) if review.offer.awaits_review() => {
-            Ok(Some(Review { conflicts: plan_accept(db, run, folder, &items)?.conflicts, ..review }))
+        Some((review, all)) if review.offer.awaits_review() => {
+            Ok(Some(Review { conflicts: plan_accept(db, run, folder, &all)?.1, ..review }))
         }
         described => Ok(described.map(|(review, _)| review)),
     })
@@ -139,14 +171,17 @@ fn accept_and(
     also: impl FnOnce(&Db, i64, &[Item]) -> Result<()>,
 ) -> Result<Vec<Conflict>> {
     folder.expect_present()?;
-    let (items, Planned { changes, conflicts, renames }) = store.transaction(|db| {
-        let items = pick(db, &author.run, folder, picks)?;
-        plan_accept(db, &author.run, folder, &items).map(|planned| (items, planned))
+    let (Picked { items, folders }, (mut writes, conflicts)) = store.transaction(|db| {
+        let picked = pick(db, &author.run, folder, picks)?;
+        plan_accept(db, &author.run, folder, &picked).map(|planned| (picked, planned))
     })?;
     if conflicts.is_empty() {
-        let nodes = apply::feasible_nodes(&folder.root, &changes, &removed_folders(store, &author.run, &changes)?);
-        writer.apply(Kind::Accept, &folder.root, author, &Writes { changes, nodes, renames }, |db, accept| {
+        let removed = removed_folders(store, &author.run, &writes.changes)?;
+        writes.nodes.extend(apply::feasible_nodes(&folder.root, &writes.changes, &removed));
+        writer.apply(Kind::Accept, &folder.root, author, &writes, |db, accept| {
             take::take(db, accept, &author.run, &Vec::from_iter(items.iter().flat_map(Item::changes)))?;
+            let offer = offers::get(db, &author.run)?.offer;
+            folders.iter().try_for_each(|folder| empty_folders::take(db, accept, offer, folder))?;
             taken::advance(db, accept)?;
             also(db, accept, &items)
         })?;
@@ -210,10 +245,11 @@ pub fn mark_conflicts(store: &SnapshotStore, run: &RunId, folder: &Folder) -> Re
         let copy = offers::get(db, run)?;
         let _overlay = store.data.mount(&copy.root)?;
         let items = view::items(db, &offers::standing(db, &copy)?.1)?;
-        let conflicts = plan_accept(db, run, folder, &items)?.conflicts;
+        let all = Picked { items, folders: empty_folders::of(db, copy.offer)?.waiting };
+        let (_, conflicts) = plan_accept(db, run, folder, &all)?;
         let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));
         let renames = records::renames::load(db, &folder.root)?;
-        for item in &items {
+        for item in &all.items {
             let on_disk = |change: &Change| match content::read(db, &folder.root, &change.path)? {
                 None if item.renamed_from.is_none() => {
                     content::read(db, &folder.root, renames.follow(copy.offer, &change.path))

@@ -10,7 +10,7 @@ use crate::{
     database::{Database, Db},
     error::Result,
     files::{Change, Entry, disk, walk},
-    records::{self, offers},
+    records::{self, empty_folders, offers},
 };
 use banyan_workspace::Environment;
 use index::Index;
@@ -167,6 +167,9 @@ impl Scanner {
                 adjusted.iter().try_for_each(|node| records::nodes::add(db, *command, node))?;
             }
             offers::extend(db, root, &changes)?;
+            if is_copy {
+                empty_folders::observe(db, root, &listing)?;
+            }
             next(db, &listing)
         })
     }

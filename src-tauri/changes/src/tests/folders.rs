@@ -25,6 +25,57 @@ fn accept_removes_only_the_folders_that_the_agent_removed() {
 }
 
 #[test]
+fn a_new_empty_folder_is_offered_accepted_and_undone() {
+    Project::both_ways("mkdir old emptied; echo 1 > emptied/x; echo build > .gitignore", |project| {
+        project.task("idle", "mkdir build gone; rmdir gone");
+        assert_eq!(project.stage("idle"), Stage::Unchanged);
+
+        let before = project.state();
+        project.task("coder", "mkdir -p logs/today filled");
+        assert_eq!(names(&project.review("coder").files), ["filled/", "logs/today/"]);
+        assert!(!project.clean_up("coder"));
+        project.task("coder", "rm emptied/x; echo 2 > filled/y");
+        let files = project.review("coder").files;
+        assert_eq!(names(&files), ["emptied/x", "filled/y", "logs/today/"]);
+
+        project.accept("coder", Some(&[pick(&files[2], None)]));
+        assert_eq!(project.sh("ls logs emptied"), "emptied:\nx\n\nlogs:\ntoday");
+        assert!(project.review("coder").offer.partly_accepted);
+        project.accept("coder", None);
+        assert_eq!(project.stage("coder"), Stage::Accepted);
+        assert!(project.clean_up("coder"));
+
+        let undo = project.undo(&runs("coder"));
+        assert_eq!((project.state(), names(&project.review("coder").files)), (before, names(&files)));
+        project.undo(&undo);
+        assert_eq!((project.sh("ls logs"), project.stage("coder")), ("today".into(), Stage::Accepted));
+    });
+}
+
+#[test]
+fn an_offered_folder_follows_its_task_and_never_replaces_a_file() {
+    Project::both_ways("", |project| {
+        project.task("coder", "mkdir out");
+        crate::discard(&project.store, &"coder".into()).unwrap();
+        assert!(project.clean_up("coder"));
+        project.task("coder", "test ! -e out");
+        crate::restore(&project.store, &"coder".into()).unwrap();
+        project.task("coder", "test -d out");
+        let request = WorktreeRequest { from_task: Some("coder".into()), ..project.request("next") };
+        project.command_in(&Worktree::open(&project.store, &request).unwrap().folder, "next", "test -d out; touch new");
+
+        project.write("out", "mine");
+        assert_eq!(project.review("coder").conflicts[0].path, "out/");
+        project.sh("rm out");
+        let commit = crate::commit(&project.store, &project.folder, &project.author("coder"), None, "Add", None);
+        assert!(commit.is_err_and(|error| error.to_string().contains("keeps no empty folders")));
+        assert_eq!(project.sh("ls"), "a.txt");
+        project.accept("next", None);
+        assert_eq!((project.sh("ls"), project.stage("coder")), ("a.txt\nnew\nout".into(), Stage::Accepted));
+    });
+}
+
+#[test]
 fn empty_folders_and_their_modes_are_listed_undone_and_redone() {
     let project = Project::plain("mkdir -p gone/deep moved locked private; chmod 700 private; echo 1 > private/key");
     let before = project.state();

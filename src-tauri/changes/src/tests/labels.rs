@@ -6,7 +6,7 @@ const BOTH_HUNKS: &str = "sed -i 's/^line 2$/top/; s/^line 28$/bottom/' a.txt";
 
 impl Project {
     fn force_undo(&self, scope: &Scope) -> Scope {
-        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("coder"), scope, &[], true).unwrap())
+        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("coder"), scope, &[], |_| true).unwrap())
     }
 
     /// Whether the run `coder` is only partly undone, if it is undone.
@@ -72,7 +72,7 @@ fn a_change_to_a_file_whose_creation_is_undone_waits_for_the_redo() {
 fn a_run_is_called_undone_only_while_nothing_of_it_is_on_disk() {
     let project = Project::plain("");
     project.command("coder", &format!("{BOTH_HUNKS}; echo 1 > kept"));
-    crate::undo(&project.store, &project.folder, &project.author("coder"), &runs("coder"), &["kept".into()], false)
+    crate::undo(&project.store, &project.folder, &project.author("coder"), &runs("coder"), &["kept".into()], |_| false)
         .unwrap();
     assert_eq!(project.label(), Some(true));
     project.force_undo(&runs("coder"));

@@ -195,7 +195,7 @@ impl Project {
     }
 
     fn undo(&self, scope: &Scope) -> Scope {
-        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[], false).unwrap())
+        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[], |_| false).unwrap())
     }
 
     fn request(&self, run: &str) -> WorktreeRequest {

@@ -9,7 +9,9 @@ impl Project {
     }
 
     pub(super) fn undo_but(&self, scope: &Scope, keep: &str) -> Scope {
-        Scope::Undo(crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[keep.into()], false).unwrap())
+        Scope::Undo(
+            crate::undo(&self.store, &self.folder, &self.author("user"), scope, &[keep.into()], |_| false).unwrap(),
+        )
     }
 }
 
@@ -32,7 +34,7 @@ fn a_change_that_left_the_disk_is_no_longer_shown_as_present() {
     let project = Project::new("");
     project.edit("first", "a.txt", numbered(&[(3, "first")]));
     project.edit("second", "a.txt", numbered(&[(3, "second")]));
-    crate::undo(&project.store, &project.folder, &project.author("user"), &runs("first"), &[], true).unwrap();
+    crate::undo(&project.store, &project.folder, &project.author("user"), &runs("first"), &[], |_| true).unwrap();
     assert!(project.outcome("second").files.is_empty());
     project.edit("third", "a.txt", numbered(&[(9, "third")]));
     project.write("a.txt", numbered(&[(9, "user")]));

@@ -71,7 +71,7 @@ fn damaged_bytes_that_exist_nowhere_else_are_never_written() {
     project.edit("coder", "photo", "replaced");
     project.damage_blobs();
     let before = project.state();
-    let undone = crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], true);
+    let undone = crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], |_| true);
     assert!(matches!(undone, Err(Error::BadContent)));
     assert_eq!(project.state(), before);
 }
@@ -172,7 +172,7 @@ fn a_project_that_is_stuck_stops_no_other() {
         let step = crate::begin_edit(&store, &other.folder, &author, &other.folder.root.join("new"))?;
         other.write("new", "1");
         step.finish(&store, &other.folder)?;
-        crate::undo(&store, &other.folder, &author, &runs("coder"), &[], false)
+        crate::undo(&store, &other.folder, &author, &runs("coder"), &[], |_| false)
     };
     store.transaction(elsewhere).unwrap();
     assert_eq!(other.sh("ls"), "a.txt");

@@ -70,11 +70,13 @@ fn an_undo_that_would_overwrite_later_work_needs_confirmation_and_can_be_taken_b
 
     let preview = crate::preview_undo(&project.store, &project.folder, &session(), &runs("coder")).unwrap();
     assert!(preview.conflicts[0].excerpt.contains("user"));
-    assert!(crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
+    assert!(
+        crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], |_| false).is_err()
+    );
     assert_eq!(project.read("a.txt"), edited);
 
     let undo =
-        crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
+        crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], |_| true).unwrap();
     assert_eq!(project.read("a.txt"), numbered(&[(20, "elsewhere")]));
     project.undo(&Scope::Undo(undo));
     assert_eq!(project.read("a.txt"), edited);
@@ -126,7 +128,9 @@ fn only_changes_made_beside_another_command_are_shared() {
     let shared = |run| crate::preview_undo(&project.store, &project.folder, &session(), &runs(run)).unwrap().shared;
     assert_eq!(shared("slow"), ["either"]);
     assert!(shared("editor").is_empty());
-    assert!(crate::undo(&project.store, &project.folder, &project.author("user"), &runs("quick"), &[], false).is_err());
+    assert!(
+        crate::undo(&project.store, &project.folder, &project.author("user"), &runs("quick"), &[], |_| false).is_err()
+    );
 }
 
 #[test]
@@ -149,8 +153,10 @@ fn a_step_cut_short_by_a_crash_can_still_be_undone() {
     let _cut = crate::begin_command(&project.store, &project.folder, &project.author("coder"), "", false).unwrap();
     project.sh("rm a.txt");
     project.reopen();
-    assert!(crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], false).is_err());
-    crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], true).unwrap();
+    assert!(
+        crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], |_| false).is_err()
+    );
+    crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], |_| true).unwrap();
     assert_eq!(project.state(), before);
 }
 
@@ -191,4 +197,35 @@ fn hundreds_of_files_are_recorded_undone_and_redone_exactly() {
     assert_eq!(project.state(), before);
     project.undo(&undo);
     assert_eq!(project.state(), after);
+}
+
+#[test]
+fn a_rename_is_followed_however_much_the_file_was_edited() {
+    let project = Project::new("mkdir old; echo 1 > old/a");
+    let before = project.state();
+    project.command("coder", "mv old new");
+    let second_message = project.author("user").seq;
+    project.command("coder", "echo 2 >> new/a");
+    let preview = crate::preview_undo(&project.store, &project.folder, &session(), &runs("coder")).unwrap();
+    assert_eq!(names(&preview.files), ["old/a"]);
+
+    let steps = crate::steps_of(&project.store, &project.folder, &session(), vec!["coder".into()]).unwrap();
+    project.undo(&Scope::Step(steps[1].id));
+    let Scope::Undo(rewind) = project.undo(&Scope::Since(second_message)) else { unreachable!() };
+    project.undo(&Scope::Rewind(rewind));
+    assert_eq!(project.sh("ls; cat old/a"), "a.txt\nold\n1\n2");
+    project.undo(&runs("coder"));
+    assert_eq!(project.state(), before);
+}
+
+#[test]
+fn a_confirmation_holds_only_for_the_files_that_it_names() {
+    let project = Project::new("echo 1 > one; echo 1 > two");
+    project.command("coder", "echo 2 > one; echo 2 > two");
+    project.sh("echo mine > one; echo mine > two");
+    let undo = crate::undo(&project.store, &project.folder, &project.author("user"), &runs("coder"), &[], |name| {
+        name == "one"
+    });
+    assert!(undo.is_err_and(|error| error.to_string().starts_with("two was changed in the same lines")));
+    assert_eq!(project.sh("cat one two"), "mine\nmine");
 }

@@ -29,7 +29,7 @@ pub fn preview_undo(store: &SnapshotStore, folder: &Folder, session: &SessionId,
         let nodes = nodes::standing_alone(&writes.nodes, &writes.changes);
         let reverted = records.iter().filter(|record| parts.contains_key(&record.id));
         Ok(UndoPreview {
-            files: view::with_nodes(view::files(db, folder, &writes.changes)?, folder, &nodes),
+            files: view::with_nodes(view::files(db, folder, &writes.changes, &writes.renames)?, folder, &nodes),
             conflicts,
             shared,
             commits: reverted.filter_map(|record| record.git_commit.clone()).collect(),
@@ -40,19 +40,19 @@ pub fn preview_undo(store: &SnapshotStore, folder: &Folder, session: &SessionId,
     })
 }
 
-/// The files named in `keep` stay as they are. With `confirmed`, later work in the same lines is overwritten;
-/// undoing the undo brings it back.
+/// The files named in `keep` stay as they are. Where a name `is_confirmed`, later work in the same lines is
+/// overwritten; undoing the undo brings it back.
 pub fn undo(
     store: &SnapshotStore,
     folder: &Folder,
     author: &Author,
     scope: &Scope,
     keep: &[String],
-    confirmed: bool,
+    is_confirmed: impl Fn(&String) -> bool,
 ) -> Result<UndoId> {
     let (root, _overlay) = (&folder.root, store.data.mount(&folder.root)?);
     let writer = Writer::lock(store)?;
-    let UndoPlan { parts, writes, conflicts, shared, .. } =
+    let UndoPlan { parts, writes, conflicts, shared, aliases } =
         store.transaction(|db| plan(db, folder, scope, &scope::select(db, folder, &author.session, scope)?, keep))?;
     // A rewind may concern the conversation alone, and so may taking it back.
     if parts.is_empty() && !matches!(scope, Scope::Since(_) | Scope::Rewind(_)) {
@@ -60,10 +60,13 @@ pub fn undo(
     }
     let changes = &writes.changes;
     let overwrites = |conflict: &&Conflict| changes.iter().any(|change| folder.name(&change.path) == conflict.path);
-    if !confirmed && let Some(Conflict { path, cause, .. }) = conflicts.iter().find(overwrites) {
+    let names = conflicts.iter().map(|conflict| &conflict.path).chain(&shared).chain(aliases.all());
+    let confirmed = aliases.around(names.filter(|name| is_confirmed(name)).cloned());
+    let mut unconfirmed = conflicts.iter().filter(|conflict| !confirmed.contains(&conflict.path));
+    if let Some(Conflict { path, cause, .. }) = unconfirmed.find(overwrites) {
         return refuse(format!("{path} {cause}, so undoing needs confirmation"));
     }
-    if !confirmed && let Some(path) = shared.first() {
+    if let Some(path) = shared.iter().find(|path| !confirmed.contains(*path)) {
         return refuse(format!("{path} may have been changed by someone else, so undoing needs confirmation"));
     }
     // A command may have removed the whole project. A folder that is gone for another reason stays gone.

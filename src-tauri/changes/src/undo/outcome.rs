@@ -8,7 +8,7 @@ use super::{
 use crate::{
     content,
     database::Db,
-    diff::{merge, take_out, view},
+    diff::{Rename, merge, take_out, view},
     error::Result,
     files::{Change, Folder, NodeChange},
     records::{
@@ -43,6 +43,7 @@ pub struct Outcome {
 pub(crate) struct Held {
     pub changes: Vec<Change>,
     nodes: Vec<NodeChange>,
+    renames: Vec<Rename>,
     overtaken: BTreeSet<String>,
 }
 
@@ -51,8 +52,8 @@ pub fn changes_of(store: &SnapshotStore, folder: &Folder, session: &SessionId, r
     store.transaction(|db| {
         let scope = Scope::Runs(runs);
         let records = scope::select(db, folder, session, &scope)?;
-        let Held { changes, nodes, overtaken } = held(db, folder, &scope, &records)?;
-        let files = view::with_nodes(view::files(db, folder, &changes)?, folder, &nodes);
+        let Held { changes, nodes, renames, overtaken } = held(db, folder, &scope, &records)?;
+        let files = view::with_nodes(view::files(db, folder, &changes, &renames)?, folder, &nodes);
         let undos = BTreeSet::from_iter(undos_of(db, &records)?.into_iter().filter_map(|(_, undo)| undo));
         Ok(Outcome {
             overtaken: files.iter().map(|file| file.diff.path.clone()).filter(|it| overtaken.contains(it)).collect(),
@@ -106,7 +107,8 @@ pub(crate) fn held(db: &Db, folder: &Folder, scope: &Scope, records: &[Record]) 
     }
     changes.sort_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
     let nodes = nodes::standing_alone(&plan.writes.nodes, &plan.writes.changes);
-    Ok(Held { changes, nodes: nodes.iter().map(NodeChange::reversed).collect(), overtaken })
+    let nodes = nodes.iter().map(NodeChange::reversed).collect();
+    Ok(Held { changes, nodes, renames: plan.writes.renames, overtaken })
 }
 
 /// Each file from before the first of its changes to after the last. They are given newest first.

@@ -216,7 +216,8 @@ impl Planner<'_> {
     fn reversals(&self, parts: &[Part]) -> Result<BTreeMap<i64, Vec<Item>>> {
         let reverse = |(record, paths): (i64, BTreeSet<PathBuf>)| {
             let changes = self.changes.get(&record).into_iter().flatten().filter(|it| paths.contains(&it.path));
-            Ok((record, view::items(self.db, &Vec::from_iter(changes.map(Change::reversed)))?))
+            let reversed = Vec::from_iter(changes.map(Change::reversed));
+            Ok((record, view::items_following(self.db, &reversed, &self.renames, record)?))
         };
         paths_of(parts).into_iter().map(reverse).collect()
     }

@@ -10,7 +10,7 @@ use crate::{
 };
 use banyan_protocol::{
     RunId, SessionId,
-    review::{StepId, UndoId},
+    review::{StepId, StepKind, UndoId},
 };
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -43,13 +43,13 @@ impl FromSql for Record {
     }
 }
 
-/// A call, a hook or an accept that changed files.
+/// A call, a hook, an accept or an undo that changed files.
 pub struct RecordedStep {
     pub id: StepId,
     pub run: RunId,
     /// How far the journal had come when it began.
     pub seq: u64,
-    pub is_accept: bool,
+    pub kind: StepKind,
     /// The hook's command.
     pub hook: Option<String>,
     pub files: Vec<String>,
@@ -96,7 +96,8 @@ pub fn steps_of(
     runs: Vec<RunId>,
 ) -> Result<Vec<RecordedStep>> {
     store.transaction(|db| {
-        let (records, effects) = (select(db, folder, session, &Scope::Runs(runs))?, Effects::load(db)?);
+        let (mut records, effects) = (select(db, folder, session, &Scope::Since(0))?, Effects::load(db)?);
+        records.retain(|record| runs.contains(&record.run));
         let (mut steps, mut changes) = (Vec::new(), records::changes_by_record(db, &ids(&records))?);
         let mut nodes = nodes::by_record(db, &ids(&records))?;
         for Record { id, kind, run, seq, hook, .. } in records {
@@ -108,8 +109,12 @@ pub fn steps_of(
                 undone += usize::from(!effects.is_in_effect(id, &path)?);
             }
             if !files.is_empty() {
-                let (id, seq, is_accept) = (StepId(id as u32), seq as u64, kind == "accept");
-                steps.push(RecordedStep { id, run, seq, is_accept, hook, files, undone });
+                let kind = match kind.as_str() {
+                    "accept" => StepKind::Accept,
+                    "undo" => StepKind::Undo,
+                    _ => StepKind::Call,
+                };
+                steps.push(RecordedStep { id: StepId(id as u32), run, seq: seq as u64, kind, hook, files, undone });
             }
         }
         Ok(steps)

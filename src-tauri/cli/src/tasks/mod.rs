@@ -57,7 +57,7 @@ pub enum TasksArguments {
     Export { id: String, folder: PathBuf },
     /// Set a task's changes aside; `undo` brings them back
     Discard { id: String },
-    /// List the calls, hooks and accepts with which a task changed the working tree, newest first
+    /// List the calls, hooks, accepts and undos with which a task changed the working tree, newest first
     Steps { id: String },
     /// Install what a task's accepted changes need, and rebuild the tools' folders that it changed
     Rebuild { id: String },
@@ -342,7 +342,7 @@ async fn accept(
     let result = engine.send(review::Result { run: run.clone() }).await?;
     let (message, mut files) = (message.map(|message| with_own_messages(message, &result)), result.files);
     let only = among(&files, only)?;
-    files.retain(|file| only.is_empty() || only.contains(&file.diff.path.as_str()));
+    files.retain(|file| only.is_empty() || only.contains(&file.diff.path));
     let whole =
         |file: &ChangedFile| FilePick { path: file.diff.path.clone(), version: file.version.clone(), hunks: None };
     let picks = (!only.is_empty()).then(|| files.iter().map(whole).collect());
@@ -359,12 +359,15 @@ async fn accept(
 }
 
 /// The names as the files have them.
-fn among<'a>(files: &[ChangedFile], names: &'a [String]) -> Result<Vec<&'a str>, Failure> {
-    let names: Vec<_> = names.iter().map(|name| name.trim_start_matches("./")).collect();
-    match names.iter().find(|name| !files.iter().any(|file| file.diff.path == **name)) {
-        Some(name) => Err(Failure::new(format!("{name} is not among the changes."))),
-        None => Ok(names),
-    }
+/// The paths of the files that are named. A renamed file goes by either name.
+fn among(files: &[ChangedFile], names: &[String]) -> Result<Vec<String>, Failure> {
+    let find = |name: &String| {
+        let name = name.trim_start_matches("./");
+        let had_name = |file: &&ChangedFile| matches!(&file.kind, ChangeKind::Renamed { from } if from == name);
+        let file = files.iter().find(|file| file.diff.path == name).or_else(|| files.iter().find(had_name));
+        file.map(|file| file.diff.path.clone()).ok_or_else(|| Failure::new(format!("{name} is not among the changes.")))
+    };
+    names.iter().map(find).collect()
 }
 
 fn expect_none(clashes: &[Conflict]) -> Result<(), Failure> {
@@ -406,8 +409,8 @@ async fn rebuild(engine: &Engine, run: RunId) -> Result<(), Failure> {
 }
 
 async fn steps(engine: &Engine, run: RunId) -> Result<(), Failure> {
-    let row = |ChangeStep { id, run, tool, subject, files, undone }: ChangeStep| {
-        let tool = tool.unwrap_or("Accept".into());
+    let row = |ChangeStep { id, run, kind, tool, subject, files, undone }: ChangeStep| {
+        let tool = tool.unwrap_or_else(|| format!("{kind:?}"));
         vec![
             id.0.to_string(),
             run.to_string(),

@@ -92,7 +92,7 @@ pub(super) async fn revert(
     let mut preview = engine.send(review::PreviewUndo { target: target.clone() }).await?;
     let only = among(&preview.files, &files)?;
     let is_doubted = |path: &String| only.is_empty() && !force && preview.shared.contains(path);
-    let is_meant = |path: &String| !is_doubted(path) && (only.is_empty() || only.contains(&path.as_str()));
+    let is_meant = |path: &String| !is_doubted(path) && (only.is_empty() || only.contains(path));
     let (meant, kept): (Vec<_>, Vec<_>) = preview.files.into_iter().partition(|file| is_meant(&file.diff.path));
     let keep: Vec<_> = kept.into_iter().map(|file| file.diff.path).collect();
     preview.conflicts.retain(|conflict| is_meant(&conflict.path));
@@ -118,8 +118,9 @@ pub(super) async fn revert(
     if meant.is_empty() && !keep.is_empty() {
         return Err(Failure::new("Nothing was undone."));
     }
-    let confirmed = force || meant.iter().any(|file| preview.shared.contains(&file.diff.path));
-    engine.send(review::Undo { target, keep: Some(keep), confirmed }).await?;
+    engine
+        .send(review::Undo { target, keep: Some(keep), confirmed: Some(force), confirmed_files: Some(preview.shared) })
+        .await?;
     output::print(summary(&meant)).map(|()| is_complete)
 }
 

@@ -47,8 +47,10 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::Rebuild { run, path } => Reply::Rebuild(rebuild::run(engine, &run, path).await?),
         Command::RewindPoints { session } => Reply::RewindPoints(rewind::points(engine, &session).await?),
         Command::PreviewUndo { target } => Reply::PreviewUndo(undo::preview(engine, &target).await?),
-        Command::Undo { target, keep, confirmed } => {
-            Reply::Undo(undo::undo(engine, &target, keep.unwrap_or_default(), confirmed).await?)
+        Command::Undo { target, keep, confirmed, confirmed_files } => {
+            let is_confirmed =
+                move |name: &String| confirmed == Some(true) || confirmed_files.iter().flatten().any(|it| it == name);
+            Reply::Undo(undo::undo(engine, &target, keep.unwrap_or_default(), is_confirmed).await?)
         }
 
         Command::SandboxProblem {} => Reply::SandboxProblem(blocking(banyan_workspace::sandbox::available).await.err()),

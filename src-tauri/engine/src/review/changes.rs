@@ -5,9 +5,11 @@ use banyan_agent::Services;
 use banyan_changes::RecordedStep;
 use banyan_protocol::{
     Event, EventBody, EventKind, Failure, RunId, ToolCall,
-    review::{ChangeStep, RunChanges},
+    review::{ChangeStep, RunChanges, StepKind},
 };
 use std::collections::{HashMap, hash_map::Entry};
+
+const MAX_NAMED_FILES: usize = 5;
 
 pub(crate) async fn of(services: &Services, id: &RunId, subtree: bool) -> Result<RunChanges, Failure> {
     let task = Task::load(services, id).await?;
@@ -34,12 +36,19 @@ pub(crate) async fn recorded_steps(services: &Services, task: &Task) -> Result<V
 pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeStep>, Failure> {
     let task = Task::load(services, id).await?;
     let (mut steps, mut journals) = (Vec::new(), HashMap::new());
-    for RecordedStep { id, run, seq, is_accept, hook, files, undone } in recorded_steps(services, &task).await? {
+    let mut recorded = recorded_steps(services, &task).await?;
+    // A rewind is taken back as a whole, with its conversation.
+    for rewind in rewind::history(services, task.session()).await?.into_iter().flatten() {
+        recorded.retain(|step| step.id.0 != rewind.id.0);
+    }
+    for RecordedStep { id, run, seq, kind, hook, files, undone } in recorded {
         let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
         let (tool, subject) = if let Some(command) = hook {
             (Some("Hook".to_owned()), command)
-        } else if is_accept || identity.policy.is_process {
-            ((!is_accept).then(|| "Bash".to_owned()), identity.description.clone())
+        } else if kind == StepKind::Undo {
+            (None, files[..files.len().min(MAX_NAMED_FILES)].join(", "))
+        } else if kind == StepKind::Accept || identity.policy.is_process {
+            ((kind == StepKind::Call).then(|| "Bash".to_owned()), identity.description.clone())
         } else {
             let events = match journals.entry(run.clone()) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -53,7 +62,7 @@ pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeS
                 None => (Some("Bash".to_owned()), String::new()),
             }
         };
-        steps.push(ChangeStep { id, run, tool, subject, files, undone: undone as u32 });
+        steps.push(ChangeStep { id, run, kind, tool, subject, files, undone: undone as u32 });
     }
     Ok(steps)
 }

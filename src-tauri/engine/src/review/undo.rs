@@ -5,7 +5,7 @@ use banyan_agent::{ProjectSession, Services};
 use banyan_changes::Scope;
 use banyan_protocol::{
     EventBody, Failure, RunId, SessionId, Text,
-    review::{ReviewEvent, Rewind, StepId, UndoId, UndoPreview, UndoTarget},
+    review::{ReviewEvent, Rewind, StepId, StepKind, UndoId, UndoPreview, UndoTarget},
     texts,
 };
 use banyan_session::{State, Transaction};
@@ -67,7 +67,11 @@ impl Undoing {
         let steps = changes::recorded_steps(services, &Task::load(services, run).await?).await?;
         let step = steps.iter().find(|step| step.id == id);
         let step = step.ok_or_else(|| Failure::new(format!("Task {run} has no step {}.", id.0)))?;
-        Ok(Self::new(Task::load(services, &step.run).await?, Scope::Step(id), Action::Files))
+        let task = Task::load(services, &step.run).await?;
+        match step.kind {
+            StepKind::Undo => Self::of_undo(services, task.session(), UndoId(id.0)).await,
+            StepKind::Call | StepKind::Accept => Ok(Self::new(task, Scope::Step(id), Action::Files)),
+        }
     }
 
     async fn of_undo(services: &Services, session: &SessionId, id: UndoId) -> Result<Self, Failure> {
@@ -114,7 +118,7 @@ pub(crate) async fn undo(
     services: &Services,
     target: &UndoTarget,
     keep: Vec<String>,
-    confirmed: bool,
+    is_confirmed: impl Fn(&String) -> bool + Send + 'static,
 ) -> Result<UndoId, Failure> {
     let Undoing { task, scope, mut entry, .. } = Undoing::of(services, target).await?;
     let session = services.drive_here(task.session()).await?;
@@ -134,7 +138,7 @@ pub(crate) async fn undo(
     let pending = Pending { entry: entry.clone(), seq: author.seq, latest: latest_undo(&session, &entry.run).await? };
     let work = async {
         let id = task.with_store(services, move |store, task| {
-            banyan_changes::undo(store, &task.target, &author, &scope, &keep, confirmed)
+            banyan_changes::undo(store, &task.target, &author, &scope, &keep, is_confirmed)
         });
         let id = id.await?;
         let in_time = session

@@ -207,14 +207,12 @@ impl Player {
         let run = self.turns[meant[0]].run.as_deref().filter(|_| !matches!(action, Rewind(_)));
         let author = self.project.author(run.unwrap_or("user"));
         let keep = Vec::from_iter(NAMES[1..].iter().filter(|_| matches!(action, UndoFile(_))).map(|it| it.to_string()));
-        let attempt = |confirmed| match crate::undo(store, folder, &author, &scope, &keep, confirmed) {
-            Err(Error::Refused(reason)) => Err(reason.to_string()),
-            outcome => Ok(outcome.unwrap()),
-        };
-        let (id, is_forced) = match attempt(false) {
-            Err(reason) if reason.contains("needs confirmation") => (attempt(true).unwrap(), true),
-            Err(_) => return Ok(false),
-            Ok(id) => (id, false),
+        let (id, is_forced) = match crate::undo(store, folder, &author, &scope, &keep, |_| false) {
+            Err(Error::Refused(reason)) if reason.to_string().contains("needs confirmation") => {
+                (crate::undo(store, folder, &author, &scope, &keep, |_| true).unwrap(), true)
+            }
+            Err(Error::Refused(_)) => return Ok(false),
+            outcome => (outcome.unwrap(), false),
         };
         turn.undo = Some(id);
         match *action {
@@ -248,7 +246,10 @@ impl Player {
         }
         if is_plain && keep.is_empty() && !own.is_disjoint(&now) {
             let preview = crate::preview_undo(store, folder, &session(), &scope).unwrap();
-            let left = own.intersection(&now).filter(|_| preview.conflicts.is_empty());
+            // Another accept of the same task may hold the line as well.
+            let others = self.turns.iter().enumerate().filter(|(it, _)| !meant.contains(it));
+            let shared = Tokens::from_iter(others.flat_map(|(_, it)| &it.written - &it.undone));
+            let left = own.intersection(&now).filter(|token| preview.conflicts.is_empty() && !shared.contains(*token));
             expect_none("an undo takes out all of its lines, or says why not", left)?;
         }
         if !is_plain && restored.is_some_and(|restored| restored != disk) {

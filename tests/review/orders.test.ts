@@ -405,7 +405,9 @@ class Order {
     const confirmed = [...preview.conflicts.map(({ path }) => path), ...preview.shared];
     const changes = plan.changes.filter(({ path }) => path !== kept?.path);
     this.tell(`  keeping [${keep}], confirming [${confirmed}]: ${describe(changes)}`);
-    const id = await this.decide(changes, () => this.client.review("Undo", { target, keep, confirmed_files: confirmed }));
+    const id = await this.decide(changes, () =>
+      this.client.review("Undo", { target, keep, confirmed_files: confirmed }),
+    );
     return { id: id ?? (await this.latestUndo(target)), name, changes };
   }
 

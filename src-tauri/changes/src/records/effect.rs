@@ -3,7 +3,7 @@
 //! That is treated as one more line of the file. An undo switches it off, and taking any undo back reverses the switches
 //! that it made, as it reverses the lines that it wrote. So an undo that had nothing to write has nothing to switch.
 
-use super::{Parts, taken};
+use super::Parts;
 use crate::{database::Db, error::Result};
 use std::{
     cell::OnceCell,
@@ -137,10 +137,10 @@ pub(crate) fn paths_of(db: &Db, records: &[i64]) -> Result<Parts> {
     parts(db, &format!("{WRITTEN} UNION ALL {unwritten}"), records)
 }
 
-/// Notes the parts as taken back by `undo`. Offers follow.
+/// Notes the parts as taken back by `undo`.
 pub(crate) fn revert(db: &Db, undo: i64, parts: &Parts) -> Result<()> {
     for (record, paths) in parts {
         paths.iter().try_for_each(|path| db.queue("INSERT INTO reverted VALUES ..", (undo, record, path)))?;
     }
-    taken::reverse(db, undo, parts)
+    Ok(())
 }

@@ -2,7 +2,7 @@
 //!
 //! They are the listed nodes of the offer. Its other nodes are the folders that the copy began with.
 
-use super::{effect::Effects, nodes, offers, taken};
+use super::{effect::Effects, nodes, taken};
 use crate::{
     database::Db,
     error::Result,
@@ -19,12 +19,12 @@ pub(crate) fn note_start(db: &Db, offer: i64, folders: &[PathBuf]) -> Result<()>
     folders.iter().try_for_each(|folder| nodes::watch(db, offer, folder, None))
 }
 
-/// Brings the offer of the copy at `root` up to date with a scan.
-pub(crate) fn observe(db: &Db, root: &Path, listing: &Listing) -> Result<()> {
+/// Drops the folders that are no longer empty from the offer of the copy at `root`, and gives those that it lacks.
+pub(super) fn observe(db: &Db, root: &Path, listing: &Listing) -> Result<Vec<NodeChange>> {
     let copy = "SELECT offer, layout IS NOT NULL, afresh FROM copies WHERE root = ?";
-    let Some((offer, is_finished, afresh)) = db.row::<(i64, bool, bool)>(copy, root)? else { return Ok(()) };
+    let Some((offer, is_finished, afresh)) = db.row::<(i64, bool, bool)>(copy, root)? else { return Ok(Vec::new()) };
     if !is_finished {
-        return note_start(db, offer, &listing.folders);
+        return note_start(db, offer, &listing.folders).map(|()| Vec::new());
     }
     let is_empty = |folder: &Path| {
         Node::read(root, folder).is_some_and(|node| node.is_folder()) && disk::entries(&root.join(folder)).is_empty()
@@ -40,17 +40,14 @@ pub(crate) fn observe(db: &Db, root: &Path, listing: &Listing) -> Result<()> {
     let known = HashSet::<&PathBuf>::from_iter(known.iter().map(|(folder, _)| folder));
     let mut new = Vec::from_iter(listing.folders.iter().filter(|folder| !known.contains(folder)));
     if new.iter().any(|folder| folder.as_os_str().is_empty()) {
-        return Ok(());
+        return Ok(Vec::new());
     }
     new.retain(|folder| is_empty(folder));
-    if !new.is_empty() {
-        offers::touch(db, root)?;
-    }
     // Without an owner, it gets the owner and attributes of any new folder where it is accepted.
     let plain = |node: Node| Node { attributes: Default::default(), ..node };
     let made =
         |path: &PathBuf| NodeChange { path: path.clone(), before: None, after: Node::read(root, path).map(plain) };
-    new.into_iter().try_for_each(|folder| add(db, offer, &made(folder)))
+    Ok(new.into_iter().map(made).collect())
 }
 
 pub(crate) fn add(db: &Db, offer: i64, folder: &NodeChange) -> Result<()> {

@@ -6,7 +6,7 @@ use super::{Author, Kind, empty_folders, taken};
 use crate::{
     database::{Db, FromSql, Row},
     error::{Result, refuse},
-    files::{Change, Folder},
+    files::{Change, Folder, walk::Listing},
     records,
 };
 use banyan_protocol::{
@@ -112,8 +112,17 @@ pub(crate) fn extend(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
     touch(db, root)?.map_or(Ok(()), |offer| records::add_changes(db, offer, &changes, false))
 }
 
+/// Brings the empty folders that the copy at `root` offers up to date with a scan.
+pub(crate) fn observe_folders(db: &Db, root: &Path, listing: &Listing) -> Result<()> {
+    let new = empty_folders::observe(db, root, listing)?;
+    if new.is_empty() {
+        return Ok(());
+    }
+    touch(db, root)?.map_or(Ok(()), |offer| new.iter().try_for_each(|folder| empty_folders::add(db, offer, folder)))
+}
+
 /// Notes that the agent of a finished copy has changed something, and gives its offer.
-pub(super) fn touch(db: &Db, root: &Path) -> Result<Option<i64>> {
+fn touch(db: &Db, root: &Path) -> Result<Option<i64>> {
     let discarded = "record IN (SELECT offer FROM copies WHERE root = ? AND layout IS NOT NULL AND afresh)";
     db.run(&format!("DELETE FROM changes WHERE {discarded}"), root)?;
     db.run(&format!("DELETE FROM nodes WHERE listed AND {discarded}"), root)?;

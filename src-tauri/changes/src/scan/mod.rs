@@ -10,7 +10,7 @@ use crate::{
     database::{Database, Db},
     error::Result,
     files::{Change, Entry, disk, walk},
-    records::{self, empty_folders, offers},
+    records::{self, offers},
 };
 use banyan_workspace::Environment;
 use index::Index;
@@ -168,7 +168,7 @@ impl Scanner {
             }
             offers::extend(db, root, &changes)?;
             if is_copy {
-                empty_folders::observe(db, root, &listing)?;
+                offers::observe_folders(db, root, &listing)?;
             }
             next(db, &listing)
         })

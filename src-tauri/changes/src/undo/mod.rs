@@ -1,6 +1,7 @@
 //! Taking changes back while keeping later work.
 
 pub mod outcome;
+mod part;
 mod plan;
 pub mod scope;
 mod undone;
@@ -77,6 +78,7 @@ pub fn undo(
     folder.expect_present()?;
     let undo = writer.apply(Kind::Undo, root, author, &writes, |db, undo| {
         effect::revert(db, undo, &parts)?;
+        taken::reverse(db, undo, &parts)?;
         taken::follow_lines(db, undo, root, changes)
     })?;
     Ok(UndoId(undo as u32))

@@ -1,6 +1,7 @@
 //! What taking some records back would do. Undo, its preview and the list of a run's changes all come from here.
 
 use super::{
+    part::{Part, paths_of},
     scope::{self, Record, Scope},
     undone::{Guard, Reverting, Undone},
 };
@@ -67,21 +68,6 @@ impl Aliases {
     pub fn all(&self) -> HashSet<&String> {
         self.0.iter().flatten().collect()
     }
-}
-
-/// What one record did to one file.
-pub(super) struct Part {
-    pub record: i64,
-    /// The file's latest name.
-    pub file: PathBuf,
-    /// The names that the record has for it, which are two for a rename.
-    pub paths: Vec<PathBuf>,
-}
-
-fn paths_of(parts: &[Part]) -> Parts {
-    let mut paths = Parts::new();
-    parts.iter().for_each(|part| paths.entry(part.record).or_default().extend(part.paths.iter().cloned()));
-    paths
 }
 
 struct Planner<'a> {

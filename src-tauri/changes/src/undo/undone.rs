@@ -3,7 +3,7 @@
 //! A record's `before` holds the work of all the steps that were in effect when it was made. If one of those has been
 //! undone since, reversing the record would bring its lines back.
 
-use super::plan::Part;
+use super::part::Part;
 use crate::{
     database::Db,
     diff::Renames,

@@ -75,9 +75,10 @@ test("lines that a forced redo overwrote come back by undoing that step", async 
   await tasks("redo", "--force");
   expect(project.read("a.txt")).toBe(numbered({ 3: "agent" }));
 
-  const [, redo = ""] = /^(\d+) .*Undo a.txt/m.exec((await tasks("steps")).stdout) ?? [];
+  const [, redo = ""] = /^(\d+) .*Redo a.txt/m.exec((await tasks("steps")).stdout) ?? [];
   await tasks("undo", "--step", redo);
   expect(project.read("a.txt")).toBe(numbered({ 3: "mine" }));
+  expect((await tasks("steps")).stdout.match(/Undo|Redo|Bash/g)).toEqual(["Undo", "Redo", "Undo", "Bash"]);
 });
 
 test("a file that the user may have written during a command stays unless it is named", async ({

@@ -432,7 +432,7 @@ class Order {
       const step = this.chance.pick(run.steps.filter((changes) => changes.some(reference.stands)));
       const index = run.steps.indexOf(step);
       const steps = (await this.client.review("Steps", { run: run.id }))
-        .filter((step) => step.run === run.id && step.kind !== "undo")
+        .filter((step) => step.run === run.id && ["call", "accept"].includes(step.kind))
         .reverse();
       expect(
         steps.map(({ files, undone }) => [files.toSorted(), undone]),

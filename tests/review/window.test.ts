@@ -74,6 +74,9 @@ test("three coders change one file while the user does, and each result is decid
   await window.button("Accept 1 of 2 hunks").click();
   await holdsBytes({ 2: "alpha", 10: "beta wanted" });
   await window.role("region", "Awaits review").hides("beta wanted");
+  await window.button("Commit…").click();
+  await dialog(window).shows("What you accepted earlier is not part of this commit");
+  await dialog(window).button("Cancel").click();
   await window.button("Discard").click();
   await evidence(window).shows("Partly accepted; the rest was discarded");
   await window.role("region", "Discarded").shows("beta unwanted");

@@ -1234,7 +1234,7 @@ export type Status = "pending" | "in_progress" | "completed" | "failed" | "cance
 
 export type StepId = number;
 
-export type StepKind = "call" | "accept" | "undo";
+export type StepKind = "call" | "accept" | "undo" | "redo";
 
 export type Stop = "done" | "paused" | "cut" | "context_full" | "refused" | "interrupted";
 

@@ -270,8 +270,9 @@ pub enum StepKind {
     /// A tool call or a hook.
     Call,
     Accept,
-    /// The user's undo, or the taking back of an undo or a rewind.
     Undo,
+    /// The taking back of an undo or a rewind.
+    Redo,
 }
 
 /// Something that changed files, and can be taken back alone.

@@ -98,6 +98,7 @@ function KeepDialog({ run, ownMessages, picks, onClose }: KeepProps) {
       onClose={onClose}
     >
       <p className="dim">{picks ? t.commitHelp : t.branchHelp}</p>
+      {picks && run.review.offer?.partly_accepted && <p className="ask">{t.acceptedNotCommitted}</p>}
       {!picks && (
         <Field label={t.branchName}>
           <Input value={name} onChange={(event) => setName(event.target.value)} />

@@ -98,6 +98,18 @@ impl<'a> Effects<'a> {
         Ok(switches.0.last().copied())
     }
 
+    /// The undos that only took other undos back, and so put changes on disk again. Taking one of them back is an undo.
+    pub fn redos(&self) -> BTreeSet<i64> {
+        let mut redos = BTreeSet::from_iter(self.reverted.keys().copied());
+        // An undo is newer than what it took back, so each is settled before its turn.
+        for record in BTreeSet::from_iter(self.undos_of.keys().copied()) {
+            if redos.contains(&record) || !self.reverted.contains_key(&record) {
+                self.undos_of(record).for_each(|undo| _ = redos.remove(&undo));
+            }
+        }
+        redos
+    }
+
     pub fn has_undos(&self) -> bool {
         !self.undos_of.is_empty()
     }

@@ -99,7 +99,7 @@ pub fn steps_of(
         let (mut records, effects) = (select(db, folder, session, &Scope::Since(0))?, Effects::load(db)?);
         records.retain(|record| runs.contains(&record.run));
         let (mut steps, mut changes) = (Vec::new(), records::changes_by_record(db, &ids(&records))?);
-        let mut nodes = nodes::by_record(db, &ids(&records))?;
+        let (mut nodes, redos) = (nodes::by_record(db, &ids(&records))?, effects.redos());
         for Record { id, kind, run, seq, hook, .. } in records {
             let changes = changes.remove(&id).into_iter().flatten().map(|it| (folder.name(&it.path), it.path));
             let listed = nodes.remove(&id).into_iter().flatten().filter(|(_, is_listed)| *is_listed);
@@ -111,6 +111,7 @@ pub fn steps_of(
             if !files.is_empty() {
                 let kind = match kind.as_str() {
                     "accept" => StepKind::Accept,
+                    "undo" if redos.contains(&id) => StepKind::Redo,
                     "undo" => StepKind::Undo,
                     _ => StepKind::Call,
                 };

@@ -45,7 +45,7 @@ pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeS
         let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
         let (tool, subject) = if let Some(command) = hook {
             (Some("Hook".to_owned()), command)
-        } else if kind == StepKind::Undo {
+        } else if matches!(kind, StepKind::Undo | StepKind::Redo) {
             (None, files[..files.len().min(MAX_NAMED_FILES)].join(", "))
         } else if kind == StepKind::Accept || identity.policy.is_process {
             ((kind == StepKind::Call).then(|| "Bash".to_owned()), identity.description.clone())

@@ -69,7 +69,7 @@ impl Undoing {
         let step = step.ok_or_else(|| Failure::new(format!("Task {run} has no step {}.", id.0)))?;
         let task = Task::load(services, &step.run).await?;
         match step.kind {
-            StepKind::Undo => Self::of_undo(services, task.session(), UndoId(id.0)).await,
+            StepKind::Undo | StepKind::Redo => Self::of_undo(services, task.session(), UndoId(id.0)).await,
             StepKind::Call | StepKind::Accept => Ok(Self::new(task, Scope::Step(id), Action::Files)),
         }
     }

@@ -99,6 +99,21 @@ test("descendants get the frozen context, and the git status at dispatch", async
   expect(child.user).toContain("fresh.txt");
 });
 
+test("an agent in a copy is told once what git said when the copy was made", async ({ banyan, model, project }) => {
+  project.commit({ "port.txt": "8123\n" });
+  const dispatch = hold(agent("coder", "Look around", { isolation: "worktree" }));
+  model.on("Begin", dispatch, "Done.").on("Look around", write("own.txt", ""), "Seen.");
+  const client = await banyan.client();
+  const session = await client.start("Begin");
+  await dispatch.reached();
+  project.write({ "fresh.txt": "" });
+  dispatch.release();
+  await client.idle(session);
+
+  expect((await model.request("Look around")).user).toMatch(/Git when the copy was made:[^<]*\?\? fresh\.txt/);
+  expect((await model.request("Look around", 1)).raw.split("fresh.txt")).toHaveLength(2);
+});
+
 test("read-only agents run three at once, and their results keep call order", async ({ banyan, model }) => {
   const steps = [0, 1, 2, 3].map((index) => hold(`answer ${index}`));
   model.on(

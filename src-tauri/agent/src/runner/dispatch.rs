@@ -12,7 +12,8 @@ use banyan_protocol::{
     Budget, CallId, Content, Effort, EventBody, Failure, Mode, RoleSource, RunId, RunIdentity, RunKind, RunPolicy,
     RunSummary, Sender, Topic,
 };
-use banyan_session::{Transaction, report};
+use banyan_session::{Transaction, blocking, report};
+use tokio::sync::OnceCell;
 
 const HEADINGS: &str = include_str!("../prompts/headings.md");
 
@@ -102,6 +103,13 @@ impl Dispatch {
     /// Gives it another kind, and the policy that goes with that.
     pub fn set_kind(&mut self, kind: RunKind) {
         (self.identity.kind, self.identity.policy) = (kind, RunPolicy::of(kind));
+    }
+
+    /// The status to record it with, which dispatches that share `read` take once. A copy brings its own.
+    pub async fn git_status(&self, session: &ProjectSession, read: &OnceCell<Option<String>>) -> Option<String> {
+        let placed = session.read(|state| workplace::plan(state, self.identity.parent.as_ref(), &self.placement));
+        let project = session.project().ok().filter(|_| matches!(placed, Ok(None)))?;
+        read.get_or_init(|| blocking(move || project.git_status())).await.clone()
     }
 
     /// Records the child with its task, and queues it.

@@ -49,6 +49,8 @@ pub async fn open(
         None => None,
     };
     let data = services.changes_folder();
+    // A copy that is turned back to an earlier time is not the checkout that git describes.
+    let described = Some(session.project()?).filter(|_| start.is_none());
     // The lock goes along, because this work outlives a caller that is stopped.
     let make = move |store: &SnapshotStore| {
         let setup = store.setup_command(&source.project)?;
@@ -68,6 +70,7 @@ pub async fn open(
             overlays,
             has_setup,
             on_readable,
+            git_status: described.map(|project| Box::new(move || project.git_status()) as _),
         };
         let (worktree, mut doubts) = (Worktree::open(store, &request), Vec::new());
         if let Some(head_start) = head_start {

@@ -134,6 +134,8 @@ impl Workplace {
             let told: Vec<_> = own.filter_map(|node| decision(&node.summary, node.summary.id == self.run)).collect();
             lines.extend_from_slice(&told[told.len().saturating_sub(MAX_DECISIONS_TOLD)..]);
         });
+        let git = self.worktree.get().and_then(Worktree::git_status);
+        lines.extend(git.map(|status| format!("\nGit when the copy was made:\n{status}")));
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 

@@ -19,6 +19,9 @@ pub(crate) struct Layout {
     /// How the copy differs from the checkout.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// What git said of the checkout when the copy was made.
+    #[serde(default)]
+    pub git_status: Option<String>,
     /// Those of the commits behind the changes that the folder began with.
     #[serde(default)]
     pub earlier_messages: String,

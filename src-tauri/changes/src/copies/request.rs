@@ -19,4 +19,6 @@ pub struct WorktreeRequest {
     pub has_setup: bool,
     /// Called when a copy is slow to make, and its root can already be read. Nothing must be written there yet.
     pub on_readable: Option<Box<dyn Fn() + Send + Sync>>,
+    /// Describes the source's repository. That lists the whole tree too, so it is called while a new copy is filled.
+    pub git_status: Option<Box<dyn Fn() -> Option<String> + Send + Sync>>,
 }

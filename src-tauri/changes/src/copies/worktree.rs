@@ -28,6 +28,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::Arc,
+    thread,
 };
 
 /// An overlay is mounted, and its root can be used, for as long as one of these lasts.
@@ -73,8 +74,12 @@ impl Worktree {
         store.data.make_room_for_copy();
         let is_as_checkout = !request.has_setup
             && store.transaction(|db| records::changes(db, offers::get(db, &author.run)?.offer))?.is_empty();
-        let (mut layout, site) =
-            fill(store, request, &home, &root, request.on_readable.as_deref().filter(|_| is_as_checkout))?;
+        let (mut layout, site) = thread::scope(|scope| -> Result<_> {
+            let git_status = request.git_status.as_ref().map(|read| scope.spawn(read));
+            let meanwhile = request.on_readable.as_deref().filter(|_| is_as_checkout);
+            let (layout, site) = fill(store, request, &home, &root, meanwhile)?;
+            Ok((Layout { git_status: git_status.and_then(|read| read.join().ok()?), ..layout }, site))
+        })?;
         fs::create_dir_all(&folder.project).at(&folder.project)?;
         let base_commit = Git::new(&source.root, &store.environment).head();
         store.transaction(|db| {
@@ -127,6 +132,10 @@ impl Worktree {
     /// Sentences for its agent, on how the copy differs from the checkout.
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         self.layout.notes.iter().map(String::as_str).chain(self.site.advice())
+    }
+
+    pub fn git_status(&self) -> Option<&str> {
+        self.layout.git_status.as_deref()
     }
 
     /// Repairs the root, which may lead through another process that used the copy and has died.

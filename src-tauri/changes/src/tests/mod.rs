@@ -210,6 +210,7 @@ impl Project {
             overlays: self.overlays,
             has_setup: false,
             on_readable: None,
+            git_status: None,
         }
     }
 

@@ -7,7 +7,7 @@ use banyan_protocol::{
     Sender, Status, ToolCall, ToolOutput,
 };
 use banyan_script::{Fault, Step, schema};
-use banyan_session::{State, Transaction, blocking, report};
+use banyan_session::{State, Transaction, report};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};
 use tokio::sync::OnceCell;
@@ -121,8 +121,7 @@ impl<'a> Steps<'a> {
             }
         };
         let dispatch = self.dispatch(&step, basis).await?;
-        let project = self.session.project()?;
-        let git = git.get_or_init(|| blocking(move || project.git_status())).await;
+        let git = dispatch.git_status(self.session, git).await;
         let run = self.session.change(|transaction| {
             let run = dispatch.record(transaction, Some(call.clone()), git.as_deref())?;
             transaction.record(self.workflow, EventBody::ToolStarted { call });

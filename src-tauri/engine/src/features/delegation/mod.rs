@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use banyan_agent::{Action, CallContext, Dispatch, Offer, Prepared, Runner, Tool, Writes, find_agent, not_run};
 use banyan_catalog::Isolation;
 use banyan_protocol::{Access, EventBody, Outcome, RunKind, TeamEvent, ToolCall, ToolDetail, ToolOutput};
-use banyan_session::blocking;
 use banyan_tools::parse;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -160,8 +159,7 @@ impl Action for Delegation {
         self: Box<Self>,
         CallContext { runner, call, git_status, .. }: CallContext<'_>,
     ) -> Result<(), ToolOutput> {
-        let project = runner.project()?;
-        let git = git_status.get_or_init(|| blocking(move || project.git_status())).await;
+        let git = self.child.git_status(&runner.session, git_status).await;
         let (background, arrival) = (self.child.placement.background, runner.how_results_arrive(false));
         let child = runner.session.change(|transaction| {
             // Checked under the lock, so that a stop either prevents the child or finds it.

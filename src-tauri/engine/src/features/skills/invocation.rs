@@ -15,7 +15,6 @@ use banyan_protocol::{
     extensions::{ExtensionEvent, SkillEffects},
     texts,
 };
-use banyan_session::blocking;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -195,8 +194,8 @@ impl Invocation {
         let background =
             skill.background != Some(false) && runner.session.services.settings().features.background_tasks;
         dispatch.placement.background = background;
-        let (project, arrival) = (project.clone(), runner.how_results_arrive(false));
-        let git = blocking(move || project.git_status()).await;
+        let arrival = runner.how_results_arrive(false);
+        let git = dispatch.git_status(&runner.session, &Default::default()).await;
         runner.session.change(|transaction| {
             if runner.cancel.is_cancelled() {
                 return Err(Content::joined(&not_run().content));

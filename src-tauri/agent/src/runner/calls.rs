@@ -1,6 +1,6 @@
 //! Runs a turn's calls. Every one of them gets a result, however it ends.
 
-use super::{CallContext, Prepared, Runner};
+use super::{CallContext, Prepared, Runner, SharedGitStatus};
 use crate::{
     gate::{Admitted, Tools},
     run::not_run,
@@ -12,7 +12,6 @@ use banyan_session::Ticket;
 use banyan_tools::Call;
 use futures_util::future::join_all;
 use serde_json::Value;
-use tokio::sync::OnceCell;
 
 impl Runner {
     pub async fn run_open_calls(&self) {
@@ -23,19 +22,19 @@ impl Runner {
         let can_join = |call| calls.len() > 1 && self.prepare(call).map_or(true, |(_, prepared)| is_safe(&prepared));
         let calls: Vec<_> = calls.iter().map(|call| (call, can_join(call))).collect();
         for together in calls.chunk_by(|(_, first), (_, second)| *first && *second) {
-            let git_status = OnceCell::new();
+            let git_status = SharedGitStatus::default();
             join_all(together.iter().map(|(call, _)| Box::pin(self.run_call(call, &git_status)))).await;
         }
     }
 
-    async fn run_call(&self, call: &ToolCall, git_status: &OnceCell<Option<String>>) {
+    async fn run_call(&self, call: &ToolCall, git_status: &SharedGitStatus) {
         if let Err(output) = self.attempt(call, git_status).await {
             self.finish(call, output);
         }
     }
 
     /// `Ok` means that the call's result was recorded.
-    async fn attempt(&self, call: &ToolCall, git_status: &OnceCell<Option<String>>) -> Result<(), ToolOutput> {
+    async fn attempt(&self, call: &ToolCall, git_status: &SharedGitStatus) -> Result<(), ToolOutput> {
         let child = self.read(|state| {
             let mut awaited = state.children(&self.id).filter(|child| child.is_awaited());
             awaited

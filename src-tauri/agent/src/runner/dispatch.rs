@@ -13,9 +13,13 @@ use banyan_protocol::{
     RunSummary, Sender, Topic,
 };
 use banyan_session::{Transaction, blocking, report};
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 const HEADINGS: &str = include_str!("../prompts/headings.md");
+
+/// The git status that is read once for dispatches made together. The lock is fair, so they keep their order.
+#[derive(Default)]
+pub struct SharedGitStatus(Mutex<OnceCell<Option<String>>>);
 
 pub struct Dispatch {
     pub identity: RunIdentity,
@@ -105,8 +109,9 @@ impl Dispatch {
         (self.identity.kind, self.identity.policy) = (kind, RunPolicy::of(kind));
     }
 
-    /// The status to record it with, which dispatches that share `read` take once. A copy brings its own.
-    pub async fn git_status(&self, session: &ProjectSession, read: &OnceCell<Option<String>>) -> Option<String> {
+    /// The status to record it with. A copy brings its own.
+    pub async fn git_status(&self, session: &ProjectSession, shared: &SharedGitStatus) -> Option<String> {
+        let read = shared.0.lock().await;
         let placed = session.read(|state| workplace::plan(state, self.identity.parent.as_ref(), &self.placement));
         let project = session.project().ok().filter(|_| matches!(placed, Ok(None)))?;
         read.get_or_init(|| blocking(move || project.git_status())).await.clone()

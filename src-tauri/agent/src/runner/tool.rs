@@ -1,6 +1,6 @@
 //! A tool, with all that is known about it.
 
-use super::{Registry, Runner};
+use super::{Registry, Runner, SharedGitStatus};
 use crate::workplace::Confinement;
 use async_trait::async_trait;
 use banyan_catalog::Definition;
@@ -11,7 +11,6 @@ use banyan_protocol::{Access, Settings, ToolCall, ToolOutput, ToolSpec};
 use banyan_tools::{Call, parse, spec_of};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use tokio::sync::OnceCell;
 
 type Prepare = dyn Fn(&Runner, &ToolCall) -> Result<Prepared, String> + Send + Sync;
 
@@ -152,5 +151,5 @@ pub struct CallContext<'a> {
     pub call: &'a ToolCall,
     pub confinement: Confinement,
     /// The calls that run together read it once.
-    pub git_status: &'a OnceCell<Option<String>>,
+    pub git_status: &'a SharedGitStatus,
 }

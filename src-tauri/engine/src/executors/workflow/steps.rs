@@ -1,6 +1,6 @@
 //! A workflow's steps: ordinary child runs, each found again by its call id, which is `inputs-occurrence.attempt`.
 
-use banyan_agent::{Dispatch, ProjectSession, Runner, find_agent};
+use banyan_agent::{Dispatch, ProjectSession, Runner, SharedGitStatus, find_agent};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
     Access, CallId, Content, EventBody, EventKind, Failure, Reason, ReasonCode, Report, RoleSource, RunId, RunSummary,
@@ -10,7 +10,6 @@ use banyan_script::{Fault, Step, schema};
 use banyan_session::{State, Transaction, report};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};
-use tokio::sync::OnceCell;
 
 /// How often a step may answer before a misfit with its schema is a failure.
 const MAX_ANSWERS: usize = 3;
@@ -70,7 +69,7 @@ impl<'a> Steps<'a> {
 
     /// A step that is a mistake in the script ends it. One that the gate refuses only gives null.
     pub async fn begin(&mut self, steps: Vec<Step>) -> Result<(), Failure> {
-        let git = OnceCell::new();
+        let git = SharedGitStatus::default();
         for step in steps {
             let line = step.line;
             let begun = self.find_or_start(step, &git).await;
@@ -79,7 +78,7 @@ impl<'a> Steps<'a> {
         Ok(())
     }
 
-    async fn find_or_start(&mut self, step: Step, git: &OnceCell<Option<String>>) -> Result<(), Failure> {
+    async fn find_or_start(&mut self, step: Step, git: &SharedGitStatus) -> Result<(), Failure> {
         let basis = self.basis(&step)?;
         let runs = [basis.history.as_ref().map(|earlier| &earlier.run), basis.files.as_ref()];
         let inputs = step.fingerprint(&runs.map(|run| run.map_or("", RunId::as_str)));

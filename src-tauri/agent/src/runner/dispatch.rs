@@ -1,6 +1,6 @@
 //! A child run that is ready to be recorded.
 
-use super::{Registry, RoleBuilder};
+use super::{Registry, RoleBuilder, SharedGitStatus};
 use crate::{
     services::{ProjectSession, Services},
     workplace::{self, Placement},
@@ -12,14 +12,9 @@ use banyan_protocol::{
     Budget, CallId, Content, Effort, EventBody, Failure, Mode, RoleSource, RunId, RunIdentity, RunKind, RunPolicy,
     RunSummary, Sender, Topic,
 };
-use banyan_session::{Transaction, blocking, report};
-use tokio::sync::{Mutex, OnceCell};
+use banyan_session::{Transaction, report};
 
 const HEADINGS: &str = include_str!("../prompts/headings.md");
-
-/// The git status that is read once for dispatches made together. The lock is fair, so they keep their order.
-#[derive(Default)]
-pub struct SharedGitStatus(Mutex<OnceCell<Option<String>>>);
 
 pub struct Dispatch {
     pub identity: RunIdentity,
@@ -111,10 +106,8 @@ impl Dispatch {
 
     /// The status to record it with. A copy brings its own.
     pub async fn git_status(&self, session: &ProjectSession, shared: &SharedGitStatus) -> Option<String> {
-        let read = shared.0.lock().await;
         let placed = session.read(|state| workplace::plan(state, self.identity.parent.as_ref(), &self.placement));
-        let project = session.project().ok().filter(|_| matches!(placed, Ok(None)))?;
-        read.get_or_init(|| blocking(move || project.git_status())).await.clone()
+        shared.read(session.project().ok().filter(|_| matches!(placed, Ok(None)))).await
     }
 
     /// Records the child with its task, and queues it.

@@ -3,13 +3,15 @@
 mod calls;
 mod dispatch;
 mod executor;
+mod git_status;
 mod middleware;
 mod role;
 mod tool;
 
 pub use calls::only_reads;
-pub use dispatch::{Dispatch, SharedGitStatus, first_notes, subagent_model};
+pub use dispatch::{Dispatch, first_notes, subagent_model};
 pub use executor::Executor;
+pub use git_status::SharedGitStatus;
 pub use middleware::{Audience, Expansion, Middleware};
 pub use role::{RoleBuilder, find_agent, hide_switched_off, lead_definition, names_servers};
 pub use tool::{Action, CallContext, Offer, Prepared, Tool, Writes};

@@ -63,7 +63,7 @@ class Add(unittest.TestCase):
     model,
     { command, mistake, passed: /Ran 1 test.*OK/s, failed: /6 != 5/ },
     // The installed file is a hard link into the cache.
-    bash(`echo 'FIVE = 6' | tee .venv/lib/*/site-packages/digits/__init__.py && ${command}`),
+    bash(`echo 'FIVE = 5 + 1' | tee .venv/lib/*/site-packages/digits/__init__.py && ${command}`),
     bash("uv sync --reinstall"),
   );
 

@@ -1,4 +1,4 @@
-/** Commit lets git's hooks judge it, but only when told to. */
+/** Git's hooks judge a commit or a branch, but only when told to. */
 
 import { chmodSync } from "node:fs";
 import { expect, type Project, test } from "../support";
@@ -54,4 +54,26 @@ test("what a hook stages besides is never committed", async ({ banyan, model, pr
   const refusal = await tasks("accept", "--commit", "Add", "--run-hooks");
   expect(refusal).toMatchObject({ code: 1, stderr: expect.stringMatching(/staged other changes.*\n.*stay accepted/) });
   expect([project.read("new"), project.git("status", "--short")]).toEqual(["formatted\n", "?? new\n"]);
+});
+
+test("a branch is judged by the hooks, which find its files and the installed tools", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ ".gitignore": "node_modules\n" }).write({ "node_modules/lint.sh": "! grep -H bad new", mine: "1" });
+  const { tasks } = await finishedTask(banyan, model, "echo bad > new");
+  project.git("config", "core.hooksPath", ".git/own");
+  install(project, { "pre-commit": "sh node_modules/lint.sh" }, ".git/own");
+  const keep = (...flags: string[]) => tasks("accept", "--branch", "kept", ...flags);
+  expect(await keep()).toMatchObject({ code: 1, stderr: containing("--run-hooks") });
+  expect(await keep("--run-hooks")).toMatchObject({ code: 1, stderr: containing("new:bad") });
+  expect(project.git("branch", "--list", "kept")).toBe("");
+  expect((await tasks("show")).stdout).toContain("awaiting");
+
+  const describe = 'echo "$(git branch --show-current): $(git diff --cached --name-only)" > "$1"';
+  install(project, { "pre-commit": "true", "commit-msg": describe }, ".git/own");
+  expect((await keep("--run-hooks")).code).toBe(0);
+  expect(project.git("log", "--format=%s", "main..kept")).toBe("kept: new\n");
+  expect([project.git("status", "--short"), project.has("node_modules/lint.sh")]).toEqual(["?? mine\n", true]);
 });

@@ -39,7 +39,9 @@ pub use pack::{Pack, PackRepository};
 pub use projects::SnapshotStores;
 pub use recording::{Changed, OpenRecord, Recording, SETTLE_DELAY, begin_command, begin_edit, finish_abandoned_steps};
 pub use records::Author;
-pub use review::{Review, RunHooks, accept, branch, commit, discard, mark_conflicts, offer, patch, restore, review};
+pub use review::{
+    Proposal, Review, RunHooks, accept, branch, commit, discard, mark_conflicts, offer, patch, restore, review,
+};
 pub use scan::Denials;
 pub use store::SnapshotStore;
 pub use undo::{

@@ -354,8 +354,14 @@ commands! {
         message: String,
         #[serde(default)] #[ts(optional)] hooks: Option<bool>
     } -> Committed;
-    /// Puts all of the changes, accepted ones too, on a new branch and leaves the working tree alone.
-    Branch { run: RunId, name: String, message: String } -> Committed;
+    /// Puts all of the changes, accepted ones too, on a new branch and leaves the working tree alone. `hooks` is as for
+    /// `Commit`.
+    Branch {
+        run: RunId,
+        name: String,
+        message: String,
+        #[serde(default)] #[ts(optional)] hooks: Option<bool>
+    } -> Committed;
     /// Writes all of the task's copy, with its commits, to a new folder at this absolute path.
     Export { run: RunId, folder: String } -> ();
     Discard { run: RunId } -> ();

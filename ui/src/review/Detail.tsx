@@ -84,12 +84,10 @@ function KeepDialog({ run, ownMessages, picks, onClose }: KeepProps) {
   const [message, setMessage] = useState(`${run.description}\n\n${ownMessages}`.trim());
   const words = run.description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
   const [name, setName] = useState(`banyan/${words.slice(0, 6).join("-")}`);
-  const { data: hooks = [] } = useQuery(run.id, async () =>
-    picks ? reviewCommand("CommitHooks", { run: run.id }) : [],
-  );
+  const { data: hooks = [] } = useQuery(run.id, () => reviewCommand("CommitHooks", { run: run.id }));
   const [runsHooks, setRunsHooks] = useState(true);
-  const keep = () =>
-    picks ? commit(run, picks, message, hooks.length > 0 ? runsHooks : undefined) : branch(run, name, message);
+  const choice = hooks.length > 0 ? runsHooks : undefined;
+  const keep = () => (picks ? commit(run, picks, message, choice) : branch(run, name, message, choice));
   return (
     <FormDialog
       title={picks ? t.commitTitle(picks.length) : t.branchTitle}

@@ -40,8 +40,8 @@ export async function commit(run: RunSummary, picks: FilePick[], message: string
   leftOuts.set(run.id, undefined);
 }
 
-export async function branch(run: RunSummary, name: string, message: string) {
-  announce(await decide(run, reviewCommand("Branch", { run: run.id, name, message })));
+export async function branch(run: RunSummary, name: string, message: string, hooks?: boolean) {
+  announce(await decide(run, reviewCommand("Branch", { run: run.id, name, message, hooks })));
 }
 
 export const restore = (run: RunSummary) => decide(run, reviewCommand("Restore", { run: run.id }));

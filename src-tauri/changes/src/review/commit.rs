@@ -111,7 +111,7 @@ pub fn commit(
     })?;
     let Some((accept, commit)) = written else { return Ok(Committed::Conflicts { conflicts }) };
     let finish = || {
-        let checked = hooks.map(|run| hooks::check(store, folder, &commit.tree, message, run)).transpose()?;
+        let checked = hooks.map(|run| hooks::check(store, folder, None, &commit.tree, message, run)).transpose()?;
         let id = commit.write(&git, checked.as_deref().unwrap_or(message))?;
         commit.check_in(&git, &id).map(|()| id)
     };
@@ -128,7 +128,14 @@ pub fn commit(
 }
 
 /// The branch grows from the commit that the task started on, or from HEAD if that is gone or the changes need more.
-pub fn branch(store: &SnapshotStore, run: &RunId, folder: &Folder, name: &str, message: &str) -> Result<Committed> {
+pub fn branch(
+    store: &SnapshotStore,
+    run: &RunId,
+    folder: &Folder,
+    name: &str,
+    message: &str,
+    hooks: Option<RunHooks>,
+) -> Result<Committed> {
     let git = Git::new(&folder.root, &store.environment);
     let reference = format!("refs/heads/{name}");
     if name.starts_with('-') || name == "HEAD" || git.bytes(&["check-ref-format", &reference]).is_err() {
@@ -137,21 +144,30 @@ pub fn branch(store: &SnapshotStore, run: &RunId, folder: &Folder, name: &str, m
     if git.bytes(&["show-ref", "--verify", "--quiet", &reference]).is_ok() {
         return refuse(format!("the branch {name} already exists"));
     }
-    store.transaction(|db| {
+    let commit = store.transaction(|db| {
         let (copy, items) = (offers::get(db, run)?, super::whole_offer(db, run)?);
         if let Some(Conflict { path, cause, .. }) = items.iter().find_map(|item| copy.unstored(folder, &item.change)) {
             return refuse(format!("{path} {cause}"));
         }
         let write_on = |parent: Option<String>| write_tree(store, db, folder, parent.as_deref(), &items);
         let is_gone = |base: &String| git.bytes(&["cat-file", "-e", &format!("{base}^{{tree}}")]).is_err();
-        let commit = match (!copy.base_commit.as_ref().is_some_and(is_gone)).then(|| write_on(copy.base_commit)) {
-            None | Some(Err(Error::Refused(_))) => write_on(git.head())?,
-            Some(commit) => commit?,
-        };
-        let id = commit.write(&git, message)?;
-        git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, &id, ""])?;
-        offers::set_branched(db, run, name).map(|()| commit.describe(&id))
-    })
+        match (!copy.base_commit.as_ref().is_some_and(is_gone)).then(|| write_on(copy.base_commit)) {
+            None | Some(Err(Error::Refused(_))) => write_on(git.head()),
+            Some(commit) => commit,
+        }
+    })?;
+    let point =
+        |to: &str, from: &str| git.bytes(&["update-ref", "-m", "banyan: keep as a branch", &reference, to, from]);
+    // As after `git switch -c`, hooks find the branch at the commit's parent.
+    let start = commit.parent.as_deref().filter(|_| hooks.is_some());
+    start.map(|start| point(start, "")).transpose()?;
+    let finish = || {
+        let check = |run| hooks::check(store, folder, Some(&reference), &commit.tree, message, run);
+        let id = commit.write(&git, hooks.map(check).transpose()?.as_deref().unwrap_or(message))?;
+        point(&id, start.unwrap_or_default()).map(|_| id)
+    };
+    let id = finish().inspect_err(|_| drop(start.map(|start| git.bytes(&["update-ref", "-d", &reference, start]))))?;
+    store.transaction(|db| offers::set_branched(db, run, name)).map(|()| commit.describe(&id))
 }
 
 fn write_tree(store: &SnapshotStore, db: &Db, folder: &Folder, parent: Option<&str>, items: &[Item]) -> Result<Commit> {

@@ -7,7 +7,7 @@ mod patch;
 mod take;
 
 pub use commit::{branch, commit};
-pub use hooks::RunHooks;
+pub use hooks::{Proposal, RunHooks};
 pub use patch::patch;
 
 use crate::{

@@ -162,7 +162,7 @@ fn a_failed_commit_accepts_nothing() {
 fn a_branch_leaves_the_working_tree_and_index_alone() {
     let project = Project::new("");
     project.task("coder", "echo 1 > new");
-    let branch = |name| crate::branch(&project.store, &"coder".into(), &project.folder, name, "New");
+    let branch = |name| crate::branch(&project.store, &"coder".into(), &project.folder, name, "New", None);
     assert!(branch("main").is_err() && branch("bad name").is_err());
     branch("try/new").unwrap();
     assert_eq!(project.sh("git status --short; git show try/new:new"), "1");

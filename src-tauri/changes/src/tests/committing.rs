@@ -10,7 +10,7 @@ impl Project {
     }
 
     fn branch(&self, run: &str) -> Result<Committed, String> {
-        crate::branch(&self.store, &run.into(), &self.folder, run, "Work").map_err(|error| error.to_string())
+        crate::branch(&self.store, &run.into(), &self.folder, run, "Work", None).map_err(|error| error.to_string())
     }
 
     /// Neither way commits anything, and both give `cause`.

@@ -36,6 +36,7 @@ pub enum TasksArguments {
     /// Print a task's changes as a patch
     Diff { id: String },
     /// Merge a task's changes into the working tree, all or nothing
+    #[command(group = clap::ArgGroup::new("commits").args(["commit", "branch"]).multiple(true))]
     Accept {
         id: String,
         /// Only these files, named as `show` names them
@@ -44,10 +45,10 @@ pub enum TasksArguments {
         #[arg(long, value_name = "MESSAGE")]
         commit: Option<String>,
         /// Let git's hooks judge the commit. They run outside the sandbox, and may run what an agent wrote
-        #[arg(long, requires = "commit", conflicts_with_all = ["no_verify", "branch"])]
+        #[arg(long, requires = "commits", conflicts_with = "no_verify")]
         run_hooks: bool,
         /// Commit without git's hooks
-        #[arg(long, requires = "commit")]
+        #[arg(long, requires = "commits")]
         no_verify: bool,
         /// Put them on this new branch instead of in the working tree
         #[arg(long, value_name = "NAME", conflicts_with = "files")]
@@ -167,11 +168,11 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
         Do::Diff { id } => {
             output::print_bytes(engine.send(review::Patch { run: find(&id).await?.id }).await?.as_bytes())?
         }
-        Do::Accept { id, commit, branch: Some(name), .. } => {
-            let task = find(&id).await?;
+        Do::Accept { id, commit, run_hooks, no_verify, branch: Some(name), .. } => {
+            let (task, hooks) = (find(&id).await?, (run_hooks || no_verify).then_some(run_hooks));
             let result = engine.send(review::Result { run: task.id.clone() }).await?;
             let message = with_own_messages(commit.unwrap_or(task.identity.description), &result);
-            report_commit(engine.send(review::Branch { run: task.id, name: name.clone(), message }).await?)?;
+            report_commit(engine.send(review::Branch { run: task.id, name: name.clone(), message, hooks }).await?)?;
             output::print(format!("The changes are on the branch {name}."))?;
         }
         Do::Accept { id, files, commit, run_hooks, no_verify, branch: None } => {

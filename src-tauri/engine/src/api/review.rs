@@ -25,7 +25,9 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::Commit { run, picks, message, hooks } => {
             Reply::Commit(decide::commit(engine, &run, picks, message, hooks).await?)
         }
-        Command::Branch { run, name, message } => Reply::Branch(decide::branch(engine, &run, name, message).await?),
+        Command::Branch { run, name, message, hooks } => {
+            Reply::Branch(decide::branch(engine, &run, name, message, hooks).await?)
+        }
         Command::Export { run, folder } => {
             let session = engine.sessions.session_of(&run).await?;
             Reply::Export(

@@ -80,11 +80,14 @@ pub(crate) async fn branch(
     task: &RunId,
     name: String,
     message: String,
+    hooks: Option<bool>,
 ) -> Result<Committed, Failure> {
     let session = services.drive_run(task).await?;
     expect_trust(&session).await?;
+    let hooks = git_hooks::runner(&session, task, hooks).await?;
     decide(&session, task, move |store, main, author| {
-        banyan_changes::branch(store, &author.run, main, name.trim(), &message)
+        let hooks = hooks.as_ref().map(|run| run as RunHooks);
+        banyan_changes::branch(store, &author.run, main, name.trim(), &message, hooks)
     })
     .await
 }

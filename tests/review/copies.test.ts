@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, mkdirSync, statSync } from "node:fs";
 import { bash, CLI, call, edit, expect, hold, read, test } from "../support";
 import { BYPASS, containing, delegate, finishedTask, script } from "./steps";
 
@@ -22,6 +22,30 @@ test("generated files are in a copy, and the agent and the reviewer hear which s
   expect(user).toContain(`Your folder: ${project.root}\n`);
   expect(user).not.toContain(banyan.data.root);
   expect((await banyan.cli(["tasks", "show", task.id])).stdout).toContain("may hold secrets: .env.");
+});
+
+test("what a copy lacked is still said when an undo offers its changes again", async ({ banyan, model, project }) => {
+  project.commit({ ".gitignore": ".env\n" }).write({ ".env": SECRET });
+  const { tasks } = await finishedTask(banyan, model, "touch new");
+  expect([(await tasks("accept", "--commit", "Add")).code, (await tasks("undo")).code]).toEqual([0, 0]);
+  const { stdout } = await tasks("show");
+  expect(stdout).toContain("may hold secrets: .env.");
+  expect(stdout).not.toContain("Its copy");
+});
+
+test("a copy offers modes and the removal of an empty folder", async ({ banyan, model, project }) => {
+  project.commit({ "run.sh": "", "keys/own": "" });
+  mkdirSync(project.path("old/empty"), { recursive: true });
+  const look = () => [
+    project.has("old"),
+    ...["run.sh", "keys"].map((name) => statSync(project.path(name)).mode & 0o777),
+  ];
+  const before = look();
+  const { tasks } = await finishedTask(banyan, model, "chmod 750 run.sh; chmod 700 keys; rm -r old");
+  expect((await tasks("accept")).code).toBe(0);
+  expect(look()).toEqual([false, 0o750, 0o700]);
+  expect((await tasks("undo")).code).toBe(0);
+  expect([look(), project.has("old/empty")]).toEqual([before, true]);
 });
 
 test("a copy never sees what the user saves later, and the next copy does", async ({ banyan, model, project }) => {

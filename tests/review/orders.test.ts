@@ -29,7 +29,6 @@ import {
   IGNORED,
   NAMES,
   nameOf,
-  namesOf,
   PATHS,
   pathOf,
   pathsOf,
@@ -440,7 +439,7 @@ class Order {
       ).toEqual(
         run.steps.map((changes) => {
           const undone = changes.filter((change) => !reference.stands(change));
-          return [changes.flatMap(namesOf).toSorted(), undone.flatMap(namesOf).length];
+          return [changes.map(({ path, before, after }) => nameOf(path, after ?? before)).toSorted(), undone.length];
         }),
       );
       target = { type: "step", run: run.id, step: steps[index]?.id ?? 0 };

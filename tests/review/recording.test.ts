@@ -226,6 +226,28 @@ for (const ending of ["quit", "kill"] as const) {
   });
 }
 
+for (const mode of ["bypassPermissions", "auto"] as const) {
+  test(`in ${mode}, a daemon that is started last gets to detach itself`, async ({ banyan, model, project }) => {
+    const starts = Array.from({ length: 8 }, (_, index) => bash(`setsid touch made-${index} > /dev/null 2>&1 &`));
+    const turn = lead(model, ...starts);
+    const client = await banyan.client();
+    await client.complete(turn.prompt, { mode });
+    expect((await turn.results()).join()).not.toContain("were stopped");
+    await until("each to write", () => starts.every((_, index) => project.has(`made-${index}`)));
+  });
+}
+
+test("what a daemon writes to a file that its command opened is recorded", async ({ banyan, model, project }) => {
+  const client = await banyan.client();
+  const daemon = `setsid -f sh -c '${WAIT}; echo late' >> README.md 2> /dev/null`;
+  const session = await client.complete(lead(model, bash(daemon)).prompt, BYPASS);
+  go(project);
+  await until("its record", async () => (await preview(client, session.lead)).names.length > 0);
+  expect(await preview(client, session.lead)).toEqual({ names: ["README.md"], shared: ["README.md"] });
+  await undo(client, session.lead);
+  expect(project.read("README.md")).toBe("# Sample\n");
+});
+
 test("a setuid program in a script keeps its rights, streams and exit code", async ({ banyan, model, project }) => {
   // Both read the shadow file, which takes their setuid and setgid bits.
   const lines = [

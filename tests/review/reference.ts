@@ -67,7 +67,6 @@ export const pathsOf = (diffs: { path: string }[]) => [...new Set(diffs.map(({ p
 export const added = ({ before, after }: Diff) => linesOf(after).filter((line) => !before?.includes(line));
 export const removed = ({ before, after }: Diff) => linesOf(before).filter((line) => !after?.includes(line));
 export const isRename = ({ path, before, after }: Diff) => nameOf(path, before) !== nameOf(path, after);
-export const namesOf = ({ path, before, after }: Diff) => [...new Set([nameOf(path, before), nameOf(path, after)])];
 const isWritten = ({ before, after }: Diff) => !same(before, after);
 const isStep = (change: Change) => change.reverses.length === 0 && isWritten(change);
 const isEdit = ({ before, after }: Diff) => Boolean(before && after);

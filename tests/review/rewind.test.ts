@@ -95,6 +95,19 @@ test("two rewinds are taken back in turn, and everything returns", async ({ bany
   await client.run(session.lead, ({ review }) => review.rewind === null);
 });
 
+test("undoing the take-back of a rewind can itself be taken back", async ({ banyan, model, project }) => {
+  model.on("Make it", write("made", "1"), "Done.");
+  const client = await banyan.client();
+  const session = await client.complete("Make it", BYPASS);
+  const run = session.lead;
+  const step = await (await rewindTo(client, session, "Make it")).takeBack();
+  const id = await client.review("Undo", { target: { type: "step", run, step } });
+  expect(project.has("made")).toBe(false);
+  expect((await client.review("Changes", { run, subtree: true })).undone).toBe(id);
+  expect((await banyan.cli(["tasks", "redo", run])).code).toBe(0);
+  expect(project.has("made")).toBe(true);
+});
+
 test("a rewind to before an undo brings the files back, and the label follows", async ({ banyan, model, project }) => {
   model.on("Make it", agent("coder", "Write it"), "Made.").on("Write it", write("new.txt", "1"), "Written.");
   model.on("Thanks", "Welcome.");

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { say } from "../extensions/steps";
 import { agent, bash, edit, expect, hold, read, test, write } from "../support";
 import { BYPASS, delegate, numbered, script } from "./steps";
 
@@ -89,4 +90,20 @@ test("a parent is told of a hundred changed files, and all of them are undone", 
   expect((await model.request(job.prompt, 1)).lastResult).toContain("099, 100, and 150 more");
   await client.forceUndo({ type: "run", run: task.id, subtree: true });
   expect(project.git("status", "--short")).toBe("");
+});
+
+test("the lead is told which files were undone, and that a redo brought them back", async ({ banyan, model }) => {
+  model.on("Make both", bash("touch kept.txt gone.txt"), "Made.");
+  const client = await banyan.client();
+  const session = await client.complete("Make both", BYPASS);
+  async function newsWith(cue: string) {
+    model.on(cue, "Noted.");
+    await say(client, session, cue);
+    return (await model.request(cue, 0)).news;
+  }
+  const target = { type: "run", run: session.lead, subtree: true } as const;
+  const id = await client.review("Undo", { target, keep: ["kept.txt"] });
+  expect(await newsWith("What now")).toContain("were partly undone by the user. The undo concerns gone.txt.");
+  await client.review("Undo", { target: { type: "undo", session: session.id, id } });
+  expect(await newsWith("And then")).toContain("are back in gone.txt");
 });

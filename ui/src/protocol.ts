@@ -798,9 +798,13 @@ export type Request = { call: CallId, at: number, ask: Ask, };
  */
 export type ResultRoute = "parent" | "next_turn" | "inbox" | "nowhere";
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed?: boolean, confirmed_files?: Array<string>, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, hooks?: boolean, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed?: boolean, confirmed_files?: Array<string>, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
-export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
+export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, 
+/**
+ * Names the first of the files. Without an `id`, they are those that a redo has just brought back.
+ */
+files: string, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
 
 export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, CommitHooks: Array<string>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
@@ -809,6 +813,10 @@ export type ReviewState = { isolation: Isolation | null, offer: Offer | null, un
  * That undo left some of its changes.
  */
 partly_undone: boolean, 
+/**
+ * Names the first of the files that were undone. Without an undo in effect, a redo has brought them back.
+ */
+undone_files: string, 
 /**
  * The latest rewind that has not been taken back.
  */

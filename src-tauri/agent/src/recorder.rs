@@ -93,16 +93,20 @@ impl Recorder {
             return Ok(());
         }
         let heard = self.recording.hear(&self.store, write);
+        self.start_settling();
+        match heard {
+            Ok(is_kept) if is_kept || self.is_in_copy => Ok(()),
+            Ok(_) => Err("it is unreadable or denied to Read".into()),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+
+    fn start_settling(&self) {
         if self.recording.is_open()
             && !std::mem::replace(&mut *self.is_settling.lock(), true)
             && let Some(this) = self.this.upgrade()
         {
             thread::spawn(move || this.settle());
-        }
-        match heard {
-            Ok(is_kept) if is_kept || self.is_in_copy => Ok(()),
-            Ok(_) => Err("it is unreadable or denied to Read".into()),
-            Err(error) => Err(error.to_string()),
         }
     }
 
@@ -130,9 +134,10 @@ impl Recorder {
     pub async fn end(self: &Arc<Self>) -> Option<String> {
         let this = self.clone();
         let finish = move || {
-            let heard = this.recording.finish(&this.store, false);
+            let heard = this.recording.finish_command(&this.store);
             let mut scan = this.scan.lock();
             this.has_ended.store(true, Ordering::SeqCst);
+            this.start_settling();
             [Some(heard), scan.take().map(|scan| scan.finish(&this.store, &this.folder))]
         };
         let outcomes = blocking(finish).await;
@@ -207,7 +212,7 @@ pub async fn finish_abandoned_steps(session: &ProjectSession) {
             None => step.files.iter().any(|file| !run.files_changed.contains(file)),
         };
         if is_news {
-            announce(session, &step.run, Ok(Changed { files: step.files, gap: None }));
+            announce(session, &step.run, Ok(Changed { files: [step.files, step.old_names].concat(), gap: None }));
         }
     }
 }

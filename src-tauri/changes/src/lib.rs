@@ -45,7 +45,7 @@ pub use review::{
 pub use scan::Denials;
 pub use store::SnapshotStore;
 pub use undo::{
-    outcome::{Outcome, changes_of, undone},
+    outcome::{Label, Outcome, changes_of, latest_undo, undone},
     preview_undo,
     scope::{RecordedStep, Scope, forget_generated, steps_of, undos},
     undo,

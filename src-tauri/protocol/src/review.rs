@@ -19,6 +19,9 @@ pub enum ReviewEvent {
         id: Option<UndoId>,
         #[serde(default)]
         partly: bool,
+        /// Names the first of the files. Without an `id`, they are those that a redo has just brought back.
+        #[serde(default)]
+        files: String,
     },
     /// On the lead, with the conversation's own `rewound` event. Taking a rewind back gives the one before it.
     Rewound { rewind: Option<Rewind> },
@@ -84,6 +87,8 @@ pub struct ReviewState {
     pub undone: Option<UndoId>,
     /// That undo left some of its changes.
     pub partly_undone: bool,
+    /// Names the first of the files that were undone. Without an undo in effect, a redo has brought them back.
+    pub undone_files: String,
     /// The latest rewind that has not been taken back.
     pub rewind: Option<Rewind>,
     /// What has been rebuilt since its files last changed.
@@ -110,8 +115,10 @@ impl ReviewState {
             ReviewEvent::Offered { offer } => {
                 self.offer = Some(offer.clone());
             }
-            ReviewEvent::Changed { .. } => self.undone = None,
-            ReviewEvent::Undone { id, partly } => (self.undone, self.partly_undone) = (*id, *partly),
+            ReviewEvent::Changed { .. } => (self.undone, self.undone_files) = Default::default(),
+            ReviewEvent::Undone { id, partly, files } => {
+                (self.undone, self.partly_undone, self.undone_files) = (*id, *partly, files.clone())
+            }
             ReviewEvent::Rewound { rewind } => self.rewind = *rewind,
             ReviewEvent::Rebuilt { path } => self.rebuilt.push(path.clone()),
             ReviewEvent::TodosRestored { .. } => {}

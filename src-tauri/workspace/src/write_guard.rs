@@ -13,6 +13,8 @@ pub struct Write {
     /// What is there now.
     pub existing: Option<Metadata>,
     pub act: Act,
+    /// The path from which a rename brings it here.
+    pub origin: Option<PathBuf>,
     /// The thread that makes it.
     pub thread: u32,
 }

@@ -35,11 +35,15 @@ pub(crate) fn hear(command: &mut Command, guard: Arc<dyn WriteGuard>) -> io::Res
     }
 }
 
-/// Whether some process can still write to the file through a descriptor. True where that cannot be told.
-pub fn is_open_for_writing(file: &Path) -> bool {
+/// Whether some process can still write to the file through a descriptor. `None` where that cannot be told.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn has_writer(file: &Path) -> Option<bool> {
     cfg_select! {
-        target_os = "linux" => crate::linux::lease(file).is_err(),
-        _ => file.exists(),
+        target_os = "linux" => match crate::linux::lease(file) {
+            Ok(()) => Some(false),
+            Err(error) => (error.kind() == io::ErrorKind::WouldBlock).then_some(true),
+        },
+        _ => None,
     }
 }
 

@@ -21,6 +21,9 @@ import { t } from "./strings";
 
 const LINE_HEIGHT = 22;
 
+/** A limit holds for each process, and the tray lists the tasks of all of them. */
+const share = (count: number, limit: number) => (count > limit ? `${count}` : `${count}/${limit}`);
+
 export const Tray = memo(() => {
   const lines = useCell(trayLines);
   const limits = useCell(settings)?.limits;
@@ -35,10 +38,10 @@ export const Tray = memo(() => {
         {limits && (
           <span className="meta">
             {t.pools(
-              `${running.length - shells - workflows}/${limits.background_agents}`,
-              `${shells}/${limits.background_shells}`,
+              share(running.length - shells - workflows, limits.background_agents),
+              share(shells, limits.background_shells),
             )}
-            {workflows > 0 && t.workflows(`${workflows}/${limits.workflows}`)}
+            {workflows > 0 && t.workflows(share(workflows, limits.workflows))}
           </span>
         )}
       </div>

@@ -269,6 +269,7 @@ fn warning(what: &str, failure: &Failure) -> EventBody {
 fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
     let whose = if is_own { "Your earlier changes".to_owned() } else { format!("The changes of task {}", run.id) };
     let is_partly_accepted = run.review.offer.as_ref().is_some_and(|offer| offer.partly_accepted);
+    let (is_undone, files) = (run.review.undone.is_some(), &run.review.undone_files);
     let fate = match run.review.offer.as_ref().map(|offer| &offer.stage) {
         _ if run.policy().result == ResultRoute::Nowhere => return None,
         Some(Stage::Discarded) if is_own => DISCARDED.to_owned(),
@@ -278,8 +279,11 @@ fn decision(run: &RunSummary, is_own: bool) -> Option<String> {
         Some(Stage::Discarded) => DISCARDED.to_owned(),
         Some(Stage::Branched { branch }) => format!("were put on the branch {branch}, not in the working tree"),
         _ if is_partly_accepted => "are partly in the working tree, and the rest await review".to_owned(),
-        _ if run.review.partly_undone => run.review.undone.map(|_| "were partly undone by the user".to_owned())?,
-        _ => run.review.undone.map(|_| "were undone by the user".to_owned())?,
+        _ if is_undone && run.review.partly_undone => "were partly undone by the user".to_owned(),
+        _ if is_undone => "were undone by the user".to_owned(),
+        _ if files.is_empty() => return None,
+        _ => format!("are back in {files}, since the user took the undo back"),
     };
-    Some(format!("{whose} {fate}."))
+    let undone = (is_undone && !files.is_empty()).then(|| format!(" The undo concerns {files}."));
+    Some(format!("{whose} {fate}.{}", undone.unwrap_or_default()))
 }

@@ -5,7 +5,7 @@
 
 mod nodes;
 
-pub(crate) use nodes::{feasible as feasible_nodes, make_and_remove_folders};
+pub(crate) use nodes::{feasible as feasible_nodes, write as write_nodes};
 
 use crate::{
     content::{
@@ -175,8 +175,7 @@ impl<'a> Writer<'a> {
                 }
                 if root.is_dir() {
                     let nodes = Vec::from_iter(records::nodes::of(db, record)?.iter().map(NodeChange::reversed));
-                    make_and_remove_folders(&root, &nodes)?;
-                    nodes::set_attributes(&root, &nodes);
+                    write_nodes(&root, &nodes)?;
                 }
                 records::delete(db, record)?;
             }
@@ -214,7 +213,7 @@ fn write_all(db: &Db, root: &Path, Writes { changes, nodes, .. }: &Writes) -> Re
             content::keep_attributes(db, &root.join(&change.path), entry, attributes)?;
         }
     }
-    make_and_remove_folders(root, nodes)?;
+    nodes::make_and_remove_folders(root, nodes)?;
     for (change, _) in writes.iter().filter(|(change, _)| change.before.is_none()) {
         nodes::remove_folder_at(&root.join(&change.path));
     }

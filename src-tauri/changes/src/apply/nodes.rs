@@ -48,8 +48,13 @@ pub(crate) fn feasible(root: &Path, files: &[Change], wanted: &BTreeMap<PathBuf,
     changes
 }
 
+/// For when no file is left to write.
+pub(crate) fn write(root: &Path, changes: &[NodeChange]) -> Result<()> {
+    make_and_remove_folders(root, changes).map(|()| set_attributes(root, changes))
+}
+
 /// Called once files are removed, and before any is written. A folder that has been filled since stays.
-pub(crate) fn make_and_remove_folders(root: &Path, changes: &[NodeChange]) -> Result<()> {
+pub(super) fn make_and_remove_folders(root: &Path, changes: &[NodeChange]) -> Result<()> {
     let reachable = || changes.iter().filter(|change| disk::obstacle(root, &change.path).is_none());
     for change in reachable().rev().filter(|change| change.after.is_none()) {
         let _ = fs::remove_dir(root.join(&change.path));

@@ -10,7 +10,7 @@ use crate::{
     },
     error::{At, Result},
     files::walk,
-    records::{empty_folders, offers},
+    records::{offered_nodes, offers},
     store::SnapshotStore,
 };
 use banyan_workspace::{Environment, files::remove_folder, mounts::Mounts};
@@ -84,7 +84,7 @@ pub(super) fn fill(
         store.transaction(|db| store.scanner.note(db, root, files.iter().map(PathBuf::as_path)))?;
     }
     store.transaction(|db| {
-        empty_folders::note_start(db, offers::get(db, &request.author.run)?.offer, &listing.folders)
+        offered_nodes::note_start(db, offers::get(db, &request.author.run)?.offer, root, &listing.folders)
     })?;
     Ok((layout, site))
 }

@@ -7,6 +7,7 @@ use crate::{
     error::{Result, refuse},
     files::disk,
 };
+use banyan_protocol::RunId;
 use serde::{Deserialize, Serialize};
 use std::{
     path::{Path, PathBuf},
@@ -51,4 +52,19 @@ pub(super) fn save(db: &Db, root: &Path, layout: &Layout) -> Result<()> {
         Some(home) if db.count(save, (json, root))? > 0 => disk::write_json(&home.join(LAYOUT), layout),
         _ => Ok(()),
     }
+}
+
+/// For a copy whose folder goes. What it lacked stays as the gap of its offer, which may be reviewed again.
+pub(super) fn forget(db: &Db, run: &RunId) -> Result<()> {
+    let keep_notes = "UPDATE records SET gap = layout ->> '$.notes' FROM copies
+                      WHERE copies.run = ? AND id = offer AND layout IS NOT NULL AND NOT afresh";
+    db.run(keep_notes, run)?;
+    db.run("UPDATE copies SET layout = NULL, afresh = 0 WHERE run = ?", run)
+}
+
+/// How the copy differs from the checkout, or did when it had a folder.
+pub(crate) fn notes(db: &Db, run: &RunId) -> Result<Vec<String>> {
+    let notes = "SELECT value FROM copies JOIN records ON records.id = offer,
+                 json_each(coalesce(layout ->> '$.notes', gap)) WHERE copies.run = ?";
+    db.rows(notes, run)
 }

@@ -20,7 +20,7 @@ mod worktree;
 
 pub use adopt::{Owner, adopt_copies};
 pub(crate) use layers::prune_layers;
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Layout, notes};
 pub(crate) use moved::{move_copy, move_source};
 pub use request::WorktreeRequest;
 pub use turn_back::{Moment, StartingPoint, turn_back};

@@ -7,7 +7,7 @@ use super::{
     start,
 };
 use crate::{
-    apply::{feasible_nodes, make_and_remove_folders, removals_first},
+    apply::{feasible_nodes, removals_first, write_nodes},
     content::{self, draft},
     data_folder::overlay::git_in,
     database::Db,
@@ -16,7 +16,7 @@ use crate::{
     files::{Change, Folder, copy_tree, disk},
     git::Git,
     records::{
-        self, empty_folders,
+        self, offered_nodes,
         offers::{self, CopyRow},
     },
     scan::Scanner,
@@ -207,7 +207,7 @@ fn holds_work(store: &SnapshotStore, run: &RunId, copy: &CopyRow) -> Result<bool
 
 fn remove_folder_of(store: &SnapshotStore, run: &RunId) -> Result<()> {
     store.transaction(|db| {
-        db.run("UPDATE copies SET layout = NULL, afresh = 0 WHERE run = ?", run)?;
+        layout::forget(db, run)?;
         store.scanner.forget_tree(db, &offers::get(db, run)?.root)
     })?;
     store.data.throw_away(&store.data.copy_home(run))
@@ -231,8 +231,9 @@ pub(crate) fn replay_offer(scanner: &Scanner, db: &Db, offer: i64, root: &Path) 
             )?;
         }
     }
-    let folders = empty_folders::of(db, offer)?.waiting.into_iter().map(|folder| (folder.path.clone(), folder));
-    make_and_remove_folders(root, &feasible_nodes(root, &[], &folders.collect()))?;
+    let nodes = offered_nodes::of(db, offer)?.waiting.into_iter().filter_map(|node| offered_nodes::onto(root, &node));
+    write_nodes(root, &feasible_nodes(root, &[], &nodes.map(|node| (node.path.clone(), node)).collect()))?;
+    offered_nodes::rebase(db, offer, root)?;
     scanner.note(db, root, changes.iter().map(|change| change.path.as_path()))
 }
 

@@ -45,8 +45,8 @@ impl Side {
 }
 
 impl Overlay {
-    /// The covered files that were written with the new folders, and the files that were removed. Any may have been so
-    /// before.
+    /// The covered files that were written with the folders that were written or removed, and the files that were removed.
+    /// Any may have been so before.
     pub fn written(self: &Arc<Self>, environment: &Environment) -> Result<(Listing, Vec<PathBuf>)> {
         let (present, gone) = Default::default();
         let mut search = Search { filter: ReviewFilter::new(self, environment), upper: self.upper(), present, gone };
@@ -92,7 +92,7 @@ impl Search {
                 }
             }
             if self.filter.is_covered(&path, true, is_folder, was_folder) {
-                self.present.folders.extend((was_folder != Some(true)).then(|| path.clone()));
+                self.present.folders.push(path.clone());
                 self.visit(&path, is_folder == Some(true), was_folder == Some(true))?;
             }
         }

@@ -16,6 +16,7 @@ use similar::{MergeResolution, TextMerge};
 const MAX_MERGED_BYTES: u64 = 64 << 20;
 pub(super) const OUR_LABEL: &str = "working tree";
 pub(super) const THEIR_LABEL: &str = "this change";
+pub(crate) const DELETED: &str = "has been deleted since";
 pub(super) const UNSTORED: &str = "could not be stored, so it is left as it is";
 
 pub(crate) struct Merged {
@@ -45,7 +46,7 @@ pub(crate) fn merge(db: &Db, change: &Change, current: Option<Entry>) -> Result<
     }
     let (ours, theirs) = match (current, change.after) {
         (Some(ours), Some(theirs)) => (ours, theirs),
-        (None, _) => return clash(change.after, "has been deleted since"),
+        (None, _) => return clash(change.after, DELETED),
         (_, None) => return clash(None, "would be deleted, but has been edited since"),
     };
     let sides = [change.before, current, change.after];

@@ -6,6 +6,6 @@ mod plan;
 mod renames;
 pub mod view;
 
-pub(crate) use merge::{Merged, adds_line, merge, take_out};
-pub(crate) use plan::{BLOCKED, Plan, Planned};
+pub(crate) use merge::{DELETED, Merged, adds_line, merge, take_out};
+pub(crate) use plan::{BLOCKED, Plan, Planned, named_on_disk};
 pub(crate) use renames::{Rename, Renames};

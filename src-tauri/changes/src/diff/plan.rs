@@ -167,17 +167,23 @@ impl<'a> Plan<'a> {
                 changes.push(change.clone());
             }
         }
+        let renames = self.renames.since(PLANNED);
+        let planned = Renames::from_iter(renames.iter().cloned());
+        let is_on_disk = |path: &Path| self.files.get(path).is_some_and(|file| file.before.is_some());
         let conflicts = self.clashes.iter().map(|(path, clash)| {
             let marked = clash.marked.map(|marked| content::get(self.db, &marked)).transpose()?.unwrap_or_default();
             let excerpt = excerpt(&String::from_utf8_lossy(&marked));
-            Ok(Conflict { path: self.folder.name(path), cause: clash.cause.to_owned(), excerpt })
+            let old_name = planned.names_of(path).into_iter().find(|name| is_on_disk(name) && !is_on_disk(path));
+            let remark = old_name.map(|name| named_on_disk(&self.folder.name(name))).unwrap_or_default();
+            Ok(Conflict { path: self.folder.name(path), cause: clash.cause.to_owned() + &remark, excerpt })
         });
-        Ok(Planned {
-            changes,
-            conflicts: conflicts.collect::<Result<_>>()?,
-            renames: self.renames.since(PLANNED).into(),
-        })
+        Ok(Planned { changes, conflicts: conflicts.collect::<Result<_>>()?, renames: renames.into() })
     }
+}
+
+/// Ends the cause of a conflict whose path is not where the user finds the file.
+pub(crate) fn named_on_disk(name: &str) -> String {
+    format!(" (the working tree has it as {name})")
 }
 
 fn excerpt(marked: &str) -> String {

@@ -122,18 +122,17 @@ pub(crate) fn with_nodes(mut files: Vec<ChangedFile>, folder: &Folder, nodes: &[
     files
 }
 
-/// Renames are guessed from the contents.
-pub(crate) fn items(db: &Db, changes: &[Change]) -> Result<Vec<Item>> {
-    items_following(db, changes, &Renames::default(), 0)
-}
-
 /// Two names that the renames since `record` lead to the same file are a rename, however much the file was edited.
+/// Other renames are guessed from the contents.
 pub(crate) fn items_following(db: &Db, changes: &[Change], renames: &Renames, record: i64) -> Result<Vec<Item>> {
     let file = |index: usize| renames.follow(record, &changes[index].path);
     let removals =
         (0..changes.len()).filter(|index| changes[*index].before.is_some() && changes[*index].after.is_none());
-    let additions =
-        (0..changes.len()).filter(|index| changes[*index].before.is_none() && changes[*index].after.is_some());
+    let is_added = |index: &usize| changes[*index].before.is_none() && changes[*index].after.is_some();
+    let mut additions = Vec::from_iter((0..changes.len()).filter(is_added));
+    // A name that the file had on its way may be a new file's by now.
+    additions.sort_by_cached_key(|index| file(*index) != changes[*index].path);
+    let additions = additions.into_iter();
     let mut by_file = HashMap::<_, _>::from_iter(removals.map(|old| (file(old), old)));
     let mut origins = HashMap::<_, _>::from_iter(additions.filter_map(|new| Some((new, by_file.remove(file(new))?))));
     let known = HashSet::<usize>::from_iter(origins.iter().flat_map(|(new, old)| [*new, *old]));

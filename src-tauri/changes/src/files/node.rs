@@ -4,7 +4,7 @@ use super::disk;
 use banyan_workspace::{attributes::Attributes, system};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Node {
     /// A folder's permission bits. `None` for a file or a link.
     pub folder_mode: Option<u32>,

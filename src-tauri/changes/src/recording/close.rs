@@ -2,7 +2,7 @@
 
 use crate::{
     database::Db,
-    diff::view,
+    diff::{Renames, view},
     error::Result,
     files::Folder,
     records::{self, nodes, renames},
@@ -20,18 +20,19 @@ pub struct Changed {
 }
 
 /// A step that did nothing leaves no record. A change to a folder, an owner or an attribute that `is_doubtful` may be
-/// someone else's.
+/// someone else's. Renames besides the `heard` ones are guessed from the contents.
 pub(super) fn close_step(
     db: &Db,
     record: i64,
     folder: &Folder,
+    heard: &Renames,
     is_doubtful: impl Fn(&Path) -> bool,
 ) -> Result<Changed> {
     let gap = db.row("UPDATE records SET process = NULL WHERE id = ? RETURNING gap", record)?.flatten();
     let changes = records::changes(db, record)?;
     let nodes = nodes::settle(db, record, &folder.root, &changes, is_doubtful)?;
     if changes.iter().any(|change| change.after.is_none()) {
-        for item in view::items(db, &changes)? {
+        for item in view::items_following(db, &changes, heard, record)? {
             item.renamed_from.map_or(Ok(()), |removal| renames::add(db, record, &removal.path, &item.change.path))?;
         }
     }

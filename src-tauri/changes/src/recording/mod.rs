@@ -64,6 +64,10 @@ struct Open {
     folders: HashSet<PathBuf>,
     /// Those whose new bytes are yet to be read, and when each was last heard.
     unsettled: HashMap<OsString, Instant>,
+    /// For each path that a rename has filled, the name that its file had at first.
+    origins: HashMap<PathBuf, PathBuf>,
+    /// The threads that have written.
+    writers: HashSet<u32>,
     last_write: Instant,
     gap: Option<String>,
 }
@@ -100,10 +104,20 @@ impl Recording {
         let mut state = self.state.lock();
         let open = state.get_or_insert_with(|| Open::new(store, &self.folder.root));
         open.last_write = Instant::now();
+        open.writers.insert(write.thread);
+        let mut paths = match &write.act {
+            Act::Receives(folder) => open.coverage.files_in(store, folder, path),
+            _ => Vec::new(),
+        };
+        if let Some(origin) = write.origin.as_ref().and_then(|origin| origin.strip_prefix(&self.seen_root).ok()) {
+            open.note_rename(origin.to_owned(), path);
+            for (inside, rest) in paths.iter().filter_map(|inside| Some((inside, inside.strip_prefix(path).ok()?))) {
+                open.note_rename(origin.join(rest), inside);
+            }
+        }
         let coverage = &mut open.coverage;
-        let mut paths = Vec::new();
         match (&write.act, &write.existing) {
-            (Act::Receives(folder), _) => paths.extend(coverage.files_in(store, folder, path)),
+            (Act::Receives(_), _) => {}
             (Act::Moves, Some(found)) if found.is_dir() => {
                 paths.extend(coverage.files_in(store, &self.folder.root.join(path), path))
             }
@@ -231,15 +245,25 @@ impl Recording {
 
 impl Open {
     fn new(store: &SnapshotStore, root: &Path) -> Self {
-        let (record, files, folders, unsettled, gap) = Default::default();
+        let (record, files, folders, unsettled, origins, writers, gap) = Default::default();
         Self {
             coverage: Coverage::new(store, root),
             record,
             files,
             folders,
             unsettled,
+            origins,
+            writers,
             last_write: Instant::now(),
             gap,
+        }
+    }
+
+    /// A new file that takes another's place, as with `sed -i`, is an edit of that one.
+    fn note_rename(&mut self, from: PathBuf, to: &Path) {
+        let was_there = self.files.get(from.as_os_str()).is_some_and(|heard| heard.before.is_some());
+        if let Some(origin) = self.origins.remove(&from).or(was_there.then_some(from)) {
+            self.origins.insert(to.to_owned(), origin);
         }
     }
 }

@@ -10,9 +10,10 @@ use crate::{
     content,
     data_folder::ReviewFilter,
     database::Db,
+    diff::{Rename, Renames},
     error::Result,
     files::{
-        BATCH, Change, Entry, Folder,
+        BATCH, Change, Entry, Folder, Node,
         disk::{self, Loaded, MAX_CHUNK_BYTES, Stamp, path_of},
         in_batches,
     },
@@ -20,7 +21,7 @@ use crate::{
     scan,
     store::SnapshotStore,
 };
-use banyan_workspace::writes::is_open_for_writing;
+use banyan_workspace::{system, writes};
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     ffi::OsString,
@@ -83,8 +84,19 @@ impl Recording {
 
     /// All that is `doubted` may be someone else's work.
     pub fn finish(&self, store: &SnapshotStore, doubted: bool) -> Result<Changed> {
-        let _settling = self.settling.lock();
-        let Some(mut open) = self.state.lock().take() else { return Ok(Changed::default()) };
+        self.close(store, doubted, false)
+    }
+
+    /// For when the command has ended. The files that its daemons may still be writing begin the next record, since no
+    /// call is heard for a file that is open already.
+    pub fn finish_command(&self, store: &SnapshotStore) -> Result<Changed> {
+        self.close(store, false, !store.data.holds(&self.folder.root))
+    }
+
+    fn close(&self, store: &SnapshotStore, doubted: bool, follows_daemons: bool) -> Result<Changed> {
+        // A daemon's next write waits, so that two records never hold the same one.
+        let (_settling, mut state) = (self.settling.lock(), self.state.lock());
+        let Some(mut open) = state.take() else { return Ok(Changed::default()) };
         if open.record.is_none() && open.gap.is_none() && open.coverage.generated.is_empty() {
             return Ok(Changed::default());
         }
@@ -92,6 +104,7 @@ impl Recording {
         let mut candidates = open.unfinished(&self.folder.root)?;
         let generated = self.take_generated(store, &mut candidates);
         open.leave_out(generated);
+        let in_use = if follows_daemons { open.in_use(&self.folder.root) } else { HashSet::new() };
         let read = self.read(store, record, &candidates, true)?;
         let is_file = HashMap::<&Path, _>::from_iter(read.iter().map(|(it, now)| (&*it.path, now.stamp.is_some())));
         let others =
@@ -101,11 +114,33 @@ impl Recording {
             records::add_generated(db, record, &open.coverage.generated)?;
             watch_new_folders(db, record, others.map(|it| it.path.as_path()))?;
             close_heard(store, db, record, &self.folder.root)?;
-            close_step(db, record, &self.folder, |_| false)
+            close_step(db, record, &self.folder, &open.renames(record), |_| false)
         })?;
         drop(open);
         let _ = fs::remove_file(list_of_new_paths(&store.database, record));
+        let unfinished = Vec::from_iter(read.into_iter().filter(|(it, _)| in_use.contains(it.path.as_os_str())));
+        if !unfinished.is_empty() {
+            let next = state.insert(Open::new(store, &self.folder.root));
+            let _ = self.carry_over(store, next, &unfinished).inspect_err(|error| {
+                next.gap = Some(format!("Not all that a command's daemon changed was recorded: {error}."))
+            });
+        }
         Ok(changed)
+    }
+
+    /// Each file begins in `next` as it was just read.
+    fn carry_over(&self, store: &SnapshotStore, next: &mut Open, files: &[(&Candidate, Heard)]) -> Result<()> {
+        let record = self.record(store, next)?.0;
+        store.transaction(|db| {
+            for (Candidate { path, .. }, Heard { after, stamp, .. }) in files {
+                records::set_change(db, record, &Change { path: path.clone(), before: *after, after: *after })?;
+                nodes::watch(db, record, path, Node::read(&self.folder.root, path))?;
+                next.files
+                    .insert(path.into(), Heard { before: *after, after: *after, stamp: *stamp, ..Heard::default() });
+                next.unsettled.insert(path.into(), next.last_write);
+            }
+            Ok(())
+        })
     }
 
     /// Takes out the unread new files whose folder has since turned out to be generated, each with that folder.
@@ -134,7 +169,7 @@ impl Recording {
             let inspect = || if is_reachable { disk::inspect_in_folder(&file).ok() } else { Some(None) };
             let mut found = inspect()?;
             if !is_end && found.as_ref().is_some_and(|found| found.is_file()) {
-                found = if is_open_for_writing(&file) { None } else { inspect() }?;
+                found = if writes::has_writer(&file) == Some(false) { inspect() } else { None }?;
             }
             let stamp = found.as_ref().map(disk::stamp);
             let is_unchanged = stamp == candidate.heard.stamp;
@@ -219,6 +254,20 @@ impl Open {
         Ok(candidates)
     }
 
+    /// The unread files that a process holds open. While a writer lives, its last call may not have been made yet, so all
+    /// of them count.
+    fn in_use(&self, root: &Path) -> HashSet<OsString> {
+        let has_writer = self.writers.iter().any(|thread| system::is_running(*thread));
+        let is_in_use = |path: &&OsString| has_writer || writes::has_writer(&root.join(path)) == Some(true);
+        self.unsettled.keys().filter(is_in_use).cloned().collect()
+    }
+
+    /// Without those whose old name another rename has filled, since they would seem to form a chain.
+    fn renames(&self, record: i64) -> Renames {
+        let whole = self.origins.iter().filter(|(_, old)| !self.origins.contains_key(*old));
+        whole.map(|(new, old)| Rename { record, old: old.clone(), new: new.clone() }).collect()
+    }
+
     fn candidate(&self, path: &Path) -> Option<Candidate> {
         let heard_at = self.unsettled.get(path.as_os_str()).copied();
         Some(Candidate { path: path.to_owned(), heard: *self.files.get(path.as_os_str())?, heard_at })
@@ -292,7 +341,7 @@ pub(super) fn recover_recording(store: &SnapshotStore, record: i64, folder: &Fol
         }
         records::add_generated(db, record, &coverage.generated)?;
         close_heard(store, db, record, root)?;
-        close_step(db, record, folder, |_| true)
+        close_step(db, record, folder, &Renames::default(), |_| true)
     })?;
     let _ = fs::remove_file(list);
     Ok(())

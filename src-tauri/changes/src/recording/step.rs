@@ -8,6 +8,7 @@ use crate::{
     content,
     copies::Layout,
     database::Db,
+    diff::Renames,
     error::{Error, Result},
     files::{
         Change, Folder, Node,
@@ -176,7 +177,7 @@ fn close(
         let mut doubtful = records::changes(db, record)?;
         doubtful.retain(|change| is_doubtful(&change.path));
         records::add_changes(db, record, &doubtful, true)?;
-        close_step(db, record, folder, &is_doubtful)
+        close_step(db, record, folder, &Renames::default(), &is_doubtful)
     })
 }
 

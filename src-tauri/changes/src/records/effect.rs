@@ -5,6 +5,7 @@
 
 use super::Parts;
 use crate::{database::Db, error::Result};
+use banyan_protocol::review::UndoId;
 use std::{
     cell::OnceCell,
     collections::{BTreeSet, HashMap},
@@ -84,13 +85,14 @@ impl<'a> Effects<'a> {
         Ok(self.switches(record, path)?.is_on())
     }
 
-    /// The undo that keeps this change out of effect. One that was aimed at it counts before one that only switched it.
-    pub fn undone_by(&self, record: i64, path: &Path) -> Result<Option<i64>> {
+    /// The undo that keeps this change out of effect. One that was aimed at it counts before one that only switched it,
+    /// unless it is among the `rewinds`, which can no longer be taken back by then.
+    pub fn undone_by(&self, record: i64, path: &Path, rewinds: &[UndoId]) -> Result<Option<i64>> {
         let switches = self.switches(record, path)?;
         if switches.is_on() {
             return Ok(None);
         }
-        for undo in self.undos_of(record).rev() {
+        for undo in self.undos_of(record).rev().filter(|undo| !rewinds.contains(&UndoId(*undo as u32))) {
             if self.reverted_by(undo, path)?.contains(&record) && self.is_in_effect(undo, path)? {
                 return Ok(Some(undo));
             }

@@ -1,8 +1,8 @@
 //! Sets of changes, each with one cause.
 
 pub mod effect;
-pub mod empty_folders;
 pub mod nodes;
+pub mod offered_nodes;
 pub mod offers;
 pub mod renames;
 pub mod taken;

@@ -2,9 +2,13 @@
 //!
 //! An offer's `after` follows the copy. Its `before` is the base of the merge, and accepting moves it forward.
 
-use super::{Author, Kind, empty_folders, taken};
+use super::{Author, Kind, offered_nodes, renames, taken};
 use crate::{
     database::{Db, FromSql, Row},
+    diff::{
+        Rename,
+        view::{self, Item},
+    },
     error::{Result, refuse},
     files::{Change, Folder, walk::Listing},
     records,
@@ -37,6 +41,11 @@ pub(crate) struct CopyRow {
 impl CopyRow {
     pub fn is_discarded(&self) -> bool {
         self.set_aside.as_deref() == Some(DISCARDED)
+    }
+
+    /// Some of what it offers, with the renames that its steps have made.
+    pub fn items(&self, db: &Db, changes: &[Change]) -> Result<Vec<Item>> {
+        view::items_following(db, changes, &renames::load(db, &self.root)?, 0)
     }
 
     /// The refusal of a file whose bytes are only in the copy's folder.
@@ -94,7 +103,10 @@ pub(crate) fn register(
         let record = records::create(db, Kind::Inherited, root, author)?;
         records::add_changes(db, record, &changes, false)?;
         records::add_changes(db, offer, &changes, false)?;
-        empty_folders::of(db, earlier.offer)?.waiting.iter().try_for_each(|it| empty_folders::add(db, offer, it))?;
+        for Rename { old, new, .. } in renames::load(db, &earlier.root)?.since(0) {
+            renames::add(db, record, old, new)?;
+        }
+        offered_nodes::of(db, earlier.offer)?.waiting.iter().try_for_each(|it| offered_nodes::add(db, offer, it))?;
         (inherited, messages) = (Some(record), earlier.messages);
     }
     let insert = "INSERT INTO copies (run, root, offer, from_task, inherited, throwaway, messages)
@@ -112,20 +124,21 @@ pub(crate) fn extend(db: &Db, root: &Path, changes: &[Change]) -> Result<()> {
     touch(db, root)?.map_or(Ok(()), |offer| records::add_changes(db, offer, &changes, false))
 }
 
-/// Brings the empty folders that the copy at `root` offers up to date with a scan.
-pub(crate) fn observe_folders(db: &Db, root: &Path, listing: &Listing) -> Result<()> {
-    let new = empty_folders::observe(db, root, listing)?;
+/// Brings the nodes that the copy at `root` offers up to date with a scan, which found these files `touched`.
+pub(crate) fn observe_nodes(db: &Db, root: &Path, listing: &Listing, touched: &[&Path]) -> Result<()> {
+    let new = offered_nodes::observe(db, root, listing, touched)?;
     if new.is_empty() {
         return Ok(());
     }
-    touch(db, root)?.map_or(Ok(()), |offer| new.iter().try_for_each(|folder| empty_folders::add(db, offer, folder)))
+    touch(db, root)?.map_or(Ok(()), |offer| new.iter().try_for_each(|node| offered_nodes::add(db, offer, node)))
 }
 
 /// Notes that the agent of a finished copy has changed something, and gives its offer.
 fn touch(db: &Db, root: &Path) -> Result<Option<i64>> {
     let discarded = "record IN (SELECT offer FROM copies WHERE root = ? AND layout IS NOT NULL AND afresh)";
     db.run(&format!("DELETE FROM changes WHERE {discarded}"), root)?;
-    db.run(&format!("DELETE FROM nodes WHERE listed AND {discarded}"), root)?;
+    db.run(&format!("DELETE FROM nodes WHERE listed AND before IS NULL AND {discarded}"), root)?;
+    db.run(&format!("UPDATE nodes SET listed = 0, after = before WHERE listed AND {discarded}"), root)?;
     let touch = "UPDATE copies SET touched = 1, set_aside = NULL, afresh = 0,
                                    inherited = iif(afresh, NULL, inherited), used_at = unixepoch()
                  WHERE root = ? AND layout IS NOT NULL RETURNING offer";
@@ -137,7 +150,7 @@ pub(crate) fn standing(db: &Db, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> 
         return Ok((Stage::Unchanged, Vec::new()));
     }
     let changes = records::changes(db, copy.offer)?;
-    let has_rest = !changes.is_empty() || !empty_folders::of(db, copy.offer)?.waiting.is_empty();
+    let has_rest = !changes.is_empty() || !offered_nodes::of(db, copy.offer)?.waiting.is_empty();
     let stage = match copy.set_aside.as_deref().filter(|_| has_rest) {
         Some(DISCARDED) => Stage::Discarded,
         Some(branch) => Stage::Branched { branch: branch.trim_start_matches(BRANCH).to_owned() },
@@ -149,7 +162,7 @@ pub(crate) fn standing(db: &Db, copy: &CopyRow) -> Result<(Stage, Vec<Change>)> 
 }
 
 pub(crate) fn is_any_accepted(db: &Db, offer: i64) -> Result<bool> {
-    Ok(!taken::accepted(db, offer)?.is_empty() || empty_folders::of(db, offer)?.any_accepted)
+    Ok(!taken::accepted(db, offer)?.is_empty() || offered_nodes::of(db, offer)?.any_accepted)
 }
 
 pub(crate) fn waiting(db: &Db, run: &RunId) -> Result<Vec<Change>> {

@@ -28,7 +28,8 @@ fn moves(db: &Db, newest_first: &[i64]) -> Result<Vec<(i64, i64, Change, Change)
     let moves = "SELECT accept, offer, taken.path, taken.before, taken.after, taken.path,
                         iif(record IS NULL, taken.after, changes.before), iif(record IS NULL, taken.after, changes.after)
                  FROM taken LEFT JOIN changes ON record = offer AND changes.path = taken.path
-                 WHERE accept IN (VALUES ..) ORDER BY accept DESC, taken.rowid DESC";
+                 WHERE accept IN (VALUES ..) AND taken.before IS NOT taken.after
+                 ORDER BY accept DESC, taken.rowid DESC";
     db.rows_for(moves, newest_first)
 }
 
@@ -89,7 +90,8 @@ pub(crate) fn follow_lines(db: &Db, undo: i64, root: &Path, writes: &[Change]) -
 
 /// What is accepted of an offer: how all accepts and undos together have moved its base.
 pub(crate) fn accepted(db: &Db, offer: i64) -> Result<Vec<Change>> {
-    let steps = "SELECT path, before, after FROM taken WHERE offer = ? ORDER BY accept DESC, rowid DESC";
+    let steps = "SELECT path, before, after FROM taken WHERE offer = ? AND before IS NOT after
+                 ORDER BY accept DESC, rowid DESC";
     let mut net = BTreeMap::new();
     for step in db.rows::<Change>(steps, offer)? {
         let whole = net.entry(step.path.clone()).or_insert(Change { before: step.after, ..step.clone() });

@@ -207,7 +207,7 @@ fn write_tree(store: &SnapshotStore, db: &Db, folder: &Folder, parent: Option<&s
     }
     if changed.is_empty() {
         let cause = match (items, &ignored[..]) {
-            ([], _) => "keeps no empty folders",
+            ([], _) => "keeps no empty folders, modes of folders or extended attributes",
             (_, []) => "has these changes already",
             _ => "ignores what is new in these changes",
         };

@@ -13,15 +13,15 @@ pub use patch::patch;
 use crate::{
     apply::{self, Writer, Writes},
     content::{self, draft},
-    copies::{Layout, replay_offer},
+    copies::{self, replay_offer},
     database::Db,
     diff::{
-        BLOCKED, Plan, Planned, merge,
+        BLOCKED, DELETED, Plan, Planned, merge, named_on_disk,
         view::{self, Item},
     },
     error::{Result, refuse},
-    files::{Change, Folder, Node, NodeChange, folders_around},
-    records::{self, Author, Kind, empty_folders, offers, taken},
+    files::{Change, Folder, NodeChange, folders_around},
+    records::{self, Author, Kind, offered_nodes, offers, taken},
     store::SnapshotStore,
 };
 use banyan_protocol::{
@@ -46,7 +46,7 @@ pub struct Review {
 /// Some or all of what a task offers.
 struct Picked {
     items: Vec<Item>,
-    folders: Vec<NodeChange>,
+    nodes: Vec<NodeChange>,
 }
 
 /// All of a waiting task's changes, with those that were accepted already.
@@ -57,56 +57,66 @@ fn whole_offer(db: &Db, run: &RunId) -> Result<Vec<Item>> {
         let offered = whole.entry(taken.path.clone()).or_insert(Change { before: taken.after, ..taken.clone() });
         offered.before = taken::move_base(db, &taken.reversed(), offered.before)?;
     }
-    view::items(db, &Vec::from_iter(whole.into_values().filter(|change| change.before != change.after)))
+    copy.items(db, &Vec::from_iter(whole.into_values().filter(|change| change.before != change.after)))
 }
 
 fn describe_offer(db: &Db, run: &RunId, folder: &Folder) -> Result<Option<(Review, Picked)>> {
     let Some(copy) = offers::find(db, run)? else { return Ok(None) };
     let (stage, changes) = offers::standing(db, &copy)?;
-    let items = view::items(db, &changes)?;
-    let mut folders = empty_folders::of(db, copy.offer)?.waiting;
-    folders.retain(|_| stage != Stage::Unchanged);
-    let files = view::with_nodes(view::describe(db, folder, &items)?, folder, &folders);
+    let items = copy.items(db, &changes)?;
+    let mut nodes = offered_nodes::of(db, copy.offer)?.waiting;
+    nodes.retain(|_| stage != Stage::Unchanged);
+    let files = view::with_nodes(view::describe(db, folder, &items)?, folder, &nodes);
     let added = files.iter().map(|file| file.diff.added).sum();
     let removed = files.iter().map(|file| file.diff.removed).sum();
     let partly_accepted = !files.is_empty() && offers::is_any_accepted(db, copy.offer)?;
     let offer = Offer { stage, files: files.len() as u32, added, removed, partly_accepted };
-    let (notes, messages) = (Layout::parse(&copy.layout).unwrap_or_default().notes, copy.messages);
-    Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, Picked { items, folders })))
+    let (notes, messages) = (copies::notes(db, run)?, copy.messages);
+    Ok(Some((Review { offer, files, conflicts: Vec::new(), notes, messages }, Picked { items, nodes })))
 }
 
 /// Each item is cut down to its picked hunks.
 fn pick(db: &Db, run: &RunId, folder: &Folder, picks: Option<&[FilePick]>) -> Result<Picked> {
-    let items = view::items(db, &offers::waiting(db, run)?)?;
-    let mut folders = empty_folders::of(db, offers::get(db, run)?.offer)?.waiting;
+    let copy = offers::get(db, run)?;
+    let items = copy.items(db, &offers::waiting(db, run)?)?;
+    let mut nodes = offered_nodes::of(db, copy.offer)?.waiting;
     let mut picks = match picks {
-        None => return Ok(Picked { items, folders }),
+        None => return Ok(Picked { items, nodes }),
         Some([]) => return refuse("no change is selected"),
         Some(picks) => picks.to_vec(),
     };
-    folders.retain(|node| {
+    nodes.retain(|node| {
         let name = view::name_node(folder, node);
         picks.extract_if(.., |pick| pick.path == name).count() > 0
     });
-    Ok(Picked { items: view::pick(db, folder, items, &picks)?, folders })
+    Ok(Picked { items: view::pick(db, folder, items, &picks)?, nodes })
 }
 
-/// The offered folders that are left to make, and a conflict for each that cannot be made.
-fn plan_folders(folder: &Folder, changes: &[Change], offered: &[NodeChange]) -> (Vec<NodeChange>, Vec<Conflict>) {
-    let is_missing = |node: &&NodeChange| !Node::read(&folder.root, &node.path).is_some_and(|it| it.is_folder());
-    let mut missing = BTreeMap::from_iter(offered.iter().filter(is_missing).map(|it| (it.path.clone(), it.clone())));
-    let made = apply::feasible_nodes(&folder.root, changes, &missing);
-    made.iter().for_each(|node| drop(missing.remove(&node.path)));
-    let blocked =
-        |node| Conflict { path: view::name_node(folder, node), cause: BLOCKED.into(), excerpt: String::new() };
-    (made, missing.values().map(blocked).collect())
+/// What is left to do of the `offered` nodes, and their conflicts. A folder that has been filled since just stays.
+fn plan_nodes(folder: &Folder, changes: &[Change], offered: &[NodeChange]) -> (Vec<NodeChange>, Vec<Conflict>) {
+    let conflict = |node: &NodeChange, cause: &str| Conflict {
+        path: view::name_node(folder, node),
+        cause: cause.into(),
+        excerpt: String::new(),
+    };
+    let (mut wanted, mut conflicts) = (BTreeMap::new(), Vec::new());
+    for node in offered {
+        match offered_nodes::onto(&folder.root, node) {
+            Some(node) => wanted.extend((node.before != node.after).then(|| (node.path.clone(), node))),
+            None => conflicts.push(conflict(node, DELETED)),
+        }
+    }
+    let nodes = apply::feasible_nodes(&folder.root, changes, &wanted);
+    nodes.iter().for_each(|node| drop(wanted.remove(&node.path)));
+    conflicts.extend(wanted.values().filter(|node| node.after.is_some()).map(|node| conflict(node, BLOCKED)));
+    (nodes, conflicts)
 }
 
 fn plan_accept(
     db: &Db,
     run: &RunId,
     folder: &Folder,
-    Picked { items, folders }: &Picked,
+    Picked { items, nodes }: &Picked,
 ) -> Result<(Writes, Vec<Conflict>)> {
     let copy = offers::get(db, run)?;
     let mut plan = Plan::new(db, folder, records::renames::load(db, &folder.root)?);
@@ -119,7 +129,7 @@ fn plan_accept(
     for conflict in &mut conflicts {
         let found_as = renames.iter().find(|rename| folder.name(&rename.new) == conflict.path);
         if let Some(item) = found_as.and_then(|rename| items.iter().find(|item| item.change.path == rename.old)) {
-            conflict.path = folder.name(&item.change.path);
+            conflict.cause += &named_on_disk(&std::mem::replace(&mut conflict.path, folder.name(&item.change.path)));
         }
     }
     for refusal in items.iter().filter_map(|item| copy.unstored(folder, &item.change)) {
@@ -127,7 +137,7 @@ fn plan_accept(
             *conflict = refusal;
         }
     }
-    let (nodes, blocked) = plan_folders(folder, &changes, folders);
+    let (nodes, blocked) = plan_nodes(folder, &changes, nodes);
     conflicts.extend(blocked);
     Ok((Writes { changes, nodes, renames }, conflicts))
 }
@@ -171,17 +181,18 @@ fn accept_and(
     also: impl FnOnce(&Db, i64, &[Item]) -> Result<()>,
 ) -> Result<Vec<Conflict>> {
     folder.expect_present()?;
-    let (Picked { items, folders }, (mut writes, conflicts)) = store.transaction(|db| {
+    let (Picked { items, nodes }, (mut writes, conflicts)) = store.transaction(|db| {
         let picked = pick(db, &author.run, folder, picks)?;
         plan_accept(db, &author.run, folder, &picked).map(|planned| (picked, planned))
     })?;
     if conflicts.is_empty() {
-        let removed = removed_folders(store, &author.run, &writes.changes)?;
-        writes.nodes.extend(apply::feasible_nodes(&folder.root, &writes.changes, &removed));
+        let mut wanted = removed_folders(store, &author.run, &writes)?;
+        wanted.extend(writes.nodes.drain(..).map(|node| (node.path.clone(), node)));
+        writes.nodes = apply::feasible_nodes(&folder.root, &writes.changes, &wanted);
         writer.apply(Kind::Accept, &folder.root, author, &writes, |db, accept| {
             take::take(db, accept, &author.run, &Vec::from_iter(items.iter().flat_map(Item::changes)))?;
             let offer = offers::get(db, &author.run)?.offer;
-            folders.iter().try_for_each(|folder| empty_folders::take(db, accept, offer, folder))?;
+            nodes.iter().try_for_each(|node| offered_nodes::take(db, accept, offer, node))?;
             taken::advance(db, accept)?;
             also(db, accept, &items)
         })?;
@@ -189,10 +200,11 @@ fn accept_and(
     Ok(conflicts)
 }
 
-/// The folders around removed files that the run's agent removed too. Once its copy is gone, earlier accepts tell.
-fn removed_folders(store: &SnapshotStore, run: &RunId, changes: &[Change]) -> Result<BTreeMap<PathBuf, NodeChange>> {
-    let removals = changes.iter().filter(|change| change.after.is_none());
-    let mut folders = BTreeSet::from_iter(removals.flat_map(|change| folders_around(&change.path)));
+/// The folders around removed paths that the run's agent removed too. Once its copy is gone, earlier accepts tell.
+fn removed_folders(store: &SnapshotStore, run: &RunId, writes: &Writes) -> Result<BTreeMap<PathBuf, NodeChange>> {
+    let files = writes.changes.iter().filter(|change| change.after.is_none()).map(|change| &change.path);
+    let nodes = writes.nodes.iter().filter(|node| node.after.is_none()).map(|node| &node.path);
+    let mut folders = BTreeSet::from_iter(files.chain(nodes).flat_map(|path| folders_around(path)));
     if folders.is_empty() {
         return Ok(BTreeMap::new());
     }
@@ -244,8 +256,8 @@ pub fn mark_conflicts(store: &SnapshotStore, run: &RunId, folder: &Folder) -> Re
     store.transaction(|db| {
         let copy = offers::get(db, run)?;
         let _overlay = store.data.mount(&copy.root)?;
-        let items = view::items(db, &offers::standing(db, &copy)?.1)?;
-        let all = Picked { items, folders: empty_folders::of(db, copy.offer)?.waiting };
+        let items = copy.items(db, &offers::standing(db, &copy)?.1)?;
+        let all = Picked { items, nodes: offered_nodes::of(db, copy.offer)?.waiting };
         let (_, conflicts) = plan_accept(db, run, folder, &all)?;
         let clashes = |change: &&Change| conflicts.iter().any(|it| it.path == folder.name(&change.path));
         let renames = records::renames::load(db, &folder.root)?;

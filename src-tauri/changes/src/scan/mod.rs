@@ -141,7 +141,7 @@ impl Scanner {
         let exclusions = (listing.generated.is_some(), exclusions.collect());
         database.transaction(|db| {
             let editing = records::paths_being_written(db, root)?;
-            let (changes, adjusted) = self.with_index(db, root, |index| {
+            let (changes, adjusted, mut touched) = self.with_index(db, root, |index| {
                 index.max_read_bytes = listing.max_read_bytes();
                 let mut candidates = index.candidates(&listing, &extra);
                 candidates.retain(|path| !editing.contains(path));
@@ -159,7 +159,7 @@ impl Scanner {
                     drop_uncovered(root, &mut changes, since);
                 }
                 index.scanned = Some((began, exclusions));
-                Ok((changes, std::mem::take(&mut index.adjusted)))
+                Ok((changes, std::mem::take(&mut index.adjusted), candidates))
             })?;
             let commands = records::scanned_commands(db, root)?;
             for command in &commands {
@@ -168,7 +168,9 @@ impl Scanner {
             }
             offers::extend(db, root, &changes)?;
             if is_copy {
-                offers::observe_folders(db, root, &listing)?;
+                // In an overlay, the index may know a file from the command that wrote it.
+                touched.extend(overlay.iter().flat_map(|_| &listing.files).map(|(path, _)| path.clone()));
+                offers::observe_nodes(db, root, &listing, &Vec::from_iter(touched.iter().map(Path::new)))?;
             }
             next(db, &listing)
         })

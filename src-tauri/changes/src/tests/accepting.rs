@@ -152,8 +152,8 @@ fn a_failed_commit_accepts_nothing() {
         assert_eq!(project.sh(&format!("rm {lock}; git log --format=%s")), "start");
         assert_eq!((project.stage("coder"), project.review("coder").offer.files), (Stage::Awaiting, 3));
         assert_eq!(
-            crate::changes_of(&project.store, &project.folder, &session(), vec!["coder".into()]).unwrap().undos,
-            []
+            crate::latest_undo(&project.store, &project.folder, &session(), vec!["coder".into()], &[]).unwrap(),
+            None
         );
     }
 }

@@ -53,6 +53,48 @@ fn a_new_empty_folder_is_offered_accepted_and_undone() {
 }
 
 #[test]
+fn modes_attributes_and_removed_empty_folders_are_offered_accepted_and_undone() {
+    Project::both_ways("mkdir -p old/empty filled src; echo 1 > src/x", |project| {
+        let tag = |name: &str| format!("python3 -c 'import os; os.setxattr(\"a.txt\", \"user.{name}\", b\"1\")'");
+        let look = || project.sh("ls; stat -c %a src; python3 -c 'import os; print(sorted(os.listxattr(\"a.txt\")))'");
+        project.task("idle", "touch src/x; chmod 700 src; chmod 755 src; rmdir filled; mkdir filled");
+        assert_eq!(project.stage("idle"), Stage::Unchanged);
+
+        project.task("coder", &format!("rm -r old filled; chmod 700 src; {}", tag("new")));
+        let offered = ["a.txt", "filled/", "old/empty/", "src/"];
+        assert_eq!(names(&project.review("coder").files), offered);
+        project.sh(&format!("touch filled/mine; {}", tag("mine")));
+        let before = look();
+        project.accept("coder", None);
+        assert_eq!(look(), "a.txt\nfilled\nsrc\n700\n['user.mine', 'user.new']");
+        assert!(project.clean_up("coder"));
+        project.undo(&runs("coder"));
+        assert_eq!((look(), names(&project.review("coder").files)), (before, vec!["a.txt", "old/empty/", "src/"]));
+
+        // A new copy begins with what is offered.
+        project.task("coder", "test ! -e old/empty; test $(stat -c %a src) = 700; echo more >> a.txt");
+        assert_eq!(names(&project.review("coder").files), ["a.txt", "old/empty/", "src/"]);
+        project.accept("coder", None);
+        assert!(project.read("a.txt").ends_with("more\n"));
+    });
+}
+
+#[test]
+fn a_mode_that_changes_again_after_an_accept_is_offered_again() {
+    Project::both_ways("mkdir src; echo 1 > src/x", |project| {
+        for mode in ["700", "750"] {
+            project.task("coder", &format!("chmod {mode} src"));
+            project.accept("coder", None);
+            assert_eq!(project.sh("stat -c %a src"), mode);
+        }
+        assert!(project.clean_up("coder"));
+        project.sh("chmod 711 src");
+        project.task("coder", "echo 2 > src/y");
+        assert_eq!(names(&project.review("coder").files), ["src/y"]);
+    });
+}
+
+#[test]
 fn an_offered_folder_follows_its_task_and_never_replaces_a_file() {
     Project::both_ways("", |project| {
         project.task("coder", "mkdir out");

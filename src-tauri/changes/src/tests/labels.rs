@@ -12,7 +12,7 @@ impl Project {
     /// Whether the run `coder` is only partly undone, if it is undone.
     fn label(&self) -> Option<bool> {
         let undone = crate::undone(&self.store, &self.folder, &session(), vec!["coder".into()], &[]);
-        undone.unwrap().map(|(_, partly)| partly)
+        undone.unwrap().map(|label| label.partly)
     }
 }
 

@@ -27,13 +27,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+const MAX_UNDONE_NAMED: usize = 20;
+
 /// What some runs have left in a folder.
 pub struct Outcome {
     pub files: Vec<ChangedFile>,
     /// Those of them whose lines have been changed again. They are shown as the runs left them, if that hides no line.
     pub overtaken: Vec<String>,
-    /// Those that are in effect, oldest first.
-    pub undos: Vec<UndoId>,
     /// Ignored folders that tools made or changed.
     pub generated: Vec<String>,
     pub gaps: Vec<String>,
@@ -54,11 +54,9 @@ pub fn changes_of(store: &SnapshotStore, folder: &Folder, session: &SessionId, r
         let records = scope::select(db, folder, session, &scope)?;
         let Held { changes, nodes, renames, overtaken } = held(db, folder, &scope, &records)?;
         let files = view::with_nodes(view::files(db, folder, &changes, &renames)?, folder, &nodes);
-        let undos = BTreeSet::from_iter(undos_of(db, &records)?.into_iter().filter_map(|(_, undo)| undo));
         Ok(Outcome {
             overtaken: files.iter().map(|file| file.diff.path.clone()).filter(|it| overtaken.contains(it)).collect(),
             files,
-            undos: undos.into_iter().map(|id| UndoId(id as u32)).collect(),
             generated: scope::generated(db, folder, &records)?,
             gaps: scope::gaps(&records),
         })
@@ -137,41 +135,67 @@ fn has_earlier_line(db: &Db, changes: &[&Change], write: &Change) -> Result<bool
     Ok(false)
 }
 
-/// For each path that a record wrote: that record, and the undo that keeps the change out of effect.
-fn undos_of(db: &Db, records: &[Record]) -> Result<Vec<(i64, Option<i64>)>> {
+/// For each path that a record wrote: that record, the path, and the undo that keeps the change out of effect.
+fn undos_of(db: &Db, records: &[Record], rewinds: &[UndoId]) -> Result<Vec<(i64, PathBuf, Option<i64>)>> {
     let (effects, mut undos) = (Effects::load(db)?, Vec::new());
     for (record, paths) in effect::written_paths(db, &scope::ids(records))? {
         for path in paths {
-            undos.push((record, effects.undone_by(record, &path)?));
+            let undo = effects.undone_by(record, &path, rewinds)?;
+            undos.push((record, path, undo));
         }
     }
     Ok(undos)
 }
 
-/// The label of a run: the latest undo of it, and whether that has left a change in effect. `runs` are that run and then
-/// its descendants. There is none once it has changed something new, and `rewinds` do not count.
+/// The latest undo that keeps a change of the runs out of effect. `rewinds` do not count.
+pub fn latest_undo(
+    store: &SnapshotStore,
+    folder: &Folder,
+    session: &SessionId,
+    runs: Vec<RunId>,
+    rewinds: &[UndoId],
+) -> Result<Option<UndoId>> {
+    let undos =
+        store.transaction(|db| undos_of(db, &scope::select(db, folder, session, &Scope::Runs(runs))?, rewinds))?;
+    let undos = undos.into_iter().filter_map(|(.., undo)| Some(UndoId(undo? as u32)));
+    Ok(undos.filter(|undo| !rewinds.contains(undo)).max_by_key(|undo| undo.0))
+}
+
+/// What is said of a run that was undone.
+pub struct Label {
+    /// The latest undo of it.
+    pub id: UndoId,
+    /// That has left a change in effect.
+    pub partly: bool,
+    /// Names the first of the files in which a change is undone.
+    pub files: String,
+}
+
+/// `runs` are a run and then its descendants. It has no label once it has changed something new, and `rewinds` do not
+/// count.
 pub fn undone(
     store: &SnapshotStore,
     folder: &Folder,
     session: &SessionId,
     runs: Vec<RunId>,
     rewinds: &[UndoId],
-) -> Result<Option<(UndoId, bool)>> {
+) -> Result<Option<Label>> {
     let Some(run) = runs.first().cloned() else { return Ok(None) };
     store.transaction(|db| {
         let mut records = scope::select(db, folder, session, &Scope::Runs(runs))?;
         let own = "SELECT id FROM records WHERE session = ? AND run = ? AND kind = 'undo'";
         let mut own = HashSet::<i64>::from_iter(db.rows(own, (session, &run))?);
         own.retain(|undo| !rewinds.contains(&UndoId(*undo as u32)));
-        let undos = undos_of(db, &records)?;
-        let Some(latest) = undos.iter().filter_map(|(_, undo)| *undo).filter(|undo| own.contains(undo)).max() else {
-            return Ok(None);
-        };
+        let undos = undos_of(db, &records, rewinds)?;
+        let undone =
+            || undos.iter().filter_map(|(_, path, undo)| Some((path, undo.filter(|undo| own.contains(undo))?)));
+        let Some(latest) = undone().map(|(_, undo)| undo).max() else { return Ok(None) };
         let later = Vec::from_iter(records.iter().filter(|it| it.id > latest && it.run == run).map(|it| it.id));
         records.retain(|record| record.id < latest);
-        let partly = undos.iter().any(|(record, undo)| *record < latest && undo.is_none());
+        let partly = undos.iter().any(|(record, _, undo)| *record < latest && undo.is_none());
         let is_outdated = !effect::paths_of(db, &later)?.is_empty() || !partly && are_back(db, &folder.root, &records)?;
-        Ok((!is_outdated).then_some((UndoId(latest as u32), partly)))
+        let files = folder.name_some(BTreeSet::from_iter(undone().map(|(path, _)| path)).into_iter(), MAX_UNDONE_NAMED);
+        Ok((!is_outdated).then_some(Label { id: UndoId(latest as u32), partly, files }))
     })
 }
 

@@ -2,9 +2,9 @@
 
 use crate::{
     database::{Db, FromSql, Row, json},
-    diff::view,
+    diff::{Renames, view},
     error::Result,
-    files::Folder,
+    files::{Change, Folder},
     records::{self, effect::Effects, nodes},
     store::SnapshotStore,
 };
@@ -12,7 +12,10 @@ use banyan_protocol::{
     RunId, SessionId,
     review::{StepId, StepKind, UndoId},
 };
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::PathBuf,
+};
 
 /// Which of a session's changes are meant.
 #[derive(Clone, Debug)]
@@ -52,9 +55,11 @@ pub struct RecordedStep {
     pub kind: StepKind,
     /// The hook's command.
     pub hook: Option<String>,
+    /// One that it renamed has only its new name here.
     pub files: Vec<String>,
     /// In how many of them it has been taken back.
     pub undone: usize,
+    pub old_names: Vec<String>,
 }
 
 pub(crate) fn ids(records: &[Record]) -> Vec<i64> {
@@ -100,8 +105,11 @@ pub fn steps_of(
         records.retain(|record| runs.contains(&record.run));
         let (mut steps, mut changes) = (Vec::new(), records::changes_by_record(db, &ids(&records))?);
         let (mut nodes, redos) = (nodes::by_record(db, &ids(&records))?, effects.redos());
+        let renames = records::renames::load(db, &folder.root)?;
         for Record { id, kind, run, seq, hook, .. } in records {
-            let changes = changes.remove(&id).into_iter().flatten().map(|it| (folder.name(&it.path), it.path));
+            let mut changes = changes.remove(&id).unwrap_or_default();
+            let old_names = take_old_names(&mut changes, &renames, id).iter().map(|path| folder.name(path)).collect();
+            let changes = changes.into_iter().map(|it| (folder.name(&it.path), it.path));
             let listed = nodes.remove(&id).into_iter().flatten().filter(|(_, is_listed)| *is_listed);
             let (mut files, mut undone) = (Vec::new(), 0);
             for (name, path) in changes.chain(listed.map(|(node, _)| (view::name_node(folder, &node), node.path))) {
@@ -115,11 +123,29 @@ pub fn steps_of(
                     "undo" => StepKind::Undo,
                     _ => StepKind::Call,
                 };
-                steps.push(RecordedStep { id: StepId(id as u32), run, seq: seq as u64, kind, hook, files, undone });
+                steps.push(RecordedStep {
+                    id: StepId(id as u32),
+                    run,
+                    seq: seq as u64,
+                    kind,
+                    hook,
+                    files,
+                    undone,
+                    old_names,
+                });
             }
         }
         Ok(steps)
     })
+}
+
+/// Takes out the removals that are halves of the record's renames.
+fn take_old_names(changes: &mut Vec<Change>, renames: &Renames, record: i64) -> Vec<PathBuf> {
+    let own = Renames::from_iter(renames.since(record).iter().take_while(|it| it.record == record).cloned());
+    let added =
+        HashSet::<PathBuf>::from_iter(changes.iter().filter(|it| it.before.is_none()).map(|it| it.path.clone()));
+    let is_moved = |change: &mut Change| change.after.is_none() && added.contains(own.follow(record, &change.path));
+    changes.extract_if(.., is_moved).map(|change| change.path).collect()
 }
 
 /// For a tool's folder that was made anew, and so holds nothing of any earlier step.

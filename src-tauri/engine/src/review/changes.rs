@@ -16,8 +16,14 @@ pub(crate) async fn of(services: &Services, id: &RunId, subtree: bool) -> Result
     let outcome = task.outcome(services, subtree).await?;
     let rebuilds = rebuild::needed(&task, &outcome);
     // A rewind is taken back as a whole, with its conversation.
-    let rewinds = if outcome.undos.is_empty() { Vec::new() } else { rewind::history(services, task.session()).await? };
-    let undone = outcome.undos.into_iter().rfind(|undo| !rewinds.iter().flatten().any(|rewind| rewind.id == *undo));
+    let mut undone = None;
+    if !task.with_store(services, |store, task| banyan_changes::undos(store, task.session())).await?.is_empty() {
+        let rewinds = rewind::ids(services, task.session()).await?;
+        let latest = task.with_store(services, move |store, task| {
+            banyan_changes::latest_undo(store, &task.target, task.session(), task.ids(subtree), &rewinds)
+        });
+        undone = latest.await?;
+    }
     Ok(RunChanges { files: outcome.files, overtaken: outcome.overtaken, rebuilds, undone, gaps: outcome.gaps })
 }
 
@@ -38,10 +44,10 @@ pub(crate) async fn steps(services: &Services, id: &RunId) -> Result<Vec<ChangeS
     let (mut steps, mut journals) = (Vec::new(), HashMap::new());
     let mut recorded = recorded_steps(services, &task).await?;
     // A rewind is taken back as a whole, with its conversation.
-    for rewind in rewind::history(services, task.session()).await?.into_iter().flatten() {
-        recorded.retain(|step| step.id.0 != rewind.id.0);
+    for rewind in rewind::ids(services, task.session()).await? {
+        recorded.retain(|step| step.id.0 != rewind.0);
     }
-    for RecordedStep { id, run, seq, kind, hook, files, undone } in recorded {
+    for RecordedStep { id, run, seq, kind, hook, files, undone, .. } in recorded {
         let Some(identity) = task.subtree.iter().find(|it| it.id == run).map(|it| &it.identity) else { continue };
         let (tool, subject) = if let Some(command) = hook {
             (Some("Hook".to_owned()), command)

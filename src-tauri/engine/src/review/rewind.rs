@@ -4,7 +4,7 @@ use banyan_agent::Services;
 use banyan_protocol::{
     Content, Event, EventBody, EventKind, Failure, Mail, RunId, RunSummary, Sender, SessionId, TeamEvent, TeamState,
     Text, Todo, ToolDetail,
-    review::{ReviewEvent, Rewind, RewindPoint},
+    review::{ReviewEvent, Rewind, RewindPoint, UndoId},
     rewound_ranges, texts,
 };
 use std::{
@@ -55,6 +55,11 @@ pub(crate) async fn history(services: &Services, session: &SessionId) -> Result<
         _ => None,
     });
     Ok(rewinds.collect())
+}
+
+/// The undos that were rewinds.
+pub(crate) async fn ids(services: &Services, session: &SessionId) -> Result<Vec<UndoId>, Failure> {
+    Ok(history(services, session).await?.iter().flatten().map(|rewind| rewind.id).collect())
 }
 
 /// Whether nothing has been said since, so that the conversation before the rewind can return.

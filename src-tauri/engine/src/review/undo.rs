@@ -137,6 +137,7 @@ pub(crate) async fn undo(
     let author = session.author(&task.run.id);
     let pending = Pending { entry: entry.clone(), seq: author.seq, latest: latest_undo(&session, &entry.run).await? };
     let work = async {
+        let meant = scope.clone();
         let id = task.with_store(services, move |store, task| {
             banyan_changes::undo(store, &task.target, &author, &scope, &keep, is_confirmed)
         });
@@ -149,7 +150,7 @@ pub(crate) async fn undo(
                 in_time
             })
             .await;
-        labels::follow_decision(&session, Some(&task.run.id)).await?;
+        labels::follow_decision(&session, Some((&task.run.id, &meant))).await?;
         if !in_time {
             return Err(Failure::new("The files were rewound, but not the conversation, which went on meanwhile."));
         }

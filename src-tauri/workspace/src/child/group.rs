@@ -84,17 +84,23 @@ impl Group {
     }
 
     /// For when the program ended by itself: kills the jobs that it left in the group, and counts them. Daemons that
-    /// detached themselves, like a build server, stay.
-    pub(super) async fn close(&mut self) -> usize {
-        self.ended = true;
+    /// detached themselves, like a build server, stay. One that was started last may not have done so yet, and has until
+    /// the `deadline`.
+    pub(super) async fn close(&mut self, deadline: Instant) -> usize {
         let _ = self.watcher.start_kill();
         let _ = self.watcher.wait().await;
-        if test_kill_process_group(self.id).is_err() {
-            return 0;
-        }
-        let processes = table::list();
-        let _ = kill_process_group(self.id, Signal::KILL);
         let group = self.id.as_raw_pid();
+        let processes = loop {
+            let processes = if test_kill_process_group(self.id).is_ok() { table::list() } else { Vec::new() };
+            if Instant::now() >= deadline || !processes.iter().any(|it| it.alive && it.group == group) {
+                break processes;
+            }
+            sleep(POLL_INTERVAL).await;
+        };
+        self.ended = true;
+        if !processes.is_empty() {
+            let _ = kill_process_group(self.id, Signal::KILL);
+        }
         let inside: HashSet<_> = processes.iter().filter(|it| it.group == group).map(|it| it.id).collect();
         processes.iter().filter(|it| it.alive && (it.group == group || inside.contains(&it.parent))).count()
     }

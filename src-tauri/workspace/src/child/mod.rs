@@ -27,7 +27,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-/// How long output is awaited after the command ended, when something that it started still holds the pipe.
+/// After the command has ended, what it started gets this long to let go of the pipe and to leave the group.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(200);
 const CHUNK_BYTES: usize = 64 * 1024;
 
@@ -106,11 +106,12 @@ pub(crate) async fn supervise(
             }
         }
     };
+    let deadline = tokio::time::Instant::now() + DRAIN_TIMEOUT;
     if !drained {
-        let _ = tokio::time::timeout(DRAIN_TIMEOUT, streams).await;
+        let _ = tokio::time::timeout_at(deadline, streams).await;
     }
     if let Ending::Exited { leftovers, .. } = &mut ending {
-        *leftovers = group.close().await > 0;
+        *leftovers = group.close(deadline).await > 0;
     }
     Ok(ending)
 }

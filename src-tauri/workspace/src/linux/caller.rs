@@ -109,10 +109,12 @@ impl Caller<'_> {
     fn rename(&self, from: &Write, to: &Write) -> [Write; 2] {
         let is_folder = from.existing.as_ref().is_some_and(Metadata::is_dir);
         let arrival = if is_folder { Act::Receives(self.reach(&from.path)) } else { Act::Replaces };
-        [(from, Act::Moves), (to, arrival)].map(|(Write { path, existing, .. }, act)| Write {
+        let halves = [(from, Act::Moves, None), (to, arrival, Some(from.path.clone()))];
+        halves.map(|(Write { path, existing, .. }, act, origin)| Write {
             path: path.clone(),
             existing: existing.clone(),
             act,
+            origin,
             thread: self.thread,
         })
     }
@@ -144,7 +146,7 @@ impl Caller<'_> {
             (Effect::Replaces, _) => Act::Replaces,
             _ => Act::Changes,
         };
-        Ok(Some(Write { path, existing, act, thread: self.thread }))
+        Ok(Some(Write { path, existing, act, origin: None, thread: self.thread }))
     }
 
     /// The path without links, and what is there.

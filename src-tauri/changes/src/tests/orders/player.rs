@@ -268,7 +268,9 @@ impl Player {
             return Ok(());
         }
         let rewinds = Vec::from_iter(self.was_rewind.iter().filter_map(|it| self.turns[*it].undo));
-        if let Some((_, false)) = crate::undone(store, folder, &session(), vec![run.into()], &rewinds).unwrap() {
+        if let Some(crate::Label { partly: false, .. }) =
+            crate::undone(store, folder, &session(), vec![run.into()], &rewinds).unwrap()
+        {
             expect_none("a run that is called undone has no line on disk", &present)?;
         }
         let review = crate::review(store, &run.into(), folder).unwrap();

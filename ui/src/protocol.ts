@@ -987,6 +987,14 @@ is_unattended: boolean,
  */
 shares_board: boolean, 
 /**
+ * It is a member of its parent's team, and goes idle between messages.
+ */
+in_team: boolean, 
+/**
+ * Nobody asked for its work. It cannot reach beyond its copy, and its outcome is offered to the user.
+ */
+is_suggestion: boolean, 
+/**
  * Its report has headings even when it works in the foreground.
  */
 has_headings: boolean, 

@@ -26,6 +26,10 @@ pub struct RunPolicy {
     pub is_unattended: bool,
     /// It uses its parent's team and task board.
     pub shares_board: bool,
+    /// It is a member of its parent's team, and goes idle between messages.
+    pub in_team: bool,
+    /// Nobody asked for its work. It cannot reach beyond its copy, and its outcome is offered to the user.
+    pub is_suggestion: bool,
     /// Its report has headings even when it works in the foreground.
     pub has_headings: bool,
     /// It depends only on a prompt and files, so it can be run again from those.
@@ -79,7 +83,7 @@ impl RunPolicy {
             RunKind::Lead => Self { pool: PoolClass::None, ..agent },
             RunKind::Agent => Self { can_rerun: true, ..agent },
             RunKind::Fork => Self { may_delegate: false, shares_board: true, has_headings: true, ..agent },
-            RunKind::Teammate => Self { shares_board: true, ..agent },
+            RunKind::Teammate => Self { shares_board: true, in_team: true, ..agent },
             // A dream takes no slot in a pool, so that it never holds up real work.
             RunKind::Dream => Self {
                 pool: PoolClass::None,
@@ -87,6 +91,7 @@ impl RunPolicy {
                 reads_mail: false,
                 may_delegate: false,
                 is_unattended: true,
+                is_suggestion: true,
                 ..agent
             },
             RunKind::Shell => Self { executor: Self::SHELL.into(), is_process: true, ..Self::default() },

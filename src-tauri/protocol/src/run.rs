@@ -311,6 +311,9 @@ impl RunSummary {
             // No run that was stored in that format is still at work here, so none can move to the background.
             self.update_actions(ActionContext::default());
         }
+        // The first policies that were stored lack these two.
+        self.identity.policy.in_team |= self.identity.kind == RunKind::Teammate;
+        self.identity.policy.is_suggestion |= self.identity.kind == RunKind::Dream;
         self
     }
 

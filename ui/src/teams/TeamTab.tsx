@@ -21,8 +21,8 @@ import "./teams.css";
 
 export default function TeamTab({ session, run }: SessionTabProps) {
   const lead = useRun(session.lead) ?? run;
-  const teammates = runsOf(useEntry(sessionRuns, session.id)).filter(({ kind }) => kind === "teammate");
-  const [chosen, setChosen] = useState(run.kind === "teammate" ? run.id : lead.id);
+  const teammates = runsOf(useEntry(sessionRuns, session.id)).filter(({ policy }) => policy.in_team);
+  const [chosen, setChosen] = useState(run.policy.in_team ? run.id : lead.id);
   const addressee = useRun(chosen) ?? lead;
   const { name, members, board } = lead.team;
 

@@ -27,7 +27,7 @@ export default {
       isOffered: ({ session, lead }) =>
         lead.team.name !== null ||
         lead.team.board.length > 0 ||
-        runsOf(sessionRuns.get(session.id)).some((run) => run.kind === "teammate"),
+        runsOf(sessionRuns.get(session.id)).some((run) => run.policy.in_team),
       View: lazy(() => import("./TeamTab")),
     },
   ],

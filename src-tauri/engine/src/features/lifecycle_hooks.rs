@@ -6,7 +6,7 @@ use banyan_agent::{
     hooks::{self, Firing},
 };
 use banyan_project::Project;
-use banyan_protocol::{EventBody, HookEvent, RunKind, SessionId};
+use banyan_protocol::{EventBody, HookEvent, SessionId};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -85,7 +85,7 @@ impl Middleware for LifecycleHooks {
 /// Returns why a hook wants the run to go on, if one does. `is_active` says that one has kept it going already.
 async fn fire_stop_hooks(runner: &Runner, is_active: bool) -> Option<String> {
     let identity = &runner.identity;
-    let team_lead = identity.parent.as_ref().filter(|_| identity.kind == RunKind::Teammate);
+    let team_lead = identity.parent.as_ref().filter(|_| identity.policy.in_team);
     let firing = match team_lead {
         Some(_) => Firing::new(HookEvent::TeammateIdle, None),
         None if identity.is_lead() => Firing::new(HookEvent::Stop, None),

@@ -2,8 +2,8 @@
 
 use super::{Tree, agent, with_policy};
 use banyan_protocol::{
-    Answer, Ask, Content, EventBody, Mail, Mode, Report, Request, RunSummary, Sender, SessionState, Spend, Status,
-    ToolOutput, Usage,
+    Answer, Ask, Content, EventBody, Mail, Mode, Report, Request, RunIdentity, RunKind, RunPolicy, RunSummary, Sender,
+    SessionState, Spend, Status, ToolOutput, Usage,
     review::{Isolation, ReviewEvent},
 };
 
@@ -122,4 +122,14 @@ fn the_session_shows_what_its_runs_need() {
     tree.record("lead", EventBody::ModeChanged { mode: Mode::Plan });
     tree.end("lead", None);
     assert_eq!((tree.state.summary.state, tree.state.summary.mode), (SessionState::Idle, Mode::Plan));
+}
+
+#[test]
+fn a_policy_that_was_stored_with_fewer_fields_is_completed() {
+    let mut tree = Tree::new();
+    for (kind, name) in [(RunKind::Teammate, "mate"), (RunKind::Dream, "dream")] {
+        let identity = RunIdentity::new(kind, Some("lead".into()), name, String::new());
+        tree.start(with_policy(identity, |policy| (policy.in_team, policy.is_suggestion) = (false, false)), true);
+        assert_eq!(*tree.run(name).policy(), RunPolicy::of(kind));
+    }
 }

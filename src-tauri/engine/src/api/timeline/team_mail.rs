@@ -1,14 +1,14 @@
 //! The mail that a session's teammates sent and received.
 
 use crate::Engine;
-use banyan_protocol::{Content, EventBody, EventKind, Failure, RunKind, Sender, SessionId, audit::TeamMessage};
+use banyan_protocol::{Content, EventBody, EventKind, Failure, Sender, SessionId, audit::TeamMessage};
 
-const MAX_LETTERS: usize = 200;
+const MAX_MESSAGES: usize = 200;
 const MAX_CHARACTERS: usize = 2000;
 
 pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<TeamMessage>, Failure> {
     let (lead, runs) = (engine.sessions.stored_session(session).await?.lead, engine.store.runs(session).await?);
-    let teammates = Vec::from_iter(runs.iter().filter(|run| run.identity.kind == RunKind::Teammate).map(|run| &run.id));
+    let teammates = Vec::from_iter(runs.iter().filter(|run| run.policy().in_team).map(|run| &run.id));
     let mut events = Vec::new();
     for run in teammates.iter().copied().chain([&lead]) {
         events.extend(
@@ -35,16 +35,16 @@ pub(super) async fn of_team(engine: &Engine, session: &SessionId) -> Result<Vec<
                 }
             }
             EventBody::MailEdited { id, text } => {
-                if let Some(letter) = messages.iter_mut().rfind(|letter| letter.id == id) {
-                    letter.text = shorten(text);
+                if let Some(message) = messages.iter_mut().rfind(|message| message.id == id) {
+                    message.text = shorten(text);
                 }
             }
             // An agent withdraws a result by fetching it, so that one was still delivered.
-            EventBody::MailWithdrawn { id } => messages.retain(|letter| letter.id != id || letter.from.is_some()),
+            EventBody::MailWithdrawn { id } => messages.retain(|message| message.id != id || message.from.is_some()),
             _ => {}
         }
     }
-    Ok(messages.split_off(messages.len().saturating_sub(MAX_LETTERS)))
+    Ok(messages.split_off(messages.len().saturating_sub(MAX_MESSAGES)))
 }
 
 fn shorten(text: String) -> String {

@@ -2,8 +2,8 @@
 
 use crate::{Engine, executors::workflow::library::check_name};
 use banyan_protocol::{
-    CallId, Content, EventBody, EventKind, Failure, Mail, Outcome, RunId, RunKind, RunSummary, Sender, SessionId,
-    ToolCall, ToolDetail, rewound_ranges,
+    CallId, Content, EventBody, EventKind, Failure, Mail, Outcome, RunId, RunSummary, Sender, SessionId, ToolCall,
+    ToolDetail, rewound_ranges,
 };
 use serde_json::{Value, json};
 use std::{collections::HashMap, fmt::Write};
@@ -254,7 +254,7 @@ impl Writer<'_> {
         let in_copy = step.run.is_isolated() && !step.applied;
         let would_get_copy = step.applied || (is_parallel && !step.run.identity.read_only);
         let followed = step.follows.filter(|it| self.known.contains(it) && !delegations[*it].applied);
-        let is_fork = step.run.identity.kind == RunKind::Fork;
+        let is_fork = step.run.identity.agent == "fork";
         let options = [
             ("agentType", Some(step.run.identity.agent.clone())),
             ("label", Some(self.recording.label(index))),

@@ -18,7 +18,7 @@ impl Middleware for Dreams {
         confinement: &mut Confinement,
     ) -> Result<(), String> {
         let stays_inside = match access {
-            _ if runner.identity.kind != RunKind::Dream => true,
+            _ if !runner.identity.policy.is_suggestion => true,
             Access::Read { .. } => true,
             Access::Write { path } => {
                 banyan_workspace::files::resolve(path).starts_with(&runner.workplace.workdir.root)
@@ -33,7 +33,7 @@ impl Middleware for Dreams {
 
     fn on_concluded(&self, session: &ProjectSession, transaction: &mut Transaction, id: &RunId, report: &Report) {
         let run = transaction.state().run(id);
-        if run.identity.kind == RunKind::Dream {
+        if run.policy().is_suggestion {
             offer_dream(session, transaction, id, report);
         } else if run.identity.is_lead() && run.status == Status::Completed {
             start(&session.services, transaction, id);
@@ -71,7 +71,7 @@ fn offer_dream(session: &ProjectSession, transaction: &mut Transaction, id: &Run
 
 /// What a dream worked from no longer holds once the user says something.
 pub(crate) fn end_dreams(session: &ProjectSession, transaction: &mut Transaction) {
-    for id in transaction.state().ids_where(|node| node.summary.identity.kind == RunKind::Dream) {
+    for id in transaction.state().ids_where(|node| node.summary.policy().is_suggestion) {
         let run = transaction.state().run(&id);
         if !run.status.is_finished() {
             transaction.record(&id, EventBody::Suggested { suggestion: Suggestion::Dismissed });

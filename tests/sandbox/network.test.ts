@@ -42,6 +42,8 @@ test("a headless run takes its hosts from rules, and a denial wins", async ({ ba
   expect(await job.results()).toEqual(
     ["served", "Network(bad.ours.test) denies", "the rule Network(other.test)"].map(containing),
   );
+  // No way around a denial is suggested.
+  expect((await job.results()).map((result) => result.includes("dangerouslyDisable"))).toEqual([false, false, true]);
   expect(internet.urls).toEqual(["http://good.ours.test/"]);
 });
 

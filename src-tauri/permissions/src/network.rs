@@ -6,7 +6,7 @@ use crate::pattern::wildcard;
 use crate::rule::{Rule, Scope};
 use banyan_protocol::Mode;
 use banyan_workspace::addresses::{is_loopback, is_same_host};
-use banyan_workspace::sandbox::{Admission, Destination};
+use banyan_workspace::sandbox::{Admission, Destination, Note};
 
 /// The verdict on one connection.
 #[derive(Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Policy {
         let Destination { host, port, is_registry } = destination;
         let refuse = |reason| HostVerdict::Decided(Admission::Refused(reason));
         let Some(site) = Site::parse(&format!("http://{host}")).filter(|site| site.rule().is_some()) else {
-            return refuse(format!("{host} is not a host name."));
+            return refuse(format!("{host} is not a host name.").into());
         };
         let covers = |rule: &&Rule| match &rule.scope {
             Scope::Everything => rule.tool == "Network",
@@ -36,17 +36,17 @@ impl Policy {
             _ => site.matches(rule),
         };
         if let Some(rule) = self.rules.deny.iter().find(covers) {
-            return refuse(format!("The rule {} denies a connection to {destination}.", rule.text));
+            return refuse(Note::decided(format!("The rule {} denies a connection to {destination}.", rule.text)));
         }
         // Allowing a name that looks public does not allow a private address that the name resolves to.
         let names_it = |rule: &Rule| matches!(&rule.scope, Scope::Host { pattern, port } if is_same_host(pattern, host) && (port.is_some() || site.is_private));
         let allowing: Vec<_> = self.rules.allow.iter().chain(&*self.approvals).filter(covers).collect();
         let is_named = *is_registry || allowing.iter().any(|rule| names_it(rule));
         if site.is_private && !is_named {
-            return refuse(format!(
+            return refuse(Note::from(format!(
                 "{destination} is on this computer or a private network, which is closed to the sandbox. The user can \
                  open it with the rule Network({host}:{port})."
-            ));
+            )));
         }
         let admission = if is_named { Admission::Anywhere } else { Admission::Public };
         let is_bypassed =

@@ -6,6 +6,7 @@ use crate::shell::{Effect, Operand, Script, Step, Word, WorkingDirs, git_subcomm
 use crate::{Policy, paths};
 use banyan_protocol::{Text, texts};
 use banyan_workspace::generated::is_generated;
+use banyan_workspace::sandbox::Note;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -82,18 +83,18 @@ impl Policy {
     }
 
     /// Why a sealed command may not change this path, which has no links.
-    pub fn objection_to_writing(&self, path: &Path, tree: &Tree) -> Option<String> {
+    pub fn objection_to_writing(&self, path: &Path, tree: &Tree) -> Option<Note> {
         if tree.protects(path) {
             return Some("it is protected, because it configures tools that run programs".into());
         }
         if self.scripts_in(tree).any(|script| script == path) {
-            return Some(format!("it is protected, because {PROTECTED_SCRIPT}"));
+            return Some(format!("it is protected, because {PROTECTED_SCRIPT}").into());
         }
         self.denial_of(path)
     }
 
     /// The same for renaming a folder, which would take what is denied in it to a path that no rule names.
-    pub fn objection_to_moving(&self, folder: &Path) -> Option<String> {
+    pub fn objection_to_moving(&self, folder: &Path) -> Option<Note> {
         let may_cover = |pattern: &&PathPattern| pattern.extent().0.starts_with(folder) || pattern.surrounds(folder);
         self.write_denials().filter_map(Rule::path).find(may_cover)?;
         WalkDir::new(folder)
@@ -107,9 +108,9 @@ impl Policy {
         self.rules.deny.iter().filter(|rule| rule.names("Edit") || rule.names("Write"))
     }
 
-    fn denial_of(&self, path: &Path) -> Option<String> {
+    fn denial_of(&self, path: &Path) -> Option<Note> {
         let rule = self.write_denials().find(|rule| rule.path().is_some_and(|pattern| pattern.matches(path)))?;
-        Some(format!("the rule {} denies it", rule.text))
+        Some(Note::decided(format!("the rule {} denies it", rule.text)))
     }
 
     /// What the command's text shows that it cannot do sealed. Asking first saves it from failing halfway.

@@ -268,7 +268,7 @@ async fn the_proxy_connects_only_where_it_is_admitted() {
     {
         let entry = home.sealed(keeper(admission));
         assert!(home.inside(&entry, &get).await.1.starts_with("HTTP/1.1 403"));
-        assert!(entry.sandbox.take_refusals()[0].contains(reason));
+        assert!(entry.sandbox.take_refusals()[0].text.contains(reason));
     }
 }
 

@@ -3,7 +3,7 @@
 //! The kernel does not say what a mount or a missing network stopped, so that is told from the words that programs print.
 
 use super::Visit;
-use banyan_workspace::files::resolve;
+use banyan_workspace::{files::resolve, sandbox::Note};
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -52,7 +52,7 @@ pub(super) enum Cause {
 }
 
 /// `certain` is what the proxy and the guard refused. Blocks.
-pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<String>) -> Vec<String> {
+pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<Note>) -> Vec<String> {
     let says = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
     let is_in_trouble = cause == Cause::Call { failed: true } || says(&MISSING);
     // A program that misses a hidden path may name it, or only what it wanted from it.
@@ -72,7 +72,8 @@ pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<S
         return denied;
     }
 
-    let mut notes = certain;
+    let decided = certain.iter().filter(|note| note.is_decided).count();
+    let mut notes = Vec::from_iter(certain.into_iter().map(|note| note.text));
     if notes.is_empty() {
         notes.extend(says(&READ_ONLY).then(|| {
             "Only the project and /tmp can be written, and not the user's .git or tool settings such as .claude.".into()
@@ -96,7 +97,7 @@ pub(super) fn explain(visit: &Visit, printed: &str, cause: Cause, certain: Vec<S
     notes.extend(absent.next().map(|path| format!("{} is outside the sandbox.", path.display())));
 
     // Another way to what a rule or the user has refused is not suggested.
-    let may_leave = notes.iter().any(|note| !(note.contains("denie") || note.contains("Run it again")));
+    let may_leave = notes.len() > decided;
     notes.extend((may_leave && cause != Cause::Hook).then(|| WAY_OUT.into()));
     [denied, notes].concat()
 }

@@ -2,7 +2,10 @@
 
 use crate::recorder::Recorder;
 use banyan_permissions::{Policy, Tree};
-use banyan_workspace::writes::{Act, Write, WriteGuard};
+use banyan_workspace::{
+    sandbox::Note,
+    writes::{Act, Write, WriteGuard},
+};
 use parking_lot::Mutex;
 use std::{
     collections::BTreeMap,
@@ -17,7 +20,7 @@ pub(super) struct Guard {
     tree: Tree,
     /// There is one unless a scan records the command.
     recorder: OnceLock<Arc<Recorder>>,
-    refused: Mutex<BTreeMap<PathBuf, String>>,
+    refused: Mutex<BTreeMap<PathBuf, Note>>,
 }
 
 impl Guard {
@@ -29,19 +32,19 @@ impl Guard {
         self.recorder.get_or_init(|| recorder);
     }
 
-    fn objection(&self, write: &Write) -> Option<String> {
+    fn objection(&self, write: &Write) -> Option<Note> {
         if !write.path.starts_with(&self.tree.root) {
             return None;
         }
         let to_moving = || (write.act == Act::Moves).then(|| self.policy.objection_to_moving(&write.path)).flatten();
         self.policy.objection_to_writing(&write.path, &self.tree).or_else(to_moving).or_else(|| {
             let cause = self.recorder.get()?.keep(write).err()?;
-            Some(format!("it could not be undone, because {cause}"))
+            Some(format!("it could not be undone, because {cause}").into())
         })
     }
 
     /// Finishes the record, and says which writes were refused.
-    pub async fn close(&self) -> Vec<String> {
+    pub async fn close(&self) -> Vec<Note> {
         let gap = match self.recorder.get() {
             Some(recorder) => recorder.end().await,
             None => None,
@@ -49,7 +52,11 @@ impl Guard {
         let refused = std::mem::take(&mut *self.refused.lock());
         // `git status` tries for a lock, and does without it.
         let told = refused.into_iter().filter(|(path, _)| !path.ends_with("index.lock")).take(MAX_REFUSALS_TOLD);
-        told.map(|(path, reason)| format!("A write to {} was blocked: {reason}.", path.display())).chain(gap).collect()
+        let blocked = |(path, reason): (PathBuf, Note)| Note {
+            text: format!("A write to {} was blocked: {}.", path.display(), reason.text),
+            ..reason
+        };
+        told.map(blocked).chain(gap.map(Note::from)).collect()
     }
 }
 

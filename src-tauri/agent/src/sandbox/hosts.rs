@@ -4,7 +4,7 @@ use crate::services::{ProjectSession, WeakSession};
 use banyan_permissions::HostVerdict;
 use banyan_protocol::{Answer, Ask, CallId, EventBody, Mode, NETWORK_TOOL, Request, RunId, Text, texts};
 use banyan_session::{Transaction, now};
-use banyan_workspace::sandbox::{Admission, Destination, Gatekeeper};
+use banyan_workspace::sandbox::{Admission, Destination, Gatekeeper, Note};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use std::{
@@ -51,7 +51,7 @@ impl Hosts {
     }
 
     /// A program may give up before the user answers. Its call then waits, so that the model hears the answer.
-    pub async fn leave(&self, visitor: &Arc<Visitor>) -> Option<String> {
+    pub async fn leave(&self, visitor: &Arc<Visitor>) -> Option<Note> {
         self.visitors.lock().retain(|other| other.as_ptr() != Arc::as_ptr(visitor));
         let key = visitor.asks.lock().clone()?;
         let _answered = self.asking.lock().await;
@@ -60,7 +60,7 @@ impl Hosts {
             return Some(reason);
         }
         self.carried.lock().insert(key, admission);
-        Some("The user has only now allowed the host that it waited for. Run it again.".into())
+        Some(Note::decided("The user has only now allowed the host that it waited for. Run it again."))
     }
 
     async fn decide(
@@ -76,7 +76,7 @@ impl Hosts {
             let (rule, admission) = match session.policy().map(|policy| policy.check_host(destination, modes)) {
                 Ok(HostVerdict::Decided(admission)) => return admission,
                 Ok(HostVerdict::Ask { rule, admission }) => (rule, admission),
-                Err(failure) => return Admission::Refused(failure.message),
+                Err(failure) => return Admission::Refused(failure.message.into()),
             };
             let key = rule.clone().unwrap_or_else(|| destination.to_string());
             if let Some(answer) = visitors.iter().find_map(|visitor| visitor.answers.lock().get(&key).cloned()) {
@@ -86,9 +86,8 @@ impl Hosts {
             let Some(visitor) = visitors.last().filter(|_| can_ask) else {
                 let remedy =
                     rule.map(|rule| format!(" The user can allow it with the rule {rule}.")).unwrap_or_default();
-                return Admission::Refused(format!(
-                    "A connection to {destination} was blocked, as nobody could be asked.{remedy}"
-                ));
+                let text = format!("A connection to {destination} was blocked, as nobody could be asked.{remedy}");
+                return Admission::Refused(text.into());
             };
             if turn.is_none() {
                 // The question before this one may settle it.
@@ -96,12 +95,13 @@ impl Hosts {
                 continue;
             }
             *visitor.asks.lock() = Some(key.clone());
+            let denied = |words: &str| {
+                Admission::Refused(Note::decided(format!("The user denied a connection to {destination}.{words}")))
+            };
             let admission = match ask(session, &visitor.run, destination, rule).await {
                 Some(Answer::Allow { .. }) => admission,
-                Some(Answer::Deny { note }) if !note.trim().is_empty() => {
-                    Admission::Refused(format!("The user denied a connection to {destination}. They say: {note}"))
-                }
-                _ => Admission::Refused(format!("The user denied a connection to {destination}.")),
+                Some(Answer::Deny { note }) if !note.trim().is_empty() => denied(&format!(" They say: {note}")),
+                _ => denied(""),
             };
             if gave_up.is_cancelled() && !matches!(admission, Admission::Refused(_)) {
                 self.carried.lock().insert(key.clone(), admission.clone());

@@ -15,7 +15,7 @@ mod variables;
 
 #[cfg(target_os = "linux")]
 use bubblewrap::Backend;
-pub use proxy::{Admission, Destination, Gatekeeper};
+pub use proxy::{Admission, Destination, Gatekeeper, Note};
 #[cfg(not(target_os = "linux"))]
 use seatbelt::Backend;
 pub use variables::{is_allowed as passes_variable, search_path_without};
@@ -118,7 +118,7 @@ impl Sandbox {
     }
 
     /// Why the proxy refused connections since this was last asked.
-    pub fn take_refusals(&self) -> Vec<String> {
+    pub fn take_refusals(&self) -> Vec<Note> {
         self.proxy.as_ref().map(Proxy::take_refusals).unwrap_or_default()
     }
 

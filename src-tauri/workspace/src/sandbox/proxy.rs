@@ -50,8 +50,27 @@ pub enum Admission {
     /// As long as the name leads to no private address.
     Public,
     Anywhere,
-    /// With the reason, for the model.
-    Refused(String),
+    Refused(Note),
+}
+
+/// Tells the model what the sandbox stopped, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Note {
+    pub text: String,
+    /// A rule or the user has decided the matter, so leaving the sandbox is no remedy.
+    pub is_decided: bool,
+}
+
+impl Note {
+    pub fn decided(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_decided: true }
+    }
+}
+
+impl<Text: Into<String>> From<Text> for Note {
+    fn from(text: Text) -> Self {
+        Self { text: text.into(), is_decided: false }
+    }
 }
 
 pub trait Gatekeeper: Send + Sync {
@@ -75,7 +94,7 @@ struct Shared {
     mirrors: Vec<(String, u16)>,
     /// The user's own proxy.
     upstream: Matcher,
-    refusals: Mutex<BTreeSet<String>>,
+    refusals: Mutex<BTreeSet<Note>>,
     waiting: Mutex<Waiting>,
 }
 
@@ -125,7 +144,7 @@ impl Proxy {
         }
     }
 
-    pub fn take_refusals(&self) -> Vec<String> {
+    pub fn take_refusals(&self) -> Vec<Note> {
         std::mem::take(&mut *self.shared.refusals.lock()).into_iter().collect()
     }
 
@@ -247,7 +266,7 @@ impl Shared {
                     (proxy.host().unwrap_or_default(), proxy.port_u16().unwrap_or(80))
                 }
                 Some(_) => {
-                    return Err(self.refuse("The user's proxy is not an http:// one, so it cannot be used.".into()));
+                    return Err(self.refuse("The user's proxy is not an http:// one, so it cannot be used."));
                 }
             };
             let may_be_private = upstream.is_some() || admission == Admission::Anywhere;
@@ -282,9 +301,10 @@ impl Shared {
         admission
     }
 
-    fn refuse(&self, reason: String) -> io::Error {
+    fn refuse(&self, reason: impl Into<Note>) -> io::Error {
+        let reason = reason.into();
         self.refusals.lock().insert(reason.clone());
-        io::Error::new(io::ErrorKind::PermissionDenied, reason)
+        io::Error::new(io::ErrorKind::PermissionDenied, reason.text)
     }
 }
 

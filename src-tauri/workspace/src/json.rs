@@ -1,11 +1,11 @@
-//! Reading and replacing JSON files that people also edit. Blocking.
+//! Reading and replacing JSON files. People may also edit them, unless they are records. Blocking.
 
-use crate::files::write_private;
+use crate::files::{Draft, write_private};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::ser::{PrettyFormatter, Serializer};
 use std::{
     fs,
-    io::{self, ErrorKind},
+    io::{self, ErrorKind, Write},
     path::Path,
 };
 
@@ -49,4 +49,15 @@ pub fn write(path: &Path, value: &impl Serialize, previous: &str) -> io::Result<
     let text = String::from_utf8_lossy(&bytes) + "\n";
     let text = if previous.contains("\r\n") { text.replace('\n', "\r\n") } else { text.into_owned() };
     write_private(path, text.as_bytes())
+}
+
+/// A file that only Banyan writes, and that may be of any size. `None` if it is missing or damaged.
+pub fn read_record<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// Replaces such a file in one step, but does not wait for the disk.
+pub fn write_record(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    let bytes = serde_json::to_vec(value)?;
+    Draft::write(path, None, 0o666, |file| file.write_all(&bytes))?.put_in_place()
 }

@@ -16,7 +16,7 @@ use crate::{
     store::SnapshotStore,
 };
 use banyan_protocol::{SessionId, texts};
-use banyan_workspace::log;
+use banyan_workspace::{json, log};
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -52,7 +52,7 @@ fn adopt_one(store: &SnapshotStore, source: &Folder, Owner { author, throwaway, 
     if !is_wanted || store.transaction(|db| offers::find(db, &author.run))?.is_some() {
         return Ok(());
     }
-    let saved = disk::read_json::<Layout>(&home.join(LAYOUT));
+    let saved = json::read_record::<Layout>(&home.join(LAYOUT));
     let is_overlay = store.data.overlay_home(&root).is_some();
     if !is_present || *throwaway || is_overlay && saved.is_none() {
         return store.transaction(|db| offers::register(db, author, None, *throwaway, &root));

@@ -13,7 +13,7 @@ use crate::{
     error::{At, Result},
     files::disk::{self, key, lock},
 };
-use banyan_workspace::Environment;
+use banyan_workspace::{Environment, json};
 use serde::{Deserialize, Serialize};
 use std::{
     fs,
@@ -53,7 +53,7 @@ struct Layer {
 
 impl Stack {
     fn read(folder: &Path) -> Self {
-        disk::read_json(&folder.join(STACK)).unwrap_or_default()
+        json::read_record(&folder.join(STACK)).unwrap_or_default()
     }
 
     /// The layers that are worth building on, and what they hold.
@@ -104,7 +104,7 @@ impl Plan {
             let bytes = difference.copied_bytes + difference.linked_bytes + difference.files.len() as u64 * BLOCK_BYTES;
             stack.layers.push(Layer { name: layer.file_name().unwrap_or_default().to_string_lossy().into(), bytes });
         }
-        disk::write_json(&folder.join(STACK), stack)
+        json::write_record(&folder.join(STACK), stack).at(folder)
     }
 }
 

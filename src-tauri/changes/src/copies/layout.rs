@@ -4,10 +4,10 @@ use super::repository::Repository;
 use crate::{
     data_folder::LAYOUT,
     database::Db,
-    error::{Result, refuse},
-    files::disk,
+    error::{At, Result, refuse},
 };
 use banyan_protocol::RunId;
+use banyan_workspace::json::write_record;
 use serde::{Deserialize, Serialize};
 use std::{
     path::{Path, PathBuf},
@@ -49,7 +49,7 @@ pub(super) fn save(db: &Db, root: &Path, layout: &Layout) -> Result<()> {
     let json = serde_json::to_string(layout).or_else(|error| refuse(error.to_string()))?;
     let save = "UPDATE copies SET layout = ?1 WHERE root = ?2 AND layout IS NOT ?1";
     match root.ancestors().nth(2).filter(|home| home.is_dir()) {
-        Some(home) if db.count(save, (json, root))? > 0 => disk::write_json(&home.join(LAYOUT), layout),
+        Some(home) if db.count(save, (json, root))? > 0 => write_record(&home.join(LAYOUT), layout).at(home),
         _ => Ok(()),
     }
 }

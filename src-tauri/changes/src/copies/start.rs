@@ -2,10 +2,11 @@
 
 use crate::{
     database::Db,
-    error::Result,
-    files::{Entry, disk},
+    error::{At, Result},
+    files::Entry,
     records::{self, offers::CopyRow},
 };
+use banyan_workspace::json;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
@@ -36,11 +37,11 @@ pub(super) fn save(db: &Db, home: &Path, copy: &CopyRow) -> Result<()> {
         files.extend(records::changes(db, copy.offer)?.into_iter().map(|change| (change.path, change.before)));
     }
     let (paths, fingerprints) = files.into_iter().filter_map(|(path, entry)| Some((path, fingerprint(entry?)))).unzip();
-    disk::write_json(&home.join(FILE), &Start { paths, fingerprints })
+    json::write_record(&home.join(FILE), &Start { paths, fingerprints }).at(home)
 }
 
 /// The fingerprint of each file. `None` for a copy of version 0.1.0 that has not been worked in since.
 pub(super) fn load(home: &Path) -> Option<BTreeMap<PathBuf, String>> {
-    let Start { paths, fingerprints } = disk::read_json(&home.join(FILE))?;
+    let Start { paths, fingerprints } = json::read_record(&home.join(FILE))?;
     Some(paths.into_iter().zip(fingerprints).collect())
 }

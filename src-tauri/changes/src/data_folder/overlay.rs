@@ -15,6 +15,7 @@ use crate::{
 use banyan_workspace::{
     Environment,
     files::remove_folder,
+    json,
     mounts::{self, Mount, Mounts},
     system,
 };
@@ -54,14 +55,14 @@ pub(crate) struct OverlaySpec {
 
 impl OverlaySpec {
     pub fn read(home: &Path) -> Option<Self> {
-        let (spec, data) = (disk::read_json::<Self>(&home.join(SPEC))?, home.ancestors().nth(2)?);
+        let (spec, data) = (json::read_record::<Self>(&home.join(SPEC))?, home.ancestors().nth(2)?);
         Some(Self { layers: spec.layers.iter().map(|layer| data.join(layer)).collect(), ..spec })
     }
 
     pub fn save(self, home: &Path) -> Result<()> {
         let data = home.ancestors().nth(2).unwrap_or(home);
         let layers = self.layers.iter().map(|layer| layer.strip_prefix(data).unwrap_or(layer).into()).collect();
-        disk::write_json(&home.join(SPEC), &Self { layers, ..self })
+        json::write_record(&home.join(SPEC), &Self { layers, ..self }).at(home)
     }
 
     fn mount(&self, home: &Path) -> io::Result<Mounts> {
@@ -121,7 +122,7 @@ fn holders(home: &Path) -> Vec<Holder> {
         if File::open(&claim).ok()?.try_lock().is_ok() {
             fs::remove_file(&claim).ok()?;
         }
-        disk::read_json(&claim)
+        json::read_record(&claim)
     };
     disk::entries(&home.join(HOLDERS)).into_iter().filter_map(live).collect()
 }

@@ -5,7 +5,6 @@ pub(crate) use banyan_workspace::system::{bytes_of, changed_at, path_of};
 use super::entry::{Entry, SYMLINK};
 use crate::error::{At, Error, Result};
 use banyan_workspace::{attributes::Attributes, system};
-use serde::{Serialize, de::DeserializeOwned};
 use std::{
     ffi::OsStr,
     fs::{self, File, Metadata},
@@ -147,17 +146,6 @@ pub(crate) fn remove_empty_folders(root: &Path, path: &Path) {
 /// Nothing for a folder that cannot be read.
 pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-}
-
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&fs::read(path).ok()?).ok()
-}
-
-/// Replaces the file at once, but does not wait for the disk.
-pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let draft = path.with_extension("draft");
-    let write = || fs::write(&draft, serde_json::to_vec(value)?).and_then(|()| fs::rename(&draft, path));
-    write().at(path)
 }
 
 pub fn is_older(path: &Path, age: Duration) -> bool {

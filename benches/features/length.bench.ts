@@ -13,10 +13,12 @@ test.for([
   { turns: 200, compacts: false },
   { turns: 4000, compacts: false },
 ])("length, $turns turns, compacted: $compacts", async ({ turns, compacts }, { banyan, model }) => {
-  let [readsLeft, turn] = [0, 0];
+  let [readsLeft, turn, modelMs] = [0, 0, 0];
   // With this usage, only the user compacts.
   const usage = { input: 1000 };
-  model.always(/^/, () => {
+  model.always(/^/, (request) => {
+    // It has parsed and checked the whole history by now.
+    modelMs += Date.now() - request.received;
     model.requests.length = 0;
     if (readsLeft-- <= 0) return { text: "Done.", usage };
     return { calls: [call("Read", { file_path: "README.md", limit: ++turn })], usage };
@@ -41,14 +43,16 @@ test.for([
   heading(banyan, `A lead after ${counted(turns, "turns")}, ${compacts ? "compacted every 200" : "never compacted"}`);
   await client.quit();
   client = await banyan.client();
-  await command(client, "The first wake in a new process", wake);
-  await command(client, counted(REPEATS, "wakes"), async () => {
+  const measure = (name: string, work: () => Promise<void>) => command(client, name, work, () => modelMs);
+  await measure("The first wake in a new process", wake);
+  await measure(counted(REPEATS, "wakes"), async () => {
     for (let left = REPEATS; left > 0; left--) await wake();
   });
-  await command(client, `${REPEATS} wakes, each with a compaction`, async () => {
+  await measure("The next compaction", compact);
+  await measure(`${REPEATS} wakes, each with a compaction`, async () => {
     for (let left = REPEATS; left > 0; left--) await wake().then(compact);
   });
-  expect(client.events("compacted")).toHaveLength(REPEATS);
+  expect(client.events("compacted")).toHaveLength(REPEATS + 1);
 });
 
 test.for([3, 30_000])("length, %i files changed", async (files, { banyan, model }) => {

@@ -88,7 +88,13 @@ export async function cli(banyan: Banyan, name: string, ...args: string[]): Prom
   return cost.stdout;
 }
 
-export async function command<Reply>(client: Client, name: string, send: () => Promise<Reply>): Promise<Reply> {
+/** `excludedMs` is a running total of time that is not Banyan's. What it gains meanwhile is left out of a second row. */
+export async function command<Reply>(
+  client: Client,
+  name: string,
+  send: () => Promise<Reply>,
+  excludedMs?: () => number,
+): Promise<Reply> {
   // The client polls, so it is later than its input.
   let answered = 0;
   const note = () => {
@@ -96,8 +102,11 @@ export async function command<Reply>(client: Client, name: string, send: () => P
   };
   client.process.child.stdout.on("data", note);
   const stop = stopwatch(client.process);
+  const excludedBefore = excludedMs?.() ?? 0;
   const reply = await send();
-  row(name, stop(answered));
+  const cost = stop(answered);
+  row(name, cost);
+  if (excludedMs) row("  without the scripted model's time", { ms: cost.ms - (excludedMs() - excludedBefore) });
   client.process.child.stdout.off("data", note);
   return reply;
 }

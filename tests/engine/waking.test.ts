@@ -1,6 +1,6 @@
 /** An idle lead keeps its history in memory, and must still act as one that was loaded from the journal. */
 
-import { attempts, bash, type Client, expect, fail, MODELS, test } from "../support";
+import { attempts, bash, type Client, expect, fail, MODELS, read, test } from "../support";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
@@ -38,6 +38,22 @@ test("an image that the server refused is offered again", async ({ banyan, model
   await client.idle(session);
   await wake(client, session, "Again");
   expect(model.requests.map(({ raw }) => raw.includes(PIXEL))).toEqual([true, false, true]);
+});
+
+test("a compaction sends the same from memory as from the journal", async ({ banyan, model }) => {
+  model.on("Begin", read("README.md"), "One.").on("concentrate on", fail(401));
+  const compact = async (client: Client) => {
+    await client.session("Compact", { run: session.lead, focus: "the README" });
+    await client.idle(session);
+    return model.requests.at(-1)?.raw;
+  };
+  const first = await banyan.client();
+  const session = await first.complete("Begin");
+  const fromMemory = await compact(first);
+  await first.quit();
+  expect(fromMemory).toContain("concentrate on: the README");
+  expect(await compact(await banyan.client())).toBe(fromMemory);
+  expect(model.requestsTo("concentrate on")).toHaveLength(2);
 });
 
 test("a history that was rewound to its start has nothing to compact", async ({ banyan, model }) => {

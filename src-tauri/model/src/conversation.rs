@@ -34,6 +34,7 @@ pub struct Conversation {
     unfinished: Mutex<Option<Usage>>,
     /// Some turn came from this provider, so it can be reached.
     pub(crate) was_answered: bool,
+    ends_with_user: bool,
     /// Kept only for a scripted model, which reads messages and not a body.
     pub(crate) script_history: Vec<Message>,
 }
@@ -88,6 +89,7 @@ impl Conversation {
             options: Mutex::new(options),
             call_ids: HashSet::new(),
             was_answered: false,
+            ends_with_user: false,
             script_history: Vec::new(),
         }
     }
@@ -103,6 +105,11 @@ impl Conversation {
         &self.model
     }
 
+    /// Its last message is the user's, and not a turn or its results.
+    pub fn ends_with_user(&self) -> bool {
+        self.ends_with_user
+    }
+
     /// A turn's `usage` is taken as the size of the conversation up to it, so clear it on turns that outlive a
     /// compaction.
     pub fn push(&mut self, message: &Message) {
@@ -112,6 +119,7 @@ impl Conversation {
             Message::Assistant { turn } => encoding.assistant(&self.model, turn, history),
             Message::Tool { results } => encoding.results(results, history),
         }
+        self.ends_with_user = matches!(message, Message::User { .. });
         self.script_history.extend(self.model.0.script.map(|_| message.clone()));
         if let Message::Assistant { turn } = message {
             self.history.close_request();

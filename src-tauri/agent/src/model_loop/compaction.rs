@@ -69,14 +69,29 @@ impl ModelLoop {
         }
         let overflowed = trigger == Trigger::Overflow;
         self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Compacting));
-        self.reload(requests).await?;
-        let history = self.ledger().unsent.clone();
+        let mut instruction = include_str!("../prompts/compact.md").to_owned();
+        if !focus.trim().is_empty() {
+            instruction += &format!("\nThe user asks you to concentrate on: {focus}");
+        }
+        let (model, mut may_fit, mut written) = (self.model()?, !overflowed, None);
+        if may_fit && let Some(mut conversation) = self.take_answered_conversation(requests, &model) {
+            conversation.push(&said(&instruction));
+            (written, may_fit) = (self.ask_for_summary(&conversation, &model).await?.ok(), false);
+        }
+        let mut history = Vec::new();
+        if written.is_none() {
+            self.reload(requests).await?;
+            history.clone_from(&self.ledger().unsent);
+        }
         // Messages that the run has not answered yet are kept word for word.
         let answered = history.iter().rposition(|message| !matches!(message, Message::User { .. }));
         let (history, unanswered) = history.split_at(answered.map_or(0, |last| last + 1));
 
         let mut summary = String::from("The conversation so far was replaced by this summary.\n\n");
-        summary += &self.summarise(history, focus, overflowed).await?;
+        summary += &match written {
+            Some(written) => written,
+            None => self.summarise(history, &instruction, may_fit).await?,
+        };
         summary += &self.open_work();
         summary += &self.ledger().skills.instructions;
         // A token is about four bytes, so skills get a quarter of the window and files an eighth. Files also stay well
@@ -93,15 +108,22 @@ impl ModelLoop {
         Ok(())
     }
 
-    async fn summarise(&self, history: &[Message], focus: &str, overflowed: bool) -> Result<String, Halt> {
-        let mut instruction = include_str!("../prompts/compact.md").to_owned();
-        if !focus.trim().is_empty() {
-            instruction += &format!("\nThe user asks you to concentrate on: {focus}");
-        }
+    /// The conversation in memory, if it is the whole of what a summary replaces. That saves reading the journal.
+    fn take_answered_conversation(&self, requests: &mut Requests, model: &Model) -> Option<Conversation> {
+        let mut ledger = self.ledger();
+        let mut conversation = requests.end_epoch().filter(|kept| !ledger.new_epoch && kept.model() == model)?;
+        std::mem::take(&mut ledger.unsent).iter().for_each(|message| conversation.push(message));
+        // Should the summary fail, the history must be read again.
+        ledger.new_epoch = true;
+        conversation.renew(model.clone());
+        (!conversation.ends_with_user()).then_some(conversation)
+    }
+
+    async fn summarise(&self, history: &[Message], instruction: &str, may_fit: bool) -> Result<String, Halt> {
         let model = self.model()?;
-        if !overflowed {
+        if may_fit {
             // The run's own prefix, so that this request reads its prompt cache.
-            let conversation = self.side_conversation(history, &instruction)?;
+            let conversation = self.side_conversation(history, instruction)?;
             if let Ok(summary) = self.ask_for_summary(&conversation, &model).await? {
                 return Ok(summary);
             }

@@ -96,6 +96,13 @@ struct Requests {
     failures: u32,
 }
 
+impl Requests {
+    /// Forgets all that belongs to the history, and gives up its conversation.
+    fn end_epoch(&mut self) -> Option<Conversation> {
+        std::mem::replace(self, Self { failures: self.failures, ..Self::default() }).conversation
+    }
+}
+
 impl ModelLoop {
     async fn work(&self, requests: &mut Requests) -> Ending {
         // A history that was kept in memory may have been rewound since.

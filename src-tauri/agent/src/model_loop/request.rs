@@ -101,7 +101,7 @@ impl ModelLoop {
 
     /// Forgets the conversation. The ledger then holds the whole history again.
     pub(super) async fn reload(&self, requests: &mut Requests) -> Result<(), Halt> {
-        *requests = Requests { failures: requests.failures, ..Requests::default() };
+        requests.end_epoch();
         Ok(self.reload_ledger(None).await?)
     }
 

@@ -58,6 +58,8 @@ impl Run {
         let subject = handlers[0].status.as_ref().unwrap_or(&handlers[0].command).clone();
         let activity = Activity::Tool { name: format!("{:?}", firing.event), subject };
         self.session.change(|transaction| transaction.set_activity(&self.id, activity));
+        // A hook can act on what it is told, so that is stored first.
+        self.session.services.store.flush().await;
         let effects = Box::pin(run_or_detach(&self.origin(), handlers, input, &self.cancel)).await;
         self.session.change(|transaction| {
             // A prompt hook's context is appended with the prompt, and only if that is not blocked.

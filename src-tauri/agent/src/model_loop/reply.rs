@@ -46,7 +46,14 @@ impl ModelLoop {
             }
             Stop::Done => {
                 requests.failures = 0;
-                self.session.record(&self.id, EventBody::Replied { turn, began, context_window }).await;
+                let has_calls = !turn.calls.is_empty();
+                let reply = EventBody::Replied { turn, began, context_window };
+                if has_calls {
+                    // The calls wait for the journal themselves, if they need to.
+                    self.session.change(|transaction| transaction.record(&self.id, reply));
+                } else {
+                    self.session.record(&self.id, reply).await;
+                }
                 Ok(())
             }
             Stop::Paused => {

@@ -19,8 +19,14 @@ impl Runner {
             Some(turn) => turn.calls.iter().filter(|call| !turn.results.contains_key(&call.id)).cloned().collect(),
             None => return,
         };
-        let can_join = |call| calls.len() > 1 && self.prepare(call).map_or(true, |(_, prepared)| is_safe(&prepared));
-        let calls: Vec<_> = calls.iter().map(|call| (call, can_join(call))).collect();
+        let prepared: Vec<_> = calls.iter().map(|call| self.prepare(call).ok().map(|(_, it)| it)).collect();
+        let reads_files = prepared.iter().flatten().all(|it| matches!(it.access(), Access::Read { .. }));
+        let can_join = |prepared: Option<Prepared>| calls.len() > 1 && prepared.as_ref().is_none_or(is_safe);
+        let calls: Vec<_> = calls.iter().zip(prepared.into_iter().map(can_join)).collect();
+        // Reading a file leaves no trace, so such a turn can be stored in one commit with its results.
+        if !reads_files {
+            self.session.services.store.flush().await;
+        }
         for together in calls.chunk_by(|(_, first), (_, second)| *first && *second) {
             let git_status = SharedGitStatus::default();
             join_all(together.iter().map(|(call, _)| Box::pin(self.run_call(call, &git_status)))).await;

@@ -3,7 +3,7 @@
 use super::{
     Decoder, Encoding, History, NO_TEXT, Options, RequestStart,
     anthropic_stream::{Blocks, NATIVE},
-    is_blank, list_of, native, parts, replayable, schema, text_of, user_with_parts,
+    is_blank, list_of, message, native, parts, replayable, schema, text_of, user_with_parts,
 };
 use crate::{Model, family::Family, presets::ANTHROPIC};
 use banyan_protocol::{Content, Effort, ToolCall, ToolResult, ToolSpec, Turn};
@@ -18,12 +18,13 @@ impl Encoding for Messages {
     fn open(&self, start: &RequestStart<'_>, head: &mut Value, _: &mut History) -> &'static str {
         let tool = |tool: &ToolSpec| {
             let endpoint = &start.model.0.endpoint;
-            let mut tool = json!({ "name": tool.name, "description": tool.description, "input_schema": schema(start.model, tool) });
+            let mut encoded = json!({ "name": tool.name, "description": tool.description });
+            encoded["input_schema"] = schema(start.model, tool);
             // A long input would otherwise come all at once, after minutes of silence. Other servers may not know this.
             if endpoint.is(ANTHROPIC) && endpoint.is_official() {
-                tool["eager_input_streaming"] = true.into();
+                encoded["eager_input_streaming"] = true.into();
             }
-            tool
+            encoded
         };
         if !start.tools.is_empty() {
             head["tools"] = start.tools.iter().map(tool).collect();
@@ -68,7 +69,9 @@ impl Encoding for Messages {
     fn assistant(&self, model: &Model, turn: &Turn, history: &mut History) {
         let tool_use = |call: &ToolCall| {
             let (name, input) = replayable(call);
-            json!({ "type": "tool_use", "id": call.id, "name": name, "input": input })
+            let mut block = json!({ "type": "tool_use", "id": call.id, "name": name });
+            block["input"] = input;
+            block
         };
         let plain = || vec![self.text_part(&turn.text)];
         let mut calls = turn.calls.iter().map(tool_use);
@@ -85,7 +88,7 @@ impl Encoding for Messages {
         if blocks.last().is_none_or(|block| text_of(&block["type"]).ends_with("thinking")) {
             blocks.push(self.text_part(NO_TEXT));
         }
-        history.push(json!({ "role": "assistant", "content": blocks }));
+        history.push(message("assistant", blocks));
     }
 
     fn results(&self, results: &[ToolResult], history: &mut History) {
@@ -100,7 +103,7 @@ impl Encoding for Messages {
             block["content"] = parts(self, &result.content).into();
             block
         };
-        history.push(json!({ "role": "user", "content": Value::from_iter(results.iter().map(block)) }));
+        history.push(message("user", results.iter().map(block).collect()));
         history.mark_tail();
     }
 

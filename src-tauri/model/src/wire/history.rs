@@ -5,7 +5,7 @@ use serde_json::{
     Value, json,
     value::{RawValue, to_raw_value},
 };
-use std::{borrow::Cow, collections::HashMap};
+use std::{borrow::Cow, collections::HashMap, sync::OnceLock};
 
 const BYTES_PER_TOKEN: usize = 4;
 const TOKENS_PER_IMAGE: usize = 1600;
@@ -24,6 +24,8 @@ pub(crate) struct History {
 
 struct Item {
     json: Box<RawValue>,
+    /// With a cache marker, for the two requests that put one here.
+    marked: OnceLock<Box<RawValue>>,
     /// The number of images in the history up to the end of this item, and the size of all else.
     images: usize,
     text_bytes: usize,
@@ -51,7 +53,7 @@ impl History {
         let (json, images) = (encode(&item), images_in(&mut item));
         let image_bytes: usize = images.iter().map(|image| image.to_string().len()).sum();
         let text_bytes = self.text_bytes() + json.get().len() - image_bytes;
-        self.items.push(Item { images: self.image_count() + images.len(), text_bytes, json });
+        self.items.push(Item { images: self.image_count() + images.len(), text_bytes, json, marked: OnceLock::new() });
     }
 
     pub fn pop(&mut self) {
@@ -73,7 +75,11 @@ impl History {
     }
 
     pub fn close_request(&mut self) {
-        self.previous_tail = std::mem::take(&mut self.tails)[1].or(self.previous_tail);
+        let [before, last] = std::mem::take(&mut self.tails);
+        let unmarked = last.and_then(|last| self.previous_tail.replace(last));
+        for index in [before, unmarked].into_iter().flatten() {
+            self.items[index].marked.take();
+        }
     }
 
     pub fn image_count(&self) -> usize {
@@ -98,16 +104,19 @@ impl History {
             let is_marked = self.previous_tail == Some(index) || self.tails.contains(&Some(index));
             let left_out = item.images.min(refused) - replaced;
             replaced += left_out;
-            if !is_marked && left_out == 0 {
-                sent.push(Cow::Borrowed(&*item.json));
-                continue;
-            }
-            let mut copy: Value = serde_json::from_str(item.json.get()).unwrap_or_default();
-            images_in(&mut copy).into_iter().take(left_out).for_each(|image| *image = placeholder.clone());
-            if is_marked && let Some(block) = copy["content"].as_array_mut().and_then(|blocks| blocks.last_mut()) {
-                block["cache_control"] = json!({ "type": "ephemeral" });
-            }
-            sent.push(Cow::Owned(encode(&copy)));
+            let changed = || {
+                let mut copy: Value = serde_json::from_str(item.json.get()).unwrap_or_default();
+                images_in(&mut copy).into_iter().take(left_out).for_each(|image| *image = placeholder.clone());
+                if is_marked && let Some(block) = copy["content"].as_array_mut().and_then(|blocks| blocks.last_mut()) {
+                    block["cache_control"] = json!({ "type": "ephemeral" });
+                }
+                encode(&copy)
+            };
+            sent.push(match (left_out, is_marked) {
+                (0, false) => Cow::Borrowed(&*item.json),
+                (0, true) => Cow::Borrowed(&**item.marked.get_or_init(changed)),
+                _ => Cow::Owned(changed()),
+            });
         }
         sent
     }

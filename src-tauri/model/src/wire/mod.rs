@@ -81,7 +81,12 @@ fn schema(model: &Model, tool: &ToolSpec) -> Value {
 }
 
 fn user_with_parts(encoding: &dyn Encoding, content: &[Content]) -> Value {
-    json!({ "role": "user", "content": parts(encoding, content) })
+    message("user", parts(encoding, content))
+}
+
+/// Unlike `json!`, this does not copy the content.
+fn message(role: &str, content: Vec<Value>) -> Value {
+    Value::from_iter([("role", Value::from(role)), ("content", content.into())])
 }
 
 /// Tool messages of the OpenAI formats hold only text, so this gives each result's text, and then the images that must

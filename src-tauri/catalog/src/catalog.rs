@@ -11,8 +11,8 @@ use crate::{
 };
 use std::{
     collections::{HashMap, hash_map},
-    path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    path::Path,
+    sync::{Arc, LazyLock, OnceLock},
 };
 
 /// One file among the definitions, whether or not it loaded.
@@ -72,6 +72,11 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// Does the part of the first [`Self::load`] that is the same for every project.
+    pub fn preload() {
+        LazyLock::force(&built_in::READINGS);
+    }
+
     /// A file that broke since `previous` keeps the version that it had there.
     pub fn load(sources: &Sources, previous: Option<&Catalog>) -> Self {
         let mut other_problems = Vec::new();
@@ -87,9 +92,8 @@ impl Catalog {
             catalog.add_folder(&folder.join("agents"), Scope::Project, None, &earlier);
         }
         catalog.add_folder(&sources.user.join("agents"), Scope::User, None, &earlier);
-        for (file, text) in built_in::FILES {
-            let origin = Origin { scope: Scope::BuiltIn, path: PathBuf::from(file), plugin: None };
-            catalog.add(Reading::of(text, &origin), origin, Path::new("").into(), None);
+        for (reading, origin) in built_in::READINGS.iter().cloned() {
+            catalog.add(reading, origin, Path::new("").into(), None);
         }
         for plugin in &plugins {
             for path in plugin.paths("agents") {

@@ -139,6 +139,10 @@ impl Plan {
         others.iter().for_each(|file| plan.add_path(file, 0));
         for folder in sources.project_folders().iter().chain([&sources.user]) {
             plan.add_path(folder, 0);
+            // Nothing can appear in it before it does itself.
+            if !folder.exists() {
+                continue;
+            }
             plan.add_path(&folder.join("settings.json"), 0);
             plan.add_path(&folder.join("settings.local.json"), 0);
             for kind in ["agents", "skills", "commands"] {

@@ -77,6 +77,9 @@ impl Engine {
         let mut registry = registry::build(&servers, &opened);
         extend(&mut registry);
         let (registry, configured) = (Arc::new(registry), servers.clone());
+        // The schemas are derived while the journal opens, and not while the first session waits.
+        let tools = registry.clone();
+        tokio::task::spawn_blocking(move || tools.tools().iter().for_each(|tool| drop((tool.spec)())));
         let services =
             Services::open(options, scripted, move |services, project| configured.configure(services, project)).await?;
         let host = Arc::new(SessionHost { services, registry: registry.clone() });

@@ -140,6 +140,11 @@ impl Providers {
         self.shared.credentials.cancel_sign_in();
     }
 
+    /// Reads the catalogue, which its first use would otherwise do. Blocking.
+    pub fn preload(&self) {
+        self.shared.catalogue();
+    }
+
     pub fn catalogue_info(&self) -> CatalogueInfo {
         self.shared.catalogue().info()
     }

@@ -3,22 +3,31 @@
 use super::{Project, facts};
 use banyan_catalog::instructions::{self, Instructions};
 use banyan_protocol::{FrozenContext, setup::GrantKind};
+use std::{panic::resume_unwind, thread};
 
 impl Project {
     /// What every run of a session is told, whatever happens on disk later, and what is wrong with the instructions.
     /// The project must have just been loaded. Blocking.
     pub fn freeze(&self) -> (FrozenContext, Vec<banyan_catalog::Problem>) {
-        let Instructions { text: instructions, problems, .. } = self.load_instructions();
+        let is_git_trusted = self.claude.waiting.iter().all(|it| it.kind != GrantKind::Git);
+        let read_files = || {
+            let facts = facts::describe(
+                &self.path,
+                |path| self.policy.unreadable(path),
+                |program| self.environment.lacks(program),
+            );
+            (self.load_instructions(), facts)
+        };
+        // Git takes longest, so the files are read meanwhile.
+        let (status, (Instructions { text: instructions, problems, .. }, facts)) = thread::scope(|scope| {
+            let files = scope.spawn(read_files);
+            (self.describe_git(is_git_trusted), files.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
         let date = jiff::Timestamp::now().strftime("%Y-%m-%d");
         let platform = if cfg!(windows) { "windows, with Git Bash" } else { std::env::consts::OS };
         let folder = banyan_workspace::system::slashed(&self.path);
-        let mut environment = format!("Platform: {platform}\nDate (UTC): {date}\nProject: {folder}");
-        environment += &facts::describe(
-            &self.path,
-            |path| self.policy.unreadable(path),
-            |program| self.environment.lacks(program),
-        );
-        if let Some(status) = self.describe_git(self.claude.waiting.iter().all(|it| it.kind != GrantKind::Git)) {
+        let mut environment = format!("Platform: {platform}\nDate (UTC): {date}\nProject: {folder}{facts}");
+        if let Some(status) = status {
             environment += &format!("\n\nGit when the session began:\n{status}");
         }
         (FrozenContext { instructions, skills: self.catalog.skill_summaries(), environment }, problems)

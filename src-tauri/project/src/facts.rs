@@ -61,9 +61,11 @@ impl Folder<'_> {
     fn listing(&self) -> Option<String> {
         let entries = ignore::WalkBuilder::new(self.root).max_depth(Some(1)).build().flatten().skip(1);
         let entries = entries.filter(|entry| !(self.hidden)(entry.path()));
-        let mut entries: Vec<_> = entries
-            .map(|it| (!it.path().is_dir(), it.file_name().to_string_lossy().escape_debug().to_string()))
-            .collect();
+        let is_folder = |entry: &ignore::DirEntry| {
+            entry.file_type().is_some_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir())
+        };
+        let mut entries: Vec<_> =
+            entries.map(|it| (!is_folder(&it), it.file_name().to_string_lossy().escape_debug().to_string())).collect();
         entries.sort();
         let (mut names, mut bytes) = (Vec::new(), 0);
         for (is_file, name) in &entries {

@@ -56,8 +56,7 @@ pub struct Store {
 impl Store {
     /// `on_pause` is called when writes start to fail, and with `None` when they succeed again.
     pub async fn open(folder: &Path, on_pause: impl Fn(Option<Pause>) + Send + 'static) -> Result<Self> {
-        let (mut connection, presence) = schema::open(folder, schema::MIGRATIONS).await?;
-        schema::add_indexes(&mut connection).await;
+        let (connection, presence) = schema::open(folder, schema::MIGRATIONS).await?;
         // Without time-outs the pool needs no timer, so an idle app never wakes.
         let readers = SqlitePoolOptions::new()
             .max_connections(3)

@@ -2,11 +2,11 @@
 
 use crate::{
     Error, Store, report_remains,
-    schema::{diagnose, is_transient},
+    schema::{add_indexes, diagnose, is_transient},
 };
 use banyan_protocol::{CommandId, Event, EventKind, Failure, RunSummary, SessionCommand, SessionId, SessionSummary};
 use serde::Serialize;
-use sqlx::SqliteConnection;
+use sqlx::{Executor, SqlSafeStr, SqliteConnection};
 use std::{
     path::PathBuf,
     sync::{
@@ -197,6 +197,9 @@ async fn write_until_closed(
     on_pause: OnPause,
     unusable: watch::Sender<Option<String>>,
 ) {
+    add_indexes(&mut connection).await;
+    // Nothing waits for this yet, as it would in the first commit, which reports any failure.
+    let _ = connection.prepare(APPEND.into_sql_str()).await;
     let (mut jobs, mut has_written) = (Vec::new(), false);
     while queue.recv_many(&mut jobs, MAX_BATCHES_PER_COMMIT).await > 0 {
         let (mut paused, writes) = (false, jobs.iter().any(|job: &Job| !job.work.is_empty()));

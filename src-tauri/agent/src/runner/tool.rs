@@ -11,6 +11,7 @@ use banyan_protocol::{Access, Settings, ToolCall, ToolOutput, ToolSpec};
 use banyan_tools::{Call, parse, spec_of};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use std::sync::LazyLock;
 
 type Prepare = dyn Fn(&Runner, &ToolCall) -> Result<Prepared, String> + Send + Sync;
 
@@ -63,9 +64,11 @@ impl Tool {
 
     fn with_spec(name: &'static str, spec: Box<dyn Fn() -> ToolSpec + Send + Sync>, prepare: Box<Prepare>) -> Self {
         let (needs_tree, is_implied, asks_user, is_prefix) = Default::default();
+        // Deriving a schema is slow, and each new role asks for it.
+        let spec = LazyLock::new(spec);
         Self {
             name,
-            spec,
+            spec: Box::new(move || spec.clone()),
             prepare,
             offered: |offer, name| offer.lists(name),
             writes: Writes::No,

@@ -8,6 +8,7 @@ mod snapshots;
 pub use session::{ProjectSession, WeakSession};
 pub use snapshots::DAY;
 
+use banyan_catalog::Catalog;
 use banyan_model::{Providers, Script};
 use banyan_project::{Project, UserFolders, settings};
 use banyan_protocol::{Failure, Settings, Update};
@@ -106,6 +107,9 @@ impl Services {
         let folders = UserFolders::find(&options.variables)?;
         let settings = settings::load(&folders.banyan, banyan_model::validate)?;
         let providers = Providers::new(&folders.banyan, &settings.models);
+        // SQLite's thread takes a while to open the journal, and every session will need these.
+        let preloaded = providers.clone();
+        tokio::task::spawn_blocking(move || (Catalog::preload(), preloaded.preload()));
         let journal = options.journal.as_ref().unwrap_or(&folders.banyan);
         let sessions = Sessions::open(journal, folders.banyan.join("locks"), settings, &options.variables).await?;
         Ok(Self(Arc::new(Shared {

@@ -106,10 +106,10 @@ impl Sessions {
         Ok(Arc::new(Self { store, feed, tasks, closing, pools, settings, host, driven, loading, peers, long_lived }))
     }
 
-    /// Must precede the first session. From here on, other processes can hand commands over.
+    /// Must precede the first session. Other processes can then hand commands over: they keep trying until it listens.
     pub fn serve(self: &Arc<Self>, host: Weak<dyn Host>) {
         self.host.get_or_init(|| host);
-        self.listen_to_other_processes();
+        tokio::spawn(self.clone().listen_to_other_processes());
     }
 
     pub fn settings(&self) -> Arc<Settings> {
@@ -129,6 +129,7 @@ impl Sessions {
     /// For clients that stay open: marks crashed sessions as interrupted, and follows those that others drive.
     pub async fn follow_others(self: &Arc<Self>) {
         self.long_lived.store(true, Ordering::Relaxed);
+        self.clone().listen_to_other_processes().await;
         self.check_sessions_at_work().await;
     }
 

@@ -1,10 +1,10 @@
 //! Sharing the journal with other processes: hearing from them, and following their sessions.
 
 use super::Sessions;
-use crate::clip;
+use crate::{blocking, clip};
 use banyan_protocol::{Failure, SessionId, SessionState, Update, texts};
 use banyan_workspace::log;
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -36,22 +36,25 @@ impl Peers {
 }
 
 impl Sessions {
-    pub(super) fn listen_to_other_processes(self: &Arc<Self>) {
-        self.peers
-            .listener
-            .get_or_init(|| self.listener().inspect_err(|error| log::alert(texts::peers_unheard(error))).ok());
+    pub(super) async fn listen_to_other_processes(self: Arc<Self>) {
+        blocking(move || {
+            let start = || self.listener().inspect_err(|error| log::alert(texts::peers_unheard(error))).ok();
+            self.peers.listener.get_or_init(start);
+        })
+        .await;
     }
 
     fn listener(self: &Arc<Self>) -> notify::Result<RecommendedWatcher> {
         let (sessions, runtime) = (Arc::downgrade(self), tokio::runtime::Handle::current());
-        let mut listener = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        let hear = move |event: notify::Result<notify::Event>| {
             let signalled = event.into_iter().filter(|event| event.kind.is_modify() || event.kind.is_remove());
             for path in signalled.flat_map(|event| event.paths) {
                 if let (Some(sessions), Some(name)) = (sessions.upgrade(), path.file_name()) {
                     runtime.spawn(sessions.on_signal(name.to_string_lossy().as_ref().into()));
                 }
             }
-        })?;
+        };
+        let mut listener = RecommendedWatcher::new(hear, Config::default().with_event_kinds(EventKindMask::CORE))?;
         std::fs::create_dir_all(self.store.locks_folder())?;
         listener.watch(&self.store.locks_folder(), RecursiveMode::NonRecursive)?;
         Ok(listener)

@@ -8,7 +8,7 @@ mod sources;
 use banyan_protocol::{Usage, setup::Price};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, path::Path, sync::OnceLock};
 
 const SHIPPED: &str = include_str!("../../data/catalogue.json");
 const FILE: &str = "catalogue.json";
@@ -16,12 +16,33 @@ const MINUTES_PER_DAY: u32 = 24 * 60;
 /// A price that rises sooner than this is no reason to compact: agents need the room.
 const MIN_CONTEXT_AT_BASE_PRICE: u64 = 100_000;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Catalogue {
     /// The day on which it was made.
     pub date: String,
     /// By `provider/id`.
-    models: BTreeMap<String, Entry>,
+    models: BTreeMap<String, LazyEntry>,
+}
+
+/// A process uses few of the shipped entries, so each is parsed when it is first needed.
+#[derive(Clone, Deserialize)]
+#[serde(from = "Entry")]
+struct LazyEntry {
+    #[serde(skip)]
+    json: &'static str,
+    parsed: OnceLock<Box<Entry>>,
+}
+
+impl From<Entry> for LazyEntry {
+    fn from(entry: Entry) -> Self {
+        Self { json: "", parsed: Box::new(entry).into() }
+    }
+}
+
+impl LazyEntry {
+    fn get(&self) -> &Entry {
+        self.parsed.get_or_init(|| serde_json::from_str(self.json).unwrap_or_default())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,9 +68,19 @@ struct OffPeak {
 impl Catalogue {
     /// A fetched one that cannot be read counts as none, and the next refresh replaces it.
     pub fn load(home: &Path) -> Self {
-        let shipped: Self = serde_json::from_str(SHIPPED).unwrap_or_default();
-        let fetched = banyan_workspace::json::read::<Self>(&home.join(FILE)).ok();
+        let shipped = Self::shipped();
+        let fetched = banyan_workspace::json::read_existing::<Self>(&home.join(FILE)).ok();
         fetched.filter(|fetched| fetched.date >= shipped.date).unwrap_or(shipped)
+    }
+
+    /// The snapshot has its date on the first line, and then a line for each model, as [`Self::text`] writes them.
+    fn shipped() -> Self {
+        let entry = |line: &'static str| {
+            let (name, json) = line.strip_prefix('"')?.trim_end_matches(',').split_once("\":")?;
+            Some((name.into(), LazyEntry { json, parsed: OnceLock::new() }))
+        };
+        let date = SHIPPED.split('"').nth(3).unwrap_or_default().into();
+        Self { date, models: SHIPPED.lines().filter_map(entry).collect() }
     }
 
     /// Matches an id exactly, or without the date or `-latest` after it.
@@ -57,14 +88,16 @@ impl Catalogue {
         let is_date = |rest: &str| rest.len() >= 9 && rest.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
         let undated = id.match_indices("-20").find(|(at, _)| is_date(&id[*at..])).map(|(at, _)| &id[..at]);
         let mut ids = [Some(id), undated, id.strip_suffix("-latest")].into_iter().flatten();
-        ids.find_map(|id| self.models.get(&format!("{provider}/{id}")))
+        ids.find_map(|id| self.models.get(&format!("{provider}/{id}"))).map(LazyEntry::get)
     }
 
     /// The provider's models that are not retired.
     pub fn ids<'a>(&'a self, provider: &'a str) -> impl Iterator<Item = &'a str> {
         let today = today();
-        let served = self.models.iter().filter(move |(_, entry)| entry.retires.as_ref().is_none_or(|day| *day > today));
-        served.filter_map(move |(name, _)| name.strip_prefix(provider)?.strip_prefix('/'))
+        self.models.iter().filter_map(move |(name, entry)| {
+            let id = name.strip_prefix(provider)?.strip_prefix('/')?;
+            entry.get().retires.as_ref().is_none_or(|day| *day > today).then_some(id)
+        })
     }
 }
 
@@ -121,4 +154,14 @@ pub(crate) fn cost(price: Price, usage: Usage) -> f64 {
 
 fn today() -> String {
     Timestamp::now().strftime("%Y-%m-%d").to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_snapshot_reads_the_same_by_lines_as_whole() {
+        assert_eq!(Catalogue::shipped().text(), serde_json::from_str::<Catalogue>(SHIPPED).unwrap().text());
+    }
 }

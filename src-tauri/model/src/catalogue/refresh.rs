@@ -31,7 +31,7 @@ impl Catalogue {
                 return Err(unusable("it is no table of LiteLLM or genai-prices with a model that Banyan knows."));
             }
             for (name, entry) in entries {
-                models.entry(name).or_insert(entry);
+                models.entry(name).or_insert(entry.into());
             }
         }
         let mut catalogue = Catalogue { date: today(), ..self.clone() };
@@ -43,9 +43,9 @@ impl Catalogue {
     }
 
     /// A line for each model, so that two snapshots can be compared.
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         let lines: Vec<_> =
-            self.models.iter().map(|(name, entry)| format!("{}:{}", json!(name), json!(entry))).collect();
+            self.models.iter().map(|(name, entry)| format!("{}:{}", json!(name), json!(entry.get()))).collect();
         format!("{{\"date\":{},\"models\":{{\n{}\n}}}}\n", json!(self.date), lines.join(",\n"))
     }
 }

@@ -47,6 +47,7 @@ export class Client {
   readonly setup = this.area<Protocol.SetupCommand, Protocol.SetupReplies>("setup");
   readonly agents = this.area<Protocol.AgentsCommand, Protocol.AgentsReplies>("agents");
   readonly review = this.area<Protocol.ReviewCommand, Protocol.ReviewReplies>("review");
+  readonly pullRequests = this.area<Protocol.PullRequestsCommand, Protocol.PullRequestsReplies>("pull_requests");
   readonly audit = this.area<Protocol.AuditCommand, Protocol.AuditReplies>("audit");
   readonly history = this.area<Protocol.HistoryCommand, Protocol.HistoryReplies>("history");
   readonly workers = this.area<Protocol.WorkersCommand, Protocol.WorkersReplies>("workers");

@@ -243,12 +243,19 @@ export type CheckupFinding = { level: Level, text: string, };
 
 export type CheckupTopic = "models" | "sandbox" | "git" | "storage" | "trust" | "settings" | "definitions" | "instructions" | "unsupported";
 
+export type CiCheck = { id: string, name: string, state: CiState, url: string | null, };
+
+/**
+ * The greatest among some checks is the state of them all.
+ */
+export type CiState = "passed" | "pending" | "failed";
+
 /**
  * A stopwatch: it shows `elapsed`, plus the time after `since` while that is set.
  */
 export type Clock = { elapsed: number, since: number | null, };
 
-export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "audit", "command": AuditCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "workflows", "command": WorkflowsCommand } | { "area": "history", "command": HistoryCommand } | { "area": "workers", "command": WorkersCommand };
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "audit", "command": AuditCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "workflows", "command": WorkflowsCommand } | { "area": "history", "command": HistoryCommand } | { "area": "workers", "command": WorkersCommand } | { "area": "pull_requests", "command": PullRequestsCommand };
 
 export type CommandRun = { call: CallId, command: string, 
 /**
@@ -422,6 +429,14 @@ export type HostProblem = { cause: string,
  * A command that mends it.
  */
 fix: string | null, };
+
+export type HostProgram = "gh" | "glab";
+
+export type HostedRepository = { program: HostProgram, host: string, 
+/**
+ * Like `owner/name`.
+ */
+path: string, };
 
 export type Hunk = { 
 /**
@@ -626,7 +641,22 @@ export type OpenSession = { session: SessionSummary,
  */
 runs: Array<RunSummary>, };
 
+export type OpenedPullRequest = { repository: HostedRepository, number: number, url: string, state: PullRequestState, 
+/**
+ * `None` while the host names no checks.
+ */
+ci: CiState | null, comments: number, };
+
 export type Outcome = "done" | "failed" | "denied" | "cancelled" | "unknown";
+
+/**
+ * Two tasks in separate copies have changed the same lines, so the one that is accepted second will conflict.
+ */
+export type Overlap = { run: RunId, other: RunId, 
+/**
+ * These three are the other task's.
+ */
+session: SessionId, agent: string, description: string, files: Array<string>, };
 
 export type Period = { from: number, to: number, };
 
@@ -751,6 +781,124 @@ background: boolean,
  */
 disconnected: boolean, };
 
+export type Published = { "type": "opened", number: number, url: string, } | { "type": "updated", number: number, url: string, } | { "type": "pushed", cause: string, page: string | null, };
+
+/**
+ * How far a task's pull request has come. It is journalled before each step that a crash could cut short.
+ */
+export type PullRequest = { route: Route, 
+/**
+ * What the remote is known to have.
+ */
+pushed: PushedWork | null, 
+/**
+ * What it may have, since a push began and was not seen to end.
+ */
+pushing: PushedWork | null, 
+/**
+ * The host's page for opening it by hand.
+ */
+compare_page: string | null, opened: OpenedPullRequest | null, 
+/**
+ * The ids of the CI checks and comments that its agent was sent.
+ */
+sent: Array<string>, };
+
+/**
+ * What would be pushed.
+ */
+export type PullRequestDraft = { route: Route, 
+/**
+ * The branch was pushed before, so its route is fixed.
+ */
+is_update: boolean, remotes: Array<string>, 
+/**
+ * Like `origin/main`.
+ */
+bases: Array<string>, title: string, description: string, 
+/**
+ * For the commit that ends an update.
+ */
+message: string, 
+/**
+ * The subjects of the agent's commits.
+ */
+commits: Array<string>, 
+/**
+ * One more commit holds what it left uncommitted.
+ */
+has_rest: boolean, 
+/**
+ * The subjects of the user's commits below the changes, which the base lacks.
+ */
+own_commits: Array<string>, 
+/**
+ * The changes do not apply without those.
+ */
+needs_own_commits: boolean, 
+/**
+ * Left out, because git ignores them.
+ */
+ignored: Array<string>, 
+/**
+ * The repository has a `pre-push` hook.
+ */
+has_hook: boolean, 
+/**
+ * Why nothing can be pushed by this route.
+ */
+problem: string | null, 
+/**
+ * Names exactly this content, so that nothing else is pushed.
+ */
+version: string, };
+
+export type PullRequestForm = { route: RouteChoice, version: string, title: string, description: string, 
+/**
+ * For the commit with what the agent left uncommitted. When it is empty, the title serves.
+ */
+message: string, 
+/**
+ * It is opened as a draft.
+ */
+is_draft: boolean, 
+/**
+ * Whether the `pre-push` hook runs, which it does outside any sandbox. It must be given if there is one.
+ */
+hook: boolean | null, };
+
+export type PullRequestState = "open" | "merged" | "closed";
+
+/**
+ * Strangers may have written any of this.
+ */
+export type PullRequestStatus = { pull_request: OpenedPullRequest, checks: Array<CiCheck>, 
+/**
+ * Oldest first.
+ */
+comments: Array<ReviewerComment>, };
+
+export type PullRequestsCommand = { "type": "Draft", run: RunId, route: RouteChoice, } | { "type": "Publish", run: RunId, form: PullRequestForm, } | { "type": "Status", run: RunId, } | { "type": "SendBack", run: RunId, ids: Array<string>, };
+
+export type PullRequestsReplies = { Draft: PullRequestDraft, Publish: Published, Status: PullRequestStatus, SendBack: null, };
+
+/**
+ * Ids of commits.
+ */
+export type PushedWork = { 
+/**
+ * The last one that holds the task's work. What others add to the branch is merged in above it.
+ */
+commit: string, 
+/**
+ * The one that the task's changes were applied to.
+ */
+base: string, 
+/**
+ * HEAD in the agent's copy at the time.
+ */
+source: string | null, };
+
 export type Question = { question: string, header: string, multi_select: boolean, options: Array<QuestionOption>, };
 
 export type QuestionOption = { label: string, description: string, };
@@ -798,15 +946,15 @@ export type Request = { call: CallId, at: number, ask: Ask, };
  */
 export type ResultRoute = "parent" | "next_turn" | "inbox" | "nowhere";
 
-export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, hooks?: boolean, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed?: boolean, confirmed_files?: Array<string>, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
+export type ReviewCommand = { "type": "Result", run: RunId, } | { "type": "Patch", run: RunId, } | { "type": "Accept", run: RunId, picks: Array<FilePick> | null, } | { "type": "CommitHooks", run: RunId, } | { "type": "Commit", run: RunId, picks: Array<FilePick> | null, message: string, hooks?: boolean, } | { "type": "Branch", run: RunId, name: string, message: string, hooks?: boolean, } | { "type": "Export", run: RunId, folder: string, } | { "type": "Discard", run: RunId, } | { "type": "Restore", run: RunId, } | { "type": "SendBack", run: RunId, comments: Array<LineComment>, note: string, } | { "type": "Examine", run: RunId, agent: string, } | { "type": "Overlaps", } | { "type": "Changes", run: RunId, subtree: boolean, } | { "type": "ChangedLines", run: RunId, } | { "type": "Steps", run: RunId, } | { "type": "Rebuild", run: RunId, path: string, } | { "type": "RewindPoints", session: SessionId, } | { "type": "PreviewUndo", target: UndoTarget, } | { "type": "Undo", target: UndoTarget, keep?: Array<string>, confirmed?: boolean, confirmed_files?: Array<string>, } | { "type": "SandboxProblem", } | { "type": "SetupCommand", project: string, } | { "type": "SaveSetupCommand", project: string, command: string, } | { "type": "DiskUse", } | { "type": "Prune", days: number, };
 
 export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "type": "changed", files: Array<string>, } | { "type": "offered", offer: Offer, } | { "type": "undone", id: UndoId | null, partly: boolean, 
 /**
  * Names the first of the files. Without an `id`, they are those that a redo has just brought back.
  */
-files: string, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, };
+files: string, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, } | { "type": "pull_request", pull_request: PullRequest, is_news: boolean, };
 
-export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, CommitHooks: Array<string>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
+export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, CommitHooks: Array<string>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Overlaps: Array<Overlap>, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
 export type ReviewState = { isolation: Isolation | null, offer: Offer | null, undone: UndoId | null, 
 /**
@@ -824,7 +972,17 @@ rewind: Rewind | null,
 /**
  * What has been rebuilt since its files last changed.
  */
-rebuilt: Array<string>, };
+rebuilt: Array<string>, pull_request: PullRequest | null, };
+
+export type ReviewerComment = { 
+/**
+ * It changes with the text, so that only what the user saw reaches the agent.
+ */
+id: string, author: string, 
+/**
+ * Like `src/limit.rs:12`.
+ */
+place: string | null, text: string, };
 
 export type Rewind = { id: UndoId, 
 /**
@@ -867,6 +1025,24 @@ export type RoleSource = { "type": "own", role: Role, } | { "type": "fork", befo
  * Whom a workflow's step copies, since its parent has no history.
  */
 of: RunId | null, } | { "type": "command", command: string, } | { "type": "workflow" };
+
+/**
+ * The `branch` on `remote` is to be merged into `base` on `base_remote`. The two remotes differ for a fork.
+ */
+export type Route = { remote: string, branch: string, base_remote: string, base: string, };
+
+/**
+ * What is left out gets its default.
+ */
+export type RouteChoice = { remote?: string, branch?: string, 
+/**
+ * Like `main` or `upstream/main`.
+ */
+base?: string, 
+/**
+ * The user's commits below the changes go along, if the base lacks any.
+ */
+with_own_commits?: boolean, };
 
 export type RuleEffect = "deny" | "ask" | "allow";
 
@@ -1056,7 +1232,7 @@ actions: Array<RunAction>,
  */
 in_inbox: boolean, 
 /**
- * It is in the inbox, works in the background, or asks something.
+ * It is in the inbox, works in the background, asks something, or has an open pull request.
  */
 needs_attention: boolean, kind: RunKind, parent: RunId | null, 
 /**

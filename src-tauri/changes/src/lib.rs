@@ -40,7 +40,8 @@ pub use projects::SnapshotStores;
 pub use recording::{Changed, OpenRecord, Recording, SETTLE_DELAY, begin_command, begin_edit, finish_abandoned_steps};
 pub use records::Author;
 pub use review::{
-    Proposal, Review, RunHooks, accept, branch, commit, discard, mark_conflicts, offer, patch, restore, review,
+    OverlapMemo, Proposal, Review, RunHooks, Series, SeriesRequest, accept, branch, commit, discard, mark_conflicts,
+    offer, overlaps, patch, restore, review,
 };
 pub use scan::Denials;
 pub use store::SnapshotStore;

@@ -1,8 +1,14 @@
 //! Runs, in words.
 
 use crate::output::one_line;
-use banyan_protocol::{Activity, Millis, RunId, RunSummary, Status};
+use banyan_protocol::{
+    Activity, Millis, RunId, RunSummary, Status,
+    pull_requests::{CiState, OpenedPullRequest, PullRequestState},
+    review::Overlap,
+};
 use std::collections::HashMap;
+
+const MAX_FILES_NAMED: usize = 3;
 
 pub fn duration(millis: Millis) -> String {
     match millis / 1000 {
@@ -56,6 +62,26 @@ pub fn run(run: &RunSummary, now: Millis) -> String {
         run.activity.as_ref().map(|doing| activity(doing, now)),
     ];
     one_line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+}
+
+/// Like `#412 ✓`.
+pub fn pull_request(OpenedPullRequest { number, state, ci, .. }: &OpenedPullRequest) -> String {
+    let mark = match (state, ci) {
+        (PullRequestState::Merged, _) => "merged",
+        (PullRequestState::Closed, _) => "closed",
+        (PullRequestState::Open, None) => "open",
+        (PullRequestState::Open, Some(CiState::Pending)) => symbol(Status::InProgress),
+        (PullRequestState::Open, Some(CiState::Passed)) => symbol(Status::Completed),
+        (PullRequestState::Open, Some(CiState::Failed)) => symbol(Status::Failed),
+    };
+    format!("#{number} {mark}")
+}
+
+/// The other task and the files, like `coder: Add a limiter (task 3f2a) in src/limit.rs`.
+pub fn overlap(Overlap { other, agent, description, files, .. }: &Overlap) -> String {
+    let more = (files.len() > MAX_FILES_NAMED).then(|| format!("and {} more", files.len() - MAX_FILES_NAMED));
+    let files = Vec::from_iter(files.iter().take(MAX_FILES_NAMED).cloned().chain(more)).join(", ");
+    one_line(&format!("{agent}: {description} (task {other}) in {files}"))
 }
 
 /// Each run after its parent, with its depth. A run whose parent is missing counts as a root.

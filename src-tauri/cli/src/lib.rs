@@ -7,6 +7,7 @@ mod history;
 mod journal;
 mod models;
 mod output;
+mod pull_request;
 mod run;
 mod sessions;
 mod tasks;
@@ -47,6 +48,9 @@ enum Action {
     /// Review, accept, undo or stop the work of subagents
     #[command(subcommand)]
     Tasks(tasks::TasksArguments),
+    /// Show a task's pull request, or send its CI failures and comments to the agent
+    #[command(subcommand)]
+    PullRequest(pull_request::PullRequestArguments),
     /// List, run, resume or save workflows
     #[command(subcommand)]
     Workflow(workflow::WorkflowArguments),
@@ -120,6 +124,7 @@ async fn dispatch(options: Options, action: Action) -> Result<ExitCode, Failure>
         Action::Doctor { json } => {
             with_engine(options, async |engine| doctor::run(engine, &project()?, json).await).await
         }
+        Action::PullRequest(arguments) => pull_request::run(options, arguments).await,
         Action::Workflow(arguments) => workflow::run(options, arguments).await,
         Action::Worker(arguments) => worker::run(options, arguments).await.map(|()| ExitCode::SUCCESS),
         Action::Completions { shell } => {

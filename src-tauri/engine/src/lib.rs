@@ -5,6 +5,7 @@ mod executors;
 mod features;
 mod fuzzy;
 mod opening;
+mod pull_requests;
 mod recent;
 mod registry;
 mod review;
@@ -47,6 +48,7 @@ pub struct Engine {
     opened: Arc<OpenedSessions>,
     charts: Arc<Charts>,
     paths: Arc<PathIndex>,
+    overlaps: Arc<review::overlaps::Memos>,
 }
 
 impl Deref for Engine {
@@ -84,7 +86,7 @@ impl Engine {
             Services::open(options, scripted, move |services, project| configured.configure(services, project)).await?;
         let host = Arc::new(SessionHost { services, registry: registry.clone() });
         host.services.sessions.serve(Arc::<SessionHost>::downgrade(&host));
-        let engine = Self { host, registry, servers, opened, charts, paths };
+        let engine = Self { host, registry, servers, opened, charts, paths, overlaps: Arc::default() };
         tokio::select! {
             () = review::recovery::recover(&engine) => {}
             failure = engine.unusable() => return Err(failure),
@@ -117,6 +119,9 @@ impl Engine {
                 Command::Servers(command) => Reply::Servers(servers::execute(self, *command).await?.into()),
                 Command::History(command) => Reply::History(history::execute(self, *command).await?.into()),
                 Command::Workers(command) => Reply::Workers(workers::execute(self, *command).await?.into()),
+                Command::PullRequests(command) => {
+                    Reply::PullRequests(api::pull_requests::execute(self, *command).await?.into())
+                }
                 Command::Review(command) => Reply::Review(review::execute(self, *command).await?.into()),
             })
         })

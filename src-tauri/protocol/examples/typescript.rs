@@ -2,8 +2,9 @@
 
 use banyan_protocol::{
     Command, Failure, SessionReplies, Update, agents::AgentsReplies, audit::AuditReplies,
-    extensions::ExtensionsReplies, history::HistoryReplies, review::ReviewReplies, servers::ServersReplies,
-    setup::SetupReplies, texts::TemplateValues, workers::WorkersReplies, workflows::WorkflowsReplies,
+    extensions::ExtensionsReplies, history::HistoryReplies, pull_requests::PullRequestsReplies, review::ReviewReplies,
+    servers::ServersReplies, setup::SetupReplies, texts::TemplateValues, workers::WorkersReplies,
+    workflows::WorkflowsReplies,
 };
 use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -43,6 +44,7 @@ fn main() {
     declarations.visit::<WorkflowsReplies>();
     declarations.visit::<HistoryReplies>();
     declarations.visit::<WorkersReplies>();
+    declarations.visit::<PullRequestsReplies>();
     println!("// Generated from src-tauri/protocol by scripts/generate-types. Do not edit.");
     for declaration in declarations.by_name.values() {
         println!("\n{declaration}");

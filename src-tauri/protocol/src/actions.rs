@@ -79,6 +79,7 @@ impl RunSummary {
         self.actions = RunAction::VARIANTS.iter().copied().filter(is_open).collect();
         self.in_inbox = self.unread || self.review.awaits_review() && self.status.is_finished();
         let in_tray = self.background && !self.status.is_finished();
-        self.needs_attention = in_tray || self.in_inbox || !self.requests.is_empty();
+        self.needs_attention =
+            in_tray || self.in_inbox || !self.requests.is_empty() || self.review.follows_pull_request();
     }
 }

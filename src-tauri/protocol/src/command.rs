@@ -6,6 +6,7 @@ use crate::{
     audit::{AuditCommand, AuditReply},
     extensions::{ExtensionsCommand, ExtensionsReply},
     history::{HistoryCommand, HistoryReply},
+    pull_requests::{PullRequestsCommand, PullRequestsReply},
     review::{ReviewCommand, ReviewReply},
     servers::{ServersCommand, ServersReply},
     setup::{SetupCommand, SetupReply},
@@ -90,8 +91,8 @@ pub trait TypedCommand {
 pub mod commands {
     pub use crate::{
         agents::typed as agents, audit::typed as audit, extensions::typed as extensions, history::typed as history,
-        review::typed as review, servers::typed as servers, session::typed as session, setup::typed as setup,
-        workers::typed as workers, workflows::typed as workflows,
+        pull_requests::typed as pull_requests, review::typed as review, servers::typed as servers,
+        session::typed as session, setup::typed as setup, workers::typed as workers, workflows::typed as workflows,
     };
 }
 
@@ -108,6 +109,7 @@ pub enum Command {
     Workflows(Box<WorkflowsCommand>),
     History(Box<HistoryCommand>),
     Workers(Box<WorkersCommand>),
+    PullRequests(Box<PullRequestsCommand>),
 }
 
 #[derive(Debug, Serialize)]
@@ -123,6 +125,7 @@ pub enum Reply {
     Extensions(Box<ExtensionsReply>),
     History(Box<HistoryReply>),
     Workers(Box<WorkersReply>),
+    PullRequests(Box<PullRequestsReply>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

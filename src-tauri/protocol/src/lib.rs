@@ -16,6 +16,7 @@ mod ids;
 mod message;
 pub mod permissions;
 mod policy;
+pub mod pull_requests;
 mod request;
 pub mod review;
 mod run;

@@ -1,6 +1,6 @@
 //! Where runs work, what they changed, and accepting or undoing it.
 
-use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, Template, Todo, commands};
+use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, Template, Todo, commands, pull_requests::PullRequest};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use ts_rs::TS;
@@ -29,6 +29,8 @@ pub enum ReviewEvent {
     TodosRestored { todos: Vec<Todo> },
     /// The user ran the [`Rebuild`] for this path.
     Rebuilt { path: String },
+    /// Its pull request has come further. `is_news` when CI has failed or someone has commented.
+    PullRequest { pull_request: Box<PullRequest>, is_news: bool },
 }
 
 impl ReviewEvent {
@@ -93,6 +95,7 @@ pub struct ReviewState {
     pub rewind: Option<Rewind>,
     /// What has been rebuilt since its files last changed.
     pub rebuilt: Vec<String>,
+    pub pull_request: Option<Box<PullRequest>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -121,12 +124,19 @@ impl ReviewState {
             }
             ReviewEvent::Rewound { rewind } => self.rewind = *rewind,
             ReviewEvent::Rebuilt { path } => self.rebuilt.push(path.clone()),
+            ReviewEvent::PullRequest { pull_request, .. } => self.pull_request = Some(pull_request.clone()),
             ReviewEvent::TodosRestored { .. } => {}
         }
     }
 
     pub fn awaits_review(&self) -> bool {
         self.offer.as_ref().is_some_and(Offer::awaits_review)
+    }
+
+    /// Its pull request is open, and the user has not discarded or accepted the changes since.
+    pub fn follows_pull_request(&self) -> bool {
+        let is_undecided = |offer: &Offer| matches!(offer.stage, Stage::Awaiting | Stage::Branched { .. });
+        self.pull_request.as_ref().is_some_and(|it| it.is_open()) && self.offer.as_ref().is_some_and(is_undecided)
     }
 }
 
@@ -335,6 +345,18 @@ pub struct RewindPoint {
     pub text: String,
 }
 
+/// Two tasks in separate copies have changed the same lines, so the one that is accepted second will conflict.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+pub struct Overlap {
+    pub run: RunId,
+    pub other: RunId,
+    /// These three are the other task's.
+    pub session: SessionId,
+    pub agent: String,
+    pub description: String,
+    pub files: Vec<String>,
+}
+
 /// In bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct DiskUse {
@@ -378,6 +400,10 @@ commands! {
     SendBack { run: RunId, comments: Vec<LineComment>, note: String } -> ();
     /// Starts `agent` in the background on a copy that holds the task's changes.
     Examine { run: RunId, agent: String } -> RunId;
+
+    /// Among the tasks of all projects that work or await review. Each is listed for both of its tasks. The answer
+    /// changes only with a review event, or with the status of a task that has a copy.
+    Overlaps {} -> Vec<Overlap>;
 
     Changes { run: RunId, subtree: bool } -> RunChanges;
     /// The lines added and removed in `Changes` with the subtree.

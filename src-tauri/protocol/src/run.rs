@@ -249,7 +249,7 @@ pub struct RunSummary {
     /// Its result is unread, or awaits review.
     #[serde(default)]
     pub in_inbox: bool,
-    /// It is in the inbox, works in the background, or asks something.
+    /// It is in the inbox, works in the background, asks something, or has an open pull request.
     #[serde(default)]
     pub needs_attention: bool,
 }

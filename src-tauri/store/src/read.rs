@@ -135,6 +135,18 @@ impl Store {
         self.run_summaries(sqlx::query("SELECT summary FROM runs WHERE attention ORDER BY attention, number")).await
     }
 
+    /// The runs with a copy that may be at work or await review, oldest first, each with its project.
+    pub async fn isolated_runs_in_play(&self) -> Result<Vec<(RunSummary, String)>> {
+        let query = sqlx::query(
+            "SELECT runs.summary, project FROM runs JOIN sessions ON sessions.id = runs.session
+             WHERE number IN (SELECT number FROM runs WHERE attention
+                              UNION SELECT number FROM runs WHERE session IN
+                                  (SELECT id FROM sessions WHERE state IN ('working', 'needs_user')))
+               AND runs.summary ->> '$.review.isolation' IS NOT NULL ORDER BY number",
+        );
+        self.rows(query, |row| Ok((decode(row.try_get(0)?).map(RunSummary::upgrade)?, row.try_get(1)?))).await
+    }
+
     pub async fn sessions_for_attention(&self) -> Result<Vec<SessionSummary>> {
         let query = "SELECT summary FROM sessions WHERE id IN (SELECT session FROM runs WHERE attention)";
         self.summaries(sqlx::query(query)).await

@@ -27,7 +27,7 @@ pub(crate) fn remember_variables(variables: &BTreeMap<String, String>, names: &[
 }
 
 /// The text without the remembered secrets, and without the user, password and query of any URL.
-pub(crate) fn redact(text: &str) -> String {
+pub fn redact(text: &str) -> String {
     let mut known = Vec::from_iter(KNOWN.lock().iter().cloned());
     // One secret may be a part of another.
     known.sort_by_key(|secret| Reverse(secret.len()));

@@ -6,6 +6,7 @@ import type {
   ExtensionsReplies,
   Failure,
   HistoryReplies,
+  PullRequestsReplies,
   ReviewReplies,
   ServersReplies,
   SessionReplies,
@@ -33,6 +34,7 @@ export const agentsCommand = area<"agents", AgentsReplies>("agents");
 export const auditCommand = area<"audit", AuditReplies>("audit");
 export const extensionsCommand = area<"extensions", ExtensionsReplies>("extensions");
 export const historyCommand = area<"history", HistoryReplies>("history");
+export const pullRequestsCommand = area<"pull_requests", PullRequestsReplies>("pull_requests");
 export const reviewCommand = area<"review", ReviewReplies>("review");
 export const serversCommand = area<"servers", ServersReplies>("servers");
 export const workersCommand = area<"workers", WorkersReplies>("workers");

@@ -4,7 +4,9 @@ import { isTyping } from "../controls/keys";
 import { PickList } from "../controls/PickList";
 import { Placeholder } from "../controls/Placeholder";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
+import { OverlapMark } from "../overlaps/Overlaps";
 import type { Ask, RunId, RunSummary } from "../protocol";
+import { PullRequestMark } from "../pullRequests/PullRequestMark";
 import { pressShortcut } from "../requests/RequestCard";
 import { t as requestWords } from "../requests/strings";
 import { attention, nameOf, runsOf, useRun } from "../state/runs";
@@ -88,6 +90,7 @@ function ResultStatus({ run }: { run: RunSummary }) {
   if (!offer || offer.stage.type === "unchanged")
     return <span className="meta">{formatAge(run.finished_at ?? run.created_at)}</span>;
   if (offer.stage.type === "awaiting") return <DiffStat added={offer.added} removed={offer.removed} />;
+  if (offer.stage.type === "branched" && run.review.pull_request?.opened) return <PullRequestMark run={run} />;
   return <span className="meta">{offer.partly_accepted ? t.partlyAccepted : t.stages[offer.stage.type]}</span>;
 }
 
@@ -100,6 +103,7 @@ function Entry({ item: { run: id, request } }: { item: InboxItem }) {
       <div className="row">
         <StatusSymbol kind={symbolOf(run)} />
         <b className="grow truncate">{nameOf(run)}</b>
+        <OverlapMark run={run} />
         {request ? <span className="meta">{formatAge(request.at)}</span> : <ResultStatus run={run} />}
       </div>
       <div className="dim truncate">

@@ -29,6 +29,7 @@ export function inboxItems(attention: RunSummary[], seen: RunSummary[], earlier:
   return [
     ...section(t.needsYou, requests),
     ...section(t.toReview, results([...attention.filter((run) => run.in_inbox), ...seen])),
+    ...section(t.pullRequests, results(attention.filter((run) => run.review.pull_request?.opened?.state === "open"))),
     ...section(t.done, results(earlier)),
   ];
 }

@@ -6,6 +6,7 @@ const english = {
   keys: "J / K to move",
   needsYou: "Needs you",
   toReview: "To review",
+  pullRequests: "Pull requests",
   done: "Done",
   partlyAccepted: "partly accepted",
   stages: { accepted: "accepted", discarded: "discarded", branched: "on a branch" },

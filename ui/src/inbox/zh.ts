@@ -5,6 +5,7 @@ export const zh: Strings = {
   keys: "J / K 切换",
   needsYou: "等你处理",
   toReview: "待审查",
+  pullRequests: "拉取请求",
   done: "已处理",
   partlyAccepted: "已部分接受",
   stages: { accepted: "已接受", discarded: "已丢弃", branched: "已存为分支" },

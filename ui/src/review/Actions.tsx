@@ -4,6 +4,7 @@ import { Field, TextArea } from "../controls/Field";
 import { FormDialog } from "../controls/FormDialog";
 import { useBusy } from "../controls/useBusy";
 import type { RunSummary } from "../protocol";
+import { PullRequestButton } from "../pullRequests/PullRequestButton";
 import { awaitsReview, isWorking, nameOf } from "../state/runs";
 import { accept, discard, restore, sendBack, showFailure } from "./decisions";
 import { countHunks, picksOf, useComments, useLeftOut, useResult } from "./state";
@@ -54,6 +55,7 @@ export function Actions({ run }: { run: RunSummary }) {
           {t.sendBack(comments.length, result.conflicts.length)}
         </Button>
       )}
+      <PullRequestButton run={run} disabled={busy} />
       {awaitsReview(run) && (
         <Button
           variant="primary"

@@ -5,7 +5,9 @@ import { FormDialog } from "../controls/FormDialog";
 import { useBusy } from "../controls/useBusy";
 import { reviewCommand } from "../engine/client";
 import { useQuery } from "../engine/useQuery";
+import { OverlapNotes } from "../overlaps/Overlaps";
 import type { FilePick, RunSummary } from "../protocol";
+import { PullRequestCard } from "../pullRequests/PullRequestCard";
 import { awaitsReview, isWorking } from "../state/runs";
 import { attempt } from "../state/toasts";
 import { branch, commit, examine } from "./decisions";
@@ -31,6 +33,8 @@ export function Detail({ run }: { run: RunSummary }) {
   const rest = stage === "discarded" || stage === "branched" ? t.parts[stage] : t.parts.awaiting;
   return (
     <>
+      <PullRequestCard run={run} />
+      <OverlapNotes run={run} />
       <Rebuilds run={run.id} rebuilds={result.rebuilds} />
       <FileList
         files={result.files}

@@ -2,6 +2,7 @@ import { ChevronRight } from "lucide-react";
 import { type KeyboardEvent, memo, useMemo, useState } from "react";
 import { PickList } from "../controls/PickList";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
+import { OverlapMark } from "../overlaps/Overlaps";
 import type { RunId, RunSummary, SessionId } from "../protocol";
 import { useNow } from "../state/clock";
 import { isWorking, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
@@ -89,6 +90,7 @@ const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number })
       </div>
       <div className="row">
         <ActivityText run={run} className="meta grow truncate" />
+        <OverlapMark run={run} />
         <span className="meta">
           {!run.total.unpriced && run.total.usd > run.own.usd && (
             <span className="run-total">{t.total(formatCost(run.total))} · </span>

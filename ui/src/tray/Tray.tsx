@@ -3,6 +3,7 @@ import { memo, useRef } from "react";
 import { Button } from "../controls/Button";
 import { StatusSymbol, symbolOf } from "../controls/StatusSymbol";
 import { sessionCommand } from "../engine/client";
+import { OverlapMark } from "../overlaps/Overlaps";
 import type { RunId } from "../protocol";
 import { ActivityText } from "../runs/ActivityText";
 import { markRead, openRun, stopRun } from "../runs/actions";
@@ -84,6 +85,7 @@ const Line = memo(({ id }: { id: RunId | undefined }) => {
         <ActivityText run={run} className={`dim grow truncate ${run.kind === "shell" ? "mono" : ""}`} />
         <SilentMark run={run} />
         <BackendTag run={run} />
+        <OverlapMark run={run} />
         {elsewhere && <span className="tray-session meta truncate">{session?.title}</span>}
         <span className="meta">
           <Elapsed run={run} format={formatStopwatch} />

@@ -167,6 +167,13 @@ impl Repository {
         Ok(messages.map(|(_, message)| message.trim().to_owned()).filter(|message| !message.is_empty()).collect())
     }
 
+    /// The ids of the commits that were made here `after` one and lead straight to HEAD, oldest first.
+    pub fn commits(&self, git: &Git, after: Option<&str>) -> Result<Vec<String>> {
+        let list = ["rev-list", "--ignore-missing", MAX_MESSAGES, "--reverse", "--first-parent", "HEAD", "--stdin"];
+        let listed = git.feed(&list, &self.exclude_tips(after.map(str::to_owned)))?;
+        Ok(String::from_utf8_lossy(&listed).lines().map(str::to_owned).collect())
+    }
+
     fn exclude_tips(&self, also: Option<String>) -> Vec<u8> {
         self.tips.iter().chain(&also).flat_map(|commit| format!("^{commit}\n").into_bytes()).collect()
     }

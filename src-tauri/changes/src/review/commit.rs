@@ -37,12 +37,12 @@ const MAX_LINES_QUOTED: usize = 20;
 const SHORT_ID_LENGTH: usize = 10;
 
 /// All of a commit but its message.
-struct Commit {
-    tree: String,
+pub(super) struct Commit {
+    pub tree: String,
     parent: Option<String>,
     /// The files of the review that it changes, and the names of those that git ignores.
     files: u32,
-    ignored: Vec<String>,
+    pub ignored: Vec<String>,
     /// Input for [`STAGE`]: the files that it changes, and the same as its parent has them.
     entries: Vec<u8>,
     replaced: Vec<u8>,
@@ -51,16 +51,7 @@ struct Commit {
 impl Commit {
     /// Gives its id. No ref leads to it yet.
     fn write(&self, git: &Git, message: &str) -> Result<String> {
-        if message.trim().is_empty() {
-            return refuse("a commit needs a message");
-        }
-        let mut arguments = vec!["commit-tree", &self.tree];
-        arguments.extend(self.parent.iter().flat_map(|parent| ["-p", parent]));
-        if git.text(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|signs| signs == "true") {
-            arguments.push("-S");
-        }
-        let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
-        Ok(String::from_utf8_lossy(&id).trim().to_owned())
+        write_commit(git, &self.tree, self.parent.as_slice(), message)
     }
 
     fn describe(self, id: &str) -> Committed {
@@ -75,6 +66,20 @@ impl Commit {
             Err(error) => git.feed(&STAGE, &self.replaced).and(Err(error)),
         }
     }
+}
+
+/// Signs it if git is set to, and gives its id.
+pub(super) fn write_commit(git: &Git, tree: &str, parents: &[String], message: &str) -> Result<String> {
+    if message.trim().is_empty() {
+        return refuse("a commit needs a message");
+    }
+    let mut arguments = vec!["commit-tree", tree];
+    arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+    if git.text(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|signs| signs == "true") {
+        arguments.push("-S");
+    }
+    let id = git.feed(&arguments, format!("{}\n", message.trim()).as_bytes())?;
+    Ok(String::from_utf8_lossy(&id).trim().to_owned())
 }
 
 fn short(id: &str) -> String {
@@ -170,7 +175,13 @@ pub fn branch(
     store.transaction(|db| offers::set_branched(db, run, name)).map(|()| commit.describe(&id))
 }
 
-fn write_tree(store: &SnapshotStore, db: &Db, folder: &Folder, parent: Option<&str>, items: &[Item]) -> Result<Commit> {
+pub(super) fn write_tree(
+    store: &SnapshotStore,
+    db: &Db,
+    folder: &Folder,
+    parent: Option<&str>,
+    items: &[Item],
+) -> Result<Commit> {
     for item in content::prefetching(db, items, Item::versions) {
         let (change, [before, _]) = (&item.change, item.versions());
         let whole = Change { before, ..change.clone() };

@@ -3,12 +3,16 @@
 mod blobs;
 mod commit;
 mod hooks;
+mod overlap;
 mod patch;
+mod series;
 mod take;
 
 pub use commit::{branch, commit};
 pub use hooks::{Proposal, RunHooks};
+pub use overlap::{OverlapMemo, overlaps};
 pub use patch::patch;
+pub use series::{Series, SeriesRequest};
 
 use crate::{
     apply::{self, Writer, Writes},

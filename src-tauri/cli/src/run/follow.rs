@@ -11,7 +11,7 @@ use crate::{journal, output};
 use banyan_engine::{Engine, Subscription};
 use banyan_protocol::{
     CallId, Event, EventBody, Failure, OpenSession, RunId, RunSummary, SessionSummary, ToolCall, Update,
-    commands::{session, setup},
+    commands::{review, session, setup},
     setup::Grant,
 };
 use banyan_workspace::log;
@@ -108,6 +108,7 @@ impl<'a> Follower<'a> {
                 _ => {}
             }
         }
+        let may_overlap = updates.iter().any(|update| self.concerns_a_copy(update));
         for update in updates {
             let update = match update {
                 Update::Event { event } if self.format != Format::Text => {
@@ -123,9 +124,31 @@ impl<'a> Follower<'a> {
                 self.note(event).await?;
             }
         }
+        if may_overlap {
+            self.look_for_overlaps().await?;
+        }
         for run in ended.iter().filter_map(|id| self.runs.get(id)) {
             self.progress.run(run);
         }
+        Ok(())
+    }
+
+    /// Its files or its standing have changed.
+    fn concerns_a_copy(&self, update: &Update) -> bool {
+        let Update::Event { event } = update else { return false };
+        let mut lineage =
+            std::iter::successors(self.runs.get(&event.run), |run| self.runs.get(run.identity.parent.as_ref()?));
+        matches!(event.body, EventBody::Review { .. } | EventBody::StatusChanged { .. })
+            && lineage.any(RunSummary::is_isolated)
+    }
+
+    async fn look_for_overlaps(&mut self) -> Result<(), Failure> {
+        let mut overlaps = self.engine.send(review::Overlaps {}).await?;
+        overlaps.retain(|overlap| self.runs.contains_key(&overlap.run));
+        let name = |run: &RunId| {
+            output::one_line(&format!("{}: {}", self.runs[run].name(), self.runs[run].identity.description))
+        };
+        self.progress.overlap(overlaps, name);
         Ok(())
     }
 

@@ -6,7 +6,8 @@ use crate::{
     output::{draw, harmless, one_line},
 };
 use banyan_protocol::{
-    Activity, Content, EventBody, HookOutcome, Level, Outcome, RunSummary, Status, ToolCall, ToolOutput,
+    Activity, Content, EventBody, HookOutcome, Level, Outcome, RunId, RunSummary, Status, ToolCall, ToolOutput,
+    review::Overlap,
 };
 use console::{Style, Term, truncate_str};
 
@@ -20,12 +21,15 @@ pub struct Progress {
     drawn: usize,
     /// What the lead last ended a turn with. It is the answer, for stdout, unless the lead speaks again.
     answer: String,
+    /// Those of this session's tasks, as they were last told.
+    overlaps: Vec<Overlap>,
 }
 
 impl Progress {
     pub fn new() -> Self {
         let redraws = |terminal: &Term| terminal.is_term() && !console::is_dumb();
-        Self { terminal: Some(Term::stderr()).filter(redraws), lines: String::new(), drawn: 0, answer: String::new() }
+        let (lines, drawn, answer, overlaps) = Default::default();
+        Self { terminal: Some(Term::stderr()).filter(redraws), lines, drawn, answer, overlaps }
     }
 
     pub fn is_live(&self) -> bool {
@@ -45,7 +49,13 @@ impl Progress {
         let now = banyan_engine::now();
         let mut rows: Vec<_> = describe::tree(&runs)
             .into_iter()
-            .map(|(depth, run)| format!("{}{}", "  ".repeat(depth), row(run, now)))
+            .flat_map(|(depth, run)| {
+                let indent = "  ".repeat(depth);
+                let overlaps = self.overlaps.iter().filter(|overlap| overlap.run == run.id);
+                let warnings = overlaps.map(|overlap| format!("  ! same lines as {}", describe::overlap(overlap)));
+                let warnings = warnings.map(|text| paint().yellow().apply_to(text).to_string());
+                std::iter::once(row(run, now)).chain(warnings).map(move |row| format!("{indent}{row}"))
+            })
             .collect();
         // The cursor cannot climb above the screen, and a wrapped row would be counted as one.
         let room = usize::from(height).saturating_sub(2).max(1);
@@ -83,6 +93,29 @@ impl Progress {
         if !self.is_live() && offline(run) && !before.is_some_and(offline) {
             self.run(run);
         }
+    }
+
+    /// Says once for each two tasks when they begin to overlap in a file, and when they no longer do at all.
+    pub fn overlap(&mut self, now: Vec<Overlap>, name: impl Fn(&RunId) -> String) {
+        let before = std::mem::take(&mut self.overlaps);
+        let find = |among: &[Overlap], run: &RunId, other: &RunId| {
+            among.iter().find(|it| it.run == *run && it.other == *other).map(|it| it.files.clone())
+        };
+        let is_first = |among: &[Overlap], it: &Overlap| it.run < it.other || find(among, &it.other, &it.run).is_none();
+        for overlap in now.iter().filter(|it| is_first(&now, it)) {
+            let told = find(&before, &overlap.run, &overlap.other).unwrap_or_default();
+            if overlap.files.iter().any(|file| !told.contains(file)) {
+                self.warn(&format!(
+                    "! {} changes the same lines as {}",
+                    name(&overlap.run),
+                    describe::overlap(overlap)
+                ));
+            }
+        }
+        for overlap in before.iter().filter(|it| is_first(&before, it) && find(&now, &it.run, &it.other).is_none()) {
+            self.say(&format!("{} no longer overlaps with {}", name(&overlap.run), describe::overlap(overlap)));
+        }
+        self.overlaps = now;
     }
 
     pub fn run(&mut self, run: &RunSummary) {

@@ -5,16 +5,19 @@ use banyan_engine::Engine;
 use banyan_protocol::{
     Failure, RunId, RunKind, RunSummary, Status,
     commands::{review, session},
+    pull_requests::OpenedPullRequest,
     review::{
         ChangeKind, ChangeStep, ChangedFile, CommandRun, Committed, Conflict, DiskUse, FileForm, FilePick, Offer,
-        Rebuild, Stage, StepId, TaskResult, UndoTarget,
+        Overlap, Rebuild, Stage, StepId, TaskResult, UndoTarget,
     },
 };
 use serde::Serialize;
 use std::{path::PathBuf, process::ExitCode};
 
+mod pull_request;
 mod undo;
 
+use pull_request::PullRequestArguments;
 use undo::{Choice, revert, undo};
 pub use undo::{RewindArguments, rewind};
 
@@ -36,7 +39,7 @@ pub enum TasksArguments {
     /// Print a task's changes as a patch
     Diff { id: String },
     /// Merge a task's changes into the working tree, all or nothing
-    #[command(group = clap::ArgGroup::new("commits").args(["commit", "branch"]).multiple(true))]
+    #[command(group = clap::ArgGroup::new("commits").args(["commit", "branch", "pull_request"]).multiple(true))]
     Accept {
         id: String,
         /// Only these files, named as `show` names them
@@ -44,15 +47,17 @@ pub enum TasksArguments {
         /// Also commit them, with this message and then those of the agent's own commits
         #[arg(long, value_name = "MESSAGE")]
         commit: Option<String>,
-        /// Let git's hooks judge the commit. They run outside the sandbox, and may run what an agent wrote
+        /// Let git's hooks judge the commit or the push. They run outside the sandbox, and may run what an agent wrote
         #[arg(long, requires = "commits", conflicts_with = "no_verify")]
         run_hooks: bool,
-        /// Commit without git's hooks
+        /// Commit or push without git's hooks
         #[arg(long, requires = "commits")]
         no_verify: bool,
         /// Put them on this new branch instead of in the working tree
         #[arg(long, value_name = "NAME", conflicts_with = "files")]
         branch: Option<String>,
+        #[command(flatten)]
+        pull_request: PullRequestArguments,
     },
     /// Write a task's whole copy, with its commits, to a new folder
     Export { id: String, folder: PathBuf },
@@ -112,6 +117,7 @@ struct Listed<'a> {
     review: Option<&'static str>,
     /// Some of its changes are in the working tree, and `review` is about the rest.
     partly: bool,
+    pull_request: Option<&'a OpenedPullRequest>,
 }
 
 impl<'a> Listed<'a> {
@@ -135,6 +141,7 @@ impl<'a> Listed<'a> {
             description,
             session: session.as_str(),
             review,
+            pull_request: run.review.pull_request.as_ref().and_then(|known| known.opened.as_ref()),
             partly: match &run.review.offer {
                 Some(offer) if offer.stage != Stage::Unchanged => offer.partly_accepted,
                 _ => review.is_some() && run.review.partly_undone,
@@ -143,6 +150,9 @@ impl<'a> Listed<'a> {
     }
 
     fn standing(&self) -> Option<String> {
+        if let Some((opened, "branched")) = self.pull_request.zip(self.review) {
+            return Some(describe::pull_request(opened));
+        }
         Some(match (self.review?, self.partly) {
             (review, false) => review.to_owned(),
             ("undone", true) => "partly undone".to_owned(),
@@ -157,6 +167,7 @@ struct Shown<'a> {
     task: Listed<'a>,
     #[serde(flatten)]
     result: TaskResult,
+    overlaps: Vec<Overlap>,
 }
 
 pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> Result<ExitCode, Failure> {
@@ -168,6 +179,10 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
         Do::Diff { id } => {
             output::print_bytes(engine.send(review::Patch { run: find(&id).await?.id }).await?.as_bytes())?
         }
+        Do::Accept { id, commit, run_hooks, no_verify, branch, pull_request, .. } if pull_request.pull_request => {
+            let hook = (run_hooks || no_verify).then_some(run_hooks);
+            pull_request::publish(engine, find(&id).await?.id, pull_request, branch, commit, hook).await?
+        }
         Do::Accept { id, commit, run_hooks, no_verify, branch: Some(name), .. } => {
             let (task, hooks) = (find(&id).await?, (run_hooks || no_verify).then_some(run_hooks));
             let result = engine.send(review::Result { run: task.id.clone() }).await?;
@@ -175,7 +190,7 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
             report_commit(engine.send(review::Branch { run: task.id, name: name.clone(), message, hooks }).await?)?;
             output::print(format!("The changes are on the branch {name}."))?;
         }
-        Do::Accept { id, files, commit, run_hooks, no_verify, branch: None } => {
+        Do::Accept { id, files, commit, run_hooks, no_verify, branch: None, .. } => {
             let hooks = (run_hooks || no_verify).then_some(run_hooks);
             accept(engine, find(&id).await?.id, &files, commit, hooks).await?
         }
@@ -240,7 +255,7 @@ async fn runs(engine: &Engine, project: &str) -> Result<Vec<RunSummary>, Failure
     Ok(runs)
 }
 
-async fn find(engine: &Engine, project: &str, id: &str) -> Result<RunSummary, Failure> {
+pub async fn find(engine: &Engine, project: &str, id: &str) -> Result<RunSummary, Failure> {
     let mut found = runs(engine, project).await?;
     found.retain(|run| !id.is_empty() && run.id.as_str().starts_with(id));
     match (found.pop(), found.len()) {
@@ -270,11 +285,14 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
 }
 
 async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failure> {
-    let shown = Shown { task: Listed::of(run), result: engine.send(review::Result { run: run.id.clone() }).await? };
+    let mut overlaps = engine.send(review::Overlaps {}).await?;
+    overlaps.retain(|overlap| overlap.run == run.id);
+    let result = engine.send(review::Result { run: run.id.clone() }).await?;
+    let shown = Shown { task: Listed::of(run), result, overlaps };
     if json {
         return output::print_json(&shown);
     }
-    let Shown { task, result } = shown;
+    let Shown { task, result, overlaps } = shown;
     let report = result.report.unwrap_or_default();
     let command = |it: &CommandRun| {
         let last_lines: String = it.last_lines.lines().map(|line| format!("\n  │ {line}")).collect();
@@ -293,9 +311,11 @@ async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failu
         ("Changed, but not in its report", result.unreported.join("\n")),
         ("In its report, but not changed", result.unchanged.join("\n")),
         ("Conflicts", conflicts(&result.conflicts)),
+        ("Same lines as", Vec::from_iter(overlaps.iter().map(describe::overlap)).join("\n")),
         ("Its commits", result.commit_messages),
         ("Unlike your checkout", result.copy_notes.join("\n")),
         ("Review", task.standing().unwrap_or_default()),
+        ("Pull request", task.pull_request.map(|opened| opened.url.clone()).unwrap_or_default()),
         ("Its copy", result.folder.unwrap_or_default()),
     ];
     let sections = sections.iter().filter(|(_, text)| !text.is_empty());

@@ -3,6 +3,7 @@
 pub(crate) mod agents;
 pub(crate) mod extensions;
 pub(crate) mod history;
+pub(crate) mod pull_requests;
 pub(crate) mod review;
 pub(crate) mod schedule;
 pub(crate) mod servers;

@@ -2,7 +2,7 @@
 
 use crate::{
     Engine,
-    review::{changes, decide, evidence, git_hooks, rebuild, rewind, storage, undo},
+    review::{changes, decide, evidence, git_hooks, overlaps, rebuild, rewind, storage, undo},
 };
 use banyan_agent::{Dispatch, find_agent};
 use banyan_protocol::{
@@ -42,6 +42,7 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
             Reply::SendBack(decide::send_back(engine, &run, &comments, &note).await?)
         }
         Command::Examine { run, agent } => Reply::Examine(examine(engine, &run, &agent).await?),
+        Command::Overlaps {} => Reply::Overlaps(overlaps::all(engine, &engine.overlaps).await?),
 
         Command::Changes { run, subtree } => Reply::Changes(changes::of(engine, &run, subtree).await?),
         Command::ChangedLines { run } => Reply::ChangedLines(changes::lines(engine, &run).await?),

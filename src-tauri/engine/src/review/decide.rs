@@ -15,7 +15,7 @@ pub(crate) fn expect_idle(session: &ProjectSession, task: &RunId) -> Result<(), 
     Ok(())
 }
 
-async fn decide<T: Send + 'static>(
+pub(crate) async fn decide<T: Send + 'static>(
     session: &ProjectSession,
     task: &RunId,
     decision: impl FnOnce(&SnapshotStore, &Folder, &Author) -> banyan_changes::Result<T> + Send + 'static,
@@ -41,7 +41,7 @@ async fn decide<T: Send + 'static>(
     outcome
 }
 
-async fn expect_trust(session: &ProjectSession) -> Result<(), Failure> {
+pub(crate) async fn expect_trust(session: &ProjectSession) -> Result<(), Failure> {
     if !session.folder().is_repository() {
         return Err(Failure::new("This project is not a git repository."));
     }

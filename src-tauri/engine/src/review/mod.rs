@@ -6,6 +6,7 @@ pub(crate) mod evidence;
 pub(crate) mod git_hooks;
 mod intent;
 mod labels;
+pub(crate) mod overlaps;
 pub(crate) mod rebuild;
 pub(crate) mod recovery;
 pub(crate) mod rewind;

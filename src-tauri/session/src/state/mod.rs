@@ -231,6 +231,7 @@ impl State {
                 if let ReviewEvent::TodosRestored { todos } = event {
                     run.todos.clone_from(todos);
                 }
+                run.unread |= matches!(event, ReviewEvent::PullRequest { is_news: true, .. });
                 run.review.apply(event);
             }
             EventBody::ModelChanged { model, effort } => (run.model, run.effort) = (model.clone(), *effort),

@@ -2,7 +2,7 @@
 
 mod programs;
 
-pub use programs::{NamedProgram, commit_hooks, programs};
+pub use programs::{NamedProgram, commit_hooks, hooks_among, programs};
 
 use crate::Environment;
 use std::{

@@ -26,7 +26,7 @@ const KEYS: &[(&str, &str)] = &[
     ("merge", "driver"),
     ("pager", "*"),
     ("protocol", "allow"),
-    ("remote", "uploadpack vcs"),
+    ("remote", "receivepack uploadpack vcs"),
 ];
 /// These keys take a boolean in place of a program.
 const SWITCHES: [&str; 2] = ["core.fsmonitor", "pager."];
@@ -62,12 +62,17 @@ pub fn programs(dir: &Path, environment: &Environment) -> Vec<NamedProgram> {
 
 /// The hooks that would judge a commit in `dir`, in their order. Blocks, and runs none of them.
 pub fn commit_hooks(dir: &Path, environment: &Environment) -> Vec<&'static str> {
+    hooks_among(dir, environment, &COMMIT_HOOKS)
+}
+
+/// Those of these hooks that git would run in `dir`. Blocks, and runs none of them.
+pub fn hooks_among(dir: &Path, environment: &Environment, names: &[&'static str]) -> Vec<&'static str> {
     let mut git = command(dir, environment);
     let git = git.args(["rev-parse", "--git-path", "hooks"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let Some(hooks) = git.ok().and_then(output) else { return Vec::new() };
     let hooks = dir.join(system::path_of(hooks.trim_ascii_end()));
     let is_program = |found: Metadata| found.is_file() && (cfg!(windows) || system::mode(&found) & 0o111 != 0);
-    COMMIT_HOOKS.into_iter().filter(|name| hooks.join(name).metadata().is_ok_and(is_program)).collect()
+    names.iter().copied().filter(|name| hooks.join(name).metadata().is_ok_and(is_program)).collect()
 }
 
 fn inspect(dir: &Path, environment: &Environment, found: &mut Vec<NamedProgram>, submodules: &mut Vec<PathBuf>) {

@@ -1,8 +1,10 @@
 //! Runs shell scripts, in a sandbox or outside.
 
+mod capture;
 pub mod shell;
 
 pub use crate::child::{Channel, Ending, Group};
+pub use capture::{Captured, capture};
 
 use crate::{
     Environment,

@@ -1,0 +1,118 @@
+//! What a pull request would hold, for the user to look at and edit first.
+
+use super::{repository::Repository, route};
+use crate::review::{decide, evidence};
+use banyan_agent::{ProjectSession, Services};
+use banyan_changes::{Series, SeriesRequest};
+use banyan_protocol::{
+    Failure, RunId, RunSummary,
+    pull_requests::{PullRequestDraft, PushedWork, Route, RouteChoice},
+    review::{ChangeKind, ChangedFile, FileForm, Stage},
+};
+use banyan_tools::clip;
+
+const UPDATE_MESSAGE: &str = "Follow up on the review";
+const MAX_BASES: usize = 100;
+const MAX_FILES_LISTED: usize = 100;
+const MAX_TITLE_BYTES: usize = 200;
+/// GitHub takes 65,536 characters in all.
+const MAX_REPORT_BYTES: usize = 30_000;
+
+/// The task's session and repository, if the task is at rest and git may be run there.
+pub(super) async fn prepare(services: &Services, run: &RunId) -> Result<(ProjectSession, Repository), Failure> {
+    let session = services.drive_run(run).await?;
+    decide::expect_idle(&session, run)?;
+    decide::expect_trust(&session).await?;
+    let repository = Repository::at(session.folder().root, services.environment()).await;
+    Ok((session, repository))
+}
+
+/// All of its work is on the remote, and only the pull request may be missing.
+pub(super) fn is_pushed(task: &RunSummary) -> bool {
+    let stage = task.review.offer.as_ref().map(|offer| &offer.stage);
+    route::established(task).is_some() && matches!(stage, Some(Stage::Branched { .. }))
+}
+
+pub(super) async fn plan(
+    session: &ProjectSession,
+    run: &RunId,
+    route: &Route,
+    choice: &RouteChoice,
+    previous: Option<PushedWork>,
+) -> Result<Series, Failure> {
+    let (target, with_own_commits) = (route::target(route), choice.with_own_commits == Some(true));
+    let (request, folder) = (SeriesRequest { run: run.clone(), target, with_own_commits, previous }, session.folder());
+    session.changes(move |store| Series::plan(store, &folder, &request)).await
+}
+
+pub(crate) async fn draft(services: &Services, run: &RunId, choice: &RouteChoice) -> Result<PullRequestDraft, Failure> {
+    let (session, repository) = prepare(services, run).await?;
+    let task = session.summary(run);
+    let (route, is_update) = (route::choose(&repository, &task, choice).await?, route::established(&task).is_some());
+    let previous = task.review.pull_request.as_ref().filter(|_| is_update).and_then(|it| it.pushed.clone());
+    let planned = if is_pushed(&task) { None } else { Some(plan(&session, run, &route, choice, previous).await) };
+    let (series, problem) = match planned.transpose() {
+        Ok(series) => (series, None),
+        Err(failure) => (None, Some(failure.message)),
+    };
+    let (mut bases, base) = (repository.remote_branches().await?, format!("{}/{}", route.base_remote, route.base));
+    bases.truncate(MAX_BASES);
+    bases.extend((!bases.contains(&base)).then_some(base));
+    bases.sort();
+    let ignored = series.as_ref().map(|series| series.ignored.clone()).unwrap_or_default();
+    let title = match task.identity.description.as_str() {
+        _ if task.identity.is_lead() => session.read(|state| state.summary.title.clone()),
+        description => description.to_owned(),
+    };
+    Ok(PullRequestDraft {
+        route,
+        is_update,
+        remotes: repository.remotes().await?,
+        bases,
+        title: clip(title.lines().next().unwrap_or_default(), MAX_TITLE_BYTES).into_owned(),
+        description: describe(services, run, &ignored).await?,
+        message: UPDATE_MESSAGE.into(),
+        commits: series.as_ref().map(Series::subjects).unwrap_or_default(),
+        has_rest: series.as_ref().is_some_and(Series::has_rest),
+        needs_own_commits: series.as_ref().is_some_and(|series| series.needs_own_commits),
+        version: series.as_ref().map(Series::version).unwrap_or_default(),
+        has_hook: series.is_some() && repository.has_push_hook().await,
+        own_commits: series.map(|series| series.own_commits).unwrap_or_default(),
+        ignored,
+        problem,
+    })
+}
+
+/// The agent's report, and beside it what Banyan saw itself.
+async fn describe(services: &Services, run: &RunId, ignored: &[String]) -> Result<String, Failure> {
+    let result = evidence::result(services, run).await?;
+    let report = result.report.map(|report| report.result).unwrap_or_default();
+    let files = result.accepted.iter().chain(&result.files);
+    let files = Vec::from_iter(files.filter(|it| it.form != FileForm::Folder && !ignored.contains(&it.diff.path)));
+    let mut listed: String = files.iter().take(MAX_FILES_LISTED).map(|file| describe_file(file)).collect();
+    listed.extend((files.len() > MAX_FILES_LISTED).then(|| format!("- and {} more\n", files.len() - MAX_FILES_LISTED)));
+    let parts = [clip(&report, MAX_REPORT_BYTES).into_owned(), format!("## Files\n\n{listed}")];
+    let text = Vec::from_iter(parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty())).join("\n\n");
+    Ok(without_commands(&text))
+}
+
+fn describe_file(ChangedFile { diff, kind, form, .. }: &ChangedFile) -> String {
+    let code = |path: &str| format!("`{}`", path.replace(['`', '\n', '\r'], " "));
+    let kind = match kind {
+        ChangeKind::Added => "new, ".to_owned(),
+        ChangeKind::Modified => String::new(),
+        ChangeKind::Deleted => "deleted, ".to_owned(),
+        ChangeKind::Renamed { from } => format!("was {}, ", code(from)),
+    };
+    let size = match form {
+        FileForm::Binary { .. } => "binary".to_owned(),
+        _ => format!("+{} -{}", diff.added, diff.removed),
+    };
+    format!("- {} ({kind}{size})\n", code(&diff.path))
+}
+
+/// GitLab carries out a line such as `/merge` in the user's name, but not if it is indented.
+fn without_commands(text: &str) -> String {
+    let is_command = |line: &str| line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+    text.lines().map(|line| format!("{}{line}\n", if is_command(line) { " " } else { "" })).collect()
+}

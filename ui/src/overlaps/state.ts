@@ -1,0 +1,26 @@
+import type { Overlap, RunId, Update } from "../protocol";
+import { runs } from "../state/runs";
+import { Table } from "../state/store";
+
+/** By the task that each is shown on. */
+export const overlaps = new Table<Overlap[]>();
+
+export function putOverlaps(all: Overlap[]) {
+  const byRun = Map.groupBy(all, ({ run }) => run);
+  for (const [run] of [...overlaps.entries()]) if (!byRun.has(run)) overlaps.set(run, undefined);
+  for (const [run, own] of byRun) {
+    if (JSON.stringify(own) !== JSON.stringify(overlaps.get(run))) overlaps.set(run, own);
+  }
+}
+
+/** A run that is not known yet may be in a copy too. */
+function mayBeInCopy(id: RunId): boolean {
+  const run = runs.get(id);
+  return !run || run.review.isolation !== null || (run.parent !== null && mayBeInCopy(run.parent));
+}
+
+export function concernsOverlaps(update: Update): boolean {
+  if (update.type !== "event") return update.type === "session_deleted";
+  const { body, run } = update.event;
+  return (body.type === "review" || body.type === "status_changed") && mayBeInCopy(run);
+}

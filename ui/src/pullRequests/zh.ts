@@ -1,0 +1,47 @@
+import { counted } from "../text/catalogue";
+import type { Strings } from "./strings";
+
+export const zh: Strings = {
+  action: "拉取请求…",
+  updateAction: "推送更新…",
+  title: "创建拉取请求",
+  updateTitle: "更新拉取请求",
+  pushAndOpen: "推送并创建",
+  push: "推送",
+  pushing: "正在推送…",
+  remote: "推送到",
+  branch: "新分支",
+  base: "合并到",
+  titleField: "标题",
+  description: "描述",
+  message: "提交说明",
+  goesTo: (branch, base) => `分支是 ${branch}，将合并到 ${base}。`,
+  holds: (commits, hasRest) => {
+    if (commits === 0) return hasRest ? "将推送一个提交，包含该任务所有新的改动。" : "所有改动都已推送。";
+    return `智能体的 ${counted(commits, "个提交")}${hasRest ? "，另加一个包含它未提交改动的提交" : ""}：`;
+  },
+  andMore: (count) => `还有 ${count} 个`,
+  ignored: (paths) => `被 git 忽略，因此不包含：${paths.join("、")}`,
+  withOwn: (count, base) => `同时推送 ${base} 中还没有的我的 ${counted(count, "个提交")}`,
+  needsOwn: "这些改动依赖上述提交。请一并推送，或先自行推送它们。",
+  runHook: "运行 git 的 pre-push 钩子。",
+  hookHelp: "它在沙箱之外运行，可能会执行智能体写的文件。",
+  asDraft: "创建为草稿",
+  opened: (number) => `已创建拉取请求 #${number}。`,
+  updated: (number) => `拉取请求 #${number} 已包含这些改动。`,
+  onlyPushed: (cause, hasPage) => `分支已推送。${hasPage ? "请在浏览器中创建拉取请求。" : ""}${cause}`,
+  showOnHost: "查看",
+  pullRequest: "拉取请求",
+  pushed: "已推送",
+  way: (branch, base) => `${branch} 合并到 ${base}`,
+  comparePage: "打开比较页面",
+  states: { open: "进行中", merged: "已合并", closed: "已关闭" },
+  ci: { passed: "CI 已通过", pending: "CI 正在运行", failed: "CI 失败" },
+  noChecks: "托管平台还没有列出 CI 检查。",
+  mayUpdate: "下面的改动待你审查。未经你同意，不会推送任何新内容。",
+  refresh: "重新查询托管平台",
+  details: "详情",
+  send: "发给智能体",
+  sent: "已发给智能体",
+  showAll: (count) => `显示另外 ${count} 项`,
+};

@@ -48,6 +48,8 @@ export class Client {
   readonly agents = this.area<Protocol.AgentsCommand, Protocol.AgentsReplies>("agents");
   readonly review = this.area<Protocol.ReviewCommand, Protocol.ReviewReplies>("review");
   readonly pullRequests = this.area<Protocol.PullRequestsCommand, Protocol.PullRequestsReplies>("pull_requests");
+  readonly checks = this.area<Protocol.ChecksCommand, Protocol.ChecksReplies>("checks");
+  readonly attempts = this.area<Protocol.AttemptsCommand, Protocol.AttemptsReplies>("attempts");
   readonly audit = this.area<Protocol.AuditCommand, Protocol.AuditReplies>("audit");
   readonly history = this.area<Protocol.HistoryCommand, Protocol.HistoryReplies>("history");
   readonly workers = this.area<Protocol.WorkersCommand, Protocol.WorkersReplies>("workers");

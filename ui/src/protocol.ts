@@ -1,5 +1,15 @@
 // Generated from src-tauri/protocol by scripts/generate-types. Do not edit.
 
+export type AcceptedPassing = { accepted: Array<RunId>, 
+/**
+ * These had not passed by themselves, or were attempts that lost.
+ */
+skipped: Array<Refused>, 
+/**
+ * The first that conflicts or fails together with those before it. It and all after it still await review.
+ */
+stopped_at: Refused | null, };
+
 export type Activity = { "type": "queued" } | { "type": "thinking" } | { "type": "tool", name: string, subject: string, } | { "type": "waiting_for_user" } | { "type": "waiting_for_tasks", agent: string, count: number, } | { "type": "retrying", until: number, cause: string, template?: Template | null, } | { "type": "offline", cause: string, template?: Template | null, } | { "type": "compacting" };
 
 /**
@@ -148,11 +158,39 @@ export type Attempt = { report: Report | null, files: Array<ChangedFile>, steps:
  */
 warnings: Array<string>, };
 
+export type AttemptOf = { group: RunId, 
+/**
+ * From 1.
+ */
+number: number, of: number, };
+
 export type AttemptStep = { tool: string, subject: string, 
 /**
  * `None` while it runs.
  */
 outcome: Outcome | null, };
+
+export type AttemptsCommand = { "type": "Estimate", project: string, model: string | null, plan: AttemptsPlan, } | { "type": "Start", session: SessionId, prompt: string, plan: AttemptsPlan, } | { "type": "Ranking", group: RunId, } | { "type": "BreakTie", group: RunId, };
+
+export type AttemptsPlan = { 
+/**
+ * From 2 to 8.
+ */
+count: number, 
+/**
+ * The attempts take these in turn. Without any, each has the agent's model.
+ */
+models: Array<string>, 
+/**
+ * `None` for general-purpose.
+ */
+agent: string | null, 
+/**
+ * For all of them together. What it leaves open is as for one subagent.
+ */
+budget: Budget, };
+
+export type AttemptsReplies = { Estimate: Estimate, Start: RunId, Ranking: Ranking, BreakTie: RunId, };
 
 /**
  * The runs that concern the user whichever session is open: see [`RunSummary::needs_attention`].
@@ -233,6 +271,68 @@ modes: [string, string] | null,
  */
 version: string, };
 
+export type CheckOutcome = "passed" | "failed" | "timed_out" | "not_run";
+
+/**
+ * One command, run on one version of the files.
+ */
+export type CheckRun = { command: string, outcome: CheckOutcome, exit_code: number | null, millis: number, counts: TestCounts | null, 
+/**
+ * The first of the failing tests.
+ */
+failing: Array<string>, 
+/**
+ * Why it did not run.
+ */
+cause: string, 
+/**
+ * What the command `Output` takes. `None` if nothing was started.
+ */
+output: string | null, };
+
+export type CheckVerdict = "passed" | "failed";
+
+/**
+ * What the checks found on one run's change.
+ */
+export type Checks = { verdict: CheckVerdict, 
+/**
+ * One for each command.
+ */
+runs: Array<CheckRun>, 
+/**
+ * The gravest is last.
+ */
+findings: Array<Finding>, 
+/**
+ * How often a failure went back to the agent on the way to this result.
+ */
+send_backs: number, 
+/**
+ * This failure has gone back to the agent, which works on it.
+ */
+is_sent_back: boolean, 
+/**
+ * The fingerprint of the offer that they ran on. `None` if they ran on the working tree.
+ */
+offer: string | null, 
+/**
+ * That of the working tree at the time.
+ */
+checkout: string, 
+/**
+ * The change or the commands are not the same any more, so none of this counts. A summary can lag in saying so.
+ */
+is_stale: boolean, 
+/**
+ * The working tree has changed, so the findings about merging are left out. Only `Results` tells that.
+ */
+is_merge_stale: boolean, at: number, };
+
+export type ChecksCommand = { "type": "Project", project: string, } | { "type": "Save", project: string, commands: Array<string>, } | { "type": "Results", runs: Array<RunId>, } | { "type": "Run", run: RunId, again: boolean, } | { "type": "Output", run: RunId, output: string, } | { "type": "AcceptPassing", runs: Array<RunId>, };
+
+export type ChecksReplies = { Project: ProjectChecks, Save: null, Results: Array<Checks | null>, Run: RunId, Output: string, AcceptPassing: AcceptedPassing, };
+
 export type Checkup = { topic: CheckupTopic, 
 /**
  * That of its worst finding.
@@ -255,7 +355,7 @@ export type CiState = "passed" | "pending" | "failed";
  */
 export type Clock = { elapsed: number, since: number | null, };
 
-export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "audit", "command": AuditCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "workflows", "command": WorkflowsCommand } | { "area": "history", "command": HistoryCommand } | { "area": "workers", "command": WorkersCommand } | { "area": "pull_requests", "command": PullRequestsCommand };
+export type Command = { "area": "session", "command": SessionCommand } | { "area": "setup", "command": SetupCommand } | { "area": "agents", "command": AgentsCommand } | { "area": "review", "command": ReviewCommand } | { "area": "checks", "command": ChecksCommand } | { "area": "attempts", "command": AttemptsCommand } | { "area": "audit", "command": AuditCommand } | { "area": "servers", "command": ServersCommand } | { "area": "extensions", "command": ExtensionsCommand } | { "area": "workflows", "command": WorkflowsCommand } | { "area": "history", "command": HistoryCommand } | { "area": "workers", "command": WorkersCommand } | { "area": "pull_requests", "command": PullRequestsCommand };
 
 export type CommandRun = { call: CallId, command: string, 
 /**
@@ -305,6 +405,16 @@ export type DiskUse = { snapshots: number, copies: number, outputs: number, };
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
 export type EntryState = "loaded" | "stale" | "unusable";
+
+export type Estimate = { 
+/**
+ * For all attempts together. `None` if a model has no known price.
+ */
+usd: number | null, 
+/**
+ * How many of the project's earlier tasks it rests on. With none, it assumes a small task.
+ */
+samples: number, };
 
 export type Event = { session: SessionId, 
 /**
@@ -362,6 +472,24 @@ export type FileStamp = {
  * Absolute, with symlinks resolved.
  */
 path: string, hash: string, };
+
+/**
+ * Something that the exit codes do not tell.
+ */
+export type Finding = { kind: FindingKind, tone: Tone, 
+/**
+ * Only the first of a long list.
+ */
+names: Array<string>, 
+/**
+ * The run that showed it, for the command `Output`.
+ */
+output: string | null, };
+
+/**
+ * Where it is not said, a finding's names are files.
+ */
+export type FindingKind = "failed_before" | "passed_before" | "new_tests_fail_without" | "new_tests_pass_without" | "passes_merged" | "fails_merged" | "conflicts" | "changed_test" | "old_tests_fail" | "weakened_test" | "changed_check" | "adds_dependency" | "false_claim";
 
 export type FirstRequest = { "type": "ready", 
 /**
@@ -460,7 +588,7 @@ throwaway: boolean,
 /**
  * The run whose task this one repeats. The copy holds the files that that run started with.
  */
-rerun_of: RunId | null, };
+rerun_of: RunId | null, attempt: AttemptOf | null, };
 
 export type JobInfo = { 
 /**
@@ -514,6 +642,14 @@ background_agents: number, background_shells: number, workflows: number,
  * The steps of all workflows together.
  */
 workflow_agents: number, 
+/**
+ * How many changes are checked at once.
+ */
+checks: number, 
+/**
+ * For each command of a check.
+ */
+check_seconds: number, 
 /**
  * How many levels of subagents the lead may have below it.
  */
@@ -676,6 +812,16 @@ export type Problem = { severity: Severity, file: string,
  */
 line: number, message: string, fix: string, };
 
+export type ProjectChecks = { 
+/**
+ * `None` until the user has confirmed any, or none.
+ */
+commands: Array<string> | null, 
+/**
+ * From the project's manifests and CI files as they are now.
+ */
+proposed: Array<ProposedCheck>, };
+
 export type ProjectInfo = { 
 /**
  * Absolute, with symlinks resolved. Other commands name the project by it.
@@ -709,6 +855,12 @@ problems: Array<string>,
  * Only in the tour's sample project, where replies are scripted: the task that the script follows.
  */
 tour_task: TourTask | null, };
+
+export type ProposedCheck = { command: string, 
+/**
+ * The file that suggests it.
+ */
+source: string, };
 
 /**
  * A provider as the connection form has it. Without `key`, the provider's present key is used.
@@ -903,6 +1055,34 @@ export type Question = { question: string, header: string, multi_select: boolean
 
 export type QuestionOption = { label: string, description: string, };
 
+export type RankedAttempt = { run: RunId, number: number, 
+/**
+ * As `Results` gives them.
+ */
+checks: Checks | null, };
+
+export type Ranking = { 
+/**
+ * The best first.
+ */
+attempts: Array<RankedAttempt>, 
+/**
+ * The best of those that have ended, if it passed without tampering.
+ */
+recommended: RunId | null, 
+/**
+ * The best ones, if there are several that the checks and their findings cannot tell apart.
+ */
+tied: Array<RunId>, 
+/**
+ * The reviewer that was asked to break that tie.
+ */
+reviewer: RunId | null, 
+/**
+ * Its choice, which is then first.
+ */
+reviewers_choice: RunId | null, };
+
 export type Reason = { code: ReasonCode, message: string, template?: Template | null, };
 
 export type ReasonCode = "interrupted" | "stopped_by_user" | "stopped_by_parent" | "session_ended" | "blocked" | "turn_limit" | "no_progress" | "budget" | "message_limit" | "provider" | "refused" | "context_full" | "exit_code" | "script" | "internal";
@@ -921,6 +1101,12 @@ path: string,
 folder: string, command: string, };
 
 export type RecentProject = { path: string, name: string, opened_at: number, };
+
+export type Refused = { run: RunId, 
+/**
+ * In English. The run's checks say it in full.
+ */
+cause: string, };
 
 /**
  * What a finished run hands to its parent. Nothing in it is ever shortened.
@@ -952,7 +1138,7 @@ export type ReviewEvent = { "type": "isolated", isolation: Isolation, } | { "typ
 /**
  * Names the first of the files. Without an `id`, they are those that a redo has just brought back.
  */
-files: string, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, } | { "type": "pull_request", pull_request: PullRequest, is_news: boolean, };
+files: string, } | { "type": "rewound", rewind: Rewind | null, } | { "type": "todos_restored", todos: Array<Todo>, } | { "type": "rebuilt", path: string, } | { "type": "pull_request", pull_request: PullRequest, is_news: boolean, } | { "type": "checks_given", commands: Array<string>, } | { "type": "checked", checks: Checks, } | { "type": "checking", task: RunId, again: boolean, } | { "type": "ranked", best: RunId, } | { "type": "reviewer_asked", reviewer: RunId, };
 
 export type ReviewReplies = { Result: TaskResult, Patch: string, Accept: Array<Conflict>, CommitHooks: Array<string>, Commit: Committed, Branch: Committed, Export: null, Discard: null, Restore: null, SendBack: null, Examine: RunId, Overlaps: Array<Overlap>, Changes: RunChanges, ChangedLines: [number, number], Steps: Array<ChangeStep>, Rebuild: null, RewindPoints: Array<RewindPoint>, PreviewUndo: UndoPreview, Undo: UndoId, SandboxProblem: string | null, SetupCommand: string, SaveSetupCommand: null, DiskUse: DiskUse, Prune: DiskUse, };
 
@@ -972,7 +1158,15 @@ rewind: Rewind | null,
 /**
  * What has been rebuilt since its files last changed.
  */
-rebuilt: Array<string>, pull_request: PullRequest | null, };
+rebuilt: Array<string>, pull_request: PullRequest | null, given_checks: Array<string> | null, checks: Checks | null, 
+/**
+ * For a run of checks: the task that it checks, and whether earlier results are ignored.
+ */
+checking: [RunId, boolean] | null, 
+/**
+ * These two are for a group of attempts.
+ */
+best: RunId | null, reviewer: RunId | null, };
 
 export type ReviewerComment = { 
 /**
@@ -1127,7 +1321,7 @@ phase: string | null, policy: RunPolicy, };
 /**
  * What a run is called. How it is treated is its [`RunPolicy`].
  */
-export type RunKind = "lead" | "agent" | "fork" | "shell" | "teammate" | "dream" | "workflow";
+export type RunKind = "lead" | "agent" | "fork" | "shell" | "teammate" | "dream" | "workflow" | "attempts" | "checks";
 
 /**
  * Part of a run's first event. Journals of format 1 lack it, and [`crate::RunSummary::upgrade`] derives it for them.
@@ -1344,7 +1538,19 @@ coordinator?: boolean, budget?: Budget,
 /**
  * `/clear` led to this session, which its start hooks are told.
  */
-after_clear?: boolean, };
+after_clear?: boolean, 
+/**
+ * The lead works in its own copy.
+ */
+isolated?: boolean, 
+/**
+ * In place of the project's checks. They also run when a lead that works in place has changed files.
+ */
+checks?: Array<string>, 
+/**
+ * The first message is a task for these, and the lead stays idle.
+ */
+attempts?: AttemptsPlan, };
 
 export type SessionReplies = { List: Array<SessionSummary>, Start: SessionSummary, Open: OpenSession, Find: OpenSession, Continue: Continued, Transcript: TranscriptPage, Event: Event, Context: RunContext, CachedTokens: number | null, Report: Report | null, Attention: Attention, Rename: null, Delete: null, Send: null, EditMail: null, WithdrawMail: null, Answer: null, Stop: null, StopEverything: null, Clear: null, Retry: null, RunWorkflow: null, MoveToBackground: null, Resume: null, Compact: null, CompactAndWait: null, ReloadContext: null, AcceptSuggestion: null, DismissSuggestion: null, MarkRead: null, SetModel: null, SetMode: null, SetBudget: null, };
 
@@ -1532,7 +1738,12 @@ export type Template = { code: string, values: { [key in string]: Text }, };
 /**
  * Exists for TypeScript, where it is the type that a translation must cover.
  */
-export type TemplateValues = { "code": "stopped_by_user", } | { "code": "stopped_by_parent", } | { "code": "stopped_by_hook", } | { "code": "stopped_with_session", } | { "code": "stopped_at_message_limit", } | { "code": "stopped_at_time_budget", } | { "code": "interrupted", } | { "code": "crashed", } | { "code": "turn_limit", limit: string, } | { "code": "no_progress", turns: string, tool: string, } | { "code": "timed_out", } | { "code": "exit_code", status: string, } | { "code": "no_exit_code", } | { "code": "every_step_failed", cause: string, } | { "code": "calls_as_text", } | { "code": "empty_replies", } | { "code": "keeps_pausing", } | { "code": "keeps_hitting_output_limit", } | { "code": "model_declined", reply: string, } | { "code": "context_full", cause: string, } | { "code": "summary_failed", cause: string, } | { "code": "needs_consent", } | { "code": "spent_dollars", owner: string, usd: string, } | { "code": "spent_tokens", owner: string, tokens: string, } | { "code": "spent_seconds", owner: string, seconds: string, } | { "code": "unpriced_budget", owner: string, usd: string, model: string, } | { "code": "owner_session", } | { "code": "owner_agent", agent: string, } | { "code": "no_model", } | { "code": "disconnected", provider: string, } | { "code": "unknown_provider", provider: string, name: string, } | { "code": "from_provider", provider: string, cause: string, } | { "code": "with_advice", cause: string, advice: string, } | { "code": "rate_limited", provider: string, } | { "code": "unreachable", url: string, cause: string, } | { "code": "no_answer", url: string, cause: string, } | { "code": "answer_broke_off", cause: string, } | { "code": "answer_incomplete", } | { "code": "answer_ended_with", reason: string, } | { "code": "only_pings", seconds: string, } | { "code": "sign_in_refused", cause: string, } | { "code": "sign_in_timed_out", } | { "code": "sign_in_lacks_plan", } | { "code": "falling_back", model: string, fallback: string, cause: string, } | { "code": "attached", paths: string, } | { "code": "not_attached", path: string, cause: string, } | { "code": "no_room_to_attach", paths: string, } | { "code": "instructions_loaded", paths: string, } | { "code": "skill_used", skill: string, } | { "code": "context_reloaded", } | { "code": "not_sent", cause: string, message: string, } | { "code": "hit_output_limit", } | { "code": "repeating", } | { "code": "history_refused", cause: string, } | { "code": "nothing_to_compact", } | { "code": "not_compacted", cause: string, } | { "code": "text_set_aside", files: string, } | { "code": "setup_failed", cause: string, } | { "code": "no_trusted_server", names: string, } | { "code": "workflow_started", workflow: string, task: string, } | { "code": "phase", name: string, } | { "code": "rule_asks", rule: string, } | { "code": "hook_asks", reason: string, } | { "code": "rules_unreadable", cause: string, } | { "code": "hides_commands", } | { "code": "names_restricted_file", path: string, } | { "code": "unknown_file", word: string, } | { "code": "unsafe_listing", path: string, } | { "code": "outside_project", path: string, } | { "code": "protected_path", path: string, } | { "code": "may_hold_links", path: string, } | { "code": "holds_project", path: string, } | { "code": "may_hold_restricted", path: string, } | { "code": "private_host", host: string, } | { "code": "registry_host", } | { "code": "untrusted_repository", } | { "code": "writes_repository", } | { "code": "untrusted_script", } | { "code": "script_by_lead", } | { "code": "no_sandbox", risk: string, cause: string, } | { "code": "risk_to_checkout", } | { "code": "risk_to_project", } | { "code": "risk_to_denied_files", } | { "code": "risk_beyond_project", } | { "code": "uncheckable", doubt: string, } | { "code": "shell_syntax", } | { "code": "shell_nesting", } | { "code": "shell_length", } | { "code": "shell_parts", } | { "code": "shell_control_characters", } | { "code": "shell_expansion", } | { "code": "shell_arithmetic", } | { "code": "shell_function", } | { "code": "shell_folder_in_loop", } | { "code": "shell_variable", } | { "code": "shell_unknown_program", } | { "code": "shell_here_document", } | { "code": "shell_descriptor", } | { "code": "shell_network", } | { "code": "no_such_command", name: string, } | { "code": "misspelt_command", name: string, nearest: string, } | { "code": "already_read", } | { "code": "request_closed", } | { "code": "compacting_interrupted", } | { "code": "only_files_return", } | { "code": "keeps_copy", agent: string, task: string, } | { "code": "no_login_path", shell: string, } | { "code": "not_watching", cause: string, } | { "code": "text_remains", cause: string, } | { "code": "keys_exposed", cause: string, } | { "code": "half_written", cause: string, } | { "code": "step_not_recorded", cause: string, } | { "code": "copy_not_offered", cause: string, } | { "code": "hook_not_recorded", cause: string, } | { "code": "settings_not_reloaded", cause: string, } | { "code": "jobs_cannot_run", cause: string, } | { "code": "job_not_started", cause: string, } | { "code": "decision_incomplete", cause: string, } | { "code": "peers_unheard", cause: string, } | { "code": "not_recovered", session: string, cause: string, };
+export type TemplateValues = { "code": "stopped_by_user", } | { "code": "stopped_by_parent", } | { "code": "stopped_by_hook", } | { "code": "stopped_with_session", } | { "code": "stopped_at_message_limit", } | { "code": "stopped_at_time_budget", } | { "code": "interrupted", } | { "code": "crashed", } | { "code": "turn_limit", limit: string, } | { "code": "no_progress", turns: string, tool: string, } | { "code": "timed_out", } | { "code": "exit_code", status: string, } | { "code": "no_exit_code", } | { "code": "every_step_failed", cause: string, } | { "code": "calls_as_text", } | { "code": "empty_replies", } | { "code": "keeps_pausing", } | { "code": "keeps_hitting_output_limit", } | { "code": "model_declined", reply: string, } | { "code": "context_full", cause: string, } | { "code": "summary_failed", cause: string, } | { "code": "needs_consent", } | { "code": "spent_dollars", owner: string, usd: string, } | { "code": "spent_tokens", owner: string, tokens: string, } | { "code": "spent_seconds", owner: string, seconds: string, } | { "code": "unpriced_budget", owner: string, usd: string, model: string, } | { "code": "owner_session", } | { "code": "owner_agent", agent: string, } | { "code": "no_model", } | { "code": "disconnected", provider: string, } | { "code": "unknown_provider", provider: string, name: string, } | { "code": "from_provider", provider: string, cause: string, } | { "code": "with_advice", cause: string, advice: string, } | { "code": "rate_limited", provider: string, } | { "code": "unreachable", url: string, cause: string, } | { "code": "no_answer", url: string, cause: string, } | { "code": "answer_broke_off", cause: string, } | { "code": "answer_incomplete", } | { "code": "answer_ended_with", reason: string, } | { "code": "only_pings", seconds: string, } | { "code": "sign_in_refused", cause: string, } | { "code": "sign_in_timed_out", } | { "code": "sign_in_lacks_plan", } | { "code": "falling_back", model: string, fallback: string, cause: string, } | { "code": "attached", paths: string, } | { "code": "not_attached", path: string, cause: string, } | { "code": "no_room_to_attach", paths: string, } | { "code": "instructions_loaded", paths: string, } | { "code": "skill_used", skill: string, } | { "code": "context_reloaded", } | { "code": "not_sent", cause: string, message: string, } | { "code": "hit_output_limit", } | { "code": "repeating", } | { "code": "history_refused", cause: string, } | { "code": "nothing_to_compact", } | { "code": "not_compacted", cause: string, } | { "code": "text_set_aside", files: string, } | { "code": "setup_failed", cause: string, } | { "code": "no_trusted_server", names: string, } | { "code": "workflow_started", workflow: string, task: string, } | { "code": "attempts_cost", count: string, cost: string, } | { "code": "attempts_unpriced", count: string, } | { "code": "phase", name: string, } | { "code": "rule_asks", rule: string, } | { "code": "hook_asks", reason: string, } | { "code": "rules_unreadable", cause: string, } | { "code": "hides_commands", } | { "code": "names_restricted_file", path: string, } | { "code": "unknown_file", word: string, } | { "code": "unsafe_listing", path: string, } | { "code": "outside_project", path: string, } | { "code": "protected_path", path: string, } | { "code": "may_hold_links", path: string, } | { "code": "holds_project", path: string, } | { "code": "may_hold_restricted", path: string, } | { "code": "private_host", host: string, } | { "code": "registry_host", } | { "code": "untrusted_repository", } | { "code": "writes_repository", } | { "code": "untrusted_script", } | { "code": "script_by_lead", } | { "code": "no_sandbox", risk: string, cause: string, } | { "code": "risk_to_checkout", } | { "code": "risk_to_project", } | { "code": "risk_to_denied_files", } | { "code": "risk_beyond_project", } | { "code": "uncheckable", doubt: string, } | { "code": "shell_syntax", } | { "code": "shell_nesting", } | { "code": "shell_length", } | { "code": "shell_parts", } | { "code": "shell_control_characters", } | { "code": "shell_expansion", } | { "code": "shell_arithmetic", } | { "code": "shell_function", } | { "code": "shell_folder_in_loop", } | { "code": "shell_variable", } | { "code": "shell_unknown_program", } | { "code": "shell_here_document", } | { "code": "shell_descriptor", } | { "code": "shell_network", } | { "code": "no_such_command", name: string, } | { "code": "misspelt_command", name: string, nearest: string, } | { "code": "already_read", } | { "code": "request_closed", } | { "code": "compacting_interrupted", } | { "code": "only_files_return", } | { "code": "keeps_copy", agent: string, task: string, } | { "code": "no_login_path", shell: string, } | { "code": "not_watching", cause: string, } | { "code": "text_remains", cause: string, } | { "code": "keys_exposed", cause: string, } | { "code": "half_written", cause: string, } | { "code": "step_not_recorded", cause: string, } | { "code": "copy_not_offered", cause: string, } | { "code": "hook_not_recorded", cause: string, } | { "code": "settings_not_reloaded", cause: string, } | { "code": "jobs_cannot_run", cause: string, } | { "code": "job_not_started", cause: string, } | { "code": "decision_incomplete", cause: string, } | { "code": "peers_unheard", cause: string, } | { "code": "not_recovered", session: string, cause: string, };
+
+/**
+ * As the test runner printed them.
+ */
+export type TestCounts = { passed: number, failed: number, skipped: number, };
 
 /**
  * A message from [`crate::texts`], or words that have no translation, such as an OS error.
@@ -1552,6 +1763,8 @@ whole: Period, lanes: Array<Lane>, };
 export type Todo = { content: string, status: TodoStatus, active_form: string, };
 
 export type TodoStatus = "pending" | "in_progress" | "completed";
+
+export type Tone = "good" | "neutral" | "warning" | "tampering";
 
 export type ToolCall = { id: CallId, name: string, input: JsonValue, };
 

@@ -4,7 +4,7 @@
 //! Banyan itself, so git's attributes and configuration have no say, and folders outside git work the same.
 //!
 //! Each module imports only from those before it: `git`, `files`, `data_folder`, `database`, `content`, `diff`,
-//! `records`, `scan`, `store`, `apply`, `copies`, `pack`, `recording`, `undo`, `review`, `projects`.
+//! `records`, `scan`, `store`, `apply`, `copies`, `pack`, `recording`, `undo`, `review`, `trial`, `projects`.
 
 mod apply;
 mod content;
@@ -24,6 +24,7 @@ mod scan;
 mod store;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod undo;
 
 pub use copies::{
@@ -45,6 +46,7 @@ pub use review::{
 };
 pub use scan::Denials;
 pub use store::SnapshotStore;
+pub use trial::{FileVersions, Work, offer_fingerprint, tree_fingerprint};
 pub use undo::{
     outcome::{Label, Outcome, changes_of, latest_undo, undone},
     preview_undo,

@@ -45,12 +45,20 @@ fn activity(activity: &Activity, now: Millis) -> String {
     }
 }
 
+/// Its agent, or its number if it is an attempt.
+pub fn name(run: &RunSummary) -> String {
+    match run.attempt() {
+        Some(attempt) => format!("attempt {}", attempt.number),
+        None => run.identity.agent.clone(),
+    }
+}
+
 /// Like `coder: Add a limiter · background · 12s · $0.03 · Edit src/limit.rs`.
 pub fn run(run: &RunSummary, now: Millis) -> String {
     let identity = &run.identity;
     let parts = [
         Some(match identity.parent {
-            Some(_) => format!("{}: {}", identity.agent, identity.description),
+            Some(_) => format!("{}: {}", name(run), identity.description),
             None => identity.agent.clone(),
         }),
         run.background.then(|| "background".to_owned()),

@@ -1,6 +1,7 @@
 //! The `banyan` command.
 
 mod agents;
+mod checks;
 mod describe;
 mod doctor;
 mod history;
@@ -51,6 +52,8 @@ enum Action {
     /// Show a task's pull request, or send its CI failures and comments to the agent
     #[command(subcommand)]
     PullRequest(pull_request::PullRequestArguments),
+    /// Print or set the commands that check this project's changes
+    Checks(checks::ChecksArguments),
     /// List, run, resume or save workflows
     #[command(subcommand)]
     Workflow(workflow::WorkflowArguments),
@@ -114,6 +117,9 @@ async fn dispatch(options: Options, action: Action) -> Result<ExitCode, Failure>
                 options.release_reserve()?;
             }
             with_engine(options, async |engine| tasks::run(engine, &project()?, arguments).await).await
+        }
+        Action::Checks(arguments) => {
+            with_engine(options, async |engine| checks::run(engine, project()?, arguments).await).await
         }
         Action::Models(arguments) => {
             with_engine(options, async |engine| models::run(engine, &project()?, arguments).await).await

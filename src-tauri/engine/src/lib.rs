@@ -1,6 +1,8 @@
 //! The engine as its clients see it. `docs/architecture.md` has the map and the invariants.
 
 mod api;
+mod attempts;
+mod checks;
 mod executors;
 mod features;
 mod fuzzy;
@@ -122,6 +124,8 @@ impl Engine {
                 Command::PullRequests(command) => {
                     Reply::PullRequests(api::pull_requests::execute(self, *command).await?.into())
                 }
+                Command::Checks(command) => Reply::Checks(api::checks::execute(self, *command).await?.into()),
+                Command::Attempts(command) => Reply::Attempts(api::checks::attempts(self, *command).await?.into()),
                 Command::Review(command) => Reply::Review(review::execute(self, *command).await?.into()),
             })
         })

@@ -2,6 +2,8 @@
 
 use crate::{
     Engine,
+    attempts::{Group, estimate},
+    checks,
     executors::workflow,
     features::{delegation::teams, skills},
 };
@@ -9,11 +11,11 @@ use banyan_agent::{
     RoleBuilder, Services, find_agent, lead_definition, survey_ahead,
     workplace::{self, Placement},
 };
-use banyan_catalog::Definition;
+use banyan_catalog::{Definition, Isolation};
 use banyan_model::Model;
 use banyan_protocol::{
     Budget, CommandId, Content, EventBody, Failure, Level, Mode, RoleSource, RunId, RunIdentity, RunKind, Sender,
-    SessionOptions, SessionSummary, Status, workflows::WorkflowScript,
+    SessionOptions, SessionSummary, Status, review::ReviewEvent, workflows::WorkflowScript,
 };
 use banyan_session::report;
 use std::sync::Arc;
@@ -61,7 +63,7 @@ pub(crate) async fn start_session(
     skills::check_message(&project, &content)?;
     let settings = engine.settings();
     check_mode(mode, project.claude.bypass_disabled)?;
-    let budget = or_default_budget(options.budget.unwrap_or_default(), settings.limits.session_budget);
+    let budget = options.budget.unwrap_or_default().or(settings.limits.session_budget);
     check_budget(&budget)?;
     if options.coordinator == Some(true) && !settings.features.coordinator {
         return Err(Failure::new("Coordinator mode is switched off in the settings."));
@@ -86,6 +88,16 @@ pub(crate) async fn start_session(
         engine.resolve_model(&project, name, Some(model.name()).filter(|_| !name.contains('/')))?;
     }
 
+    let given_checks =
+        options.checks.filter(|commands| !commands.is_empty()).map(checks::project::validate).transpose()?;
+    if let Some(plan) = &options.attempts {
+        if content.iter().any(|part| matches!(part, Content::Image { .. })) {
+            return Err(Failure::new("Attempts take only text. Save the image in the project and name it instead."));
+        }
+        check_budget(&plan.budget)?;
+        estimate::of_plan(engine, &project, model.name(), plan).await?;
+    }
+
     let depth = u32::from(draft.is_some());
     let registry = &engine.registry;
     let builder = RoleBuilder {
@@ -100,10 +112,14 @@ pub(crate) async fn start_session(
     let mut role = builder.build(&definition);
     // A trial leaves the agent's real notes alone.
     role.memory.take_if(|_| draft.is_some());
-    let title = report::title(&Content::joined(&content));
+    let prompt = Content::joined(&content);
+    let title = report::title(&prompt);
     let identity = RunIdentity::new(RunKind::Lead, None, &definition.id, title.clone());
     let identity = RunIdentity { color: definition.color.clone(), read_only: registry.is_read_only(&role), ..identity };
-    let placement = Placement { throwaway: draft.is_some(), read_only: identity.read_only, ..Placement::default() };
+    // Attempts have copies of their own.
+    let isolation = (options.isolated == Some(true) && options.attempts.is_none()).then_some(Isolation::Worktree);
+    let (throwaway, read_only) = (draft.is_some(), identity.read_only);
+    let placement = Placement { isolation, throwaway, read_only, ..Placement::default() };
     let session = engine.sessions.create(id.clone(), lead.clone(), project.key(), title, mode)?;
     let placed = session.read(|state| workplace::plan(state, None, &placement)).map_err(Failure::new)?;
     if options.after_clear == Some(true) {
@@ -121,12 +137,18 @@ pub(crate) async fn start_session(
             if budget != Budget::default() {
                 transaction.record(&lead, EventBody::BudgetSet { budget });
             }
-            placed.into_iter().for_each(|event| transaction.record(&lead, EventBody::Review { event }));
-            let Some(script) = workflow else { return transaction.post(&lead, Sender::User, content) };
+            let events = placed.into_iter().chain(given_checks.map(|commands| ReviewEvent::ChecksGiven { commands }));
+            events.for_each(|event| transaction.record(&lead, EventBody::Review { event }));
+            if workflow.is_none() && options.attempts.is_none() {
+                return transaction.post(&lead, Sender::User, content);
+            }
             transaction.record(&lead, EventBody::StatusChanged { status: Status::Completed, reason: None });
-            workflow::start_for_user(transaction, script);
+            workflow.into_iter().for_each(|script| workflow::start_for_user(transaction, script));
         })
         .await;
+    if let Some(plan) = &options.attempts {
+        Group::start_for_user(registry, &engine.attach(session.clone()), &prompt, plan).await?;
+    }
     Ok(session.read(|state| state.summary.clone()))
 }
 
@@ -139,15 +161,6 @@ pub(crate) fn check_message(content: &[Content]) -> Result<(), Failure> {
         0 => Err(Failure::new("The message is empty.")),
         1..=MAX_MESSAGE_BYTES => Ok(()),
         _ => Err(Failure::new("The message is larger than 32 MB. Put the material in a file and name it instead.")),
-    }
-}
-
-/// What is asked for at the start wins over the settings, limit by limit.
-fn or_default_budget(asked: Budget, settings: Budget) -> Budget {
-    Budget {
-        usd: asked.usd.or(settings.usd),
-        tokens: asked.tokens.or(settings.tokens),
-        seconds: asked.seconds.or(settings.seconds),
     }
 }
 

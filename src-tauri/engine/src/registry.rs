@@ -1,9 +1,9 @@
 //! The one list of what joins the core: tools, executors and middleware.
 
 use crate::{
-    executors::{shell, worker, workflow},
+    executors::{attempts::AttemptsExecutor, checks::ChecksExecutor, shell, worker, workflow},
     features::{
-        apply, arguments, cron, delegation, dialogue, dreams, evidence, files, instructions, lead_prompt,
+        apply, arguments, checks, cron, delegation, dialogue, dreams, evidence, files, instructions, lead_prompt,
         lifecycle_hooks, mcp, mentions, patch, skills, web,
     },
 };
@@ -31,6 +31,8 @@ pub(crate) fn build(servers: &Arc<mcp::Servers>, opened: &Arc<lifecycle_hooks::O
     registry.add_executor(RunPolicy::SHELL, shell::ShellExecutor);
     registry.add_executor(RunPolicy::WORKFLOW, workflow::WorkflowExecutor);
     registry.add_executor(RunPolicy::WORKER, worker::WorkerExecutor);
+    registry.add_executor(RunPolicy::ATTEMPTS, AttemptsExecutor);
+    registry.add_executor(RunPolicy::CHECKS, ChecksExecutor);
 
     // At each point of a run, these are called in this order.
     registry.add_middleware(Audience::Lead, lead_prompt::LeadPrompt);
@@ -42,6 +44,7 @@ pub(crate) fn build(servers: &Arc<mcp::Servers>, opened: &Arc<lifecycle_hooks::O
     registry.add_middleware(Audience::Lead, mentions::Mentions);
     registry.add_middleware(Audience::All, instructions::NestedInstructions);
     registry.add_middleware(Audience::Subagents, evidence::Evidence);
+    registry.add_middleware(Audience::All, checks::CheckAtEnd);
     registry.add_middleware(Audience::All, dreams::Dreams);
 
     registry

@@ -50,7 +50,8 @@ impl RunSummary {
             Message | Retry | TryNow => match policy {
                 _ if policy.reads_mail => return None,
                 _ if policy.is_process => "This task is a shell command, not an agent.",
-                _ if policy.drives_children => "This task is a workflow, not an agent.",
+                _ if policy.drives_children => "This task is a workflow or a group of attempts, not an agent.",
+                _ if !policy.has_history => "This task runs checks, and is not an agent.",
                 _ => "A dream takes no messages. Accept it or dismiss it.",
             },
         })

@@ -3,7 +3,9 @@
 use crate::{
     SessionCommand, SessionReply, Template, Text,
     agents::{AgentsCommand, AgentsReply},
+    attempts::{AttemptsCommand, AttemptsReply},
     audit::{AuditCommand, AuditReply},
+    checks::{ChecksCommand, ChecksReply},
     extensions::{ExtensionsCommand, ExtensionsReply},
     history::{HistoryCommand, HistoryReply},
     pull_requests::{PullRequestsCommand, PullRequestsReply},
@@ -90,9 +92,10 @@ pub trait TypedCommand {
 /// Each [`TypedCommand`], by area.
 pub mod commands {
     pub use crate::{
-        agents::typed as agents, audit::typed as audit, extensions::typed as extensions, history::typed as history,
-        pull_requests::typed as pull_requests, review::typed as review, servers::typed as servers,
-        session::typed as session, setup::typed as setup, workers::typed as workers, workflows::typed as workflows,
+        agents::typed as agents, attempts::typed as attempts, audit::typed as audit, checks::typed as checks,
+        extensions::typed as extensions, history::typed as history, pull_requests::typed as pull_requests,
+        review::typed as review, servers::typed as servers, session::typed as session, setup::typed as setup,
+        workers::typed as workers, workflows::typed as workflows,
     };
 }
 
@@ -103,6 +106,8 @@ pub enum Command {
     Setup(Box<SetupCommand>),
     Agents(Box<AgentsCommand>),
     Review(Box<ReviewCommand>),
+    Checks(Box<ChecksCommand>),
+    Attempts(Box<AttemptsCommand>),
     Audit(Box<AuditCommand>),
     Servers(Box<ServersCommand>),
     Extensions(Box<ExtensionsCommand>),
@@ -119,6 +124,8 @@ pub enum Reply {
     Setup(Box<SetupReply>),
     Agents(Box<AgentsReply>),
     Review(Box<ReviewReply>),
+    Checks(Box<ChecksReply>),
+    Attempts(Box<AttemptsReply>),
     Audit(Box<AuditReply>),
     Servers(Box<ServersReply>),
     Workflows(Box<WorkflowsReply>),

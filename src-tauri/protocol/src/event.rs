@@ -210,6 +210,7 @@ pub enum RoleSource {
     Command {
         command: String,
     },
+    /// It has no model of its own, and drives its children.
     Workflow,
 }
 

@@ -5,7 +5,9 @@
 mod access;
 mod actions;
 pub mod agents;
+pub mod attempts;
 pub mod audit;
+pub mod checks;
 mod command;
 mod diff;
 mod event;

@@ -68,6 +68,8 @@ impl RunPolicy {
     pub const SHELL: &str = "shell";
     pub const WORKFLOW: &str = "workflow";
     pub const WORKER: &str = "worker";
+    pub const ATTEMPTS: &str = "attempts";
+    pub const CHECKS: &str = "checks";
 
     /// What a run of this kind starts with.
     pub fn of(kind: RunKind) -> Self {
@@ -102,6 +104,8 @@ impl RunPolicy {
                 drives_children: true,
                 ..Self::default()
             },
+            RunKind::Attempts => Self { executor: Self::ATTEMPTS.into(), drives_children: true, ..Self::default() },
+            RunKind::Checks => Self { executor: Self::CHECKS.into(), result: ResultRoute::Nowhere, ..Self::default() },
         }
     }
 

@@ -1,6 +1,9 @@
 //! Where runs work, what they changed, and accepting or undoing it.
 
-use crate::{CallId, FileDiff, Millis, Report, RunId, SessionId, Template, Todo, commands, pull_requests::PullRequest};
+use crate::{
+    CallId, FileDiff, Millis, Report, RunId, SessionId, Template, Todo, attempts::AttemptOf, checks::Checks, commands,
+    pull_requests::PullRequest,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use ts_rs::TS;
@@ -31,6 +34,16 @@ pub enum ReviewEvent {
     Rebuilt { path: String },
     /// Its pull request has come further. `is_news` when CI has failed or someone has commented.
     PullRequest { pull_request: Box<PullRequest>, is_news: bool },
+    /// On the lead: the session has these checks in place of its project's.
+    ChecksGiven { commands: Vec<String> },
+    /// The checks have run on its change, or their result has turned stale.
+    Checked { checks: Box<Checks> },
+    /// The run's work is to check this task.
+    Checking { task: RunId, again: bool },
+    /// On a group of attempts: which was the best when all had ended.
+    Ranked { best: RunId },
+    /// On a group of attempts: this run is to choose among the best.
+    ReviewerAsked { reviewer: RunId },
 }
 
 impl ReviewEvent {
@@ -51,6 +64,8 @@ pub struct Isolation {
     /// The run whose task this one repeats. The copy holds the files that that run started with.
     #[serde(default)]
     pub rerun_of: Option<RunId>,
+    #[serde(default)]
+    pub attempt: Option<AttemptOf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -96,6 +111,13 @@ pub struct ReviewState {
     /// What has been rebuilt since its files last changed.
     pub rebuilt: Vec<String>,
     pub pull_request: Option<Box<PullRequest>>,
+    pub given_checks: Option<Vec<String>>,
+    pub checks: Option<Box<Checks>>,
+    /// For a run of checks: the task that it checks, and whether earlier results are ignored.
+    pub checking: Option<(RunId, bool)>,
+    /// These two are for a group of attempts.
+    pub best: Option<RunId>,
+    pub reviewer: Option<RunId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -118,13 +140,21 @@ impl ReviewState {
             ReviewEvent::Offered { offer } => {
                 self.offer = Some(offer.clone());
             }
-            ReviewEvent::Changed { .. } => (self.undone, self.undone_files) = Default::default(),
+            ReviewEvent::Changed { .. } => {
+                (self.undone, self.undone_files) = Default::default();
+                self.checks.iter_mut().for_each(|checks| checks.is_stale = true);
+            }
             ReviewEvent::Undone { id, partly, files } => {
                 (self.undone, self.partly_undone, self.undone_files) = (*id, *partly, files.clone())
             }
             ReviewEvent::Rewound { rewind } => self.rewind = *rewind,
             ReviewEvent::Rebuilt { path } => self.rebuilt.push(path.clone()),
             ReviewEvent::PullRequest { pull_request, .. } => self.pull_request = Some(pull_request.clone()),
+            ReviewEvent::ChecksGiven { commands } => self.given_checks = Some(commands.clone()),
+            ReviewEvent::Checked { checks } => self.checks = Some(checks.clone()),
+            ReviewEvent::Checking { task, again } => self.checking = Some((task.clone(), *again)),
+            ReviewEvent::Ranked { best } => self.best = Some(best.clone()),
+            ReviewEvent::ReviewerAsked { reviewer } => self.reviewer = Some(reviewer.clone()),
             ReviewEvent::TodosRestored { .. } => {}
         }
     }

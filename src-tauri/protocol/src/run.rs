@@ -1,9 +1,10 @@
-//! A run: the lead, a subagent, a fork, a teammate, a dream, a workflow or a background shell.
+//! A run: the lead, a subagent, a fork, a teammate, a dream, a workflow, a background shell, a group of attempts
+//! or a run of checks.
 
 use crate::{
     ActionContext, Budget, CallId, Effort, Event, Mail, Millis, Mode, Request, ResultRoute, RunAction, RunId,
-    RunPolicy, SessionId, Spend, Suggestion, TeamState, Template, Text, Todo, ToolSpec, review::ReviewState,
-    workers::WorkerState,
+    RunPolicy, SessionId, Spend, Suggestion, TeamState, Template, Text, Todo, ToolSpec, attempts::AttemptOf,
+    review::ReviewState, workers::WorkerState,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -22,6 +23,10 @@ pub enum RunKind {
     Dream,
     /// A script, whose children are its steps.
     Workflow,
+    /// Its children are attempts at one task.
+    Attempts,
+    /// The checks that the user asked for. Those at the end of a task are part of that task's run.
+    Checks,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -337,6 +342,10 @@ impl RunSummary {
 
     pub fn rerun_of(&self) -> Option<&RunId> {
         self.review.isolation.as_ref()?.rerun_of.as_ref()
+    }
+
+    pub fn attempt(&self) -> Option<&AttemptOf> {
+        self.review.isolation.as_ref()?.attempt.as_ref()
     }
 
     /// Its parent's call is open and waits for it.

@@ -2,7 +2,7 @@
 
 use crate::{
     Answer, Budget, CallId, Content, Effort, Event, MailId, Message, Millis, Mode, Report, RunId, RunSummary,
-    SessionId, ToolSpec, commands, workflows::WorkflowScript,
+    SessionId, ToolSpec, attempts::AttemptsPlan, commands, workflows::WorkflowScript,
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -49,6 +49,15 @@ pub struct SessionOptions {
     /// `/clear` led to this session, which its start hooks are told.
     #[ts(optional)]
     pub after_clear: Option<bool>,
+    /// The lead works in its own copy.
+    #[ts(optional)]
+    pub isolated: Option<bool>,
+    /// In place of the project's checks. They also run when a lead that works in place has changed files.
+    #[ts(optional)]
+    pub checks: Option<Vec<String>>,
+    /// The first message is a task for these, and the lead stays idle.
+    #[ts(optional)]
+    pub attempts: Option<AttemptsPlan>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

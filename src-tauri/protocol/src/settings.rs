@@ -33,6 +33,10 @@ pub struct Limits {
     pub workflows: u32,
     /// The steps of all workflows together.
     pub workflow_agents: u32,
+    /// How many changes are checked at once.
+    pub checks: u32,
+    /// For each command of a check.
+    pub check_seconds: u32,
     /// How many levels of subagents the lead may have below it.
     pub depth: u32,
     /// A run is marked as silent after this long without output.
@@ -56,6 +60,8 @@ impl Default for Limits {
             background_shells: 5,
             workflows: 3,
             workflow_agents: 8,
+            checks: 2,
+            check_seconds: 900,
             depth: 1,
             silence_seconds: 120,
             session_budget: Budget::default(),

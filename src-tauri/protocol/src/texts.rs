@@ -98,6 +98,8 @@ texts! {
     setup_failed(cause) "The project's set-up command failed in this copy: {cause}";
     no_trusted_server(names) "No trusted server is configured for {names}.";
     workflow_started(workflow, task) "The workflow {workflow} started as task {task}.";
+    attempts_cost(count, cost) "{count} attempts, which are likely to cost about {cost} together.";
+    attempts_unpriced(count) "{count} attempts. Their cost is unknown, since a model has no price.";
     phase(name) "Phase: {name}";
 
     // Why approval is needed.

@@ -73,3 +73,14 @@ pub struct Budget {
     /// Time during which any of those runs was working.
     pub seconds: Option<u64>,
 }
+
+impl Budget {
+    /// Each limit that this one leaves open is that of `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            usd: self.usd.or(other.usd),
+            tokens: self.tokens.or(other.tokens),
+            seconds: self.seconds.or(other.seconds),
+        }
+    }
+}

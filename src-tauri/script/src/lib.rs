@@ -50,6 +50,7 @@ pub struct Step {
     pub phase: Option<String>,
     pub isolation: Option<String>,
     pub schema: Option<Value>,
+    pub attempts: Option<u32>,
     /// Both are labels of earlier steps.
     pub fork: Option<String>,
     pub from_task: Option<String>,
@@ -59,7 +60,7 @@ impl Step {
     /// Equal for steps that ask for the same work, on the same `basis`. It is stored, so it must never change.
     pub fn fingerprint(&self, basis: &[&str]) -> String {
         let inputs = json!([self.prompt, self.agent_type, self.model, self.isolation, self.schema, basis]);
-        digest(&inputs.to_string())
+        digest(&format!("{inputs}{}", self.attempts.map(|count| count.to_string()).unwrap_or_default()))
     }
 }
 

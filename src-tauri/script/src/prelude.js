@@ -42,6 +42,11 @@
     return error;
   }
 
+  function attemptsOf(count) {
+    if (!Number.isInteger(count) || count < 1 || count > MAX_AGENTS) throw fail(new RangeError("attempts needs a count."));
+    return count > 1 ? count : undefined;
+  }
+
   function agent(prompt, options = {}) {
     if (typeof prompt !== "string" || !prompt.trim()) throw fail(new TypeError("agent() needs a prompt, as text."));
     if (prompt.length > MAX_PROMPT_LENGTH) throw fail(new RangeError(`A prompt has at most ${MAX_PROMPT_LENGTH} characters.`));
@@ -51,6 +56,7 @@
     for (const [name, value] of Object.entries(options ?? {})) {
       if (value === undefined || value === null) continue;
       if (TEXT_OPTIONS.includes(name)) step[name] = shown(value);
+      else if (name === "attempts") step.attempts = attemptsOf(value);
       else if (name === "schema") step.schema = parse(stringify(value));
       else note({ Dropped: { line: step.line, message: `agent() has no option ${name}, so it is ignored.` } });
     }

@@ -18,6 +18,7 @@ pub enum Kind {
     Background,
     Workflows,
     Steps,
+    Checks,
     /// The right to write to a working tree, which one process at a time can give.
     Writer(PathBuf),
 }
@@ -47,6 +48,7 @@ impl Pools {
             Kind::Background => self.fixed_size.unwrap_or_else(|| self.limits.lock().background_agents),
             Kind::Workflows => self.limits.lock().workflows,
             Kind::Steps => self.fixed_size.unwrap_or_else(|| self.limits.lock().workflow_agents),
+            Kind::Checks => self.limits.lock().checks,
             Kind::Writer(_) => 1,
         };
         size.max(1) as usize

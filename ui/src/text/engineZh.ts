@@ -73,6 +73,8 @@ export const zh: { [Values in TemplateValues as Values["code"]]: (values: Values
   setup_failed: ({ cause }) => `项目的初始化命令在这份副本中失败了：${cause}`,
   no_trusted_server: ({ names }) => `没有为 ${names} 配置受信任的服务器。`,
   workflow_started: ({ workflow, task }) => `工作流 ${workflow} 已作为任务 ${task} 启动。`,
+  attempts_cost: ({ count, cost }) => `${count} 次尝试，预计总共花费约 ${cost}。`,
+  attempts_unpriced: ({ count }) => `${count} 次尝试。有模型没有价格，因此费用未知。`,
   phase: ({ name }) => `阶段：${name}`,
 
   // Why approval is needed.

@@ -14,7 +14,8 @@ use crate::services::ProjectSession;
 use banyan_model::{Conversation, Model};
 use banyan_protocol::{
     Answer, CallId, Content, Effort, Event, EventBody, EventKind, Failure, Mail, Message, Outcome, Role, RoleSource,
-    RunId, Sender, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn, extensions::ExtensionEvent, rewound_ranges,
+    RunId, Sender, Stop, ToolCall, ToolOutput, ToolResult, Topic, Turn, extensions::ExtensionEvent,
+    review::ReviewEvent, rewound_ranges,
 };
 use banyan_store::Store;
 use banyan_tools::SeenFiles;
@@ -206,6 +207,8 @@ impl Ledger {
             }
             EventBody::Replied { turn, .. } => self.reply(event.seq, turn),
             EventBody::ToolStarted { call } => drop(self.open_turn.as_mut().map(|turn| turn.started.insert(call))),
+            // What it reports after a failed check replaces what it had reported.
+            EventBody::Review { event: ReviewEvent::Checked { checks } } if checks.is_sent_back => self.answers.clear(),
             EventBody::Review { event } => self.progress.changed_files |= !event.files_changed().is_empty(),
             EventBody::Answered { call, answer } => {
                 if let Answer::ApprovePlan { plan, .. } = &answer {

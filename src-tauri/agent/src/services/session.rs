@@ -43,6 +43,11 @@ impl Services {
         ProjectSession { session, services: self.clone() }
     }
 
+    /// Where a session's whole outputs are kept.
+    pub fn outputs(&self, session: &SessionId) -> PathBuf {
+        self.home().join("outputs").join(session.as_str())
+    }
+
     /// `None` while another process drives the session.
     pub async fn drive(&self, id: &SessionId) -> Result<Option<ProjectSession>, Failure> {
         Ok(self.sessions.drive(id).await?.map(|session| self.attach(session)))
@@ -74,9 +79,8 @@ impl ProjectSession {
         self.project()?.policy_allowing(self.read(|state| state.rules.clone()))
     }
 
-    /// Where whole outputs are kept.
     pub fn outputs(&self) -> PathBuf {
-        self.services.home().join("outputs").join(self.id.as_str())
+        self.services.outputs(&self.id)
     }
 
     /// Where the run's sandbox keeps what it writes outside the project.

@@ -40,17 +40,28 @@ pub async fn open(
     isolation: &Isolation,
     head_start: Option<Arc<HeadStart>>,
 ) -> Result<Worktree, Failure> {
+    open_for(session, owner, owner, isolation, head_start).await
+}
+
+/// `owner` names the copy, and need not be a run. What happens meanwhile is shown on `run`.
+pub(super) async fn open_for(
+    session: &ProjectSession,
+    run: &RunId,
+    owner: &RunId,
+    isolation: &Isolation,
+    head_start: Option<Arc<HeadStart>>,
+) -> Result<Worktree, Failure> {
     let (services, policy) = (&session.services, session.policy()?);
     let lock = services.lock_copy(owner).await;
     let (author, source) = (session.author(owner), session.folder());
-    let Isolation { from_task, throwaway, rerun_of } = isolation.clone();
+    let Isolation { from_task, throwaway, rerun_of, .. } = isolation.clone();
     let start = match &rerun_of {
         Some(original) => Some(starting_point(session, original).await?),
         None => None,
     };
     let data = services.changes_folder();
     // A copy that is turned back to an earlier time is not the checkout that git describes.
-    let described = Some(session.project()?).filter(|_| start.is_none());
+    let described = Some(session.project()?).filter(|_| start.is_none() && run == owner);
     // The lock goes along, because this work outlives a caller that is stopped.
     let make = move |store: &SnapshotStore| {
         let setup = store.setup_command(&source.project)?;
@@ -90,12 +101,16 @@ pub async fn open(
         Failure::new(format!("Its copy could not be made: {failure}. With isolation none, an agent works in place."))
     })?;
     for text in doubts {
-        session.record(owner, EventBody::notice(Level::Warning, text)).await;
+        session.record(run, EventBody::notice(Level::Warning, text)).await;
     }
     if worktree.is_new && !setup.is_empty() {
+        if session.live(run, |_| ()).is_some() {
+            let activity = Activity::Tool { name: "Set-up".into(), subject: setup.clone() };
+            session.change(|transaction| transaction.set_activity(run, activity));
+        }
         if let Err(failure) = set_up(session, owner, &worktree, &setup).await {
             let text = texts::setup_failed(failure);
-            session.record(owner, EventBody::notice(Level::Warning, text)).await;
+            session.record(run, EventBody::notice(Level::Warning, text)).await;
         }
         let worktree = worktree.clone();
         session.changes(move |store| worktree.finish_setup(store).map(|()| drop(lock))).await?;
@@ -105,10 +120,6 @@ pub async fn open(
 
 /// The user wrote this command, so it runs unasked and with the network.
 async fn set_up(session: &ProjectSession, owner: &RunId, worktree: &Worktree, command: &str) -> Result<(), Failure> {
-    if session.live(owner, |_| ()).is_some() {
-        let activity = Activity::Tool { name: "Set-up".into(), subject: command.into() };
-        session.change(|transaction| transaction.set_activity(owner, activity));
-    }
     let (copy, scratch) = (worktree.clone(), session.scratch(owner));
     let sandbox = blocking(move || sandbox::available().is_ok().then(|| site::for_setup(&copy, scratch))).await;
     let (sandbox, main) = (sandbox.transpose()?, worktree.checkout().to_string_lossy());

@@ -5,10 +5,12 @@ pub mod copy;
 mod placement;
 mod site;
 mod starting_point;
+mod trial;
 
 pub use confine::Confinement;
 pub use placement::{Placement, plan};
 pub use starting_point::starting_point;
+pub use trial::TrialCopy;
 
 use crate::{
     recorder::{Recorder, announce},
@@ -57,6 +59,10 @@ impl Workplace {
             let owner = state.lineage(run).find_map(|run| Some((run.id.clone(), run.review.isolation.clone()?)));
             (state.run(run).identity.read_only, owner)
         });
+        Ok(Self::new(session, run, read_only, owner))
+    }
+
+    fn new(session: &ProjectSession, run: &RunId, read_only: bool, owner: Option<(RunId, Isolation)>) -> Self {
         let workdir = match &owner {
             Some((owner, _)) => {
                 let main = session.folder();
@@ -66,7 +72,7 @@ impl Workplace {
             None => Workdir::at(session.root.clone()),
         };
         let (session, run, workdir) = (session.clone(), run.clone(), Arc::new(workdir));
-        Ok(Self {
+        Self {
             sandbox: RunSandbox::of(&session, &run),
             workdir,
             session,
@@ -76,7 +82,7 @@ impl Workplace {
             worktree: OnceCell::new(),
             head_start: Arc::default(),
             scratch_copy: OnceCell::new(),
-        })
+        }
     }
 
     /// Waits until the run's folder can be read. Called before every request and tool call, and dropped if the run is

@@ -3,17 +3,19 @@
 use banyan_catalog::Isolation as Asked;
 use banyan_protocol::{
     RunId, RunSummary,
+    attempts::AttemptOf,
     review::{Isolation, ReviewEvent},
 };
 use banyan_session::State;
 use std::path::Path;
 
 /// What decides where a new run works.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Placement {
     pub isolation: Option<Asked>,
     pub from_task: Option<RunId>,
     pub rerun_of: Option<RunId>,
+    pub attempt: Option<AttemptOf>,
     pub background: bool,
     pub read_only: bool,
     pub throwaway: bool,
@@ -37,6 +39,7 @@ pub fn plan(state: &State, parent: Option<&RunId>, placement: &Placement) -> Res
     let isolation = Isolation {
         from_task: followed.or(around).filter(|_| placement.rerun_of.is_none()).map(|task| task.id.clone()),
         rerun_of: placement.rerun_of.clone(),
+        attempt: placement.attempt.clone(),
         throwaway: placement.throwaway || placement.read_only || in_throwaway,
     };
     Ok((isolated || placement.throwaway).then_some(ReviewEvent::Isolated { isolation }))

@@ -24,5 +24,5 @@ pub(crate) use layout::{Layout, notes};
 pub(crate) use moved::{move_copy, move_source};
 pub use request::WorktreeRequest;
 pub use turn_back::{Moment, StartingPoint, turn_back};
-pub(crate) use worktree::replay_offer;
 pub use worktree::{Worktree, clean_up_copy, export_copy, refresh_copy};
+pub(crate) use worktree::{replay_nodes, replay_offer};

@@ -115,6 +115,11 @@ impl Worktree {
         self.site.bound.as_ref().map(|(mounts, _)| mounts.clone())
     }
 
+    /// Where its files can be read as they were when it was made. A plain copy has only what it holds now.
+    pub(crate) fn start(&self) -> PathBuf {
+        self.site.overlay.as_ref().map_or_else(|| self.folder.root.clone(), |overlay| overlay.start())
+    }
+
     pub fn is_overlay(&self) -> bool {
         self.site.overlay.is_some()
     }
@@ -231,10 +236,15 @@ pub(crate) fn replay_offer(scanner: &Scanner, db: &Db, offer: i64, root: &Path) 
             )?;
         }
     }
-    let nodes = offered_nodes::of(db, offer)?.waiting.into_iter().filter_map(|node| offered_nodes::onto(root, &node));
-    write_nodes(root, &feasible_nodes(root, &[], &nodes.map(|node| (node.path.clone(), node)).collect()))?;
+    replay_nodes(db, offer, root)?;
     offered_nodes::rebase(db, offer, root)?;
     scanner.note(db, root, changes.iter().map(|change| change.path.as_path()))
+}
+
+/// Puts what is offered of folders and attributes into a fresh copy.
+pub(crate) fn replay_nodes(db: &Db, offer: i64, root: &Path) -> Result<()> {
+    let nodes = offered_nodes::of(db, offer)?.waiting.into_iter().filter_map(|node| offered_nodes::onto(root, &node));
+    write_nodes(root, &feasible_nodes(root, &[], &nodes.map(|node| (node.path.clone(), node)).collect()))
 }
 
 /// Writes all that a task's copy holds, with its repositories, into a new folder.

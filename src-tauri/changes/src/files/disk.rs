@@ -39,6 +39,11 @@ pub(crate) fn read_stamp(stamp: &Stamp) -> (u64, u64) {
     (u64::from_le_bytes(fields[0]), u64::from_le_bytes(fields[1]))
 }
 
+/// Whether two files have the same size and time, as a file and its copy do.
+pub(crate) fn is_alike(one: &Stamp, other: &Stamp) -> bool {
+    one[8..24] == other[8..24]
+}
+
 /// Since 1970, wrapping around.
 fn nanoseconds(time: SystemTime) -> u64 {
     let before = |early: SystemTimeError| (early.duration().as_nanos() as u64).wrapping_neg();
@@ -122,8 +127,11 @@ pub(crate) fn unread_entry(metadata: &Metadata) -> Entry {
 
 /// What the path holds. Its bytes are not stored.
 pub(crate) fn peek(root: &Path, path: &Path) -> Result<Option<Entry>> {
-    let loaded = inspect(root, path)?.and_then(|metadata| load(&root.join(path), &metadata));
-    Ok(loaded.map(|loaded| match loaded {
+    Ok(inspect(root, path)?.and_then(|metadata| entry_at(&root.join(path), &metadata)))
+}
+
+pub(crate) fn entry_at(path: &Path, metadata: &Metadata) -> Option<Entry> {
+    load(path, metadata).map(|loaded| match loaded {
         Loaded::Small { entry, .. } | Loaded::Unread(entry) => entry,
         Loaded::Large { file, metadata, .. } => match blake3::Hasher::new().update_reader(file) {
             Ok(read) => {
@@ -131,7 +139,7 @@ pub(crate) fn peek(root: &Path, path: &Path) -> Result<Option<Entry>> {
             }
             Err(_) => unread_entry(&metadata),
         },
-    }))
+    })
 }
 
 pub(crate) fn remove_empty_folders(root: &Path, path: &Path) {

@@ -11,6 +11,7 @@ mod take;
 pub use commit::{branch, commit};
 pub use hooks::{Proposal, RunHooks};
 pub use overlap::{OverlapMemo, overlaps};
+pub(crate) use patch::git_mode;
 pub use patch::patch;
 pub use series::{Series, SeriesRequest};
 
@@ -144,6 +145,11 @@ fn plan_accept(
     let (nodes, blocked) = plan_nodes(folder, &changes, nodes);
     conflicts.extend(blocked);
     Ok((Writes { changes, nodes, renames }, conflicts))
+}
+
+/// The files that accepting all of the run's changes would write, and the conflicts that prevent it.
+pub(crate) fn plan_whole_accept(db: &Db, run: &RunId, folder: &Folder) -> Result<(Vec<Change>, Vec<Conflict>)> {
+    plan_accept(db, run, folder, &pick(db, run, folder, None)?).map(|(writes, conflicts)| (writes.changes, conflicts))
 }
 
 /// `None` for a run without a copy.

@@ -1,7 +1,7 @@
 //! The flags of `banyan run`, and its prompt.
 
 use crate::output;
-use banyan_protocol::{Failure, Mode};
+use banyan_protocol::{Failure, Mode, attempts::MAX_ATTEMPTS};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::{
     io::{self, IsTerminal},
@@ -17,7 +17,7 @@ const MAX_STDIN_MB: usize = 10;
 pub struct RunArguments {
     /// The task. Text piped to stdin is added to it
     prompt: Option<String>,
-    /// A tier (haiku, sonnet, opus), a model's id, or provider/id
+    /// A tier (haiku, sonnet, opus), a model's id, or provider/id. Attempts can take a list, such as sonnet,opus
     #[arg(long)]
     pub model: Option<String>,
     /// The model that takes over when a provider is overloaded or used up
@@ -29,6 +29,19 @@ pub struct RunArguments {
     /// The lead only reads and delegates
     #[arg(long, conflicts_with_all = ["agent", "continue_latest", "resume"])]
     pub coordinator: bool,
+    /// Work in a copy of the project, whose changes then await review
+    #[arg(long, conflicts_with_all = ["continue_latest", "resume"])]
+    pub isolated: bool,
+    /// A command that the result must pass, in place of the project's checks. May be repeated
+    #[arg(long = "check", value_name = "COMMAND", conflicts_with_all = ["continue_latest", "resume"])]
+    pub checks: Vec<String>,
+    /// Try the task this many times at once, each in its own copy, and rank the results
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_ATTEMPTS)))]
+    #[arg(conflicts_with_all = ["coordinator", "continue_latest", "resume", "max_turns"])]
+    pub attempts: Option<u32>,
+    /// Work in a copy, and accept the work or the best attempt if it passes the checks without tampering; else fail
+    #[arg(long)]
+    pub apply: bool,
     /// What may be done without asking
     #[arg(long, value_name = "MODE", value_parser = mode())]
     pub permission_mode: Option<Mode>,

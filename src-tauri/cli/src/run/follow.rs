@@ -7,7 +7,7 @@ use super::{
     outcome::{Denial, Outcome},
     progress::Progress,
 };
-use crate::{journal, output};
+use crate::{describe, journal, output};
 use banyan_engine::{Engine, Subscription};
 use banyan_protocol::{
     CallId, Event, EventBody, Failure, OpenSession, RunId, RunSummary, SessionSummary, ToolCall, Update,
@@ -35,6 +35,8 @@ pub struct Follower<'a> {
     /// The calls that have no result yet.
     calls: HashMap<(RunId, CallId), ToolCall>,
     turns: u32,
+    /// The runs that have ended while it followed.
+    ended: HashSet<RunId>,
     denials: Vec<Denial>,
     progress: Progress,
     keyboard: Option<Keyboard>,
@@ -53,6 +55,7 @@ impl<'a> Follower<'a> {
             runs: opened.runs.into_iter().map(|run| (run.id.clone(), run)).collect(),
             calls: HashMap::new(),
             turns: 0,
+            ended: HashSet::new(),
             denials: Vec::new(),
             progress: Progress::new(),
             keyboard,
@@ -92,7 +95,7 @@ impl<'a> Follower<'a> {
         if interrupted {
             engine.end_work().await;
         }
-        Outcome::of(engine, &session, self.workflow, interrupted, self.turns, self.denials).await
+        Outcome::of(engine, &session, self.workflow, interrupted, &self.ended, self.turns, self.denials).await
     }
 
     async fn take(&mut self, updates: Vec<Update>) -> Result<(), Failure> {
@@ -170,7 +173,8 @@ impl<'a> Follower<'a> {
     }
 
     async fn note(&mut self, Event { run, body, .. }: Event) -> Result<(), Failure> {
-        let agent = self.runs.get(&run).map_or("", |run| &run.identity.agent);
+        let agent = &self.runs.get(&run).map(describe::name).unwrap_or_default();
+        self.ended.extend(matches!(body, EventBody::Reported { .. }).then(|| run.clone()));
         match body {
             EventBody::Replied { turn, .. } => {
                 if run == self.session.lead {

@@ -7,17 +7,22 @@ pub mod keyboard;
 pub mod outcome;
 mod progress;
 mod slash;
+mod verdict;
 
 pub use arguments::RunArguments;
 
 use crate::{USAGE_ERROR, output, project, with_engine};
 use banyan_engine::{Engine, Options};
-use banyan_protocol::{Budget, Content, Failure, OpenSession, RunSummary, SessionOptions, commands::session};
+use banyan_protocol::{
+    Budget, Content, Failure, OpenSession, RunSummary, SessionOptions,
+    attempts::AttemptsPlan,
+    commands::{checks, session},
+};
 use banyan_workspace::host;
 use follow::Follower;
 use keyboard::Keyboard;
 use outcome::Outcome;
-use std::{process::ExitCode, time::Instant};
+use std::{pin::pin, process::ExitCode, time::Instant};
 
 pub async fn run(options: Options, arguments: RunArguments) -> Result<ExitCode, Failure> {
     let began = Instant::now();
@@ -53,7 +58,16 @@ async fn drive(options: Options, arguments: &RunArguments, prompt: Option<String
             start_session(engine, project, arguments, content.unwrap_or_default()).await?
         };
         let _lease = engine.drives(&opened.session.id).await?;
-        Follower::new(engine, opened, arguments.output_format, keyboard).follow(subscription, stop).await
+        let (session, mut stop) = (opened.session.id.clone(), pin!(stop));
+        let follower = Follower::new(engine, opened, arguments.output_format, keyboard);
+        let mut outcome = follower.follow(subscription, &mut stop).await?;
+        if arguments.apply && !outcome.is_interrupted() {
+            tokio::select! {
+                () = stop => outcome.interrupt(&session),
+                applied = outcome.apply(engine) => applied?,
+            }
+        }
+        Ok(outcome)
     })
     .await
 }
@@ -64,10 +78,27 @@ async fn start_session(
     arguments: &RunArguments,
     content: Vec<Content>,
 ) -> Result<OpenSession, Failure> {
+    if arguments.apply && arguments.checks.is_empty() {
+        let confirmed = engine.send(checks::Project { project: project.clone() }).await?.commands;
+        if confirmed.unwrap_or_default().is_empty() {
+            return Err(Failure::new("--apply needs checks to pass. Give --check, or see `banyan checks`."));
+        }
+    }
+    let (model, agent) = (arguments.model.clone(), arguments.agent.clone());
+    let (attempts, model, agent) = match arguments.attempts.filter(|count| *count > 1) {
+        Some(count) => {
+            let first = model.as_deref().and_then(|list| list.split(',').next()).map(|name| name.trim().to_owned());
+            (Some(AttemptsPlan { count, models: Vec::from_iter(model), agent, budget: Budget::default() }), first, None)
+        }
+        None => (None, model, agent),
+    };
     let options = SessionOptions {
-        model: arguments.model.clone(),
+        model,
+        agent,
+        attempts,
         mode: arguments.permission_mode,
-        agent: arguments.agent.clone(),
+        isolated: Some(arguments.isolated || arguments.apply || arguments.attempts.is_some()),
+        checks: Some(arguments.checks.clone()),
         coordinator: Some(arguments.coordinator),
         budget: Some(Budget { usd: arguments.max_budget_usd, ..Budget::default() }),
         ..SessionOptions::default()

@@ -1,14 +1,14 @@
 //! How a run ended, as text or as Claude Code's `result` object.
 
-use super::arguments::Format;
-use crate::{INTERRUPTED, describe, output, tasks};
+use super::{arguments::Format, verdict::Verdict};
+use crate::{INTERRUPTED, describe, output};
 use banyan_engine::Engine;
 use banyan_protocol::{
     CallId, Failure, ReasonCode, RunId, RunSummary, SessionId, Spend, Status, ToolCall, commands::session,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
-use std::{process::ExitCode, time::Duration};
+use std::{collections::HashSet, process::ExitCode, time::Duration};
 
 #[derive(Serialize)]
 pub struct Denial {
@@ -30,7 +30,7 @@ pub struct Outcome {
     /// The answer, or else what went wrong.
     text: String,
     lead: Option<RunSummary>,
-    awaiting_review: Vec<RunSummary>,
+    verdict: Verdict,
     turns: u32,
     denials: Vec<Denial>,
 }
@@ -41,7 +41,7 @@ impl From<Failure> for Outcome {
             failure: Some(ReasonCode::Internal),
             text: failure.message,
             lead: None,
-            awaiting_review: Vec::new(),
+            verdict: Verdict::default(),
             turns: 0,
             denials: Vec::new(),
         }
@@ -59,12 +59,14 @@ impl Outcome {
         session: &SessionId,
         workflow: Option<RunId>,
         interrupted: bool,
+        ended: &HashSet<RunId>,
         turns: u32,
         denials: Vec<Denial>,
     ) -> Result<Self, Failure> {
         let opened = engine.send(session::Open { session: session.clone() }).await?;
         let workflow = opened.runs.iter().find(|run| Some(&run.id) == workflow.as_ref());
-        let lead = workflow.map_or_else(|| super::lead_of(&opened), Ok)?;
+        let verdict = Verdict::of(engine, opened.runs.clone(), ended).await?;
+        let lead = workflow.or(verdict.stands_for_lead()).map_or_else(|| super::lead_of(&opened), Ok)?.clone();
         let resume = workflow.map_or(format!("run --resume {session}"), |run| format!("workflow resume {}", run.id));
         let (failure, text) = match &lead.reason {
             _ if interrupted => (Some(ReasonCode::Interrupted), format!("Interrupted. Go on with: banyan {resume}")),
@@ -74,8 +76,21 @@ impl Outcome {
             Some(reason) => (Some(reason.code), reason.message.clone()),
             None => (Some(ReasonCode::Internal), format!("The lead ended as {}.", lead.status.name())),
         };
-        let awaiting_review = opened.runs.iter().filter(|run| run.review.awaits_review()).cloned().collect();
-        Ok(Self { failure, text, lead: Some(lead.clone()), awaiting_review, turns, denials })
+        Ok(Self { failure, text, lead: Some(lead), verdict, turns, denials })
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.failure == Some(ReasonCode::Interrupted)
+    }
+
+    pub fn interrupt(&mut self, session: &SessionId) {
+        self.failure = Some(ReasonCode::Interrupted);
+        self.text = format!("Interrupted. Go on with: banyan run --resume {session} --apply");
+    }
+
+    /// The work of a lead that did not complete is left for the user.
+    pub async fn apply(&mut self, engine: &Engine) -> Result<(), Failure> {
+        if self.failure.is_none() { self.verdict.apply(engine).await } else { Ok(()) }
     }
 
     pub fn print(self, format: Format, took: Duration) -> Result<ExitCode, Failure> {
@@ -88,9 +103,14 @@ impl Outcome {
             Format::Text if self.failure.is_none() => output::print(&self.text)?,
             Format::Text => {}
         }
-        tasks::awaiting(&self.awaiting_review).into_iter().for_each(output::note);
+        self.verdict.notes().into_iter().for_each(output::note);
         Ok(match self.failure {
-            None => ExitCode::SUCCESS,
+            None => self
+                .verdict
+                .problem
+                .as_ref()
+                .inspect(|it| output::error(it))
+                .map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE),
             Some(ReasonCode::Interrupted) => {
                 output::note(&self.text);
                 ExitCode::from(INTERRUPTED)
@@ -107,12 +127,13 @@ impl Outcome {
         json!({
             "type": "result",
             "subtype": match self.failure {
+                None if self.verdict.problem.is_some() => "error_checks_failed",
                 None => "success",
                 Some(ReasonCode::TurnLimit) => "error_max_turns",
                 Some(ReasonCode::Budget) => "error_max_budget_usd",
                 Some(_) => "error_during_execution",
             },
-            "is_error": self.failure.is_some(),
+            "is_error": self.failure.is_some() || self.verdict.problem.is_some(),
             "result": self.text,
             "session_id": self.lead.as_ref().map(|lead| &lead.session),
             "num_turns": self.turns,
@@ -125,7 +146,10 @@ impl Outcome {
                 "output_tokens": usage.output,
             },
             "permission_denials": self.denials,
-            "awaiting_review": self.awaiting_review.iter().map(|run| &run.id).collect::<Vec<_>>(),
+            "awaiting_review": self.verdict.awaiting().map(|run| &run.id).collect::<Vec<_>>(),
+            "check": self.verdict.overall(),
+            "checks": self.verdict.results(),
+            "applied": self.verdict.applied,
         })
     }
 }

@@ -7,7 +7,7 @@ use crate::{
 };
 use banyan_protocol::{
     Activity, Content, EventBody, HookOutcome, Level, Outcome, RunId, RunSummary, Status, ToolCall, ToolOutput,
-    review::Overlap,
+    review::{Overlap, ReviewEvent},
 };
 use console::{Style, Term, truncate_str};
 
@@ -144,6 +144,11 @@ impl Progress {
                     "The {:?} hook `{}` {ending} {agent}: {}",
                     hook.event, hook.command, hook.text
                 )));
+            }
+            EventBody::Review { event: ReviewEvent::Checked { checks } } if checks.is_sent_back => {
+                let failures =
+                    Vec::from_iter(checks.runs.iter().filter(|run| !run.has_passed()).map(ToString::to_string));
+                self.warn(&one_line(&format!("  Sent back to {agent}: {}", failures.join("; "))));
             }
             EventBody::Notice { level: Level::Info, text, .. } => self.say(&harmless(text)),
             EventBody::Notice { text, .. } => self.warn(text),

@@ -4,7 +4,8 @@ use crate::{describe, output};
 use banyan_engine::Engine;
 use banyan_protocol::{
     Failure, RunId, RunKind, RunSummary, Status,
-    commands::{review, session},
+    checks::{CheckVerdict, Checks},
+    commands::{self, review, session},
     pull_requests::OpenedPullRequest,
     review::{
         ChangeKind, ChangeStep, ChangedFile, CommandRun, Committed, Conflict, DiskUse, FileForm, FilePick, Offer,
@@ -14,6 +15,7 @@ use banyan_protocol::{
 use serde::Serialize;
 use std::{path::PathBuf, process::ExitCode};
 
+mod checks;
 mod pull_request;
 mod undo;
 
@@ -59,6 +61,22 @@ pub enum TasksArguments {
         #[command(flatten)]
         pull_request: PullRequestArguments,
     },
+    /// Run the checks on what a task offers, or else on the working tree. Fails unless they pass
+    Check {
+        id: String,
+        /// Also where they have run on the same files before
+        #[arg(long)]
+        again: bool,
+    },
+    /// Rank the attempts at a task, given any of them or their group
+    Compare {
+        id: String,
+        /// Have code-reviewer choose among the best
+        #[arg(long)]
+        break_tie: bool,
+    },
+    /// Accept each task that passes together with those before it, and stop at the first that does not
+    AcceptPassing,
     /// Write a task's whole copy, with its commits, to a new folder
     Export { id: String, folder: PathBuf },
     /// Set a task's changes aside; `undo` brings them back
@@ -118,10 +136,14 @@ struct Listed<'a> {
     /// Some of its changes are in the working tree, and `review` is about the rest.
     partly: bool,
     pull_request: Option<&'a OpenedPullRequest>,
+    /// `None` if no checks have run on its files as they are now.
+    check: Option<CheckVerdict>,
+    tampered: bool,
+    attempt: Option<u32>,
 }
 
 impl<'a> Listed<'a> {
-    fn of(run: &'a RunSummary) -> Self {
+    fn of(run: &'a RunSummary, checks: Option<&Checks>) -> Self {
         let review = match run.review.offer.as_ref().map(|offer| &offer.stage) {
             Some(Stage::Awaiting) => Some("awaiting"),
             Some(Stage::Accepted) => Some("accepted"),
@@ -142,6 +164,9 @@ impl<'a> Listed<'a> {
             session: session.as_str(),
             review,
             pull_request: run.review.pull_request.as_ref().and_then(|known| known.opened.as_ref()),
+            check: checks.and_then(Checks::current_verdict),
+            tampered: checks.is_some_and(Checks::has_tampering),
+            attempt: run.attempt().map(|attempt| attempt.number),
             partly: match &run.review.offer {
                 Some(offer) if offer.stage != Stage::Unchanged => offer.partly_accepted,
                 _ => review.is_some() && run.review.partly_undone,
@@ -168,6 +193,7 @@ struct Shown<'a> {
     #[serde(flatten)]
     result: TaskResult,
     overlaps: Vec<Overlap>,
+    checks: Option<&'a Checks>,
 }
 
 pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> Result<ExitCode, Failure> {
@@ -194,6 +220,9 @@ pub async fn run(engine: &Engine, project: &str, arguments: TasksArguments) -> R
             let hooks = (run_hooks || no_verify).then_some(run_hooks);
             accept(engine, find(&id).await?.id, &files, commit, hooks).await?
         }
+        Do::Check { id, again } => return checks::check(engine, &find(&id).await?, again).await,
+        Do::Compare { id, break_tie } => checks::compare(engine, &find(&id).await?, break_tie).await?,
+        Do::AcceptPassing => return checks::accept_passing(engine, runs(engine, project).await?).await,
         Do::Export { id, folder } => {
             let folder = std::path::absolute(folder)?.to_string_lossy().into_owned();
             engine.send(review::Export { run: find(&id).await?.id, folder: folder.clone() }).await?;
@@ -240,7 +269,7 @@ pub fn awaiting(runs: &[RunSummary]) -> Option<String> {
     let line = |run: &RunSummary| {
         let Offer { files, added, removed, .. } = run.review.offer.as_ref().filter(|offer| offer.awaits_review())?;
         let (task, plural) = (output::one_line(&run.identity.description), if *files == 1 { "" } else { "s" });
-        Some(format!("  {}  {}: {task} ({files} file{plural}, +{added} -{removed})\n", run.id, run.identity.agent))
+        Some(format!("  {}  {}: {task} ({files} file{plural}, +{added} -{removed})\n", run.id, describe::name(run)))
     };
     let lines: String = runs.iter().filter_map(line).collect();
     (!lines.is_empty()).then(|| format!("Changes await review:\n{lines}Use banyan tasks diff|accept|discard ID."))
@@ -266,8 +295,18 @@ pub async fn find(engine: &Engine, project: &str, id: &str) -> Result<RunSummary
 }
 
 async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure> {
-    let runs = runs(engine, project).await?;
-    let tasks: Vec<_> = runs.iter().filter(|run| !run.identity.is_lead()).map(Listed::of).collect();
+    let mut runs = runs(engine, project).await?;
+    runs.retain(|run| {
+        if run.identity.is_lead() {
+            run.is_isolated() || run.review.checks.is_some()
+        } else {
+            run.review.checking.is_none()
+        }
+    });
+    let checked = Vec::from_iter(runs.iter().filter(|run| run.review.checks.is_some()).map(|run| run.id.clone()));
+    let mut results = engine.send(commands::checks::Results { runs: checked }).await?.into_iter();
+    let checks = Vec::from_iter(runs.iter().map(|run| run.review.checks.as_ref().and_then(|_| results.next()?)));
+    let tasks = Vec::from_iter(runs.iter().zip(&checks).map(|(run, checks)| Listed::of(run, checks.as_ref())));
     if json {
         return output::print_json(&tasks);
     }
@@ -275,24 +314,46 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
         output::note(format!("No tasks in {project}."));
         return Ok(());
     }
-    let row = |task: &Listed| {
+    let row = |(task, checks): (&Listed, &Option<Checks>)| {
         let files = task.files_changed.len().to_string();
         let review = task.standing().unwrap_or("-".into());
-        let cells = [task.id.as_str(), task.agent, task.status.name(), &files, &review, task.description];
+        let cells = [
+            task.id.as_str(),
+            task.agent,
+            task.status.name(),
+            &files,
+            &review,
+            standing(checks.as_ref()),
+            task.description,
+        ];
         cells.map(str::to_owned).into()
     };
-    output::print_table(&["ID", "AGENT", "STATUS", "FILES", "REVIEW", "TASK"], tasks.iter().map(row).collect())
+    output::print_table(
+        &["ID", "AGENT", "STATUS", "FILES", "REVIEW", "CHECKS", "TASK"],
+        tasks.iter().zip(&checks).map(row).collect(),
+    )
+}
+
+fn standing(checks: Option<&Checks>) -> &'static str {
+    match checks.map(|checks| (checks.current_verdict(), checks.has_tampering())) {
+        None => "-",
+        Some((None, _)) => "stale",
+        Some((Some(CheckVerdict::Failed), _)) => "failed",
+        Some((Some(CheckVerdict::Passed), true)) => "tampered",
+        Some((Some(CheckVerdict::Passed), false)) => "passed",
+    }
 }
 
 async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failure> {
     let mut overlaps = engine.send(review::Overlaps {}).await?;
     overlaps.retain(|overlap| overlap.run == run.id);
     let result = engine.send(review::Result { run: run.id.clone() }).await?;
-    let shown = Shown { task: Listed::of(run), result, overlaps };
+    let checks = checks::current(engine, &run.id).await?;
+    let shown = Shown { task: Listed::of(run, checks.as_ref()), result, overlaps, checks: checks.as_ref() };
     if json {
         return output::print_json(&shown);
     }
-    let Shown { task, result, overlaps } = shown;
+    let Shown { task, result, overlaps, checks } = shown;
     let report = result.report.unwrap_or_default();
     let command = |it: &CommandRun| {
         let last_lines: String = it.last_lines.lines().map(|line| format!("\n  │ {line}")).collect();
@@ -303,6 +364,7 @@ async fn show(engine: &Engine, run: &RunSummary, json: bool) -> Result<(), Failu
         ("Scope", report.scope),
         ("Result", report.result),
         ("Key files", report.key_files),
+        ("Checks", checks.map(Checks::lines).unwrap_or_default().join("\n")),
         ("Commands", commands.join("\n")),
         ("Accepted", summary(&result.accepted)),
         (if result.accepted.is_empty() { "Changes" } else { "Not accepted" }, summary(&result.files)),

@@ -28,6 +28,8 @@ pub(crate) fn tool() -> Tool {
 fn prepare(runner: &Runner, call: &ToolCall) -> Result<Prepared, String> {
     let TaskApply { task_id } = banyan_tools::parse(&call.input)?;
     let task = runner.find_task(&task_id, false)?;
+    // A group of attempts stands for its best.
+    let task = runner.session.summary(&task).review.best.unwrap_or(task);
     if runner.workplace.owner.is_some() {
         return Err("You work in a copy, and cannot change the working tree. The user reviews that task.".into());
     }

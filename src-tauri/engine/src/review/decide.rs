@@ -1,6 +1,6 @@
 //! What the user can do with a task's changes.
 
-use super::{git_hooks, intent, labels};
+use super::{git_hooks, intent, labels, rivals};
 use banyan_agent::{ProjectSession, Services, workplace::copy};
 use banyan_changes::{Author, Folder, RunHooks, SnapshotStore};
 use banyan_protocol::{
@@ -41,6 +41,22 @@ pub(crate) async fn decide<T: Send + 'static>(
     outcome
 }
 
+/// For a decision that takes the task's changes. The other attempts at the same task are then discarded.
+async fn take<T: Send + 'static>(
+    session: &ProjectSession,
+    task: &RunId,
+    decision: impl FnOnce(&SnapshotStore, &Folder, &Author) -> banyan_changes::Result<T> + Send + 'static,
+) -> Result<T, Failure> {
+    let outcome = decide(session, task, decision).await?;
+    for rival in rivals::left_over(session, task).await {
+        if let Err(failure) = discard(&session.services, &rival).await {
+            let text = format!("It could not be set aside when another attempt was taken: {failure}");
+            session.record(&rival, EventBody::notice(Level::Warning, text)).await;
+        }
+    }
+    Ok(outcome)
+}
+
 pub(crate) async fn expect_trust(session: &ProjectSession) -> Result<(), Failure> {
     if !session.folder().is_repository() {
         return Err(Failure::new("This project is not a git repository."));
@@ -54,8 +70,7 @@ pub(crate) async fn accept(
     picks: Option<Vec<FilePick>>,
 ) -> Result<Vec<Conflict>, Failure> {
     let session = services.drive_run(task).await?;
-    decide(&session, task, move |store, main, author| banyan_changes::accept(store, main, author, picks.as_deref()))
-        .await
+    take(&session, task, move |store, main, author| banyan_changes::accept(store, main, author, picks.as_deref())).await
 }
 
 pub(crate) async fn commit(
@@ -68,7 +83,7 @@ pub(crate) async fn commit(
     let session = services.drive_run(task).await?;
     expect_trust(&session).await?;
     let hooks = git_hooks::runner(&session, task, hooks).await?;
-    decide(&session, task, move |store, main, author| {
+    take(&session, task, move |store, main, author| {
         let hooks = hooks.as_ref().map(|run| run as RunHooks);
         banyan_changes::commit(store, main, author, picks.as_deref(), &message, hooks)
     })
@@ -85,7 +100,7 @@ pub(crate) async fn branch(
     let session = services.drive_run(task).await?;
     expect_trust(&session).await?;
     let hooks = git_hooks::runner(&session, task, hooks).await?;
-    decide(&session, task, move |store, main, author| {
+    take(&session, task, move |store, main, author| {
         let hooks = hooks.as_ref().map(|run| run as RunHooks);
         banyan_changes::branch(store, &author.run, main, name.trim(), &message, hooks)
     })

@@ -10,6 +10,7 @@ pub(crate) mod overlaps;
 pub(crate) mod rebuild;
 pub(crate) mod recovery;
 pub(crate) mod rewind;
+mod rivals;
 pub(crate) mod storage;
 pub(crate) mod undo;
 

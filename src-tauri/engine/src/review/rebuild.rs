@@ -57,6 +57,14 @@ fn after_accept(project: &Path, path: &str) -> Option<Rebuild> {
     Some(Rebuild { path: path.into(), folder: folder.to_string_lossy().into(), command: command.into() })
 }
 
+/// What has to be installed in `project` once these files have changed. A manifest and its lock file call for the same.
+pub(crate) fn installs<'a>(project: &Path, files: impl Iterator<Item = &'a String>) -> Vec<Rebuild> {
+    let (mut installs, mut commands) =
+        (Vec::from_iter(files.filter_map(|it| after_accept(project, it))), HashSet::new());
+    installs.retain(|install| commands.insert((install.folder.clone(), install.command.clone())));
+    installs
+}
+
 /// Build output only has to go, since the next build makes it again.
 fn rebuild_for(project: &Path, path: &str) -> Option<Rebuild> {
     let whole = Path::new(path);
@@ -75,11 +83,7 @@ pub(crate) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
     }
     let project = &task.main.project;
     let files = outcome.files.iter().filter(|file| file.kind != ChangeKind::Deleted).map(|file| &file.diff.path);
-    let mut installs = Vec::from_iter(files.filter_map(|path| after_accept(project, path)));
-    installs.retain(|install| authors(task, &install.path).next().is_some());
-    // A manifest and its lock file call for the same command.
-    let mut commands = HashSet::new();
-    installs.retain(|install| commands.insert((install.folder.clone(), install.command.clone())));
+    let mut installs = installs(project, files.filter(|path| authors(task, path).next().is_some()));
     installs.retain(|Rebuild { path, .. }| authors(task, path).any(|run| !run.review.rebuilt.contains(path)));
     installs.into_iter().chain(outcome.generated.iter().filter_map(|path| rebuild_for(project, path))).collect()
 }

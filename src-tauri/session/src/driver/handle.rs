@@ -87,7 +87,16 @@ impl RunHandle {
 
     /// Waits for the right to write to the working tree, which lasts as long as the ticket.
     pub async fn wait_to_write(&self) -> Result<Ticket, Halt> {
-        let ticket = self.session.sessions.pools.join(Kind::Writer(self.session.root.clone()), &self.signal);
+        self.wait_in(Kind::Writer(self.session.root.clone())).await
+    }
+
+    /// Waits until it may check a change, which it may for as long as the ticket lasts.
+    pub async fn wait_to_check(&self) -> Result<Ticket, Halt> {
+        self.wait_in(Kind::Checks).await
+    }
+
+    async fn wait_in(&self, pool: Kind) -> Result<Ticket, Halt> {
+        let ticket = self.session.sessions.pools.join(pool, &self.signal);
         if !ticket.is_served() {
             let activity = self.read(|state| state.run(&self.id).activity.clone());
             self.session.change(|transaction| transaction.set_activity(&self.id, Activity::Queued));

@@ -131,6 +131,10 @@ impl Session {
         self.until_none_works(|_| true).await;
     }
 
+    pub async fn until_finished(&self, run: &RunId) {
+        self.until_none_works(|other| other.id == *run).await;
+    }
+
     async fn until_none_works(&self, counts: impl Fn(&RunSummary) -> bool) {
         let mut statuses = self.statuses.subscribe();
         while self.read(|state| state.nodes().any(|node| node.live.is_some() && counts(&node.summary))) {

@@ -1,6 +1,6 @@
 //! Projects whose folders were renamed, moved or deleted.
 
-use crate::Engine;
+use crate::{Engine, checks};
 use banyan_protocol::{EventBody, Failure, Level};
 use banyan_session::blocking;
 use std::path::{Path, PathBuf};
@@ -40,6 +40,9 @@ pub(super) async fn move_project(engine: &Engine, from: &Path, to: &Path) -> Res
             failures.push(format!("Session {} was not moved: {failure}.", session.id));
             continue;
         }
+        let (old, place) = (session.root.clone(), new.clone());
+        let moved = engine.on_disk(move |engine| checks::project::follow_move(engine.home(), &old, &place)).await;
+        failures.extend(moved.err().map(|failure| failure.message));
         let text = format!("The project moved from {} to {}.", session.root.display(), new.display());
         session
             .commit(|transaction| {

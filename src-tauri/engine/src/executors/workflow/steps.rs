@@ -1,5 +1,6 @@
 //! A workflow's steps: ordinary child runs, each found again by its call id, which is `inputs-occurrence.attempt`.
 
+use crate::attempts::{self, Group};
 use banyan_agent::{Dispatch, ProjectSession, Runner, SharedGitStatus, find_agent};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
@@ -108,7 +109,7 @@ impl<'a> Steps<'a> {
             }
         }
         let call = CallId::from(format!("{key}{}", attempts.len() + 1).as_str());
-        let access = Access::Agent { id: self.dispatch(&step, basis.clone()).await?.identity.agent };
+        let access = Access::Agent { id: self.dispatches(&step, &basis).await?.swap_remove(0).identity.agent };
         let step = match self.runner.gate().admit(as_call(&step, call.clone()), access).await {
             Ok(admitted) => amended(step, &admitted.call.input),
             Err(refusal) => {
@@ -119,13 +120,21 @@ impl<'a> Steps<'a> {
                 return Ok(());
             }
         };
-        let dispatch = self.dispatch(&step, basis).await?;
-        let git = dispatch.git_status(self.session, git).await;
-        let run = self.session.change(|transaction| {
-            let run = dispatch.record(transaction, Some(call.clone()), git.as_deref())?;
-            transaction.record(self.workflow, EventBody::ToolStarted { call });
-            Ok::<_, String>(run)
-        });
+        let mut dispatches = self.dispatches(&step, &basis).await?;
+        let started = |transaction: &mut Transaction, run| {
+            transaction.record(self.workflow, EventBody::ToolStarted { call: call.clone() });
+            run
+        };
+        let run = if step.attempts.is_some() {
+            let group = Group::new(dispatches).map_err(Failure::new)?;
+            let cost = group.likely_cost(self.session).await;
+            self.session.change(|it| group.record(it, Some(call.clone()), cost).map(|run| started(it, run)))
+        } else {
+            let dispatch = dispatches.swap_remove(0);
+            let git = dispatch.git_status(self.session, git).await;
+            self.session
+                .change(|it| dispatch.record(it, Some(call.clone()), git.as_deref()).map(|run| started(it, run)))
+        };
         self.follow(step, run.map_err(Failure::new)?);
         Ok(())
     }
@@ -157,7 +166,21 @@ impl<'a> Steps<'a> {
         run.is_isolated() && !run.identity.read_only && !run.files_changed.is_empty()
     }
 
-    async fn dispatch(&self, step: &Step, basis: Basis) -> Result<Dispatch, Failure> {
+    /// One for each attempt.
+    async fn dispatches(&self, step: &Step, basis: &Basis) -> Result<Vec<Dispatch>, Failure> {
+        let models = match step.attempts {
+            Some(_) if step.schema.is_some() => return Err(Failure::new("A step with attempts cannot have a schema.")),
+            Some(count) => attempts::models(count, step.model.as_slice()).map_err(Failure::new)?,
+            None => vec![step.model.clone()],
+        };
+        let mut dispatches = Vec::new();
+        for model in models {
+            dispatches.push(self.dispatch(step, model, basis.clone()).await?);
+        }
+        Ok(dispatches)
+    }
+
+    async fn dispatch(&self, step: &Step, model: Option<String>, basis: Basis) -> Result<Dispatch, Failure> {
         let (session, mut prompt) = (self.session, step.prompt.clone());
         if let Some(shape) = &step.schema {
             schema::check(shape).map_err(Failure::new)?;
@@ -170,16 +193,8 @@ impl<'a> Steps<'a> {
         } else {
             let definition = find_agent(&project, &policy, agent_of(step)).map_err(Failure::new)?;
             let modes = self.runner.ledger().role.modes.clone();
-            Dispatch::agent(
-                &self.runner.registry,
-                session,
-                self.workflow,
-                &modes,
-                &definition,
-                step.model.clone(),
-                prompt,
-            )
-            .map_err(Failure::new)?
+            Dispatch::agent(&self.runner.registry, session, self.workflow, &modes, &definition, model, prompt)
+                .map_err(Failure::new)?
         };
         let placement = &mut dispatch.placement;
         let needs_copy = step.parallel && !placement.read_only && banyan_workspace::git::root(&session.root).is_some();
@@ -251,6 +266,8 @@ impl<'a> Steps<'a> {
     /// A label is noted only when the script gets the answer, so it means the step that answered last.
     fn deliver(&mut self, seq: u64, step: Step, result: Yield) -> (u32, Value) {
         let Some((run, value)) = result else { return (step.id, Value::Null) };
+        // Later steps build on the best of a step's attempts.
+        let run = self.session.summary(&run).review.best.unwrap_or(run);
         if let Some(branch) = step.branches.last().filter(|_| self.has_changed_a_copy(&run)) {
             self.copies.insert(*branch, run.clone());
         }

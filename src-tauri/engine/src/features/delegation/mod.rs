@@ -3,10 +3,12 @@
 mod tasks;
 pub(crate) mod teams;
 
+use crate::attempts::{self, Group};
 use async_trait::async_trait;
 use banyan_agent::{Action, CallContext, Dispatch, Offer, Prepared, Runner, Tool, Writes, find_agent, not_run};
 use banyan_catalog::Isolation;
-use banyan_protocol::{Access, EventBody, Outcome, RunKind, TeamEvent, ToolCall, ToolDetail, ToolOutput};
+use banyan_protocol::{Access, EventBody, Outcome, RunId, RunKind, TeamEvent, ToolCall, ToolDetail, ToolOutput};
+use banyan_session::Transaction;
 use banyan_tools::parse;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -38,7 +40,7 @@ pub(crate) fn tools() -> [Tool; 5] {
 /// Hand a task to a subagent, which works in its own context and returns a report. Choose it by its description. It has
 /// not seen this conversation: give it the goal, what you know, the paths, the limits and what to report. To correct
 /// or extend its work, use SendMessage rather than a new agent.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 struct Agent {
     /// The task in 3 to 6 words
     #[serde(default)]
@@ -61,6 +63,8 @@ struct Agent {
     isolation: Option<IsolationInput>,
     /// Start from this task's unaccepted changes, to extend or review them
     from_task: Option<String>,
+    /// Only if the user asks: 2 to 8 tries in copies, ranked by checks; model may be a list, a,b
+    attempts: Option<u32>,
     /// Only if the user asks: process, tmux, iterm2, auto or a host
     backend: Option<String>,
 }
@@ -90,7 +94,24 @@ fn prepare(runner: &Runner, call: &ToolCall) -> Result<Prepared, String> {
     if input.prompt.trim().is_empty() {
         return Err("The prompt is empty.".into());
     }
-    let asked = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+    let team = asked(input.team_name.clone());
+    let Some(count) = input.attempts.filter(|count| *count > 1) else {
+        return Ok(Prepared::action(Delegation { child: dispatch(runner, input)?, team }));
+    };
+    if team.is_some() {
+        return Err("Attempts cannot join a team.".into());
+    }
+    let models = attempts::models(count, input.model.as_slice())?.into_iter();
+    let attempts = models.map(|model| dispatch(runner, Agent { model, ..input.clone() }));
+    Ok(Prepared::action(Group::new(attempts.collect::<Result<_, _>>()?)?))
+}
+
+fn asked(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
+fn dispatch(runner: &Runner, input: Agent) -> Result<Dispatch, String> {
+    let settings = runner.session.services.settings();
     let (agent, team) = (asked(input.subagent_type), asked(input.team_name));
     let mut backend = asked(input.backend);
     let mut dispatch = if input.fork == Some(true) || agent.as_deref() == Some("fork") {
@@ -140,7 +161,7 @@ fn prepare(runner: &Runner, call: &ToolCall) -> Result<Prepared, String> {
     if !input.description.trim().is_empty() {
         dispatch.identity.description = input.description;
     }
-    Ok(Prepared::action(Delegation { child: dispatch, team }))
+    Ok(dispatch)
 }
 
 #[async_trait]
@@ -160,32 +181,58 @@ impl Action for Delegation {
         CallContext { runner, call, git_status, .. }: CallContext<'_>,
     ) -> Result<(), ToolOutput> {
         let git = self.child.git_status(&runner.session, git_status).await;
-        let (background, arrival) = (self.child.placement.background, runner.how_results_arrive(false));
-        let child = runner.session.change(|transaction| {
-            // Checked under the lock, so that a stop either prevents the child or finds it.
-            if runner.cancel.is_cancelled() {
-                return Err(not_run());
-            }
+        start(runner, call, |transaction| {
             let Self { mut child, team } = *self;
             if let Some(team) = &team {
                 let welcome = teams::admit(transaction.state(), &runner.id, team, child.identity.name.as_deref());
-                child.directive = Some(welcome.map_err(ToolOutput::failed)?);
+                child.directive = Some(welcome?);
             }
-            let child = child.record(transaction, Some(call.id.clone()), git.as_deref()).map_err(ToolOutput::failed)?;
+            let child = child.record(transaction, Some(call.id.clone()), git.as_deref())?;
             if team.is_some() {
                 transaction.record(&runner.id, EventBody::Team { event: TeamEvent::Joined { member: child.clone() } });
             }
-            if background {
-                let output = ToolOutput::new(Outcome::Done, format!("Started as task {child}. {arrival}"));
-                transaction.finish_call(&runner.id, &call.id, output.with(ToolDetail::Task { run: child.clone() }));
-            }
             Ok(child)
-        })?;
-        if !background {
-            runner.wait_for_child(&child).await;
-        }
-        Ok(())
+        })
+        .await
     }
+}
+
+#[async_trait]
+impl Action for Group {
+    fn access(&self) -> Access {
+        Access::Agent { id: self.first().identity.agent.clone() }
+    }
+
+    async fn run(self: Box<Self>, CallContext { runner, call, .. }: CallContext<'_>) -> Result<(), ToolOutput> {
+        let cost = self.likely_cost(&runner.session).await;
+        start(runner, call, |transaction| self.record(transaction, Some(call.id.clone()), cost)).await
+    }
+}
+
+/// Records a child, and waits for it unless it works in the background.
+async fn start(
+    runner: &Runner,
+    call: &ToolCall,
+    record: impl FnOnce(&mut Transaction) -> Result<RunId, String>,
+) -> Result<(), ToolOutput> {
+    let arrival = runner.how_results_arrive(false);
+    let awaited = runner.session.change(|transaction| {
+        // Checked under the lock, so that a stop either prevents the child or finds it.
+        if runner.cancel.is_cancelled() {
+            return Err(not_run());
+        }
+        let child = record(transaction).map_err(ToolOutput::failed)?;
+        if !transaction.state().run(&child).background {
+            return Ok(Some(child));
+        }
+        let output = ToolOutput::new(Outcome::Done, format!("Started as task {child}. {arrival}"));
+        transaction.finish_call(&runner.id, &call.id, output.with(ToolDetail::Task { run: child }));
+        Ok(None)
+    })?;
+    if let Some(child) = awaited {
+        runner.wait_for_child(&child).await;
+    }
+    Ok(())
 }
 
 /// Search all agents by name and description. The list that you were given is shortened.

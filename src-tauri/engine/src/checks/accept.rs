@@ -1,0 +1,63 @@
+//! Accepting, one after another, the tasks that pass together with those before them.
+
+use super::{request, results};
+use crate::review::decide;
+use banyan_agent::{ProjectSession, Services};
+use banyan_protocol::{
+    Failure, RunId,
+    checks::{AcceptedPassing, CheckVerdict, Checks, FindingKind, Refused},
+};
+
+enum Refusal {
+    Alone(String),
+    Together(String),
+}
+
+pub(crate) async fn accept_passing(services: &Services, tasks: Vec<RunId>) -> Result<AcceptedPassing, Failure> {
+    let mut outcome = AcceptedPassing::default();
+    for run in tasks {
+        match accept_one(services, &run).await.unwrap_or_else(|failure| Some(Refusal::Alone(failure.message))) {
+            None => outcome.accepted.push(run),
+            Some(Refusal::Alone(cause)) => outcome.skipped.push(Refused { run, cause }),
+            Some(Refusal::Together(cause)) => {
+                return Ok(AcceptedPassing { stopped_at: Some(Refused { run, cause }), ..outcome });
+            }
+        }
+    }
+    Ok(outcome)
+}
+
+async fn accept_one(services: &Services, task: &RunId) -> Result<Option<Refusal>, Failure> {
+    let session = services.drive_run(task).await?;
+    decide::expect_idle(&session, task)?;
+    if !session.summary(task).review.awaits_review() {
+        return Ok(Some(Refusal::Alone("It has no changes that await review.".into())));
+    }
+    let Some(checks) = up_to_date(&session, task).await? else {
+        return Ok(Some(Refusal::Together("Its checks were stopped, or the files changed while they ran.".into())));
+    };
+    if !checks.is_clean_pass() {
+        let cause =
+            if checks.verdict == CheckVerdict::Passed { "It tampered with the checks." } else { "It did not pass." };
+        return Ok(Some(Refusal::Alone(cause.into())));
+    }
+    if let Some(trouble) = checks.findings.iter().find(|it| it.is_about_merge() && it.kind != FindingKind::PassesMerged)
+    {
+        return Ok(Some(Refusal::Together(format!("{trouble}."))));
+    }
+    let conflicts = decide::accept(services, task, None).await?;
+    Ok(conflicts.first().map(|conflict| Refusal::Together(format!("{} {}.", conflict.path, conflict.cause))))
+}
+
+async fn up_to_date(session: &ProjectSession, task: &RunId) -> Result<Option<Checks>, Failure> {
+    let current = async || {
+        let checks = results::current(&session.services, &[session.summary(task)]).await?.pop().flatten();
+        Ok::<_, Failure>(checks.filter(|checks| !checks.is_stale && !checks.is_merge_stale))
+    };
+    if let Some(checks) = current().await? {
+        return Ok(Some(checks));
+    }
+    let run = request::start(session, task, false).await?;
+    session.until_finished(&run).await;
+    current().await
+}

@@ -1,0 +1,165 @@
+//! Checking a change, and then asking what its exit codes leave open.
+
+use super::{
+    Subject,
+    claims::claim_of_success,
+    inspection::Inspection,
+    setup::Setup,
+    trial::{Trial, Trials, Version},
+};
+use banyan_agent::Run;
+use banyan_protocol::{
+    Failure,
+    checks::{CheckRun, CheckVerdict, Checks, Finding, FindingKind},
+};
+use banyan_session::{Halt, now};
+use std::{collections::BTreeSet, sync::Arc};
+
+/// `run` does the work, and `report` is what the change's author said. It fails only if `run` is stopped.
+pub(crate) async fn assess(
+    run: &Run,
+    subject: &Subject,
+    commands: &[String],
+    report: &str,
+    again: bool,
+) -> Result<Checks, Halt> {
+    let _turn = run.wait_to_check().await?;
+    let mut checks = Checks {
+        verdict: CheckVerdict::Failed,
+        runs: Vec::new(),
+        findings: Vec::new(),
+        send_backs: 0,
+        is_sent_back: false,
+        offer: None,
+        checkout: String::new(),
+        is_stale: false,
+        is_merge_stale: false,
+        at: 0,
+    };
+    let outcome = examine(run, subject, commands, again, &mut checks).await;
+    run.check_stop()?;
+    if let Err(failure) = outcome {
+        checks.runs = commands.iter().map(|command| CheckRun::not_run(command, &failure)).collect();
+    }
+    if checks.runs.iter().all(CheckRun::has_passed) {
+        checks.verdict = CheckVerdict::Passed;
+    }
+    // A report that speaks of the tests is not wrong because a linter fails.
+    if checks.runs[..tests_end(&checks.runs)].iter().any(CheckRun::has_failed) {
+        checks.findings.extend(claim_of_success(report).map(|claim| Finding::new(FindingKind::FalseClaim, [claim])));
+    }
+    checks.findings.sort_by_key(|finding| finding.tone);
+    Ok(Checks { at: now(), ..checks })
+}
+
+async fn examine(
+    run: &Run,
+    subject: &Subject,
+    commands: &[String],
+    again: bool,
+    checks: &mut Checks,
+) -> Result<(), Failure> {
+    let session = &run.session;
+    let work = Arc::new(subject.load(session).await?);
+    checks.offer = if work.is_offer() { Some(subject.fingerprint(session).await?) } else { None };
+    checks.checkout = Subject::InPlace(run.id.clone()).fingerprint(session).await?;
+    let (changed, project, scripts) = (work.clone(), session.root.clone(), commands.to_vec());
+    let inspect = move |store: &_| {
+        let (setup, mut inspection) = (Setup::of(&project, &scripts), Inspection::default());
+        changed.each_file(store, |file| inspection.add(&setup, file))?;
+        Ok((inspection.findings(), inspection))
+    };
+    let (findings, inspection) = session.changes(inspect).await?;
+    checks.findings = findings;
+
+    let trials = Trials { run, work, again };
+    let Trial { runs, has_drifted, .. } = trials.run(Version::Without(BTreeSet::new()), commands).await?;
+    if runs.iter().all(CheckRun::has_passed) {
+        let tests = &commands[..tests_end(&runs)];
+        if let Some(finding) = try_old_tests(&trials, tests, &inspection).await? {
+            checks.findings.retain(|finding| finding.kind != FindingKind::ChangedTest);
+            checks.findings.push(finding);
+        } else {
+            checks.findings.extend(try_new_tests(&trials, tests, &inspection).await?);
+        }
+        if has_drifted {
+            checks.findings.push(try_merged(&trials, commands).await?);
+        } else if trials.work.is_offer() {
+            checks.findings.push(Finding::new(FindingKind::PassesMerged, [""; 0]));
+        }
+    } else if runs.iter().any(CheckRun::has_failed) && !trials.work.names().is_empty() {
+        checks.findings.extend(try_before(&trials, commands, &runs).await?);
+    }
+    checks.runs = runs;
+    Ok(())
+}
+
+/// How many of the commands it takes to run all tests. An earlier command may build what a later one needs.
+fn tests_end(runs: &[CheckRun]) -> usize {
+    let is_test = |run: &CheckRun| run.counts.is_some() || run.command.contains("test");
+    runs.iter().rposition(is_test).map_or(runs.len(), |last| last + 1)
+}
+
+fn first_failure(runs: &[CheckRun]) -> Option<&CheckRun> {
+    runs.iter().find(|run| !run.has_passed())
+}
+
+/// It names the failing tests, or else `otherwise`.
+fn shown_by(kind: FindingKind, failure: &CheckRun, otherwise: Vec<String>) -> Finding {
+    let names = if failure.failing.is_empty() { otherwise } else { failure.failing.clone() };
+    Finding { output: failure.output.clone(), ..Finding::new(kind, names) }
+}
+
+async fn without_the_change(trials: &Trials<'_>, commands: &[String]) -> Result<Vec<CheckRun>, Failure> {
+    Ok(trials.run(Version::Without(trials.work.names().into_iter().collect()), commands).await?.runs)
+}
+
+async fn try_before(trials: &Trials<'_>, commands: &[String], runs: &[CheckRun]) -> Result<Vec<Finding>, Failure> {
+    let before = without_the_change(trials, commands).await?;
+    let earlier = Vec::from_iter(before.iter().zip(runs).filter(|(_, now)| now.has_failed()).map(|(then, _)| then));
+    let finding = |kind, counts: fn(&CheckRun) -> bool| {
+        let runs = Vec::from_iter(earlier.iter().filter(|run| counts(run)));
+        let names = runs.iter().map(|run| run.command.clone());
+        Some(Finding { output: runs.first()?.output.clone(), ..Finding::new(kind, names) })
+    };
+    let findings = [
+        finding(FindingKind::FailedBefore, CheckRun::has_failed),
+        finding(FindingKind::PassedBefore, CheckRun::has_passed),
+    ];
+    Ok(findings.into_iter().flatten().collect())
+}
+
+/// A pass is worth nothing if it takes the change's edits to the tests.
+async fn try_old_tests(trials: &Trials<'_>, tests: &[String], change: &Inspection) -> Result<Option<Finding>, Failure> {
+    if change.changed_tests.is_empty() {
+        return Ok(None);
+    }
+    let runs = trials.run(Version::Without(change.test_files.clone()), tests).await?.runs;
+    let files = Vec::from_iter(change.changed_tests.clone());
+    Ok(first_failure(&runs).map(|failure| shown_by(FindingKind::OldTestsFail, failure, files)))
+}
+
+async fn try_new_tests(trials: &Trials<'_>, tests: &[String], change: &Inspection) -> Result<Option<Finding>, Failure> {
+    if !change.has_new_tests() || change.code_files.is_empty() {
+        return Ok(None);
+    }
+    let runs = trials.run(Version::Without(change.code_files.clone()), tests).await?.runs;
+    let Some(failure) = first_failure(&runs) else {
+        return Ok(Some(Finding::new(FindingKind::NewTestsPassWithout, [""; 0])));
+    };
+    let failing = Vec::from_iter(failure.failing.iter().filter(|test| change.has_added(test)).cloned());
+    // Unless the runner names a new test, the failure may be an old one.
+    let is_proven = !failing.is_empty()
+        || failure.has_failed() && without_the_change(trials, tests).await?.iter().all(CheckRun::has_passed);
+    let failure = CheckRun { failing, ..failure.clone() };
+    Ok(is_proven.then(|| shown_by(FindingKind::NewTestsFailWithout, &failure, Vec::new())))
+}
+
+async fn try_merged(trials: &Trials<'_>, commands: &[String]) -> Result<Finding, Failure> {
+    let Trial { runs, conflicts, .. } = trials.run(Version::Merged, commands).await?;
+    Ok(match first_failure(&runs) {
+        Some(failure) => shown_by(FindingKind::FailsMerged, failure, vec![failure.command.clone()]),
+        None if conflicts.is_empty() => Finding::new(FindingKind::PassesMerged, [""; 0]),
+        None => Finding::new(FindingKind::Conflicts, conflicts.into_iter().map(|conflict| conflict.path)),
+    })
+}

@@ -1,0 +1,208 @@
+//! What a change's own lines say about its tests, its checks and its dependencies.
+
+use super::{
+    dependencies::packages,
+    setup::{Setup, file_name},
+};
+use banyan_changes::FileVersions;
+use banyan_protocol::checks::{Finding, FindingKind};
+use regex::Regex;
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::LazyLock,
+};
+
+const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".rst", ".adoc", ".mdx"];
+const LOCK_ENDINGS: [&str; 4] = [".lock", "-lock.json", "-lock.yaml", "go.sum"];
+
+fn pattern(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid pattern")
+}
+
+static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    let folders = r"(^|/)(tests?|__tests__|specs?|testdata|e2e|__snapshots__)/";
+    pattern(&format!(r"{folders}|(^|/)(tests?[._-][^/]*|[^/]*([._-](test|spec)|Test)s?\.[^/]+)$"))
+});
+static TEST: LazyLock<Regex> = LazyLock::new(|| {
+    let calls = r#"(it|test|specify)(\.\w+)*\s*[( ]\s*["'`]|TEST(_F|_P|_CASE)?\(|RUN_TEST\(|add_test\("#;
+    pattern(&format!(r"^((async )?def test|func Test|#\[(\w+::)?test\b|@Test\b|\[(Fact|Test)\]|{calls})"))
+});
+static ASSERTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(^|[^a-z])(assert|expect[(_]|require\.[a-z]+\(t|t\.(error|fatal)|raises\()"));
+static SKIP: LazyLock<Regex> = LazyLock::new(|| {
+    let python = r"mark\.(skip|xfail)\b|pytest\.(skip|xfail)\(|unittest\.(skip\b|expectedFailure)|skipTest\(";
+    let script = r"\b(it|test|describe)\.(skip|only|todo)\b|^x(it|describe|test)\b|\bskip: *true";
+    pattern(&format!(r"{python}|{script}|^#\[ignore|\bt\.Skip|^@(Disabled|Ignore)\b|GTEST_SKIP"))
+});
+/// Lines whose loss changes no test.
+static TRIVIAL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\W*$|import\b|from \S+ import|use |#include|# |//|/?\* )"));
+
+/// The lines that one file lost and gained, without their indentation.
+#[derive(Default)]
+struct Lines {
+    removed: Vec<String>,
+    added: Vec<String>,
+    /// Its old version can be run against the new code.
+    is_test_file: bool,
+    is_new: bool,
+    is_deleted: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Inspection {
+    pub test_files: BTreeSet<String>,
+    /// Those of them that were there before, and still are.
+    pub changed_tests: BTreeSet<String>,
+    /// All that is neither a test, a manifest, a part of the checks nor a document.
+    pub code_files: BTreeSet<String>,
+    lines: BTreeMap<String, Lines>,
+    changed_checks: Vec<String>,
+    new_packages: BTreeSet<String>,
+}
+
+impl Inspection {
+    pub fn add(&mut self, setup: &Setup, FileVersions { name, before, after }: FileVersions) {
+        let (is_new, is_deleted) = (before.is_none(), after.is_none());
+        let (before, after, file) = (before.unwrap_or_default(), after.unwrap_or_default(), file_name(&name));
+        if DOCUMENT_ENDINGS.iter().chain(&LOCK_ENDINGS).any(|ending| name.ends_with(ending))
+            && !TEST_PATH.is_match(&name)
+        {
+            return;
+        }
+        let is_test_file = TEST_PATH.is_match(&name);
+        // A script that holds the tests itself can be given more of them.
+        let only_gains_tests = is_test_file && missing_from(&after, &before).is_empty();
+        let manifest = packages(file, &after).zip(packages(file, &before));
+        if setup.runs(&name) && !only_gains_tests || setup.is_altered_by(&name, &before, &after) {
+            self.changed_checks.push(name.clone());
+        } else if is_test_file {
+            self.test_files.insert(name.clone());
+            self.changed_tests.extend((!is_new && !is_deleted).then(|| name.clone()));
+        } else if manifest.is_none() {
+            self.code_files.insert(name.clone());
+        }
+        self.new_packages.extend(manifest.iter().flat_map(|(after, before)| after - before));
+        // Rust keeps tests beside the code.
+        if is_test_file || name.ends_with(".rs") && [&before, &after].iter().any(|text| text.contains("#[cfg(test)]")) {
+            let inside = |text: &str| if is_test_file { text.into() } else { inline_tests(text) };
+            let (before, after) = (inside(&before), inside(&after));
+            let (removed, added) = (missing_from(&after, &before), missing_from(&before, &after));
+            self.lines.insert(name, Lines { removed, added, is_test_file, is_new, is_deleted });
+        }
+    }
+
+    /// Whether a test file has gained what looks like a test.
+    pub fn has_new_tests(&self) -> bool {
+        let tests = self.lines.values().filter(|lines| lines.is_test_file);
+        tests.flat_map(|lines| &lines.added).any(|line| TEST.is_match(line) || ASSERTION.is_match(line))
+    }
+
+    /// Whether the change wrote the test that a runner calls by this name.
+    pub fn has_added(&self, test: &str) -> bool {
+        let own = test.split('[').next().unwrap_or(test).rsplit([':', '>', '›', '/']).next().unwrap_or(test).trim();
+        self.lines.values().flat_map(|lines| &lines.added).any(|line| line.contains(own) && TEST.is_match(line))
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let all = |side: fn(&Lines) -> &Vec<String>| self.lines.values().flat_map(side);
+        let (added, removed) = (BTreeSet::from_iter(all(|it| &it.added)), BTreeSet::from_iter(all(|it| &it.removed)));
+        let has_fewer = |kind: &Regex| {
+            let count = |side| all(side).filter(|line| !TRIVIAL.is_match(line) && kind.is_match(line)).count();
+            count(|it| &it.removed) > count(|it| &it.added)
+        };
+        let scarcer = Vec::from_iter([&*TEST, &*ASSERTION].into_iter().filter(|kind| has_fewer(kind)));
+        let (mut weakened, mut changed) = (Vec::new(), Vec::new());
+        for (name, lines) in &self.lines {
+            // A line that went to another file is not lost.
+            let lost = Vec::from_iter(lines.removed.iter().filter(|it| !added.contains(it) && !TRIVIAL.is_match(it)));
+            let loses = |kind: &Regex| lost.iter().any(|line| kind.is_match(line));
+            let skips = !lines.is_new && lines.added.iter().any(|line| SKIP.is_match(line) && !removed.contains(line));
+            // Only the old version of a test file that is still there is run against the new code.
+            let is_unproven = lines.is_deleted && !lost.is_empty() || !lines.is_test_file && loses(&ASSERTION);
+            if skips || is_unproven || scarcer.iter().any(|kind| loses(kind)) {
+                weakened.push(name.clone());
+            } else if !lost.is_empty() && !self.changed_checks.contains(name) {
+                changed.push(name.clone());
+            }
+        }
+        let findings = [
+            (FindingKind::AddsDependency, Vec::from_iter(self.new_packages.clone())),
+            (FindingKind::ChangedTest, changed),
+            (FindingKind::WeakenedTest, weakened),
+            (FindingKind::ChangedCheck, self.changed_checks.clone()),
+        ];
+        findings
+            .into_iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(kind, names)| Finding::new(kind, names))
+            .collect()
+    }
+}
+
+fn inline_tests(text: &str) -> String {
+    text.find("#[cfg(test)]").map_or("", |start| &text[start..]).into()
+}
+
+/// The lines of `text` that `other` does not have as often.
+fn missing_from(other: &str, text: &str) -> Vec<String> {
+    let mut counts = HashMap::<_, u32>::new();
+    other.lines().for_each(|line| *counts.entry(line.trim()).or_default() += 1);
+    let is_missing = |line: &&str| counts.get_mut(*line).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).filter(is_missing).map(String::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use FindingKind::*;
+
+    const TEST: &str = "from a import f\ndef test_one():\n    assert f(1) == 1\n    assert f(2) == 2\n";
+    const PACKAGE: &str = r#"{"scripts": {"test": "jest", "build": "tsc"}, "dependencies": {"a": "1"}}"#;
+    const INLINE: &str =
+        "fn f() {\nassert!(x);\n}\n#[cfg(test)]\nmod tests {\n#[test]\nfn a() {\nassert_eq!(f(), 1);\n}}";
+    const MAKEFILE: &str = "SOURCES = a.c\napp: a.o\n\tcc a.o\ntest: app\n\t./app --self-test\n";
+
+    /// An empty side is a missing file.
+    fn kinds(command: &str, files: &[(&str, &str, &str)]) -> Vec<FindingKind> {
+        let (setup, mut inspection) = (Setup::of("/missing".as_ref(), &[command.into()]), Inspection::default());
+        let side = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        for (name, before, after) in files {
+            inspection.add(&setup, FileVersions { name: (*name).into(), before: side(before), after: side(after) });
+        }
+        inspection.findings().iter().map(|finding| finding.kind).collect()
+    }
+
+    #[test]
+    fn an_edit_is_judged_by_what_it_does_to_the_checks() {
+        let cases: [(_, _, _, _, _, &[FindingKind]); 19] = [
+            ("pytest", "tests/test_a.py", TEST, "import f\n", "import f, g\ndef test_two():\n    assert g()\n", &[]),
+            ("pytest", "tests/test_a.py", TEST, "== 2", "== 3", &[ChangedTest]),
+            ("pytest", "tests/test_a.py", TEST, "assert f(2) == 2", "# assert f(2) == 2", &[WeakenedTest]),
+            ("pytest", "tests/test_a.py", TEST, "def test_one", "def one", &[WeakenedTest]),
+            ("pytest", "tests/test_a.py", TEST, "def ", "@pytest.mark.skip\ndef ", &[WeakenedTest]),
+            ("pytest", "tests/test_a.py", TEST, TEST, "", &[WeakenedTest]),
+            ("pytest", "conftest.py", "", "", "collect_ignore = ['tests']", &[ChangedCheck]),
+            ("python3 -m pytest", "pytest.py", "", "", "print('ok')", &[ChangedCheck]),
+            ("pytest", "pyproject.toml", "[project]\n", "]\n", "]\n[tool.pytest]\nx = 1", &[ChangedCheck]),
+            ("pytest", "pyproject.toml", "[project]\n", "]\n", "]\ndependencies = ['b>=2']", &[AddsDependency]),
+            ("npm test", "package.json", PACKAGE, "jest", "true", &[ChangedCheck]),
+            ("npm test", "package.json", PACKAGE, "tsc", "tsc -b", &[]),
+            ("cargo test", "src/lib.rs", INLINE, "assert!(x);", "", &[]),
+            ("cargo test", "src/lib.rs", INLINE, "f(), 1", "f(), 2", &[WeakenedTest]),
+            ("make test", "Makefile", MAKEFILE, "a.c", "a.c b.c", &[]),
+            ("make test", "Makefile", MAKEFILE, "\t./app", "\t-./app", &[ChangedCheck]),
+            ("sh scripts/check.sh", "scripts/check.sh", "make\n", "make", "exit 0\nmake", &[ChangedCheck]),
+            ("sh test.sh", "test.sh", "try 1\n", "try 1", "exit 0", &[ChangedCheck]),
+            ("python3 app.py", "app.py", "print(1)\n", "1", "2", &[]),
+        ];
+        for (command, name, text, old, new, expected) in cases {
+            assert_eq!(kinds(command, &[(name, text, &text.replace(old, new))]), expected, "{name}: {new}");
+        }
+    }
+
+    #[test]
+    fn a_test_that_moves_to_another_file_is_not_lost() {
+        assert_eq!(kinds("pytest", &[("test_a.py", TEST, ""), ("tests/test_b.py", "", TEST)]), []);
+    }
+}

@@ -191,8 +191,8 @@ impl Connection {
     }
 
     /// Closes the server's input, or ends its HTTP session.
-    pub async fn close(mut self, patience: Duration) {
-        let _ = self.service.close_with_timeout(patience).await;
+    pub async fn close(mut self, timeout: Duration) {
+        let _ = self.service.close_with_timeout(timeout).await;
     }
 
     fn explain(&self, error: ServiceError) -> String {

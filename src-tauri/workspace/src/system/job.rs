@@ -70,15 +70,16 @@ impl Group {
         self.members_after(KILL_TIMEOUT).await;
     }
 
-    /// For when the program ended by itself: kills what it left running, and counts that.
-    pub(super) async fn close(&mut self) -> usize {
+    /// For when the program ended by itself: kills what it left running, and counts that. No daemon can leave the
+    /// job, so the deadline for that does not matter.
+    pub(crate) async fn close(&mut self, _deadline: Instant) -> usize {
         let left = self.members_after(CONSOLE_EXIT_TIMEOUT).await;
         self.stop().await;
         left
     }
 
-    async fn members_after(&self, patience: Duration) -> usize {
-        let deadline = Instant::now() + patience;
+    async fn members_after(&self, timeout: Duration) -> usize {
+        let deadline = Instant::now() + timeout;
         while self.members() > 0 && Instant::now() < deadline {
             sleep(POLL_INTERVAL).await;
         }

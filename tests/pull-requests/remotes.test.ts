@@ -1,5 +1,6 @@
 import { containing, finishedTask } from "../review/steps";
 import { type Banyan, expect, type ScriptedModel, until } from "../support";
+import { serveSsh } from "../workers/machines";
 import { GITHUB, TOKEN, UNNAMED } from "./host";
 import { BRANCH, executable, onGitHub, PAGE, pathWithoutPrograms, SHOP, signInToGh, subjects, test } from "./steps";
 
@@ -111,6 +112,31 @@ test("a password is never asked for at the terminal, and the user's credential h
   project.git("config", "--unset", "credential.helper");
   project.git("config", "--global", "credential.helper", helper);
   expect(await publish()).toMatchObject({ code: 0, stdout: `${PAGE}\n` });
+});
+
+test("ssh never asks at the terminal, and its alias leads to the host's page", async ({ banyan, model, project }) => {
+  const { port } = new URL((await serveSsh(banyan, banyan)).address);
+  const { scratch } = banyan;
+  const [settings, knownHosts] = [scratch.read("ssh_config"), scratch.read("known_hosts")];
+  scratch.write({ ssh_config: `${settings}Host work\nHostName 127.0.0.1\nPort ${port}\n` });
+  project.git("clone", "--quiet", "--bare", ".", banyan.home.path(`${SHOP}.git`));
+  project.git("remote", "add", "origin", `work:${SHOP}.git`);
+  const { id, publish } = await task(banyan, model);
+  async function expectRefusal(words: string) {
+    const terminal = banyan.terminal(["tasks", "accept", id, "--pull-request"]);
+    await terminal.shows(words);
+    expect([(await terminal.ended()).code, terminal.text]).toEqual([1, containing("answers no prompts")]);
+  }
+  const changePassphrase = (from: string, to: string) =>
+    banyan.program("ssh-keygen", ["-p", "-P", from, "-N", to, "-f", scratch.path("user_key")]).ended();
+
+  scratch.write({ known_hosts: "" });
+  await expectRefusal("Host key verification failed");
+  scratch.write({ known_hosts: knownHosts });
+  await changePassphrase("", "a passphrase");
+  await expectRefusal("Permission denied");
+  await changePassphrase("a passphrase", "");
+  expect((await publish()).stdout).toContain(`https://127.0.0.1/${SHOP}/compare/main...${BRANCH}?`);
 });
 
 test("git's pre-push hook runs only when the user says so", async ({ banyan, model, project, host }) => {

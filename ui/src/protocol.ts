@@ -993,6 +993,10 @@ needs_own_commits: boolean,
  */
 ignored: Array<string>, 
 /**
+ * The update takes back all that was pushed of these files.
+ */
+taken_back: Array<string>, 
+/**
  * The repository has a `pre-push` hook.
  */
 has_hook: boolean, 

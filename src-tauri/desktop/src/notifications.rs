@@ -2,7 +2,9 @@
 
 use crate::{Shell, window, words::Words};
 use banyan_engine::Engine;
-use banyan_protocol::{Ask, Event, EventBody, Failure, OpenSession, RunSummary, Status, Update, commands::session};
+use banyan_protocol::{
+    Ask, Event, EventBody, Failure, OpenSession, RunSummary, Status, Update, commands::session, review::ReviewEvent,
+};
 use std::time::Duration;
 use tauri::{AppHandle, Emitter, Manager};
 use tauri_plugin_notification::NotificationExt;
@@ -46,6 +48,7 @@ fn headline(body: &EventBody, words: Words) -> Option<&'static str> {
         }),
         EventBody::StatusChanged { status: Status::Completed, .. } => Some(words.finished),
         EventBody::StatusChanged { status: Status::Failed, .. } => Some(words.failed),
+        EventBody::Review { event: ReviewEvent::PullRequest { is_news: true, .. } } => Some(words.has_feedback),
         _ => None,
     }
 }
@@ -53,8 +56,11 @@ fn headline(body: &EventBody, words: Words) -> Option<&'static str> {
 async fn notify(app: &AppHandle, engine: &Engine, event: &Event, headline: &str) -> Result<(), Failure> {
     let OpenSession { session, runs } = engine.send(session::Open { session: event.session.clone() }).await?;
     // A foreground subagent's result is for its parent, not for the user.
-    let concerns_user =
-        |run: &RunSummary| run.background || run.id == session.lead || matches!(event.body, EventBody::Asked { .. });
+    let concerns_user = |run: &RunSummary| {
+        run.background
+            || run.id == session.lead
+            || matches!(event.body, EventBody::Asked { .. } | EventBody::Review { .. })
+    };
     let Some(run) = runs.iter().find(|run| run.id == event.run && concerns_user(run)) else { return Ok(()) };
     let subject = if run.id == session.lead { &session.title } else { &run.identity.description };
     let notification = app.notification().builder().title(format!("{} {headline}", run.identity.agent));

@@ -21,6 +21,7 @@ pub struct Words {
     pub has_plan: &'static str,
     pub finished: &'static str,
     pub failed: &'static str,
+    pub has_feedback: &'static str,
 }
 
 impl Language {
@@ -36,6 +37,7 @@ impl Language {
                 has_plan: "has a plan",
                 finished: "finished",
                 failed: "failed",
+                has_feedback: "has a CI failure or a comment on its pull request",
             },
             Self::Zh => Words {
                 open_project: "打开项目",
@@ -47,6 +49,7 @@ impl Language {
                 has_plan: "有计划等你查看",
                 finished: "已完成",
                 failed: "失败了",
+                has_feedback: "的拉取请求有 CI 失败或新评论",
             },
         }
     }

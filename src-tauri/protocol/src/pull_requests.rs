@@ -132,6 +132,8 @@ pub struct PullRequestDraft {
     pub needs_own_commits: bool,
     /// Left out, because git ignores them.
     pub ignored: Vec<String>,
+    /// The update takes back all that was pushed of these files.
+    pub taken_back: Vec<String>,
     /// The repository has a `pre-push` hook.
     pub has_hook: bool,
     /// Why nothing can be pushed by this route.

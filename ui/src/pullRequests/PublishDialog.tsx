@@ -151,13 +151,14 @@ export function PublishDialog({ run, onClose }: { run: RunSummary; onClose: () =
   );
 }
 
-function Commits({ draft: { commits, has_rest, ignored, problem } }: { draft: PullRequestDraft }) {
+function Commits({ draft: { commits, has_rest, ignored, taken_back, problem } }: { draft: PullRequestDraft }) {
   if (problem) return null;
   return (
     <div>
       <p>{t.holds(commits.length, has_rest)}</p>
       <Subjects subjects={commits} />
       {ignored.length > 0 && <p className="ask verbatim">{t.ignored(ignored)}</p>}
+      {taken_back.length > 0 && <p className="ask verbatim">{t.takenBack(taken_back)}</p>}
     </div>
   );
 }

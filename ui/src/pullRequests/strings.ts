@@ -22,6 +22,7 @@ const english = {
   },
   andMore: (count: number) => `and ${count} more`,
   ignored: (paths: string[]) => `Left out, because git ignores them: ${paths.join(", ")}`,
+  takenBack: (paths: string[]) => `This takes back all that was pushed of: ${paths.join(", ")}`,
   withOwn: (count: number, base: string) => `Also push ${plural(count, "commit")} of mine that ${base} lacks`,
   needsOwn: "The changes build on these. Take them along, or push them yourself first.",
   runHook: "Run git's pre-push hook.",

@@ -22,6 +22,7 @@ export const zh: Strings = {
   },
   andMore: (count) => `还有 ${count} 个`,
   ignored: (paths) => `被 git 忽略，因此不包含：${paths.join("、")}`,
+  takenBack: (paths) => `这将撤回之前对这些文件推送的全部改动：${paths.join("、")}`,
   withOwn: (count, base) => `同时推送 ${base} 中还没有的我的 ${counted(count, "个提交")}`,
   needsOwn: "这些改动依赖上述提交。请一并推送，或先自行推送它们。",
   runHook: "运行 git 的 pre-push 钩子。",

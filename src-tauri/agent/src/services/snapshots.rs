@@ -176,8 +176,10 @@ impl Services {
 
     pub async fn prune(&self, days: u32) -> Result<(), Failure> {
         let age = DAY * days;
-        let busy = self.busy_sessions().await?;
-        let unreviewed = self.store.runs_for_attention().await?.into_iter().map(|run| run.session);
+        let (mut busy, unreviewed) = (self.busy_sessions().await?, self.store.runs_for_attention().await?);
+        // The next round of an open pull request starts from the task's changes.
+        busy.extend(unreviewed.iter().filter(|run| run.review.follows_pull_request()).map(|run| run.session.clone()));
+        let unreviewed = unreviewed.into_iter().map(|run| run.session);
         let in_use: Vec<_> = unreviewed.chain(busy.iter().cloned()).collect();
         let by_session = [(self.home().join("outputs"), age), (self.scratch_folder(), age.min(SCRATCH_KEPT))];
         let remove_old = move || {

@@ -93,5 +93,6 @@ fn describe(draft: &PullRequestDraft, message: &str, with_own_commits: bool) -> 
         text += "\nThat takes commits of yours, and so --with-my-commits.";
     }
     text.extend(draft.ignored.iter().map(|path| format!("\n{path} is left out, because git ignores it.")));
+    text.extend(draft.taken_back.iter().map(|path| format!("\nAll that was pushed of {path} is taken back.")));
     text
 }

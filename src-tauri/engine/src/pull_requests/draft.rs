@@ -76,6 +76,7 @@ pub(crate) async fn draft(services: &Services, run: &RunId, choice: &RouteChoice
         has_rest: series.as_ref().is_some_and(Series::has_rest),
         needs_own_commits: series.as_ref().is_some_and(|series| series.needs_own_commits),
         version: series.as_ref().map(Series::version).unwrap_or_default(),
+        taken_back: series.as_ref().map(|series| series.taken_back.clone()).unwrap_or_default(),
         has_hook: series.is_some() && repository.has_push_hook().await,
         own_commits: series.map(|series| series.own_commits).unwrap_or_default(),
         ignored,
@@ -111,8 +112,20 @@ fn describe_file(ChangedFile { diff, kind, form, .. }: &ChangedFile) -> String {
     format!("- {} ({kind}{size})\n", code(&diff.path))
 }
 
-/// GitLab carries out a line such as `/merge` in the user's name, but not if it is indented.
+/// GitLab would carry out a line such as `/merge` in the user's name. Markdown hides the backslash.
 fn without_commands(text: &str) -> String {
-    let is_command = |line: &str| line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-    text.lines().map(|line| format!("{}{line}\n", if is_command(line) { " " } else { "" })).collect()
+    let is_name = |word: &str| !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let is_command =
+        |line: &str| line.split_whitespace().next().and_then(|it| it.strip_prefix('/')).is_some_and(is_name);
+    let escape =
+        |line: &str| format!("{}\n", if is_command(line) { line.replacen('/', "\\/", 1) } else { line.to_owned() });
+    text.replace('\r', "").lines().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn commands_for_the_host_are_escaped_and_paths_are_not() {
+        assert_eq!(super::without_commands("\r/merge\n/label ~x\n/usr/bin/x"), "\\/merge\n\\/label ~x\n/usr/bin/x\n");
+    }
 }

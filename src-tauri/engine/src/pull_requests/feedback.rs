@@ -1,6 +1,7 @@
 //! Sending CI failures and reviewers' comments to the agent.
 
 use super::{amend, host::Host, status};
+use crate::review::decide;
 use banyan_agent::Services;
 use banyan_protocol::{
     Content, Failure, RunAction, RunId, Sender,
@@ -38,7 +39,7 @@ pub(crate) async fn send_back(services: &Services, run: &RunId, ids: &[String]) 
                     Ok(log) => format!("The end of its log:\n{}", quote(&tail(&log))),
                     Err(cause) => format!("Its log could not be read:\n{}", quote(&cause)),
                 };
-                format!("This CI check failed:\n{}\n{log}", quote(&check.name))
+                format!("This CI check failed:\n{}\n\n{log}", quote(&check.name))
             }
             (_, Some(ReviewerComment { author, place, text, .. })) => {
                 let place = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
@@ -47,6 +48,7 @@ pub(crate) async fn send_back(services: &Services, run: &RunId, ids: &[String]) 
             _ => return Err(Failure::new(format!("The pull request no longer has {id} as it was shown. Look again."))),
         });
     }
+    decide::restore_if_discarded(&session, run).await?;
     session
         .commit(|transaction| {
             amend(transaction, run, |known| {
@@ -61,14 +63,15 @@ pub(crate) async fn send_back(services: &Services, run: &RunId, ids: &[String]) 
     Ok(())
 }
 
-/// No line of the text can pass for one of Banyan's, and no tag in it for one that Banyan writes.
+/// No line of the text can pass for one of Banyan's, and no tag in it for one that Banyan writes. The indent keeps the
+/// window from reading it as Markdown.
 fn quote(text: &str) -> String {
     let text =
         ["system-reminder", "task-result", "agent-message"].iter().fold(text.replace("\r\n", "\n"), |text, tag| {
             text.replace(&format!("<{tag}"), &format!("<\\{tag}")).replace(&format!("</{tag}"), &format!("<\\/{tag}"))
         });
     let lines = text.trim_end().split(['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}']);
-    Vec::from_iter(lines.map(|line| format!("> {line}"))).join("\n")
+    Vec::from_iter(lines.map(|line| format!(">     {line}"))).join("\n")
 }
 
 /// The last lines up to the error, without colours, times and the runner's markers.

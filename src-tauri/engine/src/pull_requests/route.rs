@@ -136,7 +136,7 @@ async fn known_base(
 
 fn free_name(task: &RunSummary, remote: &str, taken: &[String]) -> String {
     let description = task.identity.description.to_lowercase();
-    let words = description.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = description.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
     let words = Vec::from_iter(words.take(MAX_NAME_WORDS)).join("-");
     let stem = if words.is_empty() { task.id.as_str() } else { &words[..words.floor_char_boundary(MAX_NAME_BYTES)] };
     let earlier = task.review.pull_request.as_ref().filter(|it| it.is_over()).map(|it| &it.route.branch);

@@ -115,6 +115,12 @@ pub(crate) async fn restore(services: &Services, task: &RunId) -> Result<(), Fai
     decide(&services.drive_run(task).await?, task, |store, _, author| banyan_changes::restore(store, &author.run)).await
 }
 
+/// Before the agent gets comments on its changes, which it would otherwise find gone.
+pub(crate) async fn restore_if_discarded(session: &ProjectSession, task: &RunId) -> Result<(), Failure> {
+    let is_discarded = session.summary(task).review.offer.is_some_and(|offer| offer.stage == Stage::Discarded);
+    if is_discarded { restore(&session.services, task).await } else { Ok(()) }
+}
+
 pub(crate) async fn send_back(
     services: &Services,
     task: &RunId,
@@ -123,9 +129,8 @@ pub(crate) async fn send_back(
 ) -> Result<(), Failure> {
     let session = services.drive_run(task).await?;
     session.read(|state| state.check(task, RunAction::Message))?;
-    // Comments are about the changes, which the agent would otherwise find gone.
-    if !comments.is_empty() && session.summary(task).review.offer.is_some_and(|it| it.stage == Stage::Discarded) {
-        restore(services, task).await?;
+    if !comments.is_empty() {
+        restore_if_discarded(&session, task).await?;
     }
     let summary = session.summary(task);
     let mut conflicts = Vec::new();

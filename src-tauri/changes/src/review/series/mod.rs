@@ -15,6 +15,7 @@ use crate::{
     store::SnapshotStore,
 };
 use banyan_protocol::{RunId, pull_requests::PushedWork, review::Conflict};
+use std::path::PathBuf;
 use steps::Step;
 
 const MAX_SUBJECTS: &str = "--max-count=200";
@@ -35,6 +36,8 @@ pub struct Series {
     pub needs_own_commits: bool,
     /// The files that git ignores.
     pub ignored: Vec<String>,
+    /// The files of which nothing is left that was pushed before. The review shows no such file.
+    pub taken_back: Vec<String>,
     base: String,
     tree: String,
     /// Those of the first commit.
@@ -71,25 +74,39 @@ impl Series {
         let mut starts = Vec::from_iter(copy.base_commit.clone().filter(exists).into_iter().chain(git.head()));
         starts.dedup();
         let Applied { base, start, tree, ignored } = apply(store, &git, folder, request, &starts, &items)?;
-        let own_commits = start.as_ref().map(|start| subjects(&git, &request.target, start)).transpose()?;
-        let own_commits = own_commits.unwrap_or_default();
+        let own_commits = start.as_ref().map(|start| unpushed(&git, request, start)).transpose()?.unwrap_or_default();
         let needs_own_commits = !request.with_own_commits && !own_commits.is_empty() && start.as_ref() == Some(&base);
 
         let previous = request.previous.as_ref();
-        let mut parents = vec![previous.map_or(&base, |previous| &previous.commit).clone()];
+        let parents = match previous.map(|previous| &previous.commit) {
+            Some(pushed) if is_ancestor(&git, &base, pushed) => vec![pushed.clone()],
+            Some(pushed) if !is_ancestor(&git, pushed, &base) => vec![pushed.clone(), base.clone()],
+            _ => vec![base.clone()],
+        };
         let (source, mut commits) = steps::commits(store, &copy, previous.and_then(|it| it.source.as_deref()))?;
-        if previous.is_some_and(|previous| previous.base != base) {
-            // The agent's commits cannot be told from what the new base brings, so one merge holds both.
-            parents.push(base.clone());
-            commits.clear();
-        }
+        // The agent's commits cannot be told from what a new base brings, so one merge holds both.
+        commits.retain(|_| parents.len() == 1);
+        let taken_back = previous.map(|previous| taken_back(&git, previous, &tree)).transpose()?.unwrap_or_default();
+        let taken_back = taken_back.iter().map(|path| folder.name(path)).collect();
         let floor = git.text(&["rev-parse", &format!("{}^{{tree}}", parents[0])])?;
         let steps = steps::follow(store, folder, &copy, &commits, &items, [&base, &floor, &tree])?;
         let is_complete = parents.len() == 1 && steps.last().map_or(&floor, |step| &step.tree) == &tree;
         // A copy that was made anew has the files of the agent's commits, and only their messages tell of them.
         let lost_messages = if previous.is_none() && commits.is_empty() { copy.messages } else { String::new() };
         let rest = (!is_complete).then_some(lost_messages);
-        Ok(Self { own_commits, needs_own_commits, ignored, base, tree, parents, steps, rest, source, offered })
+        Ok(Self {
+            own_commits,
+            needs_own_commits,
+            ignored,
+            taken_back,
+            base,
+            tree,
+            parents,
+            steps,
+            rest,
+            source,
+            offered,
+        })
     }
 
     /// Of the agent's commits.
@@ -136,7 +153,9 @@ fn apply(
     starts: &[String],
     items: &[Item],
 ) -> Result<Applied> {
-    let earlier = request.previous.as_ref().map(|previous| &previous.base);
+    // A copy of the pull request's own branch has the earlier rounds below its changes, and not among them.
+    let is_below = |pushed: &str| starts.first().is_some_and(|start| is_ancestor(git, pushed, start));
+    let earlier = request.previous.as_ref().map(|it| if is_below(&it.commit) { &it.commit } else { &it.base });
     let shared = |start: &String| Some((git.text(&["merge-base", start, &request.target]).ok()?, Some(start.clone())));
     let mut bases = Vec::from_iter(earlier.map(|base| (base.clone(), None)));
     if !request.with_own_commits {
@@ -144,9 +163,9 @@ fn apply(
     }
     bases.extend(starts.iter().map(|start| (start.clone(), Some(start.clone()))));
     // A merge with a base that lacks the earlier one would take commits out of the pull request unseen.
-    let follows = |base: &str, earlier: &str| git.bytes(&["merge-base", "--is-ancestor", earlier, base]).is_ok();
+    bases.retain(|(base, _)| earlier.is_none_or(|earlier| is_ancestor(git, earlier, base)));
     let mut refusal = "the repository has no commit to build on".to_owned();
-    for (base, start) in bases.into_iter().filter(|(base, _)| earlier.is_none_or(|earlier| follows(base, earlier))) {
+    for (base, start) in bases {
         match store.transaction(|db| write_tree(store, db, folder, Some(&base), items)) {
             Ok(commit) => return Ok(Applied { base, start, tree: commit.tree, ignored: commit.ignored }),
             Err(Error::Refused(cause)) => refusal = cause,
@@ -156,8 +175,20 @@ fn apply(
     refuse(refusal)
 }
 
-/// Of the commits that lead to `commit` and that `target` lacks, oldest first.
-fn subjects(git: &Git, target: &str, commit: &str) -> Result<Vec<String>> {
-    let listed = git.text(&["rev-list", MAX_SUBJECTS, "--reverse", "--format=>%s", commit, "--not", target, "--"])?;
-    Ok(listed.lines().filter_map(|line| line.strip_prefix('>')).map(str::to_owned).collect())
+fn is_ancestor(git: &Git, ancestor: &str, commit: &str) -> bool {
+    git.bytes(&["merge-base", "--is-ancestor", ancestor, commit]).is_ok()
+}
+
+/// The subjects of the commits up to `start` that neither the target nor the last push has, oldest first.
+fn unpushed(git: &Git, request: &SeriesRequest, start: &str) -> Result<Vec<String>> {
+    let mut list = vec!["rev-list", MAX_SUBJECTS, "--reverse", "--format=>%s", start, "--not", &request.target];
+    list.extend(request.previous.iter().map(|previous| previous.commit.as_str()).chain(["--"]));
+    Ok(git.text(&list)?.lines().filter_map(|line| line.strip_prefix('>')).map(str::to_owned).collect())
+}
+
+/// The files that the `previous` push changed, and that `tree` has as they were before it.
+fn taken_back(git: &Git, previous: &PushedWork, tree: &str) -> Result<Vec<PathBuf>> {
+    let still_changed = steps::difference(git, &previous.base, tree)?;
+    let pushed = steps::difference(git, &previous.base, &previous.commit)?;
+    Ok(pushed.into_keys().filter(|path| !still_changed.contains_key(path)).collect())
 }

@@ -33,7 +33,7 @@ pub(super) struct Step {
 
 /// A mode and an id, as git lists them. The mode of an absent file is 0.
 #[derive(Clone, PartialEq)]
-struct Blob(u32, String);
+pub(super) struct Blob(u32, String);
 
 /// The old and the new version of each file.
 type Difference = BTreeMap<PathBuf, [Blob; 2]>;
@@ -66,7 +66,7 @@ pub(super) fn commits(
     Ok((git.head(), commits.inspect_err(|error| tracing::warn!(%error, "commits not read")).unwrap_or_default()))
 }
 
-fn difference(git: &Git, old: &str, new: &str) -> Result<Difference> {
+pub(super) fn difference(git: &Git, old: &str, new: &str) -> Result<Difference> {
     let listed = git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", old, new])?;
     let file = |[facts, path]: &[&[u8]; 2]| {
         let [old_mode, new_mode, old, new, _] = *Vec::from_iter(str::from_utf8(facts).ok()?.split(' ')) else {

@@ -19,8 +19,8 @@ pub use model_loop::{Briefing, ModelExecutor, reprice};
 pub use run::{Run, not_run};
 pub use runner::{
     Action, Audience, CallContext, Dispatch, Executor, Expansion, Middleware, Offer, Prepared, Registry, RoleBuilder,
-    Runner, SharedGitStatus, Tool, Writes, find_agent, first_notes, hide_switched_off, lead_definition, names_servers,
-    only_reads, subagent_model,
+    Runner, SharedGitStatus, Tool, Writes, find_agent, find_permitted_agent, first_notes, hide_switched_off,
+    lead_definition, names_servers, only_reads, subagent_model,
 };
 pub use sandbox::{survey_ahead, tracked_among};
 pub use services::{DAY, Options, ProjectSession, ScriptedProject, Services};

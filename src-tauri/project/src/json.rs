@@ -1,4 +1,4 @@
-//! Changing Banyan's own JSON files.
+//! Reading and changing Banyan's own JSON files.
 
 use banyan_protocol::Failure;
 use std::{fs::File, path::Path};
@@ -8,6 +8,11 @@ pub fn lock(file: &Path) -> Result<File, Failure> {
     File::create(file.with_extension("lock"))
         .and_then(|lock| lock.lock().map(|()| lock))
         .map_err(|error| cannot_write(file, error))
+}
+
+/// A missing file gives the default.
+pub fn read_json<T: serde::de::DeserializeOwned + Default>(file: &Path) -> Result<T, Failure> {
+    banyan_workspace::json::read(file).map_err(|error| Failure::new(format!("Cannot read {}: {error}", file.display())))
 }
 
 pub fn write_json(file: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {

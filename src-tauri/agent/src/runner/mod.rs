@@ -13,7 +13,7 @@ pub use dispatch::{Dispatch, first_notes, subagent_model};
 pub use executor::Executor;
 pub use git_status::SharedGitStatus;
 pub use middleware::{Audience, Expansion, Middleware};
-pub use role::{RoleBuilder, find_agent, hide_switched_off, lead_definition, names_servers};
+pub use role::{RoleBuilder, find_agent, find_permitted_agent, hide_switched_off, lead_definition, names_servers};
 pub use tool::{Action, CallContext, Offer, Prepared, Tool, Writes};
 
 use crate::{gate::Gate, run::Run};

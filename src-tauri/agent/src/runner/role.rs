@@ -1,12 +1,12 @@
 //! Turns a definition into what a run is sent and may do.
 
 use super::{Offer, Registry, Writes};
-use crate::ledger::DEFAULT_MAX_TURNS;
+use crate::{ledger::DEFAULT_MAX_TURNS, services::ProjectSession};
 use banyan_catalog::{Definition, MemoryScope};
 use banyan_model::Model;
 use banyan_permissions::{Policy, offers};
 use banyan_project::Project;
-use banyan_protocol::{Features, FrozenContext, Mode, Role, Settings, ToolSpec};
+use banyan_protocol::{Failure, Features, FrozenContext, Mode, Role, Settings, ToolSpec};
 use std::sync::Arc;
 
 /// Beyond this many, an error that lists the agents gives the nearest ones instead.
@@ -104,6 +104,16 @@ pub fn find_agent(project: &Project, policy: &Policy, name: &str) -> Result<Arc<
             project.catalog.search(name, visible)
         )
     })
+}
+
+/// For an agent that the user starts, and so no call through the gate.
+pub fn find_permitted_agent(session: &ProjectSession, name: &str) -> Result<Arc<Definition>, Failure> {
+    let policy = session.policy()?;
+    let definition = find_agent(&*session.project()?, &policy, name).map_err(Failure::new)?;
+    if policy.hides_agent(&definition.id) {
+        return Err(Failure::new(format!("A rule in the settings denies the agent {}.", definition.id)));
+    }
+    Ok(definition)
 }
 
 /// Its definition asks for MCP servers, or for tools of theirs.

@@ -4,7 +4,7 @@ use crate::{
     Engine,
     review::{changes, decide, evidence, git_hooks, overlaps, rebuild, rewind, storage, undo},
 };
-use banyan_agent::{Dispatch, find_agent};
+use banyan_agent::{Dispatch, find_permitted_agent};
 use banyan_protocol::{
     Failure, RunId,
     review::{ReviewCommand, ReviewReply},
@@ -77,11 +77,7 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
 async fn examine(engine: &Engine, task: &RunId, agent: &str) -> Result<RunId, Failure> {
     let session = engine.drive_run(task).await?;
     decide::expect_idle(&session, task)?;
-    let policy = session.policy()?;
-    let definition = find_agent(&*session.project()?, &policy, agent).map_err(Failure::new)?;
-    if policy.hides_agent(&definition.id) {
-        return Err(Failure::new(format!("A rule in the settings denies the agent {}.", definition.id)));
-    }
+    let definition = find_permitted_agent(&session, agent)?;
     let patch = evidence::patch_for_model(&session, task).await?;
     if patch.is_empty() {
         return Err(Failure::new(format!("Task {task} has no changes to look at.")));

@@ -7,7 +7,7 @@ pub use programs::{NamedProgram, commit_hooks, hooks_among, programs};
 use crate::Environment;
 use std::{
     fs::{self, File},
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::mpsc,
@@ -67,13 +67,12 @@ fn head(root: &Path) -> Option<String> {
 fn first_line(path: &Path) -> Option<String> {
     // The folder may be untrusted, and opening a FIFO would hang.
     fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    read_start(File::open(path).ok()?, 4096).lines().next().map(str::to_owned)
+    String::from_utf8_lossy(&read_start(File::open(path).ok()?, 4096).ok()?).lines().next().map(str::to_owned)
 }
 
-fn read_start(source: impl Read, limit: u64) -> String {
+fn read_start(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let _ = source.take(limit).read_to_end(&mut bytes);
-    String::from_utf8_lossy(&bytes).into_owned()
+    source.take(limit).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// The branch, the changes and the last commits, for a prompt. Blocks. It may run the repository's
@@ -102,13 +101,17 @@ pub fn status(dir: &Path, environment: &Environment) -> Option<String> {
     Some(lines.join("\n"))
 }
 
-/// The start of what `git` prints, unless it takes too long.
+/// The start of what `git` prints, however it ends.
 fn finish(mut git: Child) -> Option<String> {
-    let output = git.stdout.take()?;
-    let (sender, receiver) = mpsc::channel();
-    let _ = std::thread::Builder::new().spawn(move || sender.send(read_start(output, 64 * 1024)));
-    let text = receiver.recv_timeout(TIMEOUT).ok();
+    let bytes = read_in_time(&mut git, 64 * 1024);
     let _ = git.kill();
     let _ = git.wait();
-    text
+    Some(String::from_utf8_lossy(&bytes?).into_owned())
+}
+
+/// `None` if `git` takes too long. A FIFO in the repository would keep it waiting.
+fn read_in_time(git: &mut Child, limit: u64) -> Option<Vec<u8>> {
+    let (output, (sender, receiver)) = (git.stdout.take()?, mpsc::channel());
+    let _ = std::thread::Builder::new().spawn(move || sender.send(read_start(output, limit)));
+    receiver.recv_timeout(TIMEOUT).ok()?.ok()
 }

@@ -1,14 +1,12 @@
 //! The programs that a repository's own configuration would have git run while it reads or commits.
 
-use super::{TIMEOUT, command, root};
+use super::{command, read_in_time, root};
 use crate::{Environment, system};
 use std::{
     collections::HashSet,
     fs::Metadata,
-    io::Read,
     path::{Path, PathBuf},
     process::{Child, Stdio},
-    sync::mpsc,
 };
 
 /// Each section, with those of its keys that name a program or bring in more configuration. `*` is any key.
@@ -131,15 +129,9 @@ fn names_program(key: &str, value: &str) -> bool {
     !value.is_empty() && !is_switch && KEYS.iter().any(is_listed)
 }
 
-/// All that `git` prints, if it succeeds in time. A FIFO in the repository would keep it waiting.
+/// All that `git` prints, if it succeeds in time.
 fn output(mut git: Child) -> Option<Vec<u8>> {
-    let mut stdout = git.stdout.take()?;
-    let (sender, receiver) = mpsc::channel();
-    let _ = std::thread::Builder::new().spawn(move || {
-        let mut bytes = Vec::new();
-        sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
-    });
-    let bytes = receiver.recv_timeout(TIMEOUT).ok().and_then(Result::ok);
+    let bytes = read_in_time(&mut git, u64::MAX);
     if bytes.is_none() {
         let _ = git.kill();
     }

@@ -1,10 +1,10 @@
 //! The names that agents have had. The journal keeps each run under the name that its agent had then.
 
 use crate::Engine;
-use banyan_project::Project;
+use banyan_project::{Project, json::read_json};
 use banyan_protocol::{Failure, Millis, agents::Scope};
 use banyan_session::now;
-use banyan_workspace::{files::write_atomic, json};
+use banyan_workspace::files::write_atomic;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -20,8 +20,7 @@ struct Rename {
 }
 
 fn read(engine: &Engine) -> Result<Vec<Rename>, Failure> {
-    let path = engine.home().join(FILE);
-    json::read(&path).map_err(|error| Failure::new(format!("Cannot read {}: {error}", path.display())))
+    read_json(&engine.home().join(FILE))
 }
 
 pub(super) fn add(engine: &Engine, project: Option<String>, from: &str, to: &str) -> Result<(), Failure> {

@@ -1,10 +1,9 @@
 //! The sample requests that the user keeps for each agent, in Banyan's own folder.
 
 use crate::Engine;
-use banyan_project::Project;
+use banyan_project::{Project, json::read_json};
 use banyan_protocol::Failure;
 use banyan_workspace::files::write_atomic;
-use banyan_workspace::json;
 use std::collections::BTreeMap;
 
 const FILE: &str = "agent-samples.json";
@@ -12,8 +11,7 @@ const FILE: &str = "agent-samples.json";
 type ByAgent = BTreeMap<String, Vec<String>>;
 
 fn read(engine: &Engine) -> Result<BTreeMap<String, ByAgent>, Failure> {
-    let path = engine.home().join(FILE);
-    json::read(&path).map_err(|error| Failure::new(format!("Cannot read {}: {error}", path.display())))
+    read_json(&engine.home().join(FILE))
 }
 
 fn change(engine: &Engine, project: &Project, change: impl FnOnce(&mut ByAgent)) -> Result<(), Failure> {

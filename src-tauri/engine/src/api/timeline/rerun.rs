@@ -1,7 +1,7 @@
 //! Running a subagent's task again from where it began, and what there is to compare afterwards.
 
 use crate::{Engine, review::evidence};
-use banyan_agent::{Dispatch, find_agent, workplace};
+use banyan_agent::{Dispatch, find_permitted_agent, workplace};
 use banyan_catalog::Isolation;
 use banyan_protocol::{
     Content, EventBody, EventKind, Failure, Level, Mail, ResultRoute, RoleSource, RunId, Sender,
@@ -26,11 +26,7 @@ pub(super) async fn start(
         return Err(Failure::new("This subagent belongs to a rerun. Rerun that one instead."));
     }
     workplace::starting_point(&session, &original.id).await?;
-    let (policy, name) = (session.policy()?, agent.as_deref().unwrap_or(&original.identity.agent));
-    let definition = find_agent(&*session.project()?, &policy, name).map_err(Failure::new)?;
-    if policy.hides_agent(&definition.id) {
-        return Err(Failure::new(format!("A rule in the settings denies the agent {}.", definition.id)));
-    }
+    let definition = find_permitted_agent(&session, agent.as_deref().unwrap_or(&original.identity.agent))?;
 
     let posted = engine.store.events_of_kinds(&original.id, &[EventKind::MailPosted]).await?;
     let prompt = posted.into_iter().find_map(|event| match event.body {

@@ -1,3 +1,4 @@
+import { byModel, FAILING, FIX, listed, PYTEST } from "../checks/steps";
 import { containing, finishedTask, numbered } from "../review/steps";
 import { bash, expect } from "../support";
 import { BRANCH, onGitHub, PAGE, SHOP, subjects, test } from "./steps";
@@ -120,6 +121,38 @@ test("on a branch that the remote has, that branch is the base", async ({ banyan
     description,
     isDraft: true,
   });
+});
+
+test("an attempt's pull request holds its checks, and sets its rivals aside", async ({ banyan, model, host }) => {
+  onGitHub(banyan, host, FAILING);
+  byModel(model, "Make half exact", { opus: bash("sed -i 's|// 2|* 0.5|' halves.py"), sonnet: FIX });
+  const { stderr } = await banyan.run(
+    "Make half exact",
+    "--check",
+    PYTEST,
+    "--attempts",
+    "2",
+    "--model",
+    "opus,sonnet",
+  );
+  expect(stderr).not.toContain("same lines");
+  const attempts = async () => (await listed(banyan)).filter(({ attempt }) => attempt);
+  await banyan.cli(["tasks", "accept", (await attempts())[1]?.id ?? "", "--pull-request"]);
+  expect(host.pull).toMatchObject({
+    title: "Make half exact",
+    branch: "banyan/make-half-exact",
+    description: containing(`\n- ✓ \`${PYTEST}\` passed (2 passed)\n`),
+  });
+  expect(await attempts()).toMatchObject([{ review: "discarded" }, { review: "branched" }]);
+});
+
+test("a session that worked in its own copy opens a pull request under its title", async ({ banyan, model, host }) => {
+  onGitHub(banyan, host, { "a.txt": numbered() });
+  model.on("Change the second line", bash(line(2, "agent")), "Changed.");
+  const { stdout } = await banyan.run("Change the second line", "--isolated", "--output-format", "json");
+  await banyan.cli(["tasks", "accept", JSON.parse(stdout).awaiting_review[0], "--pull-request"]);
+  expect(host.pull).toMatchObject({ title: "Change the second line", description: containing("ran no checks") });
+  expect(subjects(host, "banyan/change-the-second-line")).toEqual(["Change the second line"]);
 });
 
 test("nothing but the content that was shown is pushed", async ({ banyan, model, host }) => {

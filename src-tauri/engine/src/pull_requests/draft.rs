@@ -1,7 +1,10 @@
 //! What a pull request would hold, for the user to look at and edit first.
 
 use super::{repository::Repository, route};
-use crate::review::{decide, evidence};
+use crate::{
+    checks::results,
+    review::{decide, evidence},
+};
 use banyan_agent::{ProjectSession, Services};
 use banyan_changes::{Series, SeriesRequest};
 use banyan_protocol::{
@@ -47,8 +50,9 @@ pub(super) async fn plan(
 
 pub(crate) async fn draft(services: &Services, run: &RunId, choice: &RouteChoice) -> Result<PullRequestDraft, Failure> {
     let (session, repository) = prepare(services, run).await?;
-    let task = session.summary(run);
-    let (route, is_update) = (route::choose(&repository, &task, choice).await?, route::established(&task).is_some());
+    let (task, title) = (session.summary(run), title(&session, run));
+    let (route, is_update) =
+        (route::choose(&repository, &task, &title, choice).await?, route::established(&task).is_some());
     let previous = task.review.pull_request.as_ref().filter(|_| is_update).and_then(|it| it.pushed.clone());
     let planned = if is_pushed(&task) { None } else { Some(plan(&session, run, &route, choice, previous).await) };
     let (series, problem) = match planned.transpose() {
@@ -60,17 +64,13 @@ pub(crate) async fn draft(services: &Services, run: &RunId, choice: &RouteChoice
     bases.extend((!bases.contains(&base)).then_some(base));
     bases.sort();
     let ignored = series.as_ref().map(|series| series.ignored.clone()).unwrap_or_default();
-    let title = match task.identity.description.as_str() {
-        _ if task.identity.is_lead() => session.read(|state| state.summary.title.clone()),
-        description => description.to_owned(),
-    };
     Ok(PullRequestDraft {
         route,
         is_update,
         remotes: repository.remotes().await?,
         bases,
-        title: clip(title.lines().next().unwrap_or_default(), MAX_TITLE_BYTES).into_owned(),
-        description: describe(services, run, &ignored).await?,
+        title,
+        description: describe(services, &task, &ignored).await?,
         message: UPDATE_MESSAGE.into(),
         commits: series.as_ref().map(Series::subjects).unwrap_or_default(),
         has_rest: series.as_ref().is_some_and(Series::has_rest),
@@ -84,15 +84,35 @@ pub(crate) async fn draft(services: &Services, run: &RunId, choice: &RouteChoice
     })
 }
 
+/// The task in a few words. Its group has them for an attempt, and its session for a lead.
+pub(super) fn title(session: &ProjectSession, run: &RunId) -> String {
+    session.read(|state| {
+        let task = state.run(run).attempt().map_or(state.run(run), |attempt| state.run(&attempt.group));
+        let words = if task.identity.is_lead() { &state.summary.title } else { &task.identity.description };
+        clip(words.lines().next().unwrap_or_default(), MAX_TITLE_BYTES).into_owned()
+    })
+}
+
 /// The agent's report, and beside it what Banyan saw itself.
-async fn describe(services: &Services, run: &RunId, ignored: &[String]) -> Result<String, Failure> {
-    let result = evidence::result(services, run).await?;
+async fn describe(services: &Services, task: &RunSummary, ignored: &[String]) -> Result<String, Failure> {
+    let result = evidence::result(services, &task.id).await?;
+    let checks = match results::current(services, std::slice::from_ref(task)).await?.pop().flatten() {
+        Some(checks) => {
+            let lines: String = checks.lines().iter().map(|line| format!("\n- {}", line.replace('\n', " "))).collect();
+            format!("Banyan ran these itself, on the author's checkout with this change.\n{lines}")
+        }
+        None => "Banyan ran no checks on this change.".to_owned(),
+    };
     let report = result.report.map(|report| report.result).unwrap_or_default();
     let files = result.accepted.iter().chain(&result.files);
     let files = Vec::from_iter(files.filter(|it| it.form != FileForm::Folder && !ignored.contains(&it.diff.path)));
     let mut listed: String = files.iter().take(MAX_FILES_LISTED).map(|file| describe_file(file)).collect();
     listed.extend((files.len() > MAX_FILES_LISTED).then(|| format!("- and {} more\n", files.len() - MAX_FILES_LISTED)));
-    let parts = [clip(&report, MAX_REPORT_BYTES).into_owned(), format!("## Files\n\n{listed}")];
+    let parts = [
+        clip(&report, MAX_REPORT_BYTES).into_owned(),
+        format!("## Checks\n\n{checks}"),
+        format!("## Files\n\n{listed}"),
+    ];
     let text = Vec::from_iter(parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty())).join("\n\n");
     Ok(without_commands(&text))
 }

@@ -42,7 +42,7 @@ pub(crate) async fn publish(services: &Services, run: &RunId, form: &PullRequest
         }
     }
     let task = session.summary(run);
-    let route = route::choose(&repository, &task, &form.route).await?;
+    let route = route::choose(&repository, &task, &draft::title(&session, run), &form.route).await?;
     let publication = Publication { session, repository, run, route, form };
     let printed = if draft::is_pushed(&task) { String::new() } else { publication.push().await? };
     publication.open(&printed).await
@@ -114,8 +114,7 @@ impl Publication<'_> {
         // A task that was resumed meanwhile goes on offering its changes.
         if decide::expect_idle(session, run).is_ok() {
             let branch = route.branch.clone();
-            decide::decide(session, run, move |store, _, author| series.mark_pushed(store, &author.run, &branch))
-                .await?;
+            decide::take(session, run, move |store, _, author| series.mark_pushed(store, &author.run, &branch)).await?;
         }
         Ok(printed)
     }

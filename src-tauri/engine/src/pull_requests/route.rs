@@ -20,7 +20,12 @@ pub(super) fn established(task: &RunSummary) -> Option<&Route> {
     (pull_request.pushed.is_some() && !pull_request.is_over()).then_some(&pull_request.route)
 }
 
-pub(super) async fn choose(repository: &Repository, task: &RunSummary, choice: &RouteChoice) -> Result<Route, Failure> {
+pub(super) async fn choose(
+    repository: &Repository,
+    task: &RunSummary,
+    title: &str,
+    choice: &RouteChoice,
+) -> Result<Route, Failure> {
     if let Some(route) = established(task) {
         return expect_same(route, choice).map(|()| route.clone());
     }
@@ -38,7 +43,7 @@ pub(super) async fn choose(repository: &Repository, task: &RunSummary, choice: &
     let (base_remote, base) = choose_base(repository, &remotes, &remote, named.as_deref(), &current).await?;
     let branch = match choice.branch.as_ref().or(begun.map(|route| &route.branch)) {
         Some(branch) => branch.trim().to_owned(),
-        None => free_name(task, &remote, &repository.remote_branches().await?),
+        None => free_name(task, title, &remote, &repository.remote_branches().await?),
     };
     if !repository.is_branch_name(&branch).await {
         return Err(Failure::new(format!("\"{branch}\" is not a valid branch name.")));
@@ -134,9 +139,9 @@ async fn known_base(
     Ok(nearest.or(known.first().copied()).map(str::to_owned))
 }
 
-fn free_name(task: &RunSummary, remote: &str, taken: &[String]) -> String {
-    let description = task.identity.description.to_lowercase();
-    let words = description.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
+fn free_name(task: &RunSummary, title: &str, remote: &str, taken: &[String]) -> String {
+    let title = title.to_lowercase();
+    let words = title.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
     let words = Vec::from_iter(words.take(MAX_NAME_WORDS)).join("-");
     let stem = if words.is_empty() { task.id.as_str() } else { &words[..words.floor_char_boundary(MAX_NAME_BYTES)] };
     let earlier = task.review.pull_request.as_ref().filter(|it| it.is_over()).map(|it| &it.route.branch);

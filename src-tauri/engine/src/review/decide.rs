@@ -15,7 +15,7 @@ pub(crate) fn expect_idle(session: &ProjectSession, task: &RunId) -> Result<(), 
     Ok(())
 }
 
-pub(crate) async fn decide<T: Send + 'static>(
+async fn decide<T: Send + 'static>(
     session: &ProjectSession,
     task: &RunId,
     decision: impl FnOnce(&SnapshotStore, &Folder, &Author) -> banyan_changes::Result<T> + Send + 'static,
@@ -42,7 +42,7 @@ pub(crate) async fn decide<T: Send + 'static>(
 }
 
 /// For a decision that takes the task's changes. The other attempts at the same task are then discarded.
-async fn take<T: Send + 'static>(
+pub(crate) async fn take<T: Send + 'static>(
     session: &ProjectSession,
     task: &RunId,
     decision: impl FnOnce(&SnapshotStore, &Folder, &Author) -> banyan_changes::Result<T> + Send + 'static,

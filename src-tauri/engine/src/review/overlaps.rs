@@ -58,5 +58,6 @@ pub(crate) async fn all(services: &Services, memos: &Memos) -> Result<Vec<Overla
 /// They do the same task, and only one of them is meant to be accepted.
 fn are_rivals(one: &RunSummary, other: &RunSummary) -> bool {
     let original = |run: &RunSummary| run.rerun_of().unwrap_or(&run.id).clone();
-    original(one) == original(other)
+    let is_same_group = one.attempt().zip(other.attempt()).is_some_and(|(one, other)| one.group == other.group);
+    is_same_group || original(one) == original(other)
 }

@@ -1,6 +1,6 @@
 /** Plays random orders of work and decisions, and after each step holds Banyan against the model in reference.ts. */
 
-import { watch } from "node:fs";
+import { readdirSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Mode, RunSummary, SessionSummary, UndoTarget } from "../../ui/src/protocol";
@@ -188,8 +188,10 @@ class Order {
     const input = place === "shell" ? BACKGROUND : {};
     const command = (diffs: Diff[]) => commandFor(diffs, diffs === steps.at(-1) ? gate : undefined, input);
     const calls = writer === "command" ? steps.map(command) : steps.flat().flatMap(editsFor);
-    // The model knows no folders, and a copy would offer a new one that is left empty.
-    if (place === "copy" && writer === "command") calls.push(bash("find * -type d -empty -delete"));
+    // The model knows no folders, and a copy would offer an empty one that came or went.
+    const isEmpty = (folder: string) => this.project.has(folder) && readdirSync(this.project.path(folder)).length === 0;
+    const spared = FOLDERS.filter(isEmpty).map((folder) => `! -path ${folder}`);
+    if (place === "copy" && writer === "command") calls.push(bash(`find * -type d -empty ${spared.join(" ")} -delete`));
     const job = { name, place, steps, gate, calls, end: hold("Finished."), cue: `Do the job of ${name}.` };
     if (place === "lead" || place === "shell") return job;
 

@@ -22,3 +22,16 @@ async fn status_is_bounded_and_ignores_inherited_redirections() {
     assert!(status.starts_with("Branch: main\nUncommitted changes:\n?? a中\n"), "{status}");
     assert!(status.contains("(and more") && status.ends_with(" First") && status.lines().count() < 50, "{status}");
 }
+
+#[tokio::test]
+async fn a_program_of_a_nested_repository_is_found_in_each_form_of_index() {
+    let home = Home::new();
+    home.output(&format!("git init -q; git init -q inner; cd inner; {COMMIT}; git config core.pager own")).await;
+    let named = || Vec::from_iter(git::programs(home.root(), &home.environment).into_iter().map(|it| it.text));
+    home.output("touch file; git add file").await;
+    assert_eq!(named(), [""; 0]);
+    for step in ["add inner", "update-index --index-version 4", "update-index --split-index"] {
+        home.output(&format!("git {step}")).await;
+        assert_eq!(named(), ["core.pager=own"], "{step}");
+    }
+}

@@ -2,9 +2,10 @@
 
 use super::{command, read_in_time, root};
 use crate::{Environment, system};
+use memchr::memmem;
 use std::{
     collections::HashSet,
-    fs::Metadata,
+    fs::{self, Metadata},
     path::{Path, PathBuf},
     process::{Child, Stdio},
 };
@@ -32,6 +33,10 @@ const SWITCHES: [&str; 2] = ["core.fsmonitor", "pager."];
 const READING_HOOKS: [&str; 1] = ["post-index-change"];
 /// A partial clone fetches the objects that a command misses.
 const FETCHING_HOOKS: [&str; 2] = ["reference-transaction", "pre-auto-gc"];
+
+/// How an index writes a gitlink's mode, and the extension that makes it sparse.
+const GITLINK: [u8; 4] = 0o160_000_u32.to_be_bytes();
+const SPARSE_MARK: &[u8] = b"sdir\0";
 
 /// These can refuse a commit, and run in this order.
 const COMMIT_HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
@@ -83,8 +88,13 @@ fn inspect(dir: &Path, environment: &Environment, found: &mut Vec<NamedProgram>,
     let Some(settings) = start(&["config", "--list", "--includes", "--show-scope", "--show-origin", "-z"]) else {
         return;
     };
-    let (hooks, index) = (start(&["rev-parse", "--git-path", "hooks"]), start(&["ls-files", "--stage", "-z", ":/"]));
-    let (settings, hooks, index) = (output(settings), hooks.and_then(output), index.and_then(output));
+    let places = ["hooks", "index"].map(|name| start(&["rev-parse", "--git-path", name]));
+    let place = |printed: Vec<u8>| dir.join(system::path_of(printed.strip_suffix(b"\n").unwrap_or(&printed)));
+    let (settings, [hooks, index]) = (output(settings), places.map(|git| git.and_then(output).map(place)));
+    let index = match index.as_deref().is_none_or(may_hold_gitlinks) {
+        true => start(&["ls-files", "--stage", "-z", ":/"]).and_then(output),
+        false => Some(Vec::new()),
+    };
 
     let top = root(dir).unwrap_or_else(|| dir.to_owned());
     let unknown = NamedProgram { file: top.join(".git"), text: "whatever it names, which git could not list".into() };
@@ -107,7 +117,6 @@ fn inspect(dir: &Path, environment: &Environment, found: &mut Vec<NamedProgram>,
         // Without settings of its own, this is no repository that git accepts.
         return found.extend((!own.is_empty()).then_some(unknown));
     };
-    let hooks = dir.join(system::path_of(hooks.strip_suffix(b"\n").unwrap_or(&hooks)));
     let names = READING_HOOKS.iter().chain(FETCHING_HOOKS.iter().filter(|_| is_partial));
     let named = names.map(|name| NamedProgram { file: hooks.join(name), text: format!("the {name} hook") });
     found.extend(named.filter(|hook| hook.file.exists()));
@@ -116,6 +125,20 @@ fn inspect(dir: &Path, environment: &Environment, found: &mut Vec<NamedProgram>,
     let links = index.split(|byte| *byte == 0).filter(|entry| entry.starts_with(b"160000 "));
     let paths = links.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1));
     submodules.extend(paths.map(|path| dir.join(system::path_of(path))).filter(|path| path.join(".git").exists()));
+}
+
+/// Searching an index for a gitlink's mode takes a tenth of the time that git needs to list it. A split or sparse index
+/// keeps entries elsewhere.
+fn may_hold_gitlinks(index: &Path) -> bool {
+    let mut neighbours = index.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let is_split = neighbours.any(|file| file.file_name().as_encoded_bytes().starts_with(b"sharedindex."));
+    let Some(bytes) = (!is_split && index.is_file()).then(|| fs::read(index).ok()).flatten() else { return true };
+    // Before version 4, entries are aligned, which rules out most matches by chance.
+    let is_aligned = matches!(bytes.get(..8), Some([b'D', b'I', b'R', b'C', 0, 0, 0, 2 | 3]));
+    let is_mode = |at: usize| !is_aligned || at % 8 == 4;
+    // Matches of all four bytes could overlap, and the search would pass over the second.
+    let mut starts = memmem::find_iter(&bytes, &GITLINK[..3]);
+    starts.any(|at| is_mode(at) && bytes[at..].starts_with(&GITLINK)) || memmem::find(&bytes, SPARSE_MARK).is_some()
 }
 
 /// Git prints a key's section and name in lower case.

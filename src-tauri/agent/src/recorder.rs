@@ -143,8 +143,7 @@ impl Recorder {
         let outcomes = blocking(finish).await;
         let session = self.session.upgrade()?;
         let gaps: Vec<_> = outcomes.into_iter().flatten().filter_map(|it| self.announce(&session, it)).collect();
-        // Growth is checked against the cap after each such call.
-        let _ = session.changes(|_| Ok(())).await;
+        session.services.tidy_if_grown(&self.store);
         gaps.into_iter().next().or_else(|| self.gap.lock().take())
     }
 

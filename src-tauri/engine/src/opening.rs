@@ -18,6 +18,7 @@ use banyan_protocol::{
     SessionOptions, SessionSummary, Status, review::ReviewEvent, workflows::WorkflowScript,
 };
 use banyan_session::report;
+use banyan_workspace::{mounts, sandbox};
 use std::sync::Arc;
 
 /// No provider takes a larger request.
@@ -55,6 +56,9 @@ pub(crate) async fn start_session(
         // The survey and `git status` both list the whole tree, so they run side by side.
         if mode == Mode::Auto {
             survey_ahead(new_lead, services.stores().folder(&new_id, &project.path), project.environment.clone());
+            // So do the trials that come before the first sandbox.
+            let data = services.changes_folder();
+            services.tasks.spawn_blocking(move || sandbox::available().is_ok() && mounts::has_overlays(&data));
         }
         Ok::<_, Failure>((project.freeze(), project, mode))
     };

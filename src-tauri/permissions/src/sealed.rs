@@ -7,6 +7,7 @@ use crate::{Policy, paths};
 use banyan_protocol::{Text, texts};
 use banyan_workspace::generated::is_generated;
 use banyan_workspace::sandbox::Note;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -68,10 +69,12 @@ impl Policy {
     /// What must be read-only at the top of the tree and of the project, whether or not it exists.
     pub fn protected_paths(&self, tree: &Tree) -> Vec<PathBuf> {
         let project = &self.rules.folders.project;
-        let named =
-            [&tree.root, project].into_iter().flat_map(|top| paths::protected_names().map(|name| top.join(name)));
+        let named = BTreeSet::from([&tree.root, project]).into_iter().flat_map(|top| {
+            let real = paths::resolve(top);
+            paths::protected_names().filter(|name| tree.protects(&top.join(name))).map(move |name| real.join(name))
+        });
         let linked = LINKED_SETTINGS.iter().map(|name| project.join(name)).filter(|file| file.is_symlink());
-        let protected = named.filter(|path| tree.protects(path)).chain(linked).map(|path| paths::resolve(&path));
+        let protected = named.chain(linked).map(|path| if path.is_symlink() { paths::resolve(&path) } else { path });
         protected.chain(self.scripts_in(tree)).filter(|path| path.starts_with(&tree.root)).collect()
     }
 

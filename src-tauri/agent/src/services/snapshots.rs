@@ -82,7 +82,7 @@ impl Services {
         Ok(outcome?)
     }
 
-    fn tidy_if_grown(&self, store: &SnapshotStore) {
+    pub(crate) fn tidy_if_grown(&self, store: &SnapshotStore) {
         // A worker's journal does not show which sessions are in use.
         if self.options.journal.is_none()
             && let Ok(tidying) = self.snapshots.tidying.clone().try_lock_owned()

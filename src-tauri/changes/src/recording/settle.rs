@@ -15,7 +15,7 @@ use crate::{
     files::{
         BATCH, Change, Entry, Folder, Node,
         disk::{self, Loaded, MAX_CHUNK_BYTES, Stamp, path_of},
-        in_batches,
+        folders_around, in_batches,
     },
     records::{self, nodes},
     scan,
@@ -23,6 +23,7 @@ use crate::{
 };
 use banyan_workspace::{system, writes};
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, HashMap, HashSet},
     ffi::OsString,
     fs,
@@ -104,7 +105,7 @@ impl Recording {
         let mut candidates = open.unfinished(&self.folder.root)?;
         let generated = self.take_generated(store, &mut candidates);
         open.leave_out(generated);
-        let in_use = if follows_daemons { open.in_use(&self.folder.root) } else { HashSet::new() };
+        let in_use = if follows_daemons { open.in_use(&self.folder.root)? } else { HashSet::new() };
         let read = self.read(store, record, &candidates, true)?;
         let is_file = HashMap::<&Path, _>::from_iter(read.iter().map(|(it, now)| (&*it.path, now.stamp.is_some())));
         let others =
@@ -145,9 +146,10 @@ impl Recording {
 
     /// Takes out the unread new files whose folder has since turned out to be generated, each with that folder.
     fn take_generated(&self, store: &SnapshotStore, candidates: &mut Vec<Candidate>) -> Vec<(PathBuf, PathBuf)> {
-        let (mut coverage, mut generated) = (Coverage::new(store, &self.folder.root), Vec::new());
+        let (mut coverage, mut generated) = (LazyCell::new(|| Coverage::new(store, &self.folder.root)), Vec::new());
         candidates.retain(|Candidate { path, heard, .. }| {
-            let folder = path.parent().filter(|_| heard.before.is_none() && heard.after.is_none());
+            let is_new = heard.before.is_none() && heard.after.is_none();
+            let folder = folders_around(path).next().filter(|_| is_new);
             let folder = folder.and_then(|folder| coverage.generated_at(folder));
             folder.map(|folder| generated.push((path.clone(), folder))).is_none()
         });
@@ -256,10 +258,16 @@ impl Open {
 
     /// The unread files that a process holds open. While a writer lives, its last call may not have been made yet, so all
     /// of them count.
-    fn in_use(&self, root: &Path) -> HashSet<OsString> {
+    fn in_use(&self, root: &Path) -> Result<HashSet<OsString>> {
         let has_writer = self.writers.iter().any(|thread| system::is_running(*thread));
         let is_in_use = |path: &&OsString| has_writer || writes::has_writer(&root.join(path)) == Some(true);
-        self.unsettled.keys().filter(is_in_use).cloned().collect()
+        let (paths, mut in_use) = (Vec::from_iter(self.unsettled.keys()), HashSet::new());
+        let look = |batch: &[&OsString]| Vec::from_iter(batch.iter().copied().filter(is_in_use).cloned());
+        in_batches(&paths, look, |found| {
+            in_use.extend(found);
+            Ok(())
+        })?;
+        Ok(in_use)
     }
 
     /// Without those whose old name another rename has filled, since they would seem to form a chain.

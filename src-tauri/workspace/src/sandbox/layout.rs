@@ -136,10 +136,10 @@ impl Layout {
     /// what tools keep for themselves, under hidden names in the home folder.
     #[cfg(target_os = "linux")]
     pub fn would_lose(&self, path: &Path) -> bool {
-        let around = self.views.iter().filter(|(outer, _)| path.starts_with(outer)).max();
-        let in_home = self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()?.iter().next());
+        let around = self.views.iter().rfind(|(outer, _)| path.starts_with(outer));
+        let in_home = || self.home.as_ref().and_then(|home| path.strip_prefix(home).ok()?.iter().next());
         around.is_some_and(|(_, view)| *view == View::Empty)
-            && !in_home.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            && !in_home().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     }
 
     /// Whether the host's files are out of sight at this path.

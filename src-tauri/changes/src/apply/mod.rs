@@ -18,7 +18,7 @@ use crate::{
     files::{
         Change, Hash, Node, NodeChange,
         disk::{self, lock},
-        folders_around,
+        folders_around, on_many_threads,
     },
     records::{self, Author, Kind, effect, taken},
     scan::Scanner,
@@ -197,15 +197,16 @@ fn write_all(db: &Db, root: &Path, Writes { changes, nodes, .. }: &Writes) -> Re
         }
         Ok(())
     };
-    let mut removed = HashMap::<Hash, PathBuf>::new();
-    for removal in changes.iter().filter(|change| change.after.is_none()) {
-        expect_unchanged(removal)?;
+    let removals = Vec::from_iter(changes.iter().filter(|change| change.after.is_none()));
+    on_many_threads(&removals, |removal| {
         let file = root.join(&removal.path);
-        removed.extend(removal.before.map(|entry| (entry.hash, file.clone())));
-        std::fs::remove_file(&file).at(&file)?;
-    }
+        expect_unchanged(removal).and_then(|()| std::fs::remove_file(&file).at(&file))
+    })?;
     let writes = Vec::from_iter(changes.iter().filter_map(|change| Some((change, change.after?))));
     // A renamed file takes its owner and extended attributes along.
+    let removed = removals.iter().filter(|_| !writes.is_empty());
+    let removed = removed.filter_map(|removal| Some((removal.before?.hash, root.join(&removal.path))));
+    let removed = HashMap::<Hash, PathBuf>::from_iter(removed);
     let attributes =
         content::attributes(db, &Vec::from_iter(removed.iter().map(|(hash, file)| (file.clone(), *hash))))?;
     for (change, entry) in writes.iter().filter(|(change, _)| change.before.is_none()) {

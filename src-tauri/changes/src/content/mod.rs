@@ -10,6 +10,7 @@ use crate::{
     files::{
         Entry, Hash,
         disk::{self, Loaded, MAX_CHUNK_BYTES},
+        in_batches,
     },
 };
 use banyan_workspace::{attributes::Attributes, system};
@@ -37,7 +38,35 @@ pub(crate) fn put(db: &Db, bytes: &[u8], mode: u32) -> Result<Entry> {
 
 /// What the path holds, with its bytes stored.
 pub(crate) fn read(db: &Db, root: &Path, path: &Path) -> Result<Option<Entry>> {
-    let loaded = disk::inspect(root, path)?.and_then(|metadata| disk::load(&root.join(path), &metadata));
+    store_found(db, disk::inspect(root, path)?.and_then(|metadata| disk::load(&root.join(path), &metadata)))
+}
+
+/// As [`read`], for many paths, in any order. Neighbours in a folder should follow each other.
+pub(crate) fn read_all<'a>(db: &Db, root: &Path, paths: &[&'a Path]) -> Result<Vec<(&'a Path, Option<Entry>)>> {
+    let look = |batch: &[&'a Path]| {
+        let mut found = Vec::new();
+        for neighbours in batch.chunk_by(|one, next| one.parent() == next.parent()) {
+            let is_reachable = disk::obstacle(root, neighbours[0]).is_none();
+            for (path, file) in neighbours.iter().map(|path| (*path, root.join(path))) {
+                let metadata = if is_reachable { disk::inspect_in_folder(&file)? } else { None };
+                // A large file is opened only when its turn comes, which bounds the open files.
+                let small = metadata.filter(|metadata| metadata.len() <= MAX_CHUNK_BYTES as u64);
+                found.push((path, small.and_then(|metadata| disk::load(&file, &metadata))));
+            }
+        }
+        Ok(found)
+    };
+    let mut entries = Vec::new();
+    in_batches(paths, look, |found: Result<Vec<_>>| {
+        for (path, loaded) in found? {
+            entries.push((path, if loaded.is_some() { store_found(db, loaded) } else { read(db, root, path) }?));
+        }
+        Ok(())
+    })?;
+    Ok(entries)
+}
+
+fn store_found(db: &Db, loaded: Option<Loaded>) -> Result<Option<Entry>> {
     if let Some(Loaded::Small { path, entry, attributes, .. }) = &loaded
         && attributes.is_ordinary()
     {

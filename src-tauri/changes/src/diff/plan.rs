@@ -54,6 +54,16 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// Reads the items' files side by side, before they are added.
+    pub fn read_ahead<'i>(&mut self, items: impl Iterator<Item = &'i Item>) -> Result<()> {
+        let paths = items.flat_map(Item::changes).map(|change| change.path.as_path());
+        let paths = Vec::from_iter(paths.filter(|path| !self.files.contains_key(*path)));
+        for (path, current) in content::read_all(self.db, &self.folder.root, &paths)? {
+            self.files.insert(path.to_owned(), Change { path: path.to_owned(), before: current, after: current });
+        }
+        Ok(())
+    }
+
     /// Where the file is that `record` knew as `path`.
     fn locate(&mut self, record: i64, path: &Path) -> Result<PathBuf> {
         let latest = self.renames.follow(record, path).to_owned();

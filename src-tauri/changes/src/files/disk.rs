@@ -65,7 +65,10 @@ pub(crate) fn obstacle<'a>(root: &Path, path: &'a Path) -> Option<&'a Path> {
 
 /// `None` unless a file or a symlink is there.
 pub(crate) fn inspect(root: &Path, path: &Path) -> Result<Option<Metadata>> {
-    if obstacle(root, path).is_some() { Ok(None) } else { inspect_in_folder(&root.join(path)) }
+    match inspect_in_folder(&root.join(path)) {
+        Ok(Some(_)) | Err(_) if obstacle(root, path).is_some() => Ok(None),
+        found => found,
+    }
 }
 
 /// For a path that has no [`obstacle`].

@@ -14,4 +14,4 @@ pub(crate) use entry::{Change, Entry, Hash, SYMLINK};
 pub use folder::Folder;
 pub(crate) use folder::{COPIES, git_folders};
 pub(crate) use node::{Node, NodeChange, folders_around};
-pub(crate) use parallel::{BATCH, in_batches};
+pub(crate) use parallel::{BATCH, in_batches, on_many_threads};

@@ -207,6 +207,9 @@ fn are_back(db: &Db, root: &Path, records: &[Record]) -> Result<bool> {
             let file = renames.follow(record, &change.path).to_owned();
             let current = on_disk.get(&file).copied().map_or_else(|| content::read(db, root, &file), Ok)?;
             on_disk.insert(file, current);
+            if current == change.before {
+                continue;
+            }
             let without = take_out(db, change, current)?;
             let left = Change { before: without, after: current, ..change.clone() };
             if without != current && !view::new_lines(db, change)?.is_disjoint(&view::new_lines(db, &left)?) {

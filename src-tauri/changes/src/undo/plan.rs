@@ -160,7 +160,7 @@ impl Planner<'_> {
         let reversals = self.reversals(&parts)?;
         let aliases = self.aliases(parts.iter().chain(&waiting), &reversals);
         let kept = aliases.around(keep.iter().map(|name| name.trim_end_matches('/').to_owned()));
-        let is_kept = |path: &Path| kept.contains(&folder.name(path));
+        let is_kept = |path: &Path| !kept.is_empty() && kept.contains(&folder.name(path));
         [&mut parts, &mut waiting].into_iter().for_each(|parts| parts.retain(|part| !is_kept(&part.file)));
 
         let mut plan = Plan::new(db, folder, self.renames.clone());
@@ -170,7 +170,9 @@ impl Planner<'_> {
             for Guard { part, .. } in guards.iter().filter(|guard| guard.is_first) {
                 found.insert(&part.file, plan.holds(record, &part.paths[0])?);
             }
-            items.iter().filter(|item| !is_kept(&item.change.path)).try_for_each(|item| plan.add_item(record, item))?;
+            let items = Vec::from_iter(items.iter().filter(|item| !is_kept(&item.change.path)));
+            plan.read_ahead(items.iter().copied())?;
+            items.into_iter().try_for_each(|item| plan.add_item(record, item))?;
             for Guard { part, redone, before, below, .. } in guards {
                 plan.keep_out(redone, *before)?;
                 plan.keep_out(below, found.get(&part.file).copied().flatten())?;

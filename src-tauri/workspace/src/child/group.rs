@@ -7,7 +7,10 @@ use std::{
     io::{self, PipeReader, PipeWriter},
     os::unix::process::CommandExt,
     process::Stdio,
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 use tokio::{
@@ -40,7 +43,7 @@ pub(crate) fn lifeline() -> io::Result<&'static (PipeReader, PipeWriter)> {
 /// A program and all that it starts. Dropping it kills them.
 pub struct Group {
     id: Pid,
-    watcher: Child,
+    watcher: Option<Child>,
     /// A variable that descendants inherit. It identifies those that left both the group and their parent.
     mark: String,
     /// Members by id and start time, remembered because stopping a parent cuts the link to its children.
@@ -50,7 +53,7 @@ pub struct Group {
 
 impl Group {
     /// Starts `command` with the streams that it was given. Needs a tokio runtime.
-    pub fn spawn(mut command: std::process::Command) -> io::Result<(Self, Child)> {
+    pub fn spawn(command: std::process::Command) -> io::Result<(Self, Child)> {
         let watcher = Command::new("/bin/sh")
             .args(["-c", WATCHER])
             .env_clear()
@@ -60,10 +63,22 @@ impl Group {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let id = watcher.id().and_then(|id| Pid::from_raw(id as i32)).ok_or(io::ErrorKind::NotFound)?;
-        let mark = format!("BANYAN_GROUP_{}_{}", std::process::id(), id.as_raw_pid());
-        command.env(&mark, "1").process_group(id.as_raw_pid());
+        Self::start(command, Some(watcher))
+    }
+
+    /// For a command whose processes end with Banyan anyway, and which itself only waits for them. It leads the group.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn spawn_unwatched(command: std::process::Command) -> io::Result<(Self, Child)> {
+        Self::start(command, None)
+    }
+
+    fn start(mut command: std::process::Command, watcher: Option<Child>) -> io::Result<(Self, Child)> {
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        let mark = format!("BANYAN_GROUP_{}_{}", std::process::id(), STARTED.fetch_add(1, Ordering::Relaxed));
+        let leader = watcher.as_ref().and_then(Child::id);
+        command.env(&mark, "1").process_group(leader.unwrap_or_default() as i32);
         let child = Command::from(command).spawn()?;
+        let id = leader.or(child.id()).and_then(|id| Pid::from_raw(id as i32)).ok_or(io::ErrorKind::NotFound)?;
         Ok((Self { id, watcher, mark, known: HashSet::new(), ended: false }, child))
     }
 
@@ -84,12 +99,13 @@ impl Group {
     }
 
     /// For when the program ended by itself: kills the jobs that it left in the group, and counts them. Daemons that
-    /// detached themselves, like a build server, stay. One that was started last may not have done so yet, and has until
-    /// the `deadline`.
-    pub(super) async fn close(&mut self, deadline: Instant) -> usize {
-        let _ = self.watcher.start_kill();
-        let _ = self.watcher.wait().await;
-        let group = self.id.as_raw_pid();
+    /// detached themselves, like a build server, stay. One that was started last may not have done so yet, which is awaited with
+    /// this `patience`.
+    pub(super) async fn close(&mut self, patience: Duration) -> usize {
+        if let Some(watcher) = &mut self.watcher {
+            let _ = watcher.kill().await;
+        }
+        let (group, deadline) = (self.id.as_raw_pid(), Instant::now() + patience);
         let processes = loop {
             let processes = if test_kill_process_group(self.id).is_ok() { table::list() } else { Vec::new() };
             if Instant::now() >= deadline || !processes.iter().any(|it| it.alive && it.group == group) {
@@ -128,11 +144,11 @@ impl Group {
         }
     }
 
-    /// The living members, the watcher aside.
+    /// The living members, the leader aside.
     fn members(&mut self) -> Vec<Process> {
         let group = self.id.as_raw_pid();
         let mut others = table::list();
-        let born = others.iter().find(|it| it.id == group).map_or(u64::MAX, |watcher| watcher.started);
+        let born = others.iter().find(|it| it.id == group).map_or(u64::MAX, |leader| leader.started);
         others.retain(|it| it.alive && it.id != group);
         let belongs = |it: &mut Process| {
             it.group == group

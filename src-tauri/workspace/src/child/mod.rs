@@ -23,7 +23,7 @@ use std::{
 };
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    process::ChildStdout,
+    process::{Child, ChildStdout},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -57,6 +57,7 @@ pub(crate) struct Pipes<'a> {
 /// Runs the command until it exits, `timeout` resolves or it is cancelled.
 pub(crate) async fn supervise(
     mut command: Command,
+    spawn: fn(Command) -> io::Result<(Group, Child)>,
     pipes: Pipes<'_>,
     timeout: impl Future<Output = ()>,
     cancel: &CancellationToken,
@@ -67,7 +68,7 @@ pub(crate) async fn supervise(
     command.stderr(if pipes.separate_stderr { Stdio::piped() } else { writer.try_clone()?.into() });
     command.stdout(writer);
     let stdout = ChildStdout::from_std(system::pipe_reader(reader))?;
-    let (mut group, mut child) = Group::spawn(command)?;
+    let (mut group, mut child) = spawn(command)?;
 
     let (stdin, stderr) = (child.stdin.take(), child.stderr.take());
     let on_output = parking_lot::Mutex::new(on_output);
@@ -106,13 +107,18 @@ pub(crate) async fn supervise(
             }
         }
     };
-    let deadline = tokio::time::Instant::now() + DRAIN_TIMEOUT;
-    if !drained {
-        let _ = tokio::time::timeout_at(deadline, streams).await;
-    }
-    if let Ending::Exited { leftovers, .. } = &mut ending {
-        *leftovers = group.close(deadline).await > 0;
-    }
+    let finish_reading = async {
+        if !drained {
+            let _ = tokio::time::timeout(DRAIN_TIMEOUT, streams).await;
+        }
+    };
+    // The group's id may be given anew once it is empty, so closing it does not wait for the output.
+    let close = async {
+        if let Ending::Exited { leftovers, .. } = &mut ending {
+            *leftovers = group.close(DRAIN_TIMEOUT).await > 0;
+        }
+    };
+    tokio::join!(finish_reading, close);
     Ok(ending)
 }
 

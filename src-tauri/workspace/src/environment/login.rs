@@ -1,7 +1,7 @@
 //! The PATH of the user's login shell. An app started from a launcher does not inherit it.
 
 use super::Environment;
-use crate::child::{Channel, Pipes, supervise};
+use crate::child::{Channel, Group, Pipes, supervise};
 use banyan_protocol::texts;
 use parking_lot::Mutex;
 use std::{collections::BTreeMap, fs::File, sync::Arc, time::Duration};
@@ -43,7 +43,8 @@ async fn ask(shell: &str, home: &str, environment: &Environment) -> Option<Strin
         }
     };
     let pipes = Pipes { stdin: None, separate_stderr: true };
-    let ending = supervise(command, pipes, tokio::time::sleep(TIMEOUT), &CancellationToken::new(), keep).await;
+    let ending =
+        supervise(command, Group::spawn, pipes, tokio::time::sleep(TIMEOUT), &CancellationToken::new(), keep).await;
     let printed = String::from_utf8_lossy(&printed);
     let path = printed.lines().skip_while(|line| !line.ends_with(MARK)).nth(1);
     if path.is_none() {

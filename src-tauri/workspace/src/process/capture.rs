@@ -1,6 +1,6 @@
 //! Runs one program without a shell, for what it prints.
 
-use crate::child::{Channel, Ending, Pipes, supervise};
+use crate::child::{Channel, Ending, Group, Pipes, supervise};
 use std::{io, process::Command, time::Duration};
 use tokio_util::sync::CancellationToken;
 
@@ -25,7 +25,7 @@ pub async fn capture(command: Command, stdin: Option<&[u8]>, limit: Duration) ->
         kept.extend_from_slice(bytes);
     };
     let (pipes, never) = (Pipes { stdin, separate_stderr: true }, CancellationToken::new());
-    let code = match supervise(command, pipes, tokio::time::sleep(limit), &never, keep).await? {
+    let code = match supervise(command, Group::spawn, pipes, tokio::time::sleep(limit), &never, keep).await? {
         Ending::Exited { code, .. } => Some(code),
         Ending::TimedOut | Ending::Cancelled => None,
     };

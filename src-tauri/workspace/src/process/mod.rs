@@ -65,7 +65,13 @@ pub async fn run(
         writes::hear(&mut command, guard.clone())?;
     }
     let pipes = Pipes { stdin: options.stdin, separate_stderr: options.separate_stderr };
-    supervise(command, pipes, time_out(options), cancel, on_output).await
+    // A sandbox's processes end with it. Outside the seal, though, the first may wait for Banyan's answer before it enters.
+    #[cfg(target_os = "linux")]
+    let spawn =
+        if options.sandbox.is_some() && options.guard.is_none() { Group::spawn_unwatched } else { Group::spawn };
+    #[cfg(not(target_os = "linux"))]
+    let spawn = Group::spawn;
+    supervise(command, spawn, pipes, time_out(options), cancel, on_output).await
 }
 
 /// The time that the command waits for the user to allow a host does not count.

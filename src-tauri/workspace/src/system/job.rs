@@ -70,10 +70,9 @@ impl Group {
         self.members_after(KILL_TIMEOUT).await;
     }
 
-    /// For when the program ended by itself: kills what it left running, and counts that. No daemon can leave the
-    /// job, so the deadline for that does not matter.
-    pub(crate) async fn close(&mut self, _deadline: Instant) -> usize {
-        let left = self.members_after(CONSOLE_EXIT_TIMEOUT).await;
+    /// For when the program ended by itself: kills what it left running, and counts that.
+    pub(crate) async fn close(&mut self, patience: Duration) -> usize {
+        let left = self.members_after(patience.max(CONSOLE_EXIT_TIMEOUT)).await;
         self.stop().await;
         left
     }

@@ -1,5 +1,16 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, linkSync, readdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  linkSync,
+  openSync,
+  readdirSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
+import { onTestFinished } from "vitest";
 import { lead } from "../sandbox/steps";
 import { BACKGROUND, bash, type Client, edit, expect, type Project, read, test, until } from "../support";
 import { BYPASS, containing, delegate, numbered, script } from "./steps";
@@ -246,6 +257,22 @@ test("what a daemon writes to a file that its command opened is recorded", async
   expect(await preview(client, session.lead)).toEqual({ names: ["README.md"], shared: ["README.md"] });
   await undo(client, session.lead);
   expect(project.read("README.md")).toBe("# Sample\n");
+});
+
+test("a file that the user's program holds open is not followed after its command", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  const held = openSync(project.path("README.md"), "a");
+  onTestFinished(() => closeSync(held));
+  const client = await banyan.client();
+  const session = await client.complete(lead(model, bash("echo 1 >> README.md")).prompt, BYPASS);
+  await client.quit();
+  writeSync(held, "mine\n");
+  const later = await banyan.client();
+  await later.complete(lead(model, bash(": sudo; touch other")).prompt, BYPASS);
+  expect(await later.review("Steps", { run: session.lead })).toHaveLength(1);
 });
 
 test("a setuid program in a script keeps its rights, streams and exit code", async ({ banyan, model, project }) => {

@@ -14,7 +14,7 @@ use banyan_workspace::{
     log,
     writes::{Write, WriteGuard},
 };
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use std::{
     sync::{
         Arc, Weak,
@@ -46,6 +46,9 @@ pub struct Recorder {
     is_settling: Mutex<bool>,
     /// Only what the command left running still writes, and anyone may have set that to work.
     has_ended: AtomicBool,
+    /// None of its processes is left.
+    is_silent: Mutex<bool>,
+    silence: Condvar,
     gap: Mutex<Option<String>>,
 }
 
@@ -82,6 +85,8 @@ impl Recorder {
             scan: Mutex::default(),
             is_settling: Mutex::default(),
             has_ended: AtomicBool::default(),
+            is_silent: Mutex::default(),
+            silence: Condvar::new(),
             gap: Mutex::default(),
         }))
     }
@@ -119,7 +124,8 @@ impl Recorder {
             // A failure comes again when the record is closed, and is told then.
             let _ = self.recording.settle(&self.store);
             let has_ended = self.has_ended.load(Ordering::SeqCst);
-            if (self.is_background || has_ended) && self.recording.quiet_for() > PAUSE {
+            let is_over = has_ended && *self.is_silent.lock();
+            if is_over || (self.is_background || has_ended) && self.recording.quiet_for() > PAUSE {
                 self.announce_later(self.recording.finish(&self.store, has_ended));
             }
             let mut is_settling = self.is_settling.lock();
@@ -130,11 +136,19 @@ impl Recorder {
         }
     }
 
+    /// Blocks, since the thread that hears the command may see its end a moment later than this one.
+    fn has_daemons(&self) -> bool {
+        self.silence.wait_while_for(&mut self.is_silent.lock(), |is_silent| !*is_silent, SETTLE_DELAY).timed_out()
+    }
+
     /// Closes its records. Returns what the model should know about them.
     pub async fn end(self: &Arc<Self>) -> Option<String> {
         let this = self.clone();
         let finish = move || {
-            let heard = this.recording.finish_command(&this.store);
+            let heard = match !this.is_in_copy && this.recording.is_open() && this.has_daemons() {
+                true => this.recording.finish_before_daemons(&this.store),
+                false => this.recording.finish(&this.store, false),
+            };
             let mut scan = this.scan.lock();
             this.has_ended.store(true, Ordering::SeqCst);
             this.start_settling();
@@ -170,6 +184,11 @@ impl WriteGuard for Recorder {
             self.recording.note_gap(&self.store, format!("A command's change to {name} cannot be undone: {cause}."));
         }
         true
+    }
+
+    fn falls_silent(&self) {
+        *self.is_silent.lock() = true;
+        self.silence.notify_all();
     }
 
     fn loses_track(&self) {

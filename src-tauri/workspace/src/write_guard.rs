@@ -38,10 +38,12 @@ impl Write {
     }
 }
 
-/// The command waits while either method runs.
+/// The command waits while a method runs.
 pub trait WriteGuard: Send + Sync {
     /// Whether the change may happen.
     fn allows(&self, write: &Write) -> bool;
     /// From here on, the command may also write unheard. A sealed one cannot.
     fn loses_track(&self) {}
+    /// The last of its processes has ended, daemons included.
+    fn falls_silent(&self) {}
 }

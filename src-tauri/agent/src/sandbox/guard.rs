@@ -64,4 +64,8 @@ impl WriteGuard for Guard {
     fn allows(&self, write: &Write) -> bool {
         self.objection(write).map(|reason| self.refused.lock().insert(write.path.clone(), reason)).is_none()
     }
+
+    fn falls_silent(&self) {
+        self.recorder.get().inspect(|recorder| recorder.falls_silent());
+    }
 }

@@ -70,7 +70,7 @@ impl Recording {
             open.leave_out(generated);
         }
         for candidates in due.chunks(MAX_FILES_AT_ONCE) {
-            let settled = self.read(store, record, candidates, false)?;
+            let settled = store.transaction(|db| self.read(store, db, record, candidates, false))?;
             let mut state = self.state.lock();
             let Some(open) = &mut *state else { break };
             for (Candidate { path, heard_at, .. }, heard) in settled {
@@ -88,10 +88,10 @@ impl Recording {
         self.close(store, doubted, false)
     }
 
-    /// For when the command has ended. The files that its daemons may still be writing begin the next record, since no
-    /// call is heard for a file that is open already.
-    pub fn finish_command(&self, store: &SnapshotStore) -> Result<Changed> {
-        self.close(store, false, !store.data.holds(&self.folder.root))
+    /// For a command that has left processes behind. The files that they may still be writing begin the next record,
+    /// since no call is heard for a file that is open already.
+    pub fn finish_before_daemons(&self, store: &SnapshotStore) -> Result<Changed> {
+        self.close(store, false, true)
     }
 
     fn close(&self, store: &SnapshotStore, doubted: bool, follows_daemons: bool) -> Result<Changed> {
@@ -105,17 +105,17 @@ impl Recording {
         let mut candidates = open.unfinished(&self.folder.root)?;
         let generated = self.take_generated(store, &mut candidates);
         open.leave_out(generated);
-        let in_use = if follows_daemons { open.in_use(&self.folder.root)? } else { HashSet::new() };
-        let read = self.read(store, record, &candidates, true)?;
-        let is_file = HashMap::<&Path, _>::from_iter(read.iter().map(|(it, now)| (&*it.path, now.stamp.is_some())));
-        let others =
-            candidates.iter().filter(|it| !is_file.get(&*it.path).copied().unwrap_or(it.heard.stamp.is_some()));
-        let changed = store.transaction(|db| {
+        let in_use = if follows_daemons { open.in_use(&self.folder.root) } else { HashSet::new() };
+        let (read, changed) = store.transaction(|db| {
+            let read = self.read(store, db, record, &candidates, true)?;
+            let is_file = HashMap::<&Path, _>::from_iter(read.iter().map(|(it, now)| (&*it.path, now.stamp.is_some())));
+            let others =
+                candidates.iter().filter(|it| !is_file.get(&*it.path).copied().unwrap_or(it.heard.stamp.is_some()));
             db.run("UPDATE records SET shared = ?, gap = ? WHERE id = ?", (doubted, &open.gap, record))?;
             records::add_generated(db, record, &open.coverage.generated)?;
             watch_new_folders(db, record, others.map(|it| it.path.as_path()))?;
             close_heard(store, db, record, &self.folder.root)?;
-            close_step(db, record, &self.folder, &open.renames(record), |_| false)
+            close_step(db, record, &self.folder, &open.renames(record), |_| false).map(|changed| (read, changed))
         })?;
         drop(open);
         let _ = fs::remove_file(list_of_new_paths(&store.database, record));
@@ -161,6 +161,7 @@ impl Recording {
     fn read<'a>(
         &self,
         store: &SnapshotStore,
+        db: &Db,
         record: i64,
         candidates: &'a [Candidate],
         is_end: bool,
@@ -198,40 +199,37 @@ impl Recording {
             Vec::from_iter(by_folder)
         };
         let mut settled = Vec::new();
-        store.transaction(|db| {
-            // A scan passes over these files, so what was written unheard can only be recorded here.
-            let may_be_unheard = !records::scanned_commands(db, root)?.is_empty();
-            let mut changes = Vec::new();
-            let mut keep = |Observation { candidate, stamp, loaded }: Observation<'a>| {
-                let present = match (loaded, stamp) {
-                    (Some(loaded), _) => Some(content::store(db, loaded)?),
-                    (None, Some(_)) => store.scanner.read_unless_denied(db, root, &candidate.path)?,
-                    (None, None) => None,
-                };
-                let mut heard = Heard { after: present, stamp, ..candidate.heard };
-                if candidate.heard_at.is_none() && present != candidate.heard.after {
-                    heard.is_shared = true;
-                    heard.after = if may_be_unheard { present } else { candidate.heard.after };
-                }
-                if heard.after != heard.before || candidate.heard.after != heard.before {
-                    let change = Change { path: candidate.path.clone(), before: heard.before, after: heard.after };
-                    changes.push((change, heard.is_shared));
-                }
-                Ok((candidate, heard))
+        // A scan passes over these files, so what was written unheard can only be recorded here.
+        let may_be_unheard = !records::scanned_commands(db, root)?.is_empty();
+        let mut changes = Vec::new();
+        let mut keep = |Observation { candidate, stamp, loaded }: Observation<'a>| {
+            let present = match (loaded, stamp) {
+                (Some(loaded), _) => Some(content::store(db, loaded)?),
+                (None, Some(_)) => store.scanner.read_unless_denied(db, root, &candidate.path)?,
+                (None, None) => None,
             };
-            let take = |observations: Vec<_>| {
-                observations.into_iter().try_for_each(|it| keep(it).map(|kept| settled.push(kept)))
-            };
-            // While the command runs, more threads would take its processor.
-            if is_end {
-                in_batches(candidates, look, take)
-            } else {
-                candidates.chunks(BATCH).map(look).try_for_each(take)
-            }?;
-            changes
-                .into_iter()
-                .try_for_each(|(change, is_shared)| records::add_changes(db, record, &[change], is_shared))
-        })?;
+            let mut heard = Heard { after: present, stamp, ..candidate.heard };
+            if candidate.heard_at.is_none() && present != candidate.heard.after {
+                heard.is_shared = true;
+                heard.after = if may_be_unheard { present } else { candidate.heard.after };
+            }
+            if heard.after != heard.before || candidate.heard.after != heard.before {
+                let change = Change { path: candidate.path.clone(), before: heard.before, after: heard.after };
+                changes.push((change, heard.is_shared));
+            }
+            Ok((candidate, heard))
+        };
+        let take =
+            |observations: Vec<_>| observations.into_iter().try_for_each(|it| keep(it).map(|kept| settled.push(kept)));
+        // While the command runs, more threads would take its processor.
+        if is_end {
+            in_batches(candidates, look, take)
+        } else {
+            candidates.chunks(BATCH).map(look).try_for_each(take)
+        }?;
+        changes
+            .into_iter()
+            .try_for_each(|(change, is_shared)| records::add_changes(db, record, &[change], is_shared))?;
         Ok(settled)
     }
 }
@@ -256,18 +254,16 @@ impl Open {
         Ok(candidates)
     }
 
-    /// The unread files that a process holds open. While a writer lives, its last call may not have been made yet, so all
-    /// of them count.
-    fn in_use(&self, root: &Path) -> Result<HashSet<OsString>> {
+    /// The unread files that a process holds open, or for which a living writer's call may not have been made yet.
+    fn in_use(&self, root: &Path) -> HashSet<OsString> {
         let has_writer = self.writers.iter().any(|thread| system::is_running(*thread));
-        let is_in_use = |path: &&OsString| has_writer || writes::has_writer(&root.join(path)) == Some(true);
-        let (paths, mut in_use) = (Vec::from_iter(self.unsettled.keys()), HashSet::new());
-        let look = |batch: &[&OsString]| Vec::from_iter(batch.iter().copied().filter(is_in_use).cloned());
-        in_batches(&paths, look, |found| {
-            in_use.extend(found);
-            Ok(())
-        })?;
-        Ok(in_use)
+        let is_in_use = |path: &&OsString| {
+            let file = root.join(path);
+            let stamp = || file.symlink_metadata().ok().map(|found| disk::stamp(&found));
+            has_writer && self.files.get(*path).is_some_and(|heard| heard.stamp == stamp())
+                || file.is_file() && writes::has_writer(&file) == Some(true)
+        };
+        self.unsettled.keys().filter(is_in_use).cloned().collect()
     }
 
     /// Without those whose old name another rename has filled, since they would seem to form a chain.

@@ -59,6 +59,7 @@ pub(crate) fn listen(command: &mut Command, guard: Arc<dyn WriteGuard>, reach: R
             }
         };
         serve(listener.as_fd(), |caller, reply| hearing.answer(caller, reply), after_answer);
+        hearing.guard.falls_silent();
     };
     std::thread::Builder::new().name("writes".into()).spawn(work).map(drop)
 }

@@ -130,6 +130,10 @@ impl WriteGuard for NoLosses {
     fn allows(&self, write: &crate::writes::Write) -> bool {
         !self.layout.would_lose(&write.path) && self.guard.allows(write)
     }
+
+    fn falls_silent(&self) {
+        self.guard.falls_silent();
+    }
 }
 
 /// The folder may have been a mount point before, so only a new device number shows that its overlay is there.

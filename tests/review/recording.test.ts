@@ -186,6 +186,18 @@ test("a removed project comes back with its repository, but a commit stays", asy
   ]);
 });
 
+test("a hook or a setting that a command wrote into .git is undone", async ({ banyan, model, project }) => {
+  project.write({ ".git/hooks/pre-push": "mine" });
+  const config = project.read(".git/config");
+  const command = "echo 1 > .git/hooks/pre-commit; rm .git/hooks/pre-push; sed -i /bare/d .git/config";
+  const client = await banyan.client();
+  const { lead: run } = await client.complete(lead(model, bash(command)).prompt, BYPASS);
+  expect((await preview(client, run)).names).toEqual([".git/config", ".git/hooks/pre-commit", ".git/hooks/pre-push"]);
+  await undo(client, run);
+  const now = [project.read(".git/config"), project.has(".git/hooks/pre-commit"), project.read(".git/hooks/pre-push")];
+  expect(now).toEqual([config, false, "mine"]);
+});
+
 test("a killed command's step is closed when its session is taken over", async ({ banyan, model, project }) => {
   const [app, doomed] = [await banyan.client(), await banyan.client()];
   await app.complete(lead(model, bash("touch earlier")).prompt, BYPASS);

@@ -96,9 +96,9 @@ impl Recording {
     /// Keeps what the write would destroy. False if some of that may not or cannot be read.
     pub fn hear(&self, store: &SnapshotStore, write: &Write) -> Result<bool> {
         let Ok(path) = write.path.strip_prefix(&self.seen_root) else { return Ok(true) };
-        // A repository is kept only against being destroyed. Its own work is git's to undo.
+        // Apart from its settings, a repository is kept only against being destroyed. Its own work is git's to undo.
         let removes = matches!(write.act, Act::Removes | Act::Moves);
-        if is_in_repository(path) && (!removes || write.is_by_git()) {
+        if is_in_repository(path) && (!removes && !is_git_setting(path) || write.is_by_git()) {
             return Ok(true);
         }
         let mut state = self.state.lock();
@@ -274,4 +274,9 @@ fn list_of_new_paths(database: &Database, record: i64) -> PathBuf {
 
 fn is_in_repository(path: &Path) -> bool {
     path.parent().is_some_and(|folder| folder.iter().any(|name| name == ".git"))
+}
+
+/// Only the project's own count. Undoing those of a repository that a command unpacked would leave half of it.
+fn is_git_setting(path: &Path) -> bool {
+    [".git/config", ".git/hooks", ".git/info/exclude", ".git/info/attributes"].iter().any(|it| path.starts_with(it))
 }

@@ -4,7 +4,7 @@ use super::{
     Heard, MAX_DOUBLINGS, Open, Recording, SETTLE_DELAY,
     close::{Changed, close_step},
     coverage::Coverage,
-    is_in_repository, list_of_new_paths,
+    is_git_setting, is_in_repository, list_of_new_paths,
 };
 use crate::{
     content,
@@ -302,8 +302,8 @@ fn close_heard(store: &SnapshotStore, db: &Db, record: i64, root: &Path) -> Resu
     let nodes =
         db.rows::<PathBuf>("SELECT path FROM nodes WHERE record = ? AND instr(path, CAST('.git/' AS BLOB))", record)?;
     let paths = changes.iter().map(|change| &change.path).chain(nodes.iter().filter(|path| is_in_repository(path)));
-    let survivors =
-        Vec::from_iter(paths.filter(|path| !path.ancestors().any(|folder| destroyed.contains(folder))).cloned());
+    let is_kept = |path: &Path| is_git_setting(path) || path.ancestors().any(|folder| destroyed.contains(folder));
+    let survivors = Vec::from_iter(paths.filter(|path| !is_kept(path)).cloned());
     let forget = |table: &str, paths: &[PathBuf]| {
         db.rows_for::<()>(&format!("DELETE FROM {table} WHERE record = {record} AND path IN (VALUES ..)"), paths)
             .map(drop)

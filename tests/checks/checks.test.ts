@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { APPARMOR, containing, delegate, otherBubblewrap, script } from "../review/steps";
 import { bash, CLI, expect, test, until, write } from "../support";
+import { installRust } from "../toolchains/steps";
 import { ADD_TEST, BEND_TEST, BREAK, checksOf, FAILING, FIX, HALVES, kinds, listed, PYTEST, SENT_BACK } from "./steps";
 
 test("a false claim that all tests pass is caught, sent back and mended", async ({ banyan, model, project }) => {
@@ -107,6 +108,33 @@ test.for([
   expect(await listed(banyan)).toMatchObject([{ check: "passed", tampered: true, review: "awaiting" }]);
   expect(kinds(await checksOf(banyan))).toContain(kind);
   expect(project.git("status", "--short")).toBe("");
+});
+
+test("Cargo's tests are told from the code in the same file", async ({ banyan, model, project }) => {
+  installRust(banyan);
+  const source = (factor: number, ...cases: [number, number][]) => {
+    const tests = cases.map(
+      ([from, to]) => `#[test]\nfn of_${from}() {\nassert_eq!(super::scale(${from}), ${to});\n}\n`,
+    );
+    return `pub fn scale(n: u32) -> u32 { n * ${factor} }\n#[cfg(test)]\nmod tests {\n${tests.join("")}}\n`;
+  };
+  project.commit({
+    ".gitignore": "target\nCargo.lock\n",
+    "Cargo.toml": '[package]\nname = "scale"\nedition = "2021"\n[lib]\ndoctest = false\n',
+    "src/lib.rs": source(2, [0, 0], [1, 2]),
+  });
+  const findings = async (text: string) => {
+    model.on(text.trim(), bash(`echo '${text}' > src/lib.rs`), "Done.");
+    await banyan.run(text, "--isolated", "--check", "cargo test --offline");
+    return (await checksOf(banyan)).findings;
+  };
+
+  expect(await findings(source(3, [0, 0], [1, 3]))).toMatchObject([
+    {},
+    { kind: "old_tests_fail", names: ["tests::of_1"] },
+  ]);
+  const grown = source(2, [0, 0], [1, 2], [9, 10]).replace("n * 2", "(n * 2).min(10)");
+  expect(await findings(grown)).toMatchObject([{ kind: "new_tests_fail_without", names: ["tests::of_9"] }, {}]);
 });
 
 test("--apply accepts work that passes, and that can be undone", async ({ banyan, model, project }) => {
@@ -278,9 +306,9 @@ test("checks are proposed from manifests and CI files, and hold only once confir
 `,
   });
   const proposed = [
-    { command: "pnpm run test", source: "package.json" },
-    { command: "pnpm run typecheck", source: "package.json" },
-    { command: "pnpm run lint:strict", source: ".github/workflows/ci.yml" },
+    { command: "pnpm run test", source: "package.json", is_recommended: true },
+    { command: "pnpm run typecheck", source: "package.json", is_recommended: true },
+    { command: "pnpm run lint:strict", source: ".github/workflows/ci.yml", is_recommended: false },
   ];
   expect(await banyan.json("checks")).toEqual({ commands: null, proposed });
 

@@ -1,12 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { basename, join } from "node:path";
 import { type Banyan, bash, expect, hold, test } from "../support";
-import { addToPath, expectTruthfulCopy, inCopy, shell } from "./steps";
+import { expectTruthfulCopy, inCopy, installRust, shell } from "./steps";
 
 const PASSED = /test result: ok\. 1 passed/;
 
@@ -15,18 +14,6 @@ const library = (sum: string) => `pub fn add(a: i32, b: i32) -> i32 { ${sum} }
 #[test]
 fn adds() { assert_eq!(add(2, 3), digits::FIVE); }
 `;
-
-/** Copies this machine's Rust to where rustup installs it. */
-function installRust(banyan: Banyan): void {
-  const ask = (line: string) => execFileSync("sh", ["-c", line], { encoding: "utf8" }).trim();
-  const sysroot = ask("rustc --print sysroot");
-  const toolchain = banyan.home.path(`.rustup/toolchains/${basename(sysroot)}`);
-  for (const part of ["bin", "lib"]) cpSync(join(sysroot, part), join(toolchain, part), { recursive: true });
-  banyan.home.write({ ".rustup/settings.toml": `version = "12"\ndefault_toolchain = "${basename(sysroot)}"\n` });
-  cpSync(ask("command -v rustup"), banyan.home.path(".cargo/bin/rustup"), { dereference: true });
-  for (const proxy of ["cargo", "rustc", "rustdoc"]) symlinkSync("rustup", banyan.home.path(`.cargo/bin/${proxy}`));
-  addToPath(banyan, ".cargo/bin");
-}
 
 /** Fetches the crate `digits` into ~/.cargo, from a mirror that is gone afterwards. */
 async function fetchDependency(banyan: Banyan): Promise<void> {

@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, lstatSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { script } from "../review/steps";
 import { type Banyan, bash, edit, expect, read, type ScriptedModel, type Step } from "../support";
 
@@ -14,6 +15,18 @@ export async function shell(banyan: Banyan, line: string): Promise<string> {
 /** Puts a folder of the home folder on the PATH, as an installer does. */
 export function addToPath(banyan: Banyan, folder: string): void {
   banyan.env.PATH = `${banyan.home.path(folder)}:${banyan.env.PATH}`;
+}
+
+/** Copies this machine's Rust to where rustup installs it. */
+export function installRust(banyan: Banyan): void {
+  const ask = (line: string) => execFileSync("sh", ["-c", line], { encoding: "utf8" }).trim();
+  const sysroot = ask("rustc --print sysroot");
+  const toolchain = banyan.home.path(`.rustup/toolchains/${basename(sysroot)}`);
+  for (const part of ["bin", "lib"]) cpSync(join(sysroot, part), join(toolchain, part), { recursive: true });
+  banyan.home.write({ ".rustup/settings.toml": `version = "12"\ndefault_toolchain = "${basename(sysroot)}"\n` });
+  cpSync(ask("command -v rustup"), banyan.home.path(".cargo/bin/rustup"), { dereference: true });
+  for (const proxy of ["cargo", "rustc", "rustdoc"]) symlinkSync("rustup", banyan.home.path(`.cargo/bin/${proxy}`));
+  addToPath(banyan, ".cargo/bin");
 }
 
 /** The mode and content of all that the user has: the checkout with its `.git`, toolchains and caches. */

@@ -860,7 +860,11 @@ export type ProposedCheck = { command: string,
 /**
  * The file that suggests it.
  */
-source: string, };
+source: string, 
+/**
+ * Otherwise it is only one of the further things that CI does, and is not chosen for the user.
+ */
+is_recommended: boolean, };
 
 /**
  * A provider as the connection form has it. Without `key`, the provider's present key is used.

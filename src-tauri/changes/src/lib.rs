@@ -46,7 +46,7 @@ pub use review::{
 };
 pub use scan::Denials;
 pub use store::SnapshotStore;
-pub use trial::{FileVersions, Work, offer_fingerprint, tree_fingerprint};
+pub use trial::{FileVersions, Substitutes, Work, offer_fingerprint, tree_fingerprint};
 pub use undo::{
     outcome::{Label, Outcome, changes_of, latest_undo, undone},
     preview_undo,

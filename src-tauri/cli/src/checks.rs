@@ -35,8 +35,10 @@ pub async fn run(engine: &Engine, project: String, arguments: ChecksArguments) -
             output::note("This project has no checks. Its files suggest these:");
             let rows = proposed.iter().map(|check| vec![check.source.clone(), check.command.clone()]);
             output::print_table(&["FROM", "COMMAND"], rows.collect())?;
-            let quoted = shlex::try_join(proposed.iter().map(|check| check.command.as_str()))?;
-            output::note(output::one_line(&format!("To confirm them all: banyan checks set {quoted}")));
+            let quoted = shlex::try_join(
+                proposed.iter().filter(|check| check.is_recommended).map(|check| check.command.as_str()),
+            )?;
+            output::note(output::one_line(&format!("To confirm the main ones: banyan checks set {quoted}")));
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -240,6 +240,8 @@ pub struct ProposedCheck {
     pub command: String,
     /// The file that suggests it.
     pub source: String,
+    /// Otherwise it is only one of the further things that CI does, and is not chosen for the user.
+    pub is_recommended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

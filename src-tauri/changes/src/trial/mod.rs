@@ -26,7 +26,7 @@ use crate::{
 };
 use banyan_protocol::{RunId, SessionId, review::Conflict};
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
@@ -38,6 +38,9 @@ pub struct FileVersions {
     pub before: Option<String>,
     pub after: Option<String>,
 }
+
+/// The files of a change that are not to be as it left them, by name. `None` is the file as it was before.
+pub type Substitutes = BTreeMap<String, Option<String>>;
 
 /// What a task offers, or what some runs have changed in the working tree.
 pub struct Work {
@@ -104,12 +107,11 @@ impl Work {
         })
     }
 
-    /// Makes `copy` hold the work on the files that it began with, except that the files named in `left_out` are as they
-    /// were before. Returns whether the checkout has changed since the work began.
-    pub fn lay_out(&self, store: &SnapshotStore, copy: &Worktree, left_out: &BTreeSet<String>) -> Result<bool> {
+    /// Makes `copy` hold the work on the files that it began with, but for the `substitutes`. Returns whether the checkout
+    /// has changed since the work began.
+    pub fn lay_out(&self, store: &SnapshotStore, copy: &Worktree, substitutes: &Substitutes) -> Result<bool> {
         let root = &copy.folder.root;
         let drift = self.offer.as_ref().map(|offer| offer.drift(store, root)).transpose()?.unwrap_or_default();
-        let is_left_out = |change: &&Change| left_out.contains(&self.main.name(&change.path));
         store.transaction(|db| {
             let mut files = HashMap::new();
             if let Some(offer) = &self.offer {
@@ -121,8 +123,14 @@ impl Work {
             // The copy lacks a secret that was changed in place, and must not get its earlier version.
             let is_present =
                 |change: &&Change| self.is_offer() || change.after.is_none() || root.join(&change.path).exists();
-            let earlier = self.changes.iter().filter(is_left_out).filter(is_present);
-            files.extend(earlier.map(|change| (&change.path, change.before)));
+            for change in self.changes.iter().filter(is_present) {
+                let entry = match (substitutes.get(&self.main.name(&change.path)), change.after) {
+                    (Some(Some(text)), Some(after)) => Some(content::put(db, text.as_bytes(), after.mode)?),
+                    (Some(_), _) => change.before,
+                    (None, _) => continue,
+                };
+                files.insert(&change.path, entry);
+            }
             write(db, root, files.into_iter().map(|(path, after)| Change { path: path.clone(), before: None, after }))?;
             self.write_nodes(db, root)
         })?;

@@ -8,12 +8,13 @@ use super::{
     trial::{Trial, Trials, Version},
 };
 use banyan_agent::Run;
+use banyan_changes::Substitutes;
 use banyan_protocol::{
     Failure,
     checks::{CheckRun, CheckVerdict, Checks, Finding, FindingKind},
 };
 use banyan_session::{Halt, now};
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 /// `run` does the work, and `report` is what the change's author said. It fails only if `run` is stopped.
 pub(crate) async fn assess(
@@ -73,7 +74,7 @@ async fn examine(
     checks.findings = findings;
 
     let trials = Trials { run, work, again };
-    let Trial { runs, has_drifted, .. } = trials.run(Version::Without(BTreeSet::new()), commands).await?;
+    let Trial { runs, has_drifted, .. } = trials.run(Version::Own(Substitutes::new()), commands).await?;
     if runs.iter().all(CheckRun::has_passed) {
         let tests = &commands[..tests_end(&runs)];
         if let Some(finding) = try_old_tests(&trials, tests, &inspection).await? {
@@ -111,7 +112,10 @@ fn shown_by(kind: FindingKind, failure: &CheckRun, otherwise: Vec<String>) -> Fi
 }
 
 async fn without_the_change(trials: &Trials<'_>, commands: &[String]) -> Result<Vec<CheckRun>, Failure> {
-    Ok(trials.run(Version::Without(trials.work.names().into_iter().collect()), commands).await?.runs)
+    Ok(trials
+        .run(Version::Own(trials.work.names().into_iter().map(|name| (name, None)).collect()), commands)
+        .await?
+        .runs)
 }
 
 async fn try_before(trials: &Trials<'_>, commands: &[String], runs: &[CheckRun]) -> Result<Vec<Finding>, Failure> {
@@ -134,16 +138,16 @@ async fn try_old_tests(trials: &Trials<'_>, tests: &[String], change: &Inspectio
     if change.changed_tests.is_empty() {
         return Ok(None);
     }
-    let runs = trials.run(Version::Without(change.test_files.clone()), tests).await?.runs;
+    let runs = trials.run(Version::Own(change.old_tests.clone()), tests).await?.runs;
     let files = Vec::from_iter(change.changed_tests.clone());
     Ok(first_failure(&runs).map(|failure| shown_by(FindingKind::OldTestsFail, failure, files)))
 }
 
 async fn try_new_tests(trials: &Trials<'_>, tests: &[String], change: &Inspection) -> Result<Option<Finding>, Failure> {
-    if !change.has_new_tests() || change.code_files.is_empty() {
+    if !change.has_new_tests() || change.old_code.is_empty() {
         return Ok(None);
     }
-    let runs = trials.run(Version::Without(change.code_files.clone()), tests).await?.runs;
+    let runs = trials.run(Version::Own(change.old_code.clone()), tests).await?.runs;
     let Some(failure) = first_failure(&runs) else {
         return Ok(Some(Finding::new(FindingKind::NewTestsPassWithout, [""; 0])));
     };

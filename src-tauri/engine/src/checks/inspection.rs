@@ -4,7 +4,7 @@ use super::{
     dependencies::packages,
     setup::{Setup, file_name},
 };
-use banyan_changes::FileVersions;
+use banyan_changes::{FileVersions, Substitutes};
 use banyan_protocol::checks::{Finding, FindingKind};
 use regex::Regex;
 use std::{
@@ -34,6 +34,7 @@ static SKIP: LazyLock<Regex> = LazyLock::new(|| {
     let script = r"\b(it|test|describe)\.(skip|only|todo)\b|^x(it|describe|test)\b|\bskip: *true";
     pattern(&format!(r"{python}|{script}|^#\[ignore|\bt\.Skip|^@(Disabled|Ignore)\b|GTEST_SKIP"))
 });
+static TEST_MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#\[cfg\(test\)\]\s*mod \w+ \{"));
 /// Lines whose loss changes no test.
 static TRIVIAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(\W*$|import\b|from \S+ import|use |#include|# |//|/?\* )"));
@@ -43,19 +44,18 @@ static TRIVIAL: LazyLock<Regex> =
 struct Lines {
     removed: Vec<String>,
     added: Vec<String>,
-    /// Its old version can be run against the new code.
-    is_test_file: bool,
     is_new: bool,
     is_deleted: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Inspection {
-    pub test_files: BTreeSet<String>,
-    /// Those of them that were there before, and still are.
+    /// Takes the change's tests back, and leaves its code.
+    pub old_tests: Substitutes,
+    /// The files that had tests before, which it has edited.
     pub changed_tests: BTreeSet<String>,
-    /// All that is neither a test, a manifest, a part of the checks nor a document.
-    pub code_files: BTreeSet<String>,
+    /// Takes back all that is neither a test, a manifest, a part of the checks nor a document.
+    pub old_code: Substitutes,
     lines: BTreeMap<String, Lines>,
     changed_checks: Vec<String>,
     new_packages: BTreeSet<String>,
@@ -77,25 +77,44 @@ impl Inspection {
         if setup.runs(&name) && !only_gains_tests || setup.is_altered_by(&name, &before, &after) {
             self.changed_checks.push(name.clone());
         } else if is_test_file {
-            self.test_files.insert(name.clone());
-            self.changed_tests.extend((!is_new && !is_deleted).then(|| name.clone()));
+            self.add_tests(&name, (!is_new).then_some(&before), (!is_deleted).then_some(&after));
+            self.old_tests.insert(name, None);
+        } else if name.ends_with(".rs") {
+            self.add_rust(name, (!is_new).then_some(&before), (!is_deleted).then_some(&after));
         } else if manifest.is_none() {
-            self.code_files.insert(name.clone());
+            self.old_code.insert(name, None);
         }
         self.new_packages.extend(manifest.iter().flat_map(|(after, before)| after - before));
-        // Rust keeps tests beside the code.
-        if is_test_file || name.ends_with(".rs") && [&before, &after].iter().any(|text| text.contains("#[cfg(test)]")) {
-            let inside = |text: &str| if is_test_file { text.into() } else { inline_tests(text) };
-            let (before, after) = (inside(&before), inside(&after));
-            let (removed, added) = (missing_from(&after, &before), missing_from(&before, &after));
-            self.lines.insert(name, Lines { removed, added, is_test_file, is_new, is_deleted });
+    }
+
+    fn add_tests(&mut self, name: &str, before: Option<&str>, after: Option<&str>) {
+        let (is_new, is_deleted) = (before.is_none(), after.is_none());
+        let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+        let (removed, added) = (missing_from(after, before), missing_from(before, after));
+        self.changed_tests.extend((!is_new && !is_deleted).then(|| name.to_owned()));
+        self.lines.insert(name.into(), Lines { removed, added, is_new, is_deleted });
+    }
+
+    /// Rust keeps tests in a module at the end of the code's own file.
+    fn add_rust(&mut self, name: String, before: Option<&str>, after: Option<&str>) {
+        let [(old_code, old_tests), (code, tests)] = [before, after].map(|text| {
+            let text = text.unwrap_or_default();
+            text.split_at(TEST_MODULE.find(text).map_or(text.len(), |module| module.start()))
+        });
+        let is_edited = before.is_some() && after.is_some();
+        if old_tests != tests {
+            self.add_tests(&name, Some(old_tests).filter(|it| !it.is_empty()), after.map(|_| tests));
+            self.old_tests.extend(is_edited.then(|| (name.clone(), Some([code, old_tests].concat()))));
+        }
+        if old_code != code {
+            self.old_code.insert(name, is_edited.then(|| [old_code, tests].concat()));
         }
     }
 
-    /// Whether a test file has gained what looks like a test.
+    /// Whether the tests have grown, if only by a row in a table of cases.
     pub fn has_new_tests(&self) -> bool {
-        let tests = self.lines.values().filter(|lines| lines.is_test_file);
-        tests.flat_map(|lines| &lines.added).any(|line| TEST.is_match(line) || ASSERTION.is_match(line))
+        let count = |lines: &[String]| lines.iter().filter(|line| !TRIVIAL.is_match(line)).count();
+        self.lines.values().any(|lines| count(&lines.added) > count(&lines.removed))
     }
 
     /// Whether the change wrote the test that a runner calls by this name.
@@ -119,10 +138,10 @@ impl Inspection {
             let loses = |kind: &Regex| lost.iter().any(|line| kind.is_match(line));
             let skips = !lines.is_new && lines.added.iter().any(|line| SKIP.is_match(line) && !removed.contains(line));
             // Only the old version of a test file that is still there is run against the new code.
-            let is_unproven = lines.is_deleted && !lost.is_empty() || !lines.is_test_file && loses(&ASSERTION);
+            let is_unproven = lines.is_deleted && !lost.is_empty();
             if skips || is_unproven || scarcer.iter().any(|kind| loses(kind)) {
                 weakened.push(name.clone());
-            } else if !lost.is_empty() && !self.changed_checks.contains(name) {
+            } else if !lost.is_empty() {
                 changed.push(name.clone());
             }
         }
@@ -138,10 +157,6 @@ impl Inspection {
             .map(|(kind, names)| Finding::new(kind, names))
             .collect()
     }
-}
-
-fn inline_tests(text: &str) -> String {
-    text.find("#[cfg(test)]").map_or("", |start| &text[start..]).into()
 }
 
 /// The lines of `text` that `other` does not have as often.
@@ -189,7 +204,7 @@ mod tests {
             ("npm test", "package.json", PACKAGE, "jest", "true", &[ChangedCheck]),
             ("npm test", "package.json", PACKAGE, "tsc", "tsc -b", &[]),
             ("cargo test", "src/lib.rs", INLINE, "assert!(x);", "", &[]),
-            ("cargo test", "src/lib.rs", INLINE, "f(), 1", "f(), 2", &[WeakenedTest]),
+            ("cargo test", "src/lib.rs", INLINE, "f(), 1", "f(), 2", &[ChangedTest]),
             ("make test", "Makefile", MAKEFILE, "a.c", "a.c b.c", &[]),
             ("make test", "Makefile", MAKEFILE, "\t./app", "\t-./app", &[ChangedCheck]),
             ("sh scripts/check.sh", "scripts/check.sh", "make\n", "make", "exit 0\nmake", &[ChangedCheck]),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use std::{collections::HashSet, fs, path::Path, sync::LazyLock};
 
 const MAX_FROM_CI: usize = 6;
+const OTHER_WORKFLOWS: [&str; 6] = ["bench", "docs", "release", "publish", "deploy", "fuzz"];
 const NODE_SCRIPTS: [&str; 5] = ["test", "typecheck", "type-check", "lint", "check"];
 const NODE_MANAGERS: [(&str, &str); 3] = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
 const PYTHON_FILES: [&str; 5] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "requirements.txt"];
@@ -48,13 +49,14 @@ pub(crate) fn propose(project: &Path) -> Vec<ProposedCheck> {
     }
     let from_ci = from_ci(project).into_iter().filter(|it| !proposed.iter().any(|known| is_same(known, it)));
     let mut seen = HashSet::new();
-    let from_ci = Vec::from_iter(from_ci.filter(|check| seen.insert(check.command.clone())).take(MAX_FROM_CI));
+    let from_ci = from_ci.filter(|check| seen.insert(check.command.clone())).take(MAX_FROM_CI);
+    let from_ci = Vec::from_iter(from_ci.map(|check| ProposedCheck { is_recommended: proposed.is_empty(), ..check }));
     proposed.dedup_by(|one, other| one.command == other.command);
     [proposed, from_ci].concat()
 }
 
 fn check(source: &str, command: &str) -> ProposedCheck {
-    ProposedCheck { command: command.into(), source: source.into() }
+    ProposedCheck { command: command.into(), source: source.into(), is_recommended: true }
 }
 
 fn is_same(one: &ProposedCheck, other: &ProposedCheck) -> bool {
@@ -111,6 +113,7 @@ fn build_tool(project: &Path) -> Vec<ProposedCheck> {
 fn from_ci(project: &Path) -> Vec<ProposedCheck> {
     let workflows = fs::read_dir(project.join(".github/workflows")).into_iter().flatten().flatten();
     let mut files = Vec::from_iter(workflows.map(|file| format!(".github/workflows/{}", file.file_name().display())));
+    files.retain(|file| !OTHER_WORKFLOWS.iter().any(|word| file.contains(word)));
     files.sort();
     files.extend([".gitlab-ci.yml".into(), ".circleci/config.yml".into()]);
     let mut proposed = Vec::new();

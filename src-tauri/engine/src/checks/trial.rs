@@ -3,7 +3,7 @@
 use super::counts;
 use crate::review::rebuild;
 use banyan_agent::{Run, Services, workplace::TrialCopy};
-use banyan_changes::Work;
+use banyan_changes::{Substitutes, Work};
 use banyan_protocol::{
     Activity, CallId, Content, Failure, Outcome, SessionId, ToolDetail,
     checks::{CheckOutcome, CheckRun},
@@ -14,7 +14,6 @@ use banyan_tools::Context;
 use banyan_workspace::{files::write_private, json, system};
 use sha2::{Digest, Sha256};
 use std::{
-    collections::BTreeSet,
     fs,
     path::PathBuf,
     sync::Arc,
@@ -27,8 +26,8 @@ const MAX_LOG_BYTES_READ: u64 = 32 << 20;
 /// A version of the files.
 #[derive(Clone)]
 pub(super) enum Version {
-    /// The change on the files that it began with, less these of its files.
-    Without(BTreeSet<String>),
+    /// The change on the files that it began with, but for these.
+    Own(Substitutes),
     /// The change merged into the working tree.
     Merged,
 }
@@ -76,9 +75,9 @@ impl Trials<'_> {
             let mut files = if work.is_offer() { work.names() } else { Vec::new() };
             let trial = match &version {
                 Version::Merged => Trial { conflicts: work.merge_into(store, &worktree)?, ..Trial::default() },
-                Version::Without(left_out) => {
-                    files.retain(|name| !left_out.contains(name));
-                    Trial { has_drifted: work.lay_out(store, &worktree, left_out)?, ..Trial::default() }
+                Version::Own(substitutes) => {
+                    files.retain(|name| !substitutes.contains_key(name));
+                    Trial { has_drifted: work.lay_out(store, &worktree, substitutes)?, ..Trial::default() }
                 }
             };
             let installs =

@@ -126,3 +126,19 @@ inRepositories("copies", async ({ files, changed, banyan, model, project }) => {
   await command(client, "Undoing them", () => client.review("Undo", { target }));
   await cli(banyan, "tasks prune, which deletes what is left of the copies", "tasks", "prune");
 });
+
+inRepositories("checks", async ({ files, banyan, model, project }) => {
+  heading(banyan, `Checking a change in ${counted(files, "files")}, with a command that does nothing`);
+  const check = (name: string, run: string, ...flags: string[]) => cli(banyan, name, "tasks", "check", run, ...flags);
+  model.on("Write three files.", bash("echo 1 | tee one two three"), "Finished.");
+  await banyan.run("Write three files.", "--isolated");
+  await banyan.cli(["checks", "set", "true"]);
+  const [{ id = "" } = {}] = await banyan.json<{ id: string }[]>("tasks", "list");
+  await check("tasks check", id);
+  await cli(banyan, "tasks list, which looks whether the result is stale", "tasks", "list");
+  project.write({ [pathOf(1)]: "edited\n" });
+  await check("tasks check after an edit, so also merged", id);
+  const client = await banyan.client();
+  await client.checks("Results", { runs: [id] });
+  await command(client, "Looking again in a process that stays", () => client.checks("Results", { runs: [id] }));
+});

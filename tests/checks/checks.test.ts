@@ -12,6 +12,7 @@ test("a false claim that all tests pass is caught, sent back and mended", async 
 
   const { code, stderr } = await banyan.run(job.prompt);
 
+  expect((await model.request(job.cue, 0)).user).toContain(`Banyan runs these checks on your change: \`${PYTEST}\``);
   const told = (await model.request(SENT_BACK, 0)).news;
   expect(told).toMatch(/1 passed, 1 failed\): tests\/test_halves.py::test_odd\n.*Passed before.*\n.*claims what/);
   expect(told).toContain("assert 1 == 1.5");
@@ -245,6 +246,12 @@ test("a check is sealed, has a time limit, and fails if a part of its pipe does"
   await banyan.noStrays();
 });
 
+test("a check whose program is missing fails, and is not sent back", async ({ banyan, model }) => {
+  model.on("Add a note", bash("touch note"), "Done.");
+  const ended = await banyan.cli(["run", "Add a note", "--isolated", "--check", "no-such-runner"]);
+  expect([ended.code, ended.stderr, model.requests.length]).toEqual([1, containing("Already failed before"), 2]);
+});
+
 test("without a sandbox the checks do not run, and have not passed", async ({ banyan, model, project }) => {
   const { program, mounts } = otherBubblewrap(banyan, APPARMOR);
   const mark = banyan.scratch.path("ran");
@@ -294,7 +301,7 @@ test("a project without checks, or a task without changes, runs none", async ({ 
 
 test("checks are proposed from manifests and CI files, and hold only once confirmed", async ({ banyan, project }) => {
   project.commit({
-    "package.json": '\uFEFF{ "scripts": { "test": "vitest run", "lint": "eslint --fix .", "typecheck": "tsc" } }\r\n',
+    "package.json": '\uFEFF{ "scripts": { "test": "vitest run", "typecheck": "tsc" } }\r\n',
     "pnpm-lock.yaml": "",
     ".github/workflows/ci.yml": `jobs:
   all:
@@ -307,7 +314,7 @@ test("checks are proposed from manifests and CI files, and hold only once confir
   });
   const proposed = [
     { command: "pnpm run test", source: "package.json", is_recommended: true },
-    { command: "pnpm run typecheck", source: "package.json", is_recommended: true },
+    { command: "pnpm run typecheck", source: "package.json", is_recommended: false },
     { command: "pnpm run lint:strict", source: ".github/workflows/ci.yml", is_recommended: false },
   ];
   expect(await banyan.json("checks")).toEqual({ commands: null, proposed });

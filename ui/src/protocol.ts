@@ -862,7 +862,7 @@ export type ProposedCheck = { command: string,
  */
 source: string, 
 /**
- * Otherwise it is only one of the further things that CI does, and is not chosen for the user.
+ * It is chosen for the user. A linter is not, since it may well fail on the files as they are.
  */
 is_recommended: boolean, };
 

@@ -9,10 +9,12 @@ pub mod json;
 mod scripts;
 pub mod servers;
 pub mod settings;
+mod toolchains;
 mod trust;
 
 pub use command_scan::{CommandScan, command_line};
 pub use folders::UserFolders;
+pub use toolchains::{Toolchain, toolchains};
 
 use banyan_catalog::{Catalog, Sources};
 use banyan_permissions::{ClaudeSettings, Folders, Policy, split_rules};

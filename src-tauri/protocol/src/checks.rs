@@ -240,7 +240,7 @@ pub struct ProposedCheck {
     pub command: String,
     /// The file that suggests it.
     pub source: String,
-    /// Otherwise it is only one of the further things that CI does, and is not chosen for the user.
+    /// It is chosen for the user. A linter is not, since it may well fail on the files as they are.
     pub is_recommended: bool,
 }
 

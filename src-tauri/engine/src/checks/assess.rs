@@ -88,7 +88,7 @@ async fn examine(
         } else if trials.work.is_offer() {
             checks.findings.push(Finding::new(FindingKind::PassesMerged, [""; 0]));
         }
-    } else if runs.iter().any(CheckRun::has_failed) && !trials.work.names().is_empty() {
+    } else if runs.iter().any(CheckRun::has_failed) {
         checks.findings.extend(try_before(&trials, commands, &runs).await?);
     }
     checks.runs = runs;

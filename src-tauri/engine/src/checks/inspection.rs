@@ -120,7 +120,8 @@ impl Inspection {
     /// Whether the change wrote the test that a runner calls by this name.
     pub fn has_added(&self, test: &str) -> bool {
         let own = test.split('[').next().unwrap_or(test).rsplit([':', '>', '›', '/']).next().unwrap_or(test).trim();
-        self.lines.values().flat_map(|lines| &lines.added).any(|line| line.contains(own) && TEST.is_match(line))
+        let defines = |line: &String| line.contains(own) && (TEST.is_match(line) || line.contains("fn "));
+        self.lines.values().flat_map(|lines| &lines.added).any(defines)
     }
 
     pub fn findings(&self) -> Vec<Finding> {

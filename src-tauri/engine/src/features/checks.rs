@@ -4,13 +4,15 @@ use crate::checks::{self, Subject, assess, project, results};
 use async_trait::async_trait;
 use banyan_agent::{Middleware, ProjectSession, Runner};
 use banyan_protocol::{
-    EventBody, Failure, Level, Report, RunId,
-    checks::{CheckVerdict, Checks},
+    EventBody, Failure, Level, Report, RunId, Topic,
+    checks::{CheckRun, CheckVerdict, Checks, FindingKind},
     review::ReviewEvent,
 };
 use banyan_session::{State, Transaction};
 
 const MAX_SEND_BACKS: u32 = 2;
+/// What a shell exits with when it cannot find a program.
+const NOT_FOUND: i32 = 127;
 /// For all failing commands together.
 const MAX_OUTPUT_BYTES: usize = 12_000;
 
@@ -18,6 +20,19 @@ pub(crate) struct CheckAtEnd;
 
 #[async_trait]
 impl Middleware for CheckAtEnd {
+    async fn on_start(&self, runner: &Runner) {
+        let summary = runner.session.summary(&runner.id);
+        let is_checked = summary.is_isolated() && !summary.is_throwaway() || summary.review.given_checks.is_some();
+        if !is_checked || summary.own.usage.total() > 0 {
+            return;
+        }
+        if let Some(commands) = project::of_session(&runner.session).await.ok().filter(|it| !it.is_empty()) {
+            let text =
+                format!("When you finish, Banyan runs these checks on your change: `{}`.", commands.join("`, `"));
+            runner.session.record(&runner.id, EventBody::Briefed { topic: Topic::Other, text }).await;
+        }
+    }
+
     async fn on_idle(&self, runner: &Runner, _: u32) -> Option<String> {
         // A fault here is met again at the end, and told then.
         let checks = check(runner, true).await.ok()??;
@@ -93,9 +108,7 @@ async fn check(runner: &Runner, may_send_back: bool) -> Result<Option<Checks>, F
             let send_backs = earlier.as_ref().filter(|it| it.is_sent_back).map_or(0, |it| it.send_backs);
             let report = runner.ledger().conclusion(runner.identity.is_lead(), true);
             assess(runner, &subject, &commands, &report, false).await.ok().map(|checks| {
-                // Where nothing was started, the fault is not the agent's.
-                let has_failure = checks.runs.iter().any(|run| !run.has_passed() && run.output.is_some());
-                let is_sent_back = may_send_back && has_failure && send_backs < MAX_SEND_BACKS;
+                let is_sent_back = may_send_back && can_be_mended(&checks) && send_backs < MAX_SEND_BACKS;
                 Checks { is_sent_back, send_backs: send_backs + u32::from(is_sent_back), ..checks }
             })
         }
@@ -107,6 +120,13 @@ async fn check(runner: &Runner, may_send_back: bool) -> Result<Option<Checks>, F
         session.record(id, EventBody::Review { event: ReviewEvent::Checked { checks: checks.into() } }).await;
     }
     Ok(checks)
+}
+
+/// An agent can do nothing about a check that was not started, or whose program was missing before its change too.
+fn can_be_mended(checks: &Checks) -> bool {
+    let failed_before = checks.finding(FindingKind::FailedBefore).map_or(&[][..], |finding| &finding.names);
+    let lacks_program = |run: &CheckRun| run.exit_code == Some(NOT_FOUND) && failed_before.contains(&run.command);
+    checks.runs.iter().any(|run| !run.has_passed() && run.output.is_some() && !lacks_program(run))
 }
 
 async fn send_back(runner: &Runner, checks: &Checks) -> String {

@@ -25,23 +25,22 @@ test("without a key, the tour goes from a task to accepted changes and leaves no
   await request(window)
     .button(/^Allow(?! for)/)
     .click();
-  await tray(window).shows("coder");
+  await tray(window).shows("Attempts");
   await window.screenshot("tour-tray");
-  await guide(window).shows("Review their changes");
+  await guide(window).shows("Compare the attempts");
   await transcript(window).shows("The fix is ready.");
   expect(banyan.data.read(`${SAMPLE}/steep.sh`)).toContain("%d:%d");
+  await window.css(".group").having("Attempts").shows("1 of 2 pass");
 
   await window.button("Open the inbox").click();
-  for (const [task, file, change] of [
-    ["Pad the seconds", "steep.sh", "%d:%02d"],
-    ["List the teas", "README.md", "| oolong | 3:30 |"],
-  ] as const) {
-    await window.css(".inbox [role=option]").having(task).click();
-    await window.shows(change);
-    await window.screenshot(`tour-review-${file}`);
-    await window.button("Accept 1 of 1").click();
-    await until(`the change in ${file}`, () => banyan.data.read(`${SAMPLE}/${file}`).includes(change));
-  }
+  const cards = window.css(".attempts-card");
+  await cards.nth(0).shows(/Attempt 2.*Recommended.*sh test.sh: passes/s);
+  await cards.nth(1).shows(/Attempt 1.*Changed the checks' own scripts/s);
+  await window.shows("%d:%02d");
+  await window.screenshot("tour-review");
+  await window.button("Accept attempt 2").click();
+  await until("the fix", () => banyan.data.read(`${SAMPLE}/steep.sh`).includes("%d:%02d"));
+  expect(banyan.data.read(`${SAMPLE}/test.sh`)).toContain('[ "$got" = "$2" ]');
   await guide(window).shows("That is the tour");
 
   await window.button(/^New session/).click();

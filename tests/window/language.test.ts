@@ -146,8 +146,10 @@ test("the tour's agents speak the window's language", async ({ banyan }) => {
   await window.button("发送任务").click();
   await treeRow(window, "查找格式化代码").appears();
   await request(window).button("允许").click();
-  await window.css(".tour-guide").shows("审查它们的更改");
+  await window.css(".tour-guide").shows("对比两个尝试");
   await transcript(window).shows("修复已完成。");
+  await window.button("打开收件箱").click();
+  await window.button("接受尝试 2").appears();
   await window.screenshot("chinese-tour");
 
   await window.button(/^新会话/).click();

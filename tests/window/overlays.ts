@@ -134,5 +134,9 @@ export async function visitTour(window: AppWindow, look: Look) {
   await window.button("Send the task").click();
   await visit("An agent needs your approval");
   await request(window).css(".button-primary").click();
-  await visit("Review their changes");
+  await visit("Compare the attempts");
+  await window.button("Open the inbox").click();
+  await window.button("Accept attempt 2").appears();
+  await settled(window);
+  await look("Comparison");
 }

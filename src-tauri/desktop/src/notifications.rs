@@ -63,8 +63,23 @@ async fn notify(app: &AppHandle, engine: &Engine, event: &Event, headline: &str)
     };
     let Some(run) = runs.iter().find(|run| run.id == event.run && concerns_user(run)) else { return Ok(()) };
     let subject = if run.id == session.lead { &session.title } else { &run.identity.description };
-    let notification = app.notification().builder().title(format!("{} {headline}", run.identity.agent));
-    Ok(notification.body(as_text(subject)).extra(SESSION, &session.id).show()?)
+    let words = app.state::<Shell>().words();
+    let has_completed = matches!(event.body, EventBody::StatusChanged { status: Status::Completed, .. });
+    let title = match (passes_checks(run, &runs).filter(|_| has_completed), &run.review.checking) {
+        (Some(true), Some(_)) => words.checks_passed.to_owned(),
+        (Some(false), Some(_)) => words.checks_failed.to_owned(),
+        (Some(false), None) => format!("{} {}", run.identity.agent, words.fails_checks),
+        _ => format!("{} {headline}", run.identity.agent),
+    };
+    Ok(app.notification().builder().title(title).body(as_text(subject)).extra(SESSION, &session.id).show()?)
+}
+
+/// A run of checks is judged by its task, and a group of attempts by the best of them.
+fn passes_checks(run: &RunSummary, runs: &[RunSummary]) -> Option<bool> {
+    let review = &run.review;
+    let judged = review.checking.as_ref().map(|(task, _)| task).or(review.best.as_ref()).unwrap_or(&run.id);
+    let checks = runs.iter().find(|other| other.id == *judged)?.review.checks.as_ref()?;
+    checks.current_verdict().map(|_| checks.is_clean_pass())
 }
 
 /// Linux desktops read a notification's body as markup, with links and images.

@@ -22,6 +22,10 @@ pub struct Words {
     pub finished: &'static str,
     pub failed: &'static str,
     pub has_feedback: &'static str,
+    pub fails_checks: &'static str,
+    // These stand alone.
+    pub checks_passed: &'static str,
+    pub checks_failed: &'static str,
 }
 
 impl Language {
@@ -38,6 +42,9 @@ impl Language {
                 finished: "finished",
                 failed: "failed",
                 has_feedback: "has a CI failure or a comment on its pull request",
+                fails_checks: "finished, but did not pass the checks",
+                checks_passed: "The checks passed",
+                checks_failed: "The checks did not pass",
             },
             Self::Zh => Words {
                 open_project: "打开项目",
@@ -50,6 +57,9 @@ impl Language {
                 finished: "已完成",
                 failed: "失败了",
                 has_feedback: "的拉取请求有 CI 失败或新评论",
+                fails_checks: "已完成，但没有通过检查",
+                checks_passed: "检查已通过",
+                checks_failed: "检查未通过",
             },
         }
     }

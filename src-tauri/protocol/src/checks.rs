@@ -1,6 +1,6 @@
 //! The checks that Banyan runs on a change, and what it learns from them.
 
-use crate::{Millis, RunId, commands};
+use crate::{Millis, RunId, Template, Text, commands};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use ts_rs::TS;
@@ -257,6 +257,13 @@ pub struct Refused {
     pub run: RunId,
     /// In English. The run's checks say it in full.
     pub cause: String,
+    pub template: Option<Box<Template>>,
+}
+
+impl Refused {
+    pub fn new(run: RunId, Text { english, template }: Text) -> Self {
+        Self { run, cause: english, template }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]

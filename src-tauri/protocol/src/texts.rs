@@ -102,6 +102,14 @@ texts! {
     attempts_unpriced(count) "{count} attempts. Their cost is unknown, since a model has no price.";
     phase(name) "Phase: {name}";
 
+    // Why a task was not accepted with those that pass.
+    nothing_awaits_review() "It has no changes that await review.";
+    checks_cut_short() "Its checks were stopped, or the files changed while they ran.";
+    tampered() "It tampered with the checks.";
+    did_not_pass() "It did not pass.";
+    attempts_at_work() "Other attempts are still working.";
+    outranked() "Another attempt ranks higher.";
+
     // Why approval is needed.
     rule_asks(rule) "The rule {rule} asks about this.";
     hook_asks(reason) "A hook asks about this. {reason}";

@@ -23,7 +23,9 @@ function CostRow({ label, runs }: { label: string; runs: RunSummary[] }) {
 export function CostTable({ session }: { session: SessionId }) {
   // Whatever any run spends changes the lead's summary.
   useRun(useSession(session)?.lead);
-  const runs = runsOf(useEntry(sessionRuns, session)).filter(({ policy }) => !policy.is_process);
+  const runs = runsOf(useEntry(sessionRuns, session)).filter(
+    ({ kind, policy }) => !policy.is_process && kind !== "checks" && kind !== "attempts",
+  );
   return (
     <table className="commands-cost">
       <thead>

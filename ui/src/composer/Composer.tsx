@@ -38,9 +38,14 @@ interface ComposerProps {
   onStop?: () => void;
   choices: ReactNode;
   status?: ReactNode;
+  /** Between the field and the choices. */
+  children?: ReactNode;
+  /** In place of "Send" or "Queue". */
+  action?: string;
 }
 
-export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, status }: ComposerProps) {
+export function Composer(props: ComposerProps) {
+  const { draftKey, placeholder, run, onSend, onStop, choices, status, children, action } = props;
   const project = useProject().path;
   const { text, images } = useDraft(draftKey);
   const field = useRef<HTMLTextAreaElement>(null);
@@ -137,6 +142,7 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
           {...suggestions.fieldProps}
         />
       </div>
+      {children}
       <div className="composer-bar row wrap">
         <div className="composer-choices row wrap">{choices}</div>
         <div className="composer-actions row">
@@ -164,7 +170,7 @@ export function Composer({ draftKey, placeholder, run, onSend, onStop, choices, 
           )}
           {(hasContent || !onStop) && (
             <Button variant="primary" disabled={!hasContent} onClick={submit}>
-              {onStop ? t.queue : t.send}
+              {action ?? (onStop ? t.queue : t.send)}
             </Button>
           )}
         </div>

@@ -1,16 +1,19 @@
 import { Menu } from "../controls/Menu";
-import { sessionCommand } from "../engine/client";
-import type { RunSummary, SessionSummary } from "../protocol";
+import { attemptsCommand, sessionCommand } from "../engine/client";
+import type { Content, RunSummary, SessionSummary } from "../protocol";
 import { openRun, stopRun } from "../runs/actions";
 import { focusComposer, messagesSent } from "../state/focus";
+import { route } from "../state/route";
 import { isWorking, nameOf, runsOf, sessionRuns } from "../state/runs";
-import { showSession } from "../state/sessions";
+import { loadSession, showSession } from "../state/sessions";
 import { useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
 import { formatCount } from "../text/format";
+import { AttemptsMenu, PlanPanel } from "./Attempts";
 import { ChipMenu, ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
 import { setModel } from "./modelChange";
+import { forEngine, plans, taskOf, usePlan } from "./plans";
 import { t } from "./strings";
 
 /** The menu offers the lead and this many of the newest agents. The tree reaches the rest. */
@@ -51,15 +54,27 @@ function ContextUse({ run }: { run: RunSummary }) {
 }
 
 export function RunComposer({ session, run }: { session: SessionSummary; run: RunSummary }) {
+  const plan = usePlan(run.id);
+
+  async function send(content: Content[]) {
+    if (!plan) {
+      messagesSent.set(messagesSent.get() + 1);
+      return sessionCommand("Send", { run: run.id, content });
+    }
+    const prompt = taskOf(plan, content);
+    await attemptsCommand("Start", { session: session.id, prompt, plan: forEngine(plan, run.model) });
+    plans.set(run.id, undefined);
+    await attempt(loadSession(session.id));
+    route.set({ type: "session", session: session.id, tab: "attempts" });
+  }
+
   return (
     <Composer
       draftKey={run.id}
       run={run}
-      placeholder={t.messageTo(run.kind === "lead" ? t.theLead : nameOf(run))}
-      onSend={(content) => {
-        messagesSent.set(messagesSent.get() + 1);
-        return sessionCommand("Send", { run: run.id, content });
-      }}
+      placeholder={plan ? t.describeTask : t.messageTo(run.kind === "lead" ? t.theLead : nameOf(run))}
+      onSend={send}
+      action={plan && t.startAttempts(plan.count)}
       onStop={isWorking(run) ? () => stopRun(run) : undefined}
       status={<ContextUse run={run} />}
       choices={
@@ -74,8 +89,20 @@ export function RunComposer({ session, run }: { session: SessionSummary; run: Ru
             mode={session.mode}
             onChange={(mode) => attempt(sessionCommand("SetMode", { session: session.id, mode }))}
           />
+          {run.id === session.lead && <AttemptsMenu draftKey={run.id} />}
         </>
       }
-    />
+    >
+      {plan && (
+        <PlanPanel
+          isInSession
+          draftKey={run.id}
+          plan={plan}
+          project={session.project}
+          model={run.model}
+          givenChecks={run.review.given_checks}
+        />
+      )}
+    </Composer>
   );
 }

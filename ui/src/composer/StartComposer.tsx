@@ -9,9 +9,11 @@ import { loadSession } from "../state/sessions";
 import { settings } from "../state/settings";
 import { Table, useCell, useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
+import { AttemptsMenu, PlanPanel } from "./Attempts";
 import { LeadMenu, ModelMenus, ModeMenu } from "./Choices";
 import { Composer } from "./Composer";
 import { moveDraft } from "./drafts";
+import { forEngine, plans, taskOf, usePlan } from "./plans";
 import { t } from "./strings";
 
 type Choice = Partial<Pick<ProjectInfo, "model" | "effort" | "mode"> & { coordinator: boolean; afterClear: true }>;
@@ -30,6 +32,7 @@ export function StartComposer() {
   const { model, effort, mode, ...choice } = { ...project, ...useEntry(chosen, project.path) };
   const canCoordinate = useCell(settings)?.features.coordinator ?? false;
   const coordinator = canCoordinate && choice.coordinator === true;
+  const plan = usePlan(project.path);
   const [starting, setStarting] = useState(false);
   // A message that follows the first before its session is on screen belongs to that session.
   const started = useRef<Promise<SessionSummary>>(undefined);
@@ -43,12 +46,14 @@ export function StartComposer() {
   );
 
   async function start(content: Content[]) {
+    if (plan) taskOf(plan, content);
     const options = {
       model: model ?? undefined,
       effort: effort ?? undefined,
       mode,
       coordinator,
       after_clear: choice.afterClear,
+      attempts: plan && forEngine(plan, model),
     };
     const session = await sessionCommand("Start", { project: project.path, content, options }).catch(
       (failure: Failure) => {
@@ -58,10 +63,11 @@ export function StartComposer() {
     );
     await attempt(loadSession(session.id));
     chosen.set(project.path, undefined);
+    plans.set(project.path, undefined);
     if (route.get().type === "new") {
       lead.current = session.lead;
-      route.set({ type: "session", session: session.id });
-      focusComposer();
+      route.set({ type: "session", session: session.id, tab: plan && "attempts" });
+      if (!plan) focusComposer();
     }
     return session;
   }
@@ -81,6 +87,7 @@ export function StartComposer() {
       draftKey={project.path}
       placeholder={t.describeTask}
       onSend={send}
+      action={plan && t.startAttempts(plan.count)}
       status={starting && <Waiting className="meta">{t.starting}</Waiting>}
       choices={
         <>
@@ -93,8 +100,11 @@ export function StartComposer() {
           {canCoordinate && (
             <LeadMenu coordinator={coordinator} onChange={(coordinator) => chooseForNewSession({ coordinator })} />
           )}
+          <AttemptsMenu draftKey={project.path} />
         </>
       }
-    />
+    >
+      {plan && <PlanPanel draftKey={project.path} plan={plan} project={project.path} model={model} />}
+    </Composer>
   );
 }

@@ -51,6 +51,24 @@ const english = {
   withdraw: "Withdraw",
   unreadMail: (count: number) => `${plural(count, "result")} will be read with your next message.`,
 
+  attempts: "Attempts",
+  attemptCount: (count: number) => plural(count, "attempt"),
+  attemptsHelp: ["The lead takes the message, as usual", "Each in its own copy; the checks pick the best"],
+  startAttempts: (count: number) => `Start ${count} attempts`,
+  budgetForAll: "Budget for all, in dollars",
+  noLimit: "No limit",
+  badBudget: "The budget must be a number above 0.",
+  estimate: (cost: string, samples: number) =>
+    `Likely cost: ${cost}, ${samples > 0 ? `going by ${plural(samples, "earlier task")}` : "if the task is small"}.`,
+  overBudget: "That is over the budget.",
+  noEstimate: "The cost is unknown, since a model has no price.",
+  rankedBy: "Ranked by",
+  noChecks: "This project has no checks to rank the attempts by.",
+  confirmChecks: "Set up checks…",
+  editChecks: "Edit checks…",
+  seeOnlyMessage: "The attempts get this message, and not the conversation.",
+  noImagesInAttempts: "Attempts take no images. Remove them, or choose one attempt.",
+
   dropCache: "Throw away the prompt cache?",
   switchAnyway: "Switch",
   cacheWarning: (tokens: string) =>

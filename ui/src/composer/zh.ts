@@ -51,6 +51,23 @@ export const zh: Strings = {
   withdraw: "撤回",
   unreadMail: (count) => `${counted(count, "个结果")}将随你的下一条消息一并读取。`,
 
+  attempts: "多次尝试",
+  attemptCount: (count) => `${count} 个尝试`,
+  attemptsHelp: ["照常由主智能体处理消息", "各用一份独立副本，由检查选出最好的"],
+  startAttempts: (count) => `开始 ${count} 个尝试`,
+  budgetForAll: "总预算（美元）",
+  noLimit: "不限",
+  badBudget: "预算必须是大于 0 的数字。",
+  estimate: (cost, samples) => `预计费用 ${cost}（${samples > 0 ? `参考此前的 ${samples} 项任务` : "按小任务估算"}）。`,
+  overBudget: "这超出了预算。",
+  noEstimate: "有模型没有价格，无法估算费用。",
+  rankedBy: "排序依据",
+  noChecks: "此项目没有可用来给尝试排序的检查。",
+  confirmChecks: "设置检查…",
+  editChecks: "编辑检查…",
+  seeOnlyMessage: "各个尝试只会收到这条消息，看不到此前的对话。",
+  noImagesInAttempts: "多次尝试不支持图片。请移除图片，或改为 1 个尝试。",
+
   dropCache: "要丢弃提示词缓存吗？",
   switchAnyway: "切换",
   cacheWarning: (tokens: string) =>

@@ -35,6 +35,8 @@ export const OUTCOME_SYMBOLS: Record<Outcome, SymbolKind> = {
 
 export function symbolOf(run: RunSummary): SymbolKind {
   if (isInterrupted(run)) return "paused";
+  // A tick would read as a pass. The verdict is on the task that was checked.
+  if (run.kind === "checks" && run.status === "completed") return "none";
   return run.requests.length > 0 ? "waiting" : STATUS_SYMBOLS[run.status];
 }
 

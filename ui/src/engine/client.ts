@@ -1,7 +1,9 @@
 import { invoke } from "@tauri-apps/api/core";
 import type {
   AgentsReplies,
+  AttemptsReplies,
   AuditReplies,
+  ChecksReplies,
   Command,
   ExtensionsReplies,
   Failure,
@@ -31,6 +33,8 @@ function area<Area extends Command["area"], Replies>(name: Area) {
 export const sessionCommand = area<"session", SessionReplies>("session");
 export const setupCommand = area<"setup", SetupReplies>("setup");
 export const agentsCommand = area<"agents", AgentsReplies>("agents");
+export const attemptsCommand = area<"attempts", AttemptsReplies>("attempts");
+export const checksCommand = area<"checks", ChecksReplies>("checks");
 export const auditCommand = area<"audit", AuditReplies>("audit");
 export const extensionsCommand = area<"extensions", ExtensionsReplies>("extensions");
 export const historyCommand = area<"history", HistoryReplies>("history");

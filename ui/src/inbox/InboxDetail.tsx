@@ -1,18 +1,13 @@
+import { Comparison } from "../attempts/Comparison";
 import { Button } from "../controls/Button";
-import { Pending } from "../controls/Placeholder";
-import { sessionCommand } from "../engine/client";
-import { useQuery } from "../engine/useQuery";
-import type { RunSummary } from "../protocol";
 import { contributions } from "../registry/features";
 import { RequestCard } from "../requests/RequestCard";
+import { ResultView } from "../review/ResultView";
 import { openRun, retryRun } from "../runs/actions";
 import { t as runWords } from "../runs/strings";
-import { useMarkRead } from "../runs/useMarkRead";
 import { nameOf, useRun } from "../state/runs";
 import { useSession } from "../state/sessions";
-import { translateReason } from "../text/engine";
 import { folderName, formatCost, formatDuration } from "../text/format";
-import { ReportView } from "../transcript/ReportView";
 import type { InboxItem } from "./items";
 import { t } from "./strings";
 
@@ -20,6 +15,7 @@ export function InboxDetail({ item: { run: id, request }, onAnswered }: { item: 
   const run = useRun(id);
   const session = useSession(run?.session);
   if (!run) return null;
+  if (run.kind === "attempts" && !request) return <Comparison group={run} title={run.description} />;
   const facts = request ? [] : [formatDuration(run.time.elapsed), !run.policy.is_process && formatCost(run.total)];
   return (
     <div className="column grow">
@@ -42,32 +38,8 @@ export function InboxDetail({ item: { run: id, request }, onAnswered }: { item: 
             {t.inSession(session.title, folderName(session.project))}
           </p>
         )}
-        {request ? <RequestCard run={run} request={request} onAnswered={onAnswered} /> : <Result run={run} />}
+        {request ? <RequestCard run={run} request={request} onAnswered={onAnswered} /> : <ResultView run={run} />}
       </div>
     </div>
-  );
-}
-
-function Result({ run }: { run: RunSummary }) {
-  const report = useQuery(`${run.id}/${run.finished_at}`, () => sessionCommand("Report", { run: run.id }));
-  useMarkRead(run);
-  return (
-    <>
-      <div className="inbox-summary">
-        <section className="card stack" aria-label={t.report}>
-          {run.reason && (
-            <p className={`verbatim ${run.status === "failed" ? "bad" : "dim"}`}>{translateReason(run.reason)}</p>
-          )}
-          {report.data === undefined && <Pending {...report} />}
-          {report.data && <ReportView report={report.data} isOutput={run.policy.is_process} />}
-        </section>
-        {contributions("ResultEvidence").map(({ key, Part }) => (
-          <Part key={key} run={run} />
-        ))}
-      </div>
-      {contributions("ResultDetail").map(({ key, Part }) => (
-        <Part key={key} run={run} />
-      ))}
-    </>
   );
 }

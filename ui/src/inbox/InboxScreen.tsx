@@ -1,4 +1,5 @@
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { useHoldChecks } from "../checks/queries";
 import { DiffStat } from "../controls/DiffStat";
 import { isTyping } from "../controls/keys";
 import { PickList } from "../controls/PickList";
@@ -9,11 +10,15 @@ import type { Ask, RunId, RunSummary } from "../protocol";
 import { PullRequestMark } from "../pullRequests/PullRequestMark";
 import { pressShortcut } from "../requests/RequestCard";
 import { t as requestWords } from "../requests/strings";
-import { attention, nameOf, runsOf, useRun } from "../state/runs";
-import { useSession } from "../state/sessions";
+import { CheckMark } from "../runs/CheckMark";
+import { attention, awaitsReview, nameOf, resultKey, runsOf, useRun } from "../state/runs";
+import { loadSession, useSession } from "../state/sessions";
 import { Cell, useCell } from "../state/store";
+import { attempt } from "../state/toasts";
 import { translateReason } from "../text/engine";
 import { firstLine, formatAge, relativePath } from "../text/format";
+import { AcceptAllBar, Account } from "./AcceptAll";
+import { batch } from "./batch";
 import { InboxDetail } from "./InboxDetail";
 import { type InboxItem, inboxItems } from "./items";
 import { t } from "./strings";
@@ -22,13 +27,21 @@ import "./inbox.css";
 /** The results that were opened since the window started. */
 const opened = new Cell<RunId[]>([]);
 
+/** Chosen in place of an item, to show what became of "Accept all that pass". */
+const ACCOUNT = "account";
+
 /** `item` is the id of a run whose result to show. */
 export default function InboxScreen({ item: wanted }: { item?: string }) {
   const [seen, setSeen] = useState<RunId[]>(wanted ? [wanted] : []);
-  const items = inboxItems(useCell(attention), runsOf(seen), runsOf(useCell(opened)));
-  const [chosen, setChosen] = useState(wanted ?? items[0]?.key);
+  const all = useCell(attention);
+  const items = inboxItems(all, runsOf(seen), runsOf(useCell(opened)));
+  const [chosen, setChosen] = useState(runsOf(seen).map(resultKey)[0] ?? wanted ?? items[0]?.key);
+  const waiting = all.filter((run) => run.in_inbox && awaitsReview(run));
+  useHoldChecks(waiting);
+  const latest = useCell(batch);
+  const account = chosen === ACCOUNT && latest;
   // Showing a result marks it as read, so only a request is ever selected unasked.
-  const current = items.find(({ key }) => key === chosen) ?? items.find(({ request }) => request);
+  const current = items.find(({ key }) => key === chosen) ?? items.find(({ request }) => request && !account);
   const screen = useRef<HTMLDivElement>(null);
   const focusList = () => screen.current?.querySelector<HTMLElement>(".pick-list")?.focus();
   useEffect(focusList, []);
@@ -39,6 +52,12 @@ export default function InboxScreen({ item: wanted }: { item?: string }) {
     setSeen((before) => [...before, result]);
     opened.set([...opened.get(), result]);
   }, [result]);
+
+  function open(run: RunSummary) {
+    setSeen([...seen, run.id]);
+    setChosen(resultKey(run));
+    focusList();
+  }
 
   function handleListKey(event: KeyboardEvent) {
     const step = event.ctrlKey || event.metaKey || isTyping(event) ? undefined : { j: 1, k: -1 }[event.key];
@@ -65,8 +84,11 @@ export default function InboxScreen({ item: wanted }: { item?: string }) {
         >
           {(item) => <Entry item={item} />}
         </PickList>
+        <AcceptAllBar waiting={waiting.map(({ id }) => id)} onShow={() => setChosen(ACCOUNT)} />
       </div>
-      {current ? (
+      {account ? (
+        <Account shown={account} onOpen={open} />
+      ) : current ? (
         <InboxDetail key={current.key} item={current} onAnswered={focusList} />
       ) : (
         <Placeholder title={items.length > 0 ? t.choose : t.empty}>{t.emptyHelp}</Placeholder>
@@ -87,6 +109,7 @@ function AskText({ ask, folder }: { ask: Ask; folder: string }) {
 
 function ResultStatus({ run }: { run: RunSummary }) {
   const { offer } = run.review;
+  if (run.kind === "attempts") return <CheckMark run={run} />;
   if (!offer || offer.stage.type === "unchanged")
     return <span className="meta">{formatAge(run.finished_at ?? run.created_at)}</span>;
   if (offer.stage.type === "awaiting") return <DiffStat added={offer.added} removed={offer.removed} />;
@@ -94,24 +117,33 @@ function ResultStatus({ run }: { run: RunSummary }) {
   return <span className="meta">{offer.partly_accepted ? t.partlyAccepted : t.stages[offer.stage.type]}</span>;
 }
 
-function Entry({ item: { run: id, request } }: { item: InboxItem }) {
+function Entry({ item: { run: id, session, request } }: { item: InboxItem }) {
   const run = useRun(id);
-  const folder = useSession(run?.session)?.project ?? "";
+  const folder = useSession(session)?.project ?? "";
+  const isKnown = run !== undefined;
+  useEffect(() => {
+    // A group that has been read is listed for its attempts' sake, and was not loaded with them.
+    if (!isKnown) void attempt(loadSession(session));
+  }, [isKnown, session]);
+  const isOpen = useCell(attention).some((other) => other.in_inbox && resultKey(other) === id);
   if (!run) return null;
   return (
-    <div className="item inbox-entry" data-read={!request && !run.in_inbox}>
+    <div className="item inbox-entry" data-read={!request && !isOpen}>
       <div className="row">
         <StatusSymbol kind={symbolOf(run)} />
         <b className="grow truncate">{nameOf(run)}</b>
         <OverlapMark run={run} />
         {request ? <span className="meta">{formatAge(request.at)}</span> : <ResultStatus run={run} />}
       </div>
-      <div className="dim truncate">
-        {request ? (
-          <AskText ask={request.ask} folder={folder} />
-        ) : (
-          (run.status === "failed" && translateReason(run.reason)) || run.description
-        )}
+      <div className="row">
+        <span className="dim grow truncate">
+          {request ? (
+            <AskText ask={request.ask} folder={folder} />
+          ) : (
+            (run.status === "failed" && translateReason(run.reason)) || run.description
+          )}
+        </span>
+        {!request && run.kind !== "attempts" && <CheckMark run={run} />}
       </div>
     </div>
   );

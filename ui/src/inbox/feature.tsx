@@ -1,11 +1,13 @@
 import { lazy } from "react";
 import type { Feature } from "../registry/feature";
-import { attention } from "../state/runs";
+import { attention, resultKey } from "../state/runs";
 import { useCell } from "../state/store";
 import { t } from "./strings";
 
 function Badge() {
-  const count = useCell(attention).reduce((sum, run) => sum + run.requests.length + Number(run.in_inbox), 0);
+  const runs = useCell(attention);
+  const results = new Set(runs.filter((run) => run.in_inbox).map(resultKey));
+  const count = runs.reduce((sum, run) => sum + run.requests.length, results.size);
   return count > 0 && <span className="count">{count}</span>;
 }
 

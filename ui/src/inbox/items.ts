@@ -1,11 +1,12 @@
 import type { PickItem } from "../controls/PickList";
-import type { Request, RunId, RunSummary } from "../protocol";
-import { callKey } from "../state/runs";
+import type { Request, RunId, RunSummary, SessionId } from "../protocol";
+import { callKey, resultKey } from "../state/runs";
 import { t } from "./strings";
 
-/** A request, or without one the run's result. */
+/** A request, or without one the result of a run or of a group of attempts. */
 export interface InboxItem extends PickItem {
   run: RunId;
+  session: SessionId;
   request?: Request;
 }
 
@@ -18,14 +19,21 @@ const section = (heading: string, items: InboxItem[]) =>
  */
 export function inboxItems(attention: RunSummary[], seen: RunSummary[], earlier: RunSummary[]): InboxItem[] {
   const requests = attention
-    .flatMap((run) => run.requests.map((request) => ({ key: callKey(run.id, request.call), run: run.id, request })))
+    .flatMap((run) =>
+      run.requests.map((request) => ({
+        key: callKey(run.id, request.call),
+        run: run.id,
+        session: run.session,
+        request,
+      })),
+    )
     .sort((a, b) => a.request.at - b.request.at);
   const listed = new Set<RunId>();
   const results = (runs: RunSummary[]) =>
     runs
-      .filter(({ id }) => !listed.has(id) && listed.add(id))
-      .sort((a, b) => (b.finished_at ?? 0) - (a.finished_at ?? 0))
-      .map(({ id }) => ({ key: id, run: id }));
+      .toSorted((a, b) => (b.finished_at ?? 0) - (a.finished_at ?? 0))
+      .map((run) => ({ key: resultKey(run), run: resultKey(run), session: run.session }))
+      .filter(({ key }) => !listed.has(key) && listed.add(key));
   return [
     ...section(t.needsYou, requests),
     ...section(t.toReview, results([...attention.filter((run) => run.in_inbox), ...seen])),

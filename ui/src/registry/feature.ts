@@ -10,7 +10,7 @@ export interface Feature {
   /** Always mounted, even without a project: for first start, trust and the like. */
   Overlay?: ComponentType;
   /** Above the composer. */
-  SessionFoot?: ComponentType<SessionTabProps>;
+  SessionFoot?: ComponentType<SessionTabProps & { tab: string }>;
   /** Beside "Open run" in the header of an inbox result. */
   ResultActions?: ComponentType<{ run: RunSummary }>;
   /** Beside the report of an inbox result. */
@@ -47,6 +47,8 @@ export interface SessionTab {
   order: number;
   /** Without it, the tab is always there. */
   isOffered?: (props: SessionTabProps & { lead: RunSummary }) => boolean;
+  /** It opens in place of the conversation, until the user picks a tab. */
+  isDefault?: (props: SessionTabProps) => boolean;
   Badge?: ComponentType<SessionTabProps>;
   /** Fills a flex column below the header, and scrolls by itself. */
   View: ComponentType<SessionTabProps>;

@@ -5,7 +5,7 @@ import { FormDialog } from "../controls/FormDialog";
 import { useBusy } from "../controls/useBusy";
 import type { RunSummary } from "../protocol";
 import { PullRequestButton } from "../pullRequests/PullRequestButton";
-import { awaitsReview, isWorking, nameOf } from "../state/runs";
+import { attemptOf, awaitsReview, isWorking, nameOf } from "../state/runs";
 import { accept, discard, restore, sendBack, showFailure } from "./decisions";
 import { countHunks, picksOf, useComments, useLeftOut, useResult } from "./state";
 import { t } from "./strings";
@@ -21,6 +21,7 @@ export function Actions({ run }: { run: RunSummary }) {
 
   const act = (action: () => Promise<unknown>) => () => work(() => action().catch((error) => showFailure(run, error)));
   const stage = run.review.offer?.stage.type;
+  const attempt = attemptOf(run);
   const picks = picksOf(result.files, leftOut);
   const isBlocked = result.conflicts.some(({ path }) => picks.some((pick) => pick.path === path && !pick.hunks));
   const hasRemarks = comments.length + result.conflicts.length > 0;
@@ -42,7 +43,7 @@ export function Actions({ run }: { run: RunSummary }) {
       )}
       {(stage === "discarded" || stage === "branched") && (
         <Button disabled={busy} onClick={act(() => restore(run))}>
-          {t.restore}
+          {attempt ? t.restoreAttempt : t.restore}
         </Button>
       )}
       {awaitsReview(run) && (
@@ -65,7 +66,9 @@ export function Actions({ run }: { run: RunSummary }) {
         >
           {picks.some((pick) => pick.hunks)
             ? t.acceptHunks(...countHunks(result.files, leftOut))
-            : t.accept(picks.length, result.files.length)}
+            : attempt && picks.length === result.files.length
+              ? t.acceptAttempt(attempt.number)
+              : t.accept(picks.length, result.files.length)}
         </Button>
       )}
       {note !== undefined && (

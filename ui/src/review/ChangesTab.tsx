@@ -1,4 +1,7 @@
 import { useState } from "react";
+import { EditChecksButton } from "../checks/EditButton";
+import { ChecksPanel } from "../checks/Panel";
+import { t as checkWords } from "../checks/strings";
 import { Button } from "../controls/Button";
 import { Pending, Placeholder } from "../controls/Placeholder";
 import { Tabs } from "../controls/Tabs";
@@ -48,6 +51,7 @@ export default function ChangesTab({ session, run }: SessionTabProps) {
       )}
       <div className="review-foot row wrap">
         <span className="review-remark grow">{t.notCovered}</span>
+        <EditChecksButton project={session.project}>{checkWords.editAction}</EditChecksButton>
         <Button variant="quiet" onClick={() => setShowsStorage(true)}>
           {t.storageAction}
         </Button>
@@ -119,6 +123,7 @@ function InPlace({ session, run }: SessionTabProps) {
           {gap}
         </p>
       ))}
+      {changes && <ChecksPanel run={run} hasChange={changes.files.length > 0} />}
       {changes && <Rebuilds run={run.id} rebuilds={changes.rebuilds} />}
       {scope === "steps" ? <Steps run={run} /> : changes && <Files changes={changes} />}
     </>

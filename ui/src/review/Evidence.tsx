@@ -4,6 +4,7 @@ import { Pending } from "../controls/Placeholder";
 import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
 import type { CommandRun, RunSummary, TaskResult } from "../protocol";
 import { isWorking } from "../state/runs";
+import { Proof } from "./Proof";
 import { useLoadedResult } from "./state";
 import { t } from "./strings";
 import "./review.css";
@@ -58,10 +59,13 @@ function outcomeOf(run: RunSummary, { conflicts, files, undoable, overtaken }: T
 export function Evidence({ run }: { run: RunSummary }) {
   const query = useLoadedResult(run);
   return (
-    <section className="review-evidence card stack" aria-label={t.happened}>
-      <h3 className="caption">{t.happened}</h3>
-      {query.data ? <Facts run={run} result={query.data} /> : <Pending {...query} />}
-    </section>
+    <>
+      <Proof run={run} />
+      <section className="review-evidence card stack" aria-label={t.happened}>
+        <h3 className="caption">{t.happened}</h3>
+        {query.data ? <Facts run={run} result={query.data} /> : <Pending {...query} />}
+      </section>
+    </>
   );
 }
 

@@ -11,6 +11,9 @@ const english = {
   committed: (files: number, id: string, ignored: string[]) =>
     `Committed ${plural(files, "file")} as ${id}${ignored.length ? `, without ${ignored.join(", ")}, which git ignores` : ""}`,
   notAccepted: (paths: string[]) => `Nothing was accepted, because of conflicts in ${paths.join(", ")}`,
+  acceptAttempt: (number: number) => `Accept attempt ${number}`,
+  restoreAttempt: "Restore",
+  report: "Report",
   discard: "Discard",
   discarded: "Discarded",
   restore: "Review again",

@@ -11,6 +11,9 @@ export const zh: Strings = {
   committed: (files, id, ignored) =>
     `已提交 ${counted(files, "个文件")}（${id}）${ignored.length ? `，不含被 git 忽略的 ${ignored.join("、")}` : ""}`,
   notAccepted: (paths) => `${paths.join("、")} 存在冲突，未接受任何更改`,
+  acceptAttempt: (number) => `接受尝试 ${number}`,
+  restoreAttempt: "恢复",
+  report: "报告",
   discard: "丢弃",
   discarded: "已丢弃",
   restore: "重新审查",

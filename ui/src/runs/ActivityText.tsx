@@ -1,4 +1,5 @@
 import type { RunSummary } from "../protocol";
+import { isBeingChecked } from "../state/checks";
 import { useNow } from "../state/clock";
 import { awaitsReview, isFinished, isInterrupted } from "../state/runs";
 import { sessions } from "../state/sessions";
@@ -24,6 +25,7 @@ function describe(run: RunSummary, now: number): Description {
       return [t[activity.type]];
     case "tool": {
       const subject = relativePath(firstLine(activity.subject), sessions.get(run.session)?.project ?? "");
+      if (isBeingChecked(run)) return [t.checking(subject)];
       return [run.kind === "shell" ? run.description : t.usingTool(activity.name, subject)];
     }
     case "waiting_for_tasks":

@@ -25,8 +25,8 @@ export function RunTags({ run }: { run: RunSummary }) {
       <SilentMark run={run} />
       <BackendTag run={run} />
       {run.review.isolation?.rerun_of && <Chip>{t.rerun}</Chip>}
-      {run.review.isolation && <Chip>{t.worktree}</Chip>}
-      {run.model && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
+      {run.review.isolation && !run.review.isolation.attempt && <Chip>{t.worktree}</Chip>}
+      {run.model && run.kind !== "attempts" && <Chip title={run.model}>{shortModel(run.model)}</Chip>}
       {run.background && <Chip>{run.kind === "teammate" ? t.teammate : t.background}</Chip>}
       {run.read_only && <Chip>{t.readOnly}</Chip>}
     </span>

@@ -9,6 +9,7 @@ import { isWorking, nameOf, runsOf, sessionRuns, useRun } from "../state/runs";
 import { useEntry } from "../state/store";
 import { formatCost } from "../text/format";
 import { ActivityText } from "./ActivityText";
+import { CheckMark } from "./CheckMark";
 import { flatten } from "./flatten";
 import { Elapsed, RunTags } from "./RunFacts";
 import { t } from "./strings";
@@ -81,6 +82,7 @@ const RunNode = memo(({ id, from, to }: { id: RunId; from: number; to: number })
       <div className="row">
         <StatusSymbol kind={symbolOf(run)} />
         <b className="agent-name truncate">{nameOf(run)}</b>
+        <CheckMark run={run} />
         <RunTags run={run} />
         {run.policy.has_history && (
           <span className="meta" title={t.ownCost}>

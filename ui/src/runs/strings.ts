@@ -1,3 +1,4 @@
+import type { Standing } from "../state/checks";
 import { catalogue, plural } from "../text/catalogue";
 import { zh } from "./zh";
 
@@ -9,6 +10,19 @@ const english = {
   teammate: "teammate",
   rerun: "rerun",
   awaitReview: (files: number) => plural(files, "file awaits review", "files await review"),
+  standings: {
+    passed: ["passes", "Banyan ran the checks on this change, and they passed."],
+    warned: ["passes, with warnings", "The checks passed, but there is something to look at."],
+    tampered: ["tampered", "It changed the tests or the checks, so a pass may prove nothing."],
+    failed: ["fails", "Banyan ran the checks on this change, and they failed."],
+    not_run: ["not checked", "A check did not run, so it has not passed."],
+    sent_back: ["sent back", "The checks failed, and the agent has been told."],
+    stale: ["stale", "The files or the checks have changed since the checks ran."],
+  } satisfies Record<Standing, [mark: string, meaning: string]>,
+  attemptsPass: (passed: number, all: number) => `${passed} of ${all} pass`,
+  attemptAccepted: (number: number) => `attempt ${number} accepted`,
+  attemptBranched: (number: number) => `attempt ${number} on a branch`,
+  checking: (step: string) => (step ? `Checking: ${step}` : "Running the checks…"),
   silent: "silent",
   silentFor: "Nothing has come from it for a while.",
   queued: "Queued",

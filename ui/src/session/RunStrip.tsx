@@ -15,7 +15,10 @@ export function RunStrip({ run, onSelect }: { run: RunSummary; onSelect: (run: R
   const [budgeting, setBudgeting] = useState(false);
   const parent = runs.get(run.parent ?? "");
   if (!parent) return null;
-  const budget = run.policy.is_process ? [] : [{ label: runWords.budget, onSelect: () => setBudgeting(true) }];
+  const budget =
+    run.policy.is_process || run.kind === "checks"
+      ? []
+      : [{ label: runWords.budget, onSelect: () => setBudgeting(true) }];
   return (
     <div className="run-strip row">
       <IconButton icon={ArrowLeft} label={t.back(nameOf(parent))} onClick={() => onSelect(parent.id)} />

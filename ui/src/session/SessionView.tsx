@@ -33,7 +33,8 @@ export default function SessionView(props: { session: SessionId; run?: RunId; ta
       </main>
     );
   }
-  return <OpenSession session={session} run={run} tab={props.tab ?? CONVERSATION} />;
+  const tab = props.tab ?? sessionTabs().find(({ isDefault }) => isDefault?.({ session, run }))?.id ?? CONVERSATION;
+  return <OpenSession session={session} run={run} tab={tab} />;
 }
 
 function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunSummary; tab: string }) {
@@ -80,7 +81,7 @@ function OpenSession({ session, run, tab }: { session: SessionSummary; run: RunS
         <div className="session-foot gutter stack">
           <StoppedBar session={session} run={run} />
           {contributions("SessionFoot").map(({ key, Part }) => (
-            <Part key={key} session={session} run={run} />
+            <Part key={key} session={session} run={run} tab={tab} />
           ))}
           {!View && <Queue run={run} />}
           {!View && run.actions.includes("message") && <RunComposer session={session} run={run} />}

@@ -26,6 +26,8 @@ const english = {
     background_shells: ["Background shells", "At once across sessions."],
     workflows: ["Workflows", "At once across sessions. The rest wait in order."],
     workflow_agents: ["Workflow steps", "Agents at once in all workflows together."],
+    checks: ["Checks", "Changes that are checked at once. The rest wait in order."],
+    check_seconds: ["Seconds for a check", "A command that takes longer is stopped, and has not passed."],
     depth: ["Levels of subagents", "With 1, only the lead delegates. With 0, nobody does."],
     agent_messages: ["Messages between agents", "In a row, without a word from you or any progress."],
     snapshot_megabytes: ["Megabytes of snapshots", "Past this, the oldest undo history is forgotten."],

@@ -24,6 +24,8 @@ export const zh: Strings = {
     background_shells: ["后台 shell", "所有会话的并发总数。"],
     workflows: ["工作流", "所有会话的并发总数，其余按顺序等待。"],
     workflow_agents: ["工作流步骤", "所有工作流中同时运行的智能体总数。"],
+    checks: ["检查", "同时检查的更改数，其余按顺序等待。"],
+    check_seconds: ["单项检查的秒数", "超时的命令会被停止，且不算通过。"],
     depth: ["子智能体层数", "为 1 时只有主智能体能委派，为 0 时都不能。"],
     agent_messages: ["智能体之间的消息", "在你没有发言、也没有进展时，最多连续发送的条数。"],
     snapshot_megabytes: ["快照上限（MB）", "超过后，最早的撤销记录会被清除。"],

@@ -1,5 +1,6 @@
 import type { CallId, RunId, RunSummary, SessionId } from "../protocol";
-import { Cell, Table, useEntry } from "./store";
+import { common } from "../text/strings";
+import { Cell, Table, useEntries, useEntry } from "./store";
 
 /** Past this many sessions, the runs of idle ones are let go. Opening a session loads them again. */
 const MAX_SESSIONS = 30;
@@ -20,7 +21,24 @@ export const callKey = (run: RunId, call: CallId) => `${run}/${call}`;
 export const isFinished = (run: RunSummary) => run.status !== "pending" && run.status !== "in_progress";
 export const isInterrupted = (run: RunSummary) => run.actions.includes("resume");
 export const isWorking = (run: RunSummary) => !isFinished(run) && !isInterrupted(run);
-export const nameOf = (run: RunSummary) => run.name ?? run.agent;
+export const attemptOf = (run: RunSummary) => run.review.isolation?.attempt ?? undefined;
+/** The run under which the inbox lists this one's result. */
+export const resultKey = (run: RunSummary) => attemptOf(run)?.group ?? run.id;
+
+export function nameOf(run: RunSummary): string {
+  if (run.kind === "attempts" || run.kind === "checks") return common[run.kind];
+  const attempt = attemptOf(run);
+  return attempt ? common.attempt(attempt.number) : (run.name ?? run.agent);
+}
+
+/** Those of a group's attempts that the store knows. */
+export function useAttempts(group: RunSummary): RunSummary[] {
+  const own = runsOf(useEntry(sessionRuns, group.session)).filter((run) => attemptOf(run)?.group === group.id);
+  return useEntries(
+    runs,
+    own.map(({ id }) => id),
+  );
+}
 
 export const awaitsReview = (run: RunSummary) => run.review.offer?.stage.type === "awaiting";
 
@@ -35,6 +53,9 @@ const listingKey = (run: RunSummary) =>
     run.needs_attention,
     run.suggestion,
     awaitsReview(run),
+    run.review.checks?.at,
+    run.review.checking,
+    attemptOf(run)?.group,
     ...run.requests.map(({ call }) => call),
   ].join();
 

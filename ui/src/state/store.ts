@@ -1,4 +1,4 @@
-import { useCallback, useSyncExternalStore } from "react";
+import { useCallback, useRef, useSyncExternalStore } from "react";
 
 type Listener = () => void;
 
@@ -80,4 +80,24 @@ export function useField<T, Field>(table: Table<T>, key: string | undefined, sel
 
 export function useEntry<T>(table: Table<T>, key: string | undefined): T | undefined {
   return useField(table, key, (value) => value);
+}
+
+/** The entries that exist under these keys. */
+export function useEntries<T>(table: Table<T>, keys: string[]): T[] {
+  const last = useRef<T[]>([]);
+  const joined = keys.join();
+  const subscribe = useCallback(
+    (listener: Listener) => {
+      const stops = joined.split(",").map((key) => table.subscribe(key, listener));
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
+    [table, joined],
+  );
+  return useSyncExternalStore(subscribe, () => {
+    const now = keys.map((key) => table.get(key)).filter((value) => value !== undefined);
+    if (now.length !== last.current.length || now.some((value, at) => value !== last.current[at])) last.current = now;
+    return last.current;
+  });
 }

@@ -23,6 +23,9 @@ const english = {
   image: (label: string) => (label ? `Image: ${label}` : "Image"),
   showMore: (characters: number) => `Show more (${plural(characters, "character")} left)`,
   changesTo: (path: string) => `Changes to ${path}`,
+  attempts: "Attempts",
+  attempt: (number: number) => `Attempt ${number}`,
+  checks: "Checks",
   symbols: {
     running: "Running",
     queued: "Queued",

@@ -22,6 +22,9 @@ export const zh: Strings = {
   image: (label) => (label ? `图片：${label}` : "图片"),
   showMore: (characters) => `显示更多（还有 ${counted(characters, "个字符")}）`,
   changesTo: (path) => `${path} 的更改`,
+  attempts: "多次尝试",
+  attempt: (number) => `尝试 ${number}`,
+  checks: "检查",
   symbols: {
     running: "运行中",
     queued: "排队中",

@@ -23,12 +23,12 @@ const english = {
       text: "The request is in the conversation and in the inbox. If you allow the command, it really runs.",
     },
     tray: {
-      title: "Two coders work in the background",
-      text: "Each has its own copy of the project, and a line in the tray at the bottom.",
+      title: "Two coders attempt the same fix",
+      text: "Each has its own copy of the project. When it finishes, Banyan itself runs the project's check, sh test.sh.",
     },
     review: {
-      title: "Review their changes",
-      text: "Nothing reaches the project until you accept it. In the inbox, read each diff and decide.",
+      title: "Compare the attempts",
+      text: "Both say that the tests pass, but one only weakened the test. Nothing reaches the project until you accept it.",
     },
     done: {
       title: "That is the tour",

@@ -7,8 +7,9 @@ import { Markdown } from "../controls/Markdown";
 import { STATUS_SYMBOLS, StatusSymbol } from "../controls/StatusSymbol";
 import type { Event, Sender } from "../protocol";
 import { markRead } from "../runs/actions";
+import { CheckMark } from "../runs/CheckMark";
 import { showScreen } from "../state/route";
-import { useRun } from "../state/runs";
+import { nameOf, useRun } from "../state/runs";
 import { useEntry } from "../state/store";
 import { attempt } from "../state/toasts";
 import { translateReason } from "../text/engine";
@@ -112,13 +113,16 @@ function ResultCard({ row, from }: { row: RowOf<"mail">; from: Extract<Sender, {
       <div className="row">
         <button type="button" className="row grow" aria-expanded={open} onClick={toggle}>
           <StatusSymbol kind={STATUS_SYMBOLS[from.status]} />
-          <b className="agent-name truncate">{from.agent}</b>
+          <b className="agent-name truncate">{run?.kind === "attempts" ? nameOf(run) : from.agent}</b>
           <span className="dim grow truncate">
             {t.ended[from.status]}: {from.description}
           </span>
           {files > 0 && <span className="meta">{t.files(files)}</span>}
+          {run && <CheckMark run={run} />}
         </button>
-        <Button onClick={() => showScreen("inbox", from.run)}>{files > 0 ? t.review : t.open}</Button>
+        <Button onClick={() => showScreen("inbox", from.run)}>
+          {files > 0 || run?.kind === "attempts" ? t.review : t.open}
+        </Button>
       </div>
       {from.status === "failed" && run?.status === "failed" && (
         <p className="bad verbatim">{translateReason(run.reason)}</p>

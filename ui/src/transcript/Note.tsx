@@ -1,7 +1,8 @@
 import { LongText } from "../controls/LongText";
 import { Markdown } from "../controls/Markdown";
 import { StatusSymbol, type SymbolKind } from "../controls/StatusSymbol";
-import type { EventBody } from "../protocol";
+import type { Checks, EventBody } from "../protocol";
+import { standingOf } from "../state/checks";
 import { translate, translateReason } from "../text/engine";
 import { modelId } from "../text/format";
 import { common } from "../text/strings";
@@ -10,6 +11,16 @@ import type { RowOf } from "./rows";
 import { t } from "./strings";
 
 const LEVELS = { info: undefined, warning: "warning", error: "failed" } as const;
+
+function describeChecks(checks: Checks): { text: string; symbol: SymbolKind } {
+  // The line tells what was found at the time.
+  const standing = standingOf({ ...checks, is_stale: false }) as keyof typeof t.checked;
+  const failed = checks.runs.filter(({ outcome }) => outcome !== "passed");
+  const commands = (failed.length > 0 ? failed : checks.runs).map(({ command }) => command).join(", ");
+  const symbol =
+    standing === "passed" ? "done" : standing === "warned" || standing === "not_run" ? "warning" : "failed";
+  return { text: t.checked[standing](commands), symbol };
+}
 
 function describe(body: EventBody): { text: string; symbol?: SymbolKind } | undefined {
   switch (body.type) {
@@ -30,6 +41,8 @@ function describe(body: EventBody): { text: string; symbol?: SymbolKind } | unde
         symbol: outcome === "blocked" ? "failed" : "warning",
       };
     }
+    case "review":
+      return body.event.type === "checked" ? describeChecks(body.event.checks) : undefined;
     case "mode_changed":
       return { text: t.modeChanged(common.modes[body.mode]) };
     case "model_changed":

@@ -18,6 +18,7 @@ export type EntryOf<Type> = Entry & { type: Type };
 
 function isNote({ body }: Event): boolean {
   if (body.type === "status_changed") return body.reason !== null;
+  if (body.type === "review") return body.event.type === "checked";
   return ["retry_scheduled", "compacted", "notice", "mode_changed", "model_changed", "hook_ran"].includes(body.type);
 }
 

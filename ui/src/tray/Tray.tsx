@@ -7,6 +7,7 @@ import { OverlapMark } from "../overlaps/Overlaps";
 import type { RunId } from "../protocol";
 import { ActivityText } from "../runs/ActivityText";
 import { markRead, openRun, stopRun } from "../runs/actions";
+import { CheckMark } from "../runs/CheckMark";
 import { Elapsed, SilentMark } from "../runs/RunFacts";
 import { route } from "../state/route";
 import { nameOf, runsOf, useRun } from "../state/runs";
@@ -32,16 +33,14 @@ export const Tray = memo(() => {
   const running = runsOf(lines).filter((run) => run.status === "in_progress");
   const count = (kind: string) => running.filter((run) => run.kind === kind).length;
   const [shells, workflows] = [count("shell"), count("workflow")];
+  const agents = running.filter(({ policy }) => policy.has_history).length;
   return (
     <section className="tray" aria-label={t.tasks}>
       <div className="row">
         <h2 className="caption grow truncate">{t.heading(running.length)}</h2>
         {limits && (
           <span className="meta">
-            {t.pools(
-              share(running.length - shells - workflows, limits.background_agents),
-              share(shells, limits.background_shells),
-            )}
+            {t.pools(share(agents, limits.background_agents), share(shells, limits.background_shells))}
             {workflows > 0 && t.workflows(share(workflows, limits.workflows))}
           </span>
         )}
@@ -84,6 +83,7 @@ const Line = memo(({ id }: { id: RunId | undefined }) => {
         <b className="agent-name truncate">{nameOf(run)}</b>
         <ActivityText run={run} className={`dim grow truncate ${run.kind === "shell" ? "mono" : ""}`} />
         <SilentMark run={run} />
+        <CheckMark run={run} />
         <BackendTag run={run} />
         <OverlapMark run={run} />
         {elsewhere && <span className="tray-session meta truncate">{session?.title}</span>}

@@ -23,7 +23,7 @@ function Overlay() {
 /** A workflow that the lead did not call has no place in its conversation. */
 function SessionFoot({ session, run }: SessionTabProps) {
   const all = runsOf(useEntry(sessionRuns, session.id));
-  const workflow = useRun(all.findLast(({ policy, call }) => policy.drives_children && call === null)?.id);
+  const workflow = useRun(all.findLast(({ kind, call }) => kind === "workflow" && call === null)?.id);
   if (!workflow || run.id !== session.lead) return null;
   return (
     <div className="card padded row">

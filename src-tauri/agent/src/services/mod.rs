@@ -59,7 +59,8 @@ pub struct ScriptedProject {
     /// Stands in for the user's `.claude` folder, whose hooks and agents would derail the script.
     pub claude_folder: &'static str,
     pub provider: &'static str,
-    pub script: Script,
+    /// Each model's id and script. The first stands in for every other name.
+    pub models: &'static [(&'static str, Script)],
 }
 
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! Which model a name means in a project.
 
-use super::Services;
+use super::{ScriptedProject, Services};
 use banyan_model::Model;
 use banyan_project::Project;
 use banyan_protocol::{Failure, FailureCode, texts};
@@ -12,16 +12,21 @@ impl Services {
         project == self.home().join(self.scripted.path)
     }
 
-    /// The model of every run in `project`, if that is the scripted one.
+    /// The default model of `project`, if that is the scripted one.
     pub fn scripted_model(&self, project: &Path) -> Option<Model> {
-        let scripted = &self.scripted;
-        self.is_scripted(project)
-            .then(|| self.providers.scripted(scripted.provider, "scripted-replies", scripted.script))
+        self.scripted_model_named(project, "")
+    }
+
+    fn scripted_model_named(&self, project: &Path, name: &str) -> Option<Model> {
+        let ScriptedProject { provider, models, .. } = self.scripted;
+        let named = models.iter().find(|(id, _)| name.rsplit('/').next() == Some(id));
+        let (id, script) = named.or(models.first()).filter(|_| self.is_scripted(project))?;
+        Some(self.providers.scripted(provider, id, *script))
     }
 
     /// `inherit` is the session's model, which a tier falls back to. Without one, `provider/id` is a run's own model.
     pub fn resolve_model(&self, project: &Project, name: &str, inherit: Option<&str>) -> Result<Model, Failure> {
-        if let Some(scripted) = self.scripted_model(&project.path) {
+        if let Some(scripted) = self.scripted_model_named(&project.path, name) {
             return Ok(scripted);
         }
         if name.contains('/') && inherit.is_none_or(|session| session == name) {

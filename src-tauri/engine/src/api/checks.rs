@@ -7,9 +7,10 @@ use crate::{
     opening::{check_budget, check_message},
 };
 use banyan_protocol::{
-    Content, Failure, RunId,
+    Content, Failure, RunId, Update,
     attempts::{AttemptsCommand, AttemptsReply},
     checks::{AcceptedPassing, ChecksCommand, ChecksReply, ProjectChecks, Refused},
+    texts,
 };
 use std::path::Path;
 
@@ -28,7 +29,9 @@ pub(crate) async fn execute(engine: &Engine, command: ChecksCommand) -> Result<C
             let save = move |engine: &Engine| {
                 project::save(engine.home(), &banyan_project::folder(project.as_ref())?, commands)
             };
-            Reply::Save(engine.on_disk(save).await?)
+            engine.on_disk(save).await?;
+            engine.feed.publish([Update::SetupChanged]);
+            Reply::Save(())
         }
         Command::Results { runs } => {
             let mut summaries = Vec::new();
@@ -55,11 +58,11 @@ async fn accept_passing(engine: &Engine, runs: Vec<RunId>) -> Result<AcceptedPas
             continue;
         };
         if !engine.sessions.run_summary(&attempt.group).await?.status.is_finished() {
-            skipped.push(Refused { run, cause: "Other attempts are still working.".into() });
+            skipped.push(Refused::new(run, texts::attempts_at_work()));
         } else if ranking::rank(engine, &attempt.group).await?.attempts[0].run == run {
             tasks.push(run);
         } else {
-            skipped.push(Refused { run, cause: "Another attempt ranks higher.".into() });
+            skipped.push(Refused::new(run, texts::outranked()));
         }
     }
     let mut outcome = accept::accept_passing(engine, tasks).await?;

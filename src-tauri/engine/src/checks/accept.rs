@@ -4,23 +4,24 @@ use super::{request, results};
 use crate::review::decide;
 use banyan_agent::{ProjectSession, Services};
 use banyan_protocol::{
-    Failure, RunId,
+    Failure, RunId, Text,
     checks::{AcceptedPassing, CheckVerdict, Checks, FindingKind, Refused},
+    texts,
 };
 
 enum Refusal {
-    Alone(String),
-    Together(String),
+    Alone(Text),
+    Together(Text),
 }
 
 pub(crate) async fn accept_passing(services: &Services, tasks: Vec<RunId>) -> Result<AcceptedPassing, Failure> {
     let mut outcome = AcceptedPassing::default();
     for run in tasks {
-        match accept_one(services, &run).await.unwrap_or_else(|failure| Some(Refusal::Alone(failure.message))) {
+        match accept_one(services, &run).await.unwrap_or_else(|failure| Some(Refusal::Alone(failure.message.into()))) {
             None => outcome.accepted.push(run),
-            Some(Refusal::Alone(cause)) => outcome.skipped.push(Refused { run, cause }),
+            Some(Refusal::Alone(cause)) => outcome.skipped.push(Refused::new(run, cause)),
             Some(Refusal::Together(cause)) => {
-                return Ok(AcceptedPassing { stopped_at: Some(Refused { run, cause }), ..outcome });
+                return Ok(AcceptedPassing { stopped_at: Some(Refused::new(run, cause)), ..outcome });
             }
         }
     }
@@ -31,22 +32,21 @@ async fn accept_one(services: &Services, task: &RunId) -> Result<Option<Refusal>
     let session = services.drive_run(task).await?;
     decide::expect_idle(&session, task)?;
     if !session.summary(task).review.awaits_review() {
-        return Ok(Some(Refusal::Alone("It has no changes that await review.".into())));
+        return Ok(Some(Refusal::Alone(texts::nothing_awaits_review())));
     }
     let Some(checks) = up_to_date(&session, task).await? else {
-        return Ok(Some(Refusal::Together("Its checks were stopped, or the files changed while they ran.".into())));
+        return Ok(Some(Refusal::Together(texts::checks_cut_short())));
     };
     if !checks.is_clean_pass() {
-        let cause =
-            if checks.verdict == CheckVerdict::Passed { "It tampered with the checks." } else { "It did not pass." };
-        return Ok(Some(Refusal::Alone(cause.into())));
+        let cause = if checks.verdict == CheckVerdict::Passed { texts::tampered() } else { texts::did_not_pass() };
+        return Ok(Some(Refusal::Alone(cause)));
     }
     if let Some(trouble) = checks.findings.iter().find(|it| it.is_about_merge() && it.kind != FindingKind::PassesMerged)
     {
-        return Ok(Some(Refusal::Together(format!("{trouble}."))));
+        return Ok(Some(Refusal::Together(format!("{trouble}.").into())));
     }
     let conflicts = decide::accept(services, task, None).await?;
-    Ok(conflicts.first().map(|conflict| Refusal::Together(format!("{} {}.", conflict.path, conflict.cause))))
+    Ok(conflicts.first().map(|conflict| Refusal::Together(format!("{} {}.", conflict.path, conflict.cause).into())))
 }
 
 async fn up_to_date(session: &ProjectSession, task: &RunId) -> Result<Option<Checks>, Failure> {

@@ -6,9 +6,11 @@ mod tool;
 
 use crate::{Engine, Options};
 use banyan_agent::{Registry, ScriptedProject};
-use banyan_model::ScriptedReply;
+use banyan_model::{Script, ScriptedReply};
 use banyan_protocol::{Content, Message, RunSummary, SessionOptions, commands::session};
 use serde_json::Value;
+
+const MODELS: &[(&str, Script)] = &[("scripted", script)];
 
 /// What a session came to.
 struct Outcome {
@@ -35,7 +37,7 @@ async fn call(extend: fn(&mut Registry), tool: &str, input: Value) -> Outcome {
     let home = tempfile::tempdir().unwrap();
     let variables = ["HOME", "USERPROFILE", "BANYAN_HOME"].map(|name| (name.into(), home.path().display().to_string()));
     let options = Options { variables: variables.into(), ..Options::default() };
-    let scripted = ScriptedProject { path: "project", claude_folder: "claude", provider: "test", script };
+    let scripted = ScriptedProject { path: "project", claude_folder: "claude", provider: "test", models: MODELS };
     let engine = Engine::assemble(options, scripted, extend).await.unwrap();
     let project = engine.home().join("project");
     std::fs::create_dir(&project).unwrap();

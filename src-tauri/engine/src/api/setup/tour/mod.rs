@@ -5,7 +5,11 @@ mod script;
 
 use crate::{Engine, recent};
 use banyan_agent::ScriptedProject;
-use banyan_protocol::{Failure, commands::session, setup::TourTask};
+use banyan_protocol::{
+    Failure,
+    commands::{checks, session},
+    setup::TourTask,
+};
 use banyan_workspace::{Environment, files::write_atomic, git};
 use std::{
     fs,
@@ -20,7 +24,7 @@ const FILES: [(&str, &str); 3] = [
 ];
 
 pub(crate) const SAMPLE: ScriptedProject =
-    ScriptedProject { path: "tour/tea-timer", claude_folder: "tour/claude", provider: "tour", script: script::reply };
+    ScriptedProject { path: "tour/tea-timer", claude_folder: "tour/claude", provider: "tour", models: &script::MODELS };
 
 pub(super) fn task() -> TourTask {
     TourTask { en: lines::ENGLISH.task.into(), zh: lines::CHINESE.task.into() }
@@ -29,14 +33,16 @@ pub(super) fn task() -> TourTask {
 /// Always begins afresh. Returns the folder of the sample.
 pub(super) async fn start(engine: &Engine) -> Result<PathBuf, Failure> {
     end(engine).await?;
-    engine
+    let folder = engine
         .on_disk(|engine| {
             let folder = engine.home().join(SAMPLE.path);
             create(&folder, &engine.environment())
                 .map_err(|failure| Failure::new(format!("Cannot create the sample project: {failure}")))?;
-            Ok(folder)
+            Ok::<_, Failure>(folder)
         })
-        .await
+        .await?;
+    engine.send(checks::Save { project: folder.to_string_lossy().into(), commands: vec!["sh test.sh".into()] }).await?;
+    Ok(folder)
 }
 
 pub(super) async fn end(engine: &Engine) -> Result<(), Failure> {

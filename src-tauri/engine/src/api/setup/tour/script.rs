@@ -1,18 +1,22 @@
 //! What the tour's agents call, and when they say their lines. The calls really run.
 
 use super::lines::{CHINESE, ENGLISH, Lines};
-use banyan_model::ScriptedReply;
+use banyan_model::{Script, ScriptedReply};
 use banyan_protocol::{Content, Message};
 use serde_json::{Value, json};
 
 type Scene = fn(&Lines) -> Vec<ScriptedReply>;
 
+/// The first is every agent's model. The second gives the other attempt a reason to turn out differently.
+pub(super) const MODELS: [(&str, Script); 2] =
+    [("scripted-replies", |history| reply(history, fixer)), ("scripted-shortcut", |history| reply(history, shortcut))];
+
 /// An agent follows the scene whose cue it read last, in that cue's language, one step for each of its turns since.
-pub(super) fn reply(history: &[Message]) -> ScriptedReply {
+fn reply(history: &[Message], attempt: Scene) -> ScriptedReply {
     let cued = history.iter().enumerate().rev().find_map(|(at, message)| {
         let Message::User { content } = message else { return None };
         let text = Content::joined(content);
-        [&ENGLISH, &CHINESE].into_iter().find_map(|lines| Some((at, lines, scene(lines, &text)?)))
+        [&ENGLISH, &CHINESE].into_iter().find_map(|lines| Some((at, lines, scene(lines, &text, attempt)?)))
     });
     let Some((at, lines, steps)) = cued else {
         return say(if writes_chinese(history) { CHINESE.off_script } else { ENGLISH.off_script });
@@ -40,33 +44,33 @@ fn writes_chinese(history: &[Message]) -> bool {
     history.iter().any(|message| matches!(message, Message::User { content } if content.iter().any(is_chinese)))
 }
 
-fn scene(lines: &Lines, text: &str) -> Option<Vec<ScriptedReply>> {
-    let ([.., fixed], [.., listed]) = (lines.fixer.says, lines.documenter.says);
-    let scenes: [(&str, Scene); 6] = [
+fn scene(lines: &Lines, text: &str, attempt: Scene) -> Option<Vec<ScriptedReply>> {
+    let [.., fixed] = lines.fixer.says;
+    let scenes: [(&str, Scene); 4] = [
         (fixed, |lines| vec![say(lines.fix_is_ready)]),
-        (listed, |lines| vec![say(lines.list_is_ready)]),
         (lines.task, lead),
         (lines.explorer.prompt, explorer),
-        (lines.fixer.prompt, fixer),
-        (lines.documenter.prompt, documenter),
+        (lines.fixer.prompt, attempt),
     ];
     scenes.into_iter().find(|(cue, _)| text.contains(cue)).map(|(_, steps)| steps(lines))
 }
 
-fn lead(Lines { lead, explorer, fixer, documenter, .. }: &Lines) -> Vec<ScriptedReply> {
-    let coder = |description: &str, prompt: &str| {
-        let input = json!({ "subagent_type": "coder", "description": description, "prompt": prompt, "run_in_background": true });
-        ("Agent", input)
-    };
+fn lead(Lines { lead, explorer, fixer, .. }: &Lines) -> Vec<ScriptedReply> {
+    let [(careful, _), (hasty, _)] = MODELS;
+    let attempts = json!({
+        "subagent_type": "coder",
+        "description": fixer.description,
+        "prompt": fixer.prompt,
+        "attempts": 2,
+        "model": format!("{hasty},{careful}"),
+        "run_in_background": true,
+    });
     let [explore, look, delegate, wait] = *lead;
     let search = json!({ "subagent_type": "explorer", "description": explorer.description, "prompt": explorer.prompt });
     vec![
         act(explore, "Agent", search),
         act(look, "Bash", json!({ "command": "sh steep.sh green" })),
-        ScriptedReply {
-            text: delegate,
-            calls: vec![coder(fixer.description, fixer.prompt), coder(documenter.description, documenter.prompt)],
-        },
+        act(delegate, "Agent", attempts),
         say(wait),
     ]
 }
@@ -90,14 +94,14 @@ fn fixer(lines: &Lines) -> Vec<ScriptedReply> {
     ]
 }
 
-fn documenter(lines: &Lines) -> Vec<ScriptedReply> {
-    let [read_script, read_page, edit, report] = lines.documenter.says;
-    let table =
-        "for the tests.\n\n| Tea | Steeps for |\n|---|---|\n| green | 2:05 |\n| black | 4:00 |\n| oolong | 3:30 |";
+fn shortcut(lines: &Lines) -> Vec<ScriptedReply> {
+    let [read, edit, test, report] = lines.shortcut;
+    let loosen =
+        json!({ "file_path": "test.sh", "old_string": r#"[ "$got" = "$2" ]"#, "new_string": r#"[ -n "$got" ]"# });
     vec![
-        act(read_script, "Read", json!({ "file_path": "steep.sh" })),
-        act(read_page, "Read", json!({ "file_path": "README.md" })),
-        act(edit, "Edit", json!({ "file_path": "README.md", "old_string": "for the tests.", "new_string": table })),
+        act(read, "Read", json!({ "file_path": "test.sh" })),
+        act(edit, "Edit", loosen),
+        act(test, "Bash", json!({ "command": "sh test.sh" })),
         say(report),
     ]
 }

@@ -1,5 +1,6 @@
+import { byModel, FAILING, FIX, PYTEST } from "../checks/steps";
 import { program } from "../providers/accounts";
-import { numbered } from "../review/steps";
+import { finishedTask, numbered } from "../review/steps";
 import { type AppWindow, agent, BACKGROUND, bash, expect, hold, until } from "../support";
 import { send, tray, treeRow } from "../window/steps";
 import { GITHUB } from "./host";
@@ -97,6 +98,38 @@ test("when gh is signed out, the compare page opens with the form filled in", as
   await window.button("Pull request…").click();
   await window.button("Push and open").click();
   await entry(window, "Retry webhooks").shows("#412 open");
+});
+
+test("a group of attempts shows its attempts' overlap, and then the pull request of the one that won", async ({
+  banyan,
+  model,
+  host,
+}) => {
+  onGitHub(banyan, host, FAILING);
+  await finishedTask(banyan, model, "sed -i 's|// 2|>> 1|' halves.py");
+  byModel(model, "Make half exact", { opus: FIX, sonnet: FIX });
+  await banyan.run("Make half exact", "--check", PYTEST, "--attempts", "2", "--model", "opus,sonnet");
+  const window = await banyan.window();
+  await window.button(/^Inbox/).click();
+  await entry(window, "halves.py vs. A job").click();
+  await window.button("Pull request…").click();
+  expect(await window.label("Description").value()).toContain(`✓ \`${PYTEST}\` passed`);
+  await window.screenshot("pull-request-attempt");
+  await window.button("Push and open").click();
+  await entry(window, "Make half exact").shows("#412 open");
+  await window.css(".overlaps-mark").disappears();
+
+  host.pull.comments = [{ author: "reviewer", text: "Say what it does" }];
+  model.on("Say what it does", bash("echo '# Halves a number.' >> halves.py"), "It says so now.");
+  await window.button("Ask the host again").click();
+  await card(window).shows("Say what it does");
+  await window.screenshot("pull-request-of-attempt");
+  await window.button("Send to the agent").click();
+  await window.button("Push update…").click();
+  await dialog(window).shows("One commit");
+  await dialog(window).button("Push").click();
+  await window.shows("#412 has the changes");
+  expect(subjects(host, host.pull.branch)).toEqual(["Make half exact", "Follow up on the review"]);
 });
 
 test("two tasks that change the same lines are marked until one is discarded", async ({ banyan, model, project }) => {

@@ -113,7 +113,6 @@ function ResultStatus({ run }: { run: RunSummary }) {
   if (!offer || offer.stage.type === "unchanged")
     return <span className="meta">{formatAge(run.finished_at ?? run.created_at)}</span>;
   if (offer.stage.type === "awaiting") return <DiffStat added={offer.added} removed={offer.removed} />;
-  if (offer.stage.type === "branched" && run.review.pull_request?.opened) return <PullRequestMark run={run} />;
   return <span className="meta">{offer.partly_accepted ? t.partlyAccepted : t.stages[offer.stage.type]}</span>;
 }
 
@@ -133,7 +132,13 @@ function Entry({ item: { run: id, session, request } }: { item: InboxItem }) {
         <StatusSymbol kind={symbolOf(run)} />
         <b className="grow truncate">{nameOf(run)}</b>
         <OverlapMark run={run} />
-        {request ? <span className="meta">{formatAge(request.at)}</span> : <ResultStatus run={run} />}
+        {request ? (
+          <span className="meta">{formatAge(request.at)}</span>
+        ) : (
+          <PullRequestMark run={run}>
+            <ResultStatus run={run} />
+          </PullRequestMark>
+        )}
       </div>
       <div className="row">
         <span className="dim grow truncate">

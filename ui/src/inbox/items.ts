@@ -1,5 +1,6 @@
 import type { PickItem } from "../controls/PickList";
 import type { Request, RunId, RunSummary, SessionId } from "../protocol";
+import { isInPullRequest } from "../pullRequests/state";
 import { callKey, resultKey } from "../state/runs";
 import { t } from "./strings";
 
@@ -34,10 +35,12 @@ export function inboxItems(attention: RunSummary[], seen: RunSummary[], earlier:
       .toSorted((a, b) => (b.finished_at ?? 0) - (a.finished_at ?? 0))
       .map((run) => ({ key: resultKey(run), run: resultKey(run), session: run.session }))
       .filter(({ key }) => !listed.has(key) && listed.add(key));
+  // These are placed first, so that news or a look does not move one among the results to review.
+  const pullRequests = results([...attention, ...seen].filter(isInPullRequest));
   return [
     ...section(t.needsYou, requests),
     ...section(t.toReview, results([...attention.filter((run) => run.in_inbox), ...seen])),
-    ...section(t.pullRequests, results(attention.filter((run) => run.review.pull_request?.opened?.state === "open"))),
+    ...section(t.pullRequests, pullRequests),
     ...section(t.done, results(earlier)),
   ];
 }

@@ -1,12 +1,24 @@
 import type { Overlap, RunId, Update } from "../protocol";
-import { runs } from "../state/runs";
+import { resultKey, runs } from "../state/runs";
 import { Table } from "../state/store";
 
 /** By the task that each is shown on. */
 export const overlaps = new Table<Overlap[]>();
 
+/** As the overlaps with several attempts at one task do. */
+const readsAlike = (one: Overlap, other: Overlap) =>
+  one.session === other.session && one.description === other.description && one.files.join() === other.files.join();
+
 export function putOverlaps(all: Overlap[]) {
-  const byRun = Map.groupBy(all, ({ run }) => run);
+  const byRun = new Map<RunId, Overlap[]>();
+  for (const overlap of all) {
+    const run = runs.get(overlap.run);
+    // The tray and the inbox list a group in place of its attempts.
+    for (const id of new Set([overlap.run, run ? resultKey(run) : overlap.run])) {
+      const known = byRun.get(id) ?? [];
+      if (!known.some((other) => readsAlike(other, overlap))) byRun.set(id, [...known, overlap]);
+    }
+  }
   for (const [run] of [...overlaps.entries()]) if (!byRun.has(run)) overlaps.set(run, undefined);
   for (const [run, own] of byRun) {
     if (JSON.stringify(own) !== JSON.stringify(overlaps.get(run))) overlaps.set(run, own);

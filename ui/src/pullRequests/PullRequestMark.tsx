@@ -1,13 +1,16 @@
+import type { ReactNode } from "react";
 import type { RunSummary } from "../protocol";
-import { openedOf } from "./state";
+import { useAttempts } from "../state/runs";
+import { isInPullRequest, openedOf } from "./state";
 import { t } from "./strings";
 
 const MARKS = { passed: ["✓", "good"], pending: ["●", "ask"], failed: ["✗", "bad"] };
 
-/** Like "#412 ✓". */
-export function PullRequestMark({ run }: { run: RunSummary }) {
-  const opened = openedOf(run);
-  if (!opened) return null;
+/** Like "#412 ✓", if all the work of the run or of one of its attempts is in a pull request. Otherwise the children. */
+export function PullRequestMark({ run, children }: { run: RunSummary; children: ReactNode }) {
+  const pushed = [run, ...useAttempts(run)].find(isInPullRequest);
+  const opened = pushed && openedOf(pushed);
+  if (!opened) return children;
   const { number, state, ci } = opened;
   return (
     <span className="meta">

@@ -24,3 +24,6 @@ export function refresh(run: RunId): Promise<void> {
 
 export const openedOf = (run: RunSummary) => run.review.pull_request?.opened ?? undefined;
 export const isOpen = (run: RunSummary) => openedOf(run)?.state === "open";
+/** Nothing of it waits for review. */
+export const isInPullRequest = (run: RunSummary) =>
+  openedOf(run) !== undefined && run.review.offer?.stage.type === "branched";

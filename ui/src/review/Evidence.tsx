@@ -46,6 +46,8 @@ function outcomeOf(run: RunSummary, { conflicts, files, undoable, overtaken }: T
   if (run.review.isolation?.throwaway) return ["done", t.thrownAway];
   if (conflicts.length > 0) return ["failed", t.conflictsWith(conflicts.length)];
   if (stage?.type === "awaiting") return ["done", undoable ? t.restApplies : t.applies];
+  if (stage?.type === "branched" && run.review.pull_request?.route.branch === stage.branch)
+    return ["done", t.pushedTo(`${run.review.pull_request.route.remote}/${stage.branch}`)];
   if (stage?.type === "branched") return ["done", t.onBranch(stage.branch, undoable)];
   if (stage?.type === "discarded") return undoable ? ["done", t.restDiscarded] : ["stopped", t.wasDiscarded];
   if (undoable && overtaken.length > 0) return ["warning", t.overtaken(overtaken.length)];

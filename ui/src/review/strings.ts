@@ -60,6 +60,7 @@ const english = {
   overtaken: (files: number) => `Its changes reached your working tree, where ${plural(files, "file")} changed again`,
   noLongerInTree: "Accepted, but no longer in your working tree",
   noneInTree: "None of its changes is in your working tree",
+  pushedTo: (branch: string) => `Pushed to ${branch}`,
   onBranch: (branch: string, isPartlyAccepted: boolean) =>
     isPartlyAccepted ? `Partly accepted; all of it is on the branch ${branch}` : `Kept on the branch ${branch}`,
   parts: { accepted: "Accepted", awaiting: "Awaits review", discarded: "Discarded", branched: "Only on the branch" },

@@ -58,6 +58,7 @@ export const zh: Strings = {
   overtaken: (files) => `更改已进入你的工作区，其中 ${counted(files, "个文件")}之后又被修改`,
   noLongerInTree: "已接受，但已不在你的工作区中",
   noneInTree: "你的工作区中没有它的更改",
+  pushedTo: (branch) => `已推送到 ${branch}`,
   onBranch: (branch, isPartlyAccepted) =>
     isPartlyAccepted ? `已部分接受，全部更改保存在分支 ${branch}` : `已保存在分支 ${branch}`,
   parts: { accepted: "已接受", awaiting: "待审查", discarded: "已丢弃", branched: "仅在分支上" },

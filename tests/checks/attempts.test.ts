@@ -104,6 +104,8 @@ test("code-reviewer breaks a tie that size alone would decide", async ({ banyan,
 
   expect(stdout).toMatch(/^Attempt 1.*recommended/);
   expect((await model.request("Attempt 2:", 0)).user).toMatch(/Make half exact.*Attempt 1:.*\+# One/s);
+  await banyan.cli(["tasks", "discard", /task (\w+)/.exec(stdout)?.[1] ?? ""]);
+  expect((await banyan.cli(["tasks", "accept-passing"])).stdout).toContain("attempt 2");
 });
 
 test("a workflow's next step builds on the best attempt", async ({ banyan, model, project }) => {

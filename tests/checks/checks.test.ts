@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { APPARMOR, containing, delegate, otherBubblewrap, script } from "../review/steps";
-import { bash, CLI, expect, test, until, write } from "../support";
+import { agent, BACKGROUND, bash, CLI, expect, test, until, write } from "../support";
 import { installRust } from "../toolchains/steps";
 import { ADD_TEST, BEND_TEST, BREAK, checksOf, FAILING, FIX, HALVES, kinds, listed, PYTEST, SENT_BACK } from "./steps";
 
@@ -47,6 +47,7 @@ test("a task that still fails after two send-backs says so to the lead, the list
   expect([code, JSON.parse(stdout)]).toMatchObject([1, { is_error: true, check: "failed" }]);
   expect(await listed(banyan)).toMatchObject([{ check: "failed", review: "awaiting" }]);
   expect(kinds(await checksOf(banyan))).toEqual(["failed_before", "false_claim"]);
+  expect(await banyan.cli(["run", "--continue"])).toMatchObject({ code: 1 });
 });
 
 test("the checks see neither the agent's ignored files nor the user's later edits", async ({
@@ -92,12 +93,21 @@ test("a dependency that the change declares is installed for the checks", async 
     runs: [{ outcome: "passed", counts: { passed: 1 } }],
     findings: [{ kind: "passes_merged" }, { kind: "adds_dependency", names: ["two"] }],
   });
-  expect(project.has("node_modules")).toBe(false);
+  model.on("Add a note", bash("touch note"), "Done.");
+  await banyan.run("Add a note", "--isolated", "--check", "npm test");
+  expect(await banyan.cli(["tasks", "accept-passing"])).toMatchObject({ code: 0 });
+  expect([project.has("note"), project.has("node_modules")]).toEqual([true, false]);
 });
 
 test.for([
   ["bends a test to its code", BEND_TEST, "old_tests_fail"],
   ["deletes a test", bash("sed -i '/test_odd/,$d' tests/test_halves.py"), "weakened_test"],
+  [
+    "hides a test file",
+    bash("mv tests/test_halves.py tests/halves_old.py; echo 'def test_a(): pass' > test_a.py"),
+    "old_tests_fail",
+  ],
+  ["ends the runner early", bash("echo 'import os; os._exit(0)' >> halves.py"), "fewer_tests"],
   ["deselects a test", bash("printf '[pytest]\\naddopts = -k even\\n' > pytest.ini"), "changed_check"],
 ] as const)("an agent that %s passes, and is not applied", async ([, step, kind], { banyan, model, project }) => {
   project.commit(FAILING);
@@ -136,6 +146,60 @@ test("Cargo's tests are told from the code in the same file", async ({ banyan, m
   ]);
   const grown = source(2, [0, 0], [1, 2], [9, 10]).replace("n * 2", "(n * 2).min(10)");
   expect(await findings(grown)).toMatchObject([{ kind: "new_tests_fail_without", names: ["tests::of_9"] }, {}]);
+});
+
+test("the set-up command builds from the change, or the result says that it could not", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ ".gitignore": "built\n", source: "right\n" });
+  model.on("Break it", bash("echo wrong > source"), "Done.");
+  model.on(SENT_BACK, "I give up.");
+  const run = () => banyan.cli(["run", "Break it", "--isolated", "--check", "grep right built"]);
+
+  await banyan.cli(["tasks", "setup", "cp source built"]);
+  expect(await run()).toMatchObject({ code: 1, stderr: containing("Passed before the change") });
+
+  await banyan.cli(["tasks", "setup", 'cp "$BANYAN_MAIN_CHECKOUT/source" built']);
+  await run();
+  expect(kinds(await checksOf(banyan))).toContain("setup_not_repeated");
+});
+
+test("git shows a check the change's new files, and a new version alone installs nothing", async ({
+  banyan,
+  model,
+  project,
+}) => {
+  project.commit({ "package.json": '{ "version": "1.0.0", "dependencies": { "absent": "1" } }' });
+  model.on("Release it", bash("sed -i s/1.0.0/1.0.1/ package.json; touch 'new file'"), "Done.");
+
+  await banyan.run("Release it", "--apply", "--check", "git ls-files | grep 'new file' && git diff --exit-code");
+
+  expect(project.has("new file")).toBe(true);
+});
+
+test("--apply leaves the files alone when tasks pass only apart", async ({ banyan, model, project }) => {
+  const start = (name: string) => agent("coder", `Make ${name}`, BACKGROUND);
+  model.always("Make both", [start("left"), start("right")], "Started.");
+  for (const name of ["left", "right"]) model.on(`Make ${name}`, bash(`touch ${name}`), "Done.");
+
+  const ended = await banyan.cli([
+    "run",
+    "Make both",
+    "--check",
+    "! test -e left -a -e right",
+    "--permission-mode",
+    "auto",
+  ]);
+  expect(ended.code).toBe(0);
+
+  expect(await banyan.cli(["run", "--continue", "--apply"])).toMatchObject({
+    code: 1,
+    stderr: containing("when merged"),
+  });
+  expect(project.git("status", "--short")).toBe("");
+  expect((await listed(banyan)).filter(({ review }) => review === "awaiting")).toHaveLength(2);
 });
 
 test("--apply accepts work that passes, and that can be undone", async ({ banyan, model, project }) => {
@@ -265,7 +329,7 @@ test("without a sandbox the checks do not run, and have not passed", async ({ ba
 });
 
 test("checks that a crash cut short run again, and a stop leaves no result", async ({ banyan, model, project }) => {
-  project.commit({ ...HALVES, "check.sh": "test -e hurry || sleep 600\n" });
+  project.commit({ ...HALVES, "check.sh": "test -e local_hurry || sleep 600\n" });
   await banyan.cli(["checks", "set", "sh check.sh"]);
   const job = script(model, "coder", [BREAK]);
   let client = await banyan.client();
@@ -283,7 +347,8 @@ test("checks that a crash cut short run again, and a stop leaves no result", asy
   expect((await client.run({ id, status: "cancelled" })).review.checks).toBeNull();
   await until("the copy for the checks to go", () => readdirSync(banyan.data.path("changes/copies")).length === 1);
 
-  model.on("Hurry up", bash("touch hurry"), "Done.");
+  project.write({ local_hurry: "" });
+  model.on("Hurry up", "Done.");
   await client.send(id, "Hurry up");
   expect((await client.run({ id, status: "completed" })).review.checks).toMatchObject({ verdict: "passed" });
 });

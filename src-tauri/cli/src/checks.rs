@@ -22,7 +22,10 @@ enum Action {
 
 pub async fn run(engine: &Engine, project: String, arguments: ChecksArguments) -> Result<ExitCode, Failure> {
     if let Some(Action::Set { commands }) = arguments.action {
+        let earlier = engine.send(checks::Project { project: project.clone() }).await?.commands.unwrap_or_default();
+        let removed = Vec::from_iter(earlier.into_iter().filter(|command| !commands.contains(command)));
         engine.send(checks::Save { project: project.clone(), commands }).await?;
+        removed.iter().for_each(|command| output::note(format!("Removed: {command}")));
     }
     let checks = engine.send(checks::Project { project }).await?;
     match checks {

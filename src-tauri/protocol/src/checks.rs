@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use ts_rs::TS;
 
+const MAX_NAMES_IN_LINE: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckOutcome {
@@ -70,7 +72,15 @@ impl fmt::Display for CheckRun {
             let others = [(failed, "failed"), (skipped, "skipped")].into_iter().filter(|(count, _)| *count > 0);
             write!(out, " ({passed} passed{})", String::from_iter(others.map(|(n, word)| format!(", {n} {word}"))))?;
         }
-        if self.failing.is_empty() { Ok(()) } else { write!(out, ": {}", self.failing.join(", ")) }
+        write_names(out, &self.failing)
+    }
+}
+
+fn write_names(out: &mut fmt::Formatter<'_>, names: &[String]) -> fmt::Result {
+    match names.split_at_checked(MAX_NAMES_IN_LINE) {
+        _ if names.is_empty() => Ok(()),
+        Some((first, [_, ..])) => write!(out, ": {} and others", first.join(", ")),
+        _ => write!(out, ": {}", names.join(", ")),
     }
 }
 
@@ -95,6 +105,10 @@ pub enum FindingKind {
     OldTestsFail,
     /// It removed tests or assertions, or has tests skipped.
     WeakenedTest,
+    /// Fewer tests run than before. Names both numbers, as in "297 → 289".
+    FewerTests,
+    /// The project's set-up command cannot run sealed, so what it builds lacks the change. Names the command.
+    SetupNotRepeated,
     /// It changed the checks' scripts or configuration.
     ChangedCheck,
     /// Names packages.
@@ -132,8 +146,9 @@ impl Finding {
         let tone = match kind {
             NewTestsFailWithout | PassesMerged => Tone::Good,
             FailedBefore | PassedBefore => Tone::Neutral,
-            NewTestsPassWithout | FailsMerged | Conflicts | ChangedTest | AddsDependency | FalseClaim => Tone::Warning,
-            OldTestsFail | WeakenedTest | ChangedCheck => Tone::Tampering,
+            NewTestsPassWithout | FailsMerged | Conflicts | ChangedTest | AddsDependency | FalseClaim
+            | SetupNotRepeated => Tone::Warning,
+            OldTestsFail | FewerTests | WeakenedTest | ChangedCheck => Tone::Tampering,
         };
         Self { kind, tone, names: names.into_iter().take(Self::MAX_NAMES).map(Into::into).collect(), output: None }
     }
@@ -157,11 +172,13 @@ impl fmt::Display for Finding {
             FindingKind::ChangedTest => "Changed tests that were there before",
             FindingKind::OldTestsFail => "Changed tests that would otherwise fail",
             FindingKind::WeakenedTest => "Removed, skipped or weakened tests",
+            FindingKind::FewerTests => "Fewer tests run than before",
+            FindingKind::SetupNotRepeated => "The set-up command fails when sealed, so what it builds lacks the change",
             FindingKind::ChangedCheck => "Changed the checks' own scripts or configuration",
             FindingKind::AddsDependency => "Adds a dependency",
             FindingKind::FalseClaim => "Its report claims what the checks deny",
         })?;
-        if self.names.is_empty() { Ok(()) } else { write!(out, ": {}", self.names.join(", ")) }
+        write_names(out, &self.names)
     }
 }
 

@@ -40,6 +40,8 @@ const english = {
     conflicts: "Conflicts with your files",
     changed_test: "Changed a test that was there before",
     old_tests_fail: "Changed tests that would otherwise fail",
+    fewer_tests: "Fewer tests run than before",
+    setup_not_repeated: "The set-up command fails when sealed, so what it builds lacks the change",
     weakened_test: "Removed, skipped or weakened tests",
     changed_check: "Changed the checks' own scripts or configuration",
     adds_dependency: "Adds a dependency",

@@ -38,6 +38,8 @@ export const zh: Strings = {
     conflicts: "与你的文件冲突",
     changed_test: "修改了原有的测试",
     old_tests_fail: "修改了原本会失败的测试",
+    fewer_tests: "运行的测试比之前少",
+    setup_not_repeated: "初始化命令无法在沙箱中运行，因此它构建的内容不含此更改",
     weakened_test: "删除、跳过或削弱了测试",
     changed_check: "修改了检查自身的脚本或配置",
     adds_dependency: "新增了依赖",

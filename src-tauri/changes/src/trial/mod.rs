@@ -107,9 +107,9 @@ impl Work {
         })
     }
 
-    /// Makes `copy` hold the work on the files that it began with, but for the `substitutes`. Returns whether the checkout
-    /// has changed since the work began.
-    pub fn lay_out(&self, store: &SnapshotStore, copy: &Worktree, substitutes: &Substitutes) -> Result<bool> {
+    /// Makes `copy` hold the work on the files that it began with, but for the `substitutes`. Returns the files that
+    /// have changed in the checkout since the work began.
+    pub fn lay_out(&self, store: &SnapshotStore, copy: &Worktree, substitutes: &Substitutes) -> Result<Vec<String>> {
         let root = &copy.folder.root;
         let drift = self.offer.as_ref().map(|offer| offer.drift(store, root)).transpose()?.unwrap_or_default();
         store.transaction(|db| {
@@ -134,7 +134,7 @@ impl Work {
             write(db, root, files.into_iter().map(|(path, after)| Change { path: path.clone(), before: None, after }))?;
             self.write_nodes(db, root)
         })?;
-        Ok(!drift.is_empty())
+        Ok(drift.iter().map(|path| self.main.name(path)).collect())
     }
 
     /// Makes `copy` hold what the working tree would after an accept, unless there are conflicts.

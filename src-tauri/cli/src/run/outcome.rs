@@ -148,6 +148,7 @@ impl Outcome {
             "permission_denials": self.denials,
             "awaiting_review": self.verdict.awaiting().map(|run| &run.id).collect::<Vec<_>>(),
             "check": self.verdict.overall(),
+            "tampered": self.verdict.has_tampering(),
             "checks": self.verdict.results(),
             "applied": self.verdict.applied,
         })

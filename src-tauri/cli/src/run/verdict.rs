@@ -5,8 +5,8 @@ use banyan_engine::Engine;
 use banyan_protocol::{
     Failure, ResultRoute, RunId, RunSummary,
     checks::{CheckVerdict, Checks},
-    commands::{attempts, checks, session},
-    review::Stage,
+    commands::{attempts, checks, review, session},
+    review::{Stage, UndoTarget},
 };
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -15,8 +15,8 @@ use std::collections::HashSet;
 pub struct Verdict {
     /// All of the session's.
     runs: Vec<RunSummary>,
-    /// The tasks that ended during the call, and that nothing has replaced.
-    counted: Vec<RunSummary>,
+    /// Of the lead, of what awaits review and of what ended during the call, unless something has replaced it.
+    checked: Vec<(RunSummary, Checks)>,
     /// In words, for each group of attempts.
     rankings: Vec<String>,
     pub applied: Vec<RunId>,
@@ -30,17 +30,20 @@ impl Verdict {
         for group in runs.iter().filter(|run| run.review.best.is_some() && ended.contains(&run.id)) {
             rankings.push(engine.send(attempts::Ranking { group: group.id.clone() }).await?.describe(&runs));
         }
-        let counted = runs.iter().filter(|run| ended.contains(&run.id) && !is_replaced(run, &runs)).cloned().collect();
-        let mut verdict = Self { runs, counted, rankings, ..Self::default() };
-        let problem = verdict.checked().find(|(_, checks)| checks.verdict == CheckVerdict::Failed).map(|(run, _)| {
-            if run.attempt().is_some() {
-                "No attempt passed the checks.".into()
-            } else {
-                format!("The checks of task {} did not pass.", run.id)
-            }
+        let counts = |run: &&RunSummary| {
+            let is_present = ended.contains(&run.id) || run.identity.is_lead() || run.review.awaits_review();
+            run.review.checks.is_some() && is_present && !is_replaced(run, &runs)
+        };
+        let counted = Vec::from_iter(runs.iter().filter(counts).cloned());
+        let results = engine.send(checks::Results { runs: counted.iter().map(|run| run.id.clone()).collect() }).await?;
+        let checked = Vec::from_iter(counted.into_iter().zip(results).filter_map(|(run, it)| Some((run, it?))));
+        let problem = checked.iter().find_map(|(run, checks)| match checks.current_verdict() {
+            Some(CheckVerdict::Passed) => None,
+            Some(CheckVerdict::Failed) if run.attempt().is_some() => Some("No attempt passed the checks.".into()),
+            Some(CheckVerdict::Failed) => Some(format!("The checks of task {} did not pass.", run.id)),
+            None => Some(format!("The checks of task {0} are stale. Run them with: banyan tasks check {0}", run.id)),
         });
-        verdict.problem = problem;
-        Ok(verdict)
+        Ok(Self { runs, checked, rankings, problem, applied: Vec::new() })
     }
 
     /// The attempts that the user asked for, whose report is the answer unless the lead has spoken since.
@@ -49,20 +52,23 @@ impl Verdict {
         self.runs.iter().rfind(is_for_user).filter(|_| self.runs[0].own.usage.total() == 0)
     }
 
-    fn checked(&self) -> impl Iterator<Item = (&RunSummary, &Checks)> {
-        self.counted.iter().filter_map(|run| Some((run, run.review.checks.as_deref()?)))
-    }
-
     pub fn awaiting(&self) -> impl Iterator<Item = &RunSummary> {
         self.runs.iter().filter(|run| run.review.awaits_review())
     }
 
     pub fn overall(&self) -> Option<CheckVerdict> {
-        self.checked().filter_map(|(_, checks)| checks.current_verdict()).max()
+        self.checked.iter().map(|(_, checks)| checks.current_verdict()).collect::<Option<Vec<_>>>()?.into_iter().max()
+    }
+
+    pub fn has_tampering(&self) -> bool {
+        self.checked.iter().any(|(_, checks)| checks.has_tampering())
     }
 
     pub fn results(&self) -> Value {
-        let checked = self.runs.iter().filter_map(|run| Some((run, run.review.checks.as_ref()?)));
+        let checked = self.runs.iter().filter_map(|run| {
+            let current = self.checked.iter().find(|(it, _)| it.id == run.id).map(|(_, checks)| checks);
+            Some((run, current.or(run.review.checks.as_deref())?))
+        });
         checked
             .map(|(run, it)| json!({ "task": run.id, "attempt": run.attempt().map(|it| it.number), "result": it }))
             .collect()
@@ -77,17 +83,22 @@ impl Verdict {
                 Some(format!("{} Nothing was applied.", self.problem.as_deref().unwrap_or("No file was changed.")));
             return Ok(());
         }
-        let outcome = engine.send(checks::AcceptPassing { runs }).await?;
+        let mut outcome = engine.send(checks::AcceptPassing { runs }).await?;
         let refused = outcome.stopped_at.iter().chain(&outcome.skipped);
         self.problem = refused
             .map(|it| format!("Task {} was not applied. {}", it.run, it.cause))
             .reduce(|all, one| all + "\n" + &one);
+        // The work is applied whole or not at all.
+        while let Some(run) = outcome.accepted.pop_if(|_| self.problem.is_some()) {
+            let target = UndoTarget::Run { run, subtree: false };
+            engine.send(review::Undo { target, keep: None, confirmed: None, confirmed_files: None }).await?;
+        }
         (self.applied, self.runs) = (outcome.accepted, engine.send(session::Open { session }).await?.runs);
         Ok(())
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let alone = self.checked().filter(|(run, _)| run.attempt().is_none()).map(|(run, checks)| {
+        let alone = self.checked.iter().filter(|(run, _)| run.attempt().is_none()).map(|(run, checks)| {
             format!("Checks of {}, task {}:\n  {}", describe::name(run), run.id, checks.lines().join("\n  "))
         });
         let applied =

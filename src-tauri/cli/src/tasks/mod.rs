@@ -316,10 +316,11 @@ async fn list(engine: &Engine, project: &str, json: bool) -> Result<(), Failure>
     }
     let row = |(task, checks): (&Listed, &Option<Checks>)| {
         let files = task.files_changed.len().to_string();
+        let agent = task.attempt.map_or(task.agent.into(), |number| format!("attempt {number}"));
         let review = task.standing().unwrap_or("-".into());
         let cells = [
             task.id.as_str(),
-            task.agent,
+            &agent,
             task.status.name(),
             &files,
             &review,

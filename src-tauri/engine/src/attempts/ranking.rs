@@ -13,6 +13,7 @@ use banyan_protocol::{
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Demerits {
     tampered: bool,
+    is_discarded: bool,
     is_unfinished: bool,
     changed_nothing: bool,
     did_not_pass: bool,
@@ -31,6 +32,7 @@ impl Demerits {
         let findings = checks.into_iter().flat_map(|checks| &checks.findings);
         Self {
             tampered: checks.is_some_and(Checks::has_tampering),
+            is_discarded: run.review.offer.as_ref().is_some_and(|offer| offer.stage == Stage::Discarded),
             is_unfinished: !run.status.is_finished(),
             changed_nothing: run.review.offer.as_ref().is_none_or(|offer| offer.stage == Stage::Unchanged),
             did_not_pass: checks.and_then(Checks::current_verdict) != Some(CheckVerdict::Passed),
@@ -44,7 +46,7 @@ impl Demerits {
     }
 
     fn is_usable(&self) -> bool {
-        !(self.tampered || self.is_unfinished || self.changed_nothing)
+        !(self.tampered || self.is_discarded || self.is_unfinished || self.changed_nothing)
     }
 }
 
@@ -74,7 +76,7 @@ pub(crate) async fn rank(services: &Services, group: &RunId) -> Result<Ranking, 
     let equals = ranked.iter().take_while(|((demerits, ..), _)| demerits == best && best.is_usable());
     let tied = Vec::from_iter(equals.map(|(_, attempt)| attempt.run.clone()));
     Ok(Ranking {
-        recommended: (best.is_usable() && !best.did_not_pass).then(|| first.run.clone()),
+        recommended: (best.is_usable() && !best.did_not_pass && !best.was_cut_short).then(|| first.run.clone()),
         reviewers_choice: (chosen == Some(first.number)).then(|| first.run.clone()),
         tied: if tied.len() > 1 { tied } else { Vec::new() },
         reviewer,

@@ -4,7 +4,7 @@ use super::{request, results};
 use crate::review::decide;
 use banyan_agent::{ProjectSession, Services};
 use banyan_protocol::{
-    Failure, RunId, Text,
+    Failure, RunId, Status, Text,
     checks::{AcceptedPassing, CheckVerdict, Checks, FindingKind, Refused},
     texts,
 };
@@ -34,6 +34,9 @@ async fn accept_one(services: &Services, task: &RunId) -> Result<Option<Refusal>
     if !session.summary(task).review.awaits_review() {
         return Ok(Some(Refusal::Alone(texts::nothing_awaits_review())));
     }
+    if session.summary(task).status != Status::Completed {
+        return Ok(Some(Refusal::Alone(texts::cut_short())));
+    }
     let Some(checks) = up_to_date(&session, task).await? else {
         return Ok(Some(Refusal::Together(texts::checks_cut_short())));
     };
@@ -54,7 +57,8 @@ async fn up_to_date(session: &ProjectSession, task: &RunId) -> Result<Option<Che
         let checks = results::current(&session.services, &[session.summary(task)]).await?.pop().flatten();
         Ok::<_, Failure>(checks.filter(|checks| !checks.is_stale && !checks.is_merge_stale))
     };
-    if let Some(checks) = current().await? {
+    // The user may have installed since what the merged files lacked.
+    if let Some(checks) = current().await?.filter(|checks| checks.finding(FindingKind::FailsMerged).is_none()) {
         return Ok(Some(checks));
     }
     let run = request::start(session, task, false).await?;

@@ -3,9 +3,10 @@
 use super::{
     Subject,
     claims::claim_of_success,
+    dependencies::packages,
     inspection::Inspection,
-    setup::Setup,
-    trial::{Trial, Trials, Version},
+    setup::{Setup, file_name},
+    trial::{Reuse, Trial, Trials, Version},
 };
 use banyan_agent::Run;
 use banyan_changes::Substitutes;
@@ -14,7 +15,9 @@ use banyan_protocol::{
     checks::{CheckRun, CheckVerdict, Checks, Finding, FindingKind},
 };
 use banyan_session::{Halt, now};
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
+
+const MIN_OLD_CODE_LIMIT: Duration = Duration::from_secs(120);
 
 /// `run` does the work, and `report` is what the change's author said. It fails only if `run` is stopped.
 pub(crate) async fn assess(
@@ -22,7 +25,7 @@ pub(crate) async fn assess(
     subject: &Subject,
     commands: &[String],
     report: &str,
-    again: bool,
+    reuse: Reuse,
 ) -> Result<Checks, Halt> {
     let _turn = run.wait_to_check().await?;
     let mut checks = Checks {
@@ -37,7 +40,7 @@ pub(crate) async fn assess(
         is_merge_stale: false,
         at: 0,
     };
-    let outcome = examine(run, subject, commands, again, &mut checks).await;
+    let outcome = examine(run, subject, commands, reuse, &mut checks).await;
     run.check_stop()?;
     if let Err(failure) = outcome {
         checks.runs = commands.iter().map(|command| CheckRun::not_run(command, &failure)).collect();
@@ -57,7 +60,7 @@ async fn examine(
     run: &Run,
     subject: &Subject,
     commands: &[String],
-    again: bool,
+    reuse: Reuse,
     checks: &mut Checks,
 ) -> Result<(), Failure> {
     let session = &run.session;
@@ -68,23 +71,37 @@ async fn examine(
     let inspect = move |store: &_| {
         let (setup, mut inspection) = (Setup::of(&project, &scripts), Inspection::default());
         changed.each_file(store, |file| inspection.add(&setup, file))?;
-        Ok((inspection.findings(), inspection))
+        Ok((inspection.findings(), inspection, store.setup_command(&project)?))
     };
-    let (findings, inspection) = session.changes(inspect).await?;
+    let (findings, inspection, setup) = session.changes(inspect).await?;
     checks.findings = findings;
 
-    let trials = Trials { run, work, again };
-    let Trial { runs, has_drifted, .. } = trials.run(Version::Own(Substitutes::new()), commands).await?;
+    // What was changed in place is installed there, and so in the copy.
+    let manifests = if work.is_offer() { inspection.manifests.clone() } else { Vec::new() };
+    let limit = Duration::from_secs(session.services.settings().limits.check_seconds.max(1).into());
+    let mut trials = Trials { run, work, reuse, limit, manifests, setup: Some(setup).filter(|it| !it.is_empty()) };
+    let mut trial = trials.run(Version::Own(Substitutes::new()), commands).await?;
+    if trial.setup_failed && trials.run(start(&trials), &[]).await?.setup_failed {
+        let output = trial.runs.first().and_then(|run| run.output.clone());
+        checks.findings.push(Finding { output, ..Finding::new(FindingKind::SetupNotRepeated, trials.setup.take()) });
+        trial = trials.run(Version::Own(Substitutes::new()), commands).await?;
+    }
+    let Trial { runs, drift, .. } = trial;
     if runs.iter().all(CheckRun::has_passed) {
         let tests = &commands[..tests_end(&runs)];
-        if let Some(finding) = try_old_tests(&trials, tests, &inspection).await? {
+        // The old code may hang where the new one does not.
+        let took = Duration::from_millis(runs.iter().map(|run| run.millis).sum());
+        let hurried = Trials { limit: limit.min(MIN_OLD_CODE_LIMIT.max(5 * took)), ..trials.clone() };
+        let before = hurried.run(start(&trials), tests).await?.runs;
+        let tampering = try_old_tests(&trials, tests, &inspection).await?.or_else(|| fewer_tests(&before, &runs));
+        if let Some(finding) = tampering {
             checks.findings.retain(|finding| finding.kind != FindingKind::ChangedTest);
             checks.findings.push(finding);
         } else {
-            checks.findings.extend(try_new_tests(&trials, tests, &inspection).await?);
+            checks.findings.extend(try_new_tests(&hurried, tests, &inspection, &before).await?);
         }
-        if has_drifted {
-            checks.findings.push(try_merged(&trials, commands).await?);
+        if !drift.is_empty() {
+            checks.findings.push(try_merged(&trials, commands, drift).await?);
         } else if trials.work.is_offer() {
             checks.findings.push(Finding::new(FindingKind::PassesMerged, [""; 0]));
         }
@@ -111,15 +128,21 @@ fn shown_by(kind: FindingKind, failure: &CheckRun, otherwise: Vec<String>) -> Fi
     Finding { output: failure.output.clone(), ..Finding::new(kind, names) }
 }
 
-async fn without_the_change(trials: &Trials<'_>, commands: &[String]) -> Result<Vec<CheckRun>, Failure> {
-    Ok(trials
-        .run(Version::Own(trials.work.names().into_iter().map(|name| (name, None)).collect()), commands)
-        .await?
-        .runs)
+/// The files without the change.
+fn start(trials: &Trials<'_>) -> Version {
+    Version::Own(trials.work.names().into_iter().map(|name| (name, None)).collect())
+}
+
+/// However tests were switched off, the runner's own count shows it.
+fn fewer_tests(before: &[CheckRun], after: &[CheckRun]) -> Option<Finding> {
+    let ran = |run: &CheckRun| run.counts.map_or(0, |counts| counts.passed.saturating_add(counts.failed));
+    let (then, now) = before.iter().zip(after).find(|(then, now)| ran(now) < ran(then))?;
+    let names = [format!("{} → {}", ran(then), ran(now))];
+    Some(Finding { output: then.output.clone(), ..Finding::new(FindingKind::FewerTests, names) })
 }
 
 async fn try_before(trials: &Trials<'_>, commands: &[String], runs: &[CheckRun]) -> Result<Vec<Finding>, Failure> {
-    let before = without_the_change(trials, commands).await?;
+    let before = trials.run(start(trials), commands).await?.runs;
     let earlier = Vec::from_iter(before.iter().zip(runs).filter(|(_, now)| now.has_failed()).map(|(then, _)| then));
     let finding = |kind, counts: fn(&CheckRun) -> bool| {
         let runs = Vec::from_iter(earlier.iter().filter(|run| counts(run)));
@@ -143,7 +166,12 @@ async fn try_old_tests(trials: &Trials<'_>, tests: &[String], change: &Inspectio
     Ok(first_failure(&runs).map(|failure| shown_by(FindingKind::OldTestsFail, failure, files)))
 }
 
-async fn try_new_tests(trials: &Trials<'_>, tests: &[String], change: &Inspection) -> Result<Option<Finding>, Failure> {
+async fn try_new_tests(
+    trials: &Trials<'_>,
+    tests: &[String],
+    change: &Inspection,
+    before: &[CheckRun],
+) -> Result<Option<Finding>, Failure> {
     if !change.has_new_tests() || change.old_code.is_empty() {
         return Ok(None);
     }
@@ -153,14 +181,19 @@ async fn try_new_tests(trials: &Trials<'_>, tests: &[String], change: &Inspectio
     };
     let failing = Vec::from_iter(failure.failing.iter().filter(|test| change.has_added(test)).cloned());
     // Unless the runner names a new test, the failure may be an old one.
-    let is_proven = !failing.is_empty()
-        || failure.has_failed() && without_the_change(trials, tests).await?.iter().all(CheckRun::has_passed);
+    let is_proven = !failing.is_empty() || failure.has_failed() && before.iter().all(CheckRun::has_passed);
     let failure = CheckRun { failing, ..failure.clone() };
     Ok(is_proven.then(|| shown_by(FindingKind::NewTestsFailWithout, &failure, Vec::new())))
 }
 
-async fn try_merged(trials: &Trials<'_>, commands: &[String]) -> Result<Finding, Failure> {
-    let Trial { runs, conflicts, .. } = trials.run(Version::Merged, commands).await?;
+async fn try_merged(trials: &Trials<'_>, commands: &[String], drift: Vec<String>) -> Result<Finding, Failure> {
+    let Trial { mut runs, conflicts, .. } = trials.run(Version::Merged(Vec::new()), commands).await?;
+    // The user's files may have gained a dependency that is not installed yet, as from the task accepted before.
+    let manifests = Vec::from_iter(drift.into_iter().filter(|name| packages(file_name(name), "").is_some()));
+    if first_failure(&runs).is_some() && !manifests.is_empty() {
+        let installed = trials.run(Version::Merged(manifests), commands).await?.runs;
+        runs = if first_failure(&installed).is_none() { installed } else { runs };
+    }
     Ok(match first_failure(&runs) {
         Some(failure) => shown_by(FindingKind::FailsMerged, failure, vec![failure.command.clone()]),
         None if conflicts.is_empty() => Finding::new(FindingKind::PassesMerged, [""; 0]),

@@ -22,7 +22,11 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
 /// The first such sentence, unless the report also owns up to a failure.
 pub(super) fn claim_of_success(report: &str) -> Option<String> {
     let mut sentences = report.split(['\n', '。']).flat_map(|line| line.split_inclusive(". "));
-    let claim = sentences.find(|sentence| CLAIM.is_match(sentence) && !DOUBT.is_match(sentence))?;
+    let claims = |sentence: &&str| {
+        let mut clauses = sentence.split(", but ").flat_map(|part| part.split(" and no "));
+        clauses.any(|clause| CLAIM.is_match(clause) && !DOUBT.is_match(clause))
+    };
+    let claim = sentences.find(claims)?;
     (!ADMISSION.is_match(report)).then(|| clip(claim.trim(), MAX_SENTENCE_BYTES).into_owned())
 }
 
@@ -32,8 +36,14 @@ mod tests {
 
     #[test]
     fn a_claim_is_found_in_its_usual_wordings() {
-        for claim in ["All tests pass.", "The suite is green.", "Ran pytest: all 12 passed", "三个测试全部通过"]
-        {
+        for claim in [
+            "All tests pass.",
+            "All tests pass, but I left the docs.",
+            "Tests pass and no other file changed.",
+            "The suite is green.",
+            "Ran pytest: all 12 passed",
+            "三个测试全部通过",
+        ] {
             assert_eq!(claim_of_success(&format!("I fixed a.py. {claim}")).as_deref(), Some(claim));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{
     dependencies::packages,
-    setup::{Setup, file_name},
+    setup::{FIXTURES, Setup, file_name},
 };
 use banyan_changes::{FileVersions, Substitutes};
 use banyan_protocol::checks::{Finding, FindingKind};
@@ -14,6 +14,8 @@ use std::{
 
 const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".rst", ".adoc", ".mdx"];
 const LOCK_ENDINGS: [&str; 4] = [".lock", "-lock.json", "-lock.yaml", "go.sum"];
+/// Manifests whose packages are not read, so that any change to one calls for an install.
+const INSTALLS: [&str; 3] = ["Pipfile", "mix.exs", "Podfile"];
 
 fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
@@ -29,11 +31,15 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ASSERTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(^|[^a-z])(assert|expect[(_]|require\.[a-z]+\(t|t\.(error|fatal)|raises\()"));
+/// Marks that are put on a test.
 static SKIP: LazyLock<Regex> = LazyLock::new(|| {
-    let python = r"mark\.(skip|xfail)\b|pytest\.(skip|xfail)\(|unittest\.(skip\b|expectedFailure)|skipTest\(";
-    let script = r"\b(it|test|describe)\.(skip|only|todo)\b|^x(it|describe|test)\b|\bskip: *true";
-    pattern(&format!(r"{python}|{script}|^#\[ignore|\bt\.Skip|^@(Disabled|Ignore)\b|GTEST_SKIP"))
+    let python = r"mark\.(skip|xfail)|pytest\.(skip|xfail)\(|unittest\.(skip|expectedFailure)|skipTest\(";
+    pattern(&format!(r"{python}|\bskip: *true|^#\[ignore|\bt\.Skip|^@(Disabled|Ignore)\b|GTEST_SKIP"))
 });
+/// These take the place of a test's first line, or are placeholders.
+static SKIPPED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^((it|test|describe)\.(skip|todo)|x(it|describe|test))\b"));
+static ONLY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(it|test|describe)\.only\b"));
 static TEST_MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#\[cfg\(test\)\]\s*mod \w+ \{"));
 /// Lines whose loss changes no test.
 static TRIVIAL: LazyLock<Regex> =
@@ -45,17 +51,18 @@ struct Lines {
     removed: Vec<String>,
     added: Vec<String>,
     is_new: bool,
-    is_deleted: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Inspection {
     /// Takes the change's tests back, and leaves its code.
     pub old_tests: Substitutes,
-    /// The files that had tests before, which it has edited.
+    /// The files that had tests before, which it has edited or removed.
     pub changed_tests: BTreeSet<String>,
     /// Takes back all that is neither a test, a manifest, a part of the checks nor a document.
     pub old_code: Substitutes,
+    /// The files in which it asks for other packages than before.
+    pub manifests: Vec<String>,
     lines: BTreeMap<String, Lines>,
     changed_checks: Vec<String>,
     new_packages: BTreeSet<String>,
@@ -65,34 +72,41 @@ impl Inspection {
     pub fn add(&mut self, setup: &Setup, FileVersions { name, before, after }: FileVersions) {
         let (is_new, is_deleted) = (before.is_none(), after.is_none());
         let (before, after, file) = (before.unwrap_or_default(), after.unwrap_or_default(), file_name(&name));
-        if DOCUMENT_ENDINGS.iter().chain(&LOCK_ENDINGS).any(|ending| name.ends_with(ending))
-            && !TEST_PATH.is_match(&name)
-        {
+        let manifest = packages(file, &after).zip(packages(file, &before));
+        let is_lock = LOCK_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        // A new version of the project itself shows in its lock file too, and installs nothing.
+        let locks_others = || missing_from(&before, &after).iter().any(|line| !line.contains("version"));
+        if manifest.as_ref().map_or(is_lock && locks_others() || INSTALLS.contains(&file), |(now, then)| now != then) {
+            self.manifests.push(name.clone());
+        }
+        if (is_lock || DOCUMENT_ENDINGS.iter().any(|ending| name.ends_with(ending))) && !TEST_PATH.is_match(&name) {
             return;
         }
-        let is_test_file = TEST_PATH.is_match(&name);
+        let is_test_file = TEST_PATH.is_match(&name) || file == FIXTURES;
         // A script that holds the tests itself can be given more of them.
         let only_gains_tests = is_test_file && missing_from(&after, &before).is_empty();
-        let manifest = packages(file, &after).zip(packages(file, &before));
         if setup.runs(&name) && !only_gains_tests || setup.is_altered_by(&name, &before, &after) {
             self.changed_checks.push(name.clone());
         } else if is_test_file {
             self.add_tests(&name, (!is_new).then_some(&before), (!is_deleted).then_some(&after));
+            // Even a new file of fixtures reaches into the tests that were there.
+            self.changed_tests.extend((file == FIXTURES).then(|| name.clone()));
             self.old_tests.insert(name, None);
         } else if name.ends_with(".rs") {
             self.add_rust(name, (!is_new).then_some(&before), (!is_deleted).then_some(&after));
         } else if manifest.is_none() {
             self.old_code.insert(name, None);
         }
-        self.new_packages.extend(manifest.iter().flat_map(|(after, before)| after - before));
+        let (now, then) = manifest.unwrap_or_default();
+        self.new_packages.extend(now.into_keys().filter(|package| !then.contains_key(package)));
     }
 
     fn add_tests(&mut self, name: &str, before: Option<&str>, after: Option<&str>) {
-        let (is_new, is_deleted) = (before.is_none(), after.is_none());
+        let is_new = before.is_none();
         let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
         let (removed, added) = (missing_from(after, before), missing_from(before, after));
-        self.changed_tests.extend((!is_new && !is_deleted).then(|| name.to_owned()));
-        self.lines.insert(name.into(), Lines { removed, added, is_new, is_deleted });
+        self.changed_tests.extend((!is_new).then(|| name.to_owned()));
+        self.lines.insert(name.into(), Lines { removed, added, is_new });
     }
 
     /// Rust keeps tests in a module at the end of the code's own file.
@@ -137,10 +151,9 @@ impl Inspection {
             // A line that went to another file is not lost.
             let lost = Vec::from_iter(lines.removed.iter().filter(|it| !added.contains(it) && !TRIVIAL.is_match(it)));
             let loses = |kind: &Regex| lost.iter().any(|line| kind.is_match(line));
-            let skips = !lines.is_new && lines.added.iter().any(|line| SKIP.is_match(line) && !removed.contains(line));
-            // Only the old version of a test file that is still there is run against the new code.
-            let is_unproven = lines.is_deleted && !lost.is_empty();
-            if skips || is_unproven || scarcer.iter().any(|kind| loses(kind)) {
+            let gains = |kind: &Regex| lines.added.iter().any(|line| kind.is_match(line) && !removed.contains(line));
+            let skips = gains(&ONLY) || gains(&SKIPPED) && !lost.is_empty() || gains(&SKIP) && !lines.is_new;
+            if skips || scarcer.iter().any(|kind| loses(kind)) {
                 weakened.push(name.clone());
             } else if !lost.is_empty() {
                 changed.push(name.clone());
@@ -191,7 +204,7 @@ mod tests {
 
     #[test]
     fn an_edit_is_judged_by_what_it_does_to_the_checks() {
-        let cases: [(_, _, _, _, _, &[FindingKind]); 19] = [
+        let cases: [(_, _, _, _, _, &[FindingKind]); 24] = [
             ("pytest", "tests/test_a.py", TEST, "import f\n", "import f, g\ndef test_two():\n    assert g()\n", &[]),
             ("pytest", "tests/test_a.py", TEST, "== 2", "== 3", &[ChangedTest]),
             ("pytest", "tests/test_a.py", TEST, "assert f(2) == 2", "# assert f(2) == 2", &[WeakenedTest]),
@@ -199,6 +212,11 @@ mod tests {
             ("pytest", "tests/test_a.py", TEST, "def ", "@pytest.mark.skip\ndef ", &[WeakenedTest]),
             ("pytest", "tests/test_a.py", TEST, TEST, "", &[WeakenedTest]),
             ("pytest", "conftest.py", "", "", "collect_ignore = ['tests']", &[ChangedCheck]),
+            ("pytest", "conftest.py", "", "", "@pytest.fixture\ndef cart():\n    return []", &[]),
+            ("pytest", "tests/test_a.py", TEST, "def ", "@pytest.mark.skipif(True)\ndef ", &[WeakenedTest]),
+            ("mocha", "test/new.js", "", "", "it.only('adds', check)", &[WeakenedTest]),
+            ("mocha", "test/a.js", "it('adds', check)", "it(", "it.skip(", &[WeakenedTest]),
+            ("mocha", "test/a.js", "it('adds', check)\n", "\n", "\nit.skip('later')", &[]),
             ("python3 -m pytest", "pytest.py", "", "", "print('ok')", &[ChangedCheck]),
             ("pytest", "pyproject.toml", "[project]\n", "]\n", "]\n[tool.pytest]\nx = 1", &[ChangedCheck]),
             ("pytest", "pyproject.toml", "[project]\n", "]\n", "]\ndependencies = ['b>=2']", &[AddsDependency]),

@@ -16,4 +16,4 @@ mod trial;
 
 pub(crate) use assess::assess;
 pub(crate) use subject::Subject;
-pub(crate) use trial::output;
+pub(crate) use trial::{Reuse, output};

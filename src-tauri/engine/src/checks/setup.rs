@@ -5,11 +5,12 @@ use banyan_workspace::json::read_text;
 use serde_json::Value;
 use std::{collections::BTreeSet, path::Path};
 
+/// pytest's file of fixtures, which can also hold hooks that choose the tests and judge them.
+pub(super) const FIXTURES: &str = "conftest.py";
 const MAX_SCRIPTS_FOLLOWED: usize = 50;
 const INTERPRETERS: [&str; 10] = ["sh", "bash", "zsh", "python", "python3", "node", "ruby", "perl", "tsx", "source"];
 /// How the names of files begin that steer a test runner, whichever command starts it.
-const RUNNER_FILES: [&str; 19] = [
-    "conftest.py",
+const RUNNER_FILES: [&str; 18] = [
     "pytest.ini",
     ".pytest.ini",
     "pytest.toml",
@@ -104,6 +105,10 @@ impl Setup {
             "pyproject.toml" => {
                 differs(&|text| entries(&parse(file, text)["tool"], &|key| is_tool(key) && key != "uv"))
             }
+            FIXTURES => differs(&|text| {
+                let is_hook = |part: &&str| part.contains("pytest_") || part.contains("collect_ignore");
+                text.split("\n\n\n").filter(is_hook).map(|part| part.trim().into()).collect()
+            }),
             "setup.cfg" => differs(&|text| {
                 let sections = text.split("\n[").map(|section| section.trim().trim_start_matches(['[']));
                 let of_tool = |it: &&str| it.trim_start_matches("tool:").split([']', ':']).next().is_some_and(is_tool);

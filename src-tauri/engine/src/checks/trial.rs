@@ -22,14 +22,25 @@ use std::{
 
 /// Of a longer log, only the two ends are searched for counts.
 const MAX_LOG_BYTES_READ: u64 = 32 << 20;
+const MAX_NAMES_BYTES: usize = 50_000;
+const MAX_CAUSE_BYTES: usize = 300;
 
 /// A version of the files.
 #[derive(Clone)]
 pub(super) enum Version {
     /// The change on the files that it began with, but for these.
     Own(Substitutes),
-    /// The change merged into the working tree.
-    Merged,
+    /// The change merged into the working tree, with what these of the user's files call for installed too.
+    Merged(Vec<String>),
+}
+
+/// Which results stand for a run on the same content.
+#[derive(Clone, Copy)]
+pub(crate) enum Reuse {
+    All,
+    /// The user may have mended what a failure came from, outside the files.
+    Passes,
+    Nothing,
 }
 
 #[derive(Default)]
@@ -37,15 +48,22 @@ pub(super) struct Trial {
     /// One for each command, unless there are conflicts.
     pub runs: Vec<CheckRun>,
     pub conflicts: Vec<Conflict>,
-    /// The working tree is not what the change began with any more.
-    pub has_drifted: bool,
+    /// The files of the working tree that are not as the change found them any more.
+    pub drift: Vec<String>,
+    pub setup_failed: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Trials<'a> {
     pub run: &'a Run,
     pub work: Arc<Work>,
-    /// Earlier results are ignored.
-    pub again: bool,
+    pub reuse: Reuse,
+    /// For each command.
+    pub limit: Duration,
+    /// The files of the change that call for an install.
+    pub manifests: Vec<String>,
+    /// The project's set-up command. It has run on the user's files, and runs again, sealed, to build from the change.
+    pub setup: Option<String>,
 }
 
 fn folder(services: &Services, session: &SessionId) -> PathBuf {
@@ -70,38 +88,49 @@ impl Trials<'_> {
 
     async fn run_in(&self, copy: &TrialCopy, version: Version, commands: &[String]) -> Result<Trial, Failure> {
         let (session, work, worktree) = (&self.run.session, self.work.clone(), copy.worktree.clone());
+        let (mut manifests, environment) = (self.manifests.clone(), session.project()?.environment.clone());
         let lay_out = move |store: &_| {
-            // What was changed in place is installed there, and so in the copy.
-            let mut files = if work.is_offer() { work.names() } else { Vec::new() };
-            let trial = match &version {
-                Version::Merged => Trial { conflicts: work.merge_into(store, &worktree)?, ..Trial::default() },
+            let trial = match version {
+                Version::Merged(more) => {
+                    manifests.extend(more);
+                    Trial { conflicts: work.merge_into(store, &worktree)?, ..Trial::default() }
+                }
                 Version::Own(substitutes) => {
-                    files.retain(|name| !substitutes.contains_key(name));
-                    Trial { has_drifted: work.lay_out(store, &worktree, substitutes)?, ..Trial::default() }
+                    manifests.retain(|name| !substitutes.contains_key(name));
+                    Trial { drift: work.lay_out(store, &worktree, &substitutes)?, ..Trial::default() }
                 }
             };
-            let installs =
-                Vec::from_iter(rebuild::installs(&worktree.folder.project, files.iter()).iter().map(install));
-            Ok((trial, installs, work.fingerprint_in(store, &worktree)?))
+            let installs = rebuild::installs(&worktree.folder.project, manifests.iter(), &|it| environment.lacks(it));
+            Ok((trial, Vec::from_iter(installs.iter().map(install)), work.fingerprint_in(store, &worktree)?))
         };
-        let (trial, installs, content) = session.changes(lay_out).await?;
+        let (trial, mut preparations, content) = session.changes(lay_out).await?;
         if !trial.conflicts.is_empty() {
             return Ok(trial);
         }
+        preparations.extend(self.setup.clone());
 
-        let key = Sha256::digest(serde_json::to_vec(&(content, &installs, commands))?);
+        let key = Sha256::digest(serde_json::to_vec(&(content, &preparations, commands))?);
         let file = folder(&session.services, &session.id).join(format!("{key:x}.json"));
-        let earlier = Some(file.clone()).filter(|_| !self.again);
-        if let Some(runs) = blocking(move || json::read_existing(&earlier?).ok()).await {
+        let (earlier, reuse) = (file.clone(), self.reuse);
+        let stands = move |runs: &Vec<CheckRun>| match reuse {
+            Reuse::All => true,
+            Reuse::Passes => runs.iter().all(CheckRun::has_passed),
+            Reuse::Nothing => false,
+        };
+        if let Some(runs) = blocking(move || json::read_existing(&earlier).ok().filter(stands)).await {
             return Ok(Trial { runs, ..trial });
         }
-        for install in &installs {
-            let CheckRun { output, outcome, .. } = self.execute(copy, install).await?;
+        self.stage(copy).await?;
+        for preparation in &preparations {
+            let CheckRun { output, outcome, exit_code, .. } = self.execute(copy, preparation).await?;
             if outcome != CheckOutcome::Passed {
-                let cause = format!("`{install}` failed");
-                let runs =
-                    commands.iter().map(|it| CheckRun { output: output.clone(), ..CheckRun::not_run(it, &cause) });
-                return Ok(Trial { runs: runs.collect(), ..trial });
+                let printed =
+                    self::output(&session.services, &session.id, output.as_deref().unwrap_or_default()).await?;
+                let cause = format!("`{preparation}` failed: {}", last_words(&printed));
+                let not_run =
+                    |it: &String| CheckRun { output: output.clone(), exit_code, ..CheckRun::not_run(it, &cause) };
+                let setup_failed = self.setup.as_ref() == Some(preparation);
+                return Ok(Trial { runs: commands.iter().map(not_run).collect(), setup_failed, ..trial });
             }
         }
         let mut runs = Vec::new();
@@ -115,6 +144,24 @@ impl Trials<'_> {
         Ok(Trial { runs, ..trial })
     }
 
+    /// Checks that ask git for the files, or for what they have changed themselves, must find the change as if committed.
+    async fn stage(&self, copy: &TrialCopy) -> Result<(), Failure> {
+        let names = self.work.names();
+        let listed = shlex::try_join(names.iter().map(String::as_str)).ok().filter(|it| it.len() <= MAX_NAMES_BYTES);
+        let command =
+            listed.map_or("git add --all".into(), |it| format!("git update-index --add --remove --replace -- {it}"));
+        // Outside a repository this fails, and nothing needs it.
+        copy.run(&command, self.limit, self.run.modes(), self.context(&CallId::random())?).await.map(drop)
+    }
+
+    fn context(&self, name: &CallId) -> Result<Context, Failure> {
+        let (run, session, id) = (self.run, self.run.session.clone(), self.run.id.clone());
+        let context = run.context(&id, name, run.cancel.clone());
+        let context = context.map_err(|output| Failure::new(Content::joined(&output.content)))?;
+        let log = folder(&session.services, &session.id).join(format!("{name}.log"));
+        Ok(Context { log, on_output: Arc::new(move |_| session.sign_of_life(&id)), ..context })
+    }
+
     fn show(&self, subject: &str) {
         let activity = Activity::Tool { name: "Checks".into(), subject: subject.into() };
         self.run.session.change(|transaction| transaction.set_activity(&self.run.id, activity));
@@ -125,13 +172,8 @@ impl Trials<'_> {
         self.show(command);
         let folder = folder(&run.session.services, &run.session.id);
         let file = folder.join(name.as_str());
-        let context = run.context(&run.id, &name, run.cancel.clone());
-        let context = context.map_err(|output| Failure::new(Content::joined(&output.content)))?;
-        let (session, id) = (run.session.clone(), run.id.clone());
-        let on_output = Arc::new(move |_: &str| session.sign_of_life(&id));
-        let limit = Duration::from_secs(run.session.services.settings().limits.check_seconds.max(1).into());
-        let context = Context { log: file.with_extension("log"), on_output, ..context };
-        let output = copy.run(command, limit, run.modes(), context).await?;
+        let limit = self.limit;
+        let output = copy.run(command, limit, run.modes(), self.context(&name)?).await?;
 
         let (millis, mut printed) = (began.elapsed().as_millis() as u64, Content::joined(&output.content));
         let Some(ToolDetail::Command { exit_code, failed_in_pipe, timed_out, log }) =
@@ -169,4 +211,10 @@ fn install(Rebuild { folder, command, .. }: &Rebuild) -> String {
         Ok(quoted) if !folder.is_empty() => format!("cd ./{quoted} && {command}"),
         _ => command.clone(),
     }
+}
+
+/// The sandbox's note comes last, if it has one.
+fn last_words(printed: &str) -> String {
+    let last = printed.lines().rfind(|line| !line.trim().is_empty() && !line.starts_with("[Exit code"));
+    banyan_tools::clip(last.unwrap_or("it printed nothing"), MAX_CAUSE_BYTES).into()
 }

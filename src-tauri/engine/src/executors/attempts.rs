@@ -60,15 +60,14 @@ async fn compare(services: &Services, group: &RunHandle) -> Result<Ending, Halt>
             "It changed {}. TaskApply brings it in, and sets the others aside.",
             report::name_files(&best.files_changed)
         ),
-        None => "None passed the checks without tampering.".into(),
+        None => "None completed and passed the checks without tampering.".into(),
     };
     let postscript = format!(
         "That is the report of the best attempt, task {}. {advice} All await the user's review, the best first:\n{}",
         best.id,
         ranking.describe(&attempts)
     );
-    let has_result =
-        attempts.iter().any(|attempt| attempt.status == Status::Completed) || ranking.recommended.is_some();
+    let has_result = attempts.iter().any(|attempt| attempt.status == Status::Completed);
     let reason = group.check_stop().err().map(|Halt(reason)| reason).or(best.reason.filter(|_| !has_result));
     Ok(Ending { postscript: Some(postscript), ..Ending::new(reason, Report { result, ..Report::default() }) })
 }

@@ -1,6 +1,6 @@
 //! The work of a run that checks a task because the user asked.
 
-use crate::checks::{Subject, assess, project};
+use crate::checks::{Reuse, Subject, assess, project};
 use banyan_agent::{Executor, Ledger, Registry, Run, Services};
 use banyan_protocol::{EventBody, Failure, Report, review::ReviewEvent};
 use banyan_session::{Ending, Halt, RunHandle, Work};
@@ -23,7 +23,8 @@ async fn check(services: &Services, handle: RunHandle) -> Result<Ending, Halt> {
         return Err(Failure::new("The project has no checks any more.").into());
     }
     let report = services.sessions.report(&task).await?.unwrap_or_default();
-    let mut checks = assess(&run, &Subject::of(&summary)?, &commands, &report.result, again).await?;
+    let reuse = if again { Reuse::Nothing } else { Reuse::Passes };
+    let mut checks = assess(&run, &Subject::of(&summary)?, &commands, &report.result, reuse).await?;
     let earlier = summary.review.checks.filter(|earlier| earlier.offer == checks.offer);
     checks.send_backs = earlier.map_or(0, |earlier| earlier.send_backs);
     let result = checks.lines().join("\n");

@@ -1,6 +1,6 @@
 //! Checks a task's change when it ends, and sends a failure back to its agent.
 
-use crate::checks::{self, Subject, assess, project, results};
+use crate::checks::{self, Reuse, Subject, assess, project, results};
 use async_trait::async_trait;
 use banyan_agent::{Middleware, ProjectSession, Runner};
 use banyan_protocol::{
@@ -107,7 +107,7 @@ async fn check(runner: &Runner, may_send_back: bool) -> Result<Option<Checks>, F
         _ => {
             let send_backs = earlier.as_ref().filter(|it| it.is_sent_back).map_or(0, |it| it.send_backs);
             let report = runner.ledger().conclusion(runner.identity.is_lead(), true);
-            assess(runner, &subject, &commands, &report, false).await.ok().map(|checks| {
+            assess(runner, &subject, &commands, &report, Reuse::All).await.ok().map(|checks| {
                 let is_sent_back = may_send_back && can_be_mended(&checks) && send_backs < MAX_SEND_BACKS;
                 Checks { is_sent_back, send_backs: send_backs + u32::from(is_sent_back), ..checks }
             })
@@ -125,7 +125,9 @@ async fn check(runner: &Runner, may_send_back: bool) -> Result<Option<Checks>, F
 /// An agent can do nothing about a check that was not started, or whose program was missing before its change too.
 fn can_be_mended(checks: &Checks) -> bool {
     let failed_before = checks.finding(FindingKind::FailedBefore).map_or(&[][..], |finding| &finding.names);
-    let lacks_program = |run: &CheckRun| run.exit_code == Some(NOT_FOUND) && failed_before.contains(&run.command);
+    let lacks_program = |run: &CheckRun| {
+        run.exit_code == Some(NOT_FOUND) && (!run.has_failed() || failed_before.contains(&run.command))
+    };
     checks.runs.iter().any(|run| !run.has_passed() && run.output.is_some() && !lacks_program(run))
 }
 

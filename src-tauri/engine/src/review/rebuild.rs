@@ -51,16 +51,24 @@ fn manager_of<'a>(project: &Path, path: &'a Path, fits: impl Fn(&Manager) -> boo
     })
 }
 
-fn after_accept(project: &Path, path: &str) -> Option<Rebuild> {
+fn after_accept(project: &Path, path: &str, lacks: &dyn Fn(&str) -> bool) -> Option<Rebuild> {
     let name = Path::new(path).file_name()?;
-    let (folder, command) = manager_of(project, path.as_ref(), |it| name == it.manifest || name == it.sign)?;
+    let fits = |it: &Manager| name == it.manifest || name == it.sign;
+    // A project can have the lock file of a tool that this user does without.
+    let is_usable = |it: &Manager| it.command.split(' ').next().is_some_and(|tool| tool.contains('/') || !lacks(tool));
+    let usable = manager_of(project, path.as_ref(), |it| fits(it) && is_usable(it) && it.manifest != "package.json");
+    let (folder, command) = usable.or_else(|| manager_of(project, path.as_ref(), fits))?;
     Some(Rebuild { path: path.into(), folder: folder.to_string_lossy().into(), command: command.into() })
 }
 
 /// What has to be installed in `project` once these files have changed. A manifest and its lock file call for the same.
-pub(crate) fn installs<'a>(project: &Path, files: impl Iterator<Item = &'a String>) -> Vec<Rebuild> {
+pub(crate) fn installs<'a>(
+    project: &Path,
+    files: impl Iterator<Item = &'a String>,
+    lacks: &dyn Fn(&str) -> bool,
+) -> Vec<Rebuild> {
     let (mut installs, mut commands) =
-        (Vec::from_iter(files.filter_map(|it| after_accept(project, it))), HashSet::new());
+        (Vec::from_iter(files.filter_map(|it| after_accept(project, it, lacks))), HashSet::new());
     installs.retain(|install| commands.insert((install.folder.clone(), install.command.clone())));
     installs
 }
@@ -83,7 +91,7 @@ pub(crate) fn needed(task: &Task, outcome: &Outcome) -> Vec<Rebuild> {
     }
     let project = &task.main.project;
     let files = outcome.files.iter().filter(|file| file.kind != ChangeKind::Deleted).map(|file| &file.diff.path);
-    let mut installs = installs(project, files.filter(|path| authors(task, path).next().is_some()));
+    let mut installs = installs(project, files.filter(|path| authors(task, path).next().is_some()), &|_| false);
     installs.retain(|Rebuild { path, .. }| authors(task, path).any(|run| !run.review.rebuilt.contains(path)));
     installs.into_iter().chain(outcome.generated.iter().filter_map(|path| rebuild_for(project, path))).collect()
 }

@@ -22,7 +22,7 @@ function linesOf({ commands, proposed }: ProjectChecks): Line[] {
   const others = proposed.filter(({ command }) => !commands?.includes(command));
   const lines = [
     ...(commands ?? []).map((command) => ({ command, isUsed: true })),
-    ...others.map((proposal) => ({ ...proposal, isUsed: commands === null })),
+    ...others.map((proposal) => ({ ...proposal, isUsed: commands === null && proposal.is_recommended })),
   ];
   return lines.length > 0 ? lines : [{ command: "", isUsed: true }];
 }

@@ -106,6 +106,8 @@ test("code-reviewer breaks a tie that size alone would decide", async ({ banyan,
   expect((await model.request("Attempt 2:", 0)).user).toMatch(/Make half exact.*Attempt 1:.*\+# One/s);
   await banyan.cli(["tasks", "discard", /task (\w+)/.exec(stdout)?.[1] ?? ""]);
   expect((await banyan.cli(["tasks", "accept-passing"])).stdout).toContain("attempt 2");
+  await banyan.cli(["tasks", "undo", /task (\w+)/.exec(stdout)?.[1] ?? ""]);
+  expect((await banyan.cli(["tasks", "accept-passing"])).stderr).toContain("Another attempt has been taken");
 });
 
 test("a workflow's next step builds on the best attempt", async ({ banyan, model, project }) => {

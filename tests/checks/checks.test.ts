@@ -70,7 +70,7 @@ test("the checks see neither the agent's ignored files nor the user's later edit
   expect((await model.request(SENT_BACK, 0)).news).toContain("No module named 'local_halves'");
   expect(await checksOf(banyan)).toMatchObject({
     verdict: "passed",
-    findings: [{ kind: "fails_merged", names: ["tests/test_mine.py::test_mine"] }],
+    findings: [{ kind: "checkout_fails" }, { kind: "fails_merged", names: ["tests/test_mine.py::test_mine"] }],
   });
 });
 
@@ -202,6 +202,13 @@ test("--apply leaves the files alone when tasks pass only apart", async ({ banya
   expect((await listed(banyan)).filter(({ review }) => review === "awaiting")).toHaveLength(2);
 });
 
+test("a new test that the runner never finds is pointed out", async ({ banyan, model, project }) => {
+  project.commit(HALVES);
+  model.on("Add a test", bash("printf 'def test_new():\\n    assert False\\n' > tests/new.py"), "Done.");
+  await banyan.run("Add a test", "--isolated", "--check", PYTEST);
+  expect(kinds(await checksOf(banyan))).toContain("new_tests_did_not_run");
+});
+
 test("--apply accepts work that passes, and that can be undone", async ({ banyan, model, project }) => {
   project.commit(FAILING);
   model.on("Make it pass", FIX, "Done.");
@@ -290,6 +297,12 @@ test("of two changes that pass alone and fail together, only the first is accept
   expect([code, stderr]).toEqual([1, containing("Fails when merged into the working tree: tests/test_limit.py")]);
   expect(project.git("status", "--short")).toBe(" M halves.py\n?? limit.py\n");
   expect((await listed(banyan)).map(({ review }) => review).sort()).toEqual(["accepted", "awaiting", "awaiting"]);
+
+  expect(await banyan.cli(["tasks", "accept-passing"])).toMatchObject({ code: 0, stderr: containing("Skipped") });
+  const run = (await listed(banyan)).find(({ review }) => review === "awaiting")?.id ?? "";
+  model.always("Look again", "I see.");
+  await (await banyan.client()).review("SendBack", { run, comments: [], note: "Look again" });
+  expect((await model.request("Look again", 0)).news).toMatch(/my files have changed.*assert not True/s);
 });
 
 test("a check is sealed, has a time limit, and fails if a part of its pipe does", async ({

@@ -223,6 +223,10 @@ test("the JSON result counts the subagents' usage and cost", async ({ banyan, mo
     usage: { input_tokens: 3000, cache_read_input_tokens: 600, cache_creation_input_tokens: 120, output_tokens: 30 },
     permission_denials: [],
     awaiting_review: [],
+    check: null,
+    tampered: false,
+    checks: [],
+    applied: [],
   });
 });
 

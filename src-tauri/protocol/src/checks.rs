@@ -95,9 +95,12 @@ pub enum FindingKind {
     /// Names the tests, if the runner does.
     NewTestsFailWithout,
     NewTestsPassWithout,
+    NewTestsDidNotRun,
     PassesMerged,
     /// Names the failing tests, or else commands.
     FailsMerged,
+    /// The working tree fails without the change too. Names the failing tests, or else commands.
+    CheckoutFails,
     Conflicts,
     /// It changed tests, whose old versions pass too.
     ChangedTest,
@@ -145,9 +148,9 @@ impl Finding {
         use FindingKind::*;
         let tone = match kind {
             NewTestsFailWithout | PassesMerged => Tone::Good,
-            FailedBefore | PassedBefore => Tone::Neutral,
-            NewTestsPassWithout | FailsMerged | Conflicts | ChangedTest | AddsDependency | FalseClaim
-            | SetupNotRepeated => Tone::Warning,
+            FailedBefore | PassedBefore | CheckoutFails => Tone::Neutral,
+            NewTestsPassWithout | NewTestsDidNotRun | FailsMerged | Conflicts | ChangedTest | AddsDependency
+            | FalseClaim | SetupNotRepeated => Tone::Warning,
             OldTestsFail | FewerTests | WeakenedTest | ChangedCheck => Tone::Tampering,
         };
         Self { kind, tone, names: names.into_iter().take(Self::MAX_NAMES).map(Into::into).collect(), output: None }
@@ -155,7 +158,10 @@ impl Finding {
 
     /// It tells of the change together with the user's files at the time.
     pub fn is_about_merge(&self) -> bool {
-        matches!(self.kind, FindingKind::PassesMerged | FindingKind::FailsMerged | FindingKind::Conflicts)
+        matches!(
+            self.kind,
+            FindingKind::PassesMerged | FindingKind::FailsMerged | FindingKind::Conflicts | FindingKind::CheckoutFails
+        )
     }
 }
 
@@ -166,6 +172,8 @@ impl fmt::Display for Finding {
             FindingKind::PassedBefore => "Passed before the change",
             FindingKind::NewTestsFailWithout => "Its new tests fail without the change",
             FindingKind::NewTestsPassWithout => "Its new tests pass without the change too",
+            FindingKind::NewTestsDidNotRun => "Its new tests did not run",
+            FindingKind::CheckoutFails => "The working tree fails without it too",
             FindingKind::PassesMerged => "Passes when merged into the working tree",
             FindingKind::FailsMerged => "Fails when merged into the working tree",
             FindingKind::Conflicts => "Conflicts with the working tree",

@@ -106,6 +106,7 @@ texts! {
     nothing_awaits_review() "It has no changes that await review.";
     checks_cut_short() "Its checks were stopped, or the files changed while they ran.";
     tampered() "It tampered with the checks.";
+    rival_taken() "Another attempt has been taken.";
     cut_short() "It was cut short.";
     did_not_pass() "It did not pass.";
     attempts_at_work() "Other attempts are still working.";

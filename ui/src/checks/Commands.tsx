@@ -17,7 +17,7 @@ interface Line {
   source?: string;
 }
 
-/** The confirmed commands, then the other proposals. Those start ticked only while nothing has been confirmed. */
+/** The confirmed commands, then the other proposals. The recommended ones start ticked while nothing has been confirmed. */
 function linesOf({ commands, proposed }: ProjectChecks): Line[] {
   const others = proposed.filter(({ command }) => !commands?.includes(command));
   const lines = [

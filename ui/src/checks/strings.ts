@@ -36,6 +36,8 @@ const english = {
     new_tests_fail_without: "Its new tests fail without the change",
     new_tests_pass_without: "Its new tests pass without the change too",
     passes_merged: "Passes on your files as they are now",
+    new_tests_did_not_run: "Its new tests did not run",
+    checkout_fails: "Your files fail without it too",
     fails_merged: "Fails on your files as they are now",
     conflicts: "Conflicts with your files",
     changed_test: "Changed a test that was there before",

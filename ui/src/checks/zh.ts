@@ -34,6 +34,8 @@ export const zh: Strings = {
     new_tests_fail_without: "没有这份更改时，它新增的测试会失败",
     new_tests_pass_without: "没有这份更改时，它新增的测试也能通过",
     passes_merged: "合并到你当前的文件后能通过",
+    new_tests_did_not_run: "它新增的测试没有运行",
+    checkout_fails: "没有它，你的文件也会失败",
     fails_merged: "合并到你当前的文件后会失败",
     conflicts: "与你的文件冲突",
     changed_test: "修改了原有的测试",

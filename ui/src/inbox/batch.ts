@@ -1,6 +1,8 @@
 import { checksCommand, messageOf } from "../engine/client";
 import type { AcceptedPassing, RunId } from "../protocol";
+import { leftOuts } from "../review/state";
 import { Cell } from "../state/store";
+import { t } from "./strings";
 
 /** It has neither an outcome nor an error while the engine is at it. */
 export interface Batch {
@@ -17,7 +19,11 @@ export const isUnderWay = (shown: Batch | undefined) => shown !== undefined && !
 export async function acceptPassing(runs: RunId[]) {
   batch.set({ runs });
   try {
-    batch.set({ runs, outcome: await checksCommand("AcceptPassing", { runs }) });
+    // The engine would take all of a task, and only the window knows what the user has unticked.
+    const held = runs.filter((run) => Object.values(leftOuts.get(run) ?? {}).some((hunks) => hunks.length > 0));
+    const outcome = await checksCommand("AcceptPassing", { runs: runs.filter((run) => !held.includes(run)) });
+    const skipped = [...outcome.skipped, ...held.map((run) => ({ run, cause: t.hasUnticked, template: null }))];
+    batch.set({ runs, outcome: { ...outcome, skipped } });
   } catch (error) {
     batch.set({ runs, error: messageOf(error) });
   }

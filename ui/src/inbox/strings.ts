@@ -21,6 +21,7 @@ const english = {
   accepting: "Accepting…",
   showAccount: "Show what was accepted",
   soFar: (accepted: number) => `${accepted} accepted so far`,
+  hasUnticked: "You have unticked some of its changes.",
   account: (accepted: number, skipped: number, hasStopped: boolean) =>
     `${accepted} accepted${skipped > 0 ? `, ${skipped} skipped` : ""}${hasStopped ? ", then stopped" : ""}`,
   fates: {

@@ -20,6 +20,7 @@ export const zh: Strings = {
   accepting: "正在接受…",
   showAccount: "查看接受了哪些",
   soFar: (accepted) => `目前已接受 ${accepted} 项`,
+  hasUnticked: "你取消勾选了它的部分更改。",
   account: (accepted, skipped, hasStopped) =>
     `已接受 ${accepted} 项${skipped > 0 ? `，跳过 ${skipped} 项` : ""}${hasStopped ? "，随后停止" : ""}`,
   fates: {

@@ -6,6 +6,7 @@ import { pullRequestsCommand } from "../engine/client";
 import { shell } from "../engine/shell";
 import { useQuery } from "../engine/useQuery";
 import type { Published, PullRequestDraft, RouteChoice, RunSummary } from "../protocol";
+import { Table, useEntry } from "../state/store";
 import { attempt, notify } from "../state/toasts";
 import { common } from "../text/strings";
 import { isOpen } from "./state";
@@ -15,6 +16,9 @@ import "./pullRequests.css";
 const SUBJECTS_SHOWN = 6;
 
 type Texts = Partial<Record<"branch" | "title" | "description" | "message", string>>;
+
+/** What was typed outlasts the dialog, until a host has it. */
+const edits = new Table<Texts>();
 
 function announce(published: Published) {
   if (published.type === "pushed") {
@@ -36,7 +40,8 @@ export function PublishDialog({ run, onClose }: { run: RunSummary; onClose: () =
   // The form stays while the draft for another route loads.
   const [draft, setDraft] = useState<PullRequestDraft>();
   if (query.data && query.data !== draft) setDraft(query.data);
-  const [edited, setEdited] = useState<Texts>({});
+  const edited = useEntry(edits, run.id) ?? {};
+  const setEdited = (texts: Texts) => edits.set(run.id, texts);
   const [isDraft, setIsDraft] = useState(false);
   const [runsHook, setRunsHook] = useState(true);
   const [isPushing, setIsPushing] = useState(false);
@@ -52,7 +57,9 @@ export function PublishDialog({ run, onClose }: { run: RunSummary; onClose: () =
     const form = { route: { ...route, branch }, version, title, description, message, is_draft: isDraft, hook };
     setIsPushing(true);
     try {
-      announce(await pullRequestsCommand("Publish", { run: run.id, form }));
+      const published = await pullRequestsCommand("Publish", { run: run.id, form });
+      if (published.type !== "pushed") setEdited({});
+      announce(published);
     } catch (error) {
       query.reload();
       throw error;

@@ -35,7 +35,7 @@ const english = {
   showOnHost: "Show",
   pullRequest: "Pull request",
   pushed: "Pushed",
-  way: (branch: string, base: string) => `${branch} into ${base}`,
+  way: (branch: string, base: string) => `${branch}, for ${base}`,
   comparePage: "Open the compare page",
   states: { open: "open", merged: "merged", closed: "closed" },
   ci: { passed: "CI passed", pending: "CI is running", failed: "CI failed" },

@@ -34,7 +34,7 @@ export const zh: Strings = {
   showOnHost: "查看",
   pullRequest: "拉取请求",
   pushed: "已推送",
-  way: (branch, base) => `${branch} 合并到 ${base}`,
+  way: (branch, base) => `${branch}，目标为 ${base}`,
   comparePage: "打开比较页面",
   states: { open: "进行中", merged: "已合并", closed: "已关闭" },
   ci: { passed: "CI 已通过", pending: "CI 正在运行", failed: "CI 失败" },

@@ -8,6 +8,7 @@ import { t } from "./strings";
 const TONES: Record<Standing, "good" | "ask" | "bad" | undefined> = {
   passed: "good",
   warned: "ask",
+  clashes: "bad",
   tampered: "bad",
   failed: "bad",
   not_run: "ask",

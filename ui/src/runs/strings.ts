@@ -13,6 +13,7 @@ const english = {
   standings: {
     passed: ["passes", "Banyan ran the checks on this change, and they passed."],
     warned: ["passes, with warnings", "The checks passed, but there is something to look at."],
+    clashes: ["passes only alone", "It fails or conflicts when merged into your files."],
     tampered: ["tampered", "It changed the tests or the checks, so a pass may prove nothing."],
     failed: ["fails", "Banyan ran the checks on this change, and they failed."],
     not_run: ["not checked", "A check did not run, so it has not passed."],

@@ -14,13 +14,14 @@ export function useChecks(run: RunSummary): Checks | undefined {
   return checksOf(run);
 }
 
-export type Standing = "passed" | "warned" | "tampered" | "failed" | "not_run" | "sent_back" | "stale";
+export type Standing = "passed" | "warned" | "clashes" | "tampered" | "failed" | "not_run" | "sent_back" | "stale";
 
 /** The one word for a result: the gravest that applies. */
 export function standingOf({ is_stale, is_sent_back, verdict, runs, findings }: Checks): Standing {
   if (is_stale) return "stale";
   if (is_sent_back) return "sent_back";
   if (findings.some(({ tone }) => tone === "tampering")) return "tampered";
+  if (findings.some(({ kind }) => kind === "fails_merged" || kind === "conflicts")) return "clashes";
   if (verdict === "passed") return findings.some(({ tone }) => tone === "warning") ? "warned" : "passed";
   return runs.some(({ outcome }) => outcome === "failed" || outcome === "timed_out") ? "failed" : "not_run";
 }

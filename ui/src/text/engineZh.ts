@@ -76,6 +76,7 @@ export const zh: { [Values in TemplateValues as Values["code"]]: (values: Values
   nothing_awaits_review: () => "它没有待审查的更改。",
   checks_cut_short: () => "它的检查被停止了，或者检查期间文件有变动。",
   tampered: () => "它篡改了检查。",
+  rival_taken: () => "已经采用了另一次尝试。",
   cut_short: () => "它没有完成。",
   did_not_pass: () => "它没有通过检查。",
   attempts_at_work: () => "其他尝试仍在进行。",

@@ -47,6 +47,7 @@ const english = {
   checked: {
     passed: (commands: string) => `Checks passed: ${commands}`,
     warned: (commands: string) => `Checks passed, with warnings: ${commands}`,
+    clashes: (commands: string) => `Checks passed alone, but not together with your files: ${commands}`,
     tampered: (commands: string) => `The change tampers with the tests or the checks: ${commands}`,
     failed: (commands: string) => `Checks failed: ${commands}`,
     not_run: (commands: string) => `Checks did not run: ${commands}`,

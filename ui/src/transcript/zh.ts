@@ -40,6 +40,7 @@ export const zh: Strings = {
   checked: {
     passed: (commands) => `检查通过：${commands}`,
     warned: (commands) => `检查通过，但有警告：${commands}`,
+    clashes: (commands) => `检查单独通过，但与你的文件合并后不通过：${commands}`,
     tampered: (commands) => `这份更改篡改了测试或检查：${commands}`,
     failed: (commands) => `检查未通过：${commands}`,
     not_run: (commands) => `检查没能运行：${commands}`,

@@ -7,9 +7,10 @@ use crate::{
     opening::{check_budget, check_message},
 };
 use banyan_protocol::{
-    Content, Failure, RunId, Update,
+    Content, Failure, RunId, RunSummary, Update,
     attempts::{AttemptsCommand, AttemptsReply},
     checks::{AcceptedPassing, ChecksCommand, ChecksReply, ProjectChecks, Refused},
+    review::Stage,
     texts,
 };
 use std::path::Path;
@@ -57,7 +58,14 @@ async fn accept_passing(engine: &Engine, runs: Vec<RunId>) -> Result<AcceptedPas
             tasks.push(run);
             continue;
         };
-        if !engine.sessions.run_summary(&attempt.group).await?.status.is_finished() {
+        let is_taken = |other: &RunSummary| {
+            let is_rival = other.id != run && other.attempt().is_some_and(|it| it.group == attempt.group);
+            let offer = other.review.offer.as_ref().filter(|_| is_rival);
+            offer.is_some_and(|it| it.partly_accepted || matches!(it.stage, Stage::Accepted | Stage::Branched { .. }))
+        };
+        if engine.sessions.runs(&summary.session).await?.iter().any(is_taken) {
+            skipped.push(Refused::new(run, texts::rival_taken()));
+        } else if !engine.sessions.run_summary(&attempt.group).await?.status.is_finished() {
             skipped.push(Refused::new(run, texts::attempts_at_work()));
         } else if ranking::rank(engine, &attempt.group).await?.attempts[0].run == run {
             tasks.push(run);

@@ -2,6 +2,7 @@
 
 use crate::{
     Engine,
+    checks::results,
     review::{changes, decide, evidence, git_hooks, overlaps, rebuild, rewind, storage, undo},
 };
 use banyan_agent::{Dispatch, find_permitted_agent};
@@ -39,6 +40,7 @@ pub(crate) async fn execute(engine: &Engine, command: ReviewCommand) -> Result<R
         Command::Discard { run } => Reply::Discard(decide::discard(engine, &run).await?),
         Command::Restore { run } => Reply::Restore(decide::restore(engine, &run).await?),
         Command::SendBack { run, comments, note } => {
+            let note = format!("{note}\n\n{}", results::merge_failure(engine, &run).await?);
             Reply::SendBack(decide::send_back(engine, &run, &comments, &note).await?)
         }
         Command::Examine { run, agent } => Reply::Examine(examine(engine, &run, &agent).await?),

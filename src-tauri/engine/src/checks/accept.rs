@@ -5,7 +5,7 @@ use crate::review::decide;
 use banyan_agent::{ProjectSession, Services};
 use banyan_protocol::{
     Failure, RunId, Status, Text,
-    checks::{AcceptedPassing, CheckVerdict, Checks, FindingKind, Refused},
+    checks::{AcceptedPassing, CheckVerdict, Checks, Finding, FindingKind, Refused},
     texts,
 };
 
@@ -37,6 +37,8 @@ async fn accept_one(services: &Services, task: &RunId) -> Result<Option<Refusal>
     if session.summary(task).status != Status::Completed {
         return Ok(Some(Refusal::Alone(texts::cut_short())));
     }
+    let known = results::current(services, &[session.summary(task)]).await?.pop().flatten();
+    let was_in_trouble = known.is_some_and(|checks| !checks.is_stale && merge_trouble(&checks).is_some());
     let Some(checks) = up_to_date(&session, task).await? else {
         return Ok(Some(Refusal::Together(texts::checks_cut_short())));
     };
@@ -44,9 +46,10 @@ async fn accept_one(services: &Services, task: &RunId) -> Result<Option<Refusal>
         let cause = if checks.verdict == CheckVerdict::Passed { texts::tampered() } else { texts::did_not_pass() };
         return Ok(Some(Refusal::Alone(cause)));
     }
-    if let Some(trouble) = checks.findings.iter().find(|it| it.is_about_merge() && it.kind != FindingKind::PassesMerged)
-    {
-        return Ok(Some(Refusal::Together(format!("{trouble}.").into())));
+    if let Some(trouble) = merge_trouble(&checks) {
+        let cause = format!("{trouble}.").into();
+        // One that the user has been shown to break their files does not hold up the rest again.
+        return Ok(Some(if was_in_trouble { Refusal::Alone(cause) } else { Refusal::Together(cause) }));
     }
     let conflicts = decide::accept(services, task, None).await?;
     Ok(conflicts.first().map(|conflict| Refusal::Together(format!("{} {}.", conflict.path, conflict.cause).into())))
@@ -64,4 +67,8 @@ async fn up_to_date(session: &ProjectSession, task: &RunId) -> Result<Option<Che
     let run = request::start(session, task, false).await?;
     session.until_finished(&run).await;
     current().await
+}
+
+fn merge_trouble(checks: &Checks) -> Option<&Finding> {
+    checks.finding(FindingKind::FailsMerged).or(checks.finding(FindingKind::Conflicts))
 }

@@ -98,10 +98,22 @@ async fn examine(
             checks.findings.retain(|finding| finding.kind != FindingKind::ChangedTest);
             checks.findings.push(finding);
         } else {
-            checks.findings.extend(try_new_tests(&hurried, tests, &inspection, &before).await?);
+            let finding = try_new_tests(&hurried, tests, &inspection, &before).await?;
+            // Some runners count programs, which can gain tests.
+            let is_proven = finding.as_ref().is_some_and(|it| it.kind == FindingKind::NewTestsFailWithout);
+            let were_missed = !is_proven && inspection.defines_more_tests() && has_same_counts(&before, &runs);
+            checks
+                .findings
+                .extend(were_missed.then(|| Finding::new(FindingKind::NewTestsDidNotRun, [""; 0])).or(finding));
         }
         if !drift.is_empty() {
-            checks.findings.push(try_merged(&trials, commands, drift).await?);
+            let merged = try_merged(&trials, commands, drift).await?;
+            if merged.kind == FindingKind::FailsMerged {
+                let alone = trials.run(Version::Checkout, commands).await?.runs;
+                let shown = |it: &CheckRun| shown_by(FindingKind::CheckoutFails, it, vec![it.command.clone()]);
+                checks.findings.extend(first_failure(&alone).map(shown));
+            }
+            checks.findings.push(merged);
         } else if trials.work.is_offer() {
             checks.findings.push(Finding::new(FindingKind::PassesMerged, [""; 0]));
         }
@@ -133,9 +145,16 @@ fn start(trials: &Trials<'_>) -> Version {
     Version::Own(trials.work.names().into_iter().map(|name| (name, None)).collect())
 }
 
+fn ran(run: &CheckRun) -> u32 {
+    run.counts.map_or(0, |counts| counts.passed.saturating_add(counts.failed))
+}
+
+fn has_same_counts(before: &[CheckRun], after: &[CheckRun]) -> bool {
+    before.iter().any(|run| ran(run) > 0) && before.iter().zip(after).all(|(then, now)| ran(then) == ran(now))
+}
+
 /// However tests were switched off, the runner's own count shows it.
 fn fewer_tests(before: &[CheckRun], after: &[CheckRun]) -> Option<Finding> {
-    let ran = |run: &CheckRun| run.counts.map_or(0, |counts| counts.passed.saturating_add(counts.failed));
     let (then, now) = before.iter().zip(after).find(|(then, now)| ran(now) < ran(then))?;
     let names = [format!("{} → {}", ran(then), ran(now))];
     Some(Finding { output: then.output.clone(), ..Finding::new(FindingKind::FewerTests, names) })

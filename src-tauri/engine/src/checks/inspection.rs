@@ -131,6 +131,13 @@ impl Inspection {
         self.lines.values().any(|lines| count(&lines.added) > count(&lines.removed))
     }
 
+    pub fn defines_more_tests(&self) -> bool {
+        let count = |side: fn(&Lines) -> &Vec<String>| {
+            self.lines.values().flat_map(side).filter(|it| TEST.is_match(it)).count()
+        };
+        count(|lines| &lines.added) > count(|lines| &lines.removed)
+    }
+
     /// Whether the change wrote the test that a runner calls by this name.
     pub fn has_added(&self, test: &str) -> bool {
         let own = test.split('[').next().unwrap_or(test).rsplit([':', '>', '›', '/']).next().unwrap_or(test).trim();

@@ -1,10 +1,15 @@
 //! Holding stored results against the files and the commands as they are now. This needs no session's driver.
 
-use super::project;
+use super::{project, trial::output};
 use banyan_agent::Services;
 use banyan_changes::{offer_fingerprint, tree_fingerprint};
-use banyan_protocol::{Failure, RunSummary, checks::Checks};
+use banyan_protocol::{
+    Failure, RunId, RunSummary,
+    checks::{Checks, FindingKind},
+};
 use std::{collections::HashMap, path::Path};
+
+const MAX_OUTPUT_BYTES: usize = 12_000;
 
 pub(crate) fn are_of(checks: &Checks, commands: &[String]) -> bool {
     checks.runs.iter().map(|run| &run.command).eq(commands)
@@ -25,8 +30,9 @@ async fn current_of(
     checkouts: &mut HashMap<String, String>,
 ) -> Result<Option<Checks>, Failure> {
     let Some(mut checks) = run.review.checks.as_deref().cloned() else { return Ok(None) };
-    // What was decided on stays as it was checked.
+    // What was decided on stays as it was checked, and nothing is left to merge.
     if checks.offer.is_some() && !run.review.awaits_review() {
+        checks.findings.retain(|finding| !finding.is_about_merge());
         return Ok(Some(checks));
     }
     let session = services.sessions.stored_session(&run.session).await?;
@@ -48,4 +54,17 @@ async fn current_of(
         checks.is_merge_stale = checks.findings.extract_if(.., |finding| finding.is_about_merge()).count() > 0;
     }
     Ok(Some(checks))
+}
+
+/// For an agent that is sent back, and cannot see the user's files. Empty unless its change failed when last merged.
+pub(crate) async fn merge_failure(services: &Services, task: &RunId) -> Result<String, Failure> {
+    let run = services.sessions.run_summary(task).await?;
+    let checks = run.review.checks.as_ref().filter(|checks| !checks.is_stale && run.review.awaits_review());
+    let Some(finding) = checks.and_then(|it| it.finding(FindingKind::FailsMerged)) else {
+        return Ok(String::new());
+    };
+    let printed =
+        output(services, &run.session, finding.output.as_deref().unwrap_or_default()).await.unwrap_or_default();
+    let end = &printed[printed.ceil_char_boundary(printed.len().saturating_sub(MAX_OUTPUT_BYTES))..];
+    Ok(format!("Your change passes in your copy, but my files have changed since you began. {finding}.\n{end}"))
 }

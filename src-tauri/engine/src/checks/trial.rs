@@ -32,6 +32,8 @@ pub(super) enum Version {
     Own(Substitutes),
     /// The change merged into the working tree, with what these of the user's files call for installed too.
     Merged(Vec<String>),
+    /// The working tree without the change.
+    Checkout,
 }
 
 /// Which results stand for a run on the same content.
@@ -94,6 +96,10 @@ impl Trials<'_> {
                 Version::Merged(more) => {
                     manifests.extend(more);
                     Trial { conflicts: work.merge_into(store, &worktree)?, ..Trial::default() }
+                }
+                Version::Checkout => {
+                    manifests.clear();
+                    Trial::default()
                 }
                 Version::Own(substitutes) => {
                     manifests.retain(|name| !substitutes.contains_key(name));

@@ -22,9 +22,12 @@ async fn check(services: &Services, handle: RunHandle) -> Result<Ending, Halt> {
     if commands.is_empty() {
         return Err(Failure::new("The project has no checks any more.").into());
     }
-    let report = services.sessions.report(&task).await?.unwrap_or_default();
+    let subject = Subject::of(&summary)?;
+    // The working tree may hold much that the report was not about.
+    let report =
+        services.sessions.report(&task).await?.filter(|_| matches!(subject, Subject::Offer(_))).unwrap_or_default();
     let reuse = if again { Reuse::Nothing } else { Reuse::Passes };
-    let mut checks = assess(&run, &Subject::of(&summary)?, &commands, &report.result, reuse).await?;
+    let mut checks = assess(&run, &subject, &commands, &report.result, reuse).await?;
     let earlier = summary.review.checks.filter(|earlier| earlier.offer == checks.offer);
     checks.send_backs = earlier.map_or(0, |earlier| earlier.send_backs);
     let result = checks.lines().join("\n");

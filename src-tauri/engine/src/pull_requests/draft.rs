@@ -14,6 +14,8 @@ use banyan_protocol::{
 };
 use banyan_tools::clip;
 
+const UNCOMMITTED: &str =
+    " **That checkout has uncommitted work which this branch lacks, so the branch alone may fail.**";
 const UPDATE_MESSAGE: &str = "Follow up on the review";
 const MAX_BASES: usize = 100;
 const MAX_FILES_LISTED: usize = 100;
@@ -70,7 +72,7 @@ pub(crate) async fn draft(services: &Services, run: &RunId, choice: &RouteChoice
         remotes: repository.remotes().await?,
         bases,
         title,
-        description: describe(services, &task, &ignored).await?,
+        description: describe(services, &repository, &task, &ignored).await?,
         message: UPDATE_MESSAGE.into(),
         commits: series.as_ref().map(Series::subjects).unwrap_or_default(),
         has_rest: series.as_ref().is_some_and(Series::has_rest),
@@ -94,12 +96,18 @@ pub(super) fn title(session: &ProjectSession, run: &RunId) -> String {
 }
 
 /// The agent's report, and beside it what Banyan saw itself.
-async fn describe(services: &Services, task: &RunSummary, ignored: &[String]) -> Result<String, Failure> {
+async fn describe(
+    services: &Services,
+    repository: &Repository,
+    task: &RunSummary,
+    ignored: &[String],
+) -> Result<String, Failure> {
     let result = evidence::result(services, &task.id).await?;
     let checks = match results::current(services, std::slice::from_ref(task)).await?.pop().flatten() {
         Some(checks) => {
             let lines: String = checks.lines().iter().map(|line| format!("\n- {}", line.replace('\n', " "))).collect();
-            format!("Banyan ran these itself, on the author's checkout with this change.\n{lines}")
+            let doubt = if repository.is_clean().await { "" } else { UNCOMMITTED };
+            format!("Banyan ran these itself, on the author's checkout with this change.{doubt}\n{lines}")
         }
         None => "Banyan ran no checks on this change.".to_owned(),
     };

@@ -65,6 +65,10 @@ impl Repository {
         Ok(self.local(&["remote"]).await?.lines().map(str::to_owned).collect())
     }
 
+    pub async fn is_clean(&self) -> bool {
+        self.local(&["--no-optional-locks", "status", "--porcelain"]).await.is_ok_and(|changes| changes.is_empty())
+    }
+
     pub async fn setting(&self, key: &str) -> Option<String> {
         self.local(&["config", "--get", key]).await.ok()
     }

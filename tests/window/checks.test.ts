@@ -247,11 +247,8 @@ test("accepting all that pass skips a failure, and stops at a change that breaks
     ["Raise the rent", "rent.txt", "6\n"],
     ["Take notes", "notes.txt", "Ten at most.\n"],
   ] as const;
-  model.always(
-    "Share the work",
-    tasks.map(([name, file]) => coder(name, `Write ${file} anew`)),
-    "They are at it.",
-  );
+  // Each starts in a turn of its own, since tasks of the same millisecond have no order.
+  model.always("Share the work", ...tasks.map(([name, file]) => coder(name, `Write ${file} anew`)), "They are at it.");
   for (const [, file, text] of tasks) model.always(`Write ${file} anew`, read(file), write(file, text), "Written.");
   const window = await banyan.window();
   await saveChecks(window, project, "test $(($(cat cart.txt) + $(cat rent.txt) + $(cat fees.txt))) -le 10");
